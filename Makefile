@@ -1,0 +1,105 @@
+VERSION := 0.1.0
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+JOBS ?= $(shell nproc 2>/dev/null || echo 1)
+# Arguments for `make run` and for pytest.
+ARGS ?=
+PYTEST_ARGS ?=
+
+# The shell runs pkg-config when a recipe needs it, which may be after `deps` has installed it.
+PACKAGES := ncursesw libnl-3.0 libnl-route-3.0 libnl-genl-3.0 json-c
+PACKAGE_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wundef \
+	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Isrc $(PACKAGE_CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -pthread -MMD -MP
+SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+CHECKED := -O1 -g -fno-omit-frame-pointer $(SANITIZE)
+
+SOURCES := $(wildcard src/*.c src/*/*.c)
+OBJECTS := $(SOURCES:%.c=build/release/%.o)
+CHECKED_OBJECTS := $(SOURCES:%.c=build/checked/%.o)
+UNIT_TESTS := $(patsubst %.c,build/checked/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := build/checked/tests/unit/support.o
+C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] tests/*/*.[ch])
+
+# Distributions install pytest for their own python3, which need not be the first on PATH.
+PYTHON ?= $(shell for python in python3 /usr/bin/python3; do \
+	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
+
+.PHONY: all deps deps-lint run test test-programs lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: build/nicstat-tui
+
+deps:
+	@scripts/install-deps build test
+
+deps-lint:
+	@scripts/install-deps build test lint
+
+# These build in a second make, so that it is parallel and starts only once `deps` is done.
+AFTER_DEPS := $(filter deps deps-lint,$(MAKECMDGOALS))
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+run: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) all
+	build/nicstat-tui $(ARGS)
+
+test: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) test-programs
+	@for test in $(UNIT_TESTS); do $$test || exit; done
+	PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_ARGS)
+
+test-programs: all build/checked/nicstat-tui build/fake_kernel.so $(UNIT_TESTS)
+
+lint: | $(AFTER_DEPS)
+	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	scripts/check-layers
+	shellcheck scripts/* .ci/run
+	$(PYTHON) -m flake8 --max-line-length 100 tests
+	@echo $(CLANG_TIDY) on $(words $(filter %.c,$(C_FILES))) files
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
+		xargs -P $(JOBS) -I FILE $(CLANG_TIDY) --quiet FILE -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+
+format:
+	$(CLANG_FORMAT) -i $(C_FILES)
+
+clean:
+	rm -rf build
+
+build/nicstat-tui: $(OBJECTS)
+	@echo LINK $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+build/release/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo CC $<
+	@$(COMPILE) $(CFLAGS) -c -o $@ $<
+
+build/checked/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo CC $< with sanitizers
+	@$(COMPILE) $(CHECKED) -c -o $@ $<
+
+build/checked/nicstat-tui: $(CHECKED_OBJECTS)
+	@$(CC) $(CHECKED) -o $@ $^ $(LIBS)
+
+build/checked/program.a: $(filter-out %/main.o,$(CHECKED_OBJECTS))
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) build/checked/program.a
+	@$(CC) $(CHECKED) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+
+build/fake_kernel.so: tests/e2e/fake_kernel.c Makefile
+	@mkdir -p $(@D)
+	@$(COMPILE) -O1 -g -fPIC -shared -o $@ $< -ldl
+
+-include $(OBJECTS:.o=.d) $(CHECKED_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
