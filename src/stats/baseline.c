@@ -1,0 +1,183 @@
+#include "stats/baseline.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct baseline_stat {
+    uint64_t remembered; /* the count, or for a level its first value */
+    union stat_peak peak;
+    uint16_t flags; /* STAT_PRESENT once a level is remembered */
+    struct histogram rates;
+};
+
+struct stat_baseline {
+    struct stat_layout *layout;
+    struct baseline_stat *stats;
+};
+
+struct stat_baseline *stat_baseline_new(void)
+{
+    return calloc(1, sizeof(struct stat_baseline));
+}
+
+static void drop_stats(struct stat_baseline *baseline)
+{
+    for (size_t i = 0; baseline->layout && i < baseline->layout->count; i++)
+        histogram_free(&baseline->stats[i].rates);
+    free(baseline->stats);
+    stat_layout_unref(baseline->layout);
+}
+
+void stat_baseline_free(struct stat_baseline *baseline)
+{
+    if (!baseline)
+        return;
+    drop_stats(baseline);
+    free(baseline);
+}
+
+static int follow_layout(struct stat_baseline *baseline, struct stat_layout *layout)
+{
+    if (baseline->layout == layout)
+        return 0;
+    struct baseline_stat *stats = calloc(layout->count + 1, sizeof *stats);
+    if (!stats)
+        return -ENOMEM;
+    for (size_t i = 0; baseline->layout && i < layout->count; i++) {
+        int old = stat_layout_find(baseline->layout, &layout->stats[i]);
+        if (old != STAT_NONE) {
+            stats[i] = baseline->stats[old];
+            baseline->stats[old].rates = (struct histogram){0};
+        }
+    }
+    drop_stats(baseline);
+    baseline->layout = stat_layout_ref(layout);
+    baseline->stats = stats;
+    return 0;
+}
+
+struct stat_baseline *stat_baseline_clone(const struct stat_baseline *baseline)
+{
+    struct stat_baseline *clone = stat_baseline_new();
+    if (!clone || !baseline->layout)
+        return clone;
+    int failed = follow_layout(clone, baseline->layout);
+    for (size_t i = 0; !failed && i < baseline->layout->count; i++) {
+        clone->stats[i] = baseline->stats[i];
+        clone->stats[i].rates = (struct histogram){0};
+        failed = histogram_merge(&clone->stats[i].rates, &baseline->stats[i].rates);
+    }
+    if (!failed)
+        return clone;
+    stat_baseline_free(clone);
+    return NULL;
+}
+
+static void consume_level(struct baseline_stat *stat, enum stat_kind kind, uint64_t level)
+{
+    if (!(stat->flags & STAT_PRESENT))
+        stat->remembered = level;
+    stat->flags |= STAT_PRESENT | (level != stat->remembered ? STAT_CHANGED : 0);
+    if (kind == STAT_GAUGE)
+        stat_raise_peak(kind, &stat->peak, &stat->flags,
+                        (union stat_peak){.level = (int64_t)level});
+}
+
+int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *set, bool late)
+{
+    if (follow_layout(baseline, set->layout))
+        return -ENOMEM;
+    for (size_t i = 0; i < set->layout->count; i++) {
+        struct baseline_stat *stat = &baseline->stats[i];
+        const struct stat_value *value = &set->values[i];
+        enum stat_kind kind = set->layout->stats[i].kind;
+        histogram_clear(&stat->rates);
+        stat->remembered = value->count;
+        stat->flags = late && stat_accumulates(kind) ? STAT_LOWER_BOUND : 0;
+        if (!stat_accumulates(kind) && (value->flags & STAT_PRESENT))
+            consume_level(stat, kind, value->raw);
+    }
+    return 0;
+}
+
+static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
+                          const struct stat_value *value)
+{
+    if (value->flags & STAT_VOID_PEAKS) {
+        stat->flags &= (uint16_t)~STAT_HAS_PEAK;
+        histogram_clear(&stat->rates);
+    }
+    if (value->flags & STAT_HAS_PEAK)
+        stat_raise_peak(kind, &stat->peak, &stat->flags, value->peak);
+    if (!stat_accumulates(kind)) {
+        if (value->flags & STAT_PRESENT)
+            consume_level(stat, kind, value->raw);
+        return;
+    }
+    stat->flags |= value->flags & STAT_LOWER_BOUND;
+    /* Bucket 0 needs no memory, so this cannot fail. */
+    (void)histogram_add(&stat->rates, 0, value->idle_samples);
+}
+
+int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set *set)
+{
+    if (follow_layout(baseline, set->layout))
+        return -ENOMEM;
+    for (size_t i = 0; i < set->layout->count; i++)
+        consume_value(&baseline->stats[i], set->layout->stats[i].kind, &set->values[i]);
+    for (size_t i = 0; i < set->bin_count; i++) {
+        const struct stat_rate_bin *bin = &set->bins[i];
+        if (histogram_add(&baseline->stats[bin->stat].rates, bin->bucket, bin->samples))
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_t watched)
+{
+    const struct baseline_stat *stat = &baseline->stats[watched];
+    struct stat_value value = stat_absent();
+    if (!(stat->flags & STAT_HAS_PEAK))
+        return value;
+    bool of_rate = stat_accumulates(baseline->layout->stats[watched].kind);
+    value.raw = (uint64_t)(of_rate ? llround(stat->peak.rate) : stat->peak.level);
+    value.flags = STAT_PRESENT | (value.raw != (of_rate ? 0 : stat->remembered) ? STAT_CHANGED : 0);
+    return value;
+}
+
+struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
+                                      const struct stat_set *set, size_t index)
+{
+    const struct stat_decl *decl = &set->layout->stats[index];
+    if (decl->kind == STAT_HIWMARK)
+        return hiwmark_of(baseline, decl->watches);
+    const struct baseline_stat *stat = &baseline->stats[index];
+    struct stat_value value = set->values[index];
+    value.peak = stat->peak;
+    value.flags = (value.flags & (STAT_PRESENT | STAT_COUNTED)) |
+                  (stat->flags & (STAT_HAS_PEAK | STAT_LOWER_BOUND | STAT_CHANGED));
+    if (value.flags & STAT_COUNTED) {
+        value.count -= stat->remembered;
+        if (value.count)
+            value.flags |= STAT_CHANGED;
+        /* It may have gone on counting after we last saw it. */
+        if (!(value.flags & STAT_PRESENT))
+            value.flags |= STAT_LOWER_BOUND;
+    }
+    return value;
+}
+
+struct stat_set *stat_baseline_since_all(const struct stat_baseline *baseline,
+                                         const struct stat_set *set)
+{
+    struct stat_set *since = stat_set_new(set->layout);
+    for (size_t i = 0; since && i < set->layout->count; i++)
+        since->values[i] = stat_baseline_since(baseline, set, i);
+    return since;
+}
+
+const struct histogram *stat_baseline_rates(const struct stat_baseline *baseline, size_t index)
+{
+    return &baseline->stats[index].rates;
+}

@@ -1,0 +1,76 @@
+#include "stats/set.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct stat_value stat_absent(void)
+{
+    return (struct stat_value){.rate = NAN};
+}
+
+struct stat_set *stat_set_new(struct stat_layout *layout)
+{
+    struct stat_set *set = malloc(sizeof *set + layout->count * sizeof set->values[0]);
+    if (!set)
+        return NULL;
+    set->layout = stat_layout_ref(layout);
+    set->bins = NULL;
+    set->bin_count = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        set->values[i] = stat_absent();
+    return set;
+}
+
+void stat_set_free(struct stat_set *set)
+{
+    if (!set)
+        return;
+    stat_layout_unref(set->layout);
+    free(set->bins);
+    free(set);
+}
+
+void stat_set_put(struct stat_set *set, size_t index, uint64_t value)
+{
+    struct stat_value *stored = &set->values[index];
+    *stored = stat_absent();
+    stored->raw = value;
+    if (stat_accumulates(set->layout->stats[index].kind)) {
+        stored->count = value;
+        stored->flags = STAT_PRESENT | STAT_COUNTED;
+    } else {
+        stored->flags = STAT_PRESENT;
+    }
+}
+
+void stat_set_observe(struct stat_set *set, size_t first, const struct histogram_shape *shape,
+                      uint64_t value)
+{
+    size_t index = first + histogram_bucket_of(shape, value);
+    stat_set_put(set, index, set->values[index].count + 1);
+}
+
+int stat_set_histogram(const struct stat_set *set, size_t first,
+                       const struct histogram_shape *shape, struct histogram *into)
+{
+    for (uint32_t i = 0; i < shape->buckets; i++)
+        if (histogram_add(into, i, set->values[first + i].count))
+            return -ENOMEM;
+    return 0;
+}
+
+void stat_set_embed(struct stat_set *set, size_t first, const struct stat_set *child)
+{
+    memcpy(&set->values[first], child->values, child->layout->count * sizeof child->values[0]);
+}
+
+void stat_raise_peak(enum stat_kind kind, union stat_peak *peak, uint16_t *flags,
+                     union stat_peak candidate)
+{
+    if (!(*flags & STAT_HAS_PEAK) ||
+        (stat_accumulates(kind) ? candidate.rate > peak->rate : candidate.level > peak->level))
+        *peak = candidate;
+    *flags |= STAT_HAS_PEAK;
+}

@@ -1,0 +1,64 @@
+/* A stat set: one value for each stat of a layout. */
+#ifndef STATS_SET_H
+#define STATS_SET_H
+
+#include "stats/layout.h"
+
+enum stat_flag {
+    STAT_PRESENT = 1 << 0,     /* `raw` holds a reading */
+    STAT_COUNTED = 1 << 1,     /* `count` is known; it outlives the reading */
+    STAT_HAS_PEAK = 1 << 2,    /* `peak` is known */
+    STAT_LOWER_BOUND = 1 << 3, /* more may have happened than `count` says */
+    STAT_CHANGED = 1 << 4,     /* it moved since the baseline */
+    STAT_VOID_PEAKS = 1 << 5,  /* earlier peaks and rates came from reading it too often */
+};
+
+union stat_peak {
+    double rate;   /* of a stat that accumulates */
+    int64_t level; /* of the others */
+};
+
+struct stat_value {
+    uint64_t raw;   /* as read; a level is its two's complement */
+    uint64_t count; /* the widened total, or in a baseline's view its growth since the mark */
+    double rate;    /* per second, or NAN */
+    union stat_peak peak;
+    uint32_t idle_samples; /* samples at rate 0, which `bins` leaves out */
+    uint16_t flags;
+    uint16_t step_ms; /* the period of a counter that moves in regular steps, or 0 */
+};
+
+/* How many samples of one stat fell in one bucket of the rate histogram. */
+struct stat_rate_bin {
+    uint32_t stat, bucket, samples;
+};
+
+struct stat_set {
+    struct stat_layout *layout;
+    struct stat_rate_bin *bins;
+    size_t bin_count;
+    struct stat_value values[];
+};
+
+struct stat_value stat_absent(void);
+
+/* Every stat starts absent. NULL when out of memory. */
+struct stat_set *stat_set_new(struct stat_layout *layout);
+void stat_set_free(struct stat_set *set);
+
+/* Stores a value that needs no widening: a 64-bit count or a level. */
+void stat_set_put(struct stat_set *set, size_t index, uint64_t value);
+/* Counts one value in the histogram declared at `first` with this shape. */
+void stat_set_observe(struct stat_set *set, size_t first, const struct histogram_shape *shape,
+                      uint64_t value);
+/* Adds that histogram's buckets to `into`. Returns 0 or -ENOMEM. */
+int stat_set_histogram(const struct stat_set *set, size_t first,
+                       const struct histogram_shape *shape, struct histogram *into);
+/* Copies a child's values to where stat_layout_nest() placed its stats. */
+void stat_set_embed(struct stat_set *set, size_t first, const struct stat_set *child);
+
+/* Raises the peak of a stat of this kind, or sets its first. */
+void stat_raise_peak(enum stat_kind kind, union stat_peak *peak, uint16_t *flags,
+                     union stat_peak candidate);
+
+#endif
