@@ -1,0 +1,28 @@
+/* A growing string. All zeros is an empty one. */
+#ifndef UTIL_BUFFER_H
+#define UTIL_BUFFER_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "util/error.h"
+
+struct buffer {
+    char *data;
+    size_t length, capacity;
+};
+
+void buffer_append(struct buffer *buffer, const char *data, size_t size);
+void buffer_puts(struct buffer *buffer, const char *text);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+/* Replaces the contents with the whole file. Returns 0, or -errno and leaves it empty. */
+int buffer_read_file(struct buffer *buffer, const char *path);
+
+/* Always terminated, never NULL. */
+const char *buffer_text(const struct buffer *buffer);
+void buffer_clear(struct buffer *buffer);
+void buffer_free(struct buffer *buffer);
+
+#endif

@@ -1,0 +1,19 @@
+/* A failure's explanation, in memory that the caller owns. */
+#ifndef UTIL_ERROR_H
+#define UTIL_ERROR_H
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
+
+struct error {
+    char text[1024];
+};
+
+void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* Sets the text and yields -1, for `return FAIL(error, ...)`. */
+#define FAIL(error, ...) (error_set((error), __VA_ARGS__), -1)
+
+/* Prints a line on stderr under the program's name, with control characters escaped. */
+void complain(const char *format, ...) PRINTF_LIKE(1);
+
+#endif

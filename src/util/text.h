@@ -1,0 +1,24 @@
+/* Keeping text from outside (names from drivers, interfaces and files) as mere text. */
+#ifndef UTIL_TEXT_H
+#define UTIL_TEXT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/buffer.h"
+
+enum text_charset { TEXT_ASCII, TEXT_UTF8 };
+
+/* Returns the length of the UTF-8 character at `text`, or 0 if the bytes there are not one. */
+size_t text_decode(const char *text, uint32_t *character);
+/* Control characters, and those that reorder or break a line. */
+bool text_is_control(uint32_t character);
+/* Appends the text, with \xNN for each byte of a control or of anything outside the charset. */
+void text_append_escaped(struct buffer *out, const char *text, enum text_charset charset);
+
+/* Copies as much as fits, and terminates it. */
+void text_copy(char *to, size_t size, const char *from);
+/* Only * and ? are special, and case is ignored. */
+bool text_glob(const char *pattern, const char *text);
+
+#endif

@@ -1,0 +1,43 @@
+#include "util/thread.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+                 struct error *error)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int failure = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (failure)
+        return FAIL(error, "cannot start the %s thread: %s", name, strerror(failure));
+    return 0;
+}
+
+int doorbell_open(struct error *error)
+{
+    int doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return doorbell < 0 ? FAIL(error, "cannot create an eventfd: %s", strerror(errno)) : doorbell;
+}
+
+void doorbell_ring(int doorbell)
+{
+    const uint64_t one = 1;
+    int saved = errno;
+    /* It fails only when it is ringing already. */
+    if (write(doorbell, &one, sizeof one) < 0)
+        errno = saved;
+}
+
+void doorbell_clear(int doorbell)
+{
+    eventfd_t rings;
+    eventfd_read(doorbell, &rings);
+}
