@@ -1,0 +1,55 @@
+/* What is known about a network interface at one moment. */
+#ifndef FRAME_DEVICE_H
+#define FRAME_DEVICE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33 };
+
+struct device {
+    /* Rises in the order that watching began. Kept across a rename, never used again. */
+    uint32_t id;
+    int ifindex;
+    char name[DEVICE_NAME_SIZE];
+    char kind[DEVICE_WORD_SIZE]; /* "veth", "bond"...; empty for hardware */
+    char address[DEVICE_NAME_SIZE];
+    unsigned mtu;
+    bool up, carrier, ethernet;
+    bool born;         /* created, with its counters at zero, while we watched */
+    uint32_t revision; /* rises with every link event */
+    uint32_t restarts; /* rises when it goes down or up */
+};
+
+/* From the driver. Zero or empty is unknown. */
+struct device_details {
+    char driver[DEVICE_WORD_SIZE], version[DEVICE_WORD_SIZE];
+    char firmware[DEVICE_WORD_SIZE], bus[DEVICE_WORD_SIZE];
+    uint32_t speed_mbit;
+    bool speed_nominal; /* a made-up figure that limits nothing */
+    bool half_duplex;
+    bool single_frames; /* no offload merges frames, so a counted packet is one frame */
+    uint32_t rx_ring, rx_ring_max, tx_ring, tx_ring_max;
+    uint32_t rx_queues, rx_queues_max, tx_queues, tx_queues_max;
+};
+
+/* The watched devices in order of id. Immutable and shared. */
+struct device_list {
+    atomic_uint references;
+    size_t unwatched; /* how many others the namespace has */
+    size_t count;
+    struct device devices[];
+};
+
+struct device_list *device_list_new(size_t count);
+struct device_list *device_list_ref(struct device_list *list);
+void device_list_unref(struct device_list *list);
+const struct device *device_list_find(const struct device_list *list, uint32_t id);
+
+/* True where the kernel counts each packet as it passes, rather than asking hardware. */
+bool device_counts_in_software(const struct device *device);
+const char *device_state_name(const struct device *device);
+
+#endif

@@ -1,0 +1,51 @@
+#include "frame/frame.h"
+
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+struct block *block_new(void)
+{
+    struct block *block = xcalloc(1, sizeof *block);
+    atomic_init(&block->references, 1);
+    return block;
+}
+
+struct block *block_ref(struct block *block)
+{
+    atomic_fetch_add(&block->references, 1);
+    return block;
+}
+
+void block_unref(struct block *block)
+{
+    if (!block || atomic_fetch_sub(&block->references, 1) != 1)
+        return;
+    stat_set_free(block->set);
+    free(block->details);
+    free(block);
+}
+
+void frame_free(struct frame *frame)
+{
+    if (!frame)
+        return;
+    for (size_t i = 0; i < frame->block_count; i++)
+        block_unref(frame->blocks[i]);
+    free(frame->blocks);
+    device_list_unref(frame->devices);
+    event_list_free(&frame->events);
+    free(frame);
+}
+
+const char *source_scope_name(enum source_scope scope)
+{
+    static const char *const names[] = {"device", "namespace", "host"};
+    return names[scope];
+}
+
+const char *source_state_name(enum source_state state)
+{
+    static const char *const names[] = {"ok", "unsupported", "stale", "failed"};
+    return names[state];
+}

@@ -1,0 +1,63 @@
+/* A frame is all that was measured in one interval. Everything shown is derived from frames. */
+#ifndef FRAME_FRAME_H
+#define FRAME_FRAME_H
+
+#include "frame/device.h"
+#include "frame/event.h"
+#include "stats/meter.h"
+
+enum { MARK_NAME_SIZE = 32, SOURCE_MESSAGE_SIZE = 160 };
+
+enum source_scope { SCOPE_DEVICE, SCOPE_NAMESPACE, SCOPE_HOST };
+enum source_state { STATE_OK, STATE_UNSUPPORTED, STATE_STALE, STATE_FAILED };
+
+/* The device id of what belongs to the namespace or the host; it sorts last. */
+#define NO_DEVICE UINT32_MAX
+
+/* What one source gave for one device. Immutable and shared. */
+struct block {
+    atomic_uint references;
+    uint32_t device_id;
+    uint32_t source_order;
+    const char *source; /* static */
+    enum source_scope scope;
+    enum source_state state;
+    char message[SOURCE_MESSAGE_SIZE];
+    struct device_details *details; /* owned; NULL unless this source supplies them */
+    struct read_window window;      /* of the latest reading */
+    struct stat_set *set;           /* owned; NULL until there has been one */
+};
+
+enum frame_cause {
+    FRAME_TICK,
+    FRAME_MARK, /* the first frame is one too */
+    FRAME_FINAL,
+};
+
+struct frame {
+    enum frame_cause cause;
+    char mark[MARK_NAME_SIZE];
+    int64_t time, wall; /* when the readings were asked for */
+    int64_t interval;
+    uint64_t ticks_taken, ticks_missed; /* since the start */
+    struct device_list *devices;
+    struct block **blocks; /* in order of block_key() */
+    size_t block_count, block_capacity;
+    struct event_list events;
+    struct frame *next; /* for the queue that holds it */
+};
+
+static inline uint64_t block_key(const struct block *block)
+{
+    return (uint64_t)block->device_id << 32 | block->source_order;
+}
+
+struct block *block_new(void);
+struct block *block_ref(struct block *block);
+void block_unref(struct block *block);
+void frame_free(struct frame *frame);
+
+const char *source_scope_name(enum source_scope scope);
+const char *source_state_name(enum source_state state);
+
+#endif
