@@ -1,0 +1,279 @@
+/* The `link` source: rtnl_link_stats64 by RTM_GETSTATS, or failing that /proc/net/dev. */
+#include <errno.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sources/ifreq.h"
+#include "sources/netlink.h"
+#include "sources/procfs.h"
+#include "sources/source.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+enum { NO_COLUMN = -1, RX_PACKETS = 0, TX_PACKETS = 1, DUMP_FROM_DEVICES = 4 };
+
+/* In the order of struct rtnl_link_stats64, which only ever grows at its end. */
+static const struct {
+    const char *name;
+    enum stat_dir dir;
+    enum stat_unit unit;
+    enum stat_trouble trouble;
+    int proc_column;
+    const char *meaning;
+} fields[] = {
+    {"rx_packets", STAT_RX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 1,
+     "Good packets handed to the host, including those it went on to drop."},
+    {"tx_packets", STAT_TX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 9,
+     "Packets that the device accepted for sending."},
+    {"rx_bytes", STAT_RX, STAT_UNIT_BYTES, STAT_NO_TROUBLE, 0,
+     "Bytes of the packets in rx_packets, without the FCS."},
+    {"tx_bytes", STAT_TX, STAT_UNIT_BYTES, STAT_NO_TROUBLE, 8,
+     "Bytes of the packets in tx_packets, without the FCS."},
+    {"rx_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, 2,
+     "Bad packets received. Contains the length, CRC and frame errors."},
+    {"tx_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, 10,
+     "Failed transmissions. Contains the aborted, carrier, FIFO, heartbeat and window errors."},
+    {"rx_dropped", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, 3,
+     "Received but not processed. Possible causes: frames of an unknown protocol (harmless), a "
+     "full backlog, a frame over the MTU, or a driver out of memory."},
+    {"tx_dropped", STAT_TX, STAT_UNIT_PACKETS, STAT_DROP, 11,
+     "Dropped on the way out by the driver or the core. Drops in a qdisc are not counted here."},
+    {"multicast", STAT_RX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 7,
+     "Multicast packets received. Often counted by hardware, so it can exceed rx_packets."},
+    {"collisions", STAT_TX, STAT_UNIT_EVENTS, STAT_NO_TROUBLE, 13,
+     "Collisions while sending, which only a half-duplex link should have."},
+    {"rx_length_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Frames too short or too long. Part of rx_errors."},
+    {"rx_over_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Receiver overflows; on some drivers, frames larger than their buffer."},
+    {"rx_crc_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Frames with a wrong FCS, usually from a bad cable or optic. Part of rx_errors."},
+    {"rx_frame_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, 5,
+     "Frames that did not end on a byte boundary. Part of rx_errors."},
+    {"rx_fifo_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, 4,
+     "Packets lost to a full receive FIFO. Drivers differ on whether other counters hold them "
+     "too."},
+    {"rx_missed_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, NO_COLUMN,
+     "Packets that the NIC dropped for lack of buffer space. Not in rx_packets."},
+    {"tx_aborted_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Transmissions given up, as after too many collisions. Part of tx_errors."},
+    {"tx_carrier_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, 14,
+     "Transmissions that lost the carrier. Part of tx_errors."},
+    {"tx_fifo_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, 12,
+     "The transmit FIFO ran empty in the middle of a frame. Part of tx_errors."},
+    {"tx_heartbeat_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "SQE test failures on old half-duplex links. Part of tx_errors."},
+    {"tx_window_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Late collisions, often a duplex mismatch. Part of tx_errors."},
+    {"rx_compressed", STAT_RX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 6,
+     "Compressed packets received, on links such as PPP."},
+    {"tx_compressed", STAT_TX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 15,
+     "Compressed packets sent, on links such as PPP."},
+    {"rx_nohandler", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, NO_COLUMN,
+     "Dropped because the device is not meant to receive, like a bond's backup member."},
+    {"rx_otherhost_dropped", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, NO_COLUMN,
+     "Frames addressed to another host. Usually harmless; they are in rx_packets too."},
+};
+
+enum { FIELD_COUNT = COUNT_OF(fields) };
+
+struct link_counters {
+    int ifindex;
+    uint32_t present; /* a bit for each field */
+    uint64_t values[FIELD_COUNT];
+};
+
+struct link_source {
+    struct source_paths paths;
+    struct netlink netlink;
+    int ifreq_socket;
+    bool use_proc;
+    struct buffer proc_text;
+
+    /* This round's dump, if there is one, in order of ifindex. */
+    struct link_counters *links;
+    size_t link_count, link_capacity;
+    struct read_window dump_window;
+    int proc_error;
+};
+
+struct link_state {
+    bool described, from_proc;
+};
+
+static void *link_open(const struct source_paths *paths)
+{
+    struct link_source *source = xcalloc(1, sizeof *source);
+    source->paths = *paths;
+    source->use_proc = netlink_open(&source->netlink, NETLINK_ROUTE) < 0;
+    source->ifreq_socket = ifreq_socket();
+    return source;
+}
+
+static void link_close(void *shared)
+{
+    struct link_source *source = shared;
+    netlink_close(&source->netlink);
+    if (source->ifreq_socket >= 0)
+        close(source->ifreq_socket);
+    buffer_free(&source->proc_text);
+    free(source->links);
+    free(source);
+}
+
+static void parse_reply(struct nlmsghdr *message, void *context)
+{
+    struct link_counters *link = context;
+    const int header_size = sizeof(struct if_stats_msg);
+    if (message->nlmsg_type != RTM_NEWSTATS || !nlmsg_valid_hdr(message, header_size))
+        return;
+    const struct nlattr *stats = nlmsg_find_attr(message, header_size, IFLA_STATS_LINK_64);
+    if (!stats)
+        return;
+    /* Older kernels send fewer fields, and newer ones may send more. */
+    size_t count = (size_t)nla_len(stats) / sizeof link->values[0];
+    if (count > FIELD_COUNT)
+        count = FIELD_COUNT;
+    memcpy(link->values, nla_data(stats), count * sizeof link->values[0]);
+    link->present = (UINT32_C(1) << count) - 1;
+    link->ifindex = (int)((const struct if_stats_msg *)nlmsg_data(message))->ifindex;
+}
+
+static void collect_reply(struct nlmsghdr *message, void *context)
+{
+    struct link_source *source = context;
+    parse_reply(message, APPEND(source->links, source->link_count, source->link_capacity));
+}
+
+/* Index 0 asks for every link. */
+static int ask_stats(struct link_source *source, int ifindex, netlink_handler *handler,
+                     void *context)
+{
+    struct if_stats_msg header = {.ifindex = (uint32_t)ifindex,
+                                  .filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64)};
+    const struct netlink_request request = {RTM_GETSTATS, ifindex ? 0 : NLM_F_DUMP, &header,
+                                            sizeof header};
+    int result = netlink_ask(&source->netlink, &request, handler, context);
+    if (result == -EOPNOTSUPP || result == -EINVAL || result == -EPERM || result == -EACCES)
+        source->use_proc = true;
+    return result;
+}
+
+static void collect_proc(struct link_source *source)
+{
+    source->proc_error = procfs_read(&source->proc_text, source->paths.proc, "net/dev");
+    source->dump_window.ended = clock_monotonic();
+    struct netdev_row row;
+    for (struct span rest = span_of(&source->proc_text); netdev_next_row(&rest, &row);) {
+        struct link_counters *link =
+            APPEND(source->links, source->link_count, source->link_capacity);
+        link->ifindex = ifreq_index(source->ifreq_socket, row.name);
+        for (size_t i = 0; i < FIELD_COUNT; i++) {
+            if (fields[i].proc_column == NO_COLUMN)
+                continue;
+            link->values[i] = row.columns[fields[i].proc_column];
+            link->present |= UINT32_C(1) << i;
+        }
+    }
+}
+
+static int compare_ifindex(const void *a, const void *b)
+{
+    const struct link_counters *left = a;
+    const struct link_counters *right = b;
+    return (left->ifindex > right->ifindex) - (left->ifindex < right->ifindex);
+}
+
+static void link_prepare(void *shared, const struct device_list *devices)
+{
+    struct link_source *source = shared;
+    source->link_count = 0;
+    source->dump_window.begun = clock_monotonic();
+    if (source->use_proc) {
+        collect_proc(source);
+    } else if (devices->count >= DUMP_FROM_DEVICES && devices->count >= devices->unwatched) {
+        /* However the dump ends, a link that it missed is asked for by itself. */
+        (void)ask_stats(source, 0, collect_reply, source);
+        source->dump_window.ended = clock_monotonic();
+    }
+    if (source->link_count > 1)
+        qsort(source->links, source->link_count, sizeof *source->links, compare_ifindex);
+}
+
+static const struct link_counters *find_dumped(const struct link_source *source, int ifindex)
+{
+    const struct link_counters key = {.ifindex = ifindex};
+    if (source->link_count == 0)
+        return NULL;
+    return bsearch(&key, source->links, source->link_count, sizeof key, compare_ifindex);
+}
+
+static enum source_status link_describe(struct probe *probe, struct stat_layout *layout)
+{
+    const struct link_source *source = probe->shared;
+    *(struct link_state *)probe->state = (struct link_state){true, source->use_proc};
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
+        decl.dir = fields[i].dir;
+        decl.trouble = fields[i].trouble;
+        decl.meaning = fields[i].meaning;
+        if (decl.unit == STAT_UNIT_BYTES) {
+            decl.packets = decl.dir == STAT_RX ? RX_PACKETS : TX_PACKETS;
+            decl.fcs = STAT_FCS_EXCLUDED;
+        }
+        if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS)
+            decl.coverage = STAT_COVERS_ALL;
+        must_succeed(stat_layout_add(layout, &decl));
+    }
+    return SOURCE_OK;
+}
+
+static enum source_status link_sample(struct probe *probe, struct stat_reading *readings,
+                                      size_t count)
+{
+    struct link_source *source = probe->shared;
+    const struct link_state *state = probe->state;
+    if (!state->described || state->from_proc != source->use_proc)
+        return SOURCE_CHANGED;
+
+    struct link_counters single = {0};
+    const struct link_counters *link = find_dumped(source, probe->device->ifindex);
+    if (link) {
+        probe->window = source->dump_window;
+    } else if (source->use_proc) {
+        return source->proc_error ? probe_errno(probe, -source->proc_error, "/proc/net/dev")
+                                  : SOURCE_GONE;
+    } else {
+        int result = ask_stats(source, probe->device->ifindex, parse_reply, &single);
+        if (source->use_proc) {
+            link_prepare(source, NULL);
+            return SOURCE_CHANGED;
+        }
+        if (result)
+            return result == -ENODEV ? SOURCE_GONE : probe_errno(probe, -result, "RTM_GETSTATS");
+        link = &single;
+    }
+    for (size_t i = 0; i < count; i++)
+        readings[i] = (struct stat_reading){link->values[i], link->present >> i & 1};
+    if (!source->use_proc)
+        return SOURCE_OK;
+    return probe_say(probe, SOURCE_OK,
+                     "no RTM_GETSTATS, so read from /proc/net/dev, where rx_dropped, "
+                     "rx_frame_errors and tx_carrier_errors each add up several counters");
+}
+
+const struct source link_source = {
+    .name = "link",
+    .summary = "the kernel's standard interface counters",
+    .scope = SCOPE_DEVICE,
+    .starts_with_device = true,
+    .state_size = sizeof(struct link_state),
+    .open = link_open,
+    .close = link_close,
+    .prepare = link_prepare,
+    .describe = link_describe,
+    .sample = link_sample,
+};

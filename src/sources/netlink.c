@@ -1,0 +1,151 @@
+#include "sources/netlink.h"
+
+#include <errno.h>
+#include <netlink/genl/ctrl.h>
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+enum { FIRST_BUFFER_SIZE = 64 << 10, NOTIFICATION_QUEUE_SIZE = 4 << 20 };
+
+/* libnl folds errno into codes of its own, but leaves it set. */
+static int last_error(void)
+{
+    return errno ? -errno : -EIO;
+}
+
+int netlink_open(struct netlink *netlink, int protocol)
+{
+    if (netlink->socket)
+        return 0;
+    netlink->socket = must_have(nl_socket_alloc());
+    errno = 0;
+    if (nl_connect(netlink->socket, protocol) < 0) {
+        int error = last_error();
+        netlink_close(netlink);
+        return error;
+    }
+    nl_socket_disable_auto_ack(netlink->socket);
+    netlink->buffer_size = FIRST_BUFFER_SIZE;
+    netlink->buffer = must_have(malloc(netlink->buffer_size));
+    return 0;
+}
+
+void netlink_close(struct netlink *netlink)
+{
+    nl_socket_free(netlink->socket);
+    free(netlink->buffer);
+    *netlink = (struct netlink){0};
+}
+
+int netlink_descriptor(const struct netlink *netlink)
+{
+    return netlink->socket ? nl_socket_get_fd(netlink->socket) : -1;
+}
+
+/* Returns the datagram's size or -errno. One too big is lost, but the next such will fit. */
+static int receive(struct netlink *netlink, int flags)
+{
+    ssize_t size;
+    do
+        size = recv(netlink_descriptor(netlink), netlink->buffer, netlink->buffer_size,
+                    flags | MSG_TRUNC);
+    while (size < 0 && errno == EINTR);
+    if (size < 0)
+        return -errno;
+    if ((size_t)size <= netlink->buffer_size)
+        return (int)size;
+    netlink->buffer_size = 2 * (size_t)size;
+    netlink->buffer = must_have(realloc(netlink->buffer, netlink->buffer_size));
+    return -EMSGSIZE;
+}
+
+/* Returns the request's sequence number through `sequence`. */
+static int send_request(struct netlink *netlink, const struct netlink_request *request,
+                        uint32_t *sequence)
+{
+    struct nl_msg *message = must_have(nlmsg_alloc_simple(request->type, request->flags));
+    must_succeed(nlmsg_append(message, request->payload, request->size, NLMSG_ALIGNTO));
+    errno = 0;
+    int result = nl_send_auto(netlink->socket, message) < 0 ? last_error() : 0;
+    *sequence = nlmsg_hdr(message)->nlmsg_seq;
+    nlmsg_free(message);
+    return result;
+}
+
+/* NLMSG_DONE and NLMSG_ERROR both begin with an error code. */
+static int closing_error(const struct nlmsghdr *message)
+{
+    int error = 0;
+    if (nlmsg_datalen(message) >= (int)sizeof error)
+        memcpy(&error, nlmsg_data(message), sizeof error);
+    return error < 0 ? error : 0;
+}
+
+int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
+                netlink_handler *handler, void *context)
+{
+    uint32_t sequence;
+    int result = send_request(netlink, request, &sequence);
+    bool is_dump = (request->flags & NLM_F_DUMP) == NLM_F_DUMP;
+    bool interrupted = false;
+    while (result == 0) {
+        int left = receive(netlink, 0);
+        if (left == -EMSGSIZE && is_dump)
+            interrupted = true;
+        else if (left < 0)
+            return left;
+        for (struct nlmsghdr *message = netlink->buffer; nlmsg_ok(message, left);
+             message = nlmsg_next(message, &left)) {
+            if (message->nlmsg_seq != sequence)
+                continue;
+            interrupted |= (message->nlmsg_flags & NLM_F_DUMP_INTR) != 0;
+            if (message->nlmsg_type == NLMSG_DONE || message->nlmsg_type == NLMSG_ERROR) {
+                result = closing_error(message);
+                return result == 0 && interrupted ? -EINTR : result;
+            }
+            handler(message, context);
+            if (!is_dump)
+                return 0;
+        }
+    }
+    return result;
+}
+
+int netlink_subscribe(struct netlink *netlink, int group)
+{
+    errno = 0;
+    if (nl_socket_set_buffer_size(netlink->socket, NOTIFICATION_QUEUE_SIZE, 0) < 0 ||
+        nl_socket_add_membership(netlink->socket, group) < 0)
+        return last_error();
+    return 0;
+}
+
+int netlink_subscribe_generic(struct netlink *netlink, const char *family, const char *group)
+{
+    /* libnl's lookup waits for an acknowledgement. */
+    nl_socket_enable_auto_ack(netlink->socket);
+    int id = genl_ctrl_resolve_grp(netlink->socket, family, group);
+    nl_socket_disable_auto_ack(netlink->socket);
+    return id < 0 ? -ENOENT : netlink_subscribe(netlink, id);
+}
+
+int netlink_drain(struct netlink *netlink, netlink_handler *handler, void *context)
+{
+    int result = 0;
+    for (;;) {
+        int left = receive(netlink, MSG_DONTWAIT);
+        /* The kernel reports an overflow ahead of the older messages, which still count. */
+        if (left == -ENOBUFS || left == -EMSGSIZE)
+            result = -ENOBUFS;
+        else if (left < 0)
+            return left == -EAGAIN ? result : left;
+        for (struct nlmsghdr *message = netlink->buffer; nlmsg_ok(message, left);
+             message = nlmsg_next(message, &left))
+            handler(message, context);
+    }
+}

@@ -1,0 +1,14 @@
+#include "sources/source.h"
+
+#define SOURCES(X)                                                                                 \
+    X(link)                                                                                        \
+    X(ethtool)                                                                                     \
+    X(softnet)                                                                                     \
+    X(snmp)
+
+#define DECLARE(name) extern const struct source name##_source;
+#define LIST(name) &name##_source,
+
+SOURCES(DECLARE)
+
+const struct source *const source_registry[] = {SOURCES(LIST) NULL};

@@ -1,0 +1,66 @@
+/* The interface of a source plugin. A new source is one file and one line in registry.c. */
+#ifndef SOURCES_SOURCE_H
+#define SOURCES_SOURCE_H
+
+#include "frame/frame.h"
+
+/* Where the kernel's files are; tests point this at fixtures. */
+struct source_paths {
+    const char *proc, *sys;
+};
+
+#define SYSTEM_PATHS ((struct source_paths){"/proc", "/sys"})
+
+enum source_status {
+    SOURCE_OK,
+    SOURCE_CHANGED, /* not what was described last, or nothing was: describe, then sample again */
+    SOURCE_UNSUPPORTED,
+    SOURCE_FAILED,
+    SOURCE_GONE, /* the device has been removed */
+};
+
+/* One source at work on one device, or on the namespace or host. */
+struct probe {
+    void *shared;                /* what open() returned */
+    void *state;                 /* state_size bytes for this probe alone, zeroed at first */
+    const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
+
+    /* The rest is the source's to fill in. */
+    char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
+    struct read_window window;         /* only if the values were read earlier, in prepare() */
+    struct device_details details;
+    bool has_details;
+};
+
+/*
+ * All hooks of one source run on one thread of its own, so they may block and need no locks. After
+ * any failure it is simply asked again in the next round.
+ */
+struct source {
+    const char *name;
+    const char *summary;
+    enum source_scope scope;
+    /* The kernel zeroes its counters with each new device; a NIC's own may outlive a reload. */
+    bool starts_with_device;
+    size_t state_size;
+
+    /* Sets up what all probes share. Anything that can fail belongs in the other hooks. */
+    void *(*open)(const struct source_paths *paths);
+    void (*close)(void *shared);
+    /* Optional: once a round before the probes, to serve many devices with one request. */
+    void (*prepare)(void *shared, const struct device_list *devices);
+    /* Declares the stats in an empty layout. */
+    enum source_status (*describe)(struct probe *probe, struct stat_layout *layout);
+    /* Fills in one reading for each stat described. They come zeroed, which is absent. */
+    enum source_status (*sample)(struct probe *probe, struct stat_reading *readings, size_t count);
+};
+
+enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,
+                             ...) PRINTF_LIKE(3);
+/* Reports a failed call, telling what this kernel or driver lacks from what went wrong. */
+enum source_status probe_errno(struct probe *probe, int error, const char *what);
+
+/* Every source, in the order that reports list them; ends with NULL. */
+extern const struct source *const source_registry[];
+
+#endif
