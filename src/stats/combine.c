@@ -65,6 +65,12 @@ struct stat_value stat_combine(enum stat_kind kind, enum stat_combination how,
     return result;
 }
 
+struct stat_value stat_add_counts(struct stat_value a, struct stat_value b)
+{
+    const struct stat_value parts[] = {a, b};
+    return stat_combine(STAT_COUNTER, STAT_SHARDS, parts, 2);
+}
+
 int stat_set_combine(struct stat_set *result, enum stat_combination how,
                      const struct stat_set *const *parts, size_t count)
 {

@@ -21,6 +21,9 @@ uint64_t stat_fold(enum stat_kind kind, uint64_t a, uint64_t b);
 struct stat_value stat_combine(enum stat_kind kind, enum stat_combination how,
                                const struct stat_value *parts, size_t count);
 
+/* Two counters as shards of one. */
+struct stat_value stat_add_counts(struct stat_value a, struct stat_value b);
+
 /* All sets must have equal layouts. Returns 0, -EINVAL or -ENOMEM. */
 int stat_set_combine(struct stat_set *result, enum stat_combination how,
                      const struct stat_set *const *parts, size_t count);

@@ -1,0 +1,20 @@
+/* The filter language: words that must all match, ignoring case. */
+#ifndef ANALYSIS_FILTER_H
+#define ANALYSIS_FILTER_H
+
+#include "analysis/row.h"
+
+struct filter;
+
+/* NULL, with the fault named, if the text is no filter. */
+struct filter *filter_parse(const char *text, struct error *error);
+void filter_free(struct filter *filter);
+
+/* In all of these a NULL filter is the empty one, which passes everything. */
+const char *filter_text(const struct filter *filter);
+bool filter_passes(const struct filter *filter, const struct row *row);
+/* For what is no stat: words look at `text`, `dev:` at `device`, and no other term matches. */
+bool filter_passes_text(const struct filter *filter, const char *text, const char *device);
+bool filter_names_devices(const struct filter *filter);
+
+#endif

@@ -1,0 +1,284 @@
+#include "analysis/monitor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+struct monitor *monitor_new(struct monitor_config config)
+{
+    struct monitor *monitor = xcalloc(1, sizeof *monitor);
+    monitor->config = config;
+    return monitor;
+}
+
+struct monitor *monitor_clone(const struct monitor *monitor)
+{
+    struct monitor *clone = xmemdup(monitor, sizeof *monitor);
+    clone->subjects = xmemdup(monitor->subjects, clone->subject_count * sizeof *clone->subjects);
+    for (size_t i = 0; i < clone->subject_count; i++) {
+        struct subject *subject = &clone->subjects[i];
+        subject->tracks = xmemdup(subject->tracks, subject->track_count * sizeof *subject->tracks);
+        for (size_t track = 0; track < subject->track_count; track++)
+            track_unshare(&subject->tracks[track]);
+    }
+    clone->events.events =
+        xmemdup(monitor->events.events, monitor->events.count * sizeof(struct event));
+    return clone;
+}
+
+static void clear_subject(struct subject *subject)
+{
+    for (size_t i = 0; i < subject->track_count; i++)
+        track_clear(&subject->tracks[i]);
+    free(subject->tracks);
+}
+
+void monitor_free(struct monitor *monitor)
+{
+    if (!monitor)
+        return;
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        clear_subject(&monitor->subjects[i]);
+    free(monitor->subjects);
+    event_list_free(&monitor->events);
+    free(monitor);
+}
+
+int monitor_find_mark(const struct monitor *monitor, const char *name)
+{
+    for (size_t i = 0; i < monitor->mark_count; i++)
+        if (strcmp(monitor->marks[i].name, name) == 0)
+            return (int)i;
+    return NO_MARK;
+}
+
+bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name)
+{
+    bool reset_needs_room =
+        strcmp(name, RESET_MARK) != 0 && monitor_find_mark(monitor, RESET_MARK) == NO_MARK;
+    return monitor_find_mark(monitor, name) != NO_MARK ||
+           monitor->mark_count + reset_needs_room < MAX_MARKS;
+}
+
+double monitor_elapsed(const struct monitor *monitor, size_t mark)
+{
+    return clock_seconds(monitor->time - monitor->marks[mark].time);
+}
+
+static int compare_id(const void *key, const void *element)
+{
+    uint32_t id = *(const uint32_t *)key;
+    const struct subject *subject = element;
+    return (id > subject->device.id) - (id < subject->device.id);
+}
+
+static struct subject *find_subject(const struct monitor *monitor, uint32_t id)
+{
+    if (monitor->subject_count == 0)
+        return NULL;
+    return bsearch(&id, monitor->subjects, monitor->subject_count, sizeof *monitor->subjects,
+                   compare_id);
+}
+
+const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id)
+{
+    return find_subject(monitor, id);
+}
+
+const char *subject_name(const struct subject *subject)
+{
+    return subject->device.id == NO_DEVICE ? NULL : subject->label;
+}
+
+const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name)
+{
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        const struct subject *subject = &monitor->subjects[i];
+        if (!subject->removed && subject_name(subject) && strcmp(subject->label, name) == 0)
+            return subject;
+    }
+    return NULL;
+}
+
+const struct track *subject_track(const struct subject *subject, const char *source)
+{
+    for (size_t i = 0; i < subject->track_count; i++)
+        if (strcmp(subject->tracks[i].block->source, source) == 0)
+            return &subject->tracks[i];
+    return NULL;
+}
+
+/* Device ids only rise, so a newcomer goes last but for the namespace and host. */
+static struct subject *find_or_add_subject(struct monitor *monitor, uint32_t id)
+{
+    struct subject *subject = find_subject(monitor, id);
+    if (subject)
+        return subject;
+    subject = APPEND(monitor->subjects, monitor->subject_count, monitor->subject_capacity);
+    if (subject > monitor->subjects && subject[-1].device.id == NO_DEVICE) {
+        *subject = subject[-1];
+        *--subject = (struct subject){0};
+    }
+    subject->device.id = id;
+    subject->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
+    return subject;
+}
+
+static void give_name(struct monitor *monitor, struct subject *taker, const char *name)
+{
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        struct subject *old = &monitor->subjects[i];
+        if (old->removed && strcmp(old->label, name) == 0)
+            snprintf(old->label, sizeof old->label, "%s (ifindex %d)", old->device.name,
+                     old->device.ifindex);
+    }
+    text_copy(taker->label, sizeof taker->label, name);
+}
+
+static bool has_counted(const struct subject *subject)
+{
+    for (const struct track *track = subject->tracks;
+         track < subject->tracks + subject->track_count; track++)
+        for (size_t i = 0; i < track_stat_count(track); i++)
+            if (track_since(track, 0, i).flags & STAT_CHANGED)
+                return true;
+    return false;
+}
+
+/* The oldest that counted nothing, or else the oldest. */
+static void forget_one_removed(struct monitor *monitor, struct event_list *events)
+{
+    struct subject *end = monitor->subjects + monitor->subject_count;
+    struct subject *oldest = monitor->subjects;
+    while (!oldest->removed)
+        oldest++;
+    struct subject *victim = oldest;
+    while (victim < end && (!victim->removed || has_counted(victim)))
+        victim++;
+    if (victim == end) {
+        victim = oldest;
+        event_add(events, EVENT_OVERFLOW, victim->device.name,
+                  "its counts are forgotten, as only %d removed devices are kept",
+                  MAX_REMOVED_DEVICES);
+    }
+    clear_subject(victim);
+    memmove(victim, victim + 1, (size_t)(end - victim - 1) * sizeof *victim);
+    monitor->subject_count--;
+}
+
+static void follow_devices(struct monitor *monitor, struct frame *frame)
+{
+    size_t removed = 0;
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        struct subject *subject = &monitor->subjects[i];
+        if (subject->device.id == NO_DEVICE || device_list_find(frame->devices, subject->device.id))
+            continue;
+        subject->removed = true;
+        removed++;
+        for (size_t track = 0; track < subject->track_count; track++)
+            subject->tracks[track].ended = true;
+    }
+    for (; removed > MAX_REMOVED_DEVICES; removed--)
+        forget_one_removed(monitor, &frame->events);
+    for (size_t i = 0; i < frame->devices->count; i++) {
+        const struct device *device = &frame->devices->devices[i];
+        struct subject *subject = find_or_add_subject(monitor, device->id);
+        if (strcmp(subject->label, device->name) != 0)
+            give_name(monitor, subject, device->name);
+        subject->device = *device;
+    }
+}
+
+/* Returns the mark that this frame sets, or NO_MARK. */
+static int begin_mark(struct monitor *monitor, struct frame *frame)
+{
+    if (frame->cause != FRAME_MARK || !monitor_has_room_for_mark(monitor, frame->mark))
+        return NO_MARK;
+    int found = monitor_find_mark(monitor, frame->mark);
+    size_t mark = found == NO_MARK ? monitor->mark_count++ : (size_t)found;
+    monitor->marks[mark] = (struct mark){.time = frame->time, .wall = frame->wall};
+    memcpy(monitor->marks[mark].name, frame->mark, sizeof frame->mark);
+    monitor->newest_mark = mark;
+    if (monitor->marks_made++ > 0)
+        event_add(&frame->events, EVENT_MARK, NULL, "baseline '%s' marked", frame->mark);
+
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        for (size_t at = 0; at < monitor->subjects[i].track_count; at++) {
+            struct track *track = &monitor->subjects[i].tracks[at];
+            stat_baseline_free(track->baselines[mark]);
+            track->baselines[mark] = NULL;
+        }
+    }
+    return (int)mark;
+}
+
+static struct track *find_or_add_track(const struct monitor *monitor, struct subject *subject,
+                                       const struct block *block, int new_mark)
+{
+    for (size_t i = 0; i < subject->track_count; i++)
+        if (subject->tracks[i].block->source_order == block->source_order)
+            return &subject->tracks[i];
+    struct track *track = APPEND(subject->tracks, subject->track_count, subject->track_capacity);
+    /* All that a newcomer counts comes after the earlier marks. */
+    for (size_t mark = 0; mark < monitor->mark_count; mark++)
+        if ((int)mark != new_mark)
+            track->baselines[mark] = must_have(stat_baseline_new());
+    return track;
+}
+
+static void advance_track(const struct monitor *monitor, struct track *track, struct block *block,
+                          int new_mark)
+{
+    block_unref(track->block);
+    track->block = block_ref(block);
+    if (!block->set)
+        return;
+    for (size_t mark = 0; mark < monitor->mark_count; mark++) {
+        if (track->baselines[mark]) {
+            must_succeed(stat_baseline_consume(track->baselines[mark], block->set));
+        } else if (block->window.begun >= monitor->marks[mark].time) {
+            track->baselines[mark] = must_have(stat_baseline_new());
+            must_succeed(
+                stat_baseline_mark(track->baselines[mark], block->set, (int)mark != new_mark));
+        }
+    }
+    if (!monitor->config.keeps_history)
+        return;
+    if (!track->history)
+        track->history = history_new();
+    history_add(track->history, block->set, monitor->time);
+}
+
+static void take_details(const struct monitor *monitor, struct subject *subject,
+                         const struct device_details *details)
+{
+    subject->details = *details;
+    if (monitor->config.speed_mbit) {
+        subject->details.speed_mbit = monitor->config.speed_mbit;
+        subject->details.speed_nominal = false;
+    }
+}
+
+void monitor_consume(struct monitor *monitor, struct frame *frame)
+{
+    monitor->time = frame->time;
+    monitor->wall = frame->wall;
+    monitor->interval = frame->interval;
+    monitor->ticks_taken = frame->ticks_taken;
+    monitor->ticks_missed = frame->ticks_missed;
+    follow_devices(monitor, frame);
+    int new_mark = begin_mark(monitor, frame);
+    for (size_t i = 0; i < frame->block_count; i++) {
+        struct block *block = frame->blocks[i];
+        struct subject *subject = find_or_add_subject(monitor, block->device_id);
+        if (block->details)
+            take_details(monitor, subject, block->details);
+        advance_track(monitor, find_or_add_track(monitor, subject, block, new_mark), block,
+                      new_mark);
+    }
+    event_list_append(&monitor->events, &frame->events);
+}

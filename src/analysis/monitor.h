@@ -1,0 +1,69 @@
+/* The monitor consumes frames, and holds all that reports and panes show. */
+#ifndef ANALYSIS_MONITOR_H
+#define ANALYSIS_MONITOR_H
+
+#include "analysis/track.h"
+
+/* The mark that `r` and SIGUSR1 move. */
+#define RESET_MARK "reset"
+
+enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
+
+struct mark {
+    char name[MARK_NAME_SIZE];
+    int64_t time, wall;
+};
+
+/* A device, or with the id NO_DEVICE the namespace and the host. */
+struct subject {
+    struct device device;
+    struct device_details details;
+    /* Its name; once a removed device's name is taken again, with its ifindex. */
+    char label[DEVICE_NAME_SIZE + 24];
+    bool removed;
+    struct track *tracks; /* in the order of the sources */
+    size_t track_count, track_capacity;
+};
+
+struct monitor_config {
+    bool keeps_history;
+    uint32_t speed_mbit; /* overrides every link's speed, unless 0 */
+};
+
+struct monitor {
+    struct monitor_config config;
+    int64_t time, wall, interval; /* of the latest frame */
+    uint64_t ticks_taken, ticks_missed;
+
+    struct subject *subjects; /* in order of id */
+    size_t subject_count, subject_capacity;
+
+    struct mark marks[MAX_MARKS]; /* the first is the start */
+    size_t mark_count, newest_mark;
+    uint64_t marks_made;
+
+    struct event_list events;
+};
+
+struct monitor *monitor_new(struct monitor_config config);
+/* A still copy, to be read and freed. */
+struct monitor *monitor_clone(const struct monitor *monitor);
+void monitor_free(struct monitor *monitor);
+
+/* Adds its own events to the frame's. */
+void monitor_consume(struct monitor *monitor, struct frame *frame);
+
+/* The mark's index, or NO_MARK. */
+int monitor_find_mark(const struct monitor *monitor, const char *name);
+bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name);
+double monitor_elapsed(const struct monitor *monitor, size_t mark);
+
+/* These give NULL if there is none. Names find only devices that still exist. */
+const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id);
+const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name);
+const struct track *subject_track(const struct subject *subject, const char *source);
+
+/* NULL for the namespace and the host. */
+const char *subject_name(const struct subject *subject);
+
+#endif

@@ -1,0 +1,146 @@
+#include "analysis/row.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "stats/hash.h"
+#include "stats/rate.h"
+#include "util/format.h"
+
+enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26 };
+
+static void take_mean_rate(struct stat_value *value, double elapsed)
+{
+    bool known = (value->flags & STAT_COUNTED) && elapsed > 0;
+    value->rate = known ? (double)value->count / elapsed : NAN;
+    /* However short the run, its mean rate was reached at some time. */
+    if (known)
+        stat_raise_peak(STAT_COUNTER, &value->peak, &value->flags,
+                        (union stat_peak){.rate = value->rate});
+}
+
+struct row row_at(const struct viewpoint *from, const struct subject *subject,
+                  const struct track *track, size_t index)
+{
+    struct row row = {subject, track, track_decl(track, index), index,
+                      track_since(track, from->mark, index)};
+    if (from->mean_rates && stat_accumulates(row.decl->kind))
+        take_mean_rate(&row.value, monitor_elapsed(from->monitor, from->mark));
+    return row;
+}
+
+struct row row_named(const struct viewpoint *from, const struct subject *subject,
+                     const char *source, const char *name)
+{
+    const struct track *track = subject_track(subject, source);
+    int index = track && track->block->set ? stat_layout_find_name(track->block->set->layout, name)
+                                           : STAT_NONE;
+    if (index == STAT_NONE)
+        return (struct row){.subject = subject, .value = stat_absent()};
+    return row_at(from, subject, track, (size_t)index);
+}
+
+uint64_t row_key(const struct row *row)
+{
+    uint64_t block = block_key(row->track->block);
+    return hash_bytes(row->decl->id, &block, sizeof block) | 1;
+}
+
+long double row_measure(const struct row *row, enum row_measure measure)
+{
+    static const uint16_t needs[] = {
+        [MEASURE_VALUE] = STAT_PRESENT,
+        [MEASURE_DELTA] = STAT_COUNTED,
+        [MEASURE_RATE] = STAT_COUNTED | STAT_PRESENT,
+        [MEASURE_PEAK] = STAT_HAS_PEAK,
+    };
+    const struct stat_value *value = &row->value;
+    if (!(value->flags & needs[measure]))
+        return NAN;
+    bool accumulates = stat_accumulates(row->decl->kind);
+    switch (measure) {
+    case MEASURE_VALUE:
+        return accumulates ? (long double)value->raw : (long double)(int64_t)value->raw;
+    case MEASURE_DELTA:
+        return (long double)value->count;
+    case MEASURE_RATE:
+        return value->rate;
+    default:
+        return accumulates ? (long double)value->peak.rate : (long double)value->peak.level;
+    }
+}
+
+bool row_is_idle(const struct row *row)
+{
+    return !(row->value.flags & STAT_CHANGED);
+}
+
+/* Short frames are padded on the wire, and long ones were merged by an offload. */
+static bool is_one_frame(const struct device *device, double bytes)
+{
+    return bytes >= SHORTEST_FRAME - 0.5 && bytes <= device->mtu + LONGEST_HEADER;
+}
+
+struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row)
+{
+    if (!row->decl || row->decl->packets == STAT_NONE)
+        return (struct wire_figure){.bits_per_second = NAN};
+    const struct subject *subject = row->subject;
+    double bytes = row->value.rate;
+    double packets = row_at(from, subject, row->track, (size_t)row->decl->packets).value.rate;
+    bool exact = subject->device.ethernet && subject->details.single_frames &&
+                 row->decl->fcs != STAT_FCS_UNKNOWN &&
+                 is_one_frame(&subject->device, bytes / packets);
+    double rate = wire_rate(bytes, packets, row->decl->fcs);
+    return (struct wire_figure){rate, rate > 0 && !exact};
+}
+
+static void append_number_label(struct buffer *out, const char *name, const char *label,
+                                int32_t number)
+{
+    if (number != STAT_NONE && !strstr(name, format_short("%" PRId32, number).text))
+        buffer_printf(out, "[%s=%" PRId32 "]", label, number);
+}
+
+void row_append_label(struct buffer *out, const struct row *row)
+{
+    const struct stat_decl *decl = row->decl;
+    buffer_puts(out, decl->name);
+    append_number_label(out, decl->name, "queue", decl->queue);
+    append_number_label(out, "", "cpu", decl->cpu);
+    append_number_label(out, decl->name, "priority", decl->priority);
+    if (decl->instance)
+        buffer_printf(out, "[%s]", decl->instance);
+}
+
+static const char *what_it_counts(const struct stat_decl *decl)
+{
+    if (!stat_accumulates(decl->kind))
+        return "a level, not a count";
+    if (decl->trouble)
+        return decl->trouble == STAT_DROP ? "drops" : "errors";
+    return decl->unit == STAT_UNIT_COUNT ? "a count" : stat_unit_name(decl->unit);
+}
+
+void row_append_meaning(struct buffer *out, const struct row *row)
+{
+    const struct stat_decl *decl = row->decl;
+    if (decl->meaning) {
+        buffer_puts(out, decl->meaning);
+        return;
+    }
+    buffer_printf(out, "Judging by its name: %s", what_it_counts(decl));
+    if (decl->bucket.present && decl->bucket.high == UINT64_MAX)
+        buffer_printf(out, " of %" PRIu64 " bytes or more", decl->bucket.low);
+    else if (decl->bucket.present)
+        buffer_printf(out, " of %" PRIu64 " to %" PRIu64 " bytes", decl->bucket.low,
+                      decl->bucket.high);
+    if (decl->dir)
+        buffer_printf(out, ", %s side", decl->dir == STAT_RX ? "receive" : "transmit");
+    if (decl->queue != STAT_NONE)
+        buffer_printf(out, ", queue %" PRId32, decl->queue);
+    if (decl->priority != STAT_NONE)
+        buffer_printf(out, ", priority %" PRId32, decl->priority);
+    buffer_puts(out, ".");
+}

@@ -1,0 +1,32 @@
+/* The orders in which rows are listed. */
+#ifndef ANALYSIS_SORT_H
+#define ANALYSIS_SORT_H
+
+#include "analysis/row.h"
+
+enum sort_key {
+    SORT_SOURCE, /* as the sources list them */
+    SORT_DEVICE,
+    SORT_NAME,
+    SORT_QUEUE,
+    SORT_VALUE,
+    SORT_DELTA,
+    SORT_RATE,
+    SORT_PEAK,
+};
+
+struct sort_order {
+    enum sort_key key;
+    bool descending;
+};
+
+/* "rate", "name:desc". Figures start from the highest unless told otherwise. Returns 0 or -1. */
+int sort_parse(const char *text, struct sort_order *order, struct error *error);
+
+/* Absent figures go last either way, and ties keep the sources' order. */
+void sort_rows(struct row *rows, size_t count, struct sort_order order);
+
+/* For qsort(); NAN goes last either way. */
+int sort_compare_numbers(long double a, long double b, bool descending);
+
+#endif

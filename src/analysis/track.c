@@ -1,0 +1,63 @@
+#include "analysis/track.h"
+
+#include <math.h>
+
+#include "util/alloc.h"
+
+void track_unshare(struct track *track)
+{
+    block_ref(track->block);
+    for (size_t mark = 0; mark < MAX_MARKS; mark++)
+        if (track->baselines[mark])
+            track->baselines[mark] = must_have(stat_baseline_clone(track->baselines[mark]));
+    track->history = history_clone(track->history);
+}
+
+void track_clear(struct track *track)
+{
+    block_unref(track->block);
+    for (size_t mark = 0; mark < MAX_MARKS; mark++)
+        stat_baseline_free(track->baselines[mark]);
+    history_free(track->history);
+    *track = (struct track){0};
+}
+
+size_t track_stat_count(const struct track *track)
+{
+    return track->block->set ? track->block->set->layout->count : 0;
+}
+
+const struct stat_decl *track_decl(const struct track *track, size_t index)
+{
+    return &track->block->set->layout->stats[index];
+}
+
+struct stat_value track_since(const struct track *track, size_t mark, size_t index)
+{
+    const struct stat_set *set = track->block->set;
+    struct stat_value value = set->values[index];
+    if (track->baselines[mark])
+        value = stat_baseline_since(track->baselines[mark], set, index);
+    else
+        value.flags &= STAT_PRESENT;
+    if (track->ended) {
+        value.flags &= (uint16_t)~STAT_PRESENT;
+        value.flags |= value.flags & STAT_COUNTED ? STAT_LOWER_BOUND : 0;
+    }
+    if (!(value.flags & STAT_PRESENT))
+        value.rate = NAN;
+    return value;
+}
+
+const struct histogram *track_rates(const struct track *track, size_t mark, size_t index)
+{
+    static const struct histogram none;
+    return track->baselines[mark] ? stat_baseline_rates(track->baselines[mark], index) : &none;
+}
+
+bool track_lists(const struct track *track, const struct stat_value *since)
+{
+    enum source_state state = track->block->state;
+    bool may_return = !track->ended && (state == STATE_STALE || state == STATE_FAILED);
+    return may_return || (since->flags & (STAT_PRESENT | STAT_CHANGED));
+}

@@ -1,0 +1,31 @@
+/* A track follows one source on one device through the frames, against every baseline. */
+#ifndef ANALYSIS_TRACK_H
+#define ANALYSIS_TRACK_H
+
+#include "analysis/history.h"
+#include "frame/frame.h"
+#include "stats/baseline.h"
+
+enum { MAX_MARKS = 16 };
+
+struct track {
+    struct block *block; /* the latest */
+    /* By mark; NULL until the source has been read after that mark. */
+    struct stat_baseline *baselines[MAX_MARKS];
+    struct history *history; /* or NULL */
+    bool ended;              /* its device is gone */
+};
+
+/* Makes this copy of a track independent of the original. */
+void track_unshare(struct track *track);
+void track_clear(struct track *track);
+
+size_t track_stat_count(const struct track *track);
+const struct stat_decl *track_decl(const struct track *track, size_t index);
+struct stat_value track_since(const struct track *track, size_t mark, size_t index);
+/* The rates sampled since the mark. */
+const struct histogram *track_rates(const struct track *track, size_t mark, size_t index);
+/* False for a stat that its source no longer has and that counted nothing since the mark. */
+bool track_lists(const struct track *track, const struct stat_value *since);
+
+#endif
