@@ -1,0 +1,195 @@
+/* Reports as CSV, one row a stat. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "output/report.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+/* New columns go on the end. Every file has those before FIRST_OPTIONAL. */
+enum column {
+    TIME,
+    DEVICE,
+    SOURCE,
+    NAME,
+    VALUE,
+    DELTA,
+    RATE,
+    PEAK,
+    KIND,
+    UNIT,
+    DIR,
+    QUEUE,
+    CPU,
+    PRIORITY,
+    INSTANCE,
+    BUCKET,
+    TROUBLE,
+    WIRE_RATE,
+    MEANING,
+    COLUMNS,
+    FIRST_OPTIONAL = WIRE_RATE,
+};
+
+static const char *const headings[COLUMNS] = {
+    "time",     "device", "source",  "name",      "value",   "delta", "rate",
+    "peak",     "kind",   "unit",    "dir",       "queue",   "cpu",   "priority",
+    "instance", "bucket", "trouble", "wire_rate", "meaning",
+};
+
+struct writer {
+    struct buffer *out;
+    const struct report *report;
+    struct short_text time;
+    struct buffer scratch;
+};
+
+static void append_text(struct buffer *out, const char *text)
+{
+    if (!text || !text[0])
+        return;
+    /* Some spreadsheets split at semicolons, which would let a formula begin in mid-cell. */
+    bool quoted = strpbrk(text, "\",;") != NULL;
+    char first = text[strspn(text, " ")];
+    buffer_puts(out, quoted ? "\"" : "");
+    buffer_puts(out, first && strchr("=+-@", first) ? "'" : "");
+    struct buffer escaped = {0};
+    text_append_escaped(&escaped, text, TEXT_UTF8);
+    for (const char *at = buffer_text(&escaped); *at; at++) {
+        buffer_append(out, at, 1);
+        if (*at == '"')
+            buffer_append(out, at, 1);
+        else if (*at == ';' && at[1] && strchr("=+-@", at[1]))
+            buffer_puts(out, "'");
+    }
+    buffer_free(&escaped);
+    buffer_puts(out, quoted ? "\"" : "");
+}
+
+static struct short_text label_text(int32_t label)
+{
+    return label == STAT_NONE ? (struct short_text){""} : format_short("%" PRId32, label);
+}
+
+static struct short_text bucket_text(struct stat_bucket bucket)
+{
+    if (!bucket.present)
+        return (struct short_text){""};
+    if (bucket.high == UINT64_MAX)
+        return format_short("%" PRIu64 "-max", bucket.low);
+    return format_short("%" PRIu64 "-%" PRIu64, bucket.low, bucket.high);
+}
+
+static struct short_text wire_text(const struct report *report, const struct row *row)
+{
+    double rate = row_wire_rate(&report->from, row).bits_per_second;
+    return isnan(rate) ? (struct short_text){""} : format_decimal(rate);
+}
+
+/* The cells that we spell ourselves, which need no quoting. */
+static struct short_text own_cell(const struct writer *writer, const struct row *row,
+                                  enum column column)
+{
+    const int32_t labels[] = {row->decl->queue, row->decl->cpu, row->decl->priority};
+    if (column == TIME)
+        return writer->time;
+    if (column <= PEAK)
+        return report_figure(row, (enum row_measure)(MEASURE_VALUE + column - VALUE));
+    if (column <= PRIORITY)
+        return label_text(labels[column - QUEUE]);
+    return column == BUCKET ? bucket_text(row->decl->bucket) : wire_text(writer->report, row);
+}
+
+static void append_row(struct writer *writer, const struct row *row,
+                       const struct stream_state *state)
+{
+    const struct stat_decl *decl = row->decl;
+    const struct {
+        bool is_text;
+        const char *text;
+    } cells[COLUMNS] = {
+        [DEVICE] = {true, subject_name(row->subject)},
+        [SOURCE] = {true, row->track->block->source},
+        [NAME] = {true, decl->name},
+        [KIND] = {true, stat_kind_name(decl->kind)},
+        [UNIT] = {true, stat_unit_name(decl->unit)},
+        [DIR] = {true, stat_dir_name(decl->dir)},
+        [INSTANCE] = {true, decl->instance},
+        [TROUBLE] = {true, stat_trouble_name(decl->trouble)},
+    };
+    for (size_t i = 0; i < state->csv_column_count; i++) {
+        enum column column = state->csv_columns[i];
+        buffer_puts(writer->out, i ? "," : "");
+        if (cells[column].is_text) {
+            append_text(writer->out, cells[column].text);
+        } else if (column == MEANING) {
+            buffer_clear(&writer->scratch);
+            row_append_meaning(&writer->scratch, row);
+            append_text(writer->out, buffer_text(&writer->scratch));
+        } else {
+            buffer_puts(writer->out, own_cell(writer, row, column).text);
+        }
+    }
+    buffer_puts(writer->out, "\n");
+}
+
+static void append_header(struct buffer *out, const struct report *report,
+                          struct stream_state *state)
+{
+    for (enum column column = TIME; column < COLUMNS; column++) {
+        if ((column == WIRE_RATE && !report->with_wire) ||
+            (column == MEANING && !report->with_meanings))
+            continue;
+        buffer_printf(out, "%s%s", column == TIME ? "" : ",", headings[column]);
+        state->csv_columns[state->csv_column_count++] = (uint8_t)column;
+    }
+    buffer_puts(out, "\n");
+}
+
+static void write_csv(struct buffer *out, const struct report *report, struct stream_state *state)
+{
+    if (state->csv_column_count == 0)
+        append_header(out, report, state);
+    struct writer writer = {out, report, format_utc(report->from.monitor->wall), {0}};
+    for (size_t i = 0; i < report->rows->count; i++)
+        append_row(&writer, &report->rows->list[i], state);
+    buffer_free(&writer.scratch);
+}
+
+static enum column column_named(const char *name, size_t length)
+{
+    if (length >= 2 && name[0] == '"' && name[length - 1] == '"')
+        name++, length -= 2;
+    enum column column = TIME;
+    while (column < COLUMNS &&
+           (strlen(headings[column]) != length || strncmp(name, headings[column], length) != 0))
+        column++;
+    return column;
+}
+
+static int resume_csv(struct stream_state *state, const char *first_line, struct error *error)
+{
+    size_t count = 0;
+    bool ours = true;
+    for (const char *name = first_line; ours; name++) {
+        size_t length = strcspn(name, ",");
+        enum column column = column_named(name, length);
+        ours = column < COLUMNS && count < COLUMNS && (column == count || count >= FIRST_OPTIONAL);
+        state->csv_columns[count++] = (uint8_t)column;
+        name += length;
+        if (!*name)
+            break;
+    }
+    if (!ours || count < FIRST_OPTIONAL)
+        return FAIL(error, "its first line is not the header of our CSV reports");
+    state->csv_column_count = count;
+    return 0;
+}
+
+const struct report_format csv_format = {
+    .name = "csv",
+    .extensions = {".csv"},
+    .resume = resume_csv,
+    .write = write_csv,
+};

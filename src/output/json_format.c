@@ -1,0 +1,245 @@
+/* Reports as JSON, one object a line. */
+#include <json.h>
+#include <math.h>
+
+#include "output/report.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+enum { REPORT_VERSION = 1 };
+
+/* JSON cannot hold bytes that are not UTF-8, so those are spelt \xNN. */
+static json_object *new_text(const char *text)
+{
+    if (!text)
+        return NULL;
+    struct buffer valid = {0};
+    for (uint32_t character; *text;) {
+        size_t length = text_decode(text, &character);
+        if (length)
+            buffer_append(&valid, text, length);
+        else
+            buffer_printf(&valid, "\\x%02x", (unsigned char)*text);
+        text += length ? length : 1;
+    }
+    json_object *string = must_have(json_object_new_string(buffer_text(&valid)));
+    buffer_free(&valid);
+    return string;
+}
+
+/* Takes the digits as given, so that every format spells a figure alike. Empty is null. */
+static json_object *new_number(struct short_text digits)
+{
+    return digits.text[0] ? must_have(json_object_new_double_s(0, digits.text)) : NULL;
+}
+
+static json_object *new_integer(uint64_t value)
+{
+    return new_number(format_short("%llu", (unsigned long long)value));
+}
+
+static void put(json_object *object, const char *key, json_object *value)
+{
+    must_succeed(json_object_object_add_ex(
+        object, key, value, JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT));
+}
+
+static void put_if_text(json_object *object, const char *key, const char *text)
+{
+    if (text && text[0])
+        put(object, key, new_text(text));
+}
+
+static void put_if_label(json_object *object, const char *key, int32_t label)
+{
+    if (label != STAT_NONE)
+        put(object, key, new_integer((uint64_t)label));
+}
+
+static void put_if_known(json_object *object, const char *key, uint32_t number)
+{
+    if (number)
+        put(object, key, new_integer(number));
+}
+
+static void put_if_true(json_object *object, const char *key, bool value)
+{
+    if (value)
+        put(object, key, must_have(json_object_new_boolean(1)));
+}
+
+/* Frees the value. json-c escapes only the controls below 0x20, and terminals obey others too. */
+static void append_value(struct buffer *out, json_object *value)
+{
+    const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN |
+                                                                 JSON_C_TO_STRING_NOSLASHESCAPE);
+    if (!text)
+        out_of_memory();
+    const char *plain = text;
+    for (uint32_t character; *text;) {
+        size_t length = text_decode(text, &character);
+        if (text_is_control(character)) {
+            buffer_append(out, plain, (size_t)(text - plain));
+            buffer_printf(out, "\\u%04x", character);
+            plain = text + length;
+        }
+        text += length;
+    }
+    buffer_puts(out, plain);
+    json_object_put(value);
+}
+
+/* Arrays are written an element at a time, so that memory does not hold a tree of every stat. */
+static void append_element(struct buffer *out, json_object *element)
+{
+    if (out->data[out->length - 1] != '[')
+        buffer_puts(out, ",");
+    append_value(out, element);
+}
+
+static json_object *new_object_of(const struct subject *subject)
+{
+    json_object *object = must_have(json_object_new_object());
+    const char *device = subject_name(subject);
+    put(object, "device", new_text(device));
+    put(object, "ifindex", device ? new_integer((uint64_t)subject->device.ifindex) : NULL);
+    return object;
+}
+
+static json_object *new_bucket(struct stat_bucket bucket)
+{
+    json_object *bounds = must_have(json_object_new_array());
+    must_succeed(json_object_array_add(bounds, new_integer(bucket.low)));
+    must_succeed(
+        json_object_array_add(bounds, bucket.high == UINT64_MAX ? NULL : new_integer(bucket.high)));
+    return bounds;
+}
+
+static void put_declaration(json_object *stat, const struct stat_decl *decl)
+{
+    put(stat, "name", new_text(decl->name));
+    put(stat, "kind", new_text(stat_kind_name(decl->kind)));
+    put(stat, "unit", new_text(stat_unit_name(decl->unit)));
+    put_if_text(stat, "dir", stat_dir_name(decl->dir));
+    put_if_label(stat, "queue", decl->queue);
+    put_if_label(stat, "cpu", decl->cpu);
+    put_if_label(stat, "priority", decl->priority);
+    put_if_text(stat, "instance", decl->instance);
+    if (decl->bucket.present)
+        put(stat, "bucket", new_bucket(decl->bucket));
+    put_if_text(stat, "trouble", stat_trouble_name(decl->trouble));
+}
+
+static json_object *new_stat(const struct report *report, const struct row *row)
+{
+    json_object *stat = new_object_of(row->subject);
+    put(stat, "source", new_text(row->track->block->source));
+    put_declaration(stat, row->decl);
+    put(stat, "value", new_number(report_figure(row, MEASURE_VALUE)));
+    put(stat, "delta", new_number(report_figure(row, MEASURE_DELTA)));
+    put(stat, "rate", new_number(report_figure(row, MEASURE_RATE)));
+    put(stat, "peak", new_number(report_figure(row, MEASURE_PEAK)));
+    put_if_true(stat, "lower_bound",
+                (row->value.flags & STAT_COUNTED) && (row->value.flags & STAT_LOWER_BOUND));
+    if (row->value.step_ms)
+        put(stat, "refresh", new_number(format_decimal(row->value.step_ms / 1e3)));
+    if (report->with_wire && row->decl->unit == STAT_UNIT_BYTES) {
+        struct wire_figure wire = row_wire_rate(&report->from, row);
+        put(stat, "wire_rate",
+            isnan(wire.bits_per_second) ? NULL : new_number(format_decimal(wire.bits_per_second)));
+        put_if_true(stat, "wire_estimate", wire.estimate);
+    }
+    if (report->with_meanings) {
+        struct buffer meaning = {0};
+        row_append_meaning(&meaning, row);
+        put(stat, "meaning", new_text(buffer_text(&meaning)));
+        buffer_free(&meaning);
+    }
+    return stat;
+}
+
+static json_object *new_device(const struct subject *subject)
+{
+    const struct device_details *details = &subject->details;
+    json_object *device = new_object_of(subject);
+    put(device, "state",
+        new_text(subject->removed ? "removed" : device_state_name(&subject->device)));
+    put_if_known(device, "mtu", subject->device.mtu);
+    put_if_text(device, "driver", details->driver);
+    put_if_text(device, "firmware", details->firmware);
+    if (details->speed_mbit) {
+        put(device, "speed", new_integer(details->speed_mbit * UINT64_C(1000000)));
+        put_if_true(device, "speed_nominal", details->speed_nominal);
+    }
+    put_if_known(device, "rx_ring", details->rx_ring);
+    put_if_known(device, "tx_ring", details->tx_ring);
+    put_if_known(device, "rx_queues", details->rx_queues);
+    put_if_known(device, "tx_queues", details->tx_queues);
+    return device;
+}
+
+static void append_sources(struct buffer *out, const struct subject *subject)
+{
+    for (size_t i = 0; !subject->removed && i < subject->track_count; i++) {
+        const struct block *block = subject->tracks[i].block;
+        json_object *source = new_object_of(subject);
+        put(source, "source", new_text(block->source));
+        put(source, "scope", new_text(source_scope_name(block->scope)));
+        put(source, "state", new_text(source_state_name(block->state)));
+        put(source, "message", new_text(block->message[0] ? block->message : NULL));
+        append_element(out, source);
+    }
+}
+
+static json_object *new_event(const struct event *event)
+{
+    json_object *object = must_have(json_object_new_object());
+    put(object, "time", new_text(format_utc(event->wall).text));
+    put(object, "device", new_text(event->device[0] ? event->device : NULL));
+    put(object, "type", new_text(event_type_name(event->type)));
+    put(object, "message", new_text(event->message));
+    return object;
+}
+
+static void write_json(struct buffer *out, const struct report *report, struct stream_state *state)
+{
+    (void)state;
+    const struct monitor *monitor = report->from.monitor;
+    buffer_printf(out, "{\"version\":%d,\"time\":\"%s\",\"baseline\":", REPORT_VERSION,
+                  format_utc(monitor->wall).text);
+    append_value(out, new_text(monitor->marks[report->from.mark].name));
+    buffer_printf(out, ",\"elapsed\":%.9f,\"netns\":", monitor_elapsed(monitor, report->from.mark));
+    append_value(out, new_text(report->namespace_name[0] ? report->namespace_name : NULL));
+
+    buffer_puts(out, ",\"stats\":[");
+    for (size_t i = 0; i < report->rows->count; i++)
+        append_element(out, new_stat(report, &report->rows->list[i]));
+    buffer_puts(out, "],\"devices\":[");
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        if (subject_name(&monitor->subjects[i]) &&
+            row_query_covers(report->query, &monitor->subjects[i]))
+            append_element(out, new_device(&monitor->subjects[i]));
+    buffer_puts(out, "],\"sources\":[");
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        append_sources(out, &monitor->subjects[i]);
+    buffer_puts(out, "],\"events\":[");
+    for (size_t i = 0; i < report->events->count; i++)
+        append_element(out, new_event(&report->events->events[i]));
+    buffer_printf(out, "],\"sampling\":{\"taken\":%llu,\"missed\":%llu}}\n",
+                  (unsigned long long)monitor->ticks_taken,
+                  (unsigned long long)monitor->ticks_missed);
+}
+
+static int resume_json(struct stream_state *state, const char *first_line, struct error *error)
+{
+    (void)state;
+    return first_line[0] == '{' ? 0 : FAIL(error, "it holds something other than JSON lines");
+}
+
+const struct report_format json_format = {
+    .name = "json",
+    .extensions = {".jsonl", ".json"},
+    .holds_events = true,
+    .resume = resume_json,
+    .write = write_json,
+};

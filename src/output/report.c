@@ -1,0 +1,62 @@
+#include "output/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format};
+
+const struct report_format *report_format_named(const char *name, struct error *error)
+{
+    struct buffer choices = {0};
+    const struct report_format *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        buffer_printf(&choices, "%s%s", i ? ", " : "", formats[i]->name);
+        if (strcmp(name, formats[i]->name) == 0)
+            found = formats[i];
+    }
+    if (!found)
+        error_set(error, "no format '%s' (there are %s)", name, buffer_text(&choices));
+    buffer_free(&choices);
+    return found;
+}
+
+const struct report_format *report_format_of_file(const char *path, struct error *error)
+{
+    const char *dot = strrchr(path, '.');
+    struct buffer choices = {0};
+    const struct report_format *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        for (const char *const *extension = formats[i]->extensions; *extension; extension++) {
+            buffer_printf(&choices, "%s%s", choices.length ? ", " : "", *extension);
+            if (dot && strcasecmp(dot, *extension) == 0)
+                found = formats[i];
+        }
+    }
+    if (!found)
+        error_set(error, "'%s' must end in one of %s", path, buffer_text(&choices));
+    buffer_free(&choices);
+    return found;
+}
+
+struct short_text report_figure(const struct row *row, enum row_measure measure)
+{
+    if (isnan(row_measure(row, measure)))
+        return (struct short_text){""};
+    const struct stat_value *value = &row->value;
+    bool accumulates = stat_accumulates(row->decl->kind);
+    switch (measure) {
+    case MEASURE_VALUE:
+        return accumulates ? format_short("%" PRIu64, value->raw)
+                           : format_short("%" PRId64, (int64_t)value->raw);
+    case MEASURE_DELTA:
+        return format_short("%" PRIu64, value->count);
+    case MEASURE_RATE:
+        return format_decimal(value->rate);
+    default:
+        return accumulates ? format_decimal(value->peak.rate)
+                           : format_short("%" PRId64, value->peak.level);
+    }
+}

@@ -1,0 +1,45 @@
+/* A report, and the formats that it can be written in. */
+#ifndef OUTPUT_REPORT_H
+#define OUTPUT_REPORT_H
+
+#include "analysis/rows.h"
+#include "util/format.h"
+
+struct report {
+    struct viewpoint from;
+    const struct row_query *query;
+    const struct rows *rows;
+    const struct event_list *events;
+    const char *namespace_name;
+    bool with_idle; /* in text; the other formats always have idle stats */
+    bool with_meanings, with_wire;
+};
+
+enum { MAX_CSV_COLUMNS = 32 };
+
+/* What a format remembers of the file or stream that it writes to. All zeros is a new one. */
+struct stream_state {
+    bool has_reports;
+    uint8_t csv_columns[MAX_CSV_COLUMNS];
+    size_t csv_column_count; /* 0 until there is a header */
+};
+
+struct report_format {
+    const char *name;
+    const char *extensions[3];
+    bool holds_events;
+    /* Optional: learns from an existing file's first line, or refuses it. Returns 0 or -1. */
+    int (*resume)(struct stream_state *state, const char *first_line, struct error *error);
+    void (*write)(struct buffer *out, const struct report *report, struct stream_state *state);
+};
+
+extern const struct report_format text_format, json_format, csv_format;
+
+/* Both give NULL, and an error that lists the choices, if there is no such format. */
+const struct report_format *report_format_named(const char *name, struct error *error);
+const struct report_format *report_format_of_file(const char *path, struct error *error);
+
+/* A figure as all formats spell it: an exact integer or a plain decimal. Empty if absent. */
+struct short_text report_figure(const struct row *row, enum row_measure measure);
+
+#endif
