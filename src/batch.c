@@ -1,0 +1,59 @@
+#include "batch.h"
+
+#include <poll.h>
+
+#include "command.h"
+#include "signals.h"
+#include "util/alloc.h"
+
+struct batch {
+    struct run *run;
+    struct command command;
+    bool started, told_to_stop;
+};
+
+static void start_command(struct batch *batch)
+{
+    const struct options *options = batch->run->options;
+    bool stdout_is_ours = options->format && options->format != &text_format;
+    struct error error;
+    batch->started = true;
+    if (command_start(&batch->command, options->command, stdout_is_ours, &error) == 0)
+        return;
+    complain("%s", error.text);
+    batch->run->ended = true;
+}
+
+/* The first signal lets a command end in its own way, so that the summary holds all that it did. */
+static void stop(struct batch *batch, struct signal_news news)
+{
+    struct run *run = batch->run;
+    if (batch->command.pid && news.to_us_alone)
+        kill(batch->command.pid, news.stop);
+    if (!run->options->summary)
+        run->ended = true;
+    else if (!batch->command.pid || batch->told_to_stop)
+        sampler_finish(run->sampler);
+    batch->told_to_stop = true;
+}
+
+int batch_loop(struct run *run)
+{
+    struct batch batch = {.run = run};
+    struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
+                             {.fd = sampler_descriptor(run->sampler), .events = POLLIN}};
+    while (!run->ended) {
+        (void)poll(waits, COUNT_OF(waits), -1);
+        struct signal_news news = signals_take();
+        run_take_frames(run);
+        if (news.mark)
+            sampler_mark(run->sampler, RESET_MARK);
+        if (news.stop)
+            stop(&batch, news);
+        if (run->options->command && !batch.started && !batch.told_to_stop && run_has_baseline(run))
+            start_command(&batch);
+        if (command_reap(&batch.command))
+            sampler_finish(run->sampler);
+    }
+    return batch.command.exit_status;
+}

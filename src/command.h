@@ -1,0 +1,22 @@
+/* Running the COMMAND after `--`. */
+#ifndef COMMAND_H
+#define COMMAND_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+
+/* All zeros is one that has not been started. */
+struct command {
+    pid_t pid; /* 0 unless it is running */
+    int exit_status;
+};
+
+/* Returns 0, or -1 with the exit status that a shell would give. */
+int command_start(struct command *command, char **arguments, bool stdout_to_stderr,
+                  struct error *error);
+/* True once, when it has ended. Never waits. */
+bool command_reap(struct command *command);
+
+#endif

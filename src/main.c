@@ -1,0 +1,66 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "batch.h"
+#include "ui/ui.h"
+
+/* If one was closed, a socket or log would take its number and receive our messages. */
+static void occupy_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            exit(EXIT_FAILURE);
+}
+
+static int print_about(const struct options *options)
+{
+    if (options->help)
+        options_print_help(stdout);
+    else
+        puts("nicstat-tui " VERSION);
+    if (fflush(stdout) == 0)
+        return EXIT_SUCCESS;
+    complain("%s: cannot write to standard output", strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static int watch(const struct options *options)
+{
+    bool on_screen = !options->format && !options->quiet && !options->list && !options->summary &&
+                     isatty(STDOUT_FILENO);
+    struct run run;
+    struct error error;
+    int status = run_start(&run, options, on_screen, &error);
+    if (status == 0)
+        status = on_screen ? ui_loop(&run, &error) : batch_loop(&run);
+    if (status < 0) {
+        complain("%s", error.text);
+        status = EXIT_FAILURE;
+    }
+    bool lost_output = run_finish(&run) != 0;
+    return status == 0 && lost_output ? EXIT_FAILURE : status;
+}
+
+int main(int argc, char **argv)
+{
+    occupy_standard_descriptors();
+    /* Only the character set: numbers are written the same way everywhere. */
+    (void)setlocale(LC_CTYPE, "");
+
+    struct options options;
+    struct error error;
+    int status;
+    if (options_parse(&options, argc, argv, &error)) {
+        complain("%s", error.text);
+        fputs("Try 'nicstat-tui --help'.\n", stderr);
+        status = EXIT_USAGE;
+    } else {
+        status = options.help || options.version ? print_about(&options) : watch(&options);
+    }
+    options_free(&options);
+    return status;
+}

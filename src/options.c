@@ -1,0 +1,268 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+enum { OPERAND = 1, FIRST_LONG_CODE = 256 };
+
+static int take_interval(struct options *options, const char *text, struct error *error)
+{
+    if (!parse_duration(text, &options->interval))
+        return FAIL(error, "'%s' is no time such as 2, 0.5, 250ms or 5m", text);
+    if (options->interval < SHORTEST_INTERVAL || options->interval > LONGEST_INTERVAL)
+        return FAIL(error, "'%s' is not between %s and %s", text,
+                    format_duration(SHORTEST_INTERVAL).text,
+                    format_duration(LONGEST_INTERVAL).text);
+    return 0;
+}
+
+static int take_count(struct options *options, const char *text, struct error *error)
+{
+    char *end;
+    errno = 0;
+    options->count = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)text[0]) || *end || errno || options->count == 0)
+        return FAIL(error, "'%s' is not a whole number above 0", text);
+    return 0;
+}
+
+static int take_format(struct options *options, const char *text, struct error *error)
+{
+    options->format = report_format_named(text, error);
+    return options->format ? 0 : -1;
+}
+
+/* Words must all match, so a second filter simply adds its words. */
+static int take_filter(struct options *options, const char *text, struct error *error)
+{
+    struct buffer all = {0};
+    buffer_printf(&all, "%s%s%s", filter_text(options->filter), options->filter ? " " : "", text);
+    filter_free(options->filter);
+    options->filter = filter_parse(buffer_text(&all), error);
+    buffer_free(&all);
+    return options->filter ? 0 : -1;
+}
+
+static int take_sort(struct options *options, const char *text, struct error *error)
+{
+    return sort_parse(text, &options->order, error);
+}
+
+static size_t count_sources(void)
+{
+    size_t count = 0;
+    while (source_registry[count])
+        count++;
+    return count;
+}
+
+static int choose_source(struct options *options, const char *name, size_t length,
+                         struct error *error)
+{
+    struct buffer known = {0};
+    bool found = false;
+    for (size_t i = 0; source_registry[i]; i++) {
+        const char *candidate = source_registry[i]->name;
+        buffer_printf(&known, "%s%s", i ? ", " : "", candidate);
+        if (strlen(candidate) == length && strncmp(candidate, name, length) == 0) {
+            options->sources[i] = source_registry[i];
+            found = true;
+        }
+    }
+    if (!found)
+        error_set(error, "no source '%.*s' (there are %s)", (int)length, name, buffer_text(&known));
+    buffer_free(&known);
+    return found ? 0 : -1;
+}
+
+static int take_sources(struct options *options, const char *text, struct error *error)
+{
+    do {
+        size_t length = strcspn(text, ",");
+        if (choose_source(options, text, length, error))
+            return -1;
+        text += length;
+    } while (*text++);
+    return 0;
+}
+
+/* The chosen ones stand at their places in the registry, with gaps between. */
+static void settle_sources(struct options *options)
+{
+    size_t chosen = 0;
+    for (size_t i = 0; source_registry[i]; i++)
+        if (options->sources[i])
+            options->sources[chosen++] = options->sources[i];
+    if (chosen == 0)
+        for (; source_registry[chosen]; chosen++)
+            options->sources[chosen] = source_registry[chosen];
+    options->sources[chosen] = NULL;
+}
+
+static int take_log(struct options *options, const char *text, struct error *error)
+{
+    *APPEND(options->logs, options->log_count, options->log_capacity) = text;
+    return report_format_of_file(text, error) ? 0 : -1;
+}
+
+static int take_speed(struct options *options, const char *text, struct error *error)
+{
+    long double bits;
+    if (!parse_si(text, &bits) || bits < 1e6L || bits > 1e15L || fmodl(bits, 1e6L) != 0)
+        return FAIL(error, "'%s' is not whole megabits a second, such as 100M or 2.5G", text);
+    options->speed_mbit = (uint32_t)(bits / 1e6L);
+    return 0;
+}
+
+#define SWITCH(field) NULL, NULL, offsetof(struct options, field)
+
+static const struct option_spec {
+    char letter;
+    const char *name;
+    const char *argument;
+    int (*take)(struct options *options, const char *text, struct error *error);
+    size_t switch_offset;
+    const char *help;
+} specs[] = {
+    {'i', "interval", "T", take_interval, 0, "time between reports: 2, 250ms, 5m (default 1s)"},
+    {'n', "count", "N", take_count, 0, "stop after N reports"},
+    {'o', "output", "FORMAT", take_format, 0, "no screen; print text, json or csv"},
+    {'a', "all", SWITCH(all), "also show stats unchanged since the baseline"},
+    {'l', "list", SWITCH(list), "list every stat with its meaning, and exit"},
+    {0, "summary", SWITCH(summary), "print one report, from the baseline to the end"},
+    {'f', "filter", "EXPR", take_filter, 0, "show only the stats that match"},
+    {0, "sort", "KEY", take_sort, 0, "source, device, name, queue, value, delta, rate, peak"},
+    {0, "sources", "A,B", take_sources, 0, "read only these sources"},
+    {'w', "log", "FILE", take_log, 0, "also append to FILE.csv, .jsonl or .txt; repeatable"},
+    {'q', "quiet", SWITCH(quiet), "no screen and no reports, only logs"},
+    {0, "wire", SWITCH(wire), "show rates on the wire, with Ethernet's overhead"},
+    {0, "speed", "BITS", take_speed, 0, "the links' true speed, such as 100M or 25G"},
+    {'h', "help", SWITCH(help), "show this help"},
+    {'V', "version", SWITCH(version), "show the version"},
+};
+
+static const struct option_spec *spec_of_code(int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &specs[code - FIRST_LONG_CODE];
+    for (size_t i = 0; code && i < COUNT_OF(specs); i++)
+        if (specs[i].letter == code)
+            return &specs[i];
+    return NULL;
+}
+
+/* Abbreviations are refused, since a later option could change what one means to a script. */
+static bool spelt_in_full(const struct option_spec *spec, const char *word)
+{
+    return strncmp(word, "--", 2) != 0 || strcspn(word + 2, "=") == strlen(spec->name);
+}
+
+static int take_option(struct options *options, int code, const char *word, struct error *error)
+{
+    const struct option_spec *spec = spec_of_code(code == '?' || code == ':' ? optopt : code);
+    if (!spec && optopt && word[1] != '-')
+        return FAIL(error, "unknown option '-%c'", optopt);
+    if (!spec || !spelt_in_full(spec, word))
+        return FAIL(error, "unknown option '%.*s'", (int)strcspn(word, "="), word);
+    if (code == ':' || code == '?')
+        return FAIL(error, "--%s %s", spec->name, code == ':' ? "needs a value" : "takes no value");
+    if (!spec->take) {
+        *((bool *)options + spec->switch_offset) = true;
+        return 0;
+    }
+    struct error reason;
+    if (spec->take(options, optarg, &reason))
+        return FAIL(error, "--%s: %.900s", spec->name, reason.text);
+    return 0;
+}
+
+static int check_combinations(const struct options *options, struct error *error)
+{
+    const struct {
+        bool wrong;
+        const char *reason;
+    } rules[] = {
+        {options->command && !options->command[0], "'--' must be followed by a command"},
+        {options->command && options->count,
+         "--count cannot go with a command, which sets the end"},
+        {options->command && options->list, "--list cannot go with a command"},
+        {options->summary && options->list, "--list cannot go with --summary"},
+        {options->quiet && options->format, "--quiet cannot go with --output"},
+        {options->quiet && !options->log_count && !options->command,
+         "--quiet needs --log, or nothing would be written"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].wrong)
+            return FAIL(error, "%s", rules[i].reason);
+    return 0;
+}
+
+int options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+    *options = (struct options){.interval = SECOND};
+    options->sources = xcalloc(count_sources() + 1, sizeof(struct source *));
+
+    struct option longs[COUNT_OF(specs) + 1] = {{0}};
+    /* Operands come in order, and getopt itself prints nothing. */
+    char letters[2 * COUNT_OF(specs) + 3] = "-:";
+    for (size_t i = 0, end = 2; i < COUNT_OF(specs); i++) {
+        longs[i] = (struct option){specs[i].name, specs[i].take ? required_argument : no_argument,
+                                   NULL, FIRST_LONG_CODE + (int)i};
+        if (specs[i].letter)
+            letters[end++] = specs[i].letter;
+        if (specs[i].letter && specs[i].take)
+            letters[end++] = ':';
+    }
+    int word = 1;
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1; word = optind) {
+        if (code == OPERAND)
+            *APPEND(options->targets, options->target_count, options->target_capacity) = optarg;
+        else if (take_option(options, code, argv[word], error))
+            return -1;
+    }
+    if (word < argc)
+        options->command = argv + word + 1;
+    settle_sources(options);
+    if (options->help || options->version)
+        return 0;
+    if (check_combinations(options, error))
+        return -1;
+    options->summary |= options->command != NULL;
+    return 0;
+}
+
+void options_free(struct options *options)
+{
+    filter_free(options->filter);
+    free(options->targets);
+    free(options->sources);
+    free(options->logs);
+}
+
+void options_print_help(FILE *out)
+{
+    fputs("Usage: nicstat-tui [OPTION...] [INTERFACE...] [-- COMMAND [ARG...]]\n"
+          "Watch network interface counters against a baseline.\n\n"
+          "An INTERFACE is a name, an altname or a glob; none means all of them. With a\n"
+          "COMMAND, run it and report what it added to every counter.\n\n"
+          "Options:\n",
+          out);
+    for (const struct option_spec *spec = specs; spec < specs + COUNT_OF(specs); spec++)
+        fprintf(out, "  %-4s%-17s%s\n", spec->letter ? format_short("-%c,", spec->letter).text : "",
+                format_short("--%s %s", spec->name, spec->argument ? spec->argument : "").text,
+                spec->help);
+    fputs("\nSources:\n", out);
+    for (const struct source *const *source = source_registry; *source; source++)
+        fprintf(out, "  %-10s%s\n", (*source)->name, (*source)->summary);
+    fputs("\nA filter is words that must all match: text, glob*, /regex/, !word, dev:eth0,\n"
+          "source:ethtool, queue:3, dir:rx, trouble:drop, rate>1k, delta>0.\n\n"
+          "On screen, r marks a baseline, / filters, ? lists the keys and q quits.\n",
+          out);
+}

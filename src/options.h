@@ -1,0 +1,40 @@
+/* The command line. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include <stdio.h>
+
+#include "output/report.h"
+#include "sources/directory.h"
+#include "sources/source.h"
+#include "util/clock.h"
+
+#define SHORTEST_INTERVAL (100 * MICROSECOND)
+#define LONGEST_INTERVAL (86400 * SECOND)
+
+enum { EXIT_USAGE = 2 };
+
+/* Strings are borrowed from argv. */
+struct options {
+    char **targets;
+    size_t target_count, target_capacity;
+    char **command; /* ends with NULL; or NULL */
+
+    int64_t interval;
+    uint64_t count;                     /* 0 for no limit */
+    const struct report_format *format; /* NULL unless asked for */
+    struct filter *filter;
+    struct sort_order order;
+    const struct source **sources; /* ends with NULL */
+    const char **logs;
+    size_t log_count, log_capacity;
+    uint32_t speed_mbit;
+    bool all, list, summary, wire, quiet, help, version;
+};
+
+/* Returns 0, or -1 for wrong usage. Either way, options_free() must follow. */
+int options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_free(struct options *options);
+void options_print_help(FILE *out);
+
+#endif

@@ -1,0 +1,151 @@
+#include "run.h"
+
+#include <errno.h>
+
+#include "signals.h"
+#include "sources/namespace.h"
+
+/* Frames can come as fast as they are written, and keys and signals need their turn. */
+enum { FRAMES_PER_TURN = 64 };
+
+static int open_outputs(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    if (!run->on_screen && !options->quiet) {
+        run->out = sink_for_stdout(options->format ? options->format : &text_format);
+        run->out->is_hurried = signals_stop_was_asked;
+    }
+    run->logs.is_hurried = signals_stop_was_asked;
+    for (size_t i = 0; i < options->log_count; i++) {
+        struct sink *sink = sink_open(options->logs[i], error);
+        if (!sink)
+            return -1;
+        logs_add(&run->logs, sink);
+    }
+    return 0;
+}
+
+int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error)
+{
+    *run = (struct run){.options = options, .on_screen = on_screen};
+    run->signal_descriptor = signals_catch(error);
+    if (run->signal_descriptor < 0)
+        return -1;
+    namespace_name(run->namespace_name, sizeof run->namespace_name);
+    run->monitor = monitor_new((struct monitor_config){on_screen, options->speed_mbit});
+    const struct sampler_config config = {
+        .sources = options->sources,
+        .paths = SYSTEM_PATHS,
+        .targets = {options->targets, options->target_count},
+        .globs_may_wait = options->command != NULL,
+        .interval = options->interval,
+        .thorough = options->summary || options->list,
+    };
+    /* Targets are checked first, so that a mistyped one leaves no empty log behind. */
+    run->sampler = sampler_start(&config, error);
+    return run->sampler ? open_outputs(run, error) : -1;
+}
+
+int run_finish(struct run *run)
+{
+    sampler_stop(run->sampler);
+    struct error unused;
+    (void)sink_close(run->out, &unused);
+    bool failed = logs_finish(&run->logs) || run->failed;
+    rows_free(&run->rows);
+    event_list_free(&run->unreported);
+    monitor_free(run->monitor);
+    return failed ? -1 : 0;
+}
+
+bool run_has_baseline(const struct run *run)
+{
+    return run->monitor->mark_count > 0;
+}
+
+static void complain_of(const struct event_list *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->events[i];
+        complain("%s%s%s", event->device, event->device[0] ? ": " : "", event->message);
+    }
+}
+
+static void write_to_stdout(struct run *run, const struct report *report)
+{
+    struct error error;
+    int result = sink_write(run->out, report, &error);
+    if (!run->out->format->holds_events)
+        complain_of(report->events);
+    if (result == 0)
+        return;
+    run->ended = true;
+    /* A reader that has had enough, as `head` does, is no failure. */
+    if (result != -EPIPE) {
+        run->failed = true;
+        complain("%s", error.text);
+    }
+}
+
+static void write_to_logs(struct run *run, const struct report *report, struct event_list *news)
+{
+    logs_write(&run->logs, report, news);
+    bool nothing_works = logs_failing(&run->logs) == run->logs.count && run->options->quiet;
+    run->ended |= nothing_works;
+    /* At the end, logs_finish() says it. */
+    if (!run->on_screen && !run->ended)
+        complain_of(news);
+    event_list_append(&run->monitor->events, news);
+}
+
+static void write_report(struct run *run)
+{
+    const struct options *options = run->options;
+    int reset = monitor_find_mark(run->monitor, RESET_MARK);
+    const struct row_query query = {
+        .filter = options->filter, .order = options->order, .with_removed = options->summary};
+    const struct report report = {
+        .from = {run->monitor, reset == NO_MARK ? 0 : (size_t)reset, options->summary},
+        .query = &query,
+        .rows = &run->rows,
+        .events = &run->unreported,
+        .namespace_name = run->namespace_name,
+        .with_idle = options->all || options->list,
+        .with_meanings = options->list,
+        .with_wire = options->wire,
+    };
+    struct event_list news = {0};
+    if (run->out || logs_are_on(&run->logs))
+        rows_select(&run->rows, &report.from, &query);
+    if (run->out)
+        write_to_stdout(run, &report);
+    if (logs_are_on(&run->logs))
+        write_to_logs(run, &report, &news);
+    event_list_free(&run->unreported);
+    run->unreported = news;
+}
+
+static void take_frame(struct run *run, struct frame *frame)
+{
+    const struct options *options = run->options;
+    monitor_consume(run->monitor, frame);
+    event_list_take(&run->unreported, &frame->events);
+    bool is_tick = frame->cause == FRAME_TICK;
+    run->ticks += is_tick;
+    run->ended = options->list || frame->cause == FRAME_FINAL ||
+                 (options->count && run->ticks == options->count);
+    if (run->ended || (is_tick && !options->summary))
+        write_report(run);
+}
+
+bool run_take_frames(struct run *run)
+{
+    int taken = 0;
+    for (struct frame *frame;
+         !run->ended && taken < FRAMES_PER_TURN && (frame = sampler_next_frame(run->sampler));
+         taken++) {
+        take_frame(run, frame);
+        frame_free(frame);
+    }
+    return taken > 0;
+}

@@ -1,0 +1,35 @@
+/* One run of the monitor: it takes the sampler's frames, and writes the reports that are due. */
+#ifndef RUN_H
+#define RUN_H
+
+#include "options.h"
+#include "output/logs.h"
+#include "sampler/sampler.h"
+
+struct run {
+    const struct options *options;
+    bool on_screen;
+    int signal_descriptor;
+    char namespace_name[256];
+    struct sampler *sampler;
+    struct monitor *monitor;
+
+    struct sink *out; /* NULL on screen, and with --quiet */
+    struct logs logs;
+    struct rows rows;
+    struct event_list unreported;
+    uint64_t ticks;
+    bool ended, failed;
+};
+
+/* Returns 0 or -1. Either way, run_finish() must follow. */
+int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error);
+/* Returns 0, or -1 if any output was lost, which has then been said on stderr. */
+int run_finish(struct run *run);
+
+/* Takes the frames that are waiting. True if there were any. */
+bool run_take_frames(struct run *run);
+/* False until the first frame has come. */
+bool run_has_baseline(const struct run *run);
+
+#endif

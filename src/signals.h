@@ -1,0 +1,23 @@
+/* Signal handlers only take note; the main loop acts. */
+#ifndef SIGNALS_H
+#define SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "util/error.h"
+
+struct signal_news {
+    int stop;         /* a signal that asks us to end; or 0 */
+    bool to_us_alone; /* that one came from kill(), not from the terminal */
+    bool mark, resized;
+};
+
+/* Returns a descriptor that is readable when there is news or a child has ended; or -1. */
+int signals_catch(struct error *error);
+struct signal_news signals_take(void);
+bool signals_stop_was_asked(void);
+/* The signals that we ignore and that a child must not. */
+const sigset_t *signals_ignored_by_us(void);
+
+#endif

@@ -1,0 +1,206 @@
+#include "ui/control.h"
+
+#include "ui/files.h"
+#include "ui/pane.h"
+#include "ui/prompt.h"
+#include "util/alloc.h"
+
+enum { WHEEL_ROWS = 3, HELP_PAGE = 10, TAB_COUNT = PANE_DETAILS };
+
+static void show_pane(struct view *view, enum pane_id pane)
+{
+    if (panes[view->pane]->number)
+        view->covered_pane = view->pane;
+    view->pane = pane;
+}
+
+static void show_numbered_pane(struct view *view, int number)
+{
+    for (enum pane_id id = 0; id < PANE_COUNT; id++)
+        if (panes[id]->number == number)
+            show_pane(view, id);
+}
+
+static void step_pane(struct view *view, unsigned steps)
+{
+    enum pane_id from = panes[view->pane]->number ? view->pane : view->covered_pane;
+    show_pane(view, (from + steps) % TAB_COUNT);
+}
+
+static void step_baseline(struct view *view, bool forward)
+{
+    size_t count = view->from.monitor->mark_count;
+    view->from.mark = (view->from.mark + (forward ? 1 : count - 1)) % count;
+    if (count == 1)
+        view_notify(view, ROLE_PLAIN, "There is only one baseline; r and m add others.");
+}
+
+static void step_interval(struct view *view, bool longer)
+{
+    static const int milliseconds[] = {50,   100,   250,   500,   1000,  2000,
+                                       5000, 10000, 30000, 60000, 300000};
+    for (size_t i = 0; i < COUNT_OF(milliseconds); i++) {
+        int64_t step = milliseconds[longer ? i : COUNT_OF(milliseconds) - 1 - i] * MILLISECOND;
+        if (longer ? step > view->interval : step < view->interval) {
+            view->interval = step;
+            sampler_set_interval(view->run->sampler, step);
+            return;
+        }
+    }
+}
+
+static void toggle_pause(struct view *view)
+{
+    struct monitor *was_paused = view->paused;
+    view->paused = was_paused ? NULL : monitor_clone(view->run->monitor);
+    monitor_free(was_paused);
+    view_catch_up(view);
+}
+
+static void toggle(struct view *view, bool *setting)
+{
+    *setting = !*setting;
+    for (enum pane_id id = 0; id < PANE_COUNT; id++)
+        table_forget_widths(&view->tables[id]);
+}
+
+static void open_row(struct view *view)
+{
+    const struct table *table = &view->tables[view->pane];
+    if (!panes[view->pane]->number) {
+        show_pane(view, view->covered_pane);
+    } else if (table->row_count && view->pane == PANE_DEVICES) {
+        show_pane(view, PANE_OVERVIEW);
+    } else if (table->row_count && panes[view->pane]->filter == FILTER_STATS) {
+        view->details_key = table->cursor_key;
+        show_pane(view, PANE_DETAILS);
+    }
+}
+
+static void go_back(struct view *view)
+{
+    enum filter_slot slot = panes[view->pane]->filter;
+    if (!panes[view->pane]->number)
+        show_pane(view, view->covered_pane);
+    else if (panes[view->pane]->has_table && filter_text(view->filters[slot])[0])
+        view_set_filter(view, slot, NULL);
+    else if (view_device_count(view) > 1)
+        show_pane(view, PANE_DEVICES);
+}
+
+static void start_filter(struct view *view)
+{
+    if (!panes[view->pane]->has_table)
+        show_pane(view, PANE_COUNTERS);
+    prompt_for_filter(view);
+}
+
+static void move(struct view *view, enum action action)
+{
+    static const int help_lines[ACTION_COUNT] = {
+        [ACTION_UP] = -1,
+        [ACTION_DOWN] = 1,
+        [ACTION_PAGE_UP] = -HELP_PAGE,
+        [ACTION_PAGE_DOWN] = HELP_PAGE,
+        [ACTION_FIRST] = -INT16_MAX,
+        [ACTION_LAST] = INT16_MAX,
+    };
+    if (view->pane == PANE_HELP)
+        view->help_top += help_lines[action];
+    else if (panes[view->pane]->has_table)
+        table_act(&view->tables[view->pane], action);
+}
+
+static void act(struct view *view, enum action action, int argument)
+{
+    switch (action) {
+    case ACTION_RESET:
+        sampler_mark(view->run->sampler, RESET_MARK);
+        break;
+    case ACTION_MARK:
+        prompt_for_mark(view);
+        break;
+    case ACTION_PREVIOUS_BASELINE:
+    case ACTION_NEXT_BASELINE:
+        step_baseline(view, action == ACTION_NEXT_BASELINE);
+        break;
+    case ACTION_SNAPSHOT:
+        files_save_snapshot(view);
+        break;
+    case ACTION_LOG:
+        files_toggle_logging(view);
+        break;
+    case ACTION_PAUSE:
+        toggle_pause(view);
+        break;
+    case ACTION_SLOWER:
+    case ACTION_FASTER:
+        step_interval(view, action == ACTION_SLOWER);
+        break;
+    case ACTION_FILTER:
+        start_filter(view);
+        break;
+    case ACTION_IDLE:
+        toggle(view, &view->show_idle);
+        break;
+    case ACTION_UNITS:
+        toggle(view, &view->units.bytes);
+        break;
+    case ACTION_WIRE:
+        toggle(view, &view->wire);
+        break;
+    case ACTION_EXACT:
+        toggle(view, &view->units.exact);
+        break;
+    case ACTION_PANE:
+        show_numbered_pane(view, argument);
+        break;
+    case ACTION_NEXT_PANE:
+    case ACTION_PREVIOUS_PANE:
+        step_pane(view, action == ACTION_NEXT_PANE ? 1 : TAB_COUNT - 1);
+        break;
+    case ACTION_OPEN:
+        open_row(view);
+        break;
+    case ACTION_BACK:
+        go_back(view);
+        break;
+    case ACTION_REDRAW:
+        terminal_refit();
+        break;
+    case ACTION_HELP:
+        show_pane(view, view->pane == PANE_HELP ? view->covered_pane : PANE_HELP);
+        break;
+    case ACTION_QUIT:
+        view->quitting = true;
+        break;
+    default:
+        move(view, action);
+    }
+}
+
+static void click(struct view *view, int y, int x)
+{
+    for (size_t i = 0; i < view->hotspot_count; i++) {
+        const struct hotspot *spot = &view->hotspots[i];
+        if (y == spot->place.y && x >= spot->place.x && x < spot->place.end) {
+            act(view, spot->action, spot->argument);
+            return;
+        }
+    }
+    if (panes[view->pane]->has_table && table_click(&view->tables[view->pane], y, x))
+        open_row(view);
+}
+
+void control_input(struct view *view, const struct input *input)
+{
+    view->notice.until = 0;
+    if (input->type == INPUT_WHEEL && view->pane == PANE_HELP)
+        view->help_top += input->turn * WHEEL_ROWS;
+    else if (input->type == INPUT_WHEEL)
+        table_scroll(&view->tables[view->pane], input->turn * WHEEL_ROWS);
+    else if (input->type == INPUT_CLICK && !view->prompt.kind)
+        click(view, input->y, input->x);
+    else if (input->type == INPUT_KEY && !(view->prompt.kind && prompt_key(view, input->key)))
+        act(view, action_of_key(input->key), input->key - '0');
+}

@@ -1,0 +1,11 @@
+/* Turns keys and clicks into changes of the view. */
+#ifndef UI_CONTROL_H
+#define UI_CONTROL_H
+
+#include "ui/terminal.h"
+#include "ui/view.h"
+
+/* The view must have been drawn since the last input, as tables go by what they showed. */
+void control_input(struct view *view, const struct input *input);
+
+#endif

@@ -1,0 +1,49 @@
+#include "ui/pane.h"
+
+enum { NOTE_LINES = 2 };
+
+const struct pane *const panes[PANE_COUNT] = {
+    [PANE_OVERVIEW] = &overview_pane, [PANE_COUNTERS] = &counters_pane,
+    [PANE_QUEUES] = &queues_pane,     [PANE_HISTOGRAMS] = &histograms_pane,
+    [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
+    [PANE_DETAILS] = &details_pane,   [PANE_HELP] = &help_pane,
+};
+
+enum role role_of_row(const struct row *row)
+{
+    if (row_is_idle(row))
+        return ROLE_DIM;
+    return row->decl->trouble ? ROLE_BAD : ROLE_PLAIN;
+}
+
+enum role role_of_state(const struct subject *device)
+{
+    if (device->removed)
+        return ROLE_ALARM;
+    return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
+}
+
+enum role role_of_event(const struct event *event)
+{
+    if (event->type == EVENT_LOG || event->type == EVENT_REMOVED)
+        return ROLE_BAD;
+    return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
+}
+
+void pane_source_notes(struct area *area, const struct subject *subject)
+{
+    struct buffer note = {0};
+    for (size_t i = subject && !subject->removed ? subject->track_count : 0; i-- > 0;) {
+        const struct block *block = subject->tracks[i].block;
+        if (!block->message[0])
+            continue;
+        buffer_clear(&note);
+        buffer_printf(&note, "%s %s: %s", block->source, source_state_name(block->state),
+                      block->message);
+        int height = paragraph_height(*area, note.data);
+        struct area lines = area_take_bottom(area, height < NOTE_LINES ? height : NOTE_LINES);
+        bool passing = block->state == STATE_STALE || block->state == STATE_FAILED;
+        draw_paragraph(&lines, passing ? ROLE_WARN : ROLE_DIM, note.data);
+    }
+    buffer_free(&note);
+}

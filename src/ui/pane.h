@@ -1,0 +1,34 @@
+/* Panes draw the view. They never read a source and never see a key. */
+#ifndef UI_PANE_H
+#define UI_PANE_H
+
+#include "ui/view.h"
+
+struct pane {
+    const char *title;
+    int number; /* its key; 0 for none */
+    bool needs_device;
+    bool has_table;
+    enum filter_slot filter;
+    enum action footer[10]; /* most useful first */
+    void (*draw)(struct view *view, struct area area);
+};
+
+extern const struct pane *const panes[PANE_COUNT];
+extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, devices_pane,
+    events_pane, details_pane, help_pane;
+
+void counters_set_order(struct view *view, struct sort_order order);
+
+/* A row's name and figures stand out when it is trouble that has happened. */
+enum role role_of_row(const struct row *row);
+enum role role_of_state(const struct subject *device);
+enum role role_of_event(const struct event *event);
+
+/*
+ * Takes lines off the bottom of the area to say which of the subject's sources are not working, or
+ * have a caveat. `subject` may be NULL.
+ */
+void pane_source_notes(struct area *area, const struct subject *subject);
+
+#endif

@@ -1,0 +1,104 @@
+/* How rates and packet sizes are spread since the baseline. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/traffic.h"
+#include "ui/chart.h"
+#include "ui/graph.h"
+#include "ui/pane.h"
+
+enum { SMALLEST_CHART = 7, BUCKET_WIDTH = 10, COUNT_WIDTH = 8, PERCENT_WIDTH = 7 };
+
+static const char *const dir_titles[] = {"RX and TX", "RX", "TX"};
+
+static void draw_rates(const struct view *view, struct area area, const struct row *row,
+                       enum stat_dir dir, const char *what)
+{
+    struct box box = draw_box(area, role_of_dir(dir),
+                              format_short("%s %s a second", dir_titles[dir], what).text);
+    uint64_t samples = row->decl ? track_rates(row->track, view->from.mark, row->index)->total : 0;
+    box_caption(&box.top, ROLE_DIM, format_short("n=%s", format_grouped(samples).text).text);
+    chart_rate_histogram(view, box.inside, row);
+}
+
+static struct short_text bucket_name(struct stat_bucket bucket)
+{
+    if (bucket.high == UINT64_MAX)
+        return format_short("%" PRIu64 "+", bucket.low);
+    if (bucket.high == bucket.low)
+        return format_short("%" PRIu64, bucket.low);
+    return format_short("%" PRIu64 "-%" PRIu64, bucket.low, bucket.high);
+}
+
+static void draw_sizes(const struct view *view, struct area area,
+                       const struct size_histogram *sizes, enum stat_dir dir)
+{
+    struct box box =
+        draw_box(area, role_of_dir(dir), format_short("%s packet sizes", dir_titles[dir]).text);
+    if (sizes->count == 0)
+        draw_message(box.inside, ROLE_DIM, "The driver has no buckets.");
+    if (sizes->count > (size_t)box.inside.height)
+        box_caption(&box.bottom, ROLE_WARN, "more in a taller window");
+    int count_width = view->units.exact ? 2 * COUNT_WIDTH : COUNT_WIDTH;
+    for (size_t i = 0; i < sizes->count; i++) {
+        const struct row *row = &sizes->buckets[i];
+        double share = (double)row_measure(row, MEASURE_DELTA) / (double)sizes->packets;
+        struct pen line = area_take_line(&box.inside);
+        struct pen name = pen_take(&line, BUCKET_WIDTH);
+        struct pen count = pen_take(&line, count_width);
+        struct pen percent = pen_take(&line, PERCENT_WIDTH);
+        pen_put(&name, ROLE_DIM, bucket_name(row->decl->bucket).text);
+        pen_put_right(&count, role_of_row(row),
+                      figure_of_row(&view->units, row, MEASURE_DELTA).text);
+        pen_put_right(&percent, role_of_row(row), figure_percent(share).text);
+        pen_take(&line, 1);
+        graph_bar(line, role_of_dir(dir), share);
+    }
+}
+
+/* Takes the room that the size histograms need off the bottom of the area. */
+static void draw_all_sizes(const struct view *view, struct area *area)
+{
+    struct size_histogram sizes[3];
+    size_t longest = 0;
+    for (enum stat_dir dir = STAT_NO_DIR; dir <= STAT_TX; dir++) {
+        traffic_sizes(&sizes[dir], &view->from, view->device, dir);
+        longest = sizes[dir].count > longest ? sizes[dir].count : longest;
+    }
+    if (longest == 0) {
+        struct pen pen = area_line(area_take_bottom(area, 1), 0);
+        pen_put(&pen, ROLE_DIM, " No source has packet size buckets for this device.");
+        return;
+    }
+    int height = (int)longest + 2;
+    int spare = area->height - SMALLEST_CHART + 1;
+    struct area boxes = area_take_bottom(area, height < spare ? height : spare);
+    if (sizes[STAT_RX].count + sizes[STAT_TX].count == 0) {
+        draw_sizes(view, boxes, &sizes[STAT_NO_DIR], STAT_NO_DIR);
+        return;
+    }
+    draw_sizes(view, area_take_left(&boxes, boxes.width / 2), &sizes[STAT_RX], STAT_RX);
+    draw_sizes(view, boxes, &sizes[STAT_TX], STAT_TX);
+}
+
+static void draw(struct view *view, struct area area)
+{
+    pane_source_notes(&area, view->device);
+    draw_all_sizes(view, &area);
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        struct area half = area_take_left(&area, dir == STAT_RX ? area.width / 2 : area.width);
+        struct traffic traffic = traffic_of(&view->from, view->device, dir);
+        if (half.height >= 2 * SMALLEST_CHART)
+            draw_rates(view, area_take_bottom(&half, half.height / 2), &traffic.bytes, dir,
+                       view->units.bytes ? "bytes" : "bits");
+        draw_rates(view, half, &traffic.packets, dir, "packets");
+    }
+}
+
+const struct pane histograms_pane = {
+    .title = "Histograms",
+    .number = 4,
+    .needs_device = true,
+    .footer = {ACTION_RESET, ACTION_MARK, ACTION_UNITS, ACTION_PAUSE, ACTION_NEXT_PANE},
+    .draw = draw,
+};

@@ -1,0 +1,159 @@
+#include "ui/screen.h"
+
+#include <curses.h>
+#include <string.h>
+
+#include "ui/pane.h"
+#include "ui/prompt.h"
+#include "util/alloc.h"
+
+enum { SMALLEST_WIDTH = 64, SMALLEST_HEIGHT = 16, LONGEST_LOG_NAME = 48 };
+
+static void add_hotspot(struct view *view, struct pen place, enum action action, int argument)
+{
+    if (view->hotspot_count < MAX_HOTSPOTS)
+        view->hotspots[view->hotspot_count++] = (struct hotspot){place, action, argument};
+}
+
+static void draw_identity(const struct view *view, struct pen line)
+{
+    const struct subject *device = view->device;
+    pen_put_right(&line, ROLE_DIM, format_local(view->from.monitor->wall, " %H:%M:%S").text);
+    pen_put(&line, ROLE_ACCENT, "nicstat-tui  ");
+    if (device) {
+        const struct device_details *details = &device->details;
+        pen_printf(&line, ROLE_STRONG, "%s  ", device->label);
+        const char *driver = details->driver[0] ? details->driver : device->device.kind;
+        pen_printf(&line, ROLE_PLAIN, "%s%s", driver, driver[0] ? "  " : "");
+        pen_put(&line, role_of_state(device),
+                device->removed ? " removed " : device_state_name(&device->device));
+        if (details->speed_mbit && !device->removed)
+            pen_put_whole(&line, ROLE_PLAIN,
+                          format_short("  %s%s", figure_speed(details).text,
+                                       details->speed_nominal ? " nominal" : "")
+                              .text);
+    }
+    const char *name = view->run->namespace_name;
+    if (name[0] && pen_room(&line) > text_columns(line.theme, name) + 2) {
+        pen_put_right(&line, ROLE_DIM, " ");
+        pen_put_right(&line, ROLE_DIM, name);
+        if (strncmp(name, "net:[", strlen("net:[")) != 0)
+            pen_put_right(&line, ROLE_DIM, " netns ");
+    }
+}
+
+static void draw_log_state(const struct logs *logs, struct pen *line)
+{
+    if (logs_failing(logs)) {
+        pen_put_right(line, ROLE_ALARM, " LOG FAILING ");
+        return;
+    }
+    const char *state = logs_are_on(logs) ? "on" : "off";
+    if (logs_are_on(logs) && logs->count == 1 && pen_room(line) > 2 * LONGEST_LOG_NAME + 24 &&
+        strlen(logs->list[0].path) <= LONGEST_LOG_NAME)
+        state = logs->list[0].path;
+    pen_put_right(line, logs_are_on(logs) ? ROLE_GOOD : ROLE_PLAIN, state);
+    pen_put_right(line, ROLE_DIM, " log ");
+}
+
+static void draw_status(const struct view *view, struct pen line)
+{
+    const struct monitor *monitor = view->from.monitor;
+    const struct mark *mark = &monitor->marks[view->from.mark];
+    const char *separator = view->theme.glyphs->separator;
+    const char *filter = filter_text(view->filters[panes[view->pane]->filter]);
+    draw_log_state(&view->run->logs, &line);
+    pen_put(&line, ROLE_DIM, "baseline ");
+    pen_put(&line, ROLE_STRONG, mark->name);
+    pen_put_whole(&line, ROLE_PLAIN,
+                  format_short(" %s ago", format_age(monitor->time - mark->time).text).text);
+    pen_printf(&line, ROLE_DIM, " %s every ", separator);
+    pen_put_whole(&line, ROLE_PLAIN, format_duration(view->interval).text);
+    pen_printf(&line, ROLE_DIM, " %s filter ", separator);
+    pen_put(&line, filter[0] ? ROLE_WARN : ROLE_PLAIN, filter[0] ? filter : "none");
+}
+
+static void draw_tabs(struct view *view, struct pen line)
+{
+    if (view->paused)
+        pen_put_right(&line, ROLE_ALARM, " PAUSED ");
+    enum pane_id shown = panes[view->pane]->number ? view->pane : view->covered_pane;
+    int needed = 0;
+    for (enum pane_id id = 0; panes[id]->number; id++)
+        needed += (int)strlen(panes[id]->title) + 4;
+    int title_length = needed <= pen_room(&line) ? 16 : 4;
+    for (enum pane_id id = 0; panes[id]->number; id++) {
+        struct short_text title =
+            format_short("%.*s ", id == shown ? 16 : title_length, panes[id]->title);
+        struct pen tab = pen_take(&line, (int)strlen(title.text) + 3);
+        add_hotspot(view, tab, ACTION_PANE, panes[id]->number);
+        tab.highlighted = id == shown;
+        pen_printf(&tab, ROLE_ACCENT, " %d ", panes[id]->number);
+        pen_put(&tab, ROLE_PLAIN, title.text);
+    }
+}
+
+static int hint_width(enum action action)
+{
+    return (int)(strlen(action_specs[action].key_name) + strlen(action_specs[action].label)) + 3;
+}
+
+static void draw_hint(struct view *view, struct pen *line, enum action action)
+{
+    if (hint_width(action) > pen_room(line))
+        return;
+    struct pen hint = pen_take(line, hint_width(action));
+    add_hotspot(view, hint, action, 0);
+    pen_printf(&hint, ROLE_ACCENT, " %s ", action_specs[action].key_name);
+    pen_put(&hint, ROLE_DIM, action_specs[action].label);
+}
+
+static void draw_footer(struct view *view, struct pen line)
+{
+    const enum action *actions = panes[view->pane]->footer;
+    struct pen left =
+        pen_take(&line, pen_room(&line) - hint_width(ACTION_HELP) - hint_width(ACTION_QUIT));
+    for (size_t i = 0; i < COUNT_OF(panes[0]->footer) && actions[i]; i++)
+        draw_hint(view, &left, actions[i]);
+    draw_hint(view, &line, ACTION_HELP);
+    draw_hint(view, &line, ACTION_QUIT);
+}
+
+static struct pen inset(struct pen line)
+{
+    pen_take(&line, 1);
+    return pen_take(&line, pen_room(&line) - 1);
+}
+
+void screen_draw(struct view *view)
+{
+    struct area area = {&view->theme, 0, 0, LINES, COLS};
+    attrset(A_NORMAL);
+    erase();
+    view->hotspot_count = 0;
+    if (area.width < SMALLEST_WIDTH || area.height < SMALLEST_HEIGHT) {
+        draw_message(area, ROLE_WARN,
+                     format_short("Window too small: %dx%d, needs %dx%d.", area.width, area.height,
+                                  SMALLEST_WIDTH, SMALLEST_HEIGHT)
+                         .text);
+        return;
+    }
+    struct area header = area_take_top(&area, 3);
+    struct pen footer = area_line(area_take_bottom(&area, 1), 0);
+    /* The pane goes first, as it may change the device that the header names. */
+    if (view->device || !panes[view->pane]->needs_device)
+        panes[view->pane]->draw(view, area);
+    else
+        draw_message(area, ROLE_DIM, "No watched interface exists now.");
+    draw_identity(view, inset(area_line(header, 0)));
+    draw_status(view, inset(area_line(header, 1)));
+    draw_tabs(view, area_line(header, 2));
+
+    struct pen message = inset(footer);
+    if (view->prompt.kind)
+        prompt_draw(view, message, inset(area_line(area, area.height - 1)));
+    else if (view->notice.until)
+        pen_put(&message, view->notice.role, view->notice.message.text);
+    else
+        draw_footer(view, footer);
+}

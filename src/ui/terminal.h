@@ -1,0 +1,37 @@
+/* Starting and ending curses, and reading keys and the mouse. */
+#ifndef UI_TERMINAL_H
+#define UI_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "util/error.h"
+
+/* Keys are characters, or one of curses' KEY_ codes wrapped in this. */
+#define SPECIAL(key) (0x1000000 | (key))
+#define CONTROL(letter) ((letter)&0x1f)
+
+enum { KEY_ESCAPE = 27 };
+
+struct terminal {
+    struct screen *screen;
+    FILE *keyboard;
+    int descriptor; /* to wait on for input; -1 if there is no keyboard */
+};
+
+struct input {
+    enum { INPUT_KEY, INPUT_CLICK, INPUT_WHEEL } type;
+    int key;
+    int y, x;
+    int turn; /* of the wheel: -1 is up, 1 down */
+};
+
+/* Returns 0 or -1. */
+int terminal_open(struct terminal *terminal, struct error *error);
+void terminal_close(struct terminal *terminal);
+/* Takes the window's present size, and has the next refresh repaint all of it. */
+void terminal_refit(void);
+/* False when nothing is waiting. */
+bool terminal_read(struct input *input);
+
+#endif

@@ -1,0 +1,78 @@
+#include "ui/theme.h"
+
+#include <curses.h>
+#include <langinfo.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT = -1 };
+
+/* Middle tones on the terminal's own background, which read on light and dark alike. */
+static const struct {
+    short rich, rich_background; /* of 256 colours */
+    short basic, basic_background;
+    attr_t with_colour, without_colour;
+} styles[ROLE_COUNT] = {
+    [ROLE_PLAIN] = {DEFAULT, DEFAULT, DEFAULT, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_STRONG] = {DEFAULT, DEFAULT, DEFAULT, DEFAULT, A_BOLD, A_BOLD},
+    [ROLE_DIM] = {244, DEFAULT, DEFAULT, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_FRAME] = {242, DEFAULT, DEFAULT, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_ACCENT] = {31, DEFAULT, COLOR_CYAN, DEFAULT, A_BOLD, A_BOLD},
+    [ROLE_GOOD] = {35, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_WARN] = {166, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_BOLD},
+    [ROLE_BAD] = {197, DEFAULT, COLOR_RED, DEFAULT, A_BOLD, A_BOLD},
+    [ROLE_CURSOR] = {231, 24, COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE},
+    [ROLE_ALARM] = {231, 160, COLOR_WHITE, COLOR_RED, A_BOLD, A_REVERSE | A_BOLD},
+    [ROLE_RX] = {32, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_RX + 1] = {38, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_RX + 2] = {37, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_TX] = {98, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_TX + 1] = {134, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_TX + 2] = {170, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL},
+};
+
+// clang-format off
+static const struct glyphs unicode_glyphs = {
+    true, "╭", "╮", "╰", "╯", "─", "│", "┃", "·", "…", "≥", "▲", "▼", "·",
+    {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
+    {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
+};
+
+static const struct glyphs ascii_glyphs = {
+    false, "+", "+", "+", "+", "-", "|", "#", ".", "~", ">=", "^", "v", "|",
+    {" ", "_", ".", ".", ":", ":", "=", "=", "#"},
+    {" ", ":", ":", ":", "=", "=", "=", "=", "#"},
+};
+// clang-format on
+
+static bool wants_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return !(no_colour && no_colour[0]) && has_colors() && start_color() == OK &&
+           use_default_colors() == OK;
+}
+
+void theme_init(struct theme *theme)
+{
+    /* The Linux console speaks UTF-8, but its fonts lack the characters for graphs. */
+    bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 && strcmp(termname(), "linux") != 0;
+    theme->glyphs = unicode ? &unicode_glyphs : &ascii_glyphs;
+
+    bool colour = wants_colour();
+    for (int role = 0; role < ROLE_COUNT; role++) {
+        short pair = (short)(role + 1);
+        theme->attributes[role] = (uint32_t)styles[role].without_colour;
+        if (!colour)
+            continue;
+        if (COLORS == 256)
+            init_pair(pair, styles[role].rich, styles[role].rich_background);
+        else
+            init_pair(pair, styles[role].basic, styles[role].basic_background);
+        theme->attributes[role] = (uint32_t)(styles[role].with_colour | (attr_t)COLOR_PAIR(pair));
+    }
+}
+
+enum role role_of_dir(enum stat_dir dir)
+{
+    return dir == STAT_TX ? ROLE_TX : ROLE_RX;
+}

@@ -1,0 +1,45 @@
+/* Colours by role, and the characters to draw with. */
+#ifndef UI_THEME_H
+#define UI_THEME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "stats/layout.h"
+
+enum role {
+    ROLE_PLAIN,
+    ROLE_STRONG,
+    ROLE_DIM,
+    ROLE_FRAME,
+    ROLE_ACCENT,
+    ROLE_GOOD,
+    ROLE_WARN,
+    ROLE_BAD,
+    ROLE_CURSOR,
+    ROLE_ALARM,
+    /* Each of these is followed by its shades for the middle and the top of a graph. */
+    ROLE_RX,
+    ROLE_TX = ROLE_RX + 3,
+    ROLE_COUNT = ROLE_TX + 3,
+};
+
+enum { GRAPH_SHADES = 3, EIGHTHS = 8 };
+
+struct glyphs {
+    bool unicode;
+    const char *top_left, *top_right, *bottom_left, *bottom_right, *horizontal, *vertical;
+    const char *thumb, *track, *ellipsis, *at_least, *ascending, *descending, *separator;
+    const char *rising[EIGHTHS + 1], *widening[EIGHTHS + 1];
+};
+
+struct theme {
+    uint32_t attributes[ROLE_COUNT];
+    const struct glyphs *glyphs;
+};
+
+/* Needs curses to be running. */
+void theme_init(struct theme *theme);
+enum role role_of_dir(enum stat_dir dir);
+
+#endif

@@ -1,0 +1,118 @@
+#include "ui/ui.h"
+
+#include <curses.h>
+#include <poll.h>
+
+#include "signals.h"
+#include "ui/control.h"
+#include "ui/screen.h"
+#include "util/alloc.h"
+
+enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, INPUTS_PER_TURN = 256 };
+
+/* Frames may come faster than anyone can read them. */
+#define SHORTEST_REDRAW (40 * MILLISECOND)
+
+struct loop {
+    struct view view;
+    struct terminal terminal;
+    int64_t drawn_at;
+    bool outdated, input_waiting;
+};
+
+/* The sampler never keeps a frame for long, whatever its sources do. */
+static void wait_for_baseline(struct run *run)
+{
+    struct pollfd frames = {.fd = sampler_descriptor(run->sampler), .events = POLLIN};
+    while (!run_has_baseline(run)) {
+        (void)poll(&frames, 1, -1);
+        run_take_frames(run);
+    }
+}
+
+static int milliseconds_to_wait(const struct loop *loop)
+{
+    if (loop->input_waiting)
+        return 0;
+    int64_t deadline = loop->outdated ? loop->drawn_at + SHORTEST_REDRAW : loop->view.notice.until;
+    if (!deadline)
+        return -1;
+    int64_t left = deadline - clock_monotonic();
+    return left > 0 ? (int)(left / MILLISECOND) + 1 : 0;
+}
+
+static void take_signals(struct loop *loop)
+{
+    struct signal_news news = signals_take();
+    loop->view.quitting |= news.stop != 0;
+    if (news.mark)
+        sampler_mark(loop->view.run->sampler, RESET_MARK);
+    if (!news.resized)
+        return;
+    terminal_refit();
+    for (enum pane_id id = 0; id < PANE_COUNT; id++)
+        table_forget_widths(&loop->view.tables[id]);
+    loop->outdated = true;
+}
+
+/* True if there was any. */
+static bool take_input(struct loop *loop)
+{
+    int taken = 0;
+    for (struct input input;
+         taken < INPUTS_PER_TURN && !loop->view.quitting && terminal_read(&input); taken++) {
+        control_input(&loop->view, &input);
+        screen_draw(&loop->view);
+    }
+    /* Curses may hold more that poll() cannot see. */
+    loop->input_waiting = taken == INPUTS_PER_TURN;
+    return taken > 0;
+}
+
+static void take_turn(struct loop *loop)
+{
+    struct view *view = &loop->view;
+    struct pollfd waits[] = {
+        [WAIT_SIGNALS] = {.fd = view->run->signal_descriptor, .events = POLLIN},
+        [WAIT_FRAMES] = {.fd = sampler_descriptor(view->run->sampler), .events = POLLIN},
+        [WAIT_KEYBOARD] = {.fd = loop->terminal.descriptor, .events = POLLIN},
+    };
+    (void)poll(waits, COUNT_OF(waits), milliseconds_to_wait(loop));
+    if (waits[WAIT_KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL)) {
+        view->quitting = true;
+        return;
+    }
+    take_signals(loop);
+    if (run_take_frames(view->run)) {
+        view_catch_up(view);
+        loop->outdated = true;
+    }
+    int64_t now = clock_monotonic();
+    if (view->notice.until && now >= view->notice.until) {
+        view->notice.until = 0;
+        loop->outdated = true;
+    }
+    bool drawn = (waits[WAIT_KEYBOARD].revents || loop->input_waiting) && take_input(loop);
+    if (!drawn && !(loop->outdated && now >= loop->drawn_at + SHORTEST_REDRAW))
+        return;
+    if (!drawn)
+        screen_draw(view);
+    refresh();
+    loop->drawn_at = now;
+    loop->outdated = false;
+}
+
+int ui_loop(struct run *run, struct error *error)
+{
+    wait_for_baseline(run);
+    struct loop loop = {.outdated = true};
+    if (terminal_open(&loop.terminal, error))
+        return -1;
+    view_init(&loop.view, run);
+    screen_draw(&loop.view);
+    while (!loop.view.quitting && !run->ended)
+        take_turn(&loop);
+    view_free(&loop.view);
+    terminal_close(&loop.terminal);
+    return 0;
+}

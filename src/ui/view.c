@@ -1,0 +1,113 @@
+#include "ui/view.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "ui/pane.h"
+
+#define NOTICE_TIME (6 * SECOND)
+
+void view_init(struct view *view, struct run *run)
+{
+    const struct options *options = run->options;
+    *view = (struct view){
+        .run = run,
+        .show_idle = options->all,
+        .wire = options->wire,
+        .interval = options->interval,
+        .from = {.monitor = run->monitor},
+    };
+    theme_init(&view->theme);
+    view->units.glyphs = view->theme.glyphs;
+    struct error impossible;
+    view->filters[FILTER_STATS] = filter_parse(filter_text(options->filter), &impossible);
+    counters_set_order(view, options->order);
+    view->tables[PANE_EVENTS].descending = true;
+
+    view_catch_up(view);
+    if (options->target_count == 0 || view_device_count(view) > 1)
+        view->pane = PANE_DEVICES;
+}
+
+void view_free(struct view *view)
+{
+    monitor_free(view->paused);
+    for (size_t slot = 0; slot < FILTER_SLOTS; slot++)
+        filter_free(view->filters[slot]);
+}
+
+size_t view_device_count(const struct view *view)
+{
+    const struct monitor *monitor = view->from.monitor;
+    size_t count = 0;
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        count += subject_name(&monitor->subjects[i]) && !monitor->subjects[i].removed;
+    return count;
+}
+
+void view_select_device(struct view *view, uint32_t id)
+{
+    view->device_id = id;
+    view->device = monitor_subject(view->from.monitor, id);
+}
+
+static void follow_device(struct view *view)
+{
+    const struct monitor *monitor = view->from.monitor;
+    view_select_device(view, view->device_id);
+    const struct subject *heir = NULL;
+    if (view->device && view->device->removed)
+        heir = monitor_subject_named(monitor, view->device->device.name);
+    for (size_t i = 0; !view->device && !heir && i < monitor->subject_count; i++)
+        if (subject_name(&monitor->subjects[i]) && !monitor->subjects[i].removed)
+            heir = &monitor->subjects[i];
+    if (heir)
+        view_select_device(view, heir->device.id);
+}
+
+/* A burst of events is announced by its gravest, and among those by the latest. */
+static void announce_events(struct view *view)
+{
+    const struct event_list *events = &view->run->monitor->events;
+    uint64_t total = events->forgotten + events->count;
+    uint64_t fresh = total - view->events_seen;
+    const struct event *chosen = NULL;
+    for (size_t i = fresh < events->count ? events->count - fresh : 0; i < events->count; i++)
+        if (!chosen || role_of_event(&events->events[i]) >= role_of_event(chosen))
+            chosen = &events->events[i];
+    view->events_seen = total;
+    if (chosen)
+        view_notify(view, role_of_event(chosen), "%s%s%s", chosen->device,
+                    chosen->device[0] ? ": " : "", chosen->message);
+}
+
+void view_catch_up(struct view *view)
+{
+    const struct monitor *live = view->run->monitor;
+    /* A new baseline is what the user wants to see, and a paused display does not have it. */
+    if (live->marks_made != view->marks_seen) {
+        view->marks_seen = live->marks_made;
+        view->from.mark = live->newest_mark;
+        monitor_free(view->paused);
+        view->paused = NULL;
+    }
+    view->from.monitor = view->paused ? view->paused : live;
+    follow_device(view);
+    announce_events(view);
+}
+
+void view_set_filter(struct view *view, enum filter_slot slot, struct filter *filter)
+{
+    filter_free(view->filters[slot]);
+    view->filters[slot] = filter;
+}
+
+void view_notify(struct view *view, enum role role, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(view->notice.message.text, sizeof view->notice.message.text, format, arguments);
+    va_end(arguments);
+    view->notice.role = role;
+    view->notice.until = clock_monotonic() + NOTICE_TIME;
+}

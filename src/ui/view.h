@@ -1,0 +1,81 @@
+/* What the user has chosen to see, and how. */
+#ifndef UI_VIEW_H
+#define UI_VIEW_H
+
+#include "run.h"
+#include "ui/figures.h"
+#include "ui/table.h"
+
+enum pane_id {
+    PANE_OVERVIEW,
+    PANE_COUNTERS,
+    PANE_QUEUES,
+    PANE_HISTOGRAMS,
+    PANE_DEVICES,
+    PANE_EVENTS,
+    PANE_DETAILS, /* this and those after it lie over another pane, and have no tab */
+    PANE_HELP,
+    PANE_COUNT,
+};
+
+enum filter_slot { FILTER_STATS, FILTER_DEVICES, FILTER_EVENTS, FILTER_SLOTS };
+
+enum { PROMPT_SIZE = 1024, MAX_HOTSPOTS = 32 };
+
+struct prompt {
+    enum { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK } kind;
+    char text[PROMPT_SIZE];
+    struct error fault; /* empty while the text is good */
+};
+
+/* Shown in place of the footer for a while. */
+struct notice {
+    struct error message;
+    enum role role;
+    int64_t until; /* 0 for none */
+};
+
+/* A place on the screen that acts when clicked. */
+struct hotspot {
+    struct pen place;
+    enum action action;
+    int argument;
+};
+
+struct view {
+    struct run *run;
+    struct theme theme;
+    struct units units;
+    bool show_idle, wire, quitting;
+    int64_t interval;
+
+    struct monitor *paused; /* a still copy, or NULL */
+    struct viewpoint from;
+    uint64_t marks_seen, events_seen;
+    uint32_t device_id;
+    const struct subject *device; /* NULL if there is none */
+
+    enum pane_id pane, covered_pane;
+    struct table tables[PANE_COUNT];
+    struct filter *filters[FILTER_SLOTS];
+    uint64_t details_key;
+    int help_top;
+
+    struct prompt prompt;
+    struct notice notice;
+    struct hotspot hotspots[MAX_HOTSPOTS];
+    size_t hotspot_count;
+};
+
+void view_init(struct view *view, struct run *run);
+void view_free(struct view *view);
+
+/* Must follow every change to the monitor, or to which one is shown. */
+void view_catch_up(struct view *view);
+void view_select_device(struct view *view, uint32_t id);
+size_t view_device_count(const struct view *view);
+/* Takes over the filter, which may be NULL. */
+void view_set_filter(struct view *view, enum filter_slot slot, struct filter *filter);
+void view_notify(struct view *view, enum role role, const char *format, ...) PRINTF_LIKE(3);
+
+#endif
