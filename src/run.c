@@ -20,6 +20,8 @@ static int open_outputs(struct run *run, struct error *error)
         struct sink *sink = sink_open(options->logs[i], error);
         if (!sink)
             return -1;
+        if (options->wire && csv_lacks_wire_rate(&sink->state))
+            complain("%s has no wire_rate column, and keeps the columns it has", sink->path);
         logs_add(&run->logs, sink);
     }
     return 0;

@@ -43,8 +43,7 @@ struct row row_named(const struct viewpoint *from, const struct subject *subject
 
 uint64_t row_key(const struct row *row)
 {
-    uint64_t block = block_key(row->track->block);
-    return hash_bytes(row->decl->id, &block, sizeof block) | 1;
+    return hash_number(row->decl->id, block_key(row->track->block)) | 1;
 }
 
 long double row_measure(const struct row *row, enum row_measure measure)

@@ -187,6 +187,12 @@ static int resume_csv(struct stream_state *state, const char *first_line, struct
     return 0;
 }
 
+bool csv_lacks_wire_rate(const struct stream_state *state)
+{
+    return state->csv_column_count &&
+           !memchr(state->csv_columns, WIRE_RATE, state->csv_column_count);
+}
+
 const struct report_format csv_format = {
     .name = "csv",
     .extensions = {".csv"},

@@ -1,6 +1,7 @@
 /* Reports as JSON, one object a line. */
 #include <json.h>
 #include <math.h>
+#include <string.h>
 
 #include "output/report.h"
 #include "util/alloc.h"
@@ -233,7 +234,11 @@ static void write_json(struct buffer *out, const struct report *report, struct s
 static int resume_json(struct stream_state *state, const char *first_line, struct error *error)
 {
     (void)state;
-    return first_line[0] == '{' ? 0 : FAIL(error, "it holds something other than JSON lines");
+    static const char opening[] = "{\"version\":";
+    /* The line may be a report that was cut short anywhere. */
+    size_t length = strnlen(first_line, sizeof opening - 1);
+    bool ours = length > 1 && strncmp(first_line, opening, length) == 0;
+    return ours ? 0 : FAIL(error, "its first line is not one of our JSON reports");
 }
 
 const struct report_format json_format = {

@@ -35,6 +35,9 @@ struct report_format {
 
 extern const struct report_format text_format, json_format, csv_format;
 
+/* True for a CSV file whose header has no column for wire rates. */
+bool csv_lacks_wire_rate(const struct stream_state *state);
+
 /* Both give NULL, and an error that lists the choices, if there is no such format. */
 const struct report_format *report_format_named(const char *name, struct error *error);
 const struct report_format *report_format_of_file(const char *path, struct error *error);

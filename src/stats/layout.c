@@ -58,7 +58,9 @@ static uint64_t identity_hash(const struct stat_decl *decl)
     uint64_t hash = hash_bytes(HASH_START, decl->name, strlen(decl->name) + 1);
     if (decl->instance)
         hash = hash_bytes(hash, decl->instance, strlen(decl->instance));
-    return hash_bytes(hash, labels, sizeof labels);
+    for (size_t i = 0; i < sizeof labels / sizeof labels[0]; i++)
+        hash = hash_number(hash, (uint64_t)labels[i]);
+    return hash;
 }
 
 static bool same_text(const char *a, const char *b)

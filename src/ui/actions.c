@@ -6,7 +6,7 @@
 #include "util/alloc.h"
 
 const struct action_spec action_specs[ACTION_COUNT] = {
-    [ACTION_RESET] = {{'r'}, "r", "reset", "mark the reset baseline now"},
+    [ACTION_RESET] = {{'r'}, "r", "reset", "mark the reset baseline"},
     [ACTION_MARK] = {{'m'}, "m", "mark", "add a named baseline"},
     [ACTION_PREVIOUS_BASELINE] = {{'['}, "[", NULL, "previous baseline"},
     [ACTION_NEXT_BASELINE] = {{']'}, "]", NULL, "next baseline"},
@@ -16,8 +16,8 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_SLOWER] = {{'+', '='}, "+", NULL, "longer interval"},
     [ACTION_FASTER] = {{'-'}, "-", NULL, "shorter interval"},
     [ACTION_FILTER] = {{'/', SPECIAL(KEY_F(4))}, "/", "filter", "filter as you type"},
-    [ACTION_SORT_LEFT] = {{'<', SPECIAL(KEY_LEFT)}, "<", NULL, "sort by the previous column"},
-    [ACTION_SORT_RIGHT] = {{'>', SPECIAL(KEY_RIGHT)}, ">", "sort", "sort by the next column"},
+    [ACTION_SORT_LEFT] = {{'<', SPECIAL(KEY_LEFT)}, "<", NULL, "sort by previous column"},
+    [ACTION_SORT_RIGHT] = {{'>', SPECIAL(KEY_RIGHT)}, ">", "sort", "sort by next column"},
     [ACTION_INVERT] = {{'I'}, "I", "invert", "invert the sort"},
     [ACTION_IDLE] = {{'z'}, "z", "idle", "show or hide idle rows"},
     [ACTION_UNITS] = {{'u'}, "u", "units", "bits or bytes a second"},

@@ -103,7 +103,7 @@ double graph_round_up(double value)
 {
     static const double steps[] = {1, 1.2, 1.6, 2, 3, 4, 5, 6, 8};
     if (!(value > 0))
-        return 1;
+        return 10;
     double power = pow(10, floor(log10(value)));
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (steps[i] * power >= value)

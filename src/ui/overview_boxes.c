@@ -3,7 +3,7 @@
 #include "ui/pane.h"
 #include "util/alloc.h"
 
-enum { RATE_WIDTH = 10, LABEL_WIDTH = 9, TROUBLE_WIDTH = 80 };
+enum { RATE_WIDTH = 11, LABEL_WIDTH = 9, TROUBLE_WIDTH = 80 };
 
 static void draw_trouble_row(const struct view *view, struct pen line, const struct row *row)
 {
@@ -86,11 +86,9 @@ void overview_trouble(const struct view *view, struct area area)
 }
 
 /* Empty if the driver does not say. */
-static struct short_text both_ways(uint32_t rx, uint32_t tx, uint32_t most)
+static struct short_text size_of(uint32_t present, uint32_t most)
 {
-    if (!rx && !tx)
-        return (struct short_text){""};
-    return format_short("%u/%u%s", rx, tx, most ? format_short(" of %u", most).text : "");
+    return present ? format_short("%u of %u", present, most) : (struct short_text){""};
 }
 
 void overview_device(const struct view *view, struct area area)
@@ -98,17 +96,18 @@ void overview_device(const struct view *view, struct area area)
     const struct device *device = &view->device->device;
     const struct device_details *details = &view->device->details;
     const struct short_text queues =
-        both_ways(details->rx_queues, details->tx_queues, details->rx_queues_max);
-    const struct short_text rings =
-        both_ways(details->rx_ring, details->tx_ring, details->rx_ring_max);
+        format_short("%u rx, %u tx", details->rx_queues, details->tx_queues);
+    const struct short_text rx_ring = size_of(details->rx_ring, details->rx_ring_max);
+    const struct short_text tx_ring = size_of(details->tx_ring, details->tx_ring_max);
     const struct short_text mtu = format_short("%u", device->mtu);
     const struct short_text ifindex = format_short("%d", device->ifindex);
     const struct {
         const char *label, *text;
     } facts[] = {
         {"duplex", details->half_duplex ? "half" : ""},
-        {"queues", queues.text},
-        {"rings", rings.text},
+        {"queues", details->rx_queues || details->tx_queues ? queues.text : ""},
+        {"rx ring", rx_ring.text},
+        {"tx ring", tx_ring.text},
         {"firmware", details->firmware},
         {"address", device->address},
         {"mtu", mtu.text},
@@ -118,8 +117,6 @@ void overview_device(const struct view *view, struct area area)
         {"ifindex", ifindex.text},
     };
     struct box box = draw_box(area, ROLE_STRONG, "Device");
-    if (queues.text[0] || rings.text[0])
-        box_caption(&box.bottom, ROLE_DIM, "rx/tx of rx max");
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (!facts[i].text[0])
             continue;

@@ -91,8 +91,7 @@ static void draw(struct view *view, struct area area)
 {
     pane_source_notes(&area, monitor_subject(view->from.monitor, NO_DEVICE));
     pane_source_notes(&area, view->device);
-    int height = area.height / 4 + 2;
-    struct area lower = area_take_bottom(&area, height);
+    struct area lower = area_take_bottom(&area, area.height / 6 + 4);
     int half = area.width / 2;
     draw_direction(view, area_take_left(&area, half), STAT_RX);
     draw_direction(view, area, STAT_TX);

@@ -42,7 +42,7 @@ static double number_of(const struct listing *listing, const struct queue *queue
 {
     const struct stat_value *packets = &queue->figures[QUEUE_PACKETS];
     const double numbers[] = {
-        [QUEUE] = queue->dir * 0x1p32 + queue->number,
+        [QUEUE] = (int)queue->dir * 0x1p32 + queue->number,
         [PACKET_RATE] = packets->rate,
         [PEAK] = packets->flags & STAT_HAS_PEAK ? packets->peak.rate : NAN,
         [BYTE_RATE] = queue->figures[QUEUE_BYTES].rate,
@@ -129,9 +129,11 @@ static void add_totals(struct listing *listing, enum stat_dir dir)
     const struct view *view = listing->view;
     if (listing->table.totals[dir].number == 0)
         return;
-    struct queue *sum = APPEND(listing->rows, listing->count, listing->capacity);
-    *sum = listing->table.totals[dir];
-    sum->number = ALL_QUEUES;
+    struct queue sum = listing->table.totals[dir];
+    sum.number = ALL_QUEUES;
+    if (sum.figures[QUEUE_PACKETS].flags | sum.figures[QUEUE_BYTES].flags |
+        sum.figures[QUEUE_DROPS].flags)
+        *APPEND(listing->rows, listing->count, listing->capacity) = sum;
 
     struct traffic link = traffic_of(&view->from, view->device, dir);
     *APPEND(listing->rows, listing->count, listing->capacity) = (struct queue){

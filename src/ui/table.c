@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { GAP = 2, LAST_RANK = 9, COMFORTABLE_NAME = 24, WIDEST_GRAPH = 160 };
+enum { LAST_RANK = 9, COMFORTABLE_NAME = 24, WIDEST_GRAPH = 160 };
 
 static size_t smaller(size_t a, size_t b)
 {
@@ -92,19 +92,22 @@ static void stretch(struct table *table, enum column_type type, int *spare)
     }
 }
 
-static void lay_out_columns(struct table *table)
+/* Returns how many graphs have room. */
+static int lay_out_columns(struct table *table, int gap)
 {
-    int spare = table->body.width + GAP;
+    int spare = table->body.width + gap;
+    int graphs = 0;
     memset(table->widths, 0, sizeof table->widths);
     for (int rank = 0; rank <= LAST_RANK; rank++) {
         for (size_t at = 0; at < table->column_count; at++) {
             int width = table->widest[at];
             if (table->columns[at].type == COLUMN_NAME && width > COMFORTABLE_NAME)
                 width = COMFORTABLE_NAME;
-            if (rank_of(table, at) != rank || (rank > 0 && width + GAP > spare))
+            if (rank_of(table, at) != rank || (rank > 0 && width + gap > spare))
                 continue;
             table->widths[at] = width;
-            spare -= width + GAP;
+            spare -= width + gap;
+            graphs += table->columns[at].type == COLUMN_GRAPH;
         }
     }
     stretch(table, COLUMN_NAME, &spare);
@@ -112,8 +115,17 @@ static void lay_out_columns(struct table *table)
     int x = table->body.x;
     for (size_t at = 0; at < table->column_count; at++) {
         table->starts[at] = x;
-        x += table->widths[at] ? table->widths[at] + GAP : 0;
+        x += table->widths[at] ? table->widths[at] + gap : 0;
     }
+    return graphs;
+}
+
+/* Columns close up only if that makes room for a graph. */
+static void fit_columns(struct table *table)
+{
+    int graphs_if_tight = lay_out_columns(table, 1);
+    if (lay_out_columns(table, 2) < graphs_if_tight)
+        lay_out_columns(table, 1);
 }
 
 static struct pen cell_pen(const struct table *table, struct pen line, size_t column)
@@ -195,7 +207,7 @@ void table_draw(struct table *table, const struct table_model *model, struct are
     struct buffer text = {0};
     place_cursor(table, model);
     measure_columns(table, model, &text);
-    lay_out_columns(table);
+    fit_columns(table);
     draw_headings(table, headings, &text);
     for (size_t i = 0; i < rows_in_view(table); i++)
         draw_row(table, model, table->top + i, area_line(area, (int)i), &text);

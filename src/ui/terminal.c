@@ -3,6 +3,7 @@
 #include <curses.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -20,11 +21,39 @@ static FILE *open_keyboard(void)
     return keyboard ? keyboard : fopen("/dev/null", "re");
 }
 
+/* Asked first, because a failed newterm() leaks. */
+static bool can_move_cursor(void)
+{
+    int status;
+    if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+        return false;
+    bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
+/* TERM often names another terminal than the real one, and these keys differ between them. */
+static void learn_common_keys(void)
+{
+    static const struct {
+        const char *sequence;
+        int key;
+    } keys[] = {
+        {"\033[1~", KEY_HOME}, {"\033[7~", KEY_HOME}, {"\033[H", KEY_HOME},  {"\033OH", KEY_HOME},
+        {"\033[4~", KEY_END},  {"\033[8~", KEY_END},  {"\033[F", KEY_END},   {"\033OF", KEY_END},
+        {"\033[A", KEY_UP},    {"\033[B", KEY_DOWN},  {"\033[C", KEY_RIGHT}, {"\033[D", KEY_LEFT},
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (key_defined(keys[i].sequence) == 0)
+            define_key(keys[i].sequence, keys[i].key);
+}
+
 int terminal_open(struct terminal *terminal, struct error *error)
 {
     *terminal = (struct terminal){.keyboard = open_keyboard(), .descriptor = -1};
-    terminal->screen = terminal->keyboard ? newterm(NULL, stdout, terminal->keyboard) : NULL;
-    if (!terminal->screen || !tigetstr("cup")) {
+    if (terminal->keyboard && can_move_cursor())
+        terminal->screen = newterm(NULL, stdout, terminal->keyboard);
+    if (!terminal->screen) {
         const char *type = getenv("TERM");
         terminal_close(terminal);
         return FAIL(error, "cannot draw on terminal type '%.64s'; set TERM, or use -o text",
@@ -36,6 +65,7 @@ int terminal_open(struct terminal *terminal, struct error *error)
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
+    learn_common_keys();
     nodelay(stdscr, TRUE);
     curs_set(0);
     if (!getenv("ESCDELAY"))
@@ -79,10 +109,29 @@ static bool read_mouse(struct input *input)
     return true;
 }
 
+/* Left alone, an unknown key's sequence would act as Esc, then [, then a digit. */
+static bool skip_unknown_sequence(void)
+{
+    wint_t next;
+    int kind = get_wch(&next);
+    if (kind == OK && (next == '[' || next == 'O')) {
+        while (get_wch(&next) == OK && (next < '@' || next == '['))
+            continue;
+        return true;
+    }
+    if (kind == OK)
+        unget_wch((wchar_t)next);
+    else if (kind == KEY_CODE_YES)
+        ungetch((int)next);
+    return false;
+}
+
 bool terminal_read(struct input *input)
 {
     wint_t key;
     for (int kind; (kind = get_wch(&key)) != ERR;) {
+        if (kind == OK && key == KEY_ESCAPE && skip_unknown_sequence())
+            continue;
         *input = (struct input){.type = INPUT_KEY,
                                 .key = kind == KEY_CODE_YES ? SPECIAL((int)key) : (int)key};
         if (input->key != SPECIAL(KEY_MOUSE) || read_mouse(input))

@@ -8,7 +8,8 @@
 
 /* Appends one element to a growing array and yields it, zeroed. */
 #define APPEND(array, count, capacity)                                                             \
-    ((array) = grow_zeroed((array), (count), &(capacity), sizeof *(array)), &(array)[(count)++])
+    ((array) = grow_zeroed((array), (count), &(capacity), sizeof(__typeof__(*(array)))),           \
+     &(array)[(count)++])
 
 _Noreturn void out_of_memory(void);
 /* Called first by out_of_memory(); NULL for nothing. */
