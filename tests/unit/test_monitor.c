@@ -1,0 +1,193 @@
+/* Baselines over frames, history, and the figures derived from them. */
+#include "support.h"
+
+#include "analysis/queues.h"
+#include "analysis/traffic.h"
+#include "util/format.h"
+
+static struct stat_value packets(const struct rig *rig, const char *mark)
+{
+    return rig_row(rig, mark, "rx_packets").value;
+}
+
+TEST(a_mark_during_a_stall_counts_nothing_from_before_it)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig_frame(&rig, VALUES(0), "start");
+    rig_frame(&rig, NULL, "reset");
+    assert_false(packets(&rig, "reset").flags & (STAT_COUNTED | STAT_PRESENT));
+    rig_frame(&rig, VALUES(500), NULL);
+    rig_frame(&rig, VALUES(510), NULL);
+    assert_int_equal(packets(&rig, "reset").count, 10);
+    assert_true(packets(&rig, "reset").flags & STAT_LOWER_BOUND);
+    assert_int_equal(packets(&rig, "start").count, 510);
+    assert_false(packets(&rig, "start").flags & STAT_LOWER_BOUND);
+    assert_near(packets(&rig, "start").peak.rate, 250, 0);
+    rig_stop(&rig);
+}
+
+TEST(a_copy_stands_still_and_outlives_the_original)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig_frame(&rig, VALUES(0), "start");
+    rig_frame(&rig, VALUES(5), NULL);
+    struct monitor *copy = monitor_clone(rig.monitor);
+    rig_frame(&rig, VALUES(900), "start");
+    monitor_free(rig.monitor);
+    rig.monitor = copy;
+    assert_int_equal(packets(&rig, "start").count, 5);
+    assert_near(packets(&rig, "start").peak.rate, 5, 0);
+    rig_stop(&rig);
+}
+
+TEST(named_marks_leave_room_for_the_reset_mark)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig_frame(&rig, VALUES(0), "start");
+    for (int i = 0; i < 2 * MAX_MARKS; i++)
+        rig_frame(&rig, VALUES(7), format_short("mark%d", i).text);
+    rig_frame(&rig, VALUES(8), RESET_MARK);
+    rig_frame(&rig, VALUES(10), NULL);
+    assert_int_equal(rig.monitor->mark_count, MAX_MARKS);
+    assert_int_equal(packets(&rig, RESET_MARK).count, 2);
+    rig_stop(&rig);
+}
+
+TEST(removed_devices_are_kept_up_to_a_limit_and_idle_ones_go_first)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig_frame(&rig, VALUES(0), "start");
+    rig_frame(&rig, VALUES(5), NULL);
+    stat_meter_free(rig.meter);
+    rig.meter = must_have(stat_meter_new());
+    assert_int_equal(stat_meter_set_layout(rig.meter, rig.layout), 0);
+    for (rig.device.id = 2; rig.device.id < 2 * MAX_REMOVED_DEVICES; rig.device.id++)
+        rig_frame(&rig, VALUES(0), NULL);
+    assert_int_equal(rig.monitor->subject_count, MAX_REMOVED_DEVICES + 1);
+    rig.device.id = 1;
+    struct row row = rig_row(&rig, "start", "rx_packets");
+    assert_string_equal(row.subject->label, "eth0 (ifindex 2)");
+    assert_int_equal(row.value.count, 5);
+    assert_int_equal(row.value.flags & (STAT_PRESENT | STAT_LOWER_BOUND), STAT_LOWER_BOUND);
+    rig_stop(&rig);
+}
+
+TEST(history_fills_at_any_interval_and_a_long_sample_covers_its_time)
+{
+    static const int64_t intervals[] = {100 * MILLISECOND, SECOND, 2 * SECOND, 10 * SECOND};
+    for (size_t i = 0; i < COUNT_OF(intervals); i++) {
+        struct rig rig = rig_start(NAMES("rx_packets"));
+        rig.context.period = intervals[i];
+        rig_frame(&rig, VALUES(0), "start");
+        rig_frame(&rig, VALUES(100), NULL);
+        rig.time += 2 * intervals[i];
+        rig_frame(&rig, VALUES(700), NULL);
+        rig_frame(&rig, VALUES(700), NULL);
+        float values[6];
+        history_read(rig_row(&rig, "start", "rx_packets").track->history, 0,
+                     (struct time_columns){rig.time, intervals[i], COUNT_OF(values)}, values);
+        static const double per_interval[] = {100, 200, 200, 200, 0};
+        assert_true(isnan(values[0]));
+        for (size_t at = 0; at < COUNT_OF(per_interval); at++)
+            assert_near(values[at + 1], per_interval[at] / clock_seconds(intervals[i]), 1e-6);
+        rig_stop(&rig);
+    }
+}
+
+TEST(history_keeps_its_latest_samples_when_the_ring_goes_round)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig_frame(&rig, VALUES(0), "start");
+    for (uint64_t step = 1; step <= 1500; step++)
+        rig_frame(&rig, VALUES(step * (step + 1) / 2), NULL);
+    float values[2 * HISTORY_LENGTH];
+    history_read(rig_row(&rig, "start", "rx_packets").track->history, 0,
+                 (struct time_columns){rig.time, SECOND, COUNT_OF(values)}, values);
+    for (size_t back = 0; back < HISTORY_LENGTH - 1; back++)
+        assert_near(values[COUNT_OF(values) - 1 - back], (double)(1500 - back), 0);
+    assert_true(isnan(values[HISTORY_LENGTH]));
+    rig_stop(&rig);
+}
+
+static struct queue_table queues_after(struct rig *rig, const uint64_t *values)
+{
+    static const uint64_t zeros[16];
+    rig_frame(rig, zeros, "start");
+    rig_frame(rig, values, NULL);
+    struct viewpoint from = rig_from(rig, "start");
+    struct queue_table table = {0};
+    queue_table_build(&table, &from, monitor_subject(rig->monitor, 1), NULL);
+    return table;
+}
+
+TEST(queue_bytes_that_the_driver_lacks_are_absent)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx_bytes"));
+    struct queue_table table = queues_after(&rig, VALUES(30, 10, 4000));
+    assert_int_equal(table.count, 2);
+    assert_near(queue_share(&table, &table.queues[0], false), 0.75, 0);
+    assert_int_equal(table.totals[STAT_RX].figures[QUEUE_PACKETS].count, 40);
+    assert_false(table.totals[STAT_RX].figures[QUEUE_PACKETS].flags & STAT_HAS_PEAK);
+    assert_int_equal(table.totals[STAT_RX].figures[QUEUE_BYTES].flags, 0);
+    assert_int_equal(table.queues[1].figures[QUEUE_BYTES].flags, 0);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(a_queue_adds_casts_but_never_counters_that_overlap)
+{
+    struct rig rig = rig_start(NAMES("[0]: rx_ucast_packets", "[0]: rx_mcast_packets",
+                                     "[0]: rx_tpa_packets", "rx1_xdp_packets", "rx1_packets",
+                                     "rx1_lro_packets", "rx1_dropped", "rx1_nobuf_drops"));
+    struct queue_table table = queues_after(&rig, VALUES(100, 5, 50, 7, 200, 90, 9, 4));
+    assert_int_equal(table.queues[0].figures[QUEUE_PACKETS].count, 105);
+    assert_int_equal(table.queues[1].figures[QUEUE_PACKETS].count, 200);
+    assert_int_equal(table.queues[1].figures[QUEUE_DROPS].count, 9);
+    assert_true(table.queues[1].figures[QUEUE_DROPS].flags & STAT_LOWER_BOUND);
+    assert_false(table.xdp_path_only);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(a_wire_rate_is_an_estimate_unless_a_packet_is_surely_one_frame)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx0_bytes"));
+    rig_frame(&rig, VALUES(0, 0), "start");
+    struct viewpoint from = rig_from(&rig, "start");
+    static const struct {
+        bool single_frames;
+        uint64_t size;
+        bool estimate;
+    } cases[] = {{true, 60, false}, {false, 60, true}, {true, 9000, true}};
+    for (uint64_t i = 0, bytes = 0; i < COUNT_OF(cases); i++) {
+        rig.details.single_frames = cases[i].single_frames;
+        rig_frame(&rig, VALUES(10 * (i + 1), bytes += 10 * cases[i].size), NULL);
+        struct row row = rig_row(&rig, "start", "rx0_bytes");
+        struct wire_figure wire = row_wire_rate(&from, &row);
+        assert_near(wire.bits_per_second, 80.0 * (double)(cases[i].size + 24), 0);
+        assert_int_equal(wire.estimate, cases[i].estimate);
+    }
+    rig_stop(&rig);
+}
+
+TEST(each_direction_has_the_whole_link_to_itself)
+{
+    struct subject device = {.details.speed_mbit = 400000};
+    assert_near(traffic_link_share(&device, 200e9), 0.5, 0);
+    device.details.speed_mbit = 10000;
+    assert_near(traffic_link_share(&device, 2.4e9), 0.24, 1e-12);
+    assert_near(traffic_link_share(&device, 8e6), 0.0008, 1e-12);
+    device.details.speed_mbit = 0;
+    assert_true(isnan(traffic_link_share(&device, 8e6)));
+}
+
+RUN_TESTS(CASE(a_mark_during_a_stall_counts_nothing_from_before_it),
+          CASE(a_copy_stands_still_and_outlives_the_original),
+          CASE(named_marks_leave_room_for_the_reset_mark),
+          CASE(removed_devices_are_kept_up_to_a_limit_and_idle_ones_go_first),
+          CASE(history_fills_at_any_interval_and_a_long_sample_covers_its_time),
+          CASE(history_keeps_its_latest_samples_when_the_ring_goes_round),
+          CASE(queue_bytes_that_the_driver_lacks_are_absent),
+          CASE(a_queue_adds_casts_but_never_counters_that_overlap),
+          CASE(a_wire_rate_is_an_estimate_unless_a_packet_is_surely_one_frame),
+          CASE(each_direction_has_the_whole_link_to_itself))
