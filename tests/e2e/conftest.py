@@ -1,0 +1,59 @@
+import os
+
+import pytest
+
+import network
+from program import CHECKED, RELEASE, FakeKernel
+from terminal import Terminal
+
+os.environ["PATH"] += ":/usr/sbin:/sbin"
+# A status of its own, so that a sanitizer's finding is never taken for an expected failure.
+os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+for variable in ("NO_COLOR", "TMUX", "LINES", "COLUMNS", "ENV"):
+    os.environ.pop(variable, None)
+
+
+@pytest.fixture(autouse=True)
+def own_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def namespace():
+    """Every test that makes an interface or sends a packet does so in here."""
+    try:
+        network.enter_new_namespace()
+    except OSError as error:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"network namespaces are not allowed here: {error}")
+
+
+@pytest.fixture
+def veth(namespace):
+    """The pair va and vb."""
+    network.add_veth()
+
+
+@pytest.fixture(params=[RELEASE, CHECKED], ids=["release", "sanitized"])
+def binary(request):
+    return request.param
+
+
+@pytest.fixture
+def kernel(tmp_path_factory):
+    return FakeKernel(tmp_path_factory.mktemp("kernel"))
+
+
+@pytest.fixture
+def launch():
+    """Opens the screen and waits for its first frame."""
+    terminals = []
+
+    def open_terminal(*arguments, ready="baseline start", **options):
+        terminals.append(Terminal(*arguments, **options))
+        terminals[-1].shows(ready)
+        return terminals[-1]
+
+    yield open_terminal
+    for terminal in terminals:
+        terminal.close()

@@ -1,0 +1,179 @@
+/*
+ * Preloaded into the program to stand in for drivers and kernels that no test machine has. It is
+ * steered by files in the directory $FAKE_KERNEL:
+ *
+ *   NAME.stats        lines of "VALUE NAME": the `ethtool -S` counters of that interface
+ *   NAME.next         replaces NAME.stats between the call that counts and the call that reads
+ *   NAME.errno        its counters fail with this error
+ *   NAME.block        reading its counters blocks while this exists
+ *   no-netlink        no netlink socket can be opened
+ *   no-generic        no generic netlink socket can be opened
+ *   tiny-buffer       receive buffers are as small as the kernel allows
+ *   interrupt-dumps   link dumps are flagged as interrupted, and lack the ifindex in this file
+ *   requests          if it exists, each rtnetlink request's type is appended to it
+ */
+#include <errno.h>
+#include <limits.h>
+#include <linux/ethtool.h>
+#include <linux/rtnetlink.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { POLL_MICROSECONDS = 2000, LINE_SIZE = 128 };
+
+int ioctl(int descriptor, unsigned long request, ...);
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static struct path path_of(const char *name, const char *suffix)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, "%s/%s%s", getenv("FAKE_KERNEL"), name, suffix);
+    return path;
+}
+
+static bool exists(const char *name, const char *suffix)
+{
+    return access(path_of(name, suffix).text, F_OK) == 0;
+}
+
+/* 0 if there is no such file. */
+static int number_in(const char *name, const char *suffix)
+{
+    char line[LINE_SIZE] = "";
+    FILE *file = fopen(path_of(name, suffix).text, "re");
+    if (file && !fgets(line, sizeof line, file))
+        line[0] = '\0';
+    if (file)
+        fclose(file);
+    return (int)strtol(line, NULL, 10);
+}
+
+static int fail(int error)
+{
+    errno = error;
+    return -1;
+}
+
+/* As the kernel does: it copies out all it has, and an unwritable page gives EFAULT. */
+static bool copy_out(void *to, void *from, size_t size)
+{
+    struct iovec local = {from, size};
+    struct iovec remote = {to, size};
+    return process_vm_readv(getpid(), &remote, 1, &local, 1, 0) == (ssize_t)size;
+}
+
+/* Returns how many counters there are, or -1. Either array may be NULL. */
+static int read_counters(const char *interface, __u8 *names, __u64 *values)
+{
+    FILE *file = fopen(path_of(interface, ".stats").text, "re");
+    int count = 0;
+    for (char line[LINE_SIZE]; file && count >= 0 && fgets(line, sizeof line, file);) {
+        char *rest;
+        __u64 value = strtoull(line, &rest, 10);
+        char name[ETH_GSTRING_LEN] = {0};
+        memcpy(name, rest + 1, strnlen(rest + 1, sizeof name + 1) - 1);
+        bool copied =
+            (!names || copy_out(names + (size_t)count * sizeof name, name, sizeof name)) &&
+            (!values || copy_out(values + count, &value, sizeof value));
+        count = copied ? count + 1 : -1;
+    }
+    if (file)
+        fclose(file);
+    return count;
+}
+
+static int answer_counters(const char *interface, void *command)
+{
+    __u32 type = *(__u32 *)command;
+    if (exists(interface, ".errno"))
+        return fail(number_in(interface, ".errno"));
+    if (type == ETHTOOL_GSSET_INFO) {
+        ((struct ethtool_sset_info *)command)->data[0] =
+            (__u32)read_counters(interface, NULL, NULL);
+        ((struct ethtool_sset_info *)command)->sset_mask = 1U << ETH_SS_STATS;
+        return 0;
+    }
+    if (type == ETHTOOL_GSTRINGS) {
+        struct ethtool_gstrings *reply = command;
+        reply->len = (__u32)read_counters(interface, reply->data, NULL);
+        return reply->len == (__u32)-1 ? fail(EFAULT) : 0;
+    }
+    while (exists(interface, ".block"))
+        usleep(POLL_MICROSECONDS);
+    (void)rename(path_of(interface, ".next").text, path_of(interface, ".stats").text);
+    struct ethtool_stats *reply = command;
+    reply->n_stats = (__u32)read_counters(interface, NULL, reply->data);
+    return reply->n_stats == (__u32)-1 ? fail(EFAULT) : 0;
+}
+
+int ioctl(int descriptor, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    struct ifreq *data = va_arg(arguments, struct ifreq *);
+    va_end(arguments);
+    if (request == SIOCETHTOOL &&
+        (exists(data->ifr_name, ".stats") || exists(data->ifr_name, ".errno"))) {
+        __u32 type = *(__u32 *)data->ifr_data;
+        if (type == ETHTOOL_GSSET_INFO || type == ETHTOOL_GSTRINGS || type == ETHTOOL_GSTATS)
+            return answer_counters(data->ifr_name, data->ifr_data);
+    }
+    return (int)syscall(SYS_ioctl, descriptor, request, data);
+}
+
+int socket(int domain, int type, int protocol)
+{
+    if (domain == AF_NETLINK &&
+        (exists("no-netlink", "") || (protocol == NETLINK_GENERIC && exists("no-generic", ""))))
+        return fail(EAFNOSUPPORT);
+    return (int)syscall(SYS_socket, domain, type, protocol);
+}
+
+int setsockopt(int fd, int level, int optname, const void *optval, socklen_t optlen)
+{
+    static const int tiny = 1;
+    if (level == SOL_SOCKET && optname == SO_RCVBUF && exists("tiny-buffer", ""))
+        optval = &tiny;
+    return (int)syscall(SYS_setsockopt, fd, level, optname, optval, optlen);
+}
+
+ssize_t recv(int fd, void *buf, size_t n, int flags)
+{
+    ssize_t size = syscall(SYS_recvfrom, fd, buf, n, flags, NULL, NULL);
+    int missing = size > 0 ? number_in("interrupt-dumps", "") : 0;
+    for (size_t at = 0; missing && at < (size_t)size && at < n;) {
+        struct nlmsghdr *message = (struct nlmsghdr *)((char *)buf + at);
+        const struct ifinfomsg *link = NLMSG_DATA(message);
+        if (message->nlmsg_type == RTM_NEWLINK && (message->nlmsg_flags & NLM_F_MULTI)) {
+            message->nlmsg_flags |= NLM_F_DUMP_INTR;
+            if (link->ifi_index == missing)
+                message->nlmsg_type = NLMSG_NOOP;
+        }
+        at += NLMSG_ALIGN(message->nlmsg_len);
+    }
+    return size;
+}
+
+ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+{
+    int protocol = -1;
+    (void)getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
+    FILE *log = exists("requests", "") ? fopen(path_of("requests", "").text, "ae") : NULL;
+    if (log && protocol == NETLINK_ROUTE)
+        fprintf(log, "%d\n", ((const struct nlmsghdr *)message->msg_iov->iov_base)->nlmsg_type);
+    if (log)
+        fclose(log);
+    return syscall(SYS_sendmsg, fd, message, flags);
+}

@@ -1,0 +1,64 @@
+"""The command line, and the manual's agreement with it."""
+
+import re
+
+import pytest
+
+from program import ROOT, run
+
+
+@pytest.mark.parametrize(
+    "arguments, fault",
+    [
+        ("--colour", "unknown option '--colour'"),
+        ("--summ", "unknown option '--summ'"),
+        ("-aZ", "unknown option '-Z'"),
+        ("-i", "--interval needs a value"),
+        ("--all=1", "--all takes no value"),
+        ("-i 0", "not between 100us and 24h"),
+        ("-i fast", "'fast' is no time"),
+        ("-n 0", "'0' is not a whole number"),
+        ("-n -1", "'-1' is not a whole number"),
+        ("-n 99999999999999999999", "not a whole number"),
+        ("-o xml", "no format 'xml' (there are text, json, csv)"),
+        ("-f /a(/", "--filter: the regular expression '/a(/' is wrong"),
+        ("-f rate>fast", "'rate>fast' must end in a number"),
+        ("--sort size", "no key 'size'"),
+        ("--sources link,,snmp", "no source ''"),
+        ("--log out.xlsx", "'out.xlsx' must end in one of"),
+        ("--speed 10", "not whole megabits"),
+        ("-q", "--quiet needs --log"),
+        ("-n 1 -- true", "--count cannot go with a command"),
+        ("lo --", "must be followed by a command"),
+    ],
+)
+def test_wrong_usage_exits_2_and_names_the_fault(arguments, fault, tmp_path):
+    result = run(*arguments.split(), status=2)
+    assert fault in result.stderr
+    assert result.stdout == ""
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_unknown_interface_exits_1_and_lists_those_that_exist(veth, tmp_path):
+    errors = run("va", "eth\x1bc", "--log", "out.csv", status=1).stderr
+    assert "no interface is called 'eth\\x1bc'" in errors
+    assert "lo, vb, va" in errors
+    assert list(tmp_path.iterdir()) == []
+    assert "no interface matches 'x*'" in run("x*", status=1).stderr
+
+
+def test_version():
+    assert re.fullmatch(r"nicstat-tui \d+\.\d+\.\d+\n", run("--version").stdout)
+
+
+def test_the_manual_has_every_option_source_and_key():
+    manual = (ROOT / "man/nicstat-tui.1").read_text().replace("\\-", "-")
+    headings = " ".join(re.findall(r"^\.TP\n(.*)", manual, re.MULTILINE))
+    documented = set(re.split(r'[\s",]+', headings))
+    usage = run("--help").stdout
+    options = set(re.findall(r"(?<= )--?[a-zA-Z]+", usage))
+    sources = re.findall(r"^  (\w+) ", usage.split("Sources:")[1], re.MULTILINE)
+    keys = re.findall(r'\}, "([^"]+)",', (ROOT / "src/ui/actions.c").read_text())
+    assert len(options) > 20 and len(sources) > 3 and len(keys) > 25
+    assert options.union(sources, " ".join(keys).split()) - documented == set()
+    assert {word for word in documented if word.startswith("--")} <= options
