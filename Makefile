@@ -60,7 +60,8 @@ test: | $(AFTER_DEPS)
 test-programs: all build/checked/nicstat-tui build/fake_kernel.so $(UNIT_TESTS)
 
 lint: | $(AFTER_DEPS)
-	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	@echo $(CLANG_FORMAT) on $(words $(C_FILES)) files
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 	scripts/check-layers
 	shellcheck scripts/* .ci/run
 	$(PYTHON) -m flake8 --max-line-length 100 tests
@@ -69,7 +70,7 @@ lint: | $(AFTER_DEPS)
 		xargs -P $(JOBS) -I FILE $(CLANG_TIDY) --quiet FILE -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 
 format:
-	$(CLANG_FORMAT) -i $(C_FILES)
+	@$(CLANG_FORMAT) -i $(C_FILES)
 
 clean:
 	rm -rf build
@@ -100,6 +101,6 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) build/checked/program.a
 
 build/fake_kernel.so: tests/e2e/fake_kernel.c Makefile
 	@mkdir -p $(@D)
-	@$(COMPILE) -O1 -g -fPIC -shared -o $@ $< -ldl
+	@$(COMPILE) -O1 -g -fPIC -shared -o $@ $<
 
 -include $(OBJECTS:.o=.d) $(CHECKED_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)
