@@ -103,6 +103,7 @@ def test_sorting_keeps_the_cursor_on_its_row(launch):
 def test_the_mouse(launch):
     screen = launch("va", "--all")
     screen.click("Counters")
+    screen.shows("DELTA")
     screen.click("rx_errors")
     screen.cursor_is_on("rx_errors")
     screen.click("rx_errors", button=65)
