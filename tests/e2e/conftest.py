@@ -13,6 +13,10 @@ for variable in ("NO_COLOR", "TMUX", "LINES", "COLUMNS", "ENV"):
     os.environ.pop(variable, None)
 
 
+def give_up(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(autouse=True)
 def own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -24,7 +28,6 @@ def namespace():
     try:
         network.enter_new_namespace()
     except OSError as error:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"network namespaces are not allowed here: {error}")
 
 
@@ -32,6 +35,14 @@ def namespace():
 def veth(namespace):
     """The pair va and vb."""
     network.add_veth()
+
+
+@pytest.fixture
+def tap(namespace):
+    """tap0, the one software device whose speed can be set."""
+    if not os.access("/dev/net/tun", os.W_OK):
+        give_up("/dev/net/tun cannot be opened here")
+    network.ip("tuntap add tap0 mode tap")
 
 
 @pytest.fixture(params=[RELEASE, CHECKED], ids=["release", "sanitized"])

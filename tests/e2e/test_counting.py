@@ -187,8 +187,7 @@ def test_a_summary_keeps_what_a_removed_interface_counted(namespace):
     assert (packets["delta"], packets["value"], packets["lower_bound"]) == (25, None, True)
 
 
-def test_carrier_and_speed_changes_are_followed(veth):
-    ip("tuntap add tap0 mode tap")
+def test_carrier_and_speed_changes_are_followed(veth, tap):
     ethtool("-s tap0 speed 1000 duplex full")
     with Stream("va", "tap0") as stream:
         ip("link set vb down")

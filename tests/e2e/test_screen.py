@@ -284,12 +284,11 @@ def test_histograms_fill_without_a_link_speed(launch, kernel):
     screen.quit()
 
 
-def test_only_a_real_speed_can_be_overloaded(launch):
+def test_only_a_real_speed_can_be_overloaded(launch, tap):
     def share_line(screen):
         screen.matches(r"\d{3}\.\d% of")
         return next(line for line in screen.styled().splitlines() if "Mb/s" in line and "%" in line)
 
-    ip("tuntap add tap0 mode tap")
     ethtool("-s tap0 speed 10 duplex full")
     with SteadyTraffic(network.attached_tap("tap0"), 3000, size=1500):
         assert RED not in share_line(launch("tap0", ready="of nominal 10 Mb/s"))
