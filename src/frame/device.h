@@ -17,6 +17,7 @@ struct device {
     char kind[DEVICE_WORD_SIZE]; /* "veth", "bond"...; empty for hardware */
     char address[DEVICE_NAME_SIZE];
     unsigned mtu;
+    uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
     bool born;         /* created, with its counters at zero, while we watched */
     uint32_t revision; /* rises with every link event */

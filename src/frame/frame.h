@@ -52,6 +52,12 @@ static inline uint64_t block_key(const struct block *block)
     return (uint64_t)block->device_id << 32 | block->source_order;
 }
 
+/* Not working now, but it may at any time. */
+static inline bool block_is_failing(const struct block *block)
+{
+    return block->state == STATE_STALE || block->state == STATE_FAILED;
+}
+
 struct block *block_new(void);
 struct block *block_ref(struct block *block);
 void block_unref(struct block *block);

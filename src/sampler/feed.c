@@ -140,21 +140,20 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
     if (device) {
         bool in_software = device_counts_in_software(device);
         context.restarted = device->restarts != feed->restarts;
-        context.stopped = !device->up;
         context.born = device->born && (in_software || feed->source->starts_with_device);
         context.may_lag = !in_software;
-        context.link_bits_s = feed->details.speed_nominal ? 0 : feed->details.speed_mbit * 1e6;
+        context.link_bits_s = device->real_speed_mbit * 1e6;
         feed->restarts = device->restarts;
     }
-    struct meter_falls falls;
-    must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &falls));
+    struct meter_breaks breaks;
+    must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &breaks));
     feed->window = feed->probe.window;
-    if (falls.count == 0)
+    if (breaks.count == 0)
         return;
     event_add(events, EVENT_RESET, name_of(device),
-              "%s %s fell from %" PRIu64 " to %" PRIu64 "%s; what was counted before is kept",
-              feed->source->name, falls.name, falls.from, falls.to,
-              falls.count > 1 ? format_short(", and %zu more fell", falls.count - 1).text : "");
+              "%s %s jumped from %" PRIu64 " to %" PRIu64 "%s; what was counted before is kept",
+              feed->source->name, breaks.name, breaks.from, breaks.to,
+              breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
 }
 
 void feed_absorb(struct feed *feed, const struct round *round, struct event_list *events)

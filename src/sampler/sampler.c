@@ -28,7 +28,7 @@ struct sampler {
     struct sampler_worker *workers;
     size_t worker_count, worker_capacity;
     struct event_list events;
-    uint64_t taken, missed;
+    uint64_t taken, missed, last_wanted_tick;
     bool thorough, started;
 
     pthread_t thread;
@@ -54,7 +54,9 @@ static int compare_blocks(const void *a, const void *b)
 
 static void read_sources(struct sampler *sampler, struct frame *frame)
 {
-    bool thorough = sampler->thorough && (!sampler->started || frame->cause == FRAME_FINAL);
+    bool is_last = frame->cause == FRAME_FINAL ||
+                   (sampler->last_wanted_tick && sampler->taken == sampler->last_wanted_tick);
+    bool thorough = sampler->thorough && (!sampler->started || is_last);
     int64_t patience = thorough ? THOROUGH_PATIENCE : PATIENCE;
     frame->devices =
         link_watch_devices(sampler->links, clock_monotonic() + patience, &sampler->events);
@@ -72,6 +74,19 @@ static void read_sources(struct sampler *sampler, struct frame *frame)
     sampler->started = true;
 }
 
+static void share_speeds(struct sampler *sampler, const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->block_count; i++) {
+        const struct device_details *details = frame->blocks[i]->details;
+        if (!details)
+            continue;
+        const struct device *device = device_list_find(frame->devices, frame->blocks[i]->device_id);
+        uint32_t speed = details->speed_nominal ? 0 : details->speed_mbit;
+        if (device && device->real_speed_mbit != speed)
+            link_watch_set_speed(sampler->links, device, speed);
+    }
+}
+
 static void close_frame(struct sampler *sampler, struct frame *frame)
 {
     event_list_take(&frame->events, &sampler->events);
@@ -79,6 +94,7 @@ static void close_frame(struct sampler *sampler, struct frame *frame)
         worker_publish(sampler->workers[i].worker, frame);
     if (frame->block_count > 1)
         qsort(frame->blocks, frame->block_count, sizeof(struct block *), compare_blocks);
+    share_speeds(sampler, frame);
     event_list_sort(&frame->events);
     frame->ticks_taken = sampler->taken;
     frame->ticks_missed = sampler->missed;
@@ -177,6 +193,7 @@ struct sampler *sampler_start(const struct sampler_config *config, struct error 
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
     sampler->interval = config->interval;
     sampler->thorough = config->thorough;
+    sampler->last_wanted_tick = config->ticks;
     pthread_mutex_init(&sampler->lock, NULL);
     clock_condition_init(&sampler->changed);
     sampler_mark(sampler, START_MARK);

@@ -16,6 +16,7 @@ struct sampler_config {
     int64_t interval;
     /* Wait seconds for a slow source at the start and the end, as nothing else is reported. */
     bool thorough;
+    uint64_t ticks; /* after which the end comes, if known */
 };
 
 struct sampler;

@@ -14,9 +14,10 @@ struct worker {
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
     pthread_cond_t changed;
-    /* In order of device id. worker_request() appends, and only the worker's thread removes. */
+    /* In order of device id. worker_request() appends, and only the worker's thread removes those
+     * that it may have reached. */
     struct feed *feeds;
-    uint32_t last_device_id;
+    uint32_t last_device_id, last_reached_id;
     struct round wanted; /* its devices are NULL when nothing is wanted */
     struct event_list events;
     bool busy, stopping;
@@ -61,7 +62,7 @@ static void *work(void *argument)
             continue;
         }
         struct round round = worker->wanted;
-        uint32_t last_device_id = worker->last_device_id;
+        uint32_t last_device_id = worker->last_reached_id = worker->last_device_id;
         worker->wanted = (struct round){0};
         worker->busy = true;
         pthread_mutex_unlock(&worker->lock);
@@ -131,8 +132,17 @@ static void add_feeds(struct worker *worker, const struct device_list *devices)
     if (devices->count == 0 || devices->devices[devices->count - 1].id <= worker->last_device_id)
         return;
     struct feed **end = &worker->feeds;
-    while (*end)
-        end = &(*end)->next;
+    while (*end) {
+        struct feed *feed = *end;
+        /* Devices may come and go for as long as the source is stuck. */
+        if (feed->device_id > worker->last_reached_id &&
+            !device_list_find(devices, feed->device_id)) {
+            *end = feed->next;
+            feed_free(feed);
+        } else {
+            end = &feed->next;
+        }
+    }
     for (size_t i = 0; i < devices->count; i++) {
         if (devices->devices[i].id <= worker->last_device_id)
             continue;

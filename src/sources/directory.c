@@ -128,7 +128,9 @@ void directory_update(struct directory *directory, const struct link_report *rep
                          entry->carrier_changes != now.carrier_changes;
         now.device.id = was->id;
         now.device.born = was->born;
-        now.device.revision = was->revision + 1;
+        now.device.revision = was->revision + (!report->polled || restarted);
+        /* A link that has been down may come up at another speed. */
+        now.device.real_speed_mbit = restarted ? 0 : was->real_speed_mbit;
         now.device.restarts = was->restarts + restarted;
         if (was->id)
             announce_changes(&directory->events, entry, &now);
@@ -157,9 +159,23 @@ void directory_remove(struct directory *directory, int ifindex)
     struct entry *entry = &directory->entries[position];
     if (entry->device.id)
         event_add(&directory->events, EVENT_REMOVED, entry->device.name,
-                  "removed, or moved to another namespace (was ifindex %d)", ifindex);
+                  "removed or moved to another namespace (was ifindex %d); what it counted after "
+                  "the last reading is unknown",
+                  ifindex);
     memmove(entry, entry + 1, (--directory->count - position) * sizeof *entry);
     outdate_snapshot(directory);
+}
+
+void directory_set_speed(struct directory *directory, const struct device *device, uint32_t mbit)
+{
+    size_t position = position_of(directory, device->ifindex);
+    if (!holds(directory, position, device->ifindex))
+        return;
+    struct device *present = &directory->entries[position].device;
+    if (present->id == device->id && present->revision == device->revision) {
+        present->real_speed_mbit = mbit;
+        outdate_snapshot(directory);
+    }
 }
 
 void directory_begin_listing(struct directory *directory)

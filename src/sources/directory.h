@@ -12,9 +12,10 @@ struct targets {
 
 /* What the kernel says about one link. */
 struct link_report {
-    struct device device; /* id, born, revision and restarts are the directory's to set */
+    struct device device; /* without what the directory keeps: id, speed, born and so on */
     const char *altnames; /* each terminated, and then an empty one; or NULL */
     uint32_t carrier_changes;
+    bool polled; /* not a sign that anything has changed */
     bool unused; /* it has counted nothing yet */
 };
 
@@ -25,6 +26,7 @@ void directory_free(struct directory *directory);
 
 void directory_update(struct directory *directory, const struct link_report *report);
 void directory_remove(struct directory *directory, int ifindex);
+void directory_set_speed(struct directory *directory, const struct device *device, uint32_t mbit);
 
 /* Links not updated between these two calls are removed, but only if the listing was complete. */
 void directory_begin_listing(struct directory *directory);

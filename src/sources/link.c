@@ -90,7 +90,7 @@ struct link_source {
     struct source_paths paths;
     struct netlink netlink;
     int ifreq_socket;
-    bool use_proc;
+    bool use_proc, netlink_has_worked;
     struct buffer proc_text;
 
     /* This round's dump, if there is one, in order of ifindex. */
@@ -98,10 +98,6 @@ struct link_source {
     size_t link_count, link_capacity;
     struct read_window dump_window;
     int proc_error;
-};
-
-struct link_state {
-    bool described, from_proc;
 };
 
 static void *link_open(const struct source_paths *paths)
@@ -157,8 +153,10 @@ static int ask_stats(struct link_source *source, int ifindex, netlink_handler *h
     const struct netlink_request request = {RTM_GETSTATS, ifindex ? 0 : NLM_F_DUMP, &header,
                                             sizeof header};
     int result = netlink_ask(&source->netlink, &request, handler, context);
-    if (result == -EOPNOTSUPP || result == -EINVAL || result == -EPERM || result == -EACCES)
-        source->use_proc = true;
+    /* The two count drops differently, so there is no changing over once counting has begun. */
+    source->netlink_has_worked |= result == 0;
+    source->use_proc = !source->netlink_has_worked && (result == -EOPNOTSUPP || result == -EINVAL ||
+                                                       result == -EPERM || result == -EACCES);
     return result;
 }
 
@@ -192,13 +190,14 @@ static void link_prepare(void *shared, const struct device_list *devices)
     struct link_source *source = shared;
     source->link_count = 0;
     source->dump_window.begun = clock_monotonic();
-    if (source->use_proc) {
-        collect_proc(source);
-    } else if (devices->count >= DUMP_FROM_DEVICES && devices->count >= devices->unwatched) {
+    if (!source->use_proc && devices->count >= DUMP_FROM_DEVICES &&
+        devices->count >= devices->unwatched) {
         /* However the dump ends, a link that it missed is asked for by itself. */
         (void)ask_stats(source, 0, collect_reply, source);
         source->dump_window.ended = clock_monotonic();
     }
+    if (source->use_proc)
+        collect_proc(source);
     if (source->link_count > 1)
         qsort(source->links, source->link_count, sizeof *source->links, compare_ifindex);
 }
@@ -213,8 +212,7 @@ static const struct link_counters *find_dumped(const struct link_source *source,
 
 static enum source_status link_describe(struct probe *probe, struct stat_layout *layout)
 {
-    const struct link_source *source = probe->shared;
-    *(struct link_state *)probe->state = (struct link_state){true, source->use_proc};
+    (void)probe;
     for (int i = 0; i < FIELD_COUNT; i++) {
         struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
         decl.dir = fields[i].dir;
@@ -235,8 +233,7 @@ static enum source_status link_sample(struct probe *probe, struct stat_reading *
                                       size_t count)
 {
     struct link_source *source = probe->shared;
-    const struct link_state *state = probe->state;
-    if (!state->described || state->from_proc != source->use_proc)
+    if (count == 0)
         return SOURCE_CHANGED;
 
     struct link_counters single = {0};
@@ -270,7 +267,6 @@ const struct source link_source = {
     .summary = "the kernel's standard interface counters",
     .scope = SCOPE_DEVICE,
     .starts_with_device = true,
-    .state_size = sizeof(struct link_state),
     .open = link_open,
     .close = link_close,
     .prepare = link_prepare,

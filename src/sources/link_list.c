@@ -90,7 +90,8 @@ void link_list_apply_message(struct directory *directory, struct nlmsghdr *messa
 
 static void report_proc_row(struct directory *directory, int socket, const struct netdev_row *row)
 {
-    struct link_report report = {.device.ifindex = ifreq_index(socket, row->name), .unused = true};
+    struct link_report report = {
+        .device.ifindex = ifreq_index(socket, row->name), .polled = true, .unused = true};
     struct device *device = &report.device;
     struct ifreq data = {0};
     if (device->ifindex <= 0 || ifreq_call(socket, SIOCGIFFLAGS, row->name, &data))

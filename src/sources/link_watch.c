@@ -201,3 +201,10 @@ struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadlin
     pthread_mutex_unlock(&watch->lock);
     return devices;
 }
+
+void link_watch_set_speed(struct link_watch *watch, const struct device *device, uint32_t mbit)
+{
+    pthread_mutex_lock(&watch->lock);
+    directory_set_speed(watch->directory, device, mbit);
+    pthread_mutex_unlock(&watch->lock);
+}

@@ -26,7 +26,7 @@ static const struct {
      " alloc allocation dma timeout timeouts event events irq irqs interrupts desc descs cqe compl "
      "bits blocks duration usec transitions reset resets symbol ecc faults lane cmd pp "},
     {WORD_DROP, " drop drops dropped discard discards discarded missed overrun overruns overflow "
-                "overflows nobuffer allowance oob "},
+                "overflows nobuffer oob "},
     {WORD_ERROR,
      " err errs error errors errored fail failed fails failure failures bad crc fcs align jabber "
      "jabbers runt undersize oversize timeout timeouts aborted underrun underruns underflow "

@@ -11,10 +11,8 @@ enum { MAX_PRIORITY = 15, MAX_QUEUE = 65535 };
 
 /* Drops that no single word gives away. */
 static const char *const drop_phrases[][3] = {
-    {"out", "of", "buffer"},
-    {"no", "dma", "resources"},
-    {"no", "bufs"},
-    {"rx", "fifo", "errors"},
+    {"out", "of", "buffer"},   {"no", "dma", "resources"}, {"no", "bufs"},
+    {"allowance", "exceeded"}, {"rx", "fifo", "errors"},
 };
 
 struct name_reader name_reader_start(struct stat_layout *layout)

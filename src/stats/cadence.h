@@ -9,18 +9,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All zeros is the start. */
+/* All zeros is the start. Times are in seconds. */
 struct cadence {
-    double since_step; /* seconds */
-    double period;
-    double rate;
-    uint16_t steps;
-    bool stood_still; /* in the previous sample */
-    bool continuous;  /* it broke the pattern once, so its samples are taken as they come */
+    double since_step, period, rate;
+    double step_samples[2]; /* the lengths of the samples that held the last two steps */
+    double longest_period;  /* that is still possible; 0 for any */
+    uint64_t last_step;
+    uint16_t steps;       /* in the present run of regular ones */
+    uint8_t busy_samples; /* in a row */
 };
 
-/* Takes one sample and returns the rate to report for it. */
-double cadence_rate(struct cadence *cadence, uint64_t increment, double seconds);
+struct cadence_sample {
+    double rate;
+    bool begins_run;   /* if the run proves regular, the rates from here on were spikes */
+    bool confirms_run; /* it has */
+};
+
+/* Steps under `least_step`, such as keepalives, are no evidence of a period. */
+struct cadence_sample cadence_take(struct cadence *cadence, uint64_t increment, double seconds,
+                                   uint64_t least_step);
 /* Seconds between steps, or 0 unless they are known to be regular. */
 double cadence_period(const struct cadence *cadence);
 

@@ -14,10 +14,12 @@ enum {
     SMALLEST_FRAME_BITS = 84 * 8,
     /* A rate needs a span this many times the doubt about when its readings were taken. */
     SPAN_PER_DOUBT = 10,
+    LEAST_REFRESH_STEP = 16,
+    LEAST_REFRESH_BYTES = 4096,
 };
 
-/* Far above any real counter: such a jump is a marker value or a bad read. */
-#define IMPOSSIBLE_RATE 1e15
+/* More than one core can take in. */
+#define PACKETS_PER_CPU_SECOND 3e7
 
 struct meter_stat {
     struct stat_value value; /* what the next set will hold */
@@ -27,6 +29,7 @@ struct meter_stat {
     uint64_t span_start; /* the count when the present span began */
     bool span_timed;     /* the growth since then happened within the span */
     bool missed_mark;    /* a mark fell while it was out of view */
+    bool marked_in_dip;
     double interval_growth, interval_seconds;
 };
 
@@ -112,7 +115,9 @@ static double ceiling_of(const struct stat_decl *decl, double link_bits_s)
 {
     if (decl->unit == STAT_UNIT_BYTES)
         return link_bits_s / 8;
-    return decl->unit == STAT_UNIT_PACKETS ? link_bits_s / SMALLEST_FRAME_BITS : 0;
+    if (decl->unit != STAT_UNIT_PACKETS)
+        return 0;
+    return decl->cpu == STAT_NONE ? link_bits_s / SMALLEST_FRAME_BITS : PACKETS_PER_CPU_SECOND;
 }
 
 static double seconds_between(struct read_window from, struct read_window to)
@@ -128,7 +133,7 @@ static void add_step(struct meter_stat *stat, struct widen_step step)
 }
 
 static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
-                         const struct meter_context *context, struct meter_falls *falls)
+                         const struct meter_context *context, struct meter_breaks *breaks)
 {
     const struct stat_decl *decl = &meter->layout->stats[index];
     struct meter_stat *stat = &meter->stats[index];
@@ -136,20 +141,21 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     const struct widen_context known = {
         .seconds = seconds_between(meter->previous, context->window),
         .ceiling = ceiling_of(decl, context->link_bits_s),
-        .recent_rate = stat->value.rate,
         .restarted = context->restarted || meter->relaid || returned,
-        .stopped = context->stopped,
         .born = meter->ever_read ? decl->born_on_use : context->born,
     };
     uint64_t last = stat->widener.last;
     struct widen_step step = widen(&stat->widener, decl, raw, &known);
     step.timed &= !returned;
+    /* It may have been reset while out of view. */
+    step.lower_bound |= returned && step.increment;
     /* Nobody knows on which side of that mark it grew. */
-    if (stat->missed_mark && step.increment)
+    if ((stat->missed_mark || (stat->marked_in_dip && step.sprang_back)) && step.increment)
         step = (struct widen_step){.lower_bound = true};
     stat->missed_mark = false;
-    if (step.fell && falls->count++ == 0)
-        *falls = (struct meter_falls){.count = 1, .name = decl->name, .from = last, .to = raw};
+    stat->marked_in_dip = stat->widener.rises_in_doubt && (stat->marked_in_dip || context->cut);
+    if (step.broke && breaks->count++ == 0)
+        *breaks = (struct meter_breaks){.count = 1, .name = decl->name, .from = last, .to = raw};
     /* Each shard is differenced by itself, so that it can wrap by itself. */
     for (int32_t at = (int32_t)index; at != STAT_NONE; at = meter->layout->stats[at].shard_of)
         add_step(&meter->stats[at], step);
@@ -162,7 +168,7 @@ static void add_to_total(struct stat_value *total, enum stat_kind kind, uint64_t
 }
 
 static void read_values(struct stat_meter *meter, const struct stat_reading *readings,
-                        const struct meter_context *context, struct meter_falls *falls)
+                        const struct meter_context *context, struct meter_breaks *breaks)
 {
     const struct stat_decl *decls = meter->layout->stats;
     for (size_t i = 0; i < meter->layout->count; i++) {
@@ -174,7 +180,7 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
             continue;
         }
         if (stat_accumulates(decls[i].kind))
-            read_counter(meter, i, readings[i].value, context, falls);
+            read_counter(meter, i, readings[i].value, context, breaks);
         value->raw = readings[i].value;
         value->flags |= STAT_PRESENT;
         for (int32_t at = decls[i].shard_of; at != STAT_NONE; at = decls[at].shard_of)
@@ -195,30 +201,34 @@ static void raise_peak_rate(struct stat_value *value, double rate)
     stat_raise_peak(STAT_COUNTER, &value->peak, &value->flags, (union stat_peak){.rate = rate});
 }
 
-static double rate_between_refreshes(struct meter_stat *stat, uint64_t growth, double seconds)
+static double rate_between_refreshes(struct meter_stat *stat, enum stat_unit unit, uint64_t growth,
+                                     double seconds)
 {
-    double rate = cadence_rate(&stat->cadence, growth, seconds);
-    uint16_t step_ms = (uint16_t)lround(cadence_period(&stat->cadence) * 1000);
-    if (step_ms && !stat->value.step_ms) {
-        stat->value.flags = (stat->value.flags & (uint16_t)~STAT_HAS_PEAK) | STAT_VOID_PEAKS;
+    struct cadence_sample sample =
+        cadence_take(&stat->cadence, growth, seconds,
+                     unit == STAT_UNIT_BYTES ? LEAST_REFRESH_BYTES : LEAST_REFRESH_STEP);
+    if (sample.begins_run)
+        stat->value.flags |= STAT_RUN_BEGINS;
+    if (sample.confirms_run) {
+        stat->value.flags = (stat->value.flags & (uint16_t)~STAT_HAS_PEAK) | STAT_RUN_IS_VOID;
         stat->value.idle_samples = 0;
         stat->interval_growth = stat->interval_seconds = 0;
         histogram_clear(&stat->rates);
     }
-    stat->value.step_ms = step_ms;
-    return rate;
+    stat->value.step_ms = (uint16_t)lround(cadence_period(&stat->cadence) * 1000);
+    return sample.rate;
 }
 
-static int sample_rate(struct meter_stat *stat, double seconds, bool may_lag)
+static int sample_rate(struct meter_stat *stat, enum stat_unit unit, double seconds, bool may_lag)
 {
     uint64_t growth = stat->value.count - stat->span_start;
     double rate = (double)growth / seconds;
-    if (!stat->span_timed || rate > IMPOSSIBLE_RATE) {
+    if (!stat->span_timed) {
         stat->value.rate = NAN;
         return 0;
     }
     if (may_lag)
-        rate = rate_between_refreshes(stat, growth, seconds);
+        rate = rate_between_refreshes(stat, unit, growth, seconds);
     stat->interval_growth += rate * seconds;
     stat->interval_seconds += seconds;
     stat->value.rate = stat->interval_growth / stat->interval_seconds;
@@ -237,7 +247,7 @@ static void sample_fragment(struct meter_stat *stat, double seconds, double long
 {
     double rate = (double)(stat->value.count - stat->span_start) / longest_seconds;
     stat->cadence.since_step += seconds;
-    if (stat->span_timed && rate > 0 && rate <= IMPOSSIBLE_RATE && !stat->value.step_ms)
+    if (stat->span_timed && rate > 0 && !stat->value.step_ms)
         raise_peak_rate(&stat->value, rate);
 }
 
@@ -267,7 +277,7 @@ static int take_rates(struct stat_meter *meter, const struct meter_context *cont
         struct meter_stat *stat = &meter->stats[i];
         if (!stat_accumulates(meter->layout->stats[i].kind))
             continue;
-        if (usable && sample_rate(stat, seconds, context->may_lag))
+        if (usable && sample_rate(stat, meter->layout->stats[i].unit, seconds, context->may_lag))
             result = -ENOMEM;
         /* After a short span the previous rate still stands; after a long one it is out of date. */
         if (!usable && (!stat->span_timed || (long_enough && stat->interval_seconds == 0)))
@@ -285,13 +295,13 @@ static int take_rates(struct stat_meter *meter, const struct meter_context *cont
 }
 
 int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
-                    const struct meter_context *context, struct meter_falls *falls)
+                    const struct meter_context *context, struct meter_breaks *breaks)
 {
     int64_t duration = context->window.ended - context->window.begun;
     if (!meter->ever_read || duration < meter->fastest_read)
         meter->fastest_read = duration;
-    *falls = (struct meter_falls){0};
-    read_values(meter, readings, context, falls);
+    *breaks = (struct meter_breaks){0};
+    read_values(meter, readings, context, breaks);
     int result = take_rates(meter, context);
     meter->previous = context->window;
     meter->ever_read = meter->read_in_interval = true;

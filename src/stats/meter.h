@@ -23,14 +23,13 @@ struct meter_context {
     /* A mark falls here, so no later rate may reach back before this reading. */
     bool cut;
     bool restarted;     /* the link went down or up since the previous reading */
-    bool stopped;       /* the device is down */
     bool born;          /* the counters began at zero while we watched */
     bool may_lag;       /* hardware counters, which may be refreshed only now and then */
     double link_bits_s; /* the link's real speed, or 0 */
 };
 
 /* The discontinuities of one reading. */
-struct meter_falls {
+struct meter_breaks {
     size_t count;
     const char *name; /* of the first; valid until the layout changes */
     uint64_t from, to;
@@ -49,7 +48,7 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout);
 
 /* Takes one reading for each stat of that layout. Returns 0 or -ENOMEM. */
 int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
-                    const struct meter_context *context, struct meter_falls *falls);
+                    const struct meter_context *context, struct meter_breaks *breaks);
 
 /*
  * Ends the interval. If nothing was read in it, every stat is absent and keeps its count. The

@@ -10,7 +10,9 @@ enum stat_flag {
     STAT_HAS_PEAK = 1 << 2,    /* `peak` is known */
     STAT_LOWER_BOUND = 1 << 3, /* more may have happened than `count` says */
     STAT_CHANGED = 1 << 4,     /* it moved since the baseline */
-    STAT_VOID_PEAKS = 1 << 5,  /* earlier peaks and rates came from reading it too often */
+    /* For baselines: the rates of a run of steps may prove to be spikes from reading too often. */
+    STAT_RUN_BEGINS = 1 << 5,
+    STAT_RUN_IS_VOID = 1 << 6,
 };
 
 union stat_peak {

@@ -2,8 +2,12 @@
 
 #include <math.h>
 
-/* Readings for which a fallen counter that stands still may spring back to its old level. */
-enum { DIP_PATIENCE = 3 };
+/* A fallen counter that has risen this often without springing back was truly reset. */
+enum { RISES_TO_BE_SURE = 3 };
+
+/* A NIC may switch between its own functions faster than its link, and refresh seldom. */
+enum { RISE_SPEED_MARGIN = 10, RISE_LAG_SECONDS = 30 };
+#define NO_COUNTER_IS_FASTER 1e13
 
 /* Allows for read times and link clocks that are slightly off. */
 #define CEILING_MARGIN 1.1
@@ -26,12 +30,40 @@ static bool plausible_wrap(const struct stat_decl *decl, uint64_t last, uint64_t
            (double)increment <= context->ceiling * context->seconds * CEILING_MARGIN;
 }
 
+static bool plausible_rise(uint64_t increment, const struct widen_context *context)
+{
+    double ceiling = context->ceiling > 0 ? context->ceiling : NO_COUNTER_IS_FASTER;
+    return (double)increment <= ceiling * (RISE_SPEED_MARGIN * context->seconds + RISE_LAG_SECONDS);
+}
+
+/* What a dead or resetting device answers. A true count lands there only by a small step. */
+static bool is_failed_read(uint64_t last, uint64_t raw)
+{
+    return (raw == UINT32_MAX || raw == UINT64_MAX) && raw > last && raw - last > UINT16_MAX;
+}
+
+static void begin_doubt(struct widener *state, uint64_t last)
+{
+    if (!state->rises_in_doubt) {
+        state->before_dip = last;
+        state->since_dip = 0;
+    }
+    state->rises_in_doubt = RISES_TO_BE_SURE;
+}
+
 static bool gap_may_hide_wrap(const struct stat_decl *decl, const struct widen_context *context)
 {
-    if (decl->width == 64)
-        return false;
-    double rate = context->ceiling > 0 ? context->ceiling : context->recent_rate;
-    return rate * context->seconds >= ldexp(1, decl->width);
+    return decl->width < 64 && context->ceiling * context->seconds >= ldexp(1, decl->width);
+}
+
+/* A bad read or a reset that was overtaken: only the part above the old level is sure. */
+static struct widen_step spring_back(struct widener *state, uint64_t raw)
+{
+    uint64_t above = raw - state->before_dip;
+    state->rises_in_doubt = 0;
+    return (struct widen_step){.increment = above > state->since_dip ? above - state->since_dip : 0,
+                               .sprang_back = true,
+                               .lower_bound = true};
 }
 
 static struct widen_step first_step(const struct stat_decl *decl, uint64_t raw,
@@ -54,25 +86,27 @@ struct widen_step widen(struct widener *state, const struct stat_decl *decl, uin
     if (decl->clear_on_read)
         return (struct widen_step){.increment = raw, .timed = true};
 
+    if (is_failed_read(last, raw)) {
+        bool is_news = !state->rises_in_doubt;
+        state->last = last;
+        begin_doubt(state, last);
+        return (struct widen_step){.broke = is_news, .lower_bound = true};
+    }
+    const struct widen_step discontinuity = {.broke = true, .lower_bound = true};
     if (raw < last && !plausible_wrap(decl, last, raw, context)) {
-        if (!state->dip_patience)
-            state->before_dip = last;
-        bool surely_reset = context->restarted && !context->stopped;
-        state->dip_patience = surely_reset ? 0 : DIP_PATIENCE;
-        return (struct widen_step){.fell = true, .lower_bound = true};
+        begin_doubt(state, last);
+        return discontinuity;
     }
-    if (state->dip_patience && raw == last) {
-        if (!context->stopped)
-            state->dip_patience--;
-    } else if (state->dip_patience) {
-        state->dip_patience = 0;
-        /* A bad read or a reset that was overtaken: only the part above the old level is sure. */
-        if (raw >= state->before_dip)
-            return (struct widen_step){.increment = raw - state->before_dip, .lower_bound = true};
+    struct widen_step step = {.increment = raw >= last ? raw - last : (raw - last) & mask_of(decl),
+                              .timed = true};
+    if (state->rises_in_doubt && raw >= state->before_dip)
+        step = spring_back(state, raw);
+    if (!plausible_rise(step.increment, context))
+        return discontinuity;
+    if (state->rises_in_doubt && step.increment) {
+        state->rises_in_doubt--;
+        state->since_dip += step.increment;
     }
-    return (struct widen_step){
-        .increment = raw >= last ? raw - last : (raw - last) & mask_of(decl),
-        .timed = true,
-        .lower_bound = gap_may_hide_wrap(decl, context),
-    };
+    step.lower_bound |= step.increment && gap_may_hide_wrap(decl, context);
+    return step;
 }

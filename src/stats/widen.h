@@ -7,25 +7,26 @@
 /* All zeros is a counter that has not been read. */
 struct widener {
     uint64_t last;
-    uint64_t before_dip; /* where it stood before a fall that may yet prove a bad read */
-    uint8_t dip_patience;
+    /* After a fall that may yet prove a bad read: where it stood, and what has been counted since.
+     */
+    uint64_t before_dip, since_dip;
+    uint8_t rises_in_doubt;
     bool seen;
 };
 
 /* What is known about the time since the previous reading. */
 struct widen_context {
     double seconds;
-    double ceiling;     /* the most it can grow in a second, or 0 if unknown */
-    double recent_rate; /* stands in for an unknown ceiling when judging a gap; or NAN */
-    bool restarted;     /* something happened that may have reset it */
-    bool stopped;       /* the device is down, when some drivers answer with zeros */
-    bool born;          /* a first reading is all growth, as it began at zero while we watched */
+    double ceiling; /* the most it can grow in a second, or 0 if unknown */
+    bool restarted; /* something happened that may have reset it */
+    bool born;      /* a first reading is all growth, as it began at zero while we watched */
 };
 
 struct widen_step {
     uint64_t increment;
     bool timed;       /* the increment is what happened since the previous reading */
-    bool fell;        /* a discontinuity */
+    bool broke;       /* a discontinuity */
+    bool sprang_back; /* the increment is all since before a dip */
     bool lower_bound; /* more may have happened */
 };
 

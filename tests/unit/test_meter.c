@@ -99,6 +99,47 @@ TEST(one_low_reading_invents_nothing)
     }
 }
 
+TEST(a_dip_that_creeps_back_counts_only_its_excess)
+{
+    struct rig rig = one_counter(64, 1000000);
+    after(&rig, 999000);
+    after(&rig, 999500);
+    assert_int_equal(after(&rig, 1000800).count, 800);
+    rig_stop(&rig);
+}
+
+TEST(a_mark_during_a_dip_counts_nothing_from_before_it)
+{
+    struct rig rig = one_counter(64, 1000000);
+    rig_frame(&rig, VALUES(0), "reset");
+    after(&rig, 1000800);
+    after(&rig, 1000801);
+    struct stat_value value = rig_row(&rig, "reset", "rx_packets").value;
+    assert_int_equal(value.count, 1);
+    assert_true(value.flags & STAT_LOWER_BOUND);
+    rig_stop(&rig);
+}
+
+TEST(an_impossible_rise_is_a_discontinuity)
+{
+    static const struct {
+        uint64_t reading;
+        double link_bits_s;
+    } cases[] = {{UINT32_MAX, 0}, {UINT64_MAX, 0}, {UINT64_C(1) << 62, 0}, {3000000000, 1e10}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rig rig = one_counter(64, 100);
+        rig.context.link_bits_s = cases[i].link_bits_s;
+        after(&rig, 200);
+        assert_int_equal(after(&rig, cases[i].reading).count, 100);
+        after(&rig, 400);
+        struct stat_value value = after(&rig, 500);
+        assert_in_range(value.count, 200, 400);
+        assert_true(value.flags & STAT_LOWER_BOUND);
+        assert_near(value.peak.rate, 100, 0);
+        rig_stop(&rig);
+    }
+}
+
 TEST(a_clear_on_read_counter_accumulates_after_its_first_read)
 {
     struct rig rig = rig_start(NAMES("rx_packets"));
@@ -147,6 +188,47 @@ TEST(a_slowly_refreshed_counter_reads_as_its_true_mean)
     }
 }
 
+/* A NIC's counter, read once a second, that grows by these steps. */
+static struct stat_value after_steps(const uint64_t *steps, size_t count)
+{
+    struct rig rig = one_counter(64, 0);
+    rig.context.may_lag = true;
+    struct stat_value value;
+    for (uint64_t i = 0, total = 0; i < count; i++)
+        value = after(&rig, total += steps[i]);
+    rig_stop(&rig);
+    return value;
+}
+
+TEST(regular_steps_cancel_no_true_peak)
+{
+    static const uint64_t keepalives_first[] = {1, 0, 0, 1, 0, 0, 1, 0, 0, 1000000, 0};
+    static const uint64_t burst_first[] = {1000000, 0, 0, 50, 0, 0, 50, 0, 0, 50, 0, 0, 50};
+    static const uint64_t seen_to_be_fast[] = {5, 5, 5, 0, 900, 0, 900, 0, 900, 0, 900};
+    assert_near(after_steps(keepalives_first, COUNT_OF(keepalives_first)).peak.rate, 1e6, 0);
+    assert_near(after_steps(burst_first, COUNT_OF(burst_first)).peak.rate, 1e6, 0);
+    assert_near(after_steps(seen_to_be_fast, COUNT_OF(seen_to_be_fast)).rate, 900, 0);
+}
+
+TEST(a_refresh_period_is_found_after_stray_packets_and_kept_through_a_stop)
+{
+    static const uint64_t steps[] = {1, 1, 0, 0, 0, 2000, 0, 2000, 0, 2000, 0, 2000, 0};
+    assert_near(after_steps(steps, COUNT_OF(steps)).peak.rate, 1000, 0);
+
+    struct rig rig = one_counter(64, 0);
+    rig.context.may_lag = true;
+    while (rig.time < 30 * SECOND) {
+        rig.time += rig.time == 13 * SECOND ? 2 * SECOND : 0;
+        struct stat_value value =
+            after(&rig, 2000 * (uint64_t)((rig.time + SECOND) / (2 * SECOND)));
+        if (rig.time > 7 * SECOND) {
+            assert_near(value.rate, 1000, 0.01);
+            assert_near(value.peak.rate, 1000, 0.01);
+        }
+    }
+    rig_stop(&rig);
+}
+
 TEST(periodic_bursts_on_a_software_device_stay_bursts)
 {
     struct rig rig = one_counter(64, 0);
@@ -163,7 +245,11 @@ TEST(the_wire_rate_of_minimal_frames_is_the_line_rate)
     assert_near(wire_rate(64 * packets, packets, STAT_FCS_INCLUDED), 1e10, 1e-12);
 }
 
-RUN_TESTS(CASE(a_declared_width_wraps),
+RUN_TESTS(CASE(a_mark_during_a_dip_counts_nothing_from_before_it),
+          CASE(a_dip_that_creeps_back_counts_only_its_excess),
+          CASE(an_impossible_rise_is_a_discontinuity), CASE(regular_steps_cancel_no_true_peak),
+          CASE(a_refresh_period_is_found_after_stray_packets_and_kept_through_a_stop),
+          CASE(a_declared_width_wraps),
           CASE(a_wide_counter_passes_2_to_the_32_and_stays_exact_to_the_end),
           CASE(a_wrap_must_be_plausible), CASE(a_gap_that_could_hide_a_wrap_gives_a_lower_bound),
           CASE(a_restart_keeps_what_was_counted_and_draws_no_spike),

@@ -27,6 +27,8 @@ TEST(direction_queue_unit_and_trouble)
         {"rx_crc_errors", STAT_RX, NO, STAT_UNIT_PACKETS, STAT_ERROR},
         {"rx_prio3_bytes", STAT_RX, NO, STAT_UNIT_BYTES, STAT_NO_TROUBLE},
         {"OutOctets", STAT_TX, NO, STAT_UNIT_BYTES, STAT_NO_TROUBLE},
+        {"pps_allowance_exceeded", STAT_NO_DIR, NO, STAT_UNIT_PACKETS, STAT_DROP},
+        {"conntrack_allowance_available", STAT_NO_DIR, NO, STAT_UNIT_COUNT, STAT_NO_TROUBLE},
         {"frobnications", STAT_NO_DIR, NO, STAT_UNIT_COUNT, STAT_NO_TROUBLE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -8,7 +8,7 @@
 #include "stats/rate.h"
 
 enum { SEEDS = 300, STEPS = 120, COUNTERS = 8, GAUGES = 2, STATS = COUNTERS + GAUGES, MARKS = 3 };
-enum { LARGEST_STEP = 20000 };
+enum { LARGEST_STEP = 4000, FAR_FROM_ZERO = 30000 };
 
 static const uint8_t widths[COUNTERS] = {16, 16, 32, 36, 48, 64, 64, 64};
 
@@ -86,8 +86,10 @@ static void advance_counter(struct world *world, int index, const struct happeni
     struct step *step = &stat->steps[world->now];
     bool steady = world->now > 0 && stat->steps[world->now - 1].listed && step->listed;
     /* Without a link event, only a 64-bit counter's reset can be told from a wrap. */
-    bool may_reset = what->restarted || (widths[index] == 64 && stat->raw > 4 * LARGEST_STEP);
-    if (steady && stat->raw > 100 && may_reset && one_in(world, what->restarted ? 2 : 20)) {
+    bool may_reset = what->restarted || widths[index] == 64;
+    /* One that soon overtook its old level could not be told from a bad read. */
+    if (steady && stat->raw > FAR_FROM_ZERO && may_reset &&
+        one_in(world, what->restarted ? 2 : 20)) {
         stat->raw = random_below(&world->seed, 100);
         return;
     }
@@ -137,7 +139,7 @@ static struct stat_set *advance(struct world *world, bool marked)
                                           .period = SECOND,
                                           .cut = marked,
                                           .restarted = what.restarted};
-    assert_int_equal(stat_meter_read(world->meter, readings, &context, &(struct meter_falls){0}),
+    assert_int_equal(stat_meter_read(world->meter, readings, &context, &(struct meter_breaks){0}),
                      0);
     return must_have(stat_meter_take(world->meter));
 }
@@ -240,4 +242,34 @@ TEST(agrees_with_the_model_under_wraps_resets_layout_changes_and_marks)
         run_world(seed);
 }
 
-RUN_TESTS(CASE(agrees_with_the_model_under_wraps_resets_layout_changes_and_marks))
+/* Whatever a driver answers for a while, the total is never too high, and is right afterwards. */
+TEST(bad_reads_never_add_to_a_total)
+{
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        uint64_t stream = seed;
+        const uint64_t first = 1000000 + random_below(&stream, UINT64_C(1) << (20 + seed % 24));
+        uint64_t truth = first;
+        struct rig rig = rig_start(NAMES("rx_packets"));
+        rig_frame(&rig, &truth, "start");
+        for (int outage = 0; outage < 10; outage++) {
+            const uint64_t answers[] = {0, 7, truth / 2, truth - 1, UINT64_MAX};
+            uint64_t answer = answers[random_below(&stream, COUNT_OF(answers))];
+            rig.context.restarted = random_below(&stream, 2);
+            for (uint64_t left = 1 + random_below(&stream, 8); left > 0; left--) {
+                truth += 100;
+                rig_frame(&rig, VALUES(answer + (left == 1 && answer < truth / 3 ? 5 : 0)), NULL);
+                assert_in_range(rig_row(&rig, "start", "rx_packets").value.count, 0, truth - first);
+            }
+            rig.context.restarted = false;
+            for (int good = 0; good < 2; good++)
+                rig_frame(&rig, VALUES(truth += 100), NULL);
+            struct stat_value value = rig_row(&rig, "start", "rx_packets").value;
+            assert_int_equal(value.count, truth - first);
+            assert_near(value.peak.rate, 100, 0);
+        }
+        rig_stop(&rig);
+    }
+}
+
+RUN_TESTS(CASE(bad_reads_never_add_to_a_total),
+          CASE(agrees_with_the_model_under_wraps_resets_layout_changes_and_marks))
