@@ -55,5 +55,10 @@ int batch_loop(struct run *run)
         if (command_reap(&batch.command))
             sampler_finish(run->sampler);
     }
+    const struct monitor *monitor = run->monitor;
+    if (batch.started && (monitor->subject_count == 0 || !subject_name(monitor->subjects))) {
+        complain("no matching interface existed at any reading");
+        run->failed = true;
+    }
     return batch.command.exit_status;
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/text.h"
 
 enum { OPERAND = 1, FIRST_LONG_CODE = 256 };
 
@@ -39,6 +40,14 @@ static int take_format(struct options *options, const char *text, struct error *
     return options->format ? 0 : -1;
 }
 
+static bool source_exists(const char *glob)
+{
+    for (size_t i = 0; source_registry[i]; i++)
+        if (text_glob(glob, source_registry[i]->name))
+            return true;
+    return false;
+}
+
 /* Words must all match, so a second filter simply adds its words. */
 static int take_filter(struct options *options, const char *text, struct error *error)
 {
@@ -47,7 +56,10 @@ static int take_filter(struct options *options, const char *text, struct error *
     filter_free(options->filter);
     options->filter = filter_parse(buffer_text(&all), error);
     buffer_free(&all);
-    return options->filter ? 0 : -1;
+    if (!options->filter)
+        return -1;
+    const char *unknown = filter_unknown_source(options->filter, source_exists);
+    return unknown ? FAIL(error, "no source '%s'", unknown) : 0;
 }
 
 static int take_sort(struct options *options, const char *text, struct error *error)

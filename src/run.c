@@ -1,6 +1,8 @@
 #include "run.h"
 
 #include <errno.h>
+#include <poll.h>
+#include <string.h>
 
 #include "signals.h"
 #include "sources/namespace.h"
@@ -42,20 +44,39 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
         .globs_may_wait = options->command != NULL,
         .interval = options->interval,
         .thorough = options->summary || options->list,
+        .ticks = options->count,
     };
     /* Targets are checked first, so that a mistyped one leaves no empty log behind. */
     run->sampler = sampler_start(&config, error);
-    return run->sampler ? open_outputs(run, error) : -1;
+    run->ready = run->sampler && open_outputs(run, error) == 0;
+    return run->ready ? 0 : -1;
+}
+
+/* Logs get what has happened since their last report. */
+static void close_logs(struct run *run)
+{
+    struct pollfd frames = {.fd = sampler_descriptor(run->sampler), .events = POLLIN};
+    sampler_finish(run->sampler);
+    while (!run->has_last_frame) {
+        run->ended = false;
+        (void)poll(&frames, 1, -1);
+        run_take_frames(run);
+    }
 }
 
 int run_finish(struct run *run)
 {
-    sampler_stop(run->sampler);
     struct error unused;
     (void)sink_close(run->out, &unused);
+    run->out = NULL;
+    if (run->ready && !run->options->summary && logs_are_on(&run->logs) &&
+        logs_failing(&run->logs) < run->logs.count)
+        close_logs(run);
+    sampler_stop(run->sampler);
     bool failed = logs_finish(&run->logs) || run->failed;
     rows_free(&run->rows);
-    event_list_free(&run->unreported);
+    event_list_free(&run->unprinted);
+    event_list_free(&run->unlogged);
     monitor_free(run->monitor);
     return failed ? -1 : 0;
 }
@@ -73,12 +94,20 @@ static void complain_of(const struct event_list *events)
     }
 }
 
-static void write_to_stdout(struct run *run, const struct report *report)
+static void take_events(struct run *run, struct event_list *events)
+{
+    event_list_append(&run->monitor->events, events);
+    event_list_append(&run->unprinted, events);
+    event_list_take(&run->unlogged, events);
+}
+
+static void write_to_stdout(struct run *run, struct report report)
 {
     struct error error;
-    int result = sink_write(run->out, report, &error);
+    report.events = &run->unprinted;
+    int result = sink_write(run->out, &report, &error);
     if (!run->out->format->holds_events)
-        complain_of(report->events);
+        complain_of(report.events);
     if (result == 0)
         return;
     run->ended = true;
@@ -89,18 +118,17 @@ static void write_to_stdout(struct run *run, const struct report *report)
     }
 }
 
-static void write_to_logs(struct run *run, const struct report *report, struct event_list *news)
+static void write_to_logs(struct run *run, struct report report, struct event_list *news)
 {
-    logs_write(&run->logs, report, news);
-    bool nothing_works = logs_failing(&run->logs) == run->logs.count && run->options->quiet;
-    run->ended |= nothing_works;
+    report.events = &run->unlogged;
+    logs_write(&run->logs, &report, news);
+    run->ended |= logs_failing(&run->logs) == run->logs.count && run->options->quiet;
     /* At the end, logs_finish() says it. */
     if (!run->on_screen && !run->ended)
         complain_of(news);
-    event_list_append(&run->monitor->events, news);
 }
 
-static void write_report(struct run *run)
+static void write_report(struct run *run, bool to_logs_only)
 {
     const struct options *options = run->options;
     int reset = monitor_find_mark(run->monitor, RESET_MARK);
@@ -110,7 +138,6 @@ static void write_report(struct run *run)
         .from = {run->monitor, reset == NO_MARK ? 0 : (size_t)reset, options->summary},
         .query = &query,
         .rows = &run->rows,
-        .events = &run->unreported,
         .namespace_name = run->namespace_name,
         .with_idle = options->all || options->list,
         .with_meanings = options->list,
@@ -119,25 +146,51 @@ static void write_report(struct run *run)
     struct event_list news = {0};
     if (run->out || logs_are_on(&run->logs))
         rows_select(&run->rows, &report.from, &query);
-    if (run->out)
-        write_to_stdout(run, &report);
+    /* Logs come first, as standard output may block. */
     if (logs_are_on(&run->logs))
-        write_to_logs(run, &report, &news);
-    event_list_free(&run->unreported);
-    run->unreported = news;
+        write_to_logs(run, report, &news);
+    event_list_free(&run->unlogged);
+    if (!to_logs_only) {
+        if (run->out)
+            write_to_stdout(run, report);
+        event_list_free(&run->unprinted);
+    }
+    take_events(run, &news);
+}
+
+/* Each mark puts off the next tick, so with many marks a report can fall due at one. */
+static bool report_is_due(const struct run *run, const struct frame *frame)
+{
+    return frame->cause == FRAME_TICK ||
+           (run_has_baseline(run) && !run->options->summary &&
+            frame->time - run->reported_at >= 3 * frame->interval / 2);
 }
 
 static void take_frame(struct run *run, struct frame *frame)
 {
     const struct options *options = run->options;
+    bool is_first = !run_has_baseline(run);
+    bool is_due = report_is_due(run, frame);
     monitor_consume(run->monitor, frame);
-    event_list_take(&run->unreported, &frame->events);
-    bool is_tick = frame->cause == FRAME_TICK;
-    run->ticks += is_tick;
-    run->ended = options->list || frame->cause == FRAME_FINAL ||
-                 (options->count && run->ticks == options->count);
-    if (run->ended || (is_tick && !options->summary))
-        write_report(run);
+    if (is_first)
+        monitor_mark(run->monitor, frame->mark, &frame->events);
+    take_events(run, &frame->events);
+
+    run->reports += is_due;
+    if (is_first || is_due)
+        run->reported_at = frame->time;
+    run->has_last_frame = options->list || frame->cause == FRAME_FINAL ||
+                          (options->count && run->reports == options->count);
+    run->ended = run->has_last_frame;
+    if (run->ended || (is_due && !options->summary))
+        write_report(run, false);
+    else if (!options->summary && strcmp(frame->mark, RESET_MARK) == 0)
+        write_report(run, true); /* what the old baseline came to */
+
+    if (!is_first && frame->cause == FRAME_MARK) {
+        monitor_mark(run->monitor, frame->mark, &frame->events);
+        take_events(run, &frame->events);
+    }
 }
 
 bool run_take_frames(struct run *run)

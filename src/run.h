@@ -17,9 +17,10 @@ struct run {
     struct sink *out; /* NULL on screen, and with --quiet */
     struct logs logs;
     struct rows rows;
-    struct event_list unreported;
-    uint64_t ticks;
-    bool ended, failed;
+    struct event_list unprinted, unlogged;
+    uint64_t reports;
+    int64_t reported_at;
+    bool ready, has_last_frame, ended, failed;
 };
 
 /* Returns 0 or -1. Either way, run_finish() must follow. */

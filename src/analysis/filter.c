@@ -318,11 +318,23 @@ static bool comparison_holds(const struct term *term, const struct row *row)
            ((term->orders & ABOVE) && number > term->number);
 }
 
+/* Text with an = may be a name as it is displayed, such as processed[cpu=3]. */
+static bool has_substring(const struct term *term, const struct candidate *candidate)
+{
+    if (!candidate->row || !strchr(term->text, '='))
+        return strcasestr(candidate->text, term->text) != NULL;
+    struct buffer label = {0};
+    row_append_label(&label, candidate->row);
+    bool found = strcasestr(buffer_text(&label), term->text) != NULL;
+    buffer_free(&label);
+    return found;
+}
+
 static bool term_matches(const struct term *term, const struct candidate *candidate)
 {
     switch (term->type) {
     case TERM_SUBSTRING:
-        return strcasestr(candidate->text, term->text) != NULL;
+        return has_substring(term, candidate);
     case TERM_GLOB:
         return text_glob(term->text, candidate->text);
     case TERM_REGEX:
@@ -359,4 +371,15 @@ bool filter_names_devices(const struct filter *filter)
         if (filter->terms[i].type == TERM_FIELD && filter->terms[i].field == FIELD_DEVICE)
             return true;
     return false;
+}
+
+const char *filter_unknown_source(const struct filter *filter, bool (*exists)(const char *glob))
+{
+    for (size_t at = 0; at < filter->count; at++) {
+        const struct term *term = &filter->terms[at];
+        for (size_t i = 0; term->field == FIELD_SOURCE && i < term->choice_count; i++)
+            if (!exists(term->choices[i].glob))
+                return term->choices[i].glob;
+    }
+    return NULL;
 }

@@ -9,6 +9,8 @@ struct filter;
 /* NULL, with the fault named, if the text is no filter. */
 struct filter *filter_parse(const char *text, struct error *error);
 void filter_free(struct filter *filter);
+/* The first value of a `source:` field that fits no source, or NULL. */
+const char *filter_unknown_source(const struct filter *filter, bool (*exists)(const char *glob));
 
 /* In all of these a NULL filter is the empty one, which passes everything. */
 const char *filter_text(const struct filter *filter);

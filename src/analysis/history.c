@@ -18,6 +18,7 @@ struct history {
     struct series *series;
     uint64_t count;
     int64_t times[HISTORY_LENGTH]; /* when each sample ended */
+    bool was_read[HISTORY_LENGTH];
 };
 
 struct history *history_new(void)
@@ -79,7 +80,7 @@ static void add_sample(struct series *series, uint64_t number, float sample)
         return;
     }
     if (!series->ring) {
-        /* A gap in an idle series draws the same as the series does. */
+        /* An outage of the whole source is in `was_read`, and is no reason for a ring. */
         if (sample == series->constant || (isnan(sample) && series->constant == 0))
             return;
         series->ring = xcalloc(HISTORY_LENGTH, sizeof *series->ring);
@@ -93,13 +94,16 @@ void history_add(struct history *history, const struct stat_set *set, int64_t ti
 {
     if (history->layout != set->layout)
         follow_layout(history, set->layout);
+    bool was_read = false;
     for (size_t i = 0; i < set->layout->count; i++) {
         const struct stat_value *value = &set->values[i];
+        was_read |= (value->flags & STAT_PRESENT) != 0;
         bool is_rate = stat_accumulates(set->layout->stats[i].kind);
         double sample = is_rate ? value->rate : (double)(int64_t)value->raw;
         add_sample(&history->series[i], history->count,
                    value->flags & STAT_PRESENT ? (float)sample : NAN);
     }
+    history->was_read[history->count % HISTORY_LENGTH] = was_read;
     history->times[history->count++ % HISTORY_LENGTH] = time;
 }
 
@@ -121,6 +125,8 @@ void history_read(const struct history *history, size_t index, struct time_colum
     const struct series *series = &history->series[index];
     uint64_t oldest = history->count > HISTORY_LENGTH ? history->count - HISTORY_LENGTH + 1 : 1;
     for (uint64_t at = history->count - 1; at >= oldest && at >= series->first; at--) {
+        if (!history->was_read[at % HISTORY_LENGTH])
+            continue;
         float sample = series->ring ? series->ring[at % HISTORY_LENGTH] : series->constant;
         int64_t ended_ago = columns.end - history->times[at % HISTORY_LENGTH];
         int64_t begun_ago = columns.end - history->times[(at - 1) % HISTORY_LENGTH];

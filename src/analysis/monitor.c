@@ -124,6 +124,7 @@ static struct subject *find_or_add_subject(struct monitor *monitor, uint32_t id)
         *--subject = (struct subject){0};
     }
     subject->device.id = id;
+    subject->appeared_at = monitor->time;
     subject->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
     return subject;
 }
@@ -193,58 +194,43 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
     }
 }
 
-/* Returns the mark that this frame sets, or NO_MARK. */
-static int begin_mark(struct monitor *monitor, struct frame *frame)
-{
-    if (frame->cause != FRAME_MARK || !monitor_has_room_for_mark(monitor, frame->mark))
-        return NO_MARK;
-    int found = monitor_find_mark(monitor, frame->mark);
-    size_t mark = found == NO_MARK ? monitor->mark_count++ : (size_t)found;
-    monitor->marks[mark] = (struct mark){.time = frame->time, .wall = frame->wall};
-    memcpy(monitor->marks[mark].name, frame->mark, sizeof frame->mark);
-    monitor->newest_mark = mark;
-    if (monitor->marks_made++ > 0)
-        event_add(&frame->events, EVENT_MARK, NULL, "baseline '%s' marked", frame->mark);
-
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        for (size_t at = 0; at < monitor->subjects[i].track_count; at++) {
-            struct track *track = &monitor->subjects[i].tracks[at];
-            stat_baseline_free(track->baselines[mark]);
-            track->baselines[mark] = NULL;
-        }
-    }
-    return (int)mark;
-}
-
 static struct track *find_or_add_track(const struct monitor *monitor, struct subject *subject,
-                                       const struct block *block, int new_mark)
+                                       const struct block *block)
 {
     for (size_t i = 0; i < subject->track_count; i++)
         if (subject->tracks[i].block->source_order == block->source_order)
             return &subject->tracks[i];
     struct track *track = APPEND(subject->tracks, subject->track_count, subject->track_capacity);
-    /* All that a newcomer counts comes after the earlier marks. */
-    for (size_t mark = 0; mark < monitor->mark_count; mark++)
-        if ((int)mark != new_mark)
-            track->baselines[mark] = must_have(stat_baseline_new());
+    /* All that a newcomer counts comes after the marks there are. */
+    for (size_t mark = 0; mark < monitor->mark_count; mark++) {
+        track->baselines[mark] = must_have(stat_baseline_new());
+        track->marked_at[mark] = monitor->marks[mark].time;
+    }
     return track;
 }
 
-static void advance_track(const struct monitor *monitor, struct track *track, struct block *block,
-                          int new_mark)
+/* Does nothing unless the source has been read since the mark. */
+static void mark_track(const struct monitor *monitor, struct track *track, size_t mark, bool late)
+{
+    const struct block *block = track->block;
+    if (!block->set || block->window.begun < monitor->marks[mark].time)
+        return;
+    track->baselines[mark] = must_have(stat_baseline_new());
+    track->marked_at[mark] = block->window.ended;
+    must_succeed(stat_baseline_mark(track->baselines[mark], block->set, late));
+}
+
+static void advance_track(const struct monitor *monitor, struct track *track, struct block *block)
 {
     block_unref(track->block);
     track->block = block_ref(block);
     if (!block->set)
         return;
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
-        if (track->baselines[mark]) {
+        if (track->baselines[mark])
             must_succeed(stat_baseline_consume(track->baselines[mark], block->set));
-        } else if (block->window.begun >= monitor->marks[mark].time) {
-            track->baselines[mark] = must_have(stat_baseline_new());
-            must_succeed(
-                stat_baseline_mark(track->baselines[mark], block->set, (int)mark != new_mark));
-        }
+        else
+            mark_track(monitor, track, mark, true);
     }
     if (!monitor->config.keeps_history)
         return;
@@ -271,14 +257,33 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     monitor->ticks_taken = frame->ticks_taken;
     monitor->ticks_missed = frame->ticks_missed;
     follow_devices(monitor, frame);
-    int new_mark = begin_mark(monitor, frame);
     for (size_t i = 0; i < frame->block_count; i++) {
         struct block *block = frame->blocks[i];
         struct subject *subject = find_or_add_subject(monitor, block->device_id);
         if (block->details)
             take_details(monitor, subject, block->details);
-        advance_track(monitor, find_or_add_track(monitor, subject, block, new_mark), block,
-                      new_mark);
+        advance_track(monitor, find_or_add_track(monitor, subject, block), block);
     }
-    event_list_append(&monitor->events, &frame->events);
+}
+
+void monitor_mark(struct monitor *monitor, const char *name, struct event_list *events)
+{
+    if (!monitor_has_room_for_mark(monitor, name))
+        return;
+    int found = monitor_find_mark(monitor, name);
+    size_t mark = found == NO_MARK ? monitor->mark_count++ : (size_t)found;
+    monitor->marks[mark] = (struct mark){.time = monitor->time};
+    text_copy(monitor->marks[mark].name, MARK_NAME_SIZE, name);
+    monitor->newest_mark = mark;
+    if (monitor->marks_made++ > 0)
+        event_add(events, EVENT_MARK, NULL, "baseline '%s' marked", name);
+
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        for (size_t at = 0; at < monitor->subjects[i].track_count; at++) {
+            struct track *track = &monitor->subjects[i].tracks[at];
+            stat_baseline_free(track->baselines[mark]);
+            track->baselines[mark] = NULL;
+            mark_track(monitor, track, mark, false);
+        }
+    }
 }

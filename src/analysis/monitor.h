@@ -11,7 +11,7 @@ enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
 
 struct mark {
     char name[MARK_NAME_SIZE];
-    int64_t time, wall;
+    int64_t time;
 };
 
 /* A device, or with the id NO_DEVICE the namespace and the host. */
@@ -20,6 +20,7 @@ struct subject {
     struct device_details details;
     /* Its name; once a removed device's name is taken again, with its ifindex. */
     char label[DEVICE_NAME_SIZE + 24];
+    int64_t appeared_at;
     bool removed;
     struct track *tracks; /* in the order of the sources */
     size_t track_count, track_capacity;
@@ -42,7 +43,7 @@ struct monitor {
     size_t mark_count, newest_mark;
     uint64_t marks_made;
 
-    struct event_list events;
+    struct event_list events; /* for the owner to fill */
 };
 
 struct monitor *monitor_new(struct monitor_config config);
@@ -52,6 +53,8 @@ void monitor_free(struct monitor *monitor);
 
 /* Adds its own events to the frame's. */
 void monitor_consume(struct monitor *monitor, struct frame *frame);
+/* Sets a baseline at the frame consumed last, which must be one that a mark has closed. */
+void monitor_mark(struct monitor *monitor, const char *name, struct event_list *events);
 
 /* The mark's index, or NO_MARK. */
 int monitor_find_mark(const struct monitor *monitor, const char *name);

@@ -6,16 +6,26 @@
 
 #include "stats/hash.h"
 #include "stats/rate.h"
+#include "util/clock.h"
 #include "util/format.h"
 
 enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26 };
 
-static void take_mean_rate(struct stat_value *value, double elapsed)
+/* A source that answers later than this has its mean taken over its own time, not the report's. */
+#define NOTICEABLE_DELAY 0.05
+
+static void take_mean_rate(const struct viewpoint *from, struct row *row)
 {
-    bool known = (value->flags & STAT_COUNTED) && elapsed > 0;
-    value->rate = known ? (double)value->count / elapsed : NAN;
+    const struct track *track = row->track;
+    struct stat_value *value = &row->value;
+    double seconds = monitor_elapsed(from->monitor, from->mark);
+    double own_seconds = clock_seconds(track->block->window.ended - track->marked_at[from->mark]);
+    if (!track->ended && fabs(own_seconds - seconds) > NOTICEABLE_DELAY)
+        seconds = own_seconds;
+    bool known = (value->flags & STAT_COUNTED) && seconds > 0;
+    value->rate = known ? (double)value->count / seconds : NAN;
     /* However short the run, its mean rate was reached at some time. */
-    if (known)
+    if (known && !value->step_ms)
         stat_raise_peak(STAT_COUNTER, &value->peak, &value->flags,
                         (union stat_peak){.rate = value->rate});
 }
@@ -26,7 +36,7 @@ struct row row_at(const struct viewpoint *from, const struct subject *subject,
     struct row row = {subject, track, track_decl(track, index), index,
                       track_since(track, from->mark, index)};
     if (from->mean_rates && stat_accumulates(row.decl->kind))
-        take_mean_rate(&row.value, monitor_elapsed(from->monitor, from->mark));
+        take_mean_rate(from, &row);
     return row;
 }
 
@@ -73,6 +83,11 @@ long double row_measure(const struct row *row, enum row_measure measure)
 bool row_is_idle(const struct row *row)
 {
     return !(row->value.flags & STAT_CHANGED);
+}
+
+bool row_is_lower_bound(const struct row *row)
+{
+    return (row->value.flags & STAT_COUNTED) && (row->value.flags & STAT_LOWER_BOUND);
 }
 
 /* Short frames are padded on the wire, and long ones were merged by an offload. */

@@ -37,6 +37,7 @@ uint64_t row_key(const struct row *row);
 /* NAN where it is absent. */
 long double row_measure(const struct row *row, enum row_measure measure);
 bool row_is_idle(const struct row *row);
+bool row_is_lower_bound(const struct row *row);
 struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row);
 
 /* Its name, and the labels that the name leaves out: "processed[cpu=3]". */

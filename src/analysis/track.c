@@ -57,7 +57,7 @@ const struct histogram *track_rates(const struct track *track, size_t mark, size
 
 bool track_lists(const struct track *track, const struct stat_value *since)
 {
-    enum source_state state = track->block->state;
-    bool may_return = !track->ended && (state == STATE_STALE || state == STATE_FAILED);
-    return may_return || (since->flags & (STAT_PRESENT | STAT_CHANGED));
+    if (track->ended)
+        return since->flags & STAT_COUNTED;
+    return block_is_failing(track->block) || (since->flags & (STAT_PRESENT | STAT_CHANGED));
 }

@@ -12,8 +12,9 @@ struct track {
     struct block *block; /* the latest */
     /* By mark; NULL until the source has been read after that mark. */
     struct stat_baseline *baselines[MAX_MARKS];
-    struct history *history; /* or NULL */
-    bool ended;              /* its device is gone */
+    int64_t marked_at[MAX_MARKS]; /* when that reading came */
+    struct history *history;      /* or NULL */
+    bool ended;                   /* its device is gone */
 };
 
 /* Makes this copy of a track independent of the original. */

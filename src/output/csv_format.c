@@ -26,16 +26,18 @@ enum column {
     INSTANCE,
     BUCKET,
     TROUBLE,
+    LOWER_BOUND,
     WIRE_RATE,
+    WIRE_ESTIMATE,
     MEANING,
     COLUMNS,
-    FIRST_OPTIONAL = WIRE_RATE,
+    FIRST_OPTIONAL = LOWER_BOUND,
 };
 
 static const char *const headings[COLUMNS] = {
-    "time",     "device", "source",  "name",      "value",   "delta", "rate",
-    "peak",     "kind",   "unit",    "dir",       "queue",   "cpu",   "priority",
-    "instance", "bucket", "trouble", "wire_rate", "meaning",
+    "time",     "device", "source",  "name",        "value",     "delta",         "rate",
+    "peak",     "kind",   "unit",    "dir",         "queue",     "cpu",           "priority",
+    "instance", "bucket", "trouble", "lower_bound", "wire_rate", "wire_estimate", "meaning",
 };
 
 struct writer {
@@ -81,10 +83,14 @@ static struct short_text bucket_text(struct stat_bucket bucket)
     return format_short("%" PRIu64 "-%" PRIu64, bucket.low, bucket.high);
 }
 
-static struct short_text wire_text(const struct report *report, const struct row *row)
+static struct short_text wire_text(const struct report *report, const struct row *row,
+                                   enum column column)
 {
-    double rate = row_wire_rate(&report->from, row).bits_per_second;
-    return isnan(rate) ? (struct short_text){""} : format_decimal(rate);
+    struct wire_figure wire = row_wire_rate(&report->from, row);
+    if (column == WIRE_ESTIMATE)
+        return format_short("%s", wire.estimate ? "true" : "");
+    return isnan(wire.bits_per_second) ? (struct short_text){""}
+                                       : format_decimal(wire.bits_per_second);
 }
 
 /* The cells that we spell ourselves, which need no quoting. */
@@ -98,7 +104,8 @@ static struct short_text own_cell(const struct writer *writer, const struct row 
         return report_figure(row, (enum row_measure)(MEASURE_VALUE + column - VALUE));
     if (column <= PRIORITY)
         return label_text(labels[column - QUEUE]);
-    return column == BUCKET ? bucket_text(row->decl->bucket) : wire_text(writer->report, row);
+    return column == BUCKET ? bucket_text(row->decl->bucket)
+                            : wire_text(writer->report, row, column);
 }
 
 static void append_row(struct writer *writer, const struct row *row,
@@ -117,6 +124,7 @@ static void append_row(struct writer *writer, const struct row *row,
         [DIR] = {true, stat_dir_name(decl->dir)},
         [INSTANCE] = {true, decl->instance},
         [TROUBLE] = {true, stat_trouble_name(decl->trouble)},
+        [LOWER_BOUND] = {true, row_is_lower_bound(row) ? "true" : NULL},
     };
     for (size_t i = 0; i < state->csv_column_count; i++) {
         enum column column = state->csv_columns[i];
@@ -138,7 +146,7 @@ static void append_header(struct buffer *out, const struct report *report,
                           struct stream_state *state)
 {
     for (enum column column = TIME; column < COLUMNS; column++) {
-        if ((column == WIRE_RATE && !report->with_wire) ||
+        if (((column == WIRE_RATE || column == WIRE_ESTIMATE) && !report->with_wire) ||
             (column == MEANING && !report->with_meanings))
             continue;
         buffer_printf(out, "%s%s", column == TIME ? "" : ",", headings[column]);

@@ -140,8 +140,7 @@ static json_object *new_stat(const struct report *report, const struct row *row)
     put(stat, "delta", new_number(report_figure(row, MEASURE_DELTA)));
     put(stat, "rate", new_number(report_figure(row, MEASURE_RATE)));
     put(stat, "peak", new_number(report_figure(row, MEASURE_PEAK)));
-    put_if_true(stat, "lower_bound",
-                (row->value.flags & STAT_COUNTED) && (row->value.flags & STAT_LOWER_BOUND));
+    put_if_true(stat, "lower_bound", row_is_lower_bound(row));
     if (row->value.step_ms)
         put(stat, "refresh", new_number(format_decimal(row->value.step_ms / 1e3)));
     if (report->with_wire && row->decl->unit == STAT_UNIT_BYTES) {

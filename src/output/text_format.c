@@ -125,7 +125,7 @@ static void write_table(struct buffer *out, const struct report *report)
     if (rows->count == 0)
         buffer_puts(out, rows->filtered_out ? "No stat passes the filter.\n" : "No stats.\n");
     else if (shown == 0)
-        buffer_printf(out, "No change in %zu stat%s; --all shows them.\n", rows->count,
+        buffer_printf(out, "No change seen in %zu stat%s; --all shows them.\n", rows->count,
                       rows->count == 1 ? "" : "s");
     buffer_free(&table.raw);
     buffer_free(&table.cell);
@@ -150,11 +150,22 @@ static void write_sources(struct buffer *out, const struct subject *subject, boo
     const char *device = subject_name(subject);
     for (size_t i = 0; !subject->removed && i < subject->track_count; i++) {
         const struct block *block = subject->tracks[i].block;
-        bool lasts = block->state == STATE_OK || block->state == STATE_UNSUPPORTED;
-        if (block->message[0] && (first_report || !lasts))
+        if (block->message[0] && (first_report || block_is_failing(block)))
             write_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
                          block->source, source_state_name(block->state), block->message);
     }
+}
+
+static void write_lag(struct buffer *out, const struct rows *rows)
+{
+    const struct row *slowest = NULL;
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->list[i].value.step_ms > (slowest ? slowest->value.step_ms : 0))
+            slowest = &rows->list[i];
+    if (slowest)
+        write_remark(out,
+                     "counters such as %s %s move only every %.2g s, so deltas may lag that much",
+                     slowest->subject->label, slowest->decl->name, slowest->value.step_ms / 1e3);
 }
 
 static void write_text(struct buffer *out, const struct report *report, struct stream_state *state)
@@ -167,6 +178,7 @@ static void write_text(struct buffer *out, const struct report *report, struct s
                  monitor->marks[report->from.mark].name,
                  report->namespace_name[0] ? "  netns " : "", report->namespace_name);
     write_table(out, report);
+    write_lag(out, report->rows);
     for (size_t i = 0; i < monitor->subject_count; i++)
         write_sources(out, &monitor->subjects[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {

@@ -7,7 +7,7 @@
 #include "ui/graph.h"
 #include "util/alloc.h"
 
-enum { AXIS_WIDTH = 6, IDLE_WIDTH = 4, BAR_WIDTH = 2, LABEL_SPACING = 12 };
+enum { AXIS_WIDTH = 6, IDLE_WIDTH = 4, BAR_WIDTH = 2, LABEL_SPACING = 12, FIGURE_WIDTH = 14 };
 
 /* Returns the highest. */
 static double read_history(const struct view *view, const struct row *row, float *values,
@@ -103,15 +103,17 @@ static void draw_percentiles(const struct view *view, struct area *area, const s
     struct units rounded = view->units;
     rounded.exact = false;
     struct area lines = area_take_top(area, 2);
+    int width = lines.width > 3 * FIGURE_WIDTH ? FIGURE_WIDTH : (lines.width + 2) / 3;
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        struct area cell = area_take_left(&lines, area->width > 48 ? 16 : area->width / 3);
+        bool is_max = i == COUNT_OF(figures) - 1;
+        struct area cell = area_take_left(&lines, width - 1);
+        area_take_left(&lines, 1);
         struct pen name = area_line(cell, 0);
-        struct pen value = area_line(cell, 1);
-        pen_put(&name, ROLE_DIM, figures[i].name);
-        pen_put_whole(&value, ROLE_STRONG,
-                      format_short("%s%s", i < 2 && figures[i].rate > 0 ? "~" : "",
-                                   figure_rate(&rounded, figures[i].rate, row->decl->unit).text)
-                          .text);
+        pen_put_right(&name, ROLE_DIM, figures[i].name);
+        pen_put_figure(area_line(cell, 1), ROLE_STRONG,
+                       format_short("%s%s", !is_max && figures[i].rate > 0 ? "~" : "",
+                                    figure_rate(&rounded, figures[i].rate, row->decl->unit).text)
+                           .text);
     }
 }
 

@@ -133,6 +133,19 @@ bool pen_put_right(struct pen *pen, enum role role, const char *text)
     return pen_put_whole(&part, role, text);
 }
 
+void pen_put_figure(struct pen pen, enum role role, const char *text)
+{
+    if (pen_put_right(&pen, role, text))
+        return;
+    struct buffer compact = {0};
+    for (; *text; text++)
+        if (*text != ' ')
+            buffer_append(&compact, text, 1);
+    if (!pen_put_right(&pen, role, buffer_text(&compact)))
+        pen_put_right(&pen, role, pen.theme->glyphs->ellipsis);
+    buffer_free(&compact);
+}
+
 /* Keeps up to `tail` columns of the end. */
 static void put_shortened(struct pen *pen, enum role role, const struct printable *text, int first,
                           int tail)

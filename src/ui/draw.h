@@ -39,6 +39,8 @@ void pen_put_name(struct pen *pen, enum role role, const char *text);
 /* For figures, as part of one would mislead: all of it or nothing. */
 bool pen_put_whole(struct pen *pen, enum role role, const char *text);
 bool pen_put_right(struct pen *pen, enum role role, const char *text);
+/* At the right end. If need be it loses its blanks, and failing that shows only an ellipsis. */
+void pen_put_figure(struct pen pen, enum role role, const char *text);
 void pen_fill(struct pen *pen, enum role role, const char *glyph);
 
 struct box {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* Counts below this are always shown in full. */
+/* Counts below this, other than of bytes, are always shown in full. */
 enum { ROUNDED_FROM = 1000000 };
 
 static const struct short_text absent = {"-"};
@@ -33,7 +33,7 @@ struct short_text figure_rate(const struct units *units, double per_second, enum
 static struct short_text count_text(const struct units *units, uint64_t count, enum stat_unit unit)
 {
     bool bytes = unit == STAT_UNIT_BYTES;
-    if (units->exact || count < ROUNDED_FROM)
+    if (units->exact || (!bytes && count < ROUNDED_FROM))
         return format_short("%s%s", format_grouped(count).text, bytes ? " B" : "");
     return format_si((double)count, bytes ? "B" : NULL);
 }

@@ -42,8 +42,7 @@ void pane_source_notes(struct area *area, const struct subject *subject)
                       block->message);
         int height = paragraph_height(*area, note.data);
         struct area lines = area_take_bottom(area, height < NOTE_LINES ? height : NOTE_LINES);
-        bool passing = block->state == STATE_STALE || block->state == STATE_FAILED;
-        draw_paragraph(&lines, passing ? ROLE_WARN : ROLE_DIM, note.data);
+        draw_paragraph(&lines, block_is_failing(block) ? ROLE_WARN : ROLE_DIM, note.data);
     }
     buffer_free(&note);
 }

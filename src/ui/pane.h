@@ -4,6 +4,8 @@
 
 #include "ui/view.h"
 
+#define AWAITING_READING "Waiting for the next reading."
+
 struct pane {
     const char *title;
     int number; /* its key; 0 for none */

@@ -102,8 +102,10 @@ static void draw_captions(struct box *box, const struct rows *rows)
     }
 }
 
-static const char *why_empty(const struct rows *rows)
+static const char *why_empty(const struct view *view, const struct rows *rows)
 {
+    if (rows->hidden_idle && view_awaits_reading(view))
+        return AWAITING_READING;
     if (rows->hidden_idle && rows->filtered_out)
         return "What passes the filter is idle since the baseline. Press z to show it.";
     if (rows->hidden_idle)
@@ -152,7 +154,7 @@ static void draw(struct view *view, struct area area)
     if (listing.rows.count)
         draw_meaning(meaning, &listing.rows.list[table->cursor]);
     else
-        draw_message(table->body, ROLE_DIM, why_empty(&listing.rows));
+        draw_message(table->body, ROLE_DIM, why_empty(view, &listing.rows));
     rows_free(&listing.rows);
 }
 

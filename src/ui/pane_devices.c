@@ -35,7 +35,7 @@ static const struct column columns[] = {
     [TX_BYTES] = {"TX", COLUMN_FIGURE, 9, 0, false},
     [TX_PACKETS] = {"TX PKTS", COLUMN_FIGURE, 9, 2, false},
     [DROPS] = {"DROPS", COLUMN_FIGURE, 5, 1, false},
-    [ERRORS] = {"ERRS", COLUMN_FIGURE, 4, 3, false},
+    [ERRORS] = {"ERRS", COLUMN_FIGURE, 4, 1, false},
     [TRENDS] = {"RX AND TX TREND", COLUMN_GRAPH, 16, 7, true},
 };
 

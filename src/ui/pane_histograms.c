@@ -39,7 +39,7 @@ static void draw_sizes(const struct view *view, struct area area,
         draw_message(box.inside, ROLE_DIM, "The driver has no buckets.");
     if (sizes->count > (size_t)box.inside.height)
         box_caption(&box.bottom, ROLE_WARN, "more in a taller window");
-    int count_width = view->units.exact ? 2 * COUNT_WIDTH : COUNT_WIDTH;
+    int count_width = view->units.exact ? 2 * COUNT_WIDTH + 2 : COUNT_WIDTH;
     for (size_t i = 0; i < sizes->count; i++) {
         const struct row *row = &sizes->buckets[i];
         double share = (double)row_measure(row, MEASURE_DELTA) / (double)sizes->packets;
@@ -48,8 +48,8 @@ static void draw_sizes(const struct view *view, struct area area,
         struct pen count = pen_take(&line, count_width);
         struct pen percent = pen_take(&line, PERCENT_WIDTH);
         pen_put(&name, ROLE_DIM, bucket_name(row->decl->bucket).text);
-        pen_put_right(&count, role_of_row(row),
-                      figure_of_row(&view->units, row, MEASURE_DELTA).text);
+        pen_put_figure(count, role_of_row(row),
+                       figure_of_row(&view->units, row, MEASURE_DELTA).text);
         pen_put_right(&percent, role_of_row(row), figure_percent(share).text);
         pen_take(&line, 1);
         graph_bar(line, role_of_dir(dir), share);

@@ -23,7 +23,7 @@ static void put_figures(const struct view *view, struct pen line, int width, con
         enum role role = measures[i] == MEASURE_RATE ? ROLE_STRONG : ROLE_PLAIN;
         pen_take(&cell, i > 0);
         if (!pen_put_right(&cell, role, figure_of_row(&view->units, row, measures[i]).text))
-            pen_put_right(&cell, role, figure_of_row(&rounded, row, measures[i]).text);
+            pen_put_figure(cell, role, figure_of_row(&rounded, row, measures[i]).text);
     }
 }
 
@@ -45,7 +45,7 @@ static void draw_figures(const struct view *view, struct area *area, const struc
     struct wire_figure wire = row_wire_rate(&view->from, &traffic->bytes);
     struct units units = view->units;
     units.exact &= width >= WIDEST_FIGURE;
-    pen_put_right(&cell, ROLE_STRONG, figure_wire(&units, wire).text);
+    pen_put_figure(cell, ROLE_STRONG, figure_wire(&units, wire).text);
     pen_put(&line, ROLE_DIM, wire.estimate ? " on the wire, estimated" : " on the wire");
 }
 

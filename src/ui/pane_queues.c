@@ -31,6 +31,7 @@ struct listing {
     struct queue_table table;
     struct queue *rows; /* the queues to show, then the totals */
     size_t count, capacity, queue_count;
+    double largest_share[3]; /* by direction; it gets a full bar */
 };
 
 static double delta_of(const struct stat_value *value)
@@ -121,7 +122,8 @@ static void graph_of(void *context, size_t row, size_t column, struct pen pen)
     const struct listing *listing = context;
     const struct queue *queue = &listing->rows[row];
     if (queue->number >= 0)
-        graph_bar(pen, role_of_dir(queue->dir), number_of(listing, queue, SHARE));
+        graph_bar(pen, role_of_dir(queue->dir),
+                  number_of(listing, queue, SHARE) / listing->largest_share[queue->dir]);
 }
 
 static void add_totals(struct listing *listing, enum stat_dir dir)
@@ -149,6 +151,8 @@ static size_t list_queues(struct listing *listing)
     size_t idle = 0;
     for (size_t i = 0; i < listing->table.count; i++) {
         const struct queue *queue = &listing->table.queues[i];
+        listing->largest_share[queue->dir] =
+            fmax(listing->largest_share[queue->dir], number_of(listing, queue, SHARE));
         if (queue->passes_filter && !listing->view->show_idle && queue_is_idle(queue))
             idle++;
         else if (queue->passes_filter)
@@ -166,6 +170,8 @@ static const char *why_empty(const struct listing *listing, size_t idle)
 {
     if (listing->table.count == 0)
         return "No source has per-queue counters for this device.";
+    if (idle && view_awaits_reading(listing->view))
+        return AWAITING_READING;
     return idle ? "No queue has counted since the baseline. Press z to show idle queues."
                 : "No queue has a counter that passes the filter. Esc clears it.";
 }

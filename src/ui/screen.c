@@ -15,10 +15,18 @@ static void add_hotspot(struct view *view, struct pen place, enum action action,
         view->hotspots[view->hotspot_count++] = (struct hotspot){place, action, argument};
 }
 
+static struct short_text age_of(const struct view *view, int64_t time)
+{
+    return format_age((view->paused ? view->paused->time : clock_monotonic()) - time);
+}
+
 static void draw_identity(const struct view *view, struct pen line)
 {
     const struct subject *device = view->device;
-    pen_put_right(&line, ROLE_DIM, format_local(view->from.monitor->wall, " %H:%M:%S").text);
+    const struct monitor *monitor = view->from.monitor;
+    pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %H:%M:%S").text);
+    if (view->interval > SECOND)
+        pen_put_right(&line, ROLE_DIM, " read");
     pen_put(&line, ROLE_ACCENT, "nicstat-tui  ");
     if (device) {
         const struct device_details *details = &device->details;
@@ -27,6 +35,11 @@ static void draw_identity(const struct view *view, struct pen line)
         pen_printf(&line, ROLE_PLAIN, "%s%s", driver, driver[0] ? "  " : "");
         pen_put(&line, role_of_state(device),
                 device->removed ? " removed " : device_state_name(&device->device));
+        /* Its totals cover less time than the baseline's age suggests. */
+        if (!device->removed && device->appeared_at > monitor->marks[view->from.mark].time)
+            pen_put_whole(
+                &line, ROLE_WARN,
+                format_short("  appeared %s ago", age_of(view, device->appeared_at).text).text);
         if (details->speed_mbit && !device->removed)
             pen_put_whole(&line, ROLE_PLAIN,
                           format_short("  %s%s", figure_speed(details).text,
@@ -65,8 +78,7 @@ static void draw_status(const struct view *view, struct pen line)
     draw_log_state(&view->run->logs, &line);
     pen_put(&line, ROLE_DIM, "baseline ");
     pen_put(&line, ROLE_STRONG, mark->name);
-    pen_put_whole(&line, ROLE_PLAIN,
-                  format_short(" %s ago", format_age(monitor->time - mark->time).text).text);
+    pen_put_whole(&line, ROLE_PLAIN, format_short(" %s ago", age_of(view, mark->time).text).text);
     pen_printf(&line, ROLE_DIM, " %s every ", separator);
     pen_put_whole(&line, ROLE_PLAIN, format_duration(view->interval).text);
     pen_printf(&line, ROLE_DIM, " %s filter ", separator);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LAST_RANK = 9, COMFORTABLE_NAME = 24, WIDEST_GRAPH = 160 };
+enum { LAST_RANK = 9, WANTED_RANK = 2, COMFORTABLE_NAME = 32, WIDEST_GRAPH = 160 };
 
 static size_t smaller(size_t a, size_t b)
 {
@@ -92,11 +92,11 @@ static void stretch(struct table *table, enum column_type type, int *spare)
     }
 }
 
-/* Returns how many graphs have room. */
+/* Returns how many graphs and columns of a wanted rank have room. */
 static int lay_out_columns(struct table *table, int gap)
 {
     int spare = table->body.width + gap;
-    int graphs = 0;
+    int wanted = 0;
     memset(table->widths, 0, sizeof table->widths);
     for (int rank = 0; rank <= LAST_RANK; rank++) {
         for (size_t at = 0; at < table->column_count; at++) {
@@ -107,7 +107,7 @@ static int lay_out_columns(struct table *table, int gap)
                 continue;
             table->widths[at] = width;
             spare -= width + gap;
-            graphs += table->columns[at].type == COLUMN_GRAPH;
+            wanted += rank <= WANTED_RANK || table->columns[at].type == COLUMN_GRAPH;
         }
     }
     stretch(table, COLUMN_NAME, &spare);
@@ -117,14 +117,14 @@ static int lay_out_columns(struct table *table, int gap)
         table->starts[at] = x;
         x += table->widths[at] ? table->widths[at] + gap : 0;
     }
-    return graphs;
+    return wanted;
 }
 
-/* Columns close up only if that makes room for a graph. */
+/* Columns close up only if that makes room for something wanted. */
 static void fit_columns(struct table *table)
 {
-    int graphs_if_tight = lay_out_columns(table, 1);
-    if (lay_out_columns(table, 2) < graphs_if_tight)
+    int shown_if_tight = lay_out_columns(table, 1);
+    if (lay_out_columns(table, 2) < shown_if_tight)
         lay_out_columns(table, 1);
 }
 

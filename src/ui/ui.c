@@ -12,6 +12,9 @@ enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, INPUTS_PER_TURN = 256 };
 
 /* Frames may come faster than anyone can read them. */
 #define SHORTEST_REDRAW (40 * MILLISECOND)
+/* Ages and notices move on between slow frames. Over a second, so that the usual frame comes first.
+ */
+#define LONGEST_REDRAW (1050 * MILLISECOND)
 
 struct loop {
     struct view view;
@@ -34,9 +37,7 @@ static int milliseconds_to_wait(const struct loop *loop)
 {
     if (loop->input_waiting)
         return 0;
-    int64_t deadline = loop->outdated ? loop->drawn_at + SHORTEST_REDRAW : loop->view.notice.until;
-    if (!deadline)
-        return -1;
+    int64_t deadline = loop->drawn_at + (loop->outdated ? SHORTEST_REDRAW : LONGEST_REDRAW);
     int64_t left = deadline - clock_monotonic();
     return left > 0 ? (int)(left / MILLISECOND) + 1 : 0;
 }
@@ -88,10 +89,9 @@ static void take_turn(struct loop *loop)
         loop->outdated = true;
     }
     int64_t now = clock_monotonic();
-    if (view->notice.until && now >= view->notice.until) {
+    if (now >= view->notice.until)
         view->notice.until = 0;
-        loop->outdated = true;
-    }
+    loop->outdated |= now >= loop->drawn_at + LONGEST_REDRAW;
     bool drawn = (waits[WAIT_KEYBOARD].revents || loop->input_waiting) && take_input(loop);
     if (!drawn && !(loop->outdated && now >= loop->drawn_at + SHORTEST_REDRAW))
         return;

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "ui/pane.h"
 
@@ -36,6 +37,11 @@ void view_free(struct view *view)
         filter_free(view->filters[slot]);
 }
 
+bool view_awaits_reading(const struct view *view)
+{
+    return monitor_elapsed(view->from.monitor, view->from.mark) == 0;
+}
+
 size_t view_device_count(const struct view *view)
 {
     const struct monitor *monitor = view->from.monitor;
@@ -65,6 +71,15 @@ static void follow_device(struct view *view)
         view_select_device(view, heir->device.id);
 }
 
+/* Panes say in place what is wrong with a source, and other devices are the list's business. */
+static bool is_news(const struct view *view, const struct event *event)
+{
+    if (view->pane == PANE_DEVICES)
+        return true;
+    return event->type != EVENT_SOURCE && (!event->device[0] || !view->device ||
+                                           strcmp(event->device, view->device->device.name) == 0);
+}
+
 /* A burst of events is announced by its gravest, and among those by the latest. */
 static void announce_events(struct view *view)
 {
@@ -73,7 +88,8 @@ static void announce_events(struct view *view)
     uint64_t fresh = total - view->events_seen;
     const struct event *chosen = NULL;
     for (size_t i = fresh < events->count ? events->count - fresh : 0; i < events->count; i++)
-        if (!chosen || role_of_event(&events->events[i]) >= role_of_event(chosen))
+        if (is_news(view, &events->events[i]) &&
+            (!chosen || role_of_event(&events->events[i]) >= role_of_event(chosen)))
             chosen = &events->events[i];
     view->events_seen = total;
     if (chosen)

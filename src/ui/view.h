@@ -73,6 +73,8 @@ void view_free(struct view *view);
 /* Must follow every change to the monitor, or to which one is shown. */
 void view_catch_up(struct view *view);
 void view_select_device(struct view *view, uint32_t id);
+/* True from a mark until the next reading, when nothing can be said to be idle. */
+bool view_awaits_reading(const struct view *view);
 size_t view_device_count(const struct view *view);
 /* Takes over the filter, which may be NULL. */
 void view_set_filter(struct view *view, enum filter_slot slot, struct filter *filter);

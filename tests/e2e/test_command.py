@@ -28,6 +28,22 @@ def test_a_command_that_cannot_be_run():
     assert "Permission denied" in run("va", "--", os.devnull, status=126).stderr
 
 
+def test_a_script_needs_no_first_line(tmp_path):
+    script = tmp_path / "script"
+    script.write_text("exit $1\n")
+    script.chmod(0o755)
+    assert "since baseline" in run("va", "--", script, "5", status=5).stdout
+
+
+def test_a_glob_that_never_matched_is_a_failure():
+    assert "no matching interface" in run("x*", "--", "true", status=1).stderr
+
+
+def test_a_device_removed_by_the_command_is_not_said_to_have_counted_nothing():
+    text = run("va", "-a", "-f", "name:rx_packets", "--", "ip", "link", "del", "va").stdout
+    assert "rx_packets      -    >=0" in text and "after the last reading is unknown" in text
+
+
 def test_its_output_stays_out_of_a_machine_format():
     result = run("va", "-o", "json", "--", "echo", "-n", "hello")
     assert parse_json(result.stdout)["version"] == 1

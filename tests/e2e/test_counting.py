@@ -218,6 +218,7 @@ def test_snmp_and_softnet_belong_to_no_device(namespace):
     assert summary.delta("IcmpMsgInType3") == 1
     total, *shards = summary.find("processed", source="softnet")
     assert total["delta"] == sum(shard["delta"] for shard in shards) >= 2
+    assert report("-l", "-f", "processed[cpu=0]").stat("processed")["cpu"] == 0
     assert len({shard["cpu"] for shard in shards}) == os.cpu_count()
 
 

@@ -6,12 +6,14 @@ import itertools
 import os
 import re
 import resource
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from network import ethtool, ip, send, send_command
-from program import RELEASE, Stream, parse_json, report, run, wait_for
+from program import CHECKED, PATIENCE, RELEASE, Stream, parse_json, report, run, wait_for
 
 pytestmark = pytest.mark.usefixtures("veth")
 
@@ -69,7 +71,7 @@ def test_every_mix_of_sources_gives_valid_json():
 def test_csv_and_json_agree():
     output = run("va", "-o", "csv", "--log", "same.jsonl", "--", *send_command("vb", 5)).stdout
     stats = parse_json(Path("same.jsonl").read_text())["stats"]
-    assert output.splitlines()[0] == HEADER
+    assert output.splitlines()[0] == HEADER + ",lower_bound"
     assert len(table(output)) == len(stats) > 100
     for row, stat in zip(table(output), stats):
         for column in HEADER.split(",")[1:]:
@@ -81,7 +83,7 @@ def test_csv_and_json_agree():
 
 
 def test_text_hides_idle_stats_unless_all_are_asked_for():
-    assert "No change in 2 stats" in run(*BRIEF, "-n", "1").stdout
+    assert "No change seen in 2 stats" in run(*BRIEF, "-n", "1").stdout
     assert "rx_packets" in run(*BRIEF, "-n", "1", "--all").stdout
     assert re.search(r"va +link +rx_bytes +0 +Bytes of the", run("va", "--list").stdout)
 
@@ -101,7 +103,8 @@ def test_wire_rates_add_the_overhead_and_leave_the_rate_alone():
     assert octets["rate"] == pytest.approx(60_000 / seen["elapsed"], rel=1e-6)
     assert octets["wire_rate"] == pytest.approx(84_000 * 8 / seen["elapsed"], rel=1e-6)
     assert "wire_estimate" not in octets and "wire_rate" not in seen.stat("rx_packets")
-    assert run("-o", "csv", *arguments).stdout.splitlines()[0] == HEADER + ",wire_rate"
+    rows = table(run("-o", "csv", "-f", "name:rx_bytes", *arguments).stdout)
+    assert float(rows[0]["wire_rate"]) == pytest.approx(float(rows[0]["rate"]) / 60 * 84 * 8)
 
 
 def test_names_stay_text_in_every_format(kernel):
@@ -205,3 +208,27 @@ def test_a_log_emptied_by_rotation_gets_its_header_again():
         stream.thaw()
         stream.until_delta("rx_packets", 4)
     assert table(log.read_text())[-1]["delta"] == "4"
+
+
+def test_a_log_gets_the_last_figures_of_each_baseline():
+    log = Path("a.jsonl")
+    arguments = ["va", "-q", "-i", "1h", "-f", "name:rx_packets", "--log", log]
+    process = subprocess.Popen([CHECKED, *arguments])
+    wait_for(log.exists)
+    for count, frames in enumerate((600, 7), start=1):
+        process.send_signal(signal.SIGUSR1)
+        wait_for(lambda: log.read_text().count("\n") == count)
+        send("vb", frames)
+    process.terminate()
+    assert process.wait(PATIENCE) == 0
+    logged = [parse_json(line) for line in log.read_text().splitlines()]
+    assert [seen["baseline"] for seen in logged] == ["start", "reset", "reset"]
+    assert [seen["stats"][0]["delta"] for seen in logged] == [0, 600, 7]
+
+
+def test_a_stream_of_marks_does_not_starve_the_reports():
+    process = subprocess.Popen([CHECKED, "va", "-i", "300ms", "-n", "2"], stdout=subprocess.PIPE)
+    assert b"since baseline 'start'" in process.stdout.readline()
+    wait_for(lambda: process.send_signal(signal.SIGUSR1) or process.poll() is not None)
+    assert process.returncode == 0
+    assert process.stdout.read().count(b"since baseline") == 1

@@ -31,6 +31,8 @@ def test_the_first_frame_has_the_header_the_device_and_the_keys(launch):
     assert re.search(r"va +veth +up +10 Gb/s nominal", text)
     assert "every 1h" in text and "filter none" in text and "log off" in text
     assert "0 pps" not in text, "no rate has been measured yet"
+    screen.shows("Waiting for the next reading")
+    screen.matches(r"start [1-9]\d*s ago")
     screen.quit()
 
 
@@ -220,8 +222,26 @@ def test_a_removed_device_keeps_its_title_until_it_comes_back(launch):
     network.add_veth()
     send("vb", 4)
     screen.matches(r"rx_dropped +4 ")
-    screen.matches(r"nicstat-tui +va +veth +up")
+    screen.matches(r"nicstat-tui +va +veth +up +appeared")
     screen.quit()
+
+
+def test_the_smallest_window_still_has_every_figure(launch):
+    with SteadyTraffic("vb", 2000, size=1000):
+        screen = launch("va", size=(64, 16))
+        screen.matches(r"([\d.]+ ?Mb/s +){2}[\d.]+ ?[kM]B")
+        screen.press("4")
+        screen.matches(r"(~[\d.]+ ?kpps ){2}[\d.]+ ?kpps")
+
+
+def test_long_names_stay_apart_at_80_columns(launch, kernel):
+    names = [f"rx_vport_rdma_{cast}cast_packets" for cast in ("uni", "multi")]
+    ip("link add enp59s0f0np0 type bridge")
+    kernel.counters("va", dict.fromkeys(names, 1))
+    screen = launch("--all", variables=kernel.variables, ready="enp59s0f0np0")
+    screen.shows("ERRS", "RX PKTS", "TX PKTS")
+    screen.type("2/dev:va rdma")
+    screen.shows(*names)
 
 
 def test_interfaces_come_and_go_under_the_cursor(launch):
@@ -246,7 +266,7 @@ def test_real_queues_add_up_to_the_link(launch):
     screen = launch("ma")
     screen.press("3")
     send("mb", 1000, size=100, flows=100)
-    text = screen.matches(r"rx sum +0 pps +0 b/s +1,000 +(\S+ B) .*\n.*link .* 1,000 +\1").string
+    text = screen.matches(r"rx sum +0 pps +0 b/s +1,000 +(\S+ kB) .*\n.*link .* 1,000 +\1").string
     assert sum(map(float, re.findall(r"([\d.]+)%", text))) == pytest.approx(100, abs=0.3)
     assert "count only XDP and GRO traffic" in text
     screen.quit()

@@ -1,6 +1,7 @@
 """Sources that are odd, missing, failing or slow, and links that come and go."""
 
 import errno
+from pathlib import Path
 
 import pytest
 
@@ -58,14 +59,15 @@ def test_the_number_of_counters_may_change_between_two_calls(kernel, count):
 
 def test_a_driver_reset_is_an_event_and_no_spike(kernel):
     kernel.counters("va", {"frames": 900_000})
-    with Stream("va", env=kernel.env) as stream:
+    with Stream("va", "-f", "name:frames", "--log", "a.csv", env=kernel.env) as stream:
         for value in (901_000, 40, 1040):
             kernel.counters("va", {"frames": value})
             frames = stream.until(lambda seen: seen.find("frames", value=value)).stat("frames")
     assert (frames["delta"], frames["lower_bound"]) == (2000, True)
     assert frames["peak"] <= 1000 / 0.025
     [event] = stream.events("reset")
-    assert "frames fell from 901000 to 40" in event["message"]
+    assert "frames jumped from 901000 to 40" in event["message"]
+    assert Path("a.csv").read_text().endswith(",true\n")
 
 
 def test_a_failing_source_says_why_and_is_retried(kernel):

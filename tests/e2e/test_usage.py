@@ -23,6 +23,7 @@ from program import ROOT, run
         ("-o xml", "no format 'xml' (there are text, json, csv)"),
         ("-f /a(/", "--filter: the regular expression '/a(/' is wrong"),
         ("-f rate>fast", "'rate>fast' must end in a number"),
+        ("-f source:ethtol", "no source 'ethtol'"),
         ("--sort size", "no key 'size'"),
         ("--sources link,,snmp", "no source ''"),
         ("--log out.xlsx", "'out.xlsx' must end in one of"),

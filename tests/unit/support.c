@@ -53,7 +53,7 @@ static void read_values(struct rig *rig, const uint64_t *values)
     for (size_t i = 0; i < rig->layout->count; i++)
         readings[i] = (struct stat_reading){values[i], true};
     rig->context.window = (struct read_window){rig->time, rig->time};
-    must_succeed(stat_meter_read(rig->meter, readings, &rig->context, &(struct meter_falls){0}));
+    must_succeed(stat_meter_read(rig->meter, readings, &rig->context, &(struct meter_breaks){0}));
     free(readings);
 }
 
@@ -80,6 +80,8 @@ void rig_frame(struct rig *rig, const uint64_t *values, const char *mark)
         *APPEND(frame->blocks, frame->block_count, frame->block_capacity) = block;
     }
     monitor_consume(rig->monitor, frame);
+    if (mark)
+        monitor_mark(rig->monitor, mark, &frame->events);
     frame_free(frame);
 }
 

@@ -26,6 +26,20 @@ TEST(a_mark_during_a_stall_counts_nothing_from_before_it)
     rig_stop(&rig);
 }
 
+TEST(a_late_answer_has_its_mean_taken_over_its_own_time)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig_frame(&rig, VALUES(0), "start");
+    rig.time += 3 * SECOND;
+    rig_frame(&rig, VALUES(4000), NULL);
+    rig.monitor->time -= 3 * SECOND;
+    struct viewpoint from = {rig.monitor, 0, .mean_rates = true};
+    struct row row = row_named(&from, rig.monitor->subjects, "ethtool", "rx_packets");
+    assert_near(row.value.rate, 1000, 0);
+    assert_near(row.value.peak.rate, 1000, 0);
+    rig_stop(&rig);
+}
+
 TEST(a_copy_stands_still_and_outlives_the_original)
 {
     struct rig rig = rig_start(NAMES("rx_packets"));
@@ -181,7 +195,8 @@ TEST(each_direction_has_the_whole_link_to_itself)
     assert_true(isnan(traffic_link_share(&device, 8e6)));
 }
 
-RUN_TESTS(CASE(a_mark_during_a_stall_counts_nothing_from_before_it),
+RUN_TESTS(CASE(a_late_answer_has_its_mean_taken_over_its_own_time),
+          CASE(a_mark_during_a_stall_counts_nothing_from_before_it),
           CASE(a_copy_stands_still_and_outlives_the_original),
           CASE(named_marks_leave_room_for_the_reset_mark),
           CASE(removed_devices_are_kept_up_to_a_limit_and_idle_ones_go_first),
