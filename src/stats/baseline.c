@@ -4,10 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define UNLIKE_THE_RUN 1.5
+
 struct baseline_stat {
     uint64_t remembered; /* the count, or for a level its first value */
     union stat_peak peak;
-    double peak_before_run;
+    double peak_before_run, peak_of_run;
     uint16_t flags; /* STAT_PRESENT once a level is remembered */
     struct histogram rates;
 };
@@ -95,7 +97,7 @@ int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *se
         enum stat_kind kind = set->layout->stats[i].kind;
         histogram_clear(&stat->rates);
         stat->remembered = value->count;
-        stat->peak_before_run = 0;
+        stat->peak_before_run = stat->peak_of_run = 0;
         stat->flags = late && stat_accumulates(kind) ? STAT_LOWER_BOUND : 0;
         if (!stat_accumulates(kind) && (value->flags & STAT_PRESENT))
             consume_level(stat, kind, value->raw);
@@ -103,17 +105,28 @@ int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *se
     return 0;
 }
 
+static void follow_run(struct baseline_stat *stat, const struct stat_value *value)
+{
+    if (value->flags & STAT_RUN_BEGINS) {
+        stat->peak_before_run = stat->flags & STAT_HAS_PEAK ? stat->peak.rate : 0;
+        stat->peak_of_run = 0;
+    }
+    if (value->flags & STAT_RUN_IS_VOID) {
+        /* An earlier peak no higher than the run's spikes was most likely one of their kind. */
+        bool stands = stat->peak_before_run > UNLIKE_THE_RUN * stat->peak_of_run;
+        stat->peak.rate = stands ? stat->peak_before_run : 0;
+        if (!stands)
+            histogram_clear(&stat->rates);
+    }
+    if (value->flags & STAT_HAS_PEAK)
+        stat->peak_of_run = fmax(stat->peak_of_run, value->peak.rate);
+}
+
 static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
                           const struct stat_value *value)
 {
-    if (value->flags & STAT_RUN_BEGINS)
-        stat->peak_before_run = stat->flags & STAT_HAS_PEAK ? stat->peak.rate : 0;
-    if (value->flags & STAT_RUN_IS_VOID) {
-        stat->peak.rate = stat->peak_before_run;
-        /* The run's few samples cannot be picked out from among earlier, true ones. */
-        if (stat->peak_before_run == 0)
-            histogram_clear(&stat->rates);
-    }
+    if (stat_accumulates(kind))
+        follow_run(stat, value);
     if (value->flags & STAT_HAS_PEAK)
         stat_raise_peak(kind, &stat->peak, &stat->flags, value->peak);
     if (!stat_accumulates(kind)) {

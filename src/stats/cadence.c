@@ -50,8 +50,9 @@ static bool extends_run(const struct cadence *cadence, uint64_t step, double sec
     double gap = cadence->since_step;
     bool similar = step >= least_step && step / SIMILAR_WITHIN <= cadence->last_step &&
                    cadence->last_step / SIMILAR_WITHIN <= step;
-    bool regular =
-        cadence->steps == 1 || fabs(gap - cadence->period) <= tolerance(cadence->period, seconds);
+    /* One gap can be a sample too long and the next a sample too short. */
+    bool regular = cadence->steps == 1 ||
+                   fabs(gap - cadence->period) <= tolerance(cadence->period, 2 * seconds);
     return cadence->steps > 0 && cadence->busy_samples == 1 && similar && regular &&
            is_possible(cadence, gap);
 }

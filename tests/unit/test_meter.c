@@ -212,7 +212,8 @@ TEST(regular_steps_cancel_no_true_peak)
 
 TEST(a_refresh_period_is_found_after_stray_packets_and_kept_through_a_stop)
 {
-    static const uint64_t steps[] = {1, 1, 0, 0, 0, 2000, 0, 2000, 0, 2000, 0, 2000, 0};
+    static const uint64_t steps[] = {1,    1, 0,    1900, 0,    0, 0,    0, 0,
+                                     2000, 0, 2000, 0,    2000, 0, 2000, 0};
     assert_near(after_steps(steps, COUNT_OF(steps)).peak.rate, 1000, 0);
 
     struct rig rig = one_counter(64, 0);
@@ -227,6 +228,12 @@ TEST(a_refresh_period_is_found_after_stray_packets_and_kept_through_a_stop)
         }
     }
     rig_stop(&rig);
+}
+
+TEST(refreshes_that_fall_on_either_side_of_a_reading_are_still_regular)
+{
+    static const uint64_t steps[] = {500, 0, 0, 0, 0, 0, 500, 0, 0, 0, 500};
+    assert_near(after_steps(steps, COUNT_OF(steps)).peak.rate, 100, 0);
 }
 
 TEST(periodic_bursts_on_a_software_device_stay_bursts)
@@ -245,7 +252,8 @@ TEST(the_wire_rate_of_minimal_frames_is_the_line_rate)
     assert_near(wire_rate(64 * packets, packets, STAT_FCS_INCLUDED), 1e10, 1e-12);
 }
 
-RUN_TESTS(CASE(a_mark_during_a_dip_counts_nothing_from_before_it),
+RUN_TESTS(CASE(refreshes_that_fall_on_either_side_of_a_reading_are_still_regular),
+          CASE(a_mark_during_a_dip_counts_nothing_from_before_it),
           CASE(a_dip_that_creeps_back_counts_only_its_excess),
           CASE(an_impossible_rise_is_a_discontinuity), CASE(regular_steps_cancel_no_true_peak),
           CASE(a_refresh_period_is_found_after_stray_packets_and_kept_through_a_stop),
