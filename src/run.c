@@ -55,12 +55,10 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
 /* Logs get what has happened since their last report. */
 static void close_logs(struct run *run)
 {
-    struct pollfd frames = {.fd = sampler_descriptor(run->sampler), .events = POLLIN};
     sampler_finish(run->sampler);
     while (!run->has_last_frame) {
         run->ended = false;
-        (void)poll(&frames, 1, -1);
-        run_take_frames(run);
+        run_wait_for_frames(run);
     }
 }
 
@@ -88,10 +86,8 @@ bool run_has_baseline(const struct run *run)
 
 static void complain_of(const struct event_list *events)
 {
-    for (size_t i = 0; i < events->count; i++) {
-        const struct event *event = &events->events[i];
-        complain("%s%s%s", event->device, event->device[0] ? ": " : "", event->message);
-    }
+    for (size_t i = 0; i < events->count; i++)
+        complain("%s", event_line(&events->events[i]).text);
 }
 
 static void take_events(struct run *run, struct event_list *events)
@@ -203,4 +199,10 @@ bool run_take_frames(struct run *run)
         frame_free(frame);
     }
     return taken > 0;
+}
+
+void run_wait_for_frames(struct run *run)
+{
+    (void)poll(&(struct pollfd){.fd = sampler_descriptor(run->sampler), .events = POLLIN}, 1, -1);
+    run_take_frames(run);
 }

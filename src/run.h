@@ -30,6 +30,8 @@ int run_finish(struct run *run);
 
 /* Takes the frames that are waiting. True if there were any. */
 bool run_take_frames(struct run *run);
+/* The same, once there are some. The sampler never keeps one long, whatever its sources do. */
+void run_wait_for_frames(struct run *run);
 /* False until the first frame has come. */
 bool run_has_baseline(const struct run *run);
 

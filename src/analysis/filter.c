@@ -43,11 +43,6 @@ static const struct {
     [FIELD_PRIORITY] = {"priority", {NULL}},
 };
 
-static const char *const measures[] = {[MEASURE_VALUE] = "value",
-                                       [MEASURE_DELTA] = "delta",
-                                       [MEASURE_RATE] = "rate",
-                                       [MEASURE_PEAK] = "peak"};
-
 /* Longer signs first. */
 static const struct {
     const char *sign;
@@ -81,11 +76,6 @@ struct filter {
     struct term *terms;
     size_t count, capacity;
 };
-
-static bool is_word(const char *text, size_t length, const char *word)
-{
-    return strlen(word) == length && strncasecmp(text, word, length) == 0;
-}
 
 static bool parse_range(struct choice *choice)
 {
@@ -123,9 +113,9 @@ static int check_choice(enum field field, struct choice *choice, struct error *e
 static int parse_field(struct term *term, size_t name_length, struct error *error)
 {
     size_t field = 0;
-    while (field < COUNT_OF(fields) && !is_word(term->text, name_length, fields[field].name))
+    while (field < COUNT_OF(fields) && !text_is_word(term->text, name_length, fields[field].name))
         field++;
-    if (is_word(term->text, name_length, "device"))
+    if (text_is_word(term->text, name_length, "device"))
         field = FIELD_DEVICE;
     if (field == COUNT_OF(fields))
         return FAIL(error,
@@ -146,9 +136,10 @@ static int parse_field(struct term *term, size_t name_length, struct error *erro
 static int parse_comparison(struct term *term, size_t name_length, size_t sign, struct error *error)
 {
     size_t measure = 0;
-    while (measure < COUNT_OF(measures) && !is_word(term->text, name_length, measures[measure]))
+    while (measure < MEASURE_COUNT &&
+           !text_is_word(term->text, name_length, row_measure_names[measure]))
         measure++;
-    if (measure == COUNT_OF(measures))
+    if (measure == MEASURE_COUNT)
         return FAIL(error, "'%s' must compare value, delta, rate or peak, as in rate>1k",
                     term->text);
     if (!parse_si(term->text + name_length + strlen(operators[sign].sign), &term->number))

@@ -94,11 +94,21 @@ const char *subject_name(const struct subject *subject)
     return subject->device.id == NO_DEVICE ? NULL : subject->label;
 }
 
+bool subject_is_live_device(const struct subject *subject)
+{
+    return subject_name(subject) && !subject->removed;
+}
+
+const char *subject_driver(const struct subject *subject)
+{
+    return subject->details.driver[0] ? subject->details.driver : subject->device.kind;
+}
+
 const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name)
 {
     for (size_t i = 0; i < monitor->subject_count; i++) {
         const struct subject *subject = &monitor->subjects[i];
-        if (!subject->removed && subject_name(subject) && strcmp(subject->label, name) == 0)
+        if (subject_is_live_device(subject) && strcmp(subject->label, name) == 0)
             return subject;
     }
     return NULL;

@@ -68,5 +68,8 @@ const struct track *subject_track(const struct subject *subject, const char *sou
 
 /* NULL for the namespace and the host. */
 const char *subject_name(const struct subject *subject);
+bool subject_is_live_device(const struct subject *subject);
+/* Its driver, or failing that its kind of link; may be empty. */
+const char *subject_driver(const struct subject *subject);
 
 #endif

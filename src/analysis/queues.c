@@ -38,11 +38,6 @@ static void list_queue_counters(struct rows *rows, const struct viewpoint *from,
         qsort(rows->list, rows->count, sizeof *rows->list, compare_queues);
 }
 
-static void add_to(struct stat_value *sum, struct stat_value part)
-{
-    *sum = stat_add_counts(*sum, part);
-}
-
 static bool counts_traffic(const struct stat_decl *decl, enum stat_unit unit)
 {
     return decl->unit == unit && !decl->trouble && decl->coverage != STAT_COVERS_SOME;
@@ -74,7 +69,7 @@ static struct row best_traffic(struct queue_table *table, const struct row *rows
     struct row result = *best;
     for (const struct row *row = best + 1; row < rows + count; row++) {
         if (counts_traffic(row->decl, unit) && complements(best, row)) {
-            add_to(&result.value, row->value);
+            result.value = stat_add_counts(result.value, row->value);
             result.decl = NULL;
         }
     }
@@ -108,9 +103,10 @@ static void add_queue(struct queue_table *table, const struct row *rows, size_t 
     queue.figures[QUEUE_DROPS] = most_drops(rows, count);
     for (size_t i = 0; i < count && !queue.passes_filter; i++)
         queue.passes_filter = filter_passes(filter, &rows[i]);
+    struct queue *total = &table->totals[queue.dir];
     for (size_t i = 0; i < QUEUE_FIGURES; i++)
-        add_to(&table->totals[queue.dir].figures[i], queue.figures[i]);
-    table->totals[queue.dir].number++;
+        total->figures[i] = stat_add_counts(total->figures[i], queue.figures[i]);
+    total->number++;
     *APPEND(table->queues, table->count, table->capacity) = queue;
 }
 
@@ -155,6 +151,5 @@ double queue_share(const struct queue_table *table, const struct queue *queue, b
     const struct stat_value *whole = &table->totals[queue->dir].figures[QUEUE_PACKETS];
     if (now)
         return whole->rate > 0 ? part->rate / whole->rate : NAN;
-    bool known = (part->flags & STAT_COUNTED) && whole->count > 0;
-    return known ? (double)part->count / (double)whole->count : NAN;
+    return whole->count > 0 ? stat_known_count(part) / (double)whole->count : NAN;
 }

@@ -14,6 +14,13 @@ enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26 };
 /* A source that answers later than this has its mean taken over its own time, not the report's. */
 #define NOTICEABLE_DELAY 0.05
 
+const char *const row_measure_names[MEASURE_COUNT] = {
+    [MEASURE_VALUE] = "value",
+    [MEASURE_DELTA] = "delta",
+    [MEASURE_RATE] = "rate",
+    [MEASURE_PEAK] = "peak",
+};
+
 static void take_mean_rate(const struct viewpoint *from, struct row *row)
 {
     const struct track *track = row->track;

@@ -20,7 +20,9 @@ struct row {
     struct stat_value value;
 };
 
-enum row_measure { MEASURE_VALUE, MEASURE_DELTA, MEASURE_RATE, MEASURE_PEAK };
+enum row_measure { MEASURE_VALUE, MEASURE_DELTA, MEASURE_RATE, MEASURE_PEAK, MEASURE_COUNT };
+
+extern const char *const row_measure_names[MEASURE_COUNT];
 
 struct wire_figure {
     double bits_per_second; /* NAN unless it is a byte counter with a packet counter to match */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/text.h"
 
 static const char *const key_names[] = {
     [SORT_SOURCE] = "source", [SORT_DEVICE] = "device", [SORT_NAME] = "name",
@@ -19,7 +20,7 @@ int sort_parse(const char *text, struct sort_order *order, struct error *error)
     if (*way && strcasecmp(way, ":asc") != 0 && strcasecmp(way, ":desc") != 0)
         return FAIL(error, "a key can end in :asc or :desc, not '%s'", way);
     for (size_t key = 0; key < COUNT_OF(key_names); key++) {
-        if (strlen(key_names[key]) == length && strncasecmp(text, key_names[key], length) == 0) {
+        if (text_is_word(text, length, key_names[key])) {
             order->key = (enum sort_key)key;
             order->descending = *way ? strcasecmp(way, ":desc") == 0 : key >= SORT_VALUE;
             return 0;

@@ -21,6 +21,14 @@ const char *event_type_name(enum event_type type)
     return names[type];
 }
 
+struct event_line event_line(const struct event *event)
+{
+    struct event_line line;
+    snprintf(line.text, sizeof line.text, "%s%s%s", event->device, event->device[0] ? ": " : "",
+             event->message);
+    return line;
+}
+
 static struct event *next_event(struct event_list *list)
 {
     if (list->count == EVENT_LIST_LIMIT) {

@@ -37,7 +37,13 @@ struct event_list {
     uint64_t forgotten;
 };
 
+struct event_line {
+    char text[sizeof(struct event)];
+};
+
 const char *event_type_name(enum event_type type);
+/* "eth0: carrier lost", or the message alone if it is about no device. */
+struct event_line event_line(const struct event *event);
 
 /* Stamps the event with the present time. `device` may be NULL. */
 void event_add(struct event_list *list, enum event_type type, const char *device,

@@ -183,8 +183,7 @@ static void write_text(struct buffer *out, const struct report *report, struct s
         write_sources(out, &monitor->subjects[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {
         const struct event *event = &report->events->events[i];
-        write_remark(out, "%s  %s%s%s", format_utc(event->wall).text, event->device,
-                     event->device[0] ? ": " : "", event->message);
+        write_remark(out, "%s  %s", format_utc(event->wall).text, event_line(event).text);
     }
 }
 

@@ -10,6 +10,16 @@ struct stat_value stat_absent(void)
     return (struct stat_value){.rate = NAN};
 }
 
+double stat_known_count(const struct stat_value *value)
+{
+    return value->flags & STAT_COUNTED ? (double)value->count : NAN;
+}
+
+double stat_peak_rate(const struct stat_value *value)
+{
+    return value->flags & STAT_HAS_PEAK ? value->peak.rate : NAN;
+}
+
 struct stat_set *stat_set_new(struct stat_layout *layout)
 {
     struct stat_set *set = malloc(sizeof *set + layout->count * sizeof set->values[0]);

@@ -43,6 +43,9 @@ struct stat_set {
 };
 
 struct stat_value stat_absent(void);
+/* For comparing and drawing; both are NAN if unknown. */
+double stat_known_count(const struct stat_value *value);
+double stat_peak_rate(const struct stat_value *value);
 
 /* Every stat starts absent. NULL when out of memory. */
 struct stat_set *stat_set_new(struct stat_layout *layout);

@@ -90,7 +90,7 @@ void chart_sparkline(const struct view *view, struct pen pen, const struct row *
 static void draw_percentiles(const struct view *view, struct area *area, const struct row *row,
                              const struct histogram *rates)
 {
-    double peak = row->value.flags & STAT_HAS_PEAK ? row->value.peak.rate : NAN;
+    double peak = stat_peak_rate(&row->value);
     const struct {
         const char *name;
         double rate;

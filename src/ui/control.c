@@ -60,8 +60,7 @@ static void toggle_pause(struct view *view)
 static void toggle(struct view *view, bool *setting)
 {
     *setting = !*setting;
-    for (enum pane_id id = 0; id < PANE_COUNT; id++)
-        table_forget_widths(&view->tables[id]);
+    view_forget_widths(view);
 }
 
 static void open_row(struct view *view)

@@ -53,12 +53,6 @@ struct short_text figure_delta(const struct units *units, const struct stat_valu
                         count_text(units, value->count, unit).text);
 }
 
-struct short_text figure_peak_rate(const struct units *units, const struct stat_value *value,
-                                   enum stat_unit unit)
-{
-    return figure_rate(units, value->flags & STAT_HAS_PEAK ? value->peak.rate : NAN, unit);
-}
-
 struct short_text figure_of_row(const struct units *units, const struct row *row,
                                 enum row_measure measure)
 {
@@ -77,7 +71,7 @@ struct short_text figure_of_row(const struct units *units, const struct row *row
     case MEASURE_RATE:
         return figure_rate(units, value->rate, unit);
     default:
-        return figure_peak_rate(units, value, unit);
+        return figure_rate(units, stat_peak_rate(value), unit);
     }
 }
 

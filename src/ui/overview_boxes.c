@@ -153,7 +153,6 @@ void overview_events(const struct view *view, struct area area)
         const struct event *event = &events->events[i];
         struct pen line = area_take_line(&inside);
         pen_printf(&line, ROLE_DIM, "%s ", format_local(event->wall, "%H:%M:%S").text);
-        pen_printf(&line, ROLE_PLAIN, "%s%s%s", event->device, event->device[0] ? ": " : "",
-                   event->message);
+        pen_put(&line, ROLE_PLAIN, event_line(event).text);
     }
 }

@@ -1,7 +1,6 @@
 /* All about one stat. */
 #include "ui/chart.h"
 #include "ui/pane.h"
-#include "util/alloc.h"
 
 enum { FIGURE_WIDTH = 38 };
 
@@ -40,19 +39,15 @@ static void describe(struct buffer *text, const struct row *row)
 
 static void draw_figures(const struct view *view, struct area *area, const struct row *row)
 {
-    static const char *const names[] = {[MEASURE_VALUE] = "value",
-                                        [MEASURE_DELTA] = "delta",
-                                        [MEASURE_RATE] = "rate",
-                                        [MEASURE_PEAK] = "peak"};
     struct units exact = view->units;
     exact.exact = true;
     struct area lines = area_take_top(area, 2);
     int width = lines.width / 2 < FIGURE_WIDTH ? lines.width / 2 : FIGURE_WIDTH;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
         struct pen pen = area_line(lines, (int)i % 2);
         pen_take(&pen, (int)i / 2 * width);
         pen = pen_take(&pen, width);
-        pen_printf(&pen, ROLE_DIM, "%-6s", names[i]);
+        pen_printf(&pen, ROLE_DIM, "%-6s", row_measure_names[i]);
         if (!pen_put_whole(&pen, ROLE_STRONG, figure_of_row(&exact, row, (enum row_measure)i).text))
             pen_put_whole(&pen, ROLE_STRONG,
                           figure_of_row(&view->units, row, (enum row_measure)i).text);

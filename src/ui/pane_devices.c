@@ -1,5 +1,4 @@
 /* The watched interfaces. The one under the cursor is the one that the other panes show. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,7 +53,7 @@ static const char *word_of(const struct entry *entry, size_t column)
 {
     const struct subject *subject = entry->subject;
     if (column == DRIVER)
-        return subject->details.driver[0] ? subject->details.driver : subject->device.kind;
+        return subject_driver(subject);
     return column == NAME ? subject->label : device_state_name(&subject->device);
 }
 
@@ -75,9 +74,7 @@ static double number_of(const struct entry *entry, size_t column)
     if (column == SPEED)
         return entry->subject->details.speed_mbit;
     struct stat_value value = value_of(entry, column);
-    if (column < DROPS)
-        return value.rate;
-    return value.flags & STAT_COUNTED ? (double)value.count : NAN;
+    return column < DROPS ? value.rate : stat_known_count(&value);
 }
 
 static bool is_word(size_t column)
@@ -155,9 +152,8 @@ static void list_devices(struct listing *listing, struct table *table)
     const struct monitor *monitor = view->from.monitor;
     for (size_t i = 0; i < monitor->subject_count; i++) {
         const struct subject *subject = &monitor->subjects[i];
-        const char *name = subject_name(subject);
-        if (name && !subject->removed &&
-            filter_passes_text(view->filters[FILTER_DEVICES], name, name))
+        if (subject_is_live_device(subject) &&
+            filter_passes_text(view->filters[FILTER_DEVICES], subject->label, subject->label))
             *APPEND(listing->entries, listing->count, listing->capacity) =
                 (struct entry){subject, traffic_of(&view->from, subject, STAT_RX),
                                traffic_of(&view->from, subject, STAT_TX)};

@@ -34,22 +34,17 @@ struct listing {
     double largest_share[3]; /* by direction; it gets a full bar */
 };
 
-static double delta_of(const struct stat_value *value)
-{
-    return value->flags & STAT_COUNTED ? (double)value->count : NAN;
-}
-
 static double number_of(const struct listing *listing, const struct queue *queue, size_t column)
 {
     const struct stat_value *packets = &queue->figures[QUEUE_PACKETS];
     const double numbers[] = {
         [QUEUE] = (int)queue->dir * 0x1p32 + queue->number,
         [PACKET_RATE] = packets->rate,
-        [PEAK] = packets->flags & STAT_HAS_PEAK ? packets->peak.rate : NAN,
+        [PEAK] = stat_peak_rate(packets),
         [BYTE_RATE] = queue->figures[QUEUE_BYTES].rate,
-        [PACKETS] = delta_of(packets),
-        [BYTES] = delta_of(&queue->figures[QUEUE_BYTES]),
-        [DROPS] = delta_of(&queue->figures[QUEUE_DROPS]),
+        [PACKETS] = stat_known_count(packets),
+        [BYTES] = stat_known_count(&queue->figures[QUEUE_BYTES]),
+        [DROPS] = stat_known_count(&queue->figures[QUEUE_DROPS]),
         [SHARE_NOW] = queue_share(&listing->table, queue, true),
         [SHARE] = queue_share(&listing->table, queue, false),
     };

@@ -31,7 +31,7 @@ static void draw_identity(const struct view *view, struct pen line)
     if (device) {
         const struct device_details *details = &device->details;
         pen_printf(&line, ROLE_STRONG, "%s  ", device->label);
-        const char *driver = details->driver[0] ? details->driver : device->device.kind;
+        const char *driver = subject_driver(device);
         pen_printf(&line, ROLE_PLAIN, "%s%s", driver, driver[0] ? "  " : "");
         pen_put(&line, role_of_state(device),
                 device->removed ? " removed " : device_state_name(&device->device));

@@ -23,16 +23,6 @@ struct loop {
     bool outdated, input_waiting;
 };
 
-/* The sampler never keeps a frame for long, whatever its sources do. */
-static void wait_for_baseline(struct run *run)
-{
-    struct pollfd frames = {.fd = sampler_descriptor(run->sampler), .events = POLLIN};
-    while (!run_has_baseline(run)) {
-        (void)poll(&frames, 1, -1);
-        run_take_frames(run);
-    }
-}
-
 static int milliseconds_to_wait(const struct loop *loop)
 {
     if (loop->input_waiting)
@@ -51,8 +41,7 @@ static void take_signals(struct loop *loop)
     if (!news.resized)
         return;
     terminal_refit();
-    for (enum pane_id id = 0; id < PANE_COUNT; id++)
-        table_forget_widths(&loop->view.tables[id]);
+    view_forget_widths(&loop->view);
     loop->outdated = true;
 }
 
@@ -104,7 +93,8 @@ static void take_turn(struct loop *loop)
 
 int ui_loop(struct run *run, struct error *error)
 {
-    wait_for_baseline(run);
+    while (!run_has_baseline(run))
+        run_wait_for_frames(run);
     struct loop loop = {.outdated = true};
     if (terminal_open(&loop.terminal, error))
         return -1;

@@ -47,7 +47,7 @@ size_t view_device_count(const struct view *view)
     const struct monitor *monitor = view->from.monitor;
     size_t count = 0;
     for (size_t i = 0; i < monitor->subject_count; i++)
-        count += subject_name(&monitor->subjects[i]) && !monitor->subjects[i].removed;
+        count += subject_is_live_device(&monitor->subjects[i]);
     return count;
 }
 
@@ -65,7 +65,7 @@ static void follow_device(struct view *view)
     if (view->device && view->device->removed)
         heir = monitor_subject_named(monitor, view->device->device.name);
     for (size_t i = 0; !view->device && !heir && i < monitor->subject_count; i++)
-        if (subject_name(&monitor->subjects[i]) && !monitor->subjects[i].removed)
+        if (subject_is_live_device(&monitor->subjects[i]))
             heir = &monitor->subjects[i];
     if (heir)
         view_select_device(view, heir->device.id);
@@ -93,8 +93,7 @@ static void announce_events(struct view *view)
             chosen = &events->events[i];
     view->events_seen = total;
     if (chosen)
-        view_notify(view, role_of_event(chosen), "%s%s%s", chosen->device,
-                    chosen->device[0] ? ": " : "", chosen->message);
+        view_notify(view, role_of_event(chosen), "%s", event_line(chosen).text);
 }
 
 void view_catch_up(struct view *view)
@@ -110,6 +109,12 @@ void view_catch_up(struct view *view)
     view->from.monitor = view->paused ? view->paused : live;
     follow_device(view);
     announce_events(view);
+}
+
+void view_forget_widths(struct view *view)
+{
+    for (enum pane_id id = 0; id < PANE_COUNT; id++)
+        table_forget_widths(&view->tables[id]);
 }
 
 void view_set_filter(struct view *view, enum filter_slot slot, struct filter *filter)

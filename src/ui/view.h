@@ -76,6 +76,8 @@ void view_select_device(struct view *view, uint32_t id);
 /* True from a mark until the next reading, when nothing can be said to be idle. */
 bool view_awaits_reading(const struct view *view);
 size_t view_device_count(const struct view *view);
+/* Lets columns shrink again, after a change to what they hold or to the window. */
+void view_forget_widths(struct view *view);
 /* Takes over the filter, which may be NULL. */
 void view_set_filter(struct view *view, enum filter_slot slot, struct filter *filter);
 void view_notify(struct view *view, enum role role, const char *format, ...) PRINTF_LIKE(3);

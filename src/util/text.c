@@ -61,6 +61,11 @@ void text_copy(char *to, size_t size, const char *from)
     to[length] = '\0';
 }
 
+bool text_is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
+
 bool text_glob(const char *pattern, const char *text)
 {
     const char *after_star = NULL;
