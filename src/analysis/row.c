@@ -58,9 +58,40 @@ struct row row_named(const struct viewpoint *from, const struct subject *subject
     return row_at(from, subject, track, (size_t)index);
 }
 
+static uint64_t key_at(const struct track *track, size_t index)
+{
+    return hash_number(track_decl(track, index)->id, block_key(track->block)) | 1;
+}
+
 uint64_t row_key(const struct row *row)
 {
-    return hash_number(row->decl->id, block_key(row->track->block)) | 1;
+    return key_at(row->track, row->index);
+}
+
+/* track_stat_count() if there is none. */
+static size_t index_of_key(const struct track *track, uint64_t key)
+{
+    size_t index = 0;
+    while (index < track_stat_count(track) && key_at(track, index) != key)
+        index++;
+    return index;
+}
+
+struct row row_with_key(const struct viewpoint *from, uint64_t key)
+{
+    for (size_t i = 0; i < from->monitor->subject_count; i++) {
+        const struct subject *subject = &from->monitor->subjects[i];
+        for (size_t at = 0; at < subject->track_count; at++) {
+            const struct track *track = &subject->tracks[at];
+            size_t index = index_of_key(track, key);
+            if (index == track_stat_count(track))
+                continue;
+            struct row row = row_at(from, subject, track, index);
+            if (track_lists(track, &row.value))
+                return row;
+        }
+    }
+    return (struct row){.value = stat_absent()};
 }
 
 long double row_measure(const struct row *row, enum row_measure measure)

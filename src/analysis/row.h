@@ -35,6 +35,8 @@ struct row row_named(const struct viewpoint *from, const struct subject *subject
                      const char *source, const char *name);
 /* The same in every frame and under every sort, and never 0. */
 uint64_t row_key(const struct row *row);
+/* Its decl is NULL if no source lists such a stat now. */
+struct row row_with_key(const struct viewpoint *from, uint64_t key);
 
 /* NAN where it is absent. */
 long double row_measure(const struct row *row, enum row_measure measure);

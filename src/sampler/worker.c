@@ -23,8 +23,7 @@ struct worker {
     bool busy, stopping;
 };
 
-static void read_round(struct worker *worker, void *shared, const struct round *round,
-                       uint32_t last_device_id)
+static void read_round(struct worker *worker, void *shared, const struct round *round)
 {
     struct stat_layout *recent = NULL;
     if (worker->source->prepare)
@@ -35,7 +34,7 @@ static void read_round(struct worker *worker, void *shared, const struct round *
         struct feed *feed = *link;
         const struct device *device = device_list_find(round->devices, feed->device_id);
         if (!device && feed->device_id != NO_DEVICE) {
-            if (feed->device_id > last_device_id)
+            if (feed->device_id > worker->last_reached_id)
                 break; /* added for a later round */
             *link = feed->next;
             feed_free(feed);
@@ -62,12 +61,12 @@ static void *work(void *argument)
             continue;
         }
         struct round round = worker->wanted;
-        uint32_t last_device_id = worker->last_reached_id = worker->last_device_id;
+        worker->last_reached_id = worker->last_device_id;
         worker->wanted = (struct round){0};
         worker->busy = true;
         pthread_mutex_unlock(&worker->lock);
 
-        read_round(worker, shared, &round, last_device_id);
+        read_round(worker, shared, &round);
         device_list_unref(round.devices);
 
         pthread_mutex_lock(&worker->lock);

@@ -4,20 +4,6 @@
 
 enum { FIGURE_WIDTH = 38 };
 
-static bool find_row(const struct view *view, struct row *found)
-{
-    struct rows rows = {0};
-    rows_select(&rows, &view->from, &(struct row_query){.with_removed = true});
-    size_t at = 0;
-    while (at < rows.count && row_key(&rows.list[at]) != view->details_key)
-        at++;
-    bool exists = at < rows.count;
-    if (exists)
-        *found = rows.list[at];
-    rows_free(&rows);
-    return exists;
-}
-
 static void describe(struct buffer *text, const struct row *row)
 {
     const struct stat_decl *decl = row->decl;
@@ -68,8 +54,8 @@ static void draw_charts(const struct view *view, struct area area, const struct 
 
 static void draw(struct view *view, struct area area)
 {
-    struct row row;
-    if (!find_row(view, &row)) {
+    struct row row = row_with_key(&view->from, view->details_key);
+    if (!row.decl) {
         draw_message(draw_box(area, ROLE_ACCENT, "Details").inside, ROLE_DIM,
                      "There is no one stat for this row now. Esc goes back.");
         return;

@@ -136,9 +136,8 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
     }
 }
 
-static void graph_of(void *context, size_t row, size_t column, struct pen pen)
+static void graph_of(void *context, size_t row, struct pen pen)
 {
-    (void)column;
     const struct listing *listing = context;
     chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1),
                     &listing->entries[row].rx.bytes);

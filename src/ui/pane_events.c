@@ -41,9 +41,8 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
     return column == DEVICE ? ROLE_STRONG : role_of_event(event);
 }
 
-static void message_of(void *context, size_t row, size_t column, struct pen pen)
+static void message_of(void *context, size_t row, struct pen pen)
 {
-    (void)column;
     pen_put(&pen, ROLE_PLAIN, event_at(context, row)->message);
 }
 

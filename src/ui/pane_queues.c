@@ -111,9 +111,8 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
     return queue_is_idle(queue) ? ROLE_DIM : ROLE_PLAIN;
 }
 
-static void graph_of(void *context, size_t row, size_t column, struct pen pen)
+static void graph_of(void *context, size_t row, struct pen pen)
 {
-    (void)column;
     const struct listing *listing = context;
     const struct queue *queue = &listing->rows[row];
     if (queue->number >= 0)

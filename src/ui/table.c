@@ -168,7 +168,7 @@ static void draw_row(const struct table *table, const struct table_model *model,
         if (table->widths[at] == 0)
             continue;
         if (model->columns[at].type == COLUMN_GRAPH) {
-            model->graph(model->context, row, at, cell_pen(table, line, at));
+            model->graph(model->context, row, cell_pen(table, line, at));
             continue;
         }
         buffer_clear(text);

@@ -32,7 +32,7 @@ struct table_model {
     void *context;
     uint64_t (*key)(void *context, size_t row); /* never 0 */
     enum role (*text)(void *context, size_t row, size_t column, struct buffer *out);
-    void (*graph)(void *context, size_t row, size_t column, struct pen pen);
+    void (*graph)(void *context, size_t row, struct pen pen);
 };
 
 /* All zeros is a table sorted by its first column. */
