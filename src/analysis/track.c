@@ -59,5 +59,6 @@ bool track_lists(const struct track *track, const struct stat_value *since)
 {
     if (track->ended)
         return since->flags & STAT_COUNTED;
-    return block_is_failing(track->block) || (since->flags & (STAT_PRESENT | STAT_CHANGED));
+    return block_is_failing(track->block) ||
+           (since->flags & (STAT_PRESENT | STAT_CHANGED | STAT_WITHHELD));
 }

@@ -145,6 +145,8 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
         context.link_bits_s = device->real_speed_mbit * 1e6;
         feed->restarts = device->restarts;
     }
+    context.restarted |= feed->probe.restarted;
+    feed->probe.restarted = false;
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &breaks));
     feed->window = feed->probe.window;

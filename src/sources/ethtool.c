@@ -121,7 +121,8 @@ static enum source_status failure(struct probe *probe, int result)
 }
 
 /* Values are read too, because some drivers number their queues in a row of their own. */
-static int declare_counters(struct ethtool_io *io, uint32_t count, struct stat_layout *layout)
+static int declare_counters(struct ethtool_io *io, uint32_t count, const char *driver,
+                            struct stat_layout *layout)
 {
     const char *names;
     const uint64_t *values;
@@ -130,7 +131,7 @@ static int declare_counters(struct ethtool_io *io, uint32_t count, struct stat_l
         return result;
     char *kept = xmemdup(names, (size_t)count * ETHTOOL_NAME_SIZE);
     result = ethtool_io_values(io, count, &values);
-    struct name_reader reader = name_reader_start(layout);
+    struct name_reader reader = name_reader_start(layout, driver);
     for (size_t i = 0; result == 0 && i < count; i++) {
         const char *name = kept + i * ETHTOOL_NAME_SIZE;
         name_reader_add(&reader, name, strnlen(name, ETHTOOL_NAME_SIZE), values[i]);
@@ -152,7 +153,8 @@ static enum source_status ethtool_describe(struct probe *probe, struct stat_layo
     struct device_details details;
     ethtool_io_details(&source->io, probe->device, &details);
     int count = ethtool_io_count(&source->io);
-    result = count > 0 ? declare_counters(&source->io, (uint32_t)count, layout) : count;
+    result =
+        count > 0 ? declare_counters(&source->io, (uint32_t)count, details.driver, layout) : count;
     if (!ethtool_io_still_selected(&source->io))
         return failure(probe, -EAGAIN);
     probe->details = details;

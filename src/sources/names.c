@@ -15,10 +15,11 @@ static const char *const drop_phrases[][3] = {
     {"allowance", "exceeded"}, {"rx", "fifo", "errors"},
 };
 
-struct name_reader name_reader_start(struct stat_layout *layout)
+struct name_reader name_reader_start(struct stat_layout *layout, const char *driver)
 {
     return (struct name_reader){
         .layout = layout,
+        .driver = driver,
         .first = layout->count,
         .block_queue = STAT_NONE,
         .last_queue = {STAT_NONE, STAT_NONE, STAT_NONE},

@@ -28,6 +28,7 @@ struct probe {
     /* The rest is the source's to fill in. */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct read_window window;         /* only if the values were read earlier, in prepare() */
+    bool restarted;                    /* its counters may have been reset since the last reading */
     struct device_details details;
     bool has_details;
 };

@@ -174,7 +174,7 @@ struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
     const struct baseline_stat *stat = &baseline->stats[index];
     struct stat_value value = set->values[index];
     value.peak = stat->peak;
-    value.flags = (value.flags & (STAT_PRESENT | STAT_COUNTED)) |
+    value.flags = (value.flags & (STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD)) |
                   (stat->flags & (STAT_HAS_PEAK | STAT_LOWER_BOUND | STAT_CHANGED));
     if (value.flags & STAT_COUNTED) {
         value.count -= stat->remembered;

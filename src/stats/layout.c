@@ -20,6 +20,7 @@ struct stat_decl stat_declare(const char *name, enum stat_kind kind, enum stat_u
         .shard_of = STAT_NONE,
         .watches = STAT_NONE,
         .packets = STAT_NONE,
+        .part_of = STAT_NONE,
     };
 }
 
@@ -207,6 +208,7 @@ int stat_layout_nest(struct stat_layout *layout, const char *prefix,
         decl.shard_of = shifted(decl.shard_of, first);
         decl.watches = shifted(decl.watches, first);
         decl.packets = shifted(decl.packets, first);
+        decl.part_of = shifted(decl.part_of, first);
         int index = stat_layout_add(layout, &decl);
         free(name);
         if (index < 0)
@@ -237,7 +239,8 @@ static bool same_decl(const struct stat_decl *a, const struct stat_decl *b)
            a->trouble == b->trouble && a->coverage == b->coverage && a->fcs == b->fcs &&
            a->width == b->width && a->clear_on_read == b->clear_on_read &&
            a->born_on_use == b->born_on_use && a->shard_of == b->shard_of &&
-           a->watches == b->watches && a->packets == b->packets &&
+           a->watches == b->watches && a->packets == b->packets && a->part_of == b->part_of &&
+           a->sign_extends == b->sign_extends && a->no_value == b->no_value &&
            same_text(a->meaning, b->meaning);
 }
 

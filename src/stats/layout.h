@@ -55,13 +55,16 @@ struct stat_decl {
     enum stat_trouble trouble;
     enum stat_coverage coverage;
     enum stat_fcs fcs;
-    uint8_t width; /* in bits; below 64 the counter may wrap */
+    uint8_t width;     /* in bits; below 64 the counter may wrap */
+    bool sign_extends; /* a level that is signed within its width */
     bool clear_on_read;
     bool born_on_use;    /* listed only once it has counted, so a newcomer began at zero */
     bool is_total;       /* made from its shards, not read; set by the layout */
     int32_t shard_of;    /* the earlier stat that totals this one */
     int32_t watches;     /* a hi-wmark's earlier gauge, or the counter whose rate it follows */
     int32_t packets;     /* for a byte counter, the counter of the same packets */
+    int32_t part_of;     /* a counter of this layout that counts all that this one does */
+    uint64_t no_value;   /* unless 0, what the device answers when it has no such figure */
     const char *meaning; /* static text, or NULL */
 };
 

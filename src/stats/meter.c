@@ -75,7 +75,7 @@ static struct stat_layout *with_retired(struct stat_layout *listed, const struct
     for (size_t i = 0; !failed && i < old->count && merged->count < listed->count + MAX_RETIRED;
          i++) {
         struct stat_decl retired = old->stats[i];
-        retired.shard_of = retired.packets = STAT_NONE;
+        retired.shard_of = retired.packets = retired.part_of = STAT_NONE;
         /* Those still listed are refused as repeats. */
         if (stat_accumulates(retired.kind))
             failed = stat_layout_add(merged, &retired) == -ENOMEM;
@@ -167,6 +167,12 @@ static void add_to_total(struct stat_value *total, enum stat_kind kind, uint64_t
     total->flags |= STAT_PRESENT;
 }
 
+static uint64_t with_sign(const struct stat_decl *decl, uint64_t raw)
+{
+    uint64_t sign = UINT64_C(1) << (decl->width - 1);
+    return decl->sign_extends && raw / 2 < sign ? (raw ^ sign) - sign : raw;
+}
+
 static void read_values(struct stat_meter *meter, const struct stat_reading *readings,
                         const struct meter_context *context, struct meter_breaks *breaks)
 {
@@ -174,14 +180,17 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
     for (size_t i = 0; i < meter->layout->count; i++) {
         struct stat_value *value = &meter->stats[i].value;
         /* Totals come before their shards, which fill them in again. */
-        if (i >= meter->listed || decls[i].is_total || !readings[i].present) {
+        bool answered = i < meter->listed && !decls[i].is_total && readings[i].present;
+        bool withheld = answered && decls[i].no_value && readings[i].value == decls[i].no_value;
+        value->flags = (value->flags & (uint16_t)~STAT_WITHHELD) | (withheld ? STAT_WITHHELD : 0);
+        if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
             meter->stats[i].missed_mark |= context->cut;
             continue;
         }
         if (stat_accumulates(decls[i].kind))
             read_counter(meter, i, readings[i].value, context, breaks);
-        value->raw = readings[i].value;
+        value->raw = with_sign(&decls[i], readings[i].value);
         value->flags |= STAT_PRESENT;
         for (int32_t at = decls[i].shard_of; at != STAT_NONE; at = decls[at].shard_of)
             add_to_total(&meter->stats[at].value, decls[i].kind, value->raw);

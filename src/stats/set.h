@@ -13,6 +13,7 @@ enum stat_flag {
     /* For baselines: the rates of a run of steps may prove to be spikes from reading too often. */
     STAT_RUN_BEGINS = 1 << 5,
     STAT_RUN_IS_VOID = 1 << 6,
+    STAT_WITHHELD = 1 << 7, /* the device lists it, but answers that it has no value */
 };
 
 union stat_peak {

@@ -32,7 +32,7 @@ struct rig rig_start(const char *const *names)
         .device = {.id = 1, .ifindex = 2, .name = "eth0", .mtu = 1500, .ethernet = true},
         .context = {.period = SECOND},
     };
-    struct name_reader reader = name_reader_start(rig.layout);
+    struct name_reader reader = name_reader_start(rig.layout, "");
     for (; *names; names++)
         name_reader_add(&reader, *names, strlen(*names), 0);
     name_reader_finish(&reader);

@@ -43,6 +43,32 @@ TEST(a_wide_counter_passes_2_to_the_32_and_stays_exact_to_the_end)
     rig_stop(&rig);
 }
 
+TEST(a_marker_for_no_value_is_listed_as_absent)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig.layout->stats[0].no_value = UINT64_MAX;
+    rig_frame(&rig, VALUES(UINT64_MAX), "start");
+    struct row row = rig_row(&rig, "start", "rx_packets");
+    assert_true(track_lists(row.track, &row.value));
+    assert_true(isnan(row_measure(&row, MEASURE_VALUE)));
+    assert_int_equal(after(&rig, 500).count, 0);
+    assert_int_equal(after(&rig, 520).count, 20);
+    rig_stop(&rig);
+}
+
+TEST(a_narrow_signed_level_keeps_its_sign)
+{
+    struct rig rig = rig_start(NAMES("rx_packets"));
+    rig.layout->stats[0].kind = STAT_GAUGE;
+    rig.layout->stats[0].width = 8;
+    rig.layout->stats[0].sign_extends = true;
+    rig_frame(&rig, VALUES(0), "start");
+    assert_int_equal(after(&rig, 200).raw, -56);
+    assert_int_equal(after(&rig, 127).raw, 127);
+    assert_int_equal(after(&rig, 300).raw, 300);
+    rig_stop(&rig);
+}
+
 TEST(a_wrap_must_be_plausible)
 {
     struct rig rig = one_counter(32, 1000);
@@ -257,7 +283,8 @@ RUN_TESTS(CASE(refreshes_that_fall_on_either_side_of_a_reading_are_still_regular
           CASE(a_dip_that_creeps_back_counts_only_its_excess),
           CASE(an_impossible_rise_is_a_discontinuity), CASE(regular_steps_cancel_no_true_peak),
           CASE(a_refresh_period_is_found_after_stray_packets_and_kept_through_a_stop),
-          CASE(a_declared_width_wraps),
+          CASE(a_declared_width_wraps), CASE(a_marker_for_no_value_is_listed_as_absent),
+          CASE(a_narrow_signed_level_keeps_its_sign),
           CASE(a_wide_counter_passes_2_to_the_32_and_stays_exact_to_the_end),
           CASE(a_wrap_must_be_plausible), CASE(a_gap_that_could_hide_a_wrap_gives_a_lower_bound),
           CASE(a_restart_keeps_what_was_counted_and_draws_no_spike),
