@@ -8,6 +8,8 @@ JOBS ?= $(shell nproc 2>/dev/null || echo 1)
 # Arguments for `make run` and for pytest.
 ARGS ?=
 PYTEST_ARGS ?=
+# The series of Debian's kernels that `make test-vm` boots.
+VM_KERNELS ?= 6.1 6.12
 
 # The shell runs pkg-config when a recipe needs it, which may be after `deps` has installed it.
 PACKAGES := ncursesw libnl-3.0 libnl-route-3.0 libnl-genl-3.0 json-c
@@ -27,12 +29,16 @@ CHECKED_OBJECTS := $(SOURCES:%.c=build/checked/%.o)
 UNIT_TESTS := $(patsubst %.c,build/checked/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := build/checked/tests/unit/support.o
 C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] tests/*/*.[ch])
+# clang-tidy would need kernel headers for these.
+MODULE_FILES := $(wildcard tests/vm/module/*.c)
+SCRIPTS := $(wildcard scripts/*) .ci/run $(addprefix tests/vm/,fetch-kernel init make-initramfs)
 
 # Distributions install pytest for their own python3, which need not be the first on PATH.
 PYTHON ?= $(shell for python in python3 /usr/bin/python3; do \
 	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
+PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider
 
-.PHONY: all deps deps-lint run test test-programs lint format clean
+.PHONY: all deps deps-lint deps-vm run test test-programs test-vm vm-images lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -44,8 +50,11 @@ deps:
 deps-lint:
 	@scripts/install-deps build test lint
 
+deps-vm:
+	@scripts/install-deps build test vm
+
 # These build in a second make, so that it is parallel and starts only once `deps` is done.
-AFTER_DEPS := $(filter deps deps-lint,$(MAKECMDGOALS))
+AFTER_DEPS := $(filter deps deps-lint deps-vm,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 run: | $(AFTER_DEPS)
@@ -55,22 +64,30 @@ run: | $(AFTER_DEPS)
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
 	@for test in $(UNIT_TESTS); do $$test || exit; done
-	PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider tests/e2e $(PYTEST_ARGS)
+	$(PYTEST) tests/e2e $(PYTEST_ARGS)
 
 test-programs: all build/checked/nicstat-tui build/fake_kernel.so $(UNIT_TESTS)
 
+test-vm: | $(AFTER_DEPS)
+	@command -v qemu-system-x86_64 >/dev/null || \
+		{ echo 'There is no QEMU: run make deps-vm.' >&2; exit 1; }
+	@$(MAKE) $(PARALLEL) vm-images
+	VM_KERNELS='$(VM_KERNELS)' $(PYTEST) -rfE --tb=short tests/vm $(PYTEST_ARGS)
+
+vm-images: $(VM_KERNELS:%=build/vm/%/initramfs)
+
 lint: | $(AFTER_DEPS)
-	@echo $(CLANG_FORMAT) on $(words $(C_FILES)) files
-	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	@echo $(CLANG_FORMAT) on $(words $(C_FILES) $(MODULE_FILES)) files
+	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(MODULE_FILES)
 	scripts/check-layers
-	shellcheck scripts/* .ci/run
+	shellcheck $(SCRIPTS)
 	$(PYTHON) -m flake8 --max-line-length 100 tests
 	@echo $(CLANG_TIDY) on $(words $(filter %.c,$(C_FILES))) files
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P $(JOBS) -I FILE $(CLANG_TIDY) --quiet FILE -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 
 format:
-	@$(CLANG_FORMAT) -i $(C_FILES)
+	@$(CLANG_FORMAT) -i $(C_FILES) $(MODULE_FILES)
 
 clean:
 	rm -rf build
@@ -102,5 +119,25 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) build/checked/program.a
 build/fake_kernel.so: tests/e2e/fake_kernel.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) -O1 -g -fPIC -shared -o $@ $<
+
+build/vm/%/vmlinuz: tests/vm/fetch-kernel
+	tests/vm/fetch-kernel $* $(@D)
+
+# Kbuild writes beside the source, and must not inherit our variables.
+build/vm/%/standin/standin.ko: $(MODULE_FILES) tests/vm/module/Kbuild build/vm/%/vmlinuz
+	@mkdir -p $(@D)
+	@echo CC $< for Linux $*
+	@cp tests/vm/module/* $(@D)
+	@env -i PATH="$$PATH" make -s -C build/vm/$*/headers M=$(abspath $(@D)) \
+		CONFIG_DEBUG_INFO_BTF_MODULES= modules
+
+build/vm/send-frames: tests/vm/send_frames.c Makefile
+	@mkdir -p $(@D)
+	@$(COMPILE) $(CFLAGS) -o $@ $<
+
+build/vm/%/initramfs: tests/vm/make-initramfs tests/vm/init build/vm/%/standin/standin.ko \
+		build/nicstat-tui build/vm/send-frames
+	@echo PACK $@
+	@tests/vm/make-initramfs $(@D) build/nicstat-tui build/vm/send-frames >$@
 
 -include $(OBJECTS:.o=.d) $(CHECKED_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)

@@ -1,0 +1,113 @@
+"""A Linux guest in QEMU, and the shell in it that `init` serves."""
+
+import contextlib
+import json
+import shlex
+import socket
+import subprocess
+import time
+
+import pytest
+
+from program import ROOT, Report, parse_json
+
+# Emulation on a busy host is slow; only a failure ever waits this long.
+PATIENCE = 120
+# IPv6 would send packets of its own and spoil exact counts.
+KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 oops=panic ipv6.disable=1 mitigations=off"
+CPUS = 2
+
+
+class Guest:
+    def __init__(self, series, nics):
+        self.series = series
+        self.nics = {nic.name: nic for nic in nics}
+        self.directory = ROOT / "build/vm" / series
+        self.console = self.directory / "console.log"
+        self.line, far_end = socket.socketpair()
+        self.line.settimeout(PATIENCE)
+        self.answers = self.line.makefile("rb")
+        # QEMU 7.2 has crashed a guest with corrupt flags where the kernel uses cmpxchg16b.
+        command = f"""
+            setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg,thread=single
+            -M pc -cpu qemu64,-cx16 -smp {CPUS} -m 512 -nodefaults -display none -no-reboot
+            -kernel vmlinuz -initrd initramfs -serial stdio
+            -chardev socket,id=shell,fd={far_end.fileno()} -serial chardev:shell
+        """.split()
+        command += ["-append", KERNEL_OPTIONS]
+        command += [option for nic in nics for option in nic.qemu_options()]
+        with far_end, self.console.open("wb") as log:
+            self.qemu = subprocess.Popen(
+                command,
+                cwd=self.directory,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[far_end.fileno(), *(tap.fileno() for nic in nics for tap in nic.taps)],
+            )
+
+    def close(self):
+        self.qemu.kill()
+        self.qemu.wait()
+        self.answers.close()
+        self.line.close()
+
+    def ask(self, request):
+        """Returns status, output and errors. After one lost answer, every later test fails too."""
+        if self.qemu.returncode is not None:
+            pytest.fail(f"the guest was lost earlier: see {self.console}", pytrace=False)
+        try:
+            self.line.sendall(request)
+            status, *sizes = map(int, self.answers.readline().split())
+            parts = [self.answers.read(size) for size in sizes]
+            if list(map(len, parts)) == sizes:
+                return status, *(part.decode() for part in parts)
+            reason = "it was cut short"
+        except (OSError, ValueError) as error:
+            reason = repr(error)
+        self.close()
+        console = self.console.read_text(errors="replace")
+        pytest.fail(f"the guest gave no answer to {request}: {reason}\n{console}", pytrace=False)
+
+    def wait_for_boot(self):
+        self.ask(b"")
+        assert self.run("uname -r").startswith(f"{self.series}.")
+
+    def run(self, *commands):
+        """Stops at the first command that fails, and fails the test."""
+        line = "; ".join(commands)
+        status, output, errors = self.ask(line.encode() + b"\n")
+        assert status == 0, f"{line}\n{output}{errors}"
+        return output
+
+    def json(self, command):
+        return json.loads(self.run(command))
+
+    def wait_until(self, command, expected):
+        deadline = time.monotonic() + PATIENCE
+        while (output := self.run(command).strip()) != str(expected):
+            assert time.monotonic() < deadline, f"{command} gives {output}, not {expected}"
+
+    def report(self, arguments):
+        return Report(parse_json(self.run(f"nicstat-tui -o json {arguments}")))
+
+    @contextlib.contextmanager
+    def watch(self, arguments):
+        """Yields a report that is filled in at the end, with what happened within the block."""
+        # The program runs its command once the baseline is marked, and reports when that ends.
+        command = shlex.quote("echo marked >state; read -r _ <stop")
+        program = f"nicstat-tui -o json {arguments} -- sh -c {command} >report 2>&1"
+        self.run(
+            "rm -f state stop",
+            "mkfifo state stop",
+            f"(set +e; {program}; echo status $? >state) >/dev/null 2>&1 &",
+        )
+        assert self.run("cat state") == "marked\n", self.run("cat report")
+        report = Report()
+        try:
+            yield report
+        finally:
+            ending = self.run("echo >stop", "cat state")
+        output = self.run("cat report")
+        assert ending == "status 0\n", output
+        report.update(parse_json(output))
