@@ -18,7 +18,8 @@ static void start_command(struct batch *batch)
     bool stdout_is_ours = options->format && options->format != &text_format;
     struct error error;
     batch->started = true;
-    if (command_start(&batch->command, options->command, stdout_is_ours, &error) == 0)
+    if (command_start(&batch->command, options->command, stdout_is_ours, batch->run->home_namespace,
+                      &error) == 0)
         return;
     complain("%s", error.text);
     batch->run->ended = true;

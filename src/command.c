@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "signals.h"
+#include "sources/namespace.h"
 #include "util/alloc.h"
+#include "util/thread.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
@@ -31,24 +33,52 @@ static int spawn(pid_t *pid, char **arguments, const posix_spawn_file_actions_t 
     return fault;
 }
 
-int command_start(struct command *command, char **arguments, bool stdout_to_stderr,
-                  struct error *error)
-{
+struct launch {
+    pid_t pid;
+    char **arguments;
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
-    if (posix_spawn_file_actions_init(&actions) || posix_spawnattr_init(&attributes) ||
+    int namespace;
+    int fault;
+};
+
+/* On a thread of its own, because the sources' view of /proc/net follows the main thread. */
+static void *launch_in_namespace(void *argument)
+{
+    struct launch *launch = argument;
+    launch->fault = launch->namespace < 0 ? 0 : namespace_join(launch->namespace);
+    if (launch->fault == 0)
+        launch->fault =
+            spawn(&launch->pid, launch->arguments, &launch->actions, &launch->attributes);
+    return NULL;
+}
+
+int command_start(struct command *command, char **arguments, bool stdout_to_stderr, int namespace,
+                  struct error *error)
+{
+    struct launch launch = {.arguments = arguments, .namespace = namespace, .fault = EAGAIN};
+    if (posix_spawn_file_actions_init(&launch.actions) ||
+        posix_spawnattr_init(&launch.attributes) ||
         (stdout_to_stderr &&
-         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO)))
+         posix_spawn_file_actions_adddup2(&launch.actions, STDERR_FILENO, STDOUT_FILENO)))
         out_of_memory();
-    posix_spawnattr_setsigdefault(&attributes, signals_ignored_by_us());
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    int fault = spawn(&command->pid, arguments, &actions, &attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (fault == 0)
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    posix_spawnattr_setsigmask(&launch.attributes, &blocked);
+    posix_spawnattr_setsigdefault(&launch.attributes, signals_ignored_by_us());
+    posix_spawnattr_setflags(&launch.attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    pthread_t thread;
+    if (thread_start(&thread, "command", launch_in_namespace, &launch, error) == 0)
+        pthread_join(thread, NULL);
+    posix_spawn_file_actions_destroy(&launch.actions);
+    posix_spawnattr_destroy(&launch.attributes);
+    if (launch.fault == 0) {
+        command->pid = launch.pid;
         return 0;
-    *command = (struct command){.exit_status = fault == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN};
-    return FAIL(error, "cannot run '%.256s': %s", arguments[0], strerror(fault));
+    }
+    *command =
+        (struct command){.exit_status = launch.fault == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN};
+    return FAIL(error, "cannot run '%.256s': %s", arguments[0], strerror(launch.fault));
 }
 
 bool command_reap(struct command *command)

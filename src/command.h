@@ -13,8 +13,11 @@ struct command {
     int exit_status;
 };
 
-/* Returns 0, or -1 with the exit status that a shell would give. */
-int command_start(struct command *command, char **arguments, bool stdout_to_stderr,
+/*
+ * It runs in the network namespace of that descriptor, or with -1 in ours. Returns 0, or -1 with
+ * the exit status that a shell would give.
+ */
+int command_start(struct command *command, char **arguments, bool stdout_to_stderr, int namespace,
                   struct error *error);
 /* True once, when it has ended. Never waits. */
 bool command_reap(struct command *command);

@@ -133,6 +133,14 @@ static int take_speed(struct options *options, const char *text, struct error *e
     return 0;
 }
 
+static int take_netns(struct options *options, const char *text, struct error *error)
+{
+    if (options->netns)
+        return FAIL(error, "only one namespace can be watched");
+    options->netns = text;
+    return text[0] ? 0 : FAIL(error, "give a name, a PID or a path");
+}
+
 #define SWITCH(field) NULL, NULL, offsetof(struct options, field)
 
 static const struct option_spec {
@@ -156,6 +164,7 @@ static const struct option_spec {
     {'q', "quiet", SWITCH(quiet), "no screen and no reports, only logs"},
     {0, "wire", SWITCH(wire), "show rates on the wire, with Ethernet's overhead"},
     {0, "speed", "BITS", take_speed, 0, "the links' true speed, such as 100M or 25G"},
+    {'N', "netns", "NS", take_netns, 0, "watch another namespace: a name, a PID or a path"},
     {'h', "help", SWITCH(help), "show this help"},
     {'V', "version", SWITCH(version), "show the version"},
 };

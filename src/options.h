@@ -29,6 +29,7 @@ struct options {
     const char **logs;
     size_t log_count, log_capacity;
     uint32_t speed_mbit;
+    const char *netns; /* or NULL */
     bool all, list, summary, wire, quiet, help, version;
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "signals.h"
 #include "sources/namespace.h"
@@ -31,7 +32,9 @@ static int open_outputs(struct run *run, struct error *error)
 
 int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error)
 {
-    *run = (struct run){.options = options, .on_screen = on_screen};
+    *run = (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1};
+    if (options->netns && (run->home_namespace = namespace_enter(options->netns, error)) < 0)
+        return -1;
     run->signal_descriptor = signals_catch(error);
     if (run->signal_descriptor < 0)
         return -1;
@@ -76,6 +79,8 @@ int run_finish(struct run *run)
     event_list_free(&run->unprinted);
     event_list_free(&run->unlogged);
     monitor_free(run->monitor);
+    if (run->home_namespace >= 0)
+        close(run->home_namespace);
     return failed ? -1 : 0;
 }
 

@@ -10,6 +10,7 @@ struct run {
     const struct options *options;
     bool on_screen;
     int signal_descriptor;
+    int home_namespace; /* a descriptor of the one that --netns left, or -1 */
     char namespace_name[256];
     struct sampler *sampler;
     struct monitor *monitor;

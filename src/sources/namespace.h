@@ -1,8 +1,18 @@
-/* Naming the network namespace that is being watched. */
+/* Entering and naming the network namespace that is being watched. */
 #ifndef SOURCES_NAMESPACE_H
 #define SOURCES_NAMESPACE_H
 
 #include <stddef.h>
+
+#include "util/error.h"
+
+/*
+ * Moves to the namespace with this `ip netns` name, PID or path. It must come before any thread or
+ * socket is made, so that nothing is read from two. Returns a descriptor of the one left, or -1.
+ */
+int namespace_enter(const char *wanted, struct error *error);
+/* Moves the calling thread alone. Returns 0 or an errno. */
+int namespace_join(int descriptor);
 
 /* Its name under `ip netns` if it has one, else "net:[INODE]"; empty without /proc. */
 void namespace_name(char *name, size_t size);

@@ -31,11 +31,10 @@ def parse_json(line):
     return json.loads(line, parse_constant=refuse)
 
 
-def run(*arguments, status=0, binary=CHECKED, **options):
+def run(*arguments, status=0, binary=CHECKED, wrapper=(), **options):
     options.setdefault("stdout", subprocess.PIPE)
-    result = subprocess.run(
-        [binary, *arguments], stderr=subprocess.PIPE, text=True, timeout=PATIENCE, **options
-    )
+    command = [*wrapper, binary, *arguments]
+    result = subprocess.run(command, stderr=subprocess.PIPE, text=True, timeout=PATIENCE, **options)
     assert result.returncode == status, result.stderr
     return result
 
