@@ -34,7 +34,7 @@ static void stop(struct batch *batch, struct signal_news news)
     if (!run->options->summary)
         run->ended = true;
     else if (!batch->command.pid || batch->told_to_stop)
-        sampler_finish(run->sampler);
+        run_ask_to_finish(run);
     batch->told_to_stop = true;
 }
 
@@ -42,19 +42,19 @@ int batch_loop(struct run *run)
 {
     struct batch batch = {.run = run};
     struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
-                             {.fd = sampler_descriptor(run->sampler), .events = POLLIN}};
+                             {.fd = run_descriptor(run), .events = POLLIN}};
     while (!run->ended) {
-        (void)poll(waits, COUNT_OF(waits), -1);
+        (void)poll(waits, COUNT_OF(waits), run->replay ? 0 : -1);
         struct signal_news news = signals_take();
         run_take_frames(run);
-        if (news.mark)
+        if (news.mark && !run->replay)
             sampler_mark(run->sampler, RESET_MARK);
         if (news.stop)
             stop(&batch, news);
         if (run->options->command && !batch.started && !batch.told_to_stop && run_has_baseline(run))
             start_command(&batch);
         if (command_reap(&batch.command))
-            sampler_finish(run->sampler);
+            run_ask_to_finish(run);
     }
     const struct monitor *monitor = run->monitor;
     if (batch.started && (monitor->subject_count == 0 || !subject_name(monitor->subjects))) {

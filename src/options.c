@@ -21,6 +21,7 @@ static int take_interval(struct options *options, const char *text, struct error
         return FAIL(error, "'%s' is not between %s and %s", text,
                     format_duration(SHORTEST_INTERVAL).text,
                     format_duration(LONGEST_INTERVAL).text);
+    options->interval_was_given = true;
     return 0;
 }
 
@@ -141,6 +142,14 @@ static int take_netns(struct options *options, const char *text, struct error *e
     return text[0] ? 0 : FAIL(error, "give a name, a PID or a path");
 }
 
+static int take_driver(struct options *options, const char *text, struct error *error)
+{
+    options->driver = text;
+    if (!text[0] || strlen(text) >= DEVICE_WORD_SIZE)
+        return FAIL(error, "'%.64s' is no driver's name as `ethtool -i` prints it", text);
+    return 0;
+}
+
 #define SWITCH(field) NULL, NULL, offsetof(struct options, field)
 
 static const struct option_spec {
@@ -165,6 +174,8 @@ static const struct option_spec {
     {0, "wire", SWITCH(wire), "show rates on the wire, with Ethernet's overhead"},
     {0, "speed", "BITS", take_speed, 0, "the links' true speed, such as 100M or 25G"},
     {'N', "netns", "NS", take_netns, 0, "watch another namespace: a name, a PID or a path"},
+    {'r', "replay", SWITCH(replay), "open saved ethtool statistics; - is standard input"},
+    {0, "driver", "NAME", take_driver, 0, "the driver that such text came from"},
     {'h', "help", SWITCH(help), "show this help"},
     {'V', "version", SWITCH(version), "show the version"},
 };
@@ -204,6 +215,14 @@ static int take_option(struct options *options, int code, const char *word, stru
     return 0;
 }
 
+static bool reads_source(const struct options *options, const char *name)
+{
+    for (const struct source *const *source = options->sources; *source; source++)
+        if (strcmp((*source)->name, name) == 0)
+            return true;
+    return false;
+}
+
 static int check_combinations(const struct options *options, struct error *error)
 {
     const struct {
@@ -215,6 +234,13 @@ static int check_combinations(const struct options *options, struct error *error
          "--count cannot go with a command, which sets the end"},
         {options->command && options->list, "--list cannot go with a command"},
         {options->summary && options->list, "--list cannot go with --summary"},
+        {options->replay && !options->target_count,
+         "--replay needs a file, or - for standard input"},
+        {options->replay && options->command, "--replay cannot go with a command"},
+        {options->replay && options->netns, "--replay cannot go with --netns"},
+        {options->replay && !reads_source(options, "ethtool"),
+         "--sources leaves out ethtool, which is all that saved text holds"},
+        {options->driver && !options->replay, "--driver goes only with --replay"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
         {options->quiet && !options->log_count && !options->command,
          "--quiet needs --log, or nothing would be written"},
@@ -270,6 +296,7 @@ void options_free(struct options *options)
 void options_print_help(FILE *out)
 {
     fputs("Usage: nicstat-tui [OPTION...] [INTERFACE...] [-- COMMAND [ARG...]]\n"
+          "       nicstat-tui --replay [OPTION...] FILE...\n"
           "Watch network interface counters against a baseline.\n\n"
           "An INTERFACE is a name, an altname or a glob; none means all of them. With a\n"
           "COMMAND, run it and report what it added to every counter.\n\n"

@@ -21,6 +21,7 @@ struct options {
     char **command; /* ends with NULL; or NULL */
 
     int64_t interval;
+    bool interval_was_given;
     uint64_t count;                     /* 0 for no limit */
     const struct report_format *format; /* NULL unless asked for */
     struct filter *filter;
@@ -29,7 +30,8 @@ struct options {
     const char **logs;
     size_t log_count, log_capacity;
     uint32_t speed_mbit;
-    const char *netns; /* or NULL */
+    const char *netns, *driver; /* or NULL */
+    bool replay;                /* the targets are files */
     bool all, list, summary, wire, quiet, help, version;
 };
 

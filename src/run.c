@@ -30,16 +30,12 @@ static int open_outputs(struct run *run, struct error *error)
     return 0;
 }
 
-int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error)
+static int start_sampler(struct run *run, struct error *error)
 {
-    *run = (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1};
+    const struct options *options = run->options;
     if (options->netns && (run->home_namespace = namespace_enter(options->netns, error)) < 0)
         return -1;
-    run->signal_descriptor = signals_catch(error);
-    if (run->signal_descriptor < 0)
-        return -1;
     namespace_name(run->namespace_name, sizeof run->namespace_name);
-    run->monitor = monitor_new((struct monitor_config){on_screen, options->speed_mbit});
     const struct sampler_config config = {
         .sources = options->sources,
         .paths = SYSTEM_PATHS,
@@ -49,16 +45,56 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
         .thorough = options->summary || options->list,
         .ticks = options->count,
     };
-    /* Targets are checked first, so that a mistyped one leaves no empty log behind. */
     run->sampler = sampler_start(&config, error);
-    run->ready = run->sampler && open_outputs(run, error) == 0;
+    return run->sampler ? 0 : -1;
+}
+
+static int open_replay(struct run *run, struct error *error)
+{
+    const struct options *options = run->options;
+    const struct replay_config config = {
+        .paths = options->targets,
+        .path_count = options->target_count,
+        .driver = options->driver,
+        .interval = options->interval_was_given ? options->interval : 0,
+        .speed_mbit = options->speed_mbit,
+    };
+    run->replay = replay_open(&config, error);
+    return run->replay ? 0 : -1;
+}
+
+int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error)
+{
+    *run = (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1};
+    run->monitor = monitor_new((struct monitor_config){on_screen, options->speed_mbit});
+    /* Reading a pipe may never end, so until then a signal is left to kill us. */
+    if (options->replay && open_replay(run, error))
+        return -1;
+    run->signal_descriptor = signals_catch(error);
+    if (run->signal_descriptor < 0 || (!options->replay && start_sampler(run, error)))
+        return -1;
+    /* Targets are checked first, so that a mistyped one leaves no empty log behind. */
+    run->ready = open_outputs(run, error) == 0;
     return run->ready ? 0 : -1;
+}
+
+void run_ask_to_finish(struct run *run)
+{
+    if (run->replay)
+        replay_finish(run->replay);
+    else
+        sampler_finish(run->sampler);
+}
+
+int run_descriptor(const struct run *run)
+{
+    return run->replay ? -1 : sampler_descriptor(run->sampler);
 }
 
 /* Logs get what has happened since their last report. */
 static void close_logs(struct run *run)
 {
-    sampler_finish(run->sampler);
+    run_ask_to_finish(run);
     while (!run->has_last_frame) {
         run->ended = false;
         run_wait_for_frames(run);
@@ -74,6 +110,7 @@ int run_finish(struct run *run)
         logs_failing(&run->logs) < run->logs.count)
         close_logs(run);
     sampler_stop(run->sampler);
+    replay_close(run->replay);
     bool failed = logs_finish(&run->logs) || run->failed;
     rows_free(&run->rows);
     event_list_free(&run->unprinted);
@@ -140,7 +177,8 @@ static void write_report(struct run *run, bool to_logs_only)
         .query = &query,
         .rows = &run->rows,
         .namespace_name = run->namespace_name,
-        .with_idle = options->all || options->list,
+        /* Nothing can have changed within one dump. */
+        .with_idle = options->all || options->list || (run->replay && !run->monitor->ticks_taken),
         .with_meanings = options->list,
         .with_wire = options->wire,
     };
@@ -163,7 +201,7 @@ static void write_report(struct run *run, bool to_logs_only)
 static bool report_is_due(const struct run *run, const struct frame *frame)
 {
     return frame->cause == FRAME_TICK ||
-           (run_has_baseline(run) && !run->options->summary &&
+           (run_has_baseline(run) && !run->options->summary && !run->replay &&
             frame->time - run->reported_at >= 3 * frame->interval / 2);
 }
 
@@ -175,15 +213,18 @@ static void take_frame(struct run *run, struct frame *frame)
     monitor_consume(run->monitor, frame);
     if (is_first)
         monitor_mark(run->monitor, frame->mark, &frame->events);
+    if (is_first && run->replay && run->on_screen)
+        monitor_mark_boot(run->monitor);
     take_events(run, &frame->events);
 
     run->reports += is_due;
     if (is_first || is_due)
         run->reported_at = frame->time;
-    run->has_last_frame = options->list || frame->cause == FRAME_FINAL ||
+    run->has_last_frame = (options->list && !run->replay) || frame->cause == FRAME_FINAL ||
                           (options->count && run->reports == options->count);
-    run->ended = run->has_last_frame;
-    if (run->ended || (is_due && !options->summary))
+    /* The screen stays on the end of a replay. */
+    run->ended = run->has_last_frame && !(run->replay && run->on_screen);
+    if (run->has_last_frame || (is_due && !options->summary && !options->list))
         write_report(run, false);
     else if (!options->summary && strcmp(frame->mark, RESET_MARK) == 0)
         write_report(run, true); /* what the old baseline came to */
@@ -194,11 +235,17 @@ static void take_frame(struct run *run, struct frame *frame)
     }
 }
 
+static struct frame *next_frame(struct run *run)
+{
+    if (!run->replay)
+        return sampler_next_frame(run->sampler);
+    return run->has_last_frame ? NULL : replay_next_frame(run->replay);
+}
+
 bool run_take_frames(struct run *run)
 {
     int taken = 0;
-    for (struct frame *frame;
-         !run->ended && taken < FRAMES_PER_TURN && (frame = sampler_next_frame(run->sampler));
+    for (struct frame *frame; !run->ended && taken < FRAMES_PER_TURN && (frame = next_frame(run));
          taken++) {
         take_frame(run, frame);
         frame_free(frame);
@@ -208,6 +255,7 @@ bool run_take_frames(struct run *run)
 
 void run_wait_for_frames(struct run *run)
 {
-    (void)poll(&(struct pollfd){.fd = sampler_descriptor(run->sampler), .events = POLLIN}, 1, -1);
+    if (!run->replay)
+        (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
     run_take_frames(run);
 }

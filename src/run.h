@@ -1,9 +1,11 @@
-/* One run of the monitor: it takes the sampler's frames, and writes the reports that are due. */
+/* One run of the monitor: it takes frames, live or replayed, and writes the reports that are due.
+ */
 #ifndef RUN_H
 #define RUN_H
 
 #include "options.h"
 #include "output/logs.h"
+#include "record/replay.h"
 #include "sampler/sampler.h"
 
 struct run {
@@ -12,7 +14,8 @@ struct run {
     int signal_descriptor;
     int home_namespace; /* a descriptor of the one that --netns left, or -1 */
     char namespace_name[256];
-    struct sampler *sampler;
+    struct sampler *sampler; /* one of these two is NULL */
+    struct replay *replay;
     struct monitor *monitor;
 
     struct sink *out; /* NULL on screen, and with --quiet */
@@ -33,6 +36,10 @@ int run_finish(struct run *run);
 bool run_take_frames(struct run *run);
 /* The same, once there are some. The sampler never keeps one long, whatever its sources do. */
 void run_wait_for_frames(struct run *run);
+/* Asks for a final frame. */
+void run_ask_to_finish(struct run *run);
+/* Readable while frames may be waiting; -1 for a replay, whose frames are always ready. */
+int run_descriptor(const struct run *run);
 /* False until the first frame has come. */
 bool run_has_baseline(const struct run *run);
 

@@ -1,5 +1,6 @@
 #include "analysis/monitor.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +67,8 @@ bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name)
 
 double monitor_elapsed(const struct monitor *monitor, size_t mark)
 {
+    if (monitor->marks[mark].is_untimed)
+        return NAN;
     return clock_seconds(monitor->time - monitor->marks[mark].time);
 }
 
@@ -242,7 +245,7 @@ static void advance_track(const struct monitor *monitor, struct track *track, st
         else
             mark_track(monitor, track, mark, true);
     }
-    if (!monitor->config.keeps_history)
+    if (!monitor->config.keeps_history || monitor->is_untimed)
         return;
     if (!track->history)
         track->history = history_new();
@@ -264,6 +267,7 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     monitor->time = frame->time;
     monitor->wall = frame->wall;
     monitor->interval = frame->interval;
+    monitor->is_untimed = frame->is_untimed;
     monitor->ticks_taken = frame->ticks_taken;
     monitor->ticks_missed = frame->ticks_missed;
     follow_devices(monitor, frame);
@@ -282,7 +286,7 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         return;
     int found = monitor_find_mark(monitor, name);
     size_t mark = found == NO_MARK ? monitor->mark_count++ : (size_t)found;
-    monitor->marks[mark] = (struct mark){.time = monitor->time};
+    monitor->marks[mark] = (struct mark){.time = monitor->time, .is_untimed = monitor->is_untimed};
     text_copy(monitor->marks[mark].name, MARK_NAME_SIZE, name);
     monitor->newest_mark = mark;
     if (monitor->marks_made++ > 0)
@@ -294,6 +298,19 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
             stat_baseline_free(track->baselines[mark]);
             track->baselines[mark] = NULL;
             mark_track(monitor, track, mark, false);
+        }
+    }
+}
+
+void monitor_mark_boot(struct monitor *monitor)
+{
+    size_t mark = monitor->mark_count++;
+    monitor->marks[mark] = (struct mark){BOOT_MARK, monitor->time, .is_untimed = true};
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        for (size_t at = 0; at < monitor->subjects[i].track_count; at++) {
+            struct track *track = &monitor->subjects[i].tracks[at];
+            track->baselines[mark] = must_have(stat_baseline_new());
+            must_succeed(stat_baseline_consume(track->baselines[mark], track->block->set));
         }
     }
 }

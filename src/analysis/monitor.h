@@ -6,12 +6,15 @@
 
 /* The mark that `r` and SIGUSR1 move. */
 #define RESET_MARK "reset"
+/* The mark at which every counter stood at zero. */
+#define BOOT_MARK "boot"
 
 enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
 
 struct mark {
     char name[MARK_NAME_SIZE];
     int64_t time;
+    bool is_untimed;
 };
 
 /* A device, or with the id NO_DEVICE the namespace and the host. */
@@ -34,6 +37,7 @@ struct monitor_config {
 struct monitor {
     struct monitor_config config;
     int64_t time, wall, interval; /* of the latest frame */
+    bool is_untimed;
     uint64_t ticks_taken, ticks_missed;
 
     struct subject *subjects; /* in order of id */
@@ -55,10 +59,13 @@ void monitor_free(struct monitor *monitor);
 void monitor_consume(struct monitor *monitor, struct frame *frame);
 /* Sets a baseline at the frame consumed last, which must be one that a mark has closed. */
 void monitor_mark(struct monitor *monitor, const char *name, struct event_list *events);
+/* Adds BOOT_MARK. The one frame consumed so far must have counted its devices from zero. */
+void monitor_mark_boot(struct monitor *monitor);
 
 /* The mark's index, or NO_MARK. */
 int monitor_find_mark(const struct monitor *monitor, const char *name);
 bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name);
+/* NAN if unknown. */
 double monitor_elapsed(const struct monitor *monitor, size_t mark);
 
 /* These give NULL if there is none. Names find only devices that still exist. */

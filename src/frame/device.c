@@ -49,6 +49,8 @@ bool device_counts_in_software(const struct device *device)
 
 const char *device_state_name(const struct device *device)
 {
+    if (device->is_saved)
+        return "saved";
     if (!device->up)
         return "down";
     return device->carrier ? "up" : "no carrier";

@@ -19,6 +19,7 @@ struct device {
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
+    bool is_saved;     /* known only from saved text, which tells no index, state or MTU */
     bool born;         /* created, with its counters at zero, while we watched */
     uint32_t revision; /* rises with every link event */
     uint32_t restarts; /* rises when it goes down or up */

@@ -19,6 +19,7 @@ enum event_type {
     EVENT_MARK,
     EVENT_LOG,
     EVENT_OVERFLOW,
+    EVENT_REPLAY,
 };
 
 struct event {

@@ -28,6 +28,9 @@ struct block {
     struct stat_set *set;           /* owned; NULL until there has been one */
 };
 
+/* The mark that the first frame carries. */
+#define START_MARK "start"
+
 enum frame_cause {
     FRAME_TICK,
     FRAME_MARK, /* the first frame is one too */
@@ -39,6 +42,7 @@ struct frame {
     char mark[MARK_NAME_SIZE];
     int64_t time, wall; /* when the readings were asked for */
     int64_t interval;
+    bool is_untimed; /* `time` and `interval` are stand-ins that only keep frames in order */
     uint64_t ticks_taken, ticks_missed; /* since the start */
     struct device_list *devices;
     struct block **blocks; /* in order of block_key() */

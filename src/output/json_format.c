@@ -5,6 +5,7 @@
 
 #include "output/report.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 enum { REPORT_VERSION = 1 };
@@ -37,6 +38,11 @@ static json_object *new_number(struct short_text digits)
 static json_object *new_integer(uint64_t value)
 {
     return new_number(format_short("%llu", (unsigned long long)value));
+}
+
+static json_object *new_time(int64_t wall)
+{
+    return wall == NO_WALL_TIME ? NULL : new_text(format_utc(wall).text);
 }
 
 static void put(json_object *object, const char *key, json_object *value)
@@ -101,9 +107,9 @@ static void append_element(struct buffer *out, json_object *element)
 static json_object *new_object_of(const struct subject *subject)
 {
     json_object *object = must_have(json_object_new_object());
-    const char *device = subject_name(subject);
-    put(object, "device", new_text(device));
-    put(object, "ifindex", device ? new_integer((uint64_t)subject->device.ifindex) : NULL);
+    put(object, "device", new_text(subject_name(subject)));
+    put(object, "ifindex",
+        subject->device.ifindex ? new_integer((uint64_t)subject->device.ifindex) : NULL);
     return object;
 }
 
@@ -194,7 +200,7 @@ static void append_sources(struct buffer *out, const struct subject *subject)
 static json_object *new_event(const struct event *event)
 {
     json_object *object = must_have(json_object_new_object());
-    put(object, "time", new_text(format_utc(event->wall).text));
+    put(object, "time", new_time(event->wall));
     put(object, "device", new_text(event->device[0] ? event->device : NULL));
     put(object, "type", new_text(event_type_name(event->type)));
     put(object, "message", new_text(event->message));
@@ -205,10 +211,13 @@ static void write_json(struct buffer *out, const struct report *report, struct s
 {
     (void)state;
     const struct monitor *monitor = report->from.monitor;
-    buffer_printf(out, "{\"version\":%d,\"time\":\"%s\",\"baseline\":", REPORT_VERSION,
-                  format_utc(monitor->wall).text);
+    double elapsed = monitor_elapsed(monitor, report->from.mark);
+    buffer_printf(out, "{\"version\":%d,\"time\":", REPORT_VERSION);
+    append_value(out, new_time(monitor->wall));
+    buffer_puts(out, ",\"baseline\":");
     append_value(out, new_text(monitor->marks[report->from.mark].name));
-    buffer_printf(out, ",\"elapsed\":%.9f,\"netns\":", monitor_elapsed(monitor, report->from.mark));
+    buffer_printf(out, ",\"elapsed\":%s,\"netns\":",
+                  isnan(elapsed) ? "null" : format_short("%.9f", elapsed).text);
     append_value(out, new_text(report->namespace_name[0] ? report->namespace_name : NULL));
 
     buffer_puts(out, ",\"stats\":[");

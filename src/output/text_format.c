@@ -4,6 +4,7 @@
 
 #include "output/report.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 enum column { DEVICE, SOURCE, NAME, VALUE, DELTA, RATE, PEAK, WIRE, MEANING, COLUMNS };
@@ -168,13 +169,19 @@ static void write_lag(struct buffer *out, const struct rows *rows)
                      slowest->subject->label, slowest->decl->name, slowest->value.step_ms / 1e3);
 }
 
+static struct short_text stamp(int64_t wall)
+{
+    return format_short("%s%s", format_utc(wall).text, wall == NO_WALL_TIME ? "" : "  ");
+}
+
 static void write_text(struct buffer *out, const struct report *report, struct stream_state *state)
 {
     const struct monitor *monitor = report->from.monitor;
     if (state->has_reports)
         buffer_puts(out, "\n");
-    write_remark(out, "%s  %.3f s since baseline '%s'%s%s", format_utc(monitor->wall).text,
-                 monitor_elapsed(monitor, report->from.mark),
+    double elapsed = monitor_elapsed(monitor, report->from.mark);
+    write_remark(out, "%s%s since baseline '%s'%s%s", stamp(monitor->wall).text,
+                 isnan(elapsed) ? "unknown time" : format_short("%.3f s", elapsed).text,
                  monitor->marks[report->from.mark].name,
                  report->namespace_name[0] ? "  netns " : "", report->namespace_name);
     write_table(out, report);
@@ -183,7 +190,7 @@ static void write_text(struct buffer *out, const struct report *report, struct s
         write_sources(out, &monitor->subjects[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {
         const struct event *event = &report->events->events[i];
-        write_remark(out, "%s  %s", format_utc(event->wall).text, event_line(event).text);
+        write_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);
     }
 }
 

@@ -135,8 +135,10 @@ static void absorb_layout(struct feed *feed, struct event_list *events)
 static void absorb_readings(struct feed *feed, const struct round *round, struct event_list *events)
 {
     const struct device *device = feed->probe.device;
-    struct meter_context context = {
-        .window = feed->probe.window, .period = round->interval, .cut = round->cut};
+    struct meter_context context = {.window = feed->probe.window,
+                                    .period = round->interval,
+                                    .cut = round->cut,
+                                    .is_untimed = round->is_untimed};
     if (device) {
         bool in_software = device_counts_in_software(device);
         context.restarted = device->restarts != feed->restarts;

@@ -9,6 +9,7 @@ struct round {
     struct device_list *devices;
     int64_t interval;
     bool cut; /* a mark or the end falls here */
+    bool is_untimed;
 };
 
 struct feed {

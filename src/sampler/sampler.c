@@ -63,7 +63,8 @@ static void read_sources(struct sampler *sampler, struct frame *frame)
     frame->time = clock_monotonic();
     frame->wall = clock_wall();
 
-    const struct round round = {frame->devices, frame->interval, frame->cause != FRAME_TICK};
+    const struct round round = {
+        .devices = frame->devices, .interval = frame->interval, .cut = frame->cause != FRAME_TICK};
     /* One that is already late is not waited for again, or it would delay every frame. */
     for (size_t i = 0; i < sampler->worker_count; i++)
         sampler->workers[i].awaited =

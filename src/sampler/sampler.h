@@ -5,9 +5,6 @@
 #include "sources/directory.h"
 #include "sources/source.h"
 
-/* The mark that the first frame carries. */
-#define START_MARK "start"
-
 struct sampler_config {
     const struct source *const *sources; /* ends with NULL */
     struct source_paths paths;

@@ -160,7 +160,8 @@ bool worker_request(struct worker *worker, const struct round *round)
     /* This round replaces one that never began, but a mark in that one still has to cut. */
     bool cut = round->cut || worker->wanted.cut;
     device_list_unref(worker->wanted.devices);
-    worker->wanted = (struct round){device_list_ref(round->devices), round->interval, cut};
+    worker->wanted = (struct round){
+        .devices = device_list_ref(round->devices), .interval = round->interval, .cut = cut};
     pthread_cond_broadcast(&worker->changed);
     pthread_mutex_unlock(&worker->lock);
     return idle;

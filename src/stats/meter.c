@@ -139,14 +139,15 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     struct meter_stat *stat = &meter->stats[index];
     bool returned = stat->widener.seen && !(stat->value.flags & STAT_PRESENT);
     const struct widen_context known = {
-        .seconds = seconds_between(meter->previous, context->window),
+        .seconds =
+            context->is_untimed ? INFINITY : seconds_between(meter->previous, context->window),
         .ceiling = ceiling_of(decl, context->link_bits_s),
         .restarted = context->restarted || meter->relaid || returned,
         .born = meter->ever_read ? decl->born_on_use : context->born,
     };
     uint64_t last = stat->widener.last;
     struct widen_step step = widen(&stat->widener, decl, raw, &known);
-    step.timed &= !returned;
+    step.timed &= !returned && !context->is_untimed;
     /* It may have been reset while out of view. */
     step.lower_bound |= returned && step.increment;
     /* Nobody knows on which side of that mark it grew. */

@@ -22,6 +22,7 @@ struct meter_context {
     int64_t period; /* how often we mean to read */
     /* A mark falls here, so no later rate may reach back before this reading. */
     bool cut;
+    bool is_untimed;    /* any time at all may have passed since the previous reading */
     bool restarted;     /* the link went down or up since the previous reading */
     bool born;          /* the counters began at zero while we watched */
     bool may_lag;       /* hardware counters, which may be refreshed only now and then */

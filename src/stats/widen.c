@@ -53,7 +53,8 @@ static void begin_doubt(struct widener *state, uint64_t last)
 
 static bool gap_may_hide_wrap(const struct stat_decl *decl, const struct widen_context *context)
 {
-    return decl->width < 64 && context->ceiling * context->seconds >= ldexp(1, decl->width);
+    return decl->width < 64 && (isinf(context->seconds) ||
+                                context->ceiling * context->seconds >= ldexp(1, decl->width));
 }
 
 /* A bad read or a reset that was overtaken: only the part above the old level is sure. */
@@ -70,7 +71,8 @@ static struct widen_step first_step(const struct stat_decl *decl, uint64_t raw,
                                     const struct widen_context *context)
 {
     if (context->born && !decl->clear_on_read)
-        return (struct widen_step){.increment = raw};
+        return (struct widen_step){
+            .increment = raw, .lower_bound = raw && decl->width < 64 && isinf(context->seconds)};
     return (struct widen_step){.lower_bound = raw != 0};
 }
 

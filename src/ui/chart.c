@@ -9,13 +9,26 @@
 
 enum { AXIS_WIDTH = 6, IDLE_WIDTH = 4, BAR_WIDTH = 2, LABEL_SPACING = 12, FIGURE_WIDTH = 14 };
 
+#define NO_RATES "Rates need two dumps, with dates or -i."
+
+/* A replay has no more to come, so what is kept of it is spread over the whole width. */
+static struct time_columns columns_of(const struct view *view, size_t count)
+{
+    const struct monitor *monitor = view->from.monitor;
+    struct time_columns columns = {monitor->time, monitor->interval, count};
+    int64_t kept =
+        monitor->ticks_taken < HISTORY_LENGTH ? (int64_t)monitor->ticks_taken : HISTORY_LENGTH - 1;
+    if (view->run->replay && kept)
+        columns.length = (kept * monitor->interval + (int64_t)count - 1) / (int64_t)count;
+    return columns;
+}
+
 /* Returns the highest. */
 static double read_history(const struct view *view, const struct row *row, float *values,
                            size_t count)
 {
-    const struct monitor *monitor = view->from.monitor;
-    history_read(row->decl ? row->track->history : NULL, row->index,
-                 (struct time_columns){monitor->time, monitor->interval, count}, values);
+    history_read(row->track ? row->track->history : NULL, row->index, columns_of(view, count),
+                 values);
     double highest = 0;
     for (size_t i = 0; i < count; i++)
         highest = fmax(highest, values[i]);
@@ -42,15 +55,14 @@ static void draw_value_axis(struct area axis, double top)
         pen_put_right(&last, ROLE_DIM, "0");
 }
 
-static struct short_text time_ago(int64_t span)
-{
-    return format_short("-%s", (span < 10 * SECOND ? format_duration : format_age)(span).text);
-}
-
 void chart_history(const struct view *view, struct area area, const struct row *row)
 {
     if (area.height < 2 || area.width <= AXIS_WIDTH || !row->decl)
         return;
+    if (view->from.monitor->is_untimed || (view->run->replay && !view->from.monitor->ticks_taken)) {
+        draw_message(area, ROLE_DIM, NO_RATES);
+        return;
+    }
     struct pen time_axis = area_line(area_take_bottom(&area, 1), 0);
     int per_column = graph_samples_per_column(area.theme);
     struct area axis = area_take_left(&area, AXIS_WIDTH);
@@ -68,9 +80,11 @@ void chart_history(const struct view *view, struct area area, const struct row *
     struct pen unit = pen_take(&time_axis, AXIS_WIDTH - 1);
     pen_put_right(&unit, ROLE_DIM, is_rate ? units_rate_name(&view->units, row->decl->unit) : "");
     pen_take(&time_axis, 1);
-    pen_put_right(&time_axis, ROLE_DIM, "now");
-    pen_put_whole(&time_axis, ROLE_DIM,
-                  time_ago((int64_t)count * view->from.monitor->interval).text);
+    pen_put_right(&time_axis, ROLE_DIM, view->run->replay ? "end" : "now");
+    pen_put_whole(
+        &time_axis, ROLE_DIM,
+        format_short("-%s", format_span((int64_t)count * columns_of(view, count).length).text)
+            .text);
 }
 
 void chart_sparkline(const struct view *view, struct pen pen, const struct row *row)
@@ -157,9 +171,10 @@ static void draw_rate_axis(struct pen pen, struct bars bars, double scale)
 void chart_rate_histogram(const struct view *view, struct area area, const struct row *row)
 {
     const struct histogram *rates =
-        row->decl ? track_rates(row->track, view->from.mark, row->index) : NULL;
+        row->track ? track_rates(row->track, view->from.mark, row->index) : NULL;
     if (!rates || rates->total == 0) {
-        draw_message(area, ROLE_DIM, "No samples since the baseline yet.");
+        draw_message(area, ROLE_DIM,
+                     view->run->replay ? NO_RATES : "No samples since the baseline yet.");
         return;
     }
     draw_percentiles(view, &area, row, rates);

@@ -112,6 +112,10 @@ static void move(struct view *view, enum action action)
 
 static void act(struct view *view, enum action action, int argument)
 {
+    if (!view_allows(view, action)) {
+        view_notify(view, ROLE_PLAIN, "That key is for live devices, not saved dumps.");
+        return;
+    }
     switch (action) {
     case ACTION_RESET:
         sampler_mark(view->run->sampler, RESET_MARK);

@@ -126,11 +126,11 @@ void overview_device(const struct view *view, struct area area)
         {"tx ring", tx_ring.text},
         {"firmware", details->firmware},
         {"address", device->address},
-        {"mtu", mtu.text},
-        {"driver", details->driver},
+        {"mtu", device->mtu ? mtu.text : ""},
+        {"driver", device->is_saved && !details->driver[0] ? "? (see --driver)" : details->driver},
         {"version", details->version},
         {"bus", details->bus},
-        {"ifindex", ifindex.text},
+        {"ifindex", device->ifindex ? ifindex.text : ""},
     };
     struct box box = draw_box(area, ROLE_STRONG, "Device");
     for (size_t i = 0; i < COUNT_OF(facts); i++) {

@@ -20,6 +20,8 @@ enum role role_of_state(const struct subject *device)
 {
     if (device->removed)
         return ROLE_ALARM;
+    if (device->device.is_saved)
+        return ROLE_DIM;
     return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
 }
 

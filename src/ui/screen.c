@@ -17,15 +17,19 @@ static void add_hotspot(struct view *view, struct pen place, enum action action,
 
 static struct short_text age_of(const struct view *view, int64_t time)
 {
-    return format_age((view->paused ? view->paused->time : clock_monotonic()) - time);
+    bool is_still = view->paused || view->run->replay;
+    return format_age((is_still ? view->from.monitor->time : clock_monotonic()) - time);
 }
 
 static void draw_identity(const struct view *view, struct pen line)
 {
     const struct subject *device = view->device;
     const struct monitor *monitor = view->from.monitor;
-    pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %H:%M:%S").text);
-    if (view->interval > SECOND)
+    if (view->run->replay)
+        pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %Y-%m-%d %H:%M:%S").text);
+    else
+        pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %H:%M:%S").text);
+    if (view->interval > SECOND && !view->run->replay)
         pen_put_right(&line, ROLE_DIM, " read");
     pen_put(&line, ROLE_ACCENT, "nicstat-tui  ");
     if (device) {
@@ -37,9 +41,11 @@ static void draw_identity(const struct view *view, struct pen line)
                 device->removed ? " removed " : device_state_name(&device->device));
         /* Its totals cover less time than the baseline's age suggests. */
         if (!device->removed && device->appeared_at > monitor->marks[view->from.mark].time)
-            pen_put_whole(
-                &line, ROLE_WARN,
-                format_short("  appeared %s ago", age_of(view, device->appeared_at).text).text);
+            pen_put_whole(&line, ROLE_WARN,
+                          monitor->is_untimed ? "  appeared later"
+                                              : format_short("  appeared %s ago",
+                                                             age_of(view, device->appeared_at).text)
+                                                    .text);
         if (details->speed_mbit && !device->removed)
             pen_put_whole(&line, ROLE_PLAIN,
                           format_short("  %s%s", figure_speed(details).text,
@@ -69,6 +75,22 @@ static void draw_log_state(const struct logs *logs, struct pen *line)
     pen_put_right(line, ROLE_DIM, " log ");
 }
 
+static void draw_extent_of_replay(const struct view *view, struct pen *line)
+{
+    const struct monitor *monitor = view->from.monitor;
+    uint64_t samples = monitor->ticks_taken + 1;
+    bool is_boot = strcmp(monitor->marks[view->from.mark].name, BOOT_MARK) == 0;
+    pen_put(line, ROLE_PLAIN, is_boot ? " (totals)" : "");
+    pen_printf(line, ROLE_DIM, " %s ", view->theme.glyphs->separator);
+    pen_printf(line, ROLE_PLAIN, "%s sample%s", format_grouped(samples).text,
+               samples > 1 ? "s" : "");
+    if (samples > 1 && monitor->is_untimed)
+        pen_put(line, ROLE_WARN, ", no times (see -i)");
+    else if (samples > 1)
+        pen_printf(line, ROLE_PLAIN, " over %s",
+                   format_span(monitor->time - monitor->marks[0].time).text);
+}
+
 static void draw_status(const struct view *view, struct pen line)
 {
     const struct monitor *monitor = view->from.monitor;
@@ -78,9 +100,14 @@ static void draw_status(const struct view *view, struct pen line)
     draw_log_state(&view->run->logs, &line);
     pen_put(&line, ROLE_DIM, "baseline ");
     pen_put(&line, ROLE_STRONG, mark->name);
-    pen_put_whole(&line, ROLE_PLAIN, format_short(" %s ago", age_of(view, mark->time).text).text);
-    pen_printf(&line, ROLE_DIM, " %s every ", separator);
-    pen_put_whole(&line, ROLE_PLAIN, format_duration(view->interval).text);
+    if (view->run->replay) {
+        draw_extent_of_replay(view, &line);
+    } else {
+        pen_put_whole(&line, ROLE_PLAIN,
+                      format_short(" %s ago", age_of(view, mark->time).text).text);
+        pen_printf(&line, ROLE_DIM, " %s every ", separator);
+        pen_put_whole(&line, ROLE_PLAIN, format_duration(view->interval).text);
+    }
     pen_printf(&line, ROLE_DIM, " %s filter ", separator);
     pen_put(&line, filter[0] ? ROLE_WARN : ROLE_PLAIN, filter[0] ? filter : "none");
 }
@@ -125,8 +152,11 @@ static void draw_footer(struct view *view, struct pen line)
     const enum action *actions = panes[view->pane]->footer;
     struct pen left =
         pen_take(&line, pen_room(&line) - hint_width(ACTION_HELP) - hint_width(ACTION_QUIT));
+    if (view->run->replay && panes[view->pane]->number)
+        draw_hint(view, &left, ACTION_NEXT_BASELINE);
     for (size_t i = 0; i < COUNT_OF(panes[0]->footer) && actions[i]; i++)
-        draw_hint(view, &left, actions[i]);
+        if (view_allows(view, actions[i]))
+            draw_hint(view, &left, actions[i]);
     draw_hint(view, &line, ACTION_HELP);
     draw_hint(view, &line, ACTION_QUIT);
 }

@@ -36,7 +36,7 @@ static void take_signals(struct loop *loop)
 {
     struct signal_news news = signals_take();
     loop->view.quitting |= news.stop != 0;
-    if (news.mark)
+    if (news.mark && !loop->view.run->replay)
         sampler_mark(loop->view.run->sampler, RESET_MARK);
     if (!news.resized)
         return;
@@ -64,7 +64,7 @@ static void take_turn(struct loop *loop)
     struct view *view = &loop->view;
     struct pollfd waits[] = {
         [WAIT_SIGNALS] = {.fd = view->run->signal_descriptor, .events = POLLIN},
-        [WAIT_FRAMES] = {.fd = sampler_descriptor(view->run->sampler), .events = POLLIN},
+        [WAIT_FRAMES] = {.fd = run_descriptor(view->run), .events = POLLIN},
         [WAIT_KEYBOARD] = {.fd = loop->terminal.descriptor, .events = POLLIN},
     };
     (void)poll(waits, COUNT_OF(waits), milliseconds_to_wait(loop));
@@ -93,8 +93,11 @@ static void take_turn(struct loop *loop)
 
 int ui_loop(struct run *run, struct error *error)
 {
-    while (!run_has_baseline(run))
+    while (!run_has_baseline(run) || (run->replay && !run->has_last_frame)) {
+        if (signals_stop_was_asked() && run->replay)
+            return 0;
         run_wait_for_frames(run);
+    }
     struct loop loop = {.outdated = true};
     if (terminal_open(&loop.terminal, error))
         return -1;

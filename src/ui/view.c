@@ -26,6 +26,9 @@ void view_init(struct view *view, struct run *run)
     view->tables[PANE_EVENTS].descending = true;
 
     view_catch_up(view);
+    /* One dump has no growth to show, only totals. */
+    if (run->replay && run->monitor->ticks_taken == 0)
+        view->from.mark = (size_t)monitor_find_mark(run->monitor, BOOT_MARK);
     if (options->target_count == 0 || view_device_count(view) > 1)
         view->pane = PANE_DEVICES;
 }
@@ -39,7 +42,12 @@ void view_free(struct view *view)
 
 bool view_awaits_reading(const struct view *view)
 {
-    return monitor_elapsed(view->from.monitor, view->from.mark) == 0;
+    return !view->run->replay && monitor_elapsed(view->from.monitor, view->from.mark) == 0;
+}
+
+bool view_allows(const struct view *view, enum action action)
+{
+    return !view->run->replay || !action_specs[action].needs_live_source;
 }
 
 size_t view_device_count(const struct view *view)

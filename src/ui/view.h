@@ -75,6 +75,7 @@ void view_catch_up(struct view *view);
 void view_select_device(struct view *view, uint32_t id);
 /* True from a mark until the next reading, when nothing can be said to be idle. */
 bool view_awaits_reading(const struct view *view);
+bool view_allows(const struct view *view, enum action action);
 size_t view_device_count(const struct view *view);
 /* Lets columns shrink again, after a change to what they hold or to the window. */
 void view_forget_widths(struct view *view);

@@ -10,6 +10,8 @@
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 
+#define NO_WALL_TIME INT64_MIN
+
 int64_t clock_monotonic(void);
 int64_t clock_wall(void);
 

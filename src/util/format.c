@@ -91,8 +91,15 @@ struct short_text format_age(int64_t nanoseconds)
     return format_short("%" PRId64 "d%02" PRId64 "h", seconds / 86400, seconds / 3600 % 24);
 }
 
+struct short_text format_span(int64_t nanoseconds)
+{
+    return (nanoseconds < 10 * SECOND ? format_duration : format_age)(nanoseconds);
+}
+
 struct short_text format_utc(int64_t wall)
 {
+    if (wall == NO_WALL_TIME)
+        return (struct short_text){""};
     time_t seconds = (time_t)(wall / SECOND);
     struct tm parts;
     char date[32];
@@ -105,7 +112,8 @@ struct short_text format_local(int64_t wall, const char *format)
     time_t seconds = (time_t)(wall / SECOND);
     struct tm parts;
     struct short_text result = {{0}};
-    strftime(result.text, sizeof result.text, format, localtime_r(&seconds, &parts));
+    if (wall != NO_WALL_TIME)
+        strftime(result.text, sizeof result.text, format, localtime_r(&seconds, &parts));
     return result;
 }
 

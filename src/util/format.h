@@ -22,7 +22,9 @@ struct short_text format_decimal(double value);
 struct short_text format_duration(int64_t nanoseconds);
 /* "12s", "3m05s", "2h10m". */
 struct short_text format_age(int64_t nanoseconds);
-/* "2026-01-02T03:04:05.678901Z". */
+/* As a duration below ten seconds, and from there as an age. */
+struct short_text format_span(int64_t nanoseconds);
+/* "2026-01-02T03:04:05.678901Z". This and the next are empty for NO_WALL_TIME. */
 struct short_text format_utc(int64_t wall);
 /* strftime in the local zone. */
 struct short_text format_local(int64_t wall, const char *format)

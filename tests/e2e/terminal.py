@@ -23,7 +23,7 @@ class Terminal:
         self.errors = Path(self.home.name) / "errors"
         settings = {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8", **(variables or {})}
         command = ["env", *(f"{name}={value}" for name, value in settings.items())]
-        command += [str(binary), "-i", interval, *arguments]
+        command += [str(binary), *(["-i", interval] if interval else []), *arguments]
         script = Path(self.home.name) / "run"
         script.write_text(f"echo $$ >{self.home.name}/pid\nexec {shlex.join(command)}\n")
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "env PS1='$ ' sh -i")

@@ -30,6 +30,12 @@ from program import ROOT, run
         ("--speed 10", "not whole megabits"),
         ("-q", "--quiet needs --log"),
         ("-n 1 -- true", "--count cannot go with a command"),
+        ("--replay", "--replay needs a file"),
+        ("-r a.txt -- true", "--replay cannot go with a command"),
+        ("-r a.txt -N blue", "--replay cannot go with --netns"),
+        ("-r a.txt --sources link", "--sources leaves out ethtool"),
+        ("lo --driver igb", "--driver goes only with --replay"),
+        ("-N a -N b", "only one namespace"),
         ("lo --", "must be followed by a command"),
     ],
 )

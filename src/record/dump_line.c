@@ -1,0 +1,209 @@
+#include "record/dump_line.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define BLANKS " \t"
+#define DIGITS "0123456789"
+#define DECORATION "=-#*_+~[]<>: \t"
+
+static const struct {
+    const char *shape;
+    enum line_kind kind;
+} fixed_lines[] = {
+    {"", LINE_IGNORED},
+    {"NIC statistics:", LINE_HEADER},
+    {"^CNIC statistics:", LINE_HEADER},
+    {"no stats available", LINE_NO_STATS},
+    {"Cannot get stats *", LINE_NO_STATS},
+    {"...", LINE_IGNORED},
+    {"[...]", LINE_IGNORED},
+    {"…", LINE_IGNORED},
+    {"<snip>", LINE_IGNORED},
+    {"[snip]", LINE_IGNORED},
+    {"--", LINE_IGNORED}, /* between grep's matches */
+    {"^C", LINE_HEADING},
+    {"```*", LINE_HEADING},
+    {"{code*}", LINE_HEADING},
+    {"{noformat}", LINE_HEADING},
+    {"* wrote:", LINE_HEADING},
+    {"[sudo] password for *", LINE_IGNORED},
+    {"Script started on *", LINE_HEADING},
+    {"Script done on *", LINE_HEADING},
+    {"exit", LINE_HEADING},
+    {"logout", LINE_HEADING},
+};
+
+/* Headings such as "before" and "run2" tell samples apart, not interfaces. */
+static const char *const sample_words[] = {
+    "before", "after",  "start", "begin", "end",       "stop",     "first", "second",  "third",
+    "last",   "later",  "now",   "then",  "pre",       "post",     "old",   "new",     "baseline",
+    "run",    "sample", "test",  "dump",  "iteration", "snapshot", "step",  "round",   "t",
+    "pass",   "loop",   "stats", "utc",   "gmt",       "during",   "final", "initial",
+};
+
+/* Terminal logs colour their prompts and set the window's title. */
+static void remove_escapes(char *text)
+{
+    char *out = text;
+    while (*text) {
+        if (text[0] == '\033' && text[1] == '[') {
+            text += 2 + strspn(text + 2, DIGITS ";?");
+            text += *text != '\0';
+        } else if (text[0] == '\033' && text[1] == ']') {
+            text += strcspn(text, "\a");
+            text += *text != '\0';
+        } else {
+            *out++ = *text++;
+        }
+    }
+    *out = '\0';
+}
+
+static void trim_end(char *text, const char *characters)
+{
+    for (size_t length = strlen(text); length && strchr(characters, text[length - 1]);)
+        text[--length] = '\0';
+}
+
+/* The blank after the last sign is left, and goes with the dump's own indent. */
+static char *after_quoting(char *text)
+{
+    while (text[0] == '>' || (text[0] == ' ' && text[1] == '>'))
+        text += 1 + (text[0] == ' ');
+    return text;
+}
+
+/* Names may hold colons, so a count follows the last one. */
+static bool read_counter(const char *text, struct dump_line *line)
+{
+    const char *colon = strrchr(text, ':');
+    const char *digits = colon ? colon + 1 + strspn(colon + 1, BLANKS) : "";
+    if (!*digits || digits[strspn(digits, DIGITS)])
+        return false;
+    errno = 0;
+    line->value = strtoull(digits, NULL, 10);
+    line->name = text;
+    line->name_length = (size_t)(colon - text);
+    line->field = digits;
+    /* The seconds of a time are no count. */
+    return errno == 0 &&
+           (digits > colon + 1 || colon == text || !isdigit((unsigned char)colon[-1]));
+}
+
+static bool is_sample_word(const char *word, size_t length)
+{
+    size_t letters = 0;
+    while (letters < length && isalpha((unsigned char)word[letters]))
+        letters++;
+    for (size_t i = 0; i < COUNT_OF(sample_words); i++)
+        if (text_is_word(word, letters, sample_words[i]))
+            return true;
+    return false;
+}
+
+/* Among several words, an interface is the one with a digit, or the one said to be. */
+static void find_interface(const char *heading, bool may_be_any_word, struct dump_line *line)
+{
+    bool announced = may_be_any_word && !strpbrk(heading, BLANKS);
+    for (const char *word = heading; *word; word += strspn(word, BLANKS ":,()")) {
+        size_t length = strcspn(word, BLANKS ":,()");
+        if (text_is_word(word, length, "interface") || text_is_word(word, length, "device")) {
+            announced = true;
+        } else if (isalpha((unsigned char)*word) && length < sizeof line->interface &&
+                   !is_sample_word(word, length) && (announced || strcspn(word, DIGITS) < length)) {
+            memcpy(line->interface, word, length);
+            return;
+        }
+        word += length;
+    }
+}
+
+static bool is_ruled(const char *text)
+{
+    return strspn(text, "=-#*_+~") >= 2;
+}
+
+/* Returns LINE_UNKNOWN unless it is a heading, which a decorated line always is. */
+static enum line_kind read_heading(const char *text, struct dump_line *line)
+{
+    char *bare = xstrdup(text + strspn(text, DECORATION));
+    trim_end(bare, DECORATION);
+    bool is_comment = text[0] == '#' && strchr(BLANKS, text[1]);
+    bool decorated = is_ruled(text) || (text[0] == '[' && text_glob("*]", text));
+    bool is_one_word = !strpbrk(bare, BLANKS ":") && isalpha((unsigned char)bare[0]);
+
+    enum line_kind kind = LINE_UNKNOWN;
+    enum date_verdict verdict = date_line_read(bare, &line->date);
+    line->has_date = verdict == DATE_READ;
+    if (verdict == DATE_UNCLEAR)
+        kind = LINE_UNCLEAR_DATE;
+    else if (line->has_date || decorated)
+        kind = LINE_HEADING;
+    else if (is_one_word || text_glob("interface*", bare) || text_glob("device*", bare))
+        kind = LINE_WORD;
+    if (kind != LINE_UNKNOWN)
+        find_interface(bare, !line->has_date && !is_comment, line);
+    /* After root's prompt, a word is more likely a command. */
+    if (is_comment && !line->has_date && !line->interface[0])
+        kind = LINE_UNKNOWN;
+    free(bare);
+    return kind;
+}
+
+static bool read_field(const char *text, struct dump_line *line)
+{
+    const char *colon = strchr(text, ':');
+    if (!colon)
+        return false;
+    line->name = text;
+    line->name_length = (size_t)(colon - text);
+    line->field = colon + 1 + strspn(colon + 1, BLANKS);
+    return true;
+}
+
+/* The title line of `watch` ends in the host, a colon and the date. */
+static bool read_watch_date(const char *text, struct saved_date *date)
+{
+    if (!text_glob("Every *", text))
+        return false;
+    for (const char *colon; (colon = strstr(text, ": "));)
+        text = colon + 2;
+    return date_line_read(text, date) == DATE_READ;
+}
+
+static enum line_kind read_other(const char *text, struct dump_line *line,
+                                 struct shell_command *command)
+{
+    for (size_t i = 0; i < COUNT_OF(fixed_lines); i++)
+        if (text_glob(fixed_lines[i].shape, text))
+            return fixed_lines[i].kind;
+    bool is_field = read_field(text, line);
+    enum line_kind heading = strstr(text, "ethtool -") ? LINE_UNKNOWN : read_heading(text, line);
+    if (heading == LINE_HEADING || (heading == LINE_WORD && text[0] == '#'))
+        return heading;
+    if (!shell_command_read(text + (is_ruled(text) ? strspn(text, DECORATION) : 0), command))
+        return heading == LINE_UNKNOWN && is_field ? LINE_FIELD : heading;
+    line->has_date = read_watch_date(text, &line->date);
+    return LINE_COMMAND;
+}
+
+struct dump_line dump_line_read(char *text, struct shell_command *command)
+{
+    text = after_quoting(text);
+    trim_end(text, BLANKS);
+    struct dump_line line = {.kind = LINE_COUNTER, .text = text + strspn(text, BLANKS)};
+    bool is_comment = (text[0] == '#' || text[0] == '$') && text[1] == ' ';
+    if (!is_comment && read_counter(text, &line))
+        return line;
+    remove_escapes(text);
+    trim_end(text, BLANKS);
+    line = (struct dump_line){.text = text + strspn(text, BLANKS)};
+    line.kind = read_other(line.text, &line, command);
+    return line;
+}

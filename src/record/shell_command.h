@@ -1,0 +1,31 @@
+/* What a prompt and the command typed at it say about the output that follows. */
+#ifndef RECORD_SHELL_COMMAND_H
+#define RECORD_SHELL_COMMAND_H
+
+#include <stdbool.h>
+
+#include "frame/device.h"
+
+enum { MAX_COMMAND_INTERFACES = 64 };
+
+/* The interfaces whose output follows, in turn. An empty name is one that is not known. */
+struct interface_turns {
+    char names[MAX_COMMAND_INTERFACES][DEVICE_NAME_SIZE];
+    size_t count, next;
+};
+
+struct shell_command {
+    char host[DEVICE_NAME_SIZE];
+    struct interface_turns stats, info; /* of `ethtool -S` and of `ethtool -i` */
+    bool gives_one_dump;
+    bool gives_other_output; /* such as `ethtool -g`, whose lines look like counters */
+};
+
+/* False, leaving `command` alone, unless the line has a prompt or runs ethtool. */
+bool shell_command_read(const char *line, struct shell_command *command);
+
+void turns_set_one(struct interface_turns *turns, const char *name);
+/* Empty if it is not known. */
+const char *turns_take(struct interface_turns *turns);
+
+#endif
