@@ -17,6 +17,7 @@ struct feed *feed_new(const struct source *source, uint32_t device_id)
     struct feed *feed = xcalloc(1, sizeof *feed);
     feed->source = source;
     feed->device_id = device_id;
+    feed->probe.source = source;
     feed->probe.state = xcalloc(1, source->state_size);
     feed->meter = must_have(stat_meter_new());
     feed->answered_at = clock_monotonic();
@@ -43,6 +44,7 @@ static void replace_layout(struct stat_layout **held, struct stat_layout *layout
 static enum source_status describe(struct feed *feed, struct stat_layout **recent)
 {
     struct stat_layout *layout = must_have(stat_layout_new());
+    feed->probe.described = feed->layout;
     enum source_status status = feed->source->describe(&feed->probe, layout);
     if (status == SOURCE_OK && !stat_layout_equal(layout, feed->layout)) {
         if (!stat_layout_equal(layout, *recent))
@@ -143,11 +145,12 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
         bool in_software = device_counts_in_software(device);
         context.restarted = device->restarts != feed->restarts;
         context.born = device->born && (in_software || feed->source->starts_with_device);
-        context.may_lag = !in_software;
-        context.link_bits_s = device->real_speed_mbit * 1e6;
+        context.may_lag = !in_software && !feed->source->counted_by_host;
+        context.link_bits_s = feed->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
         feed->restarts = device->restarts;
     }
     context.restarted |= feed->probe.restarted;
+    context.may_be_short = feed->probe.restarted;
     feed->probe.restarted = false;
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &breaks));
@@ -172,7 +175,8 @@ void feed_absorb(struct feed *feed, const struct round *round, struct event_list
         feed->state = feed->status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
         return;
     }
-    feed->state = STATE_OK;
+    /* An empty reading is still metered, so that what appears later can count from zero. */
+    feed->state = feed->layout->count ? STATE_OK : STATE_UNSUPPORTED;
     if (feed->layout != feed->metered)
         absorb_layout(feed, events);
     absorb_readings(feed, round, events);

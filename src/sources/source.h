@@ -19,16 +19,21 @@ enum source_status {
     SOURCE_GONE, /* the device has been removed */
 };
 
+struct listing;
+
 /* One source at work on one device, or on the namespace or host. */
 struct probe {
+    const struct source *source;
     void *shared;                /* what open() returned */
     void *state;                 /* state_size bytes for this probe alone, zeroed at first */
     const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
+    const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
 
     /* The rest is the source's to fill in. */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct read_window window;         /* only if the values were read earlier, in prepare() */
-    bool restarted;                    /* its counters may have been reset since the last reading */
+    bool restarted;                    /* counters may have been reset: no wraps, only lower bounds */
+    uint64_t shape; /* for listing.c */
     struct device_details details;
     bool has_details;
 };
@@ -39,10 +44,12 @@ struct probe {
  */
 struct source {
     const char *name;
-    const char *summary;
+    const char *summary; /* NULL for a further scope of the source before it */
     enum source_scope scope;
     /* The kernel zeroes its counters with each new device; a NIC's own may outlive a reload. */
     bool starts_with_device;
+    /* Its counters never lag as a NIC's may, and the link's speed does not limit them. */
+    bool counted_by_host;
     size_t state_size;
 
     /* Sets up what all probes share. Anything that can fail belongs in the other hooks. */
@@ -50,10 +57,12 @@ struct source {
     void (*close)(void *shared);
     /* Optional: once a round before the probes, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
-    /* Declares the stats in an empty layout. */
+    /* Declares the stats in an empty layout. If it has none for now, it shows as unsupported. */
     enum source_status (*describe)(struct probe *probe, struct stat_layout *layout);
     /* Fills in one reading for each stat described. They come zeroed, which is absent. */
     enum source_status (*sample)(struct probe *probe, struct stat_reading *readings, size_t count);
+    /* Optional: serves both of those for stats that come and go. See listing.h. */
+    enum source_status (*list)(struct probe *probe, struct listing *listing);
 };
 
 enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,

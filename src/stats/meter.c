@@ -146,7 +146,11 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
         .born = meter->ever_read ? decl->born_on_use : context->born,
     };
     uint64_t last = stat->widener.last;
+    bool seen = stat->widener.seen;
     struct widen_step step = widen(&stat->widener, decl, raw, &known);
+    /* It was zero at the previous reading, so its total keeps a rate. */
+    step.timed |= !seen && meter->ever_read && known.born;
+    step.lower_bound |= seen && context->may_be_short;
     step.timed &= !returned && !context->is_untimed;
     /* It may have been reset while out of view. */
     step.lower_bound |= returned && step.increment;
