@@ -1,6 +1,8 @@
 #include "sources/netlink.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
+#include <linux/filter.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
@@ -132,6 +134,21 @@ int netlink_subscribe_generic(struct netlink *netlink, const char *family, const
     int id = genl_ctrl_resolve_grp(netlink->socket, family, group);
     nl_socket_disable_auto_ack(netlink->socket);
     return id < 0 ? -ENOENT : netlink_subscribe(netlink, id);
+}
+
+int netlink_keep_only(struct netlink *netlink, uint16_t type, uint16_t other_type)
+{
+    /* A filter loads in network order, and netlink is in the host's. */
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_H | BPF_ABS, offsetof(struct nlmsghdr, nlmsg_type)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htons(type), 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htons(other_type), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+    };
+    const struct sock_fprog filter = {COUNT_OF(steps), steps};
+    int socket = netlink_descriptor(netlink);
+    return setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) ? -errno : 0;
 }
 
 int netlink_drain(struct netlink *netlink, netlink_handler *handler, void *context)

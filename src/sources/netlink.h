@@ -7,6 +7,7 @@
 
 #include <linux/netlink.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* All zeros is a closed socket. */
 struct netlink {
@@ -35,6 +36,8 @@ int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
 
 int netlink_subscribe(struct netlink *netlink, int group);
 int netlink_subscribe_generic(struct netlink *netlink, const char *family, const char *group);
+/* Has the kernel discard all notifications but those of these two types. */
+int netlink_keep_only(struct netlink *netlink, uint16_t type, uint16_t other_type);
 /* Handles every queued notification without waiting. Gives -ENOBUFS if some were lost. */
 int netlink_drain(struct netlink *netlink, netlink_handler *handler, void *context);
 

@@ -3,6 +3,7 @@
 #define SOURCES_SOURCE_H
 
 #include "frame/frame.h"
+#include "util/clock.h"
 
 /* Where the kernel's files are; tests point this at fixtures. */
 struct source_paths {
@@ -32,7 +33,7 @@ struct probe {
     /* The rest is the source's to fill in. */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct read_window window;         /* only if the values were read earlier, in prepare() */
-    bool restarted;                    /* counters may have been reset: no wraps, only lower bounds */
+    bool restarted; /* counters may have been reset: no wraps, only lower bounds */
     uint64_t shape; /* for listing.c */
     struct device_details details;
     bool has_details;
@@ -69,6 +70,22 @@ enum source_status probe_say(struct probe *probe, enum source_status status, con
                              ...) PRINTF_LIKE(3);
 /* Reports a failed call, telling what this kernel or driver lacks from what went wrong. */
 enum source_status probe_errno(struct probe *probe, int error, const char *what);
+/* For a request that failed with ENODEV, which a detached device answers too. */
+enum source_status probe_no_device(struct probe *probe, const char *what);
+
+/* When to ask again what a device supports: on a link event, and rarely else. Zeroed, it is due. */
+struct recheck {
+    int64_t at;
+    uint32_t revision;
+};
+
+#define RECHECK_PERIOD (60 * SECOND)
+
+bool recheck_is_due(const struct recheck *recheck, const struct device *device);
+void recheck_later(struct recheck *recheck, const struct device *device);
+
+/* Whether one dump of the whole namespace is better than a request for each watched device. */
+bool worth_a_dump(const struct device_list *devices);
 
 /* Every source, in the order that reports list them; ends with NULL. */
 extern const struct source *const source_registry[];
