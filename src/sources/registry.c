@@ -3,6 +3,8 @@
 #define SOURCES(X)                                                                                 \
     X(link)                                                                                        \
     X(ethtool)                                                                                     \
+    X(qstats)                                                                                      \
+    X(qdisc)                                                                                       \
     X(softnet)                                                                                     \
     X(snmp)
 

@@ -51,7 +51,9 @@ def test_it_needs_no_privileges(veth):
             assert "CapEff:\t0000000000000000" in open(f"/proc/{stream.process.pid}/status").read()
             send("vb", 50)
             last = stream.until_delta("rx_packets", 50)
-    assert [source["state"] for source in last["sources"]] == ["ok"] * 4
+    working = {source["source"] for source in last["sources"] if source["state"] == "ok"}
+    assert working >= {"link", "ethtool", "softnet", "snmp"}
+    assert {source["state"] for source in last["sources"]} <= {"ok", "unsupported"}
     assert last["devices"][0]["driver"] == "veth"
 
 

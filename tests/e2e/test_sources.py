@@ -116,7 +116,10 @@ def test_without_netlink_500_interfaces_come_from_proc(kernel):
 
 def test_a_kernel_without_ethtool_netlink_loses_nothing(kernel):
     kernel.set("no-generic")
-    assert {s["state"] for s in report("va", "-l", env=kernel.env)["sources"]} == {"ok"}
+    seen = report("va", "-l", env=kernel.env)
+    assert seen.source("ethtool", "va")["state"] == "ok"
+    assert {source["state"] for source in seen["sources"]} == {"ok", "unsupported"}
+    assert "no `netdev` netlink family" in seen.source("qstats", "va")["message"]
 
 
 def test_sampling_never_dumps_the_links_again(kernel):
