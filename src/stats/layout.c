@@ -7,6 +7,8 @@
 
 #include "stats/hash.h"
 
+enum { REPEAT_SUFFIX_SIZE = sizeof "#18446744073709551615" };
+
 struct stat_decl stat_declare(const char *name, enum stat_kind kind, enum stat_unit unit)
 {
     return (struct stat_decl){
@@ -157,18 +159,44 @@ int stat_layout_add(struct stat_layout *layout, const struct stat_decl *decl)
     return *slot;
 }
 
+/* `suffix` points to the end of the name that `renamed` holds. */
+static bool repeat_is_taken(const struct stat_layout *layout, const struct stat_decl *renamed,
+                            char *suffix, size_t repeat)
+{
+    snprintf(suffix, REPEAT_SUFFIX_SIZE, "#%zu", repeat);
+    return *slot_for(layout, renamed) != STAT_NONE;
+}
+
 int stat_layout_add_numbered(struct stat_layout *layout, const struct stat_decl *decl)
 {
     int index = stat_layout_add(layout, decl);
-    for (unsigned repeat = 2; index == -EEXIST; repeat++) {
-        char *name;
-        if (asprintf(&name, "%s#%u", decl->name, repeat) < 0)
-            return -ENOMEM;
-        struct stat_decl renamed = *decl;
-        renamed.name = name;
-        index = stat_layout_add(layout, &renamed);
-        free(name);
+    if (index != -EEXIST)
+        return index;
+    size_t length = strlen(decl->name);
+    char *name = malloc(length + REPEAT_SUFFIX_SIZE);
+    if (!name)
+        return -ENOMEM;
+    memcpy(name, decl->name, length + 1);
+    struct stat_decl renamed = *decl;
+    renamed.name = name;
+
+    /* Numbers are given out in order, so the next is found by doubling and then halving. */
+    size_t taken = 1;
+    size_t vacant = 2;
+    while (repeat_is_taken(layout, &renamed, name + length, vacant)) {
+        taken = vacant;
+        vacant *= 2;
     }
+    while (vacant - taken > 1) {
+        size_t middle = taken + (vacant - taken) / 2;
+        if (repeat_is_taken(layout, &renamed, name + length, middle))
+            taken = middle;
+        else
+            vacant = middle;
+    }
+    snprintf(name + length, REPEAT_SUFFIX_SIZE, "#%zu", vacant);
+    index = stat_layout_add(layout, &renamed);
+    free(name);
     return index;
 }
 
