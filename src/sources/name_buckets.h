@@ -5,11 +5,11 @@
 #include "sources/name_tokens.h"
 #include "stats/layout.h"
 
+/* For names that give only one bound. */
 struct bucket_hints {
-    /* The previous bucket of the same direction, for names that give only an upper bound. */
-    struct stat_bucket previous;
-    /* The list has counted up through rx_62_..., rx_63_..., so rx_64_bytes is a queue too. */
-    bool queues_reach_here;
+    struct stat_bucket previous; /* the latest of the same direction */
+    uint64_t largest;            /* the highest bound so far, in any direction */
+    bool among_queues;           /* after rx_63_bytes, rx_64_bytes is a queue too */
 };
 
 /* Marks the numbers that it takes as used. */

@@ -1,62 +1,9 @@
 #include "sources/name_tokens.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/alloc.h"
-
-/* Each list begins and ends with a blank. A word may be in several. */
-static const struct {
-    uint32_t classes;
-    const char *words;
-} vocabulary[] = {
-    {WORD_RX, " rx rxq rq rcv rcvd recv receive received ingress inbound "},
-    {WORD_TX, " tx txq wq sq xmit sent transmit transmitted egress "},
-    {WORD_USUALLY_RX, " multicast broadcast unicast gro lro tpa rsc rss "},
-    {WORD_USUALLY_TX, " tso lso gso collisions collision deferred "},
-    {WORD_QUEUE, " queue q rxq txq rq wq sq ring chan channel ch rvec "},
-    {WORD_PRIORITY, " prio priority pri cos tc class ppp pb pripause "},
-    {WORD_PACKETS, " packets packet pkts pkt frames frame frms framecount "},
-    {WORD_BYTES, " bytes byte octets octet oct octetcount "},
-    {WORD_CAST | WORD_OF_PACKETS,
-     " unicast multicast broadcast ucast mcast bcast multicasts broadcasts "},
-    {WORD_OF_PACKETS, " xdp xmit pause xon xoff pxon pxoff pfc csum checksum vlan deferred "},
-    {WORD_OF_EVENTS,
-     " alloc allocation dma timeout timeouts event events irq irqs interrupts desc descs cqe compl "
-     "bits blocks duration usec transitions reset resets symbol ecc faults lane cmd pp "},
-    {WORD_DROP, " drop drops dropped discard discards discarded missed overrun overruns overflow "
-                "overflows nobuffer oob "},
-    {WORD_ERROR,
-     " err errs error errors errored fail failed fails failure failures bad crc fcs align jabber "
-     "jabbers runt undersize oversize timeout timeouts aborted underrun underruns underflow "
-     "illegal uncorrectable faults "},
-    {WORD_INTENDED, " filter filtered "},
-    {WORD_GAUGE, " ifindex temperature status state pending inflight available utilization "
-                 "occupancy qlen noise mode "},
-    {WORD_TALLY | WORD_FILLER, " cnt count cntr counter n events update updates change changes "},
-    {WORD_FILLER, " total tot ok good drv dma "},
-    {WORD_XDP, " xdp "},
-    {WORD_SIZE, " size sz frames frame pkts hist len "},
-    {WORD_BELOW, " lt less under "},
-    {WORD_AT_MOST, " le lte upto "},
-    {WORD_ABOVE, " gt greater over above "},
-    {WORD_AT_LEAST, " ge gte "},
-    {WORD_OPEN_END, " max up big jumbo plus more "},
-};
-
-static uint32_t classify(const char *word)
-{
-    char padded[TOKEN_SIZE + 2] = " ";
-    size_t length = strlen(word);
-    memcpy(padded + 1, word, length + 1);
-    padded[length + 1] = ' ';
-    uint32_t classes = 0;
-    for (size_t i = 0; i < COUNT_OF(vocabulary); i++)
-        if (strstr(vocabulary[i].words, padded))
-            classes |= vocabulary[i].classes;
-    return classes;
-}
+enum { MOST_DIGITS = 6, LONGEST_PHRASE = 3, SHORTEST_PART = 3 };
 
 /* Explicit ranges, as the locale must not change what a name means. */
 static bool is_lower(char character)
@@ -76,7 +23,7 @@ static bool is_letter(char character)
 
 static bool is_digit(char character)
 {
-    return isdigit((unsigned char)character);
+    return character >= '0' && character <= '9';
 }
 
 static size_t token_length(const char *text)
@@ -94,28 +41,98 @@ static size_t token_length(const char *text)
     return length;
 }
 
+/* Short words turn up inside others by chance, except for these. */
+static uint32_t part_classes(const char *letters, size_t length)
+{
+    bool can_be_part = length >= SHORTEST_PART ||
+                       (length == 2 && (letters[1] == 'x' || memcmp(letters, "to", 2) == 0));
+    return can_be_part ? word_classes(letters, length) : 0;
+}
+
+/*
+ * The length of the first part of a word that is run together: of two known words (latecol), after
+ * a direction (rxbds), or before a unit or a trouble (hderr). Otherwise the whole length.
+ */
+static size_t first_part(const char *letters, size_t length)
+{
+    for (size_t cut = length - 1; cut > 1; cut--)
+        if (part_classes(letters, cut) && part_classes(letters + cut, length - cut))
+            return cut;
+    if (length > 2 && (word_classes(letters, 2) & (WORD_RX | WORD_TX)) && letters[1] == 'x')
+        return 2;
+    const uint32_t endings = WORD_PACKETS | WORD_BYTES | WORD_DROP | WORD_SHORTAGE | WORD_ERROR;
+    for (size_t cut = 1; cut + SHORTEST_PART <= length; cut++)
+        if (word_classes(letters + cut, length - cut) & endings)
+            return cut;
+    return length;
+}
+
+/* Returns how many characters the token took. */
+static size_t read_token(struct token *token, const char *at)
+{
+    size_t length = token_length(at);
+    size_t kept = length < TOKEN_SIZE ? length : TOKEN_SIZE - 1;
+    for (size_t i = 0; i < kept; i++)
+        token->text[i] = (char)(is_upper(at[i]) ? at[i] - 'A' + 'a' : at[i]);
+    if (is_digit(*at)) {
+        if (length <= MOST_DIGITS) {
+            token->classes = WORD_NUMBER;
+            token->number = (uint32_t)strtoul(token->text, NULL, 10);
+        }
+    } else if (kept == length) {
+        token->classes = word_classes(token->text, length);
+        if (!token->classes) {
+            length = first_part(token->text, length);
+            token->text[length] = '\0';
+            token->classes = word_classes(token->text, length);
+        }
+    }
+    token->after = at[length];
+    return length;
+}
+
+/* Makes the first token the longest phrase that begins with it; returns how many tokens that is. */
+static int join_phrase(struct token *first, int available)
+{
+    char letters[LONGEST_PHRASE * TOKEN_SIZE];
+    size_t length = 0;
+    int taken = 1;
+    for (int i = 0; i < available && i < LONGEST_PHRASE && !is_digit(first[i].text[0]); i++) {
+        size_t more = strlen(first[i].text);
+        memcpy(letters + length, first[i].text, more + 1);
+        length += more;
+        uint32_t classes = i && length < TOKEN_SIZE ? word_classes(letters, length) : 0;
+        if (classes) {
+            memcpy(first->text, letters, length + 1);
+            first->classes = classes;
+            first->after = first[i].after;
+            taken = i + 1;
+        }
+    }
+    return taken;
+}
+
 void tokens_split(struct tokens *tokens, const char *name)
 {
-    tokens->count = 0;
-    for (const char *at = name; *at && tokens->count < MAX_TOKENS;) {
+    int count = 0;
+    for (const char *at = name; *at && count < MAX_TOKENS;) {
         if (!is_letter(*at) && !is_digit(*at)) {
             at++;
             continue;
         }
-        size_t length = token_length(at);
-        struct token *token = &tokens->list[tokens->count++];
-        *token = (struct token){.after = at[length]};
+        struct token *token = &tokens->list[count++];
+        *token = (struct token){0};
         if (at > name)
             token->before = at[-1];
-        for (size_t i = 0; i < length && i + 1 < TOKEN_SIZE; i++)
-            token->text[i] = (char)(is_upper(at[i]) ? at[i] - 'A' + 'a' : at[i]);
-        if (!is_digit(*at)) {
-            token->classes = classify(token->text);
-        } else if (length <= 6) {
-            token->classes = WORD_NUMBER;
-            token->number = (uint32_t)strtoul(token->text, NULL, 10);
-        }
-        at += length;
+        at += read_token(token, at);
+    }
+    tokens->count = 0;
+    tokens->classes = 0;
+    for (int from = 0; from < count;) {
+        int taken = join_phrase(&tokens->list[from], count - from);
+        tokens->classes |= tokens->list[from].classes;
+        tokens->list[tokens->count++] = tokens->list[from];
+        from += taken;
     }
 }
 
@@ -124,15 +141,31 @@ bool token_has(const struct tokens *tokens, int index, uint32_t classes)
     return index >= 0 && index < tokens->count && (tokens->list[index].classes & classes);
 }
 
-bool token_is(const struct tokens *tokens, int index, const char *text)
+bool token_is(const struct tokens *tokens, int index, const char *words)
 {
-    return index >= 0 && index < tokens->count && strcmp(tokens->list[index].text, text) == 0;
+    if (index < 0 || index >= tokens->count)
+        return false;
+    for (const char *at = words; *at; at += *at == ' ') {
+        const char *text = tokens->list[index].text;
+        while (*text && *text == *at)
+            text++, at++;
+        if (!*text && (!*at || *at == ' '))
+            return true;
+        while (*at && *at != ' ')
+            at++;
+    }
+    return false;
 }
 
-uint32_t tokens_classes(const struct tokens *tokens)
+bool token_is_free_number(const struct tokens *tokens, int index)
 {
-    uint32_t classes = 0;
+    return token_has(tokens, index, WORD_NUMBER) && !tokens->list[index].used;
+}
+
+bool tokens_include(const struct tokens *tokens, const char *words)
+{
     for (int i = 0; i < tokens->count; i++)
-        classes |= tokens->list[i].classes;
-    return classes;
+        if (token_is(tokens, i, words))
+            return true;
+    return false;
 }

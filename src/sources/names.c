@@ -3,284 +3,111 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/name_buckets.h"
+#include "sources/name_meaning.h"
+#include "sources/name_pairs.h"
 #include "util/alloc.h"
-#include "util/buffer.h"
 
-enum { MAX_PRIORITY = 15, MAX_QUEUE = 65535 };
+enum { MAX_BLOCK_QUEUE = 65535 };
 
-/* Drops that no single word gives away. */
-static const char *const drop_phrases[][3] = {
-    {"out", "of", "buffer"},   {"no", "dma", "resources"}, {"no", "bufs"},
-    {"allowance", "exceeded"}, {"rx", "fifo", "errors"},
-};
+static const struct name_block no_block = {.queue = STAT_NONE, .total = STAT_NONE};
 
 struct name_reader name_reader_start(struct stat_layout *layout, const char *driver)
 {
-    return (struct name_reader){
-        .layout = layout,
-        .driver = driver,
-        .first = layout->count,
-        .block_queue = STAT_NONE,
-        .last_queue = {STAT_NONE, STAT_NONE, STAT_NONE},
-    };
+    struct name_reader reader = {.layout = layout, .first = layout->count, .block = no_block};
+    driver_facts_select(&reader.facts, driver);
+    return reader;
 }
 
-static bool is_free_number(const struct tokens *tokens, int index)
+/* A heading is no counter: its value numbers a queue or a port. Returns whether this is one. */
+static bool open_block(struct name_block *block, const struct tokens *tokens, const char *name,
+                       uint64_t value)
 {
-    return token_has(tokens, index, WORD_NUMBER) && !tokens->list[index].used;
-}
-
-static int32_t take_number(struct tokens *tokens, int index)
-{
-    tokens->list[index].used = true;
-    return (int32_t)tokens->list[index].number;
-}
-
-/* "in" and "out" are directions, except as in out_of_buffer and in_range. */
-static enum stat_dir dir_of_word(const struct tokens *tokens, int index)
-{
-    if (token_has(tokens, index, WORD_RX | WORD_TX))
-        return token_has(tokens, index, WORD_RX) ? STAT_RX : STAT_TX;
-    if (index > 1 || index == tokens->count - 1 || token_is(tokens, index + 1, "of") ||
-        token_is(tokens, index + 1, "range") || token_is(tokens, index + 1, "use"))
-        return STAT_NO_DIR;
-    if (token_is(tokens, index, "in"))
-        return STAT_RX;
-    return token_is(tokens, index, "out") ? STAT_TX : STAT_NO_DIR;
-}
-
-/* The first one named wins: rx_xdp_tx happens on the receive side. */
-static enum stat_dir find_dir(const struct tokens *tokens, const char *name)
-{
-    for (int i = 0; i < tokens->count; i++) {
-        enum stat_dir dir = dir_of_word(tokens, i);
-        enum stat_dir next = dir_of_word(tokens, i + 1);
-        if (dir && next && next != dir && strchr(name, '+'))
-            return STAT_NO_DIR;
-        if (dir)
-            return dir;
+    int last = tokens->count - 1;
+    bool numbers_queue = token_is(tokens, last, "queue") && tokens->list[last].after == '#';
+    if (!numbers_queue && strncmp(name, "---", 3) != 0)
+        return false;
+    *block = no_block;
+    block->loopback = tokens_include(tokens, "loopback");
+    if (numbers_queue && value <= MAX_BLOCK_QUEUE) {
+        block->dir = name_dir(tokens, false);
+        block->queue = (int32_t)value;
     }
-    uint32_t classes = tokens_classes(tokens);
-    if (classes & WORD_USUALLY_TX)
-        return STAT_TX;
-    return classes & WORD_USUALLY_RX ? STAT_RX : STAT_NO_DIR;
-}
-
-static int32_t find_priority(struct tokens *tokens)
-{
-    for (int i = 1; i < tokens->count; i++)
-        if (is_free_number(tokens, i) && token_has(tokens, i - 1, WORD_PRIORITY) &&
-            tokens->list[i].number <= MAX_PRIORITY)
-            return take_number(tokens, i);
-    return STAT_NONE;
-}
-
-/* rx_queue_3_bytes, rxq3_bytes, [3]: rx_bytes, rx_bytes[3], 3: rcv_pkts, and rx64_bytes. */
-static int32_t find_stated_queue(struct tokens *tokens, const char *name)
-{
-    for (int i = 0; i < tokens->count; i++) {
-        const struct token *token = &tokens->list[i];
-        if (!is_free_number(tokens, i) || token->number > MAX_QUEUE)
-            continue;
-        bool after_dir = i == 1 && token_has(tokens, 0, WORD_RX | WORD_TX);
-        bool set_apart = token->after == '_' || token->after == '.';
-        bool attached = token->before == 'x' || token->before == '-';
-        if (token_has(tokens, i - 1, WORD_QUEUE) || (token->before == '[' && token->after == ']') ||
-            (i == 0 && strchr(name, ':')) ||
-            (after_dir && attached && set_apart && !token_is(tokens, i + 1, "to")))
-            return take_number(tokens, i);
-    }
-    return STAT_NONE;
-}
-
-/* rx_3_bytes, once it is clear that the number is no frame size. */
-static int32_t find_bare_queue(struct tokens *tokens)
-{
-    if (tokens->count < 3 || !token_has(tokens, 0, WORD_RX | WORD_TX) || !is_free_number(tokens, 1))
-        return STAT_NONE;
-    const struct token *number = &tokens->list[1];
-    bool is_quantity = number->after != '_' || number->number >= 1024;
-    return is_quantity || token_has(tokens, 2, WORD_NUMBER) ? STAT_NONE : take_number(tokens, 1);
-}
-
-static void find_labels(struct name_reader *reader, struct tokens *tokens, struct stat_decl *decl)
-{
-    decl->priority = find_priority(tokens);
-    decl->queue = find_stated_queue(tokens, decl->name);
-    /* 3_1: is a queue and its traffic class. */
-    if (tokens->count > 1 && tokens->list[0].used && is_free_number(tokens, 1) &&
-        tokens->list[1].after == ':')
-        decl->priority = take_number(tokens, 1);
-
-    const struct bucket_hints hints = {
-        .previous = reader->last_bucket[decl->dir],
-        .queues_reach_here =
-            reader->last_queue[decl->dir] == 63 || reader->last_queue[decl->dir] == 64,
-    };
-    decl->bucket = name_bucket(tokens, &hints);
-    if (decl->bucket.present)
-        reader->last_bucket[decl->dir] = decl->bucket;
-    else if (decl->queue == STAT_NONE && (decl->queue = find_bare_queue(tokens)) != STAT_NONE)
-        reader->last_queue[decl->dir] = decl->queue;
-}
-
-static bool has_drop_phrase(const struct tokens *tokens)
-{
-    for (size_t phrase = 0; phrase < COUNT_OF(drop_phrases); phrase++) {
-        const char *const *words = drop_phrases[phrase];
-        for (int i = 0; i < tokens->count; i++)
-            if (token_is(tokens, i, words[0]) && token_is(tokens, i + 1, words[1]) &&
-                (!words[2] || token_is(tokens, i + 2, words[2])))
-                return true;
-    }
-    return false;
-}
-
-static enum stat_trouble find_trouble(const struct tokens *tokens, enum stat_dir dir)
-{
-    uint32_t classes = tokens_classes(tokens);
-    for (int i = 0; i < tokens->count; i++)
-        /* An XDP program's verdict, unlike a failure to send what it redirected. */
-        if (dir != STAT_TX && token_has(tokens, i, WORD_XDP) && token_has(tokens, i + 1, WORD_DROP))
-            return STAT_NO_TROUBLE;
-    if (classes & WORD_INTENDED)
-        return STAT_NO_TROUBLE;
-    if ((classes & WORD_DROP) || has_drop_phrase(tokens))
-        return STAT_DROP;
-    return classes & WORD_ERROR ? STAT_ERROR : STAT_NO_TROUBLE;
-}
-
-/* Whether every word is a label, a filler, or of one of these classes. */
-static bool says_only(const struct tokens *tokens, uint32_t classes)
-{
-    classes |= WORD_QUEUE | WORD_FILLER;
-    for (int i = 0; i < tokens->count; i++)
-        if (!tokens->list[i].used && !token_has(tokens, i, classes) && !dir_of_word(tokens, i))
-            return false;
     return true;
 }
 
-static enum stat_unit find_unit(const struct tokens *tokens, const struct stat_decl *decl)
+/* A queue's block ends with its indent or, where there is none, with its direction. */
+static void follow_block(struct name_block *block, const struct tokens *tokens, size_t indent)
 {
-    uint32_t classes = tokens_classes(tokens);
-    if (decl->bucket.present)
-        return STAT_UNIT_PACKETS;
-    if (classes & WORD_BYTES)
-        return STAT_UNIT_BYTES;
-    if (classes & WORD_PACKETS)
-        return STAT_UNIT_PACKETS;
-    if (decl->trouble == STAT_DROP)
-        return STAT_UNIT_PACKETS;
-    if ((classes & WORD_OF_EVENTS) || decl->kind == STAT_GAUGE)
-        return STAT_UNIT_COUNT;
-    /* queue_0_rx_cnt can be nothing else. */
-    bool bare_tally = decl->dir && decl->queue != STAT_NONE &&
-                      token_is(tokens, tokens->count - 1, "cnt") && says_only(tokens, 0);
-    return (classes & WORD_OF_PACKETS) || (decl->trouble && decl->dir) || bare_tally
-               ? STAT_UNIT_PACKETS
-               : STAT_UNIT_COUNT;
+    if (block->queue == STAT_NONE)
+        return;
+    enum stat_dir dir = name_dir(tokens, false);
+    bool turns = dir && dir != block->dir && !(tokens->classes & WORD_XDP);
+    if (indent > block->indent)
+        block->indented = true;
+    else if (block->indented || turns)
+        *block = no_block;
 }
 
-static enum stat_coverage find_coverage(const struct tokens *tokens, const struct stat_decl *decl)
+/* The rows indented under a total of drops are its reasons, whatever they are called. */
+static void follow_total(struct name_block *block, struct stat_decl *decl, int32_t index,
+                         size_t indent)
 {
-    const uint32_t plain = WORD_PACKETS | WORD_BYTES;
-    if (decl->unit == STAT_UNIT_COUNT || decl->bucket.present || decl->kind != STAT_COUNTER)
-        return STAT_COVERS_SOME;
-    if (says_only(tokens, plain | WORD_DROP))
-        return STAT_COVERS_ALL;
-    if (says_only(tokens, plain | WORD_CAST))
-        return STAT_COVERS_ONE_CAST;
-    bool names_unit = tokens_classes(tokens) & plain;
-    return names_unit && says_only(tokens, plain | WORD_XDP) ? STAT_COVERS_XDP_PATH
-                                                             : STAT_COVERS_SOME;
-}
-
-static bool is_gauge(const struct tokens *tokens)
-{
-    uint32_t classes = tokens_classes(tokens);
-    return (classes & WORD_GAUGE) && !(classes & (WORD_TALLY | WORD_DROP | WORD_ERROR));
-}
-
-/* Returns true for the row that opens a block. */
-static bool follow_block(struct name_reader *reader, const struct tokens *tokens,
-                         struct stat_decl *decl, bool indented, uint64_t value)
-{
-    int last = tokens->count - 1;
-    bool opens = token_is(tokens, last, "queue") && tokens->list[last].after == '#';
-    if (opens && value <= MAX_QUEUE) {
-        reader->block_dir = decl->dir;
-        reader->block_queue = (int32_t)value;
-    } else if (!indented) {
-        reader->block_queue = STAT_NONE;
+    if (block->total != STAT_NONE && indent > block->total_indent) {
+        decl->part_of = block->total;
+        decl->unit = STAT_UNIT_PACKETS;
+        decl->coverage = STAT_COVERS_SOME;
+        if (!decl->trouble || decl->dir == STAT_TX)
+            decl->trouble = STAT_DROP;
+        return;
     }
-    if (reader->block_queue != STAT_NONE) {
-        decl->dir = reader->block_dir;
-        decl->queue = reader->block_queue;
-    }
-    return opens;
+    bool is_total = block->indented && decl->trouble == STAT_DROP && strstr(decl->name, "total");
+    block->total = is_total ? index : STAT_NONE;
+    block->total_indent = indent;
 }
 
-static char *trimmed_copy(const char *name, size_t length)
+static bool is_blank(char character)
 {
-    while (length && (name[length - 1] == ' ' || name[length - 1] == '\t'))
-        length--;
-    while (length && (name[0] == ' ' || name[0] == '\t'))
-        name++, length--;
-    return length ? must_have(strndup(name, length)) : xstrdup("(unnamed)");
+    return character == ' ' || character == '\t';
 }
 
 void name_reader_add(struct name_reader *reader, const char *name, size_t length, uint64_t value)
 {
-    char *trimmed = trimmed_copy(name, length);
+    size_t indent = 0;
+    while (length && is_blank(name[length - 1]))
+        length--;
+    while (indent < length && is_blank(name[indent]))
+        indent++;
+    char *trimmed =
+        length ? must_have(strndup(name + indent, length - indent)) : xstrdup("(unnamed)");
     struct tokens tokens;
     tokens_split(&tokens, trimmed);
 
-    struct stat_decl decl = stat_declare(trimmed, STAT_COUNTER, STAT_UNIT_COUNT);
-    decl.dir = find_dir(&tokens, trimmed);
-    find_labels(reader, &tokens, &decl);
-    if (follow_block(reader, &tokens, &decl, length && name[0] == ' ', value) || is_gauge(&tokens))
-        decl.kind = STAT_GAUGE;
-    decl.trouble = find_trouble(&tokens, decl.dir);
-    decl.unit = find_unit(&tokens, &decl);
-    decl.coverage = find_coverage(&tokens, &decl);
-    /* Queues count what passes between host and NIC, which has no FCS. */
-    if (decl.unit == STAT_UNIT_BYTES && decl.queue != STAT_NONE)
-        decl.fcs = STAT_FCS_EXCLUDED;
-    must_succeed(stat_layout_add_numbered(reader->layout, &decl));
-    free(trimmed);
-}
+    struct name_block *block = &reader->block;
+    bool is_heading = open_block(block, &tokens, trimmed, value);
+    if (is_heading)
+        block->indent = indent;
+    else
+        follow_block(block, &tokens, indent);
 
-/* The counter whose name differs from this one only in its word for the unit. */
-static int find_packet_counter(const struct stat_layout *layout, const struct stat_decl *bytes,
-                               struct buffer *name)
-{
-    static const char *const byte_words[] = {"bytes", "octets", "Octets", "Bytes", "byte"};
-    static const char *const packet_words[] = {"packets", "pkts",    "frames",
-                                               "cnt",     "Packets", "Frames"};
-    for (size_t from = 0; from < COUNT_OF(byte_words); from++) {
-        const char *word = strstr(bytes->name, byte_words[from]);
-        for (size_t to = 0; word && to < COUNT_OF(packet_words); to++) {
-            buffer_clear(name);
-            buffer_printf(name, "%.*s%s%s", (int)(word - bytes->name), bytes->name,
-                          packet_words[to], word + strlen(byte_words[from]));
-            struct stat_decl like = *bytes;
-            like.name = buffer_text(name);
-            int found = stat_layout_find(layout, &like);
-            if (found != STAT_NONE && layout->stats[found].unit == STAT_UNIT_PACKETS)
-                return found;
-        }
+    struct stat_decl decl = stat_declare(trimmed, STAT_GAUGE, STAT_UNIT_COUNT);
+    decl.dir = name_dir(&tokens, !block->loopback);
+    name_numbers(&tokens, &reader->history, &decl);
+    if (block->queue != STAT_NONE) {
+        decl.dir = block->dir;
+        decl.queue = block->queue;
     }
-    return STAT_NONE;
+    driver_facts_label(&reader->facts, &decl);
+    if (!is_heading)
+        name_meaning(&tokens, &decl);
+
+    int index = must_succeed(stat_layout_add_numbered(reader->layout, &decl));
+    follow_total(block, &reader->layout->stats[index], index, indent);
+    driver_facts_describe(&reader->facts, &reader->layout->stats[index]);
+    free(trimmed);
 }
 
 void name_reader_finish(struct name_reader *reader)
 {
-    struct buffer name = {0};
-    for (size_t i = reader->first; i < reader->layout->count; i++) {
-        struct stat_decl *decl = &reader->layout->stats[i];
-        if (decl->unit == STAT_UNIT_BYTES && decl->kind == STAT_COUNTER)
-            decl->packets = find_packet_counter(reader->layout, decl, &name);
-    }
-    buffer_free(&name);
+    name_pair_counters(reader->layout, reader->first);
+    driver_facts_link(&reader->facts, reader->layout, reader->first);
 }
