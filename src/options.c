@@ -83,7 +83,8 @@ static int choose_source(struct options *options, const char *name, size_t lengt
     bool found = false;
     for (size_t i = 0; source_registry[i]; i++) {
         const char *candidate = source_registry[i]->name;
-        buffer_printf(&known, "%s%s", i ? ", " : "", candidate);
+        if (source_registry[i]->summary)
+            buffer_printf(&known, "%s%s", i ? ", " : "", candidate);
         if (strlen(candidate) == length && strncmp(candidate, name, length) == 0) {
             options->sources[i] = source_registry[i];
             found = true;
@@ -308,7 +309,8 @@ void options_print_help(FILE *out)
                 spec->help);
     fputs("\nSources:\n", out);
     for (const struct source *const *source = source_registry; *source; source++)
-        fprintf(out, "  %-10s%s\n", (*source)->name, (*source)->summary);
+        if ((*source)->summary)
+            fprintf(out, "  %-10s%s\n", (*source)->name, (*source)->summary);
     fputs("\nA filter is words that must all match: text, glob*, /regex/, !word, dev:eth0,\n"
           "source:ethtool, queue:3, dir:rx, trouble:drop, rate>1k, delta>0.\n\n"
           "On screen, r marks a baseline, / filters, ? lists the keys and q quits.\n",

@@ -40,6 +40,7 @@ static uint64_t hash_decl(uint64_t hash, const struct stat_decl *decl)
     hash = hash_bytes(hash, decl->name, strlen(decl->name) + 1);
     if (decl->instance)
         hash = hash_bytes(hash, decl->instance, strlen(decl->instance) + 1);
+    hash = hash_bytes(hash, &decl->meaning, sizeof decl->meaning);
     return hash_bytes(hash, facts, sizeof facts);
 }
 

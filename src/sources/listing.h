@@ -51,7 +51,7 @@ struct field_stats {
 };
 
 struct field_stats field_stats_none(void);
-/* Declares fields[at], tied to those of its fellows that `listed` holds. */
+/* Declares fields[at], tied to those of its fellows that `listed` holds, if it has any. */
 struct stat_decl field_declare(const struct field *fields, size_t at,
                                const struct field_stats *listed);
 

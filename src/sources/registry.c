@@ -5,6 +5,8 @@
     X(ethtool)                                                                                     \
     X(qstats)                                                                                      \
     X(qdisc)                                                                                       \
+    X(irq)                                                                                         \
+    X(irq_host)                                                                                    \
     X(softnet)                                                                                     \
     X(snmp)
 

@@ -1,81 +1,9 @@
 /* The sources that read text files, on files as other kernels write them. */
-#include "support.h"
+#include "source_fixture.h"
 
-#include <ftw.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "sampler/feed.h"
 #include "sources/procfs.h"
 
 extern const struct source softnet_source, snmp_source;
-
-struct fixture {
-    char root[64];
-    struct feed *feed;
-    void *shared;
-    struct block *block;
-};
-
-static void put_file(const struct fixture *fixture, const char *name, const char *contents)
-{
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%s", fixture->root, name);
-    for (char *slash = path.data; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        (void)mkdir(path.data, 0700);
-    }
-    FILE *file = must_have(fopen(path.data, "w"));
-    fputs(contents, file);
-    fclose(file);
-    buffer_free(&path);
-}
-
-static void open_fixture(struct fixture *fixture, const struct source *source)
-{
-    *fixture = (struct fixture){.root = "/tmp/nicstat-test-XXXXXX"};
-    assert_non_null(mkdtemp(fixture->root));
-    fixture->feed = feed_new(source, NO_DEVICE);
-    fixture->shared = source->open(&(struct source_paths){fixture->root, fixture->root});
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
-static void close_fixture(struct fixture *fixture)
-{
-    fixture->feed->source->close(fixture->shared);
-    feed_free(fixture->feed);
-    block_unref(fixture->block);
-    assert_int_equal(nftw(fixture->root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-}
-
-static enum source_state read_once(struct fixture *fixture)
-{
-    struct stat_layout *recent = NULL;
-    struct event_list events = {0};
-    feed_read(fixture->feed, fixture->shared, NULL, &recent);
-    feed_absorb(fixture->feed, &(struct round){.interval = SECOND}, &events);
-    block_unref(fixture->block);
-    fixture->block = feed_publish(fixture->feed, NULL, &events);
-    stat_layout_unref(recent);
-    event_list_free(&events);
-    return fixture->block->state;
-}
-
-/* Absent if there is no such stat. */
-static struct stat_value value_of(const struct fixture *fixture, const char *name, int32_t cpu)
-{
-    const struct stat_set *set = fixture->block->set;
-    for (size_t i = 0; i < set->layout->count; i++)
-        if (strcmp(set->layout->stats[i].name, name) == 0 && set->layout->stats[i].cpu == cpu)
-            return set->values[i];
-    return stat_absent();
-}
 
 /* Three rows, in which `processed` is 0x10 times the row's number from 1. */
 static void put_softnet(const struct fixture *fixture, int columns, const unsigned cpus[3])
