@@ -3,7 +3,9 @@
 #define SOURCES(X)                                                                                 \
     X(link)                                                                                        \
     X(ethtool)                                                                                     \
+    X(std)                                                                                         \
     X(qstats)                                                                                      \
+    X(pagepool)                                                                                    \
     X(qdisc)                                                                                       \
     X(irq)                                                                                         \
     X(irq_host)                                                                                    \
