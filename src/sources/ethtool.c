@@ -4,10 +4,8 @@
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "sources/ethtool_io.h"
-#include "sources/names.h"
+#include "sources/ethtool_counters.h"
 #include "sources/netlink.h"
 #include "sources/source.h"
 #include "util/alloc.h"
@@ -42,7 +40,7 @@ static void *ethtool_open(const struct source_paths *paths)
 {
     (void)paths;
     struct ethtool_source *source = xcalloc(1, sizeof *source);
-    ethtool_io_init(&source->io);
+    ethtool_io_init(&source->io, ETHTOOL_DRIVER_COUNTERS);
     if (netlink_open(&source->notifications, NETLINK_GENERIC) == 0 &&
         netlink_subscribe_generic(&source->notifications, "ethtool", "monitor") < 0)
         netlink_close(&source->notifications);
@@ -120,25 +118,12 @@ static enum source_status failure(struct probe *probe, int result)
     return result == -EOPNOTSUPP ? no_counters(probe) : probe_errno(probe, -result, "ethtool -S");
 }
 
-/* Values are read too, because some drivers number their queues in a row of their own. */
 static int declare_counters(struct ethtool_io *io, uint32_t count, const char *driver,
                             struct stat_layout *layout)
 {
     const char *names;
-    const uint64_t *values;
     int result = ethtool_io_names(io, count, &names);
-    if (result)
-        return result;
-    char *kept = xmemdup(names, (size_t)count * ETHTOOL_NAME_SIZE);
-    result = ethtool_io_values(io, count, &values);
-    struct name_reader reader = name_reader_start(layout, driver);
-    for (size_t i = 0; result == 0 && i < count; i++) {
-        const char *name = kept + i * ETHTOOL_NAME_SIZE;
-        name_reader_add(&reader, name, strnlen(name, ETHTOOL_NAME_SIZE), values[i]);
-    }
-    name_reader_finish(&reader);
-    free(kept);
-    return result;
+    return result ? result : ethtool_counters_declare(io, names, count, driver, layout);
 }
 
 static enum source_status ethtool_describe(struct probe *probe, struct stat_layout *layout)
@@ -182,18 +167,8 @@ static enum source_status ethtool_sample(struct probe *probe, struct stat_readin
     if (state->count == 0)
         return no_counters(probe);
 
-    const uint64_t *values = NULL;
-    int result = ethtool_io_select(&source->io, probe->device->ifindex);
-    if (result)
-        return failure(probe, result);
-    result = ethtool_io_values(&source->io, (uint32_t)count, &values);
-    if (!ethtool_io_still_selected(&source->io))
-        result = -EAGAIN;
-    if (result)
-        return failure(probe, result);
-    for (size_t i = 0; i < count; i++)
-        readings[i] = (struct stat_reading){values[i], true};
-    return SOURCE_OK;
+    int result = ethtool_counters_read(&source->io, probe->device->ifindex, readings, count);
+    return result ? failure(probe, result) : SOURCE_OK;
 }
 
 const struct source ethtool_source = {

@@ -10,9 +10,16 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-void ethtool_io_init(struct ethtool_io *io)
+static const struct {
+    uint32_t strings, values;
+} sets[] = {
+    [ETHTOOL_DRIVER_COUNTERS] = {ETH_SS_STATS, ETHTOOL_GSTATS},
+    [ETHTOOL_PHY_COUNTERS] = {ETH_SS_PHY_STATS, ETHTOOL_GPHYSTATS},
+};
+
+void ethtool_io_init(struct ethtool_io *io, enum ethtool_counters counters)
 {
-    *io = (struct ethtool_io){.socket = -1};
+    *io = (struct ethtool_io){.counters = counters, .socket = -1};
 }
 
 static size_t page_size(void)
@@ -57,7 +64,8 @@ int ethtool_io_count(const struct ethtool_io *io)
     union {
         struct ethtool_sset_info info;
         char room[sizeof(struct ethtool_sset_info) + sizeof(uint32_t)];
-    } request = {.info = {.cmd = ETHTOOL_GSSET_INFO, .sset_mask = 1U << ETH_SS_STATS}};
+    } request = {
+        .info = {.cmd = ETHTOOL_GSSET_INFO, .sset_mask = 1U << sets[io->counters].strings}};
     int result = ethtool_io_call(io, &request);
     if (result || !request.info.sset_mask)
         return result;
@@ -95,7 +103,7 @@ int ethtool_io_names(struct ethtool_io *io, uint32_t count, const char **names)
     struct ethtool_gstrings *reply =
         reply_room(io, sizeof *reply + (size_t)count * ETHTOOL_NAME_SIZE);
     reply->cmd = ETHTOOL_GSTRINGS;
-    reply->string_set = ETH_SS_STATS;
+    reply->string_set = sets[io->counters].strings;
     reply->len = count;
     *names = (const char *)reply->data;
     return call_counted(io, reply, &reply->len);
@@ -104,7 +112,7 @@ int ethtool_io_names(struct ethtool_io *io, uint32_t count, const char **names)
 int ethtool_io_values(struct ethtool_io *io, uint32_t count, const uint64_t **values)
 {
     struct ethtool_stats *reply = reply_room(io, sizeof *reply + count * sizeof **values);
-    reply->cmd = ETHTOOL_GSTATS;
+    reply->cmd = sets[io->counters].values;
     reply->n_stats = count;
     *values = (const uint64_t *)reply->data;
     return call_counted(io, reply, &reply->n_stats);

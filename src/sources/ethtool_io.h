@@ -9,7 +9,10 @@
 
 enum { ETHTOOL_NAME_SIZE = 32, ETHTOOL_MAX_STATS = 1 << 20 };
 
+enum ethtool_counters { ETHTOOL_DRIVER_COUNTERS, ETHTOOL_PHY_COUNTERS };
+
 struct ethtool_io {
+    enum ethtool_counters counters; /* the set that it counts, names and reads */
     int socket;
     int ifindex;
     char name[IFNAMSIZ];
@@ -18,7 +21,7 @@ struct ethtool_io {
     size_t reply_size;
 };
 
-void ethtool_io_init(struct ethtool_io *io);
+void ethtool_io_init(struct ethtool_io *io, enum ethtool_counters counters);
 void ethtool_io_close(struct ethtool_io *io);
 
 /* Aims the next calls at this device. The kernel takes only names, so it looks the name up. */

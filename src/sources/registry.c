@@ -4,6 +4,7 @@
     X(link)                                                                                        \
     X(ethtool)                                                                                     \
     X(std)                                                                                         \
+    X(phy)                                                                                         \
     X(qstats)                                                                                      \
     X(pagepool)                                                                                    \
     X(qdisc)                                                                                       \

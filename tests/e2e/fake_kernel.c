@@ -3,7 +3,8 @@
  * steered by files in the directory $FAKE_KERNEL:
  *
  *   NAME.stats        lines of "VALUE NAME": the `ethtool -S` counters of that interface
- *   NAME.next         replaces NAME.stats between the call that counts and the call that reads
+ *   NAME.phy          the same for its PHY; reading them creates NAME.phy-read
+ *   NAME.next         replaces either between the call that counts and the call that reads
  *   NAME.errno        its counters fail with this error
  *   NAME.block        reading its counters blocks while this exists
  *   no-netlink        no netlink socket can be opened
@@ -11,6 +12,7 @@
  *   tiny-buffer       receive buffers are as small as the kernel allows
  *   interrupt-dumps   link dumps are flagged as interrupted, and lack the ifindex in this file
  *   requests          if it exists, each rtnetlink request's type is appended to it
+ *   generic-requests  the same for generic netlink
  */
 #include <errno.h>
 #include <limits.h>
@@ -24,6 +26,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -75,9 +78,9 @@ static bool copy_out(void *to, void *from, size_t size)
 }
 
 /* Returns how many counters there are, or -1. Either array may be NULL. */
-static int read_counters(const char *interface, __u8 *names, __u64 *values)
+static int read_counters(const char *interface, const char *suffix, __u8 *names, __u64 *values)
 {
-    FILE *file = fopen(path_of(interface, ".stats").text, "re");
+    FILE *file = fopen(path_of(interface, suffix).text, "re");
     int count = 0;
     for (char line[LINE_SIZE]; file && count >= 0 && fgets(line, sizeof line, file);) {
         char *rest;
@@ -94,27 +97,47 @@ static int read_counters(const char *interface, __u8 *names, __u64 *values)
     return count;
 }
 
-static int answer_counters(const char *interface, void *command)
+/* The suffix of the file that answers this command, or NULL. */
+static const char *counters_wanted(const void *command)
+{
+    const struct ethtool_sset_info *info = command;
+    const struct ethtool_gstrings *strings = command;
+    switch (info->cmd) {
+    case ETHTOOL_GSSET_INFO:
+        return info->sset_mask == 1U << ETH_SS_PHY_STATS ? ".phy" : ".stats";
+    case ETHTOOL_GSTRINGS:
+        return strings->string_set == ETH_SS_PHY_STATS ? ".phy" : ".stats";
+    case ETHTOOL_GSTATS:
+        return ".stats";
+    case ETHTOOL_GPHYSTATS:
+        return ".phy";
+    default:
+        return NULL;
+    }
+}
+
+static int answer_counters(const char *interface, const char *suffix, void *command)
 {
     __u32 type = *(__u32 *)command;
     if (exists(interface, ".errno"))
         return fail(number_in(interface, ".errno"));
     if (type == ETHTOOL_GSSET_INFO) {
         ((struct ethtool_sset_info *)command)->data[0] =
-            (__u32)read_counters(interface, NULL, NULL);
-        ((struct ethtool_sset_info *)command)->sset_mask = 1U << ETH_SS_STATS;
+            (__u32)read_counters(interface, suffix, NULL, NULL);
         return 0;
     }
     if (type == ETHTOOL_GSTRINGS) {
         struct ethtool_gstrings *reply = command;
-        reply->len = (__u32)read_counters(interface, reply->data, NULL);
+        reply->len = (__u32)read_counters(interface, suffix, reply->data, NULL);
         return reply->len == (__u32)-1 ? fail(EFAULT) : 0;
     }
     while (exists(interface, ".block"))
         usleep(POLL_MICROSECONDS);
-    (void)rename(path_of(interface, ".next").text, path_of(interface, ".stats").text);
+    (void)rename(path_of(interface, ".next").text, path_of(interface, suffix).text);
+    if (type == ETHTOOL_GPHYSTATS)
+        (void)mkdir(path_of(interface, ".phy-read").text, 0700);
     struct ethtool_stats *reply = command;
-    reply->n_stats = (__u32)read_counters(interface, NULL, reply->data);
+    reply->n_stats = (__u32)read_counters(interface, suffix, NULL, reply->data);
     return reply->n_stats == (__u32)-1 ? fail(EFAULT) : 0;
 }
 
@@ -124,12 +147,9 @@ int ioctl(int descriptor, unsigned long request, ...)
     va_start(arguments, request);
     struct ifreq *data = va_arg(arguments, struct ifreq *);
     va_end(arguments);
-    if (request == SIOCETHTOOL &&
-        (exists(data->ifr_name, ".stats") || exists(data->ifr_name, ".errno"))) {
-        __u32 type = *(__u32 *)data->ifr_data;
-        if (type == ETHTOOL_GSSET_INFO || type == ETHTOOL_GSTRINGS || type == ETHTOOL_GSTATS)
-            return answer_counters(data->ifr_name, data->ifr_data);
-    }
+    const char *suffix = request == SIOCETHTOOL ? counters_wanted(data->ifr_data) : NULL;
+    if (suffix && (exists(data->ifr_name, suffix) || exists(data->ifr_name, ".errno")))
+        return answer_counters(data->ifr_name, suffix, data->ifr_data);
     return (int)syscall(SYS_ioctl, descriptor, request, data);
 }
 
@@ -170,8 +190,9 @@ ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
 {
     int protocol = -1;
     (void)getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
-    FILE *log = exists("requests", "") ? fopen(path_of("requests", "").text, "ae") : NULL;
-    if (log && protocol == NETLINK_ROUTE)
+    const char *name = protocol == NETLINK_GENERIC ? "generic-requests" : "requests";
+    FILE *log = exists(name, "") ? fopen(path_of(name, "").text, "ae") : NULL;
+    if (log && (protocol == NETLINK_ROUTE || protocol == NETLINK_GENERIC))
         fprintf(log, "%d\n", ((const struct nlmsghdr *)message->msg_iov->iov_base)->nlmsg_type);
     if (log)
         fclose(log);

@@ -3,8 +3,10 @@
 import contextlib
 import fcntl
 import json
+import os
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -122,10 +124,58 @@ def test_qdiscs_are_not_dumped_again_while_none_counts(veth, kernel):
 
 
 def test_what_a_veth_lacks_is_named_and_has_no_stats(veth):
-    lacking = {"qstats": "no queue statistics", "qdisc": "no qdisc"}
+    lacking = {
+        "std": "no standard counters",
+        "phy": "no PHY counters",
+        "qstats": "no queue statistics",
+        "pagepool": "no page pools",
+        "qdisc": "no qdisc",
+        "irq": "no interrupts",
+    }
     seen = report("va", "-l", "--sources", ",".join(lacking))
     assert [stat for stat in seen["stats"] if stat.get("device")] == []
     for name, words in lacking.items():
         source = seen.source(name, "va")
         assert source["state"] == "unsupported"
         assert words in source["message"] or "the kernel has no" in source["message"]
+
+
+def test_many_devices_are_surveyed_by_dumps_that_the_kernel_accepts(kernel):
+    ip(*(f"link add p{n} type veth peer name q{n}" for n in range(50)))
+    kernel.set("generic-requests")
+    output = run("-o", "json", "-i", "1ms", "-n", "10", "--sources", "std,qstats", env=kernel.env)
+    sources = json.loads(output.stdout.splitlines()[-1])["sources"]
+    assert {source["state"] for source in sources} == {"unsupported"}
+    # Before Linux 6.2 the dump of link statistics is refused, and each device is asked.
+    assert len((kernel.directory / "generic-requests").read_text().split()) < 2 * 100
+
+
+def softirqs(name):
+    header, *rows = (line.split() for line in Path("/proc/softirqs").read_text().splitlines())
+    [counts] = (row[1:] for row in rows if row[0] == f"{name}:")
+    return {int(cpu[3:]): int(count) for cpu, count in zip(header, counts)}
+
+
+def test_softirqs_are_counted_on_the_cpu_that_ran_them(veth):
+    allowed = os.sched_getaffinity(0)
+    cpu = max(allowed)
+    before = softirqs("NET_RX")[cpu]
+    with Stream("va", "--sources", "irq") as stream:
+        os.sched_setaffinity(0, {cpu})
+        try:
+            send("va", 300)
+        finally:
+            os.sched_setaffinity(0, allowed)
+        # One run may take several packets, and other namespaces add theirs.
+        seen = stream.until(lambda seen: seen.delta("NET_RX", cpu=cpu) > 0)
+    assert before < seen.stat("NET_RX", cpu=cpu)["value"] <= softirqs("NET_RX")[cpu]
+    assert seen.source("irq")["scope"] == "host"
+    for name in {stat["name"] for stat in seen["stats"]}:
+        total, *shards = seen.find(name)
+        assert len(shards) == os.sysconf("SC_NPROCESSORS_ONLN")
+        assert total["delta"] == sum(shard["delta"] for shard in shards)
+
+
+def test_both_scopes_of_irq_go_by_one_name():
+    assert run("--help").stdout.count("\n  irq ") == 1
+    assert run("--sources", "nothing", status=2).stderr.count("irq") == 1

@@ -152,3 +152,31 @@ def test_an_interrupted_dump_deletes_no_device(kernel):
         send("vb", 2)
         stream.until_delta("rx_packets", 2, device="va")
     assert stream.events("removed") == []
+
+
+def test_phy_counters_are_apart_from_the_drivers_and_a_failed_read_is_absent(kernel):
+    kernel.counters("va", {"phy_receive_errors": 900})
+    kernel.counters("va", {"phy_receive_errors": 10}, suffix="phy")
+    with Stream("va", "-f", "source:phy", env=kernel.env) as stream:
+        kernel.counters("va", {"phy_receive_errors": 2**64 - 1}, suffix="phy")
+        stream.until(lambda seen: seen.stat("phy_receive_errors")["value"] is None)
+        more = {f"extra{n}": 0 for n in range(2000)}
+        kernel.counters("va", {**more, "phy_receive_errors": 13}, suffix="phy")
+        assert stream.until_delta("phy_receive_errors", 3).find("extra1999")
+    assert stream.seen[0].stat("phy_receive_errors")["trouble"] == "error"
+    assert stream.events("reset") == []
+
+
+def test_a_phy_whose_counters_a_read_may_clear_is_left_alone(kernel):
+    kernel.counters("va", {"phy_symbol_error_count": 4, "phy_open_detect": 0}, suffix="phy")
+    kernel.counters("vb", {"phy_idle_errors": 4}, suffix="phy")
+    seen = report("-l", "--sources", "phy", env=kernel.env)
+    assert "may clear" in seen.source("phy", "va")["message"]
+    assert [path.name for path in kernel.directory.glob("*.phy-read")] == ["vb.phy-read"]
+
+
+def test_the_one_phy_register_that_runs_on_wraps_at_16_bits(kernel):
+    kernel.counters("va", {"phy_symbol_errors": 65_530}, suffix="phy")
+    with Stream("va", "--sources", "phy", env=kernel.env) as stream:
+        kernel.counters("va", {"phy_symbol_errors": 4}, suffix="phy")
+        assert not stream.until_delta("phy_symbol_errors", 10)["stats"][0].get("lower_bound")
