@@ -6,12 +6,13 @@ import os
 import pytest
 
 import network
+import stack
 from guest import Guest
 from nics import Nic
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
-# The name in the guest, QEMU's model, and queues.
+# The name in the guest, QEMU's model, and taps.
 NICS = [
     ("e1000", "e1000", 1),
     ("e1000e", "e1000e", 1),
@@ -25,22 +26,18 @@ NICS = [
 @pytest.fixture(scope="session", params=os.environ["VM_KERNELS"].split())
 def guest(request):
     network.enter_new_namespace()
-    with contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as cleanup:
 
         def closing(thing):
-            return stack.enter_context(contextlib.closing(thing))
+            return cleanup.enter_context(contextlib.closing(thing))
 
         nics = [closing(Nic(number, *settings)) for number, settings in enumerate(NICS)]
         guest = closing(Guest(request.param, nics))
         guest.wait_for_boot()
         for nic in nics:
             nic.set_up(guest)
-        guest.run(
-            "ip link add bond type bond mode balance-rr",
-            "for nic in left right; do ip link set $nic down; ip link set $nic master bond; done",
-            "ip link add vlan link bond type vlan id 7",
-            "for device in bond vlan full sparse; do ip link set $device up; done",
-        )
+        stack.build(guest)
+        guest.run("ip link set full up", "ip link set sparse up")
         for device in [*guest.nics, "bond", "vlan"]:
-            guest.wait_until(f"cat /sys/class/net/{device}/operstate", "up")
+            guest.wait_for_link(device)
         yield guest

@@ -24,26 +24,30 @@ class Guest:
         self.nics = {nic.name: nic for nic in nics}
         self.directory = ROOT / "build/vm" / series
         self.console = self.directory / "console.log"
-        self.line, far_end = socket.socketpair()
+        self.line, far_line = socket.socketpair()
+        self.terminal, far_terminal = socket.socketpair()
         self.line.settimeout(PATIENCE)
+        self.terminal.settimeout(PATIENCE)
         self.answers = self.line.makefile("rb")
         # QEMU 7.2 has crashed a guest with corrupt flags where the kernel uses cmpxchg16b.
         command = f"""
             setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg,thread=single
             -M pc -cpu qemu64,-cx16 -smp {CPUS} -m 512 -nodefaults -display none -no-reboot
             -kernel vmlinuz -initrd initramfs -serial stdio
-            -chardev socket,id=shell,fd={far_end.fileno()} -serial chardev:shell
+            -chardev socket,id=shell,fd={far_line.fileno()} -serial chardev:shell
+            -chardev socket,id=terminal,fd={far_terminal.fileno()} -serial chardev:terminal
         """.split()
         command += ["-append", KERNEL_OPTIONS]
         command += [option for nic in nics for option in nic.qemu_options()]
-        with far_end, self.console.open("wb") as log:
+        shared = [far_line, far_terminal, *(tap for nic in nics for tap in nic.taps)]
+        with far_line, far_terminal, self.console.open("wb") as log:
             self.qemu = subprocess.Popen(
                 command,
                 cwd=self.directory,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[far_end.fileno(), *(tap.fileno() for nic in nics for tap in nic.taps)],
+                pass_fds=[file.fileno() for file in shared],
             )
 
     def close(self):
@@ -51,6 +55,7 @@ class Guest:
         self.qemu.wait()
         self.answers.close()
         self.line.close()
+        self.terminal.close()
 
     def ask(self, request):
         """Returns status, output and errors. After one lost answer, every later test fails too."""
@@ -88,6 +93,12 @@ class Guest:
         while (output := self.run(command).strip()) != str(expected):
             assert time.monotonic() < deadline, f"{command} gives {output}, not {expected}"
 
+    def wait_for_link(self, device):
+        self.wait_until(f"cat /sys/class/net/{device}/operstate", "up")
+
+    def is_at_least(self, *version):
+        return tuple(map(int, self.series.split("."))) >= version
+
     def report(self, arguments):
         return Report(parse_json(self.run(f"nicstat-tui -o json {arguments}")))
 
@@ -111,3 +122,21 @@ class Guest:
         output = self.run("cat report")
         assert ending == "status 0\n", output
         report.update(parse_json(output))
+
+    @contextlib.contextmanager
+    def stream(self, arguments):
+        """Yields a function that returns a report whose readings are all later than the call."""
+        program = f"nicstat-tui -o json -i 250ms {arguments} >stream 2>&1"
+        self.run(": >stream", f"{program} & echo $! >pid")
+
+        def fresh_report():
+            # The next line may be on its way already.
+            wanted = int(self.run("wc -l <stream")) + 2
+            self.wait_until(f"kill -0 $(cat pid); head -n {wanted} stream | wc -l", wanted)
+            return Report(parse_json(self.run(f"sed -n {wanted}p stream")))
+
+        try:
+            fresh_report()
+            yield fresh_report
+        finally:
+            self.run("kill $(cat pid)")

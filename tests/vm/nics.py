@@ -33,11 +33,12 @@ def arrived_at(tap):
 
 
 class Nic:
-    def __init__(self, number, name, model, queues=1):
+    def __init__(self, number, name, model, taps):
         self.name, self.model = name, model
         self.address = f"02:00:00:00:01:{number:02x}"
-        self.tap_names = [f"{name}q{queue}" for queue in range(queues)]
+        self.tap_names = [f"{name}q{queue}" for queue in range(taps)]
         self.taps = [self.open_tap(tap) for tap in self.tap_names]
+        self.queues = CPUS if model == "vmxnet3" else taps
         self.guest = None
 
     def open_tap(self, name):
@@ -91,15 +92,28 @@ class Nic:
         self.guest.wait_until(self.counter("tx_packets"), before + count)
 
     def transmit(self, frames, queue=0):
-        self.steer_to(queue)
+        if self.queues > 1:
+            self.steer_to(queue)
         with self.transmitting(packets(frames), queue):
             self.guest.run(send_command(self.name, frames))
 
+    def load_queues(self):
+        """Gives each queue traffic of its own, and returns it by direction and queue."""
+        traffic = {}
+        for queue in range(self.queues):
+            # With one tap, the NIC picks the RX queue, and QEMU's always pick the first.
+            has_tap = queue < len(self.taps)
+            traffic["rx", queue] = {60: 11 + 20 * queue, 1514: 5 + queue} if has_tap else {}
+            traffic["tx", queue] = {100: 70 - 10 * queue, 900: 3 + queue}
+            if has_tap:
+                self.receive(traffic["rx", queue], queue)
+            self.transmit(traffic["tx", queue], queue)
+        return traffic
+
     def steer_to(self, queue):
-        """With XPS, which a device has only if it has several queues."""
+        """Has XPS choose this queue on every CPU."""
         queues = f"/sys/class/net/{self.name}/queues"
         self.guest.run(
-            f"[ -e {queues}/tx-1 ] || exit 0",
             f"for mask in {queues}/tx-*/xps_cpus; do echo 0 >$mask; done",
             f"echo {2 ** CPUS - 1:x} >{queues}/tx-{queue}/xps_cpus",
         )

@@ -98,19 +98,25 @@ def test_no_source_fails_or_stalls(guest, name):
 
 @pytest.mark.parametrize("name", ["e1000", "e1000e", "vmxnet3"])
 def test_totals_outlast_taking_the_link_down(guest, name):
-    with guest.watch(f"{name} --sources link -i 100ms") as report:
+    with guest.stream(f"{name} --sources link") as fresh_report:
         exchange(guest.nics[name])
-        guest.run(f"ip link set {name} down", f"ip link set {name} up")
-        guest.wait_until(f"cat /sys/class/net/{name}/operstate", "up")
-        exchange(guest.nics[name])
-    assert report.delta("rx_packets") == 2 * packets(RECEIVED)
-    assert report.delta("tx_bytes") == 2 * octets(SENT)
+        guest.run(f"ip link set {name} down")
+        assert fresh_report()["devices"][0]["state"] != "up"
+        guest.run(f"ip link set {name} up")
+        guest.wait_for_link(name)
+        fresh_report()
+        # Fewer than before: a counter that falls and regains its level is taken for a bad read.
+        guest.nics[name].receive({60: 19})
+        stat = fresh_report().stat("rx_packets")
+    assert stat["delta"] == packets(RECEIVED) + 19
+    # vmxnet3 starts again from zero, and what it had counted since the last reading is unknown.
+    assert (stat["value"] == 19) == stat.get("lower_bound", False) == (name == "vmxnet3")
 
 
 @pytest.mark.parametrize("name", ["e1000", "e1000e", "vmxnet3"])
 def test_a_wire_rate_is_right_unless_called_an_estimate(guest, name):
     guest.run(f"ethtool -K {name} tso off gso off gro off lro off")
-    guest.wait_until(f"cat /sys/class/net/{name}/operstate", "up")
+    guest.wait_for_link(name)
     with guest.watch(f"{name} --wire --sources link,ethtool -f bytes") as report:
         exchange(guest.nics[name])
     on_the_wire = {"rx": octets(RECEIVED, FCS + GAP), "tx": octets(SENT, FCS + GAP)}
