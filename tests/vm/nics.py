@@ -12,6 +12,7 @@ from program import wait_for
 
 TAP_FOR_QEMU = network.TAP_WITHOUT_HEADER | 0x4000  # IFF_VNET_HDR
 MULTI_QUEUE = 0x100
+FCS = 4
 
 
 def packets(frames):
