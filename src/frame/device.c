@@ -21,8 +21,10 @@ struct device_list *device_list_ref(struct device_list *list)
 
 void device_list_unref(struct device_list *list)
 {
-    if (list && atomic_fetch_sub(&list->references, 1) == 1)
-        free(list);
+    if (!list || atomic_fetch_sub(&list->references, 1) != 1)
+        return;
+    free(list->ties);
+    free(list);
 }
 
 static int compare_id(const void *key, const void *element)
@@ -37,14 +39,79 @@ const struct device *device_list_find(const struct device_list *list, uint32_t i
     return bsearch(&id, list->devices, list->count, sizeof list->devices[0], compare_id);
 }
 
+enum trait {
+    OVER_HARDWARE = 1 << 0, /* passes on the counters of hardware */
+    COUNTS_MEMBERS = 1 << 1,
+    STACKED = 1 << 2, /* its IFLA_LINK is a lower link */
+    PAIRED = 1 << 3,  /* its IFLA_LINK is its other end */
+    TUNNEL = 1 << 4,
+};
+
+/* Hardware has no kind. As a master, it is a failover pair such as hv_netvsc and its VF. */
+static const struct {
+    const char *kind;
+    unsigned traits;
+} kinds[] = {
+    {"", OVER_HARDWARE | COUNTS_MEMBERS},
+    {"bond", OVER_HARDWARE | COUNTS_MEMBERS},
+    {"team", OVER_HARDWARE | COUNTS_MEMBERS},
+    {"dsa", OVER_HARDWARE | STACKED},
+    {"ipoib", OVER_HARDWARE},
+    {"can", OVER_HARDWARE},
+    {"veth", PAIRED},
+    {"netkit", PAIRED},
+    {"vlan", STACKED},
+    {"macvlan", STACKED},
+    {"macvtap", STACKED},
+    {"ipvlan", STACKED},
+    {"ipvtap", STACKED},
+    {"macsec", STACKED},
+    {"vxlan", TUNNEL},
+    {"geneve", TUNNEL},
+    {"gre", TUNNEL},
+    {"gretap", TUNNEL},
+    {"erspan", TUNNEL},
+    {"ip6gre", TUNNEL},
+    {"ip6gretap", TUNNEL},
+    {"ip6erspan", TUNNEL},
+    {"ipip", TUNNEL},
+    {"sit", TUNNEL},
+    {"ip6tnl", TUNNEL},
+    {"vti", TUNNEL},
+    {"vti6", TUNNEL},
+    {"xfrm", TUNNEL},
+    {"wireguard", TUNNEL},
+    {"ovpn", TUNNEL},
+    {"bareudp", TUNNEL},
+    {"gtp", TUNNEL},
+    {"ppp", TUNNEL},
+    {"ifb", TUNNEL},
+};
+
+static bool has_trait(const struct device *device, enum trait trait)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if ((kinds[i].traits & trait) && strcmp(device->kind, kinds[i].kind) == 0)
+            return true;
+    return false;
+}
+
 bool device_counts_in_software(const struct device *device)
 {
-    /* These have a link kind, but pass on the counters of hardware. */
-    static const char *const over_hardware[] = {"bond", "team", "dsa", "ipoib", "can"};
-    for (size_t i = 0; i < COUNT_OF(over_hardware); i++)
-        if (strcmp(device->kind, over_hardware[i]) == 0)
-            return false;
-    return device->kind[0] != '\0';
+    return !has_trait(device, OVER_HARDWARE);
+}
+
+bool device_is_tunnel(const struct device *device)
+{
+    /* A tap, which has the same kind, is usually a guest's NIC. */
+    return has_trait(device, TUNNEL) || (strcmp(device->kind, "tun") == 0 && !device->ethernet);
+}
+
+struct device_tie device_tie_of(const struct device *device, int master, int link)
+{
+    return (struct device_tie){device->ifindex, master, has_trait(device, STACKED) ? link : 0,
+                               has_trait(device, PAIRED) ? link : 0,
+                               has_trait(device, COUNTS_MEMBERS)};
 }
 
 const char *device_state_name(const struct device *device)

@@ -37,10 +37,21 @@ struct device_details {
     uint32_t rx_queues, rx_queues_max, tx_queues, tx_queues_max;
 };
 
+/* How one link, watched or not, is stacked on others. An index of 0 is none. */
+struct device_tie {
+    int ifindex;
+    int master;          /* the bond, bridge or the like that it is a member of */
+    int lower;           /* the link that it sends through, as a VLAN does */
+    int peer;            /* the other end of a veth */
+    bool counts_members; /* its counters hold all that its members count, as a bond's do */
+};
+
 /* The watched devices in order of id. Immutable and shared. */
 struct device_list {
     atomic_uint references;
-    size_t unwatched; /* how many others the namespace has */
+    size_t unwatched;        /* how many others the namespace has */
+    struct device_tie *ties; /* owned; of every link, in order of ifindex */
+    size_t tie_count;
     size_t count;
     struct device devices[];
 };
@@ -52,6 +63,10 @@ const struct device *device_list_find(const struct device_list *list, uint32_t i
 
 /* True where the kernel counts each packet as it passes, rather than asking hardware. */
 bool device_counts_in_software(const struct device *device);
+/* Its packets are counted again, wrapped or copied, on whichever other link they are routed to. */
+bool device_is_tunnel(const struct device *device);
+/* The tie of a link that has this master, and that IFLA_LINK in its own namespace. */
+struct device_tie device_tie_of(const struct device *device, int master, int link);
 const char *device_state_name(const struct device *device);
 
 #endif

@@ -11,6 +11,7 @@ enum { LISTED_NAMES_SIZE = 800 };
 
 struct entry {
     struct device device; /* id 0 while unwatched */
+    struct device_tie tie;
     uint32_t carrier_changes;
     bool listed;
 };
@@ -119,7 +120,9 @@ static struct entry *insert_entry(struct directory *directory, size_t position)
 void directory_update(struct directory *directory, const struct link_report *report)
 {
     size_t position = position_of(directory, report->device.ifindex);
-    struct entry now = {report->device, report->carrier_changes, .listed = true};
+    struct entry now = {report->device,
+                        device_tie_of(&report->device, report->master, report->link),
+                        report->carrier_changes, .listed = true};
     struct entry *entry;
     if (holds(directory, position, report->device.ifindex)) {
         entry = &directory->entries[position];
@@ -227,7 +230,10 @@ static struct device_list *list_watched(struct directory *directory)
         watched += directory->entries[i].device.id != 0;
     struct device_list *list = device_list_new(watched);
     list->unwatched = directory->count - watched;
+    list->ties = xcalloc(directory->count, sizeof *list->ties);
+    list->tie_count = directory->count;
     for (size_t i = 0, out = 0; i < directory->count; i++) {
+        list->ties[i] = directory->entries[i].tie;
         struct device *device = &directory->entries[i].device;
         if (device->id)
             list->devices[out++] = *device;

@@ -14,6 +14,7 @@ struct targets {
 struct link_report {
     struct device device; /* without what the directory keeps: id, speed, born and so on */
     const char *altnames; /* each terminated, and then an empty one; or NULL */
+    int master, link;     /* as IFLA_MASTER and IFLA_LINK, if in this namespace; or 0 */
     uint32_t carrier_changes;
     bool polled; /* not a sign that anything has changed */
     bool unused; /* it has counted nothing yet */

@@ -1,0 +1,109 @@
+#include "analysis/stacking.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+struct link_state {
+    bool is_wanted;
+    bool is_held;    /* a wanted master counts all that it does */
+    bool is_covered; /* something below it counts its packets */
+};
+
+static int compare_ifindex(const void *key, const void *element)
+{
+    int ifindex = *(const int *)key;
+    const struct device_tie *tie = element;
+    return (ifindex > tie->ifindex) - (ifindex < tie->ifindex);
+}
+
+/* A link that is not known has the place after the last. */
+static size_t place_of(const struct device_list *links, int ifindex)
+{
+    const struct device_tie *tie =
+        ifindex && links->tie_count
+            ? bsearch(&ifindex, links->ties, links->tie_count, sizeof *tie, compare_ifindex)
+            : NULL;
+    return tie ? (size_t)(tie - links->ties) : links->tie_count;
+}
+
+struct device_tie stacking_tie(const struct device_list *links, int ifindex)
+{
+    size_t place = place_of(links, ifindex);
+    return place < links->tie_count ? links->ties[place] : (struct device_tie){0};
+}
+
+static bool is_seen(const struct link_state *state)
+{
+    return state->is_wanted || state->is_held || state->is_covered;
+}
+
+static bool set_if(bool *flag, bool reason)
+{
+    bool is_news = reason && !*flag;
+    *flag |= reason;
+    return is_news;
+}
+
+/* These two go one level further each time, and are false once there is no more to do. */
+static bool spread_holding(const struct device_list *links, struct link_state *states)
+{
+    bool spread = false;
+    for (size_t i = 0; i < links->tie_count; i++) {
+        size_t master = place_of(links, links->ties[i].master);
+        if (master < links->tie_count && links->ties[master].counts_members)
+            spread |=
+                set_if(&states[i].is_held, states[master].is_wanted || states[master].is_held);
+    }
+    return spread;
+}
+
+static bool spread_covering(const struct device_list *links, struct link_state *states)
+{
+    bool spread = false;
+    for (size_t i = 0; i < links->tie_count; i++) {
+        struct link_state *state = &states[i];
+        size_t master = place_of(links, links->ties[i].master);
+        spread |=
+            set_if(&state->is_covered, is_seen(&states[place_of(links, links->ties[i].lower)]));
+        if (master < links->tie_count)
+            spread |= set_if(&states[master].is_covered,
+                             state->is_held ? state->is_covered : is_seen(state));
+    }
+    return spread;
+}
+
+/* What a bridge forwards to such an end was counted when it came in on another port. */
+static bool is_far_end_of_port(const struct device_list *links, const struct link_state *states,
+                               int ifindex)
+{
+    struct device_tie tie = stacking_tie(links, ifindex);
+    return !tie.master && states[place_of(links, tie.peer)].is_wanted &&
+           stacking_tie(links, tie.peer).master;
+}
+
+void stacking_choose(const struct device_list *links, struct stacked_device *devices, size_t count)
+{
+    struct link_state *states = xcalloc(links->tie_count + 1, sizeof *states);
+    for (size_t i = 0; i < count; i++)
+        states[place_of(links, devices[i].device->ifindex)].is_wanted = true;
+    states[links->tie_count].is_wanted = false;
+    while (spread_holding(links, states))
+        continue;
+    while (spread_covering(links, states))
+        continue;
+
+    bool may_carry_tunnels = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct device *device = devices[i].device;
+        const struct link_state *state = &states[place_of(links, device->ifindex)];
+        devices[i].is_counted = !state->is_held && !state->is_covered &&
+                                !is_far_end_of_port(links, states, device->ifindex);
+        may_carry_tunnels |= devices[i].is_counted && !device_is_tunnel(device) &&
+                             strcmp(device->kind, "loopback") != 0;
+    }
+    for (size_t i = 0; may_carry_tunnels && i < count; i++)
+        devices[i].is_counted &= !device_is_tunnel(devices[i].device);
+    free(states);
+}
