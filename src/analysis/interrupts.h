@@ -1,0 +1,31 @@
+/* A device's interrupts: the queue that each serves, and the CPU that takes it. */
+#ifndef ANALYSIS_INTERRUPTS_H
+#define ANALYSIS_INTERRUPTS_H
+
+#include "analysis/row.h"
+
+struct interrupt {
+    int32_t number; /* STAT_NONE if there is none */
+    int32_t queue;
+    enum stat_dir dir; /* none if it serves both */
+    struct stat_value value;
+    /* The CPU that takes most of them now, or else took most since the mark; or STAT_NONE. */
+    int32_t cpu;
+    bool has_other_cpus;
+};
+
+/* All zeros is empty. */
+struct interrupts {
+    struct interrupt *list;
+    size_t count, capacity;
+};
+
+void interrupts_list(struct interrupts *interrupts, const struct viewpoint *from,
+                     const struct subject *device);
+void interrupts_free(struct interrupts *interrupts);
+
+struct interrupt interrupt_none(void);
+struct interrupt interrupt_of_queue(const struct interrupts *interrupts, enum stat_dir dir,
+                                    int32_t queue);
+
+#endif
