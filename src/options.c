@@ -151,6 +151,16 @@ static int take_driver(struct options *options, const char *text, struct error *
     return 0;
 }
 
+static int take_grouping(struct options *options, const char *text, struct error *error)
+{
+    options->tree = true;
+    for (options->grouping = GROUP_BY_DRIVER; options->grouping < GROUPING_COUNT;
+         options->grouping++)
+        if (strcmp(text, tree_grouping_name(options->grouping)) == 0)
+            return 0;
+    return FAIL(error, "'%s' is neither driver nor type", text);
+}
+
 #define SWITCH(field) NULL, NULL, offsetof(struct options, field)
 
 static const struct option_spec {
@@ -167,6 +177,8 @@ static const struct option_spec {
     {'a', "all", SWITCH(all), "also show stats unchanged since the baseline"},
     {'l', "list", SWITCH(list), "list every stat with its meaning, and exit"},
     {0, "summary", SWITCH(summary), "print one report, from the baseline to the end"},
+    {0, "tree", SWITCH(tree), "report devices as a tree, with a total"},
+    {0, "group", "BY", take_grouping, 0, "the same, grouped by driver or type"},
     {'f', "filter", "EXPR", take_filter, 0, "show only the stats that match"},
     {0, "sort", "KEY", take_sort, 0, "source, device, name, queue, value, delta, rate, peak"},
     {0, "sources", "A,B", take_sources, 0, "read only these sources"},

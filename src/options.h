@@ -32,7 +32,8 @@ struct options {
     uint32_t speed_mbit;
     const char *netns, *driver; /* or NULL */
     bool replay;                /* the targets are files */
-    bool all, list, summary, wire, quiet, help, version;
+    enum tree_grouping grouping;
+    bool tree, all, list, summary, wire, quiet, help, version;
 };
 
 /* Returns 0, or -1 for wrong usage. Either way, options_free() must follow. */

@@ -23,6 +23,12 @@ static int open_outputs(struct run *run, struct error *error)
         struct sink *sink = sink_open(options->logs[i], error);
         if (!sink)
             return -1;
+        struct error reason;
+        if (csv_check_contents(&sink->state, options->tree, &reason)) {
+            error_set(error, "will not append to %s: %.256s", sink->path, reason.text);
+            (void)sink_close(sink, &reason);
+            return -1;
+        }
         if (options->wire && csv_lacks_wire_rate(&sink->state))
             complain("%s has no wire_rate column, and keeps the columns it has", sink->path);
         logs_add(&run->logs, sink);
@@ -172,10 +178,12 @@ static void write_report(struct run *run, bool to_logs_only)
     int reset = monitor_find_mark(run->monitor, RESET_MARK);
     const struct row_query query = {
         .filter = options->filter, .order = options->order, .with_removed = options->summary};
+    struct tree tree = {0};
     const struct report report = {
         .from = {run->monitor, reset == NO_MARK ? 0 : (size_t)reset, options->summary},
         .query = &query,
         .rows = &run->rows,
+        .tree = options->tree ? &tree : NULL,
         .namespace_name = run->namespace_name,
         /* Nothing can have changed within one dump. */
         .with_idle = options->all || options->list || (run->replay && !run->monitor->ticks_taken),
@@ -185,6 +193,10 @@ static void write_report(struct run *run, bool to_logs_only)
     struct event_list news = {0};
     if (run->out || logs_are_on(&run->logs))
         rows_select(&run->rows, &report.from, &query);
+    if (report.tree)
+        tree = tree_build(&report.from, &(struct tree_query){.filter = options->filter,
+                                                             .filters_by_stats = true,
+                                                             .grouping = options->grouping});
     /* Logs come first, as standard output may block. */
     if (logs_are_on(&run->logs))
         write_to_logs(run, report, &news);
@@ -195,6 +207,7 @@ static void write_report(struct run *run, bool to_logs_only)
         event_list_free(&run->unprinted);
     }
     take_events(run, &news);
+    tree_free(&tree);
 }
 
 /* Each mark puts off the next tick, so with many marks a report can fall due at one. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/sums.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -16,6 +17,14 @@ struct monitor *monitor_new(struct monitor_config config)
     return monitor;
 }
 
+/* Those of the sources, then that of the sums if there is one, then NULL. */
+static struct track *any_track(struct subject *subject, size_t at)
+{
+    if (at < subject->track_count)
+        return &subject->tracks[at];
+    return at == subject->track_count && subject->sums.block ? &subject->sums : NULL;
+}
+
 struct monitor *monitor_clone(const struct monitor *monitor)
 {
     struct monitor *clone = xmemdup(monitor, sizeof *monitor);
@@ -23,9 +32,11 @@ struct monitor *monitor_clone(const struct monitor *monitor)
     for (size_t i = 0; i < clone->subject_count; i++) {
         struct subject *subject = &clone->subjects[i];
         subject->tracks = xmemdup(subject->tracks, subject->track_count * sizeof *subject->tracks);
-        for (size_t track = 0; track < subject->track_count; track++)
-            track_unshare(&subject->tracks[track]);
+        for (size_t at = 0; any_track(subject, at); at++)
+            track_unshare(any_track(subject, at));
     }
+    if (clone->devices)
+        device_list_ref(clone->devices);
     clone->events.events =
         xmemdup(monitor->events.events, monitor->events.count * sizeof(struct event));
     return clone;
@@ -35,6 +46,7 @@ static void clear_subject(struct subject *subject)
 {
     for (size_t i = 0; i < subject->track_count; i++)
         track_clear(&subject->tracks[i]);
+    track_clear(&subject->sums);
     free(subject->tracks);
 }
 
@@ -45,6 +57,7 @@ void monitor_free(struct monitor *monitor)
     for (size_t i = 0; i < monitor->subject_count; i++)
         clear_subject(&monitor->subjects[i]);
     free(monitor->subjects);
+    device_list_unref(monitor->devices);
     event_list_free(&monitor->events);
     free(monitor);
 }
@@ -100,6 +113,24 @@ const char *subject_name(const struct subject *subject)
 bool subject_is_live_device(const struct subject *subject)
 {
     return subject_name(subject) && !subject->removed;
+}
+
+bool subject_has_several_queues(const struct subject *subject)
+{
+    for (size_t at = 0; at < subject->track_count; at++)
+        for (size_t i = 0; i < track_stat_count(&subject->tracks[at]); i++)
+            if (track_decl(&subject->tracks[at], i)->queue > 0)
+                return true;
+    return false;
+}
+
+bool subject_append_unsupported(struct buffer *out, const struct subject *subject)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < subject->track_count; at++)
+        if (subject->tracks[at].block->state == STATE_UNSUPPORTED)
+            buffer_printf(out, "%s%s", count++ ? ", " : "", subject->tracks[at].block->source);
+    return count > 0;
 }
 
 const char *subject_driver(const struct subject *subject)
@@ -252,6 +283,14 @@ static void advance_track(const struct monitor *monitor, struct track *track, st
     history_add(track->history, block->set, monitor->time);
 }
 
+static void advance_sums(const struct monitor *monitor, struct subject *subject)
+{
+    struct block *block = subject_is_live_device(subject) ? sums_measure(monitor, subject) : NULL;
+    if (block)
+        advance_track(monitor, &subject->sums, block);
+    block_unref(block);
+}
+
 static void take_details(const struct monitor *monitor, struct subject *subject,
                          const struct device_details *details)
 {
@@ -270,6 +309,9 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     monitor->is_untimed = frame->is_untimed;
     monitor->ticks_taken = frame->ticks_taken;
     monitor->ticks_missed = frame->ticks_missed;
+    device_list_ref(frame->devices);
+    device_list_unref(monitor->devices);
+    monitor->devices = frame->devices;
     follow_devices(monitor, frame);
     for (size_t i = 0; i < frame->block_count; i++) {
         struct block *block = frame->blocks[i];
@@ -278,6 +320,8 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
             take_details(monitor, subject, block->details);
         advance_track(monitor, find_or_add_track(monitor, subject, block), block);
     }
+    for (size_t i = 0; monitor->config.keeps_history && i < monitor->subject_count; i++)
+        advance_sums(monitor, &monitor->subjects[i]);
 }
 
 void monitor_mark(struct monitor *monitor, const char *name, struct event_list *events)
@@ -293,8 +337,8 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         event_add(events, EVENT_MARK, NULL, "baseline '%s' marked", name);
 
     for (size_t i = 0; i < monitor->subject_count; i++) {
-        for (size_t at = 0; at < monitor->subjects[i].track_count; at++) {
-            struct track *track = &monitor->subjects[i].tracks[at];
+        for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
+            struct track *track = any_track(&monitor->subjects[i], at);
             stat_baseline_free(track->baselines[mark]);
             track->baselines[mark] = NULL;
             mark_track(monitor, track, mark, false);
@@ -307,8 +351,8 @@ void monitor_mark_boot(struct monitor *monitor)
     size_t mark = monitor->mark_count++;
     monitor->marks[mark] = (struct mark){BOOT_MARK, monitor->time, .is_untimed = true};
     for (size_t i = 0; i < monitor->subject_count; i++) {
-        for (size_t at = 0; at < monitor->subjects[i].track_count; at++) {
-            struct track *track = &monitor->subjects[i].tracks[at];
+        for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
+            struct track *track = any_track(&monitor->subjects[i], at);
             track->baselines[mark] = must_have(stat_baseline_new());
             must_succeed(stat_baseline_consume(track->baselines[mark], track->block->set));
         }

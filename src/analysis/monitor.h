@@ -3,6 +3,7 @@
 #define ANALYSIS_MONITOR_H
 
 #include "analysis/track.h"
+#include "util/buffer.h"
 
 /* The mark that `r` and SIGUSR1 move. */
 #define RESET_MARK "reset"
@@ -27,6 +28,7 @@ struct subject {
     bool removed;
     struct track *tracks; /* in the order of the sources */
     size_t track_count, track_capacity;
+    struct track sums; /* see sums.h; its block is NULL while there are none */
 };
 
 struct monitor_config {
@@ -40,7 +42,8 @@ struct monitor {
     bool is_untimed;
     uint64_t ticks_taken, ticks_missed;
 
-    struct subject *subjects; /* in order of id */
+    struct device_list *devices; /* of the latest frame */
+    struct subject *subjects;    /* in order of id */
     size_t subject_count, subject_capacity;
 
     struct mark marks[MAX_MARKS]; /* the first is the start */
@@ -76,6 +79,9 @@ const struct track *subject_track(const struct subject *subject, const char *sou
 /* NULL for the namespace and the host. */
 const char *subject_name(const struct subject *subject);
 bool subject_is_live_device(const struct subject *subject);
+bool subject_has_several_queues(const struct subject *subject);
+/* Appends the names of the sources that it lacks. False if there are none. */
+bool subject_append_unsupported(struct buffer *out, const struct subject *subject);
 /* Its driver, or failing that its kind of link; may be empty. */
 const char *subject_driver(const struct subject *subject);
 

@@ -3,9 +3,20 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/cover.h"
 #include "analysis/rows.h"
+#include "analysis/sums.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
+
+struct builder {
+    struct queue_table *table;
+    const struct viewpoint *from;
+    const struct subject *device;
+    const struct filter *filter;
+    struct rows rows;
+    struct interrupts interrupts;
+};
 
 static int compare_queues(const void *a, const void *b)
 {
@@ -20,16 +31,18 @@ static int compare_queues(const void *a, const void *b)
     return (left->index > right->index) - (left->index < right->index);
 }
 
-static void list_queue_counters(struct rows *rows, const struct viewpoint *from,
-                                const struct subject *device)
+static void list_queue_counters(struct builder *builder)
 {
+    const struct subject *device = builder->device;
+    struct rows *rows = &builder->rows;
     for (const struct track *track = device->tracks; track < device->tracks + device->track_count;
          track++) {
         for (size_t i = 0; i < track_stat_count(track); i++) {
             const struct stat_decl *decl = track_decl(track, i);
-            if (decl->queue == STAT_NONE || !decl->dir || decl->kind != STAT_COUNTER)
+            if (decl->queue == STAT_NONE || !decl->dir || decl->kind != STAT_COUNTER ||
+                decl->cpu != STAT_NONE)
                 continue;
-            struct row row = row_at(from, device, track, i);
+            struct row row = row_at(builder->from, device, track, i);
             if (track_lists(track, &row.value))
                 *APPEND(rows->list, rows->count, rows->capacity) = row;
         }
@@ -38,97 +51,97 @@ static void list_queue_counters(struct rows *rows, const struct viewpoint *from,
         qsort(rows->list, rows->count, sizeof *rows->list, compare_queues);
 }
 
-static bool counts_traffic(const struct stat_decl *decl, enum stat_unit unit)
-{
-    return decl->unit == unit && !decl->trouble && decl->coverage != STAT_COVERS_SOME;
-}
-
-/* Casts add up, and so do a queue's traffic classes; any other two counters may overlap. */
-static bool complements(const struct row *first, const struct row *other)
-{
-    const struct stat_decl *a = first->decl;
-    const struct stat_decl *b = other->decl;
-    if (first->track != other->track || a->coverage != b->coverage ||
-        (a->priority == STAT_NONE) != (b->priority == STAT_NONE))
-        return false;
-    return a->coverage == STAT_COVERS_ONE_CAST || a->priority != b->priority;
-}
-
-/* Returns the counter that covers most; its decl is NULL if there is none, or if it is a sum. */
-static struct row best_traffic(struct queue_table *table, const struct row *rows, size_t count,
-                               enum stat_unit unit)
+/* One source for the whole column, or shares would compare different things. */
+static const struct row *best_counter(const struct rows *rows, enum stat_dir dir,
+                                      enum stat_unit unit)
 {
     const struct row *best = NULL;
-    for (const struct row *row = rows; row < rows + count; row++)
-        if (counts_traffic(row->decl, unit) &&
-            (!best || row->decl->coverage > best->decl->coverage))
+    int best_rank = 0;
+    for (const struct row *row = rows->list; row < rows->list + rows->count; row++) {
+        int rank = row->decl->dir == dir ? cover_rank(row, unit) : 0;
+        if (rank > best_rank) {
             best = row;
-    if (!best)
-        return (struct row){.value = stat_absent()};
-    table->xdp_path_only |= best->decl->coverage == STAT_COVERS_XDP_PATH;
-    struct row result = *best;
-    for (const struct row *row = best + 1; row < rows + count; row++) {
-        if (counts_traffic(row->decl, unit) && complements(best, row)) {
-            result.value = stat_add_counts(result.value, row->value);
-            result.decl = NULL;
+            best_rank = rank;
         }
     }
-    return result;
+    return best;
 }
 
-/* Drop counters often contain one another, so the largest is all that is sure. */
-static struct stat_value most_drops(const struct row *rows, size_t count)
+static void start_side(struct queue_side *side, const struct rows *rows, enum stat_dir dir)
 {
-    struct stat_value most = stat_absent();
-    int moved = 0;
-    for (const struct row *row = rows; row < rows + count; row++) {
-        if (row->decl->trouble != STAT_DROP || row->decl->unit != STAT_UNIT_PACKETS)
-            continue;
-        moved += !row_is_idle(row);
-        if (!(most.flags & STAT_COUNTED) || row->value.count > most.count)
-            most = row->value;
-    }
-    if (moved > 1)
-        most.flags |= STAT_LOWER_BOUND;
-    return most;
+    const struct row *packets = best_counter(rows, dir, STAT_UNIT_PACKETS);
+    const struct row *bytes = best_counter(rows, dir, STAT_UNIT_BYTES);
+    side->packets_from = packets ? packets->track : NULL;
+    side->bytes_from = bytes ? bytes->track : NULL;
+    side->xdp_path_only = packets && packets->decl->coverage == STAT_COVERS_XDP_PATH;
+    side->total = (struct queue){.dir = dir, .number = ALL_QUEUES, .interrupt = interrupt_none()};
+    for (size_t i = 0; i < QUEUE_FIGURES; i++)
+        side->total.figures[i] = stat_absent();
 }
 
-static void add_queue(struct queue_table *table, const struct row *rows, size_t count,
-                      const struct filter *filter)
+static struct stat_value with_peak(const struct builder *builder, const struct queue *queue)
+{
+    const struct sum_place place = {queue->dir, queue->number, STAT_UNIT_PACKETS};
+    return sums_row(builder->from, builder->device, place, queue->figures[QUEUE_PACKETS]).value;
+}
+
+static bool is_in_use(const struct subject *device, const struct queue *queue)
+{
+    const struct device_details *details = &device->details;
+    uint32_t channels = queue->dir == STAT_RX ? details->rx_queues : details->tx_queues;
+    return channels == 0 || (uint32_t)queue->number < channels || !queue_is_idle(queue);
+}
+
+static void add_queue(struct builder *builder, const struct row *rows, size_t count)
 {
     struct queue queue = {.dir = rows->decl->dir, .number = rows->decl->queue};
-    queue.packet_counter = best_traffic(table, rows, count, STAT_UNIT_PACKETS);
-    queue.figures[QUEUE_PACKETS] = queue.packet_counter.value;
-    queue.figures[QUEUE_BYTES] = best_traffic(table, rows, count, STAT_UNIT_BYTES).value;
-    queue.figures[QUEUE_DROPS] = most_drops(rows, count);
+    struct queue_side *side = &builder->table->sides[queue.dir];
+    struct cover packets = cover_traffic(rows, count, side->packets_from, STAT_UNIT_PACKETS);
+    queue.packet_counter = packets.first;
+    queue.is_sum = packets.parts > 1;
+    queue.figures[QUEUE_PACKETS] = packets.value;
+    if (queue.is_sum)
+        queue.figures[QUEUE_PACKETS] = with_peak(builder, &queue);
+    queue.figures[QUEUE_BYTES] =
+        cover_traffic(rows, count, side->bytes_from, STAT_UNIT_BYTES).value;
+    queue.figures[QUEUE_DROPS] = cover_trouble(rows, count, STAT_DROP);
+    queue.interrupt = interrupt_of_queue(&builder->interrupts, queue.dir, queue.number);
     for (size_t i = 0; i < count && !queue.passes_filter; i++)
-        queue.passes_filter = filter_passes(filter, &rows[i]);
-    struct queue *total = &table->totals[queue.dir];
+        queue.passes_filter = filter_passes(builder->filter, &rows[i]);
+
     for (size_t i = 0; i < QUEUE_FIGURES; i++)
-        total->figures[i] = stat_add_counts(total->figures[i], queue.figures[i]);
-    total->number++;
-    *APPEND(table->queues, table->count, table->capacity) = queue;
+        side->total.figures[i] = side->count
+                                     ? stat_add_counts(side->total.figures[i], queue.figures[i])
+                                     : queue.figures[i];
+    side->count++;
+    side->in_use += is_in_use(builder->device, &queue);
+    *APPEND(builder->table->queues, builder->table->count, builder->table->capacity) = queue;
 }
 
 void queue_table_build(struct queue_table *table, const struct viewpoint *from,
                        const struct subject *device, const struct filter *filter)
 {
     *table = (struct queue_table){.queues = table->queues, .capacity = table->capacity};
-    for (size_t dir = 0; dir < COUNT_OF(table->totals); dir++) {
-        table->totals[dir].dir = (enum stat_dir)dir;
-        for (size_t i = 0; i < QUEUE_FIGURES; i++)
-            table->totals[dir].figures[i] = stat_absent();
-    }
-    struct rows rows = {0};
-    list_queue_counters(&rows, from, device);
-    for (size_t first = 0, end = 0; first < rows.count; first = end) {
-        const struct stat_decl *decl = rows.list[first].decl;
-        while (end < rows.count && rows.list[end].decl->dir == decl->dir &&
-               rows.list[end].decl->queue == decl->queue)
+    struct builder builder = {.table = table, .from = from, .device = device, .filter = filter};
+    const struct rows *rows = &builder.rows;
+    list_queue_counters(&builder);
+    interrupts_list(&builder.interrupts, from, device);
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
+        start_side(&table->sides[dir], rows, dir);
+    for (size_t first = 0, end = 0; first < rows->count; first = end) {
+        const struct stat_decl *decl = rows->list[first].decl;
+        while (end < rows->count && rows->list[end].decl->dir == decl->dir &&
+               rows->list[end].decl->queue == decl->queue)
             end++;
-        add_queue(table, rows.list + first, end - first, filter);
+        add_queue(&builder, rows->list + first, end - first);
     }
-    rows_free(&rows);
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        struct queue *total = &table->sides[dir].total;
+        if (table->sides[dir].count > 1)
+            total->figures[QUEUE_PACKETS] = with_peak(&builder, total);
+    }
+    interrupts_free(&builder.interrupts);
+    rows_free(&builder.rows);
 }
 
 void queue_table_free(struct queue_table *table)
@@ -148,8 +161,30 @@ bool queue_is_idle(const struct queue *queue)
 double queue_share(const struct queue_table *table, const struct queue *queue, bool now)
 {
     const struct stat_value *part = &queue->figures[QUEUE_PACKETS];
-    const struct stat_value *whole = &table->totals[queue->dir].figures[QUEUE_PACKETS];
+    const struct stat_value *whole = &table->sides[queue->dir].total.figures[QUEUE_PACKETS];
     if (now)
         return whole->rate > 0 ? part->rate / whole->rate : NAN;
     return whole->count > 0 ? stat_known_count(part) / (double)whole->count : NAN;
+}
+
+struct imbalance queue_imbalance(const struct queue_table *table, enum stat_dir dir, bool now)
+{
+    struct imbalance found = {NAN, STAT_NONE};
+    size_t in_use = table->sides[dir].in_use;
+    for (size_t i = 0; in_use > 1 && i < table->count; i++) {
+        const struct queue *queue = &table->queues[i];
+        double ratio = queue_share(table, queue, now) * (double)in_use;
+        if (queue->dir == dir && !isnan(ratio) && !(ratio <= found.ratio))
+            found = (struct imbalance){ratio, queue->number};
+    }
+    return found;
+}
+
+double queue_mean_size(const struct queue_table *table, const struct queue *queue)
+{
+    const struct queue_side *side = &table->sides[queue->dir];
+    double packets = stat_known_count(&queue->figures[QUEUE_PACKETS]);
+    bool one_layer = queue->number == WHOLE_DEVICE || side->packets_from == side->bytes_from;
+    return one_layer && packets > 0 ? stat_known_count(&queue->figures[QUEUE_BYTES]) / packets
+                                    : NAN;
 }

@@ -175,13 +175,8 @@ static const char *what_it_counts(const struct stat_decl *decl)
     return decl->unit == STAT_UNIT_COUNT ? "a count" : stat_unit_name(decl->unit);
 }
 
-void row_append_meaning(struct buffer *out, const struct row *row)
+static void append_guess(struct buffer *out, const struct stat_decl *decl)
 {
-    const struct stat_decl *decl = row->decl;
-    if (decl->meaning) {
-        buffer_puts(out, decl->meaning);
-        return;
-    }
     buffer_printf(out, "Judging by its name: %s", what_it_counts(decl));
     if (decl->bucket.present && decl->bucket.high == UINT64_MAX)
         buffer_printf(out, " of %" PRIu64 " bytes or more", decl->bucket.low);
@@ -195,4 +190,18 @@ void row_append_meaning(struct buffer *out, const struct row *row)
     if (decl->priority != STAT_NONE)
         buffer_printf(out, ", priority %" PRId32, decl->priority);
     buffer_puts(out, ".");
+}
+
+void row_append_meaning(struct buffer *out, const struct row *row)
+{
+    const struct stat_decl *decl = row->decl;
+    if (decl->meaning)
+        buffer_puts(out, decl->meaning);
+    else
+        append_guess(out, decl);
+    if (decl->part_of != STAT_NONE && !decl->meaning)
+        buffer_printf(out, " It is part of %s.",
+                      track_decl(row->track, (size_t)decl->part_of)->name);
+    if (row->value.flags & STAT_WITHHELD)
+        buffer_puts(out, " The device says that it has no value for it.");
 }

@@ -14,7 +14,7 @@ struct viewpoint {
 
 struct row {
     const struct subject *subject;
-    const struct track *track;
+    const struct track *track;    /* NULL for no stat, and for a sum that is not followed */
     const struct stat_decl *decl; /* NULL if there is no such stat; its value is then absent */
     size_t index;
     struct stat_value value;

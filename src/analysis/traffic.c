@@ -2,7 +2,12 @@
 
 #include <math.h>
 
+#include "analysis/cover.h"
+#include "analysis/queues.h"
+#include "analysis/rows.h"
+#include "analysis/sums.h"
 #include "stats/combine.h"
+#include "util/alloc.h"
 #include "util/format.h"
 
 static struct row link_row(const struct viewpoint *from, const struct subject *device,
@@ -11,9 +16,62 @@ static struct row link_row(const struct viewpoint *from, const struct subject *d
     return row_named(from, device, "link", format_short("%s_%s", stat_dir_name(dir), what).text);
 }
 
+static struct row best_row(const struct viewpoint *from, const struct subject *device,
+                           const struct rows *rows, struct sum_place place,
+                           struct stat_value of_queues)
+{
+    struct cover cover = cover_traffic(rows->list, rows->count, NULL, place.unit);
+    enum stat_coverage coverage = cover.parts ? cover.first.decl->coverage : STAT_COVERS_SOME;
+    if (coverage == STAT_COVERS_ALL)
+        return cover.first;
+    bool has_every_cast = coverage == STAT_COVERS_ONE_CAST && cover.parts == CAST_COUNT;
+    return sums_row(from, device, place, has_every_cast ? cover.value : of_queues);
+}
+
+static void list_whole_counters(struct rows *rows, const struct viewpoint *from,
+                                const struct subject *device, enum stat_dir dir)
+{
+    for (const struct track *track = device->tracks; track < device->tracks + device->track_count;
+         track++) {
+        /* Qdiscs nest, and count before the device does. */
+        for (size_t i = 0; track != subject_track(device, "qdisc") && i < track_stat_count(track);
+             i++) {
+            const struct stat_decl *decl = track_decl(track, i);
+            if (decl->dir == dir && decl->queue == STAT_NONE && decl->priority == STAT_NONE)
+                *APPEND(rows->list, rows->count, rows->capacity) = row_at(from, device, track, i);
+        }
+    }
+}
+
+static struct traffic traffic_without_link(const struct viewpoint *from,
+                                           const struct subject *device, enum stat_dir dir)
+{
+    struct rows rows = {0};
+    struct queue_table queues = {0};
+    list_whole_counters(&rows, from, device, dir);
+    queue_table_build(&queues, from, device, NULL);
+    const struct queue_side *side = &queues.sides[dir];
+    const struct stat_value *sums = side->total.figures;
+    struct traffic traffic = {
+        .packets =
+            best_row(from, device, &rows, (struct sum_place){dir, WHOLE_DEVICE, STAT_UNIT_PACKETS},
+                     side->xdp_path_only ? stat_absent() : sums[QUEUE_PACKETS]),
+        .bytes =
+            best_row(from, device, &rows, (struct sum_place){dir, WHOLE_DEVICE, STAT_UNIT_BYTES},
+                     side->xdp_path_only ? stat_absent() : sums[QUEUE_BYTES]),
+        .drops = cover_larger(cover_trouble(rows.list, rows.count, STAT_DROP), sums[QUEUE_DROPS]),
+        .errors = cover_trouble(rows.list, rows.count, STAT_ERROR),
+    };
+    queue_table_free(&queues);
+    rows_free(&rows);
+    return traffic;
+}
+
 struct traffic traffic_of(const struct viewpoint *from, const struct subject *device,
                           enum stat_dir dir)
 {
+    if (!subject_track(device, "link"))
+        return traffic_without_link(from, device, dir);
     return (struct traffic){
         .packets = link_row(from, device, dir, "packets"),
         .bytes = link_row(from, device, dir, "bytes"),
@@ -29,13 +87,23 @@ double traffic_link_share(const struct subject *device, double bits_per_second)
     return speed ? bits_per_second / (speed * 1e6) : NAN;
 }
 
-/* A driver may count sizes at two layers; the first run of buckets is taken. */
+static bool is_size_bucket(const struct stat_decl *decl)
+{
+    return decl->bucket.present && decl->unit == STAT_UNIT_PACKETS && !decl->trouble &&
+           decl->queue == STAT_NONE;
+}
+
+/*
+ * A driver may count sizes at two layers; the first run of buckets is taken. Some name a bucket
+ * after the bound of the one before, as in 1024-1518 and 1518-max.
+ */
 static bool continues(const struct size_histogram *sizes, const struct stat_decl *decl)
 {
     if (sizes->count == 0)
         return true;
-    return sizes->count < MAX_SIZE_BUCKETS &&
-           decl->bucket.low > sizes->buckets[sizes->count - 1].decl->bucket.high;
+    uint64_t reached = sizes->buckets[sizes->count - 1].decl->bucket.high;
+    return sizes->count < MAX_SIZE_BUCKETS && decl->bucket.low >= reached &&
+           decl->bucket.high > reached;
 }
 
 void traffic_sizes(struct size_histogram *sizes, const struct viewpoint *from,
@@ -46,8 +114,7 @@ void traffic_sizes(struct size_histogram *sizes, const struct viewpoint *from,
         const struct track *track = &device->tracks[at];
         for (size_t i = 0; i < track_stat_count(track); i++) {
             const struct stat_decl *decl = track_decl(track, i);
-            if (!decl->bucket.present || decl->dir != dir || decl->queue != STAT_NONE ||
-                !continues(sizes, decl))
+            if (!is_size_bucket(decl) || decl->dir != dir || !continues(sizes, decl))
                 continue;
             struct row row = row_at(from, device, track, i);
             sizes->buckets[sizes->count++] = row;

@@ -6,14 +6,17 @@
 
 enum { MAX_SIZE_BUCKETS = 24 };
 
-/* From the link counters, which every device has; never from a sum of queues. */
+/*
+ * From the link counters. Without them, as in a saved dump, from the driver's counters for the
+ * device, and only as a last resort from a sum of its queues.
+ */
 struct traffic {
     struct row packets, bytes;
     struct stat_value drops, errors; /* added up as in /proc/net/dev */
 };
 
 struct size_histogram {
-    struct row buckets[MAX_SIZE_BUCKETS]; /* rising, and not overlapping */
+    struct row buckets[MAX_SIZE_BUCKETS]; /* rising */
     size_t count;
     uint64_t packets; /* since the mark */
 };

@@ -1,9 +1,10 @@
-/* Reports as CSV, one row a stat. */
+/* Reports as CSV, one row a stat or a node of the tree. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "output/report.h"
+#include "output/tree_fields.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -155,8 +156,38 @@ static void append_header(struct buffer *out, const struct report *report,
     buffer_puts(out, "\n");
 }
 
+static void append_tree_header(struct buffer *out)
+{
+    buffer_puts(out, headings[TIME]);
+    for (size_t i = 0; tree_field_name(i); i++)
+        buffer_printf(out, ",%s", tree_field_name(i));
+}
+
+static void write_tree(struct buffer *out, const struct report *report, struct stream_state *state)
+{
+    const struct tree *tree = report->tree;
+    if (!state->csv_holds_tree) {
+        append_tree_header(out);
+        buffer_puts(out, "\n");
+    }
+    state->csv_holds_tree = true;
+    for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+        buffer_puts(out, format_utc(report->from.monitor->wall).text);
+        for (size_t i = 0; tree_field_name(i); i++) {
+            struct tree_field field = tree_field(tree, node, i);
+            buffer_printf(out, ",%s", field.figure.text);
+            append_text(out, field.text);
+        }
+        buffer_puts(out, "\n");
+    }
+}
+
 static void write_csv(struct buffer *out, const struct report *report, struct stream_state *state)
 {
+    if (report->tree) {
+        write_tree(out, report, state);
+        return;
+    }
     if (state->csv_column_count == 0)
         append_header(out, report, state);
     struct writer writer = {out, report, format_utc(report->from.monitor->wall), {0}};
@@ -178,6 +209,13 @@ static enum column column_named(const char *name, size_t length)
 
 static int resume_csv(struct stream_state *state, const char *first_line, struct error *error)
 {
+    struct buffer tree_header = {0};
+    append_tree_header(&tree_header);
+    state->csv_holds_tree = strcmp(first_line, tree_header.data) == 0;
+    buffer_free(&tree_header);
+    if (state->csv_holds_tree)
+        return 0;
+
     size_t count = 0;
     bool ours = true;
     for (const char *name = first_line; ours; name++) {
@@ -193,6 +231,13 @@ static int resume_csv(struct stream_state *state, const char *first_line, struct
         return FAIL(error, "its first line is not the header of our CSV reports");
     state->csv_column_count = count;
     return 0;
+}
+
+int csv_check_contents(const struct stream_state *state, bool of_tree, struct error *error)
+{
+    if (of_tree && state->csv_column_count)
+        return FAIL(error, "it holds stats, and --tree has other columns");
+    return state->csv_holds_tree && !of_tree ? FAIL(error, "it holds the columns of --tree") : 0;
 }
 
 bool csv_lacks_wire_rate(const struct stream_state *state)

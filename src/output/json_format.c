@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "output/report.h"
+#include "output/tree_fields.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -197,6 +198,20 @@ static void append_sources(struct buffer *out, const struct subject *subject)
     }
 }
 
+static json_object *new_node(const struct tree *tree, const struct tree_node *node)
+{
+    json_object *object = must_have(json_object_new_object());
+    for (size_t i = 0; tree_field_name(i); i++) {
+        struct tree_field field = tree_field(tree, node, i);
+        if (field.is_flag)
+            put_if_true(object, tree_field_name(i), field.figure.text[0]);
+        else
+            put(object, tree_field_name(i),
+                field.text ? new_text(field.text) : new_number(field.figure));
+    }
+    return object;
+}
+
 static json_object *new_event(const struct event *event)
 {
     json_object *object = must_have(json_object_new_object());
@@ -228,6 +243,9 @@ static void write_json(struct buffer *out, const struct report *report, struct s
         if (subject_name(&monitor->subjects[i]) &&
             row_query_covers(report->query, &monitor->subjects[i]))
             append_element(out, new_device(&monitor->subjects[i]));
+    buffer_puts(out, report->tree ? "],\"tree\":[" : "");
+    for (size_t i = 0; report->tree && i < report->tree->count; i++)
+        append_element(out, new_node(report->tree, &report->tree->nodes[i]));
     buffer_puts(out, "],\"sources\":[");
     for (size_t i = 0; i < monitor->subject_count; i++)
         append_sources(out, &monitor->subjects[i]);

@@ -3,12 +3,14 @@
 #define OUTPUT_REPORT_H
 
 #include "analysis/rows.h"
+#include "analysis/tree.h"
 #include "util/format.h"
 
 struct report {
     struct viewpoint from;
     const struct row_query *query;
     const struct rows *rows;
+    const struct tree *tree; /* or NULL */
     const struct event_list *events;
     const char *namespace_name;
     bool with_idle; /* in text; the other formats always have idle stats */
@@ -21,7 +23,8 @@ enum { MAX_CSV_COLUMNS = 32 };
 struct stream_state {
     bool has_reports;
     uint8_t csv_columns[MAX_CSV_COLUMNS];
-    size_t csv_column_count; /* 0 until there is a header */
+    size_t csv_column_count; /* 0 until there is a header of stats */
+    bool csv_holds_tree;
 };
 
 struct report_format {
@@ -37,6 +40,8 @@ extern const struct report_format text_format, json_format, csv_format;
 
 /* True for a CSV file whose header has no column for wire rates. */
 bool csv_lacks_wire_rate(const struct stream_state *state);
+/* Fails for a CSV file of stats if a tree is to be written, and the other way round. */
+int csv_check_contents(const struct stream_state *state, bool of_tree, struct error *error);
 
 /* Both give NULL, and an error that lists the choices, if there is no such format. */
 const struct report_format *report_format_named(const char *name, struct error *error);

@@ -1,27 +1,26 @@
 /* Reports as aligned tables, for people. */
+#include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "output/report.h"
+#include "output/text_table.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 enum column { DEVICE, SOURCE, NAME, VALUE, DELTA, RATE, PEAK, WIRE, MEANING, COLUMNS };
 
-static const struct {
-    const char *heading;
-    bool is_figure;
-} columns[] = {
+static const struct text_column columns[] = {
     [DEVICE] = {"DEVICE", false}, [SOURCE] = {"SOURCE", false},  [NAME] = {"NAME", false},
     [VALUE] = {"VALUE", true},    [DELTA] = {"DELTA", true},     [RATE] = {"RATE/s", true},
     [PEAK] = {"PEAK", true},      [WIRE] = {"WIRE-bit/s", true}, [MEANING] = {"MEANING", false},
 };
 
-struct table {
-    const struct report *report;
-    size_t widths[COLUMNS];
-    struct buffer raw, cell;
+/* After the first two, five for each direction. */
+static const struct text_column tree_columns[] = {
+    {"NAME", false},    {"DRIVER", false},   {"RX-PACKETS", true},   {"RX-BYTES", true},
+    {"RX-DROPS", true}, {"RX-ERRORS", true}, {"RX-PACKETS/s", true}, {"TX-PACKETS", true},
+    {"TX-BYTES", true}, {"TX-DROPS", true},  {"TX-ERRORS", true},    {"TX-PACKETS/s", true},
 };
 
 static struct short_text rate_text(double rate)
@@ -31,6 +30,13 @@ static struct short_text rate_text(double rate)
     return rate > 0 && rate < 0.1 ? format_decimal(rate) : format_short("%.1f", rate);
 }
 
+static struct short_text delta_text(const struct stat_value *value)
+{
+    if (!(value->flags & STAT_COUNTED))
+        return (struct short_text){"-"};
+    return format_short("%s%" PRIu64, value->flags & STAT_LOWER_BOUND ? ">=" : "", value->count);
+}
+
 static struct short_text figure_text(const struct row *row, enum row_measure measure)
 {
     struct short_text exact = report_figure(row, measure);
@@ -38,13 +44,13 @@ static struct short_text figure_text(const struct row *row, enum row_measure mea
         return (struct short_text){"-"};
     if (measure == MEASURE_RATE || (measure == MEASURE_PEAK && stat_accumulates(row->decl->kind)))
         return rate_text((double)row_measure(row, measure));
-    bool at_least = measure == MEASURE_DELTA && (row->value.flags & STAT_LOWER_BOUND);
-    return format_short("%s%s", at_least ? ">=" : "", exact.text);
+    return measure == MEASURE_DELTA ? delta_text(&row->value) : exact;
 }
 
-static void append_cell(struct buffer *out, const struct report *report, const struct row *row,
-                        enum column column)
+static void append_cell(struct buffer *out, const void *context, size_t at, size_t column)
 {
+    const struct report *report = context;
+    const struct row *row = &report->rows->list[at];
     const struct block *block = row->track->block;
     const char *device = subject_name(row->subject);
     if (column == DEVICE) {
@@ -64,72 +70,32 @@ static void append_cell(struct buffer *out, const struct report *report, const s
     }
 }
 
-/* A NULL row is the headings. */
-static void fill_cell(struct table *table, const struct row *row, enum column column)
+static bool shows_row(const void *context, size_t at)
 {
-    buffer_clear(&table->raw);
-    buffer_clear(&table->cell);
-    if (row)
-        append_cell(&table->raw, table->report, row, column);
-    text_append_escaped(&table->cell, row ? buffer_text(&table->raw) : columns[column].heading,
-                        TEXT_UTF8);
+    const struct report *report = context;
+    return report->with_idle || !row_is_idle(&report->rows->list[at]);
 }
 
-static bool has_column(const struct report *report, enum column column)
-{
-    if (column == MEANING || column == WIRE)
-        return column == WIRE ? report->with_wire : report->with_meanings;
-    /* A listing is one reading, from which nothing can have grown. */
-    return !report->with_meanings || column <= VALUE;
-}
-
-static void measure_line(struct table *table, const struct row *row)
-{
-    for (enum column column = DEVICE; column < MEANING; column++) {
-        if (!has_column(table->report, column))
-            continue;
-        fill_cell(table, row, column);
-        if (table->cell.length > table->widths[column])
-            table->widths[column] = table->cell.length;
-    }
-}
-
-static void write_line(struct buffer *out, struct table *table, const struct row *row)
-{
-    for (enum column column = DEVICE; column < COLUMNS; column++) {
-        if (!has_column(table->report, column))
-            continue;
-        fill_cell(table, row, column);
-        int width = (int)table->widths[column];
-        buffer_printf(out, "%s%*s", column == DEVICE ? "" : "  ",
-                      columns[column].is_figure ? width : -width, buffer_text(&table->cell));
-    }
-    buffer_puts(out, "\n");
-}
-
-static void write_table(struct buffer *out, const struct report *report)
+static void write_stats(struct buffer *out, const struct report *report)
 {
     const struct rows *rows = report->rows;
-    struct table table = {.report = report};
-    size_t shown = 0;
-    measure_line(&table, NULL);
-    for (size_t i = 0; i < rows->count; i++)
-        if (report->with_idle || !row_is_idle(&rows->list[i]))
-            measure_line(&table, &rows->list[i]);
-    for (size_t i = 0; i < rows->count; i++) {
-        if (!report->with_idle && row_is_idle(&rows->list[i]))
-            continue;
-        if (shown++ == 0)
-            write_line(out, &table, NULL);
-        write_line(out, &table, &rows->list[i]);
-    }
+    /* A listing is one reading, from which nothing can have grown. */
+    uint32_t omitted =
+        report->with_meanings ? 1U << DELTA | 1U << RATE | 1U << PEAK : 1U << MEANING;
+    const struct text_table table = {
+        .columns = columns,
+        .column_count = COLUMNS,
+        .omitted = omitted | (report->with_wire ? 0 : 1U << WIRE),
+        .row_count = rows->count,
+        .context = report,
+        .shows = shows_row,
+        .append = append_cell,
+    };
     if (rows->count == 0)
         buffer_puts(out, rows->filtered_out ? "No stat passes the filter.\n" : "No stats.\n");
-    else if (shown == 0)
+    else if (!text_table_write(out, &table))
         buffer_printf(out, "No change seen in %zu stat%s; --all shows them.\n", rows->count,
                       rows->count == 1 ? "" : "s");
-    buffer_free(&table.raw);
-    buffer_free(&table.cell);
 }
 
 PRINTF_LIKE(2) static void write_remark(struct buffer *out, const char *format, ...)
@@ -145,16 +111,66 @@ PRINTF_LIKE(2) static void write_remark(struct buffer *out, const char *format, 
     buffer_free(&line);
 }
 
-/* What lasts is said once, and what may pass is said while it holds. */
-static void write_sources(struct buffer *out, const struct subject *subject, bool first_report)
+static void append_tree_cell(struct buffer *out, const void *context, size_t at, size_t column)
+{
+    static const char *const branches[] = {"|  ", "   ", "|- ", "`- "};
+    const struct tree *tree = ((const struct report *)context)->tree;
+    const struct tree_node *node = &tree->nodes[at];
+    if (column == 0) {
+        tree_append_branches(out, tree, node, branches);
+        buffer_puts(out, node->name);
+    } else if (column == 1) {
+        const char *driver = node->type == NODE_DEVICE ? subject_driver(node->subject) : "";
+        buffer_puts(out, driver[0] ? driver : "-");
+    } else {
+        const struct stat_value *figures =
+            node->figures[STAT_RX + (column - 2) / (NODE_FIGURES + 1)];
+        size_t figure = (column - 2) % (NODE_FIGURES + 1);
+        buffer_puts(out, (figure < NODE_FIGURES ? delta_text(&figures[figure])
+                                                : rate_text(figures[NODE_PACKETS].rate))
+                             .text);
+    }
+}
+
+static void write_tree(struct buffer *out, const struct report *report)
+{
+    const struct text_table table = {
+        .columns = tree_columns,
+        .column_count = COUNT_OF(tree_columns),
+        .row_count = report->tree->count,
+        .context = report,
+        .append = append_tree_cell,
+    };
+    text_table_write(out, &table);
+    struct buffer left_out = {0};
+    tree_append_left_out(&left_out, report->tree, SIZE_MAX);
+    if (left_out.length)
+        write_remark(out, "%s", left_out.data);
+    buffer_free(&left_out);
+}
+
+/*
+ * What lasts is said once, and what may pass is said while it holds. Most devices lack several
+ * sources, so only a listing says why.
+ */
+static void write_sources(struct buffer *out, const struct report *report,
+                          const struct subject *subject, bool first_report)
 {
     const char *device = subject_name(subject);
-    for (size_t i = 0; !subject->removed && i < subject->track_count; i++) {
+    if (subject->removed)
+        return;
+    for (size_t i = 0; i < subject->track_count; i++) {
         const struct block *block = subject->tracks[i].block;
-        if (block->message[0] && (first_report || block_is_failing(block)))
+        bool is_usual = device && block->state == STATE_UNSUPPORTED && !report->with_meanings;
+        if (block->message[0] && !is_usual && (first_report || block_is_failing(block)))
             write_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
                          block->source, source_state_name(block->state), block->message);
     }
+    struct buffer names = {0};
+    if (device && first_report && !report->with_meanings &&
+        subject_append_unsupported(&names, subject))
+        write_remark(out, "%s %s unsupported; --list says why", device, names.data);
+    buffer_free(&names);
 }
 
 static void write_lag(struct buffer *out, const struct rows *rows)
@@ -184,10 +200,10 @@ static void write_text(struct buffer *out, const struct report *report, struct s
                  isnan(elapsed) ? "unknown time" : format_short("%.3f s", elapsed).text,
                  monitor->marks[report->from.mark].name,
                  report->namespace_name[0] ? "  netns " : "", report->namespace_name);
-    write_table(out, report);
+    (report->tree ? write_tree : write_stats)(out, report);
     write_lag(out, report->rows);
     for (size_t i = 0; i < monitor->subject_count; i++)
-        write_sources(out, &monitor->subjects[i], !state->has_reports);
+        write_sources(out, report, &monitor->subjects[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {
         const struct event *event = &report->events->events[i];
         write_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);

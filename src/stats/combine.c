@@ -51,6 +51,8 @@ struct stat_value stat_combine(enum stat_kind kind, enum stat_combination how,
     for (const struct stat_value *part = parts; part < parts + count; part++) {
         result.count += part->count;
         result.flags |= part->flags & (STAT_COUNTED | STAT_LOWER_BOUND | STAT_CHANGED);
+        if (part->step_ms > result.step_ms)
+            result.step_ms = part->step_ms;
         combine_peak(kind, how, &result, part);
         if (!(part->flags & STAT_PRESENT))
             continue;

@@ -9,7 +9,11 @@
 
 enum { AXIS_WIDTH = 6, IDLE_WIDTH = 4, BAR_WIDTH = 2, LABEL_SPACING = 12, FIGURE_WIDTH = 14 };
 
-#define NO_RATES "Rates need two dumps, with dates or -i."
+static const char *why_no_rates(const struct view *view)
+{
+    return view->from.monitor->ticks_taken ? "No rates without dates or -i."
+                                           : "One dump gives no rates.";
+}
 
 /* A replay has no more to come, so what is kept of it is spread over the whole width. */
 static struct time_columns columns_of(const struct view *view, size_t count)
@@ -59,8 +63,8 @@ void chart_history(const struct view *view, struct area area, const struct row *
 {
     if (area.height < 2 || area.width <= AXIS_WIDTH || !row->decl)
         return;
-    if (view->from.monitor->is_untimed || (view->run->replay && !view->from.monitor->ticks_taken)) {
-        draw_message(area, ROLE_DIM, NO_RATES);
+    if (!view_has_rates(view)) {
+        draw_message(area, ROLE_DIM, why_no_rates(view));
         return;
     }
     struct pen time_axis = area_line(area_take_bottom(&area, 1), 0);
@@ -174,7 +178,8 @@ void chart_rate_histogram(const struct view *view, struct area area, const struc
         row->track ? track_rates(row->track, view->from.mark, row->index) : NULL;
     if (!rates || rates->total == 0) {
         draw_message(area, ROLE_DIM,
-                     view->run->replay ? NO_RATES : "No samples since the baseline yet.");
+                     view_has_rates(view) ? "No samples since the baseline yet."
+                                          : why_no_rates(view));
         return;
     }
     draw_percentiles(view, &area, row, rates);

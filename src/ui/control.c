@@ -69,7 +69,7 @@ static void open_row(struct view *view)
     if (!panes[view->pane]->number) {
         show_pane(view, view->covered_pane);
     } else if (table->row_count && view->pane == PANE_DEVICES) {
-        show_pane(view, PANE_OVERVIEW);
+        show_pane(view, view->pane_of_tree_row);
     } else if (table->row_count && panes[view->pane]->filter == FILTER_STATS) {
         view->details_key = table->cursor_key;
         show_pane(view, PANE_DETAILS);
@@ -145,6 +145,17 @@ static void act(struct view *view, enum action action, int argument)
         break;
     case ACTION_IDLE:
         toggle(view, &view->show_idle);
+        break;
+    case ACTION_HEAT_MAP:
+        view->flips_heat_map[view->pane] = !view->flips_heat_map[view->pane];
+        break;
+    case ACTION_GROUP:
+        view->grouping = (view->grouping + 1) % GROUPING_COUNT;
+        show_pane(view, PANE_DEVICES);
+        break;
+    case ACTION_EXPAND:
+        toggle(view, &view->every_queue);
+        show_pane(view, PANE_DEVICES);
         break;
     case ACTION_UNITS:
         toggle(view, &view->units.bytes);

@@ -53,6 +53,18 @@ struct short_text figure_delta(const struct units *units, const struct stat_valu
                         count_text(units, value->count, unit).text);
 }
 
+struct short_text figure_mean(const struct units *units, const struct stat_value *value,
+                              size_t among, enum stat_unit unit)
+{
+    struct stat_value mean = *value;
+    uint64_t rest = value->count % among;
+    mean.count = value->count / among + (2 * rest >= among);
+    if (rest == 0 || mean.count >= 100 || unit == STAT_UNIT_BYTES)
+        return figure_delta(units, &mean, unit);
+    return format_short("%s%s", value->flags & STAT_LOWER_BOUND ? units->glyphs->at_least : "",
+                        format_si((double)value->count / (double)among, NULL).text);
+}
+
 struct short_text figure_of_row(const struct units *units, const struct row *row,
                                 enum row_measure measure)
 {

@@ -19,6 +19,9 @@ const char *units_rate_name(const struct units *units, enum stat_unit unit);
 struct short_text figure_rate(const struct units *units, double per_second, enum stat_unit unit);
 struct short_text figure_delta(const struct units *units, const struct stat_value *value,
                                enum stat_unit unit);
+/* The delta shared out evenly, with a decimal while that is small. */
+struct short_text figure_mean(const struct units *units, const struct stat_value *value,
+                              size_t among, enum stat_unit unit);
 struct short_text figure_of_row(const struct units *units, const struct row *row,
                                 enum row_measure measure);
 /* An estimate starts with a tilde. */

@@ -1,12 +1,13 @@
 #include "ui/pane.h"
 
-enum { NOTE_LINES = 2 };
+enum { NOTE_LINES = 2, FEW_CELLS = 16 };
 
 const struct pane *const panes[PANE_COUNT] = {
     [PANE_OVERVIEW] = &overview_pane, [PANE_COUNTERS] = &counters_pane,
     [PANE_QUEUES] = &queues_pane,     [PANE_HISTOGRAMS] = &histograms_pane,
-    [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
-    [PANE_DETAILS] = &details_pane,   [PANE_HELP] = &help_pane,
+    [PANE_CPUS] = &cpus_pane,         [PANE_DEVICES] = &devices_pane,
+    [PANE_EVENTS] = &events_pane,     [PANE_DETAILS] = &details_pane,
+    [PANE_HELP] = &help_pane,
 };
 
 enum role role_of_row(const struct row *row)
@@ -37,7 +38,7 @@ void pane_source_notes(struct area *area, const struct subject *subject)
     struct buffer note = {0};
     for (size_t i = subject && !subject->removed ? subject->track_count : 0; i-- > 0;) {
         const struct block *block = subject->tracks[i].block;
-        if (!block->message[0])
+        if (!block->message[0] || block->state == STATE_UNSUPPORTED)
             continue;
         buffer_clear(&note);
         buffer_printf(&note, "%s %s: %s", block->source, source_state_name(block->state),
@@ -47,4 +48,22 @@ void pane_source_notes(struct area *area, const struct subject *subject)
         draw_paragraph(&lines, block_is_failing(block) ? ROLE_WARN : ROLE_DIM, note.data);
     }
     buffer_free(&note);
+}
+
+void pane_unsupported_note(struct area *area, const struct subject *subject)
+{
+    struct buffer names = {0};
+    if (subject && !subject->removed && subject_append_unsupported(&names, subject)) {
+        struct pen line = area_line(area_take_bottom(area, 1), 0);
+        pen_printf(&line, ROLE_DIM, "unsupported: %s (--list says why)", names.data);
+    }
+    buffer_free(&names);
+}
+
+bool pane_wants_heat_map(const struct view *view, const struct heat_band *bands, size_t count)
+{
+    size_t cells = 0;
+    for (size_t i = 0; i < count; i++)
+        cells += bands[i].count;
+    return cells > 0 && (cells > FEW_CELLS) != view->flips_heat_map[view->pane];
 }

@@ -2,6 +2,7 @@
 #ifndef UI_PANE_H
 #define UI_PANE_H
 
+#include "ui/heat_map.h"
 #include "ui/view.h"
 
 #define AWAITING_READING "Waiting for the next reading."
@@ -17,10 +18,11 @@ struct pane {
 };
 
 extern const struct pane *const panes[PANE_COUNT];
-extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, devices_pane,
-    events_pane, details_pane, help_pane;
+extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, cpus_pane,
+    devices_pane, events_pane, details_pane, help_pane;
 
 void counters_set_order(struct view *view, struct sort_order order);
+void devices_sort_by_name(struct view *view);
 
 /* A row's name and figures stand out when it is trouble that has happened. */
 enum role role_of_row(const struct row *row);
@@ -28,9 +30,14 @@ enum role role_of_state(const struct subject *device);
 enum role role_of_event(const struct event *event);
 
 /*
- * Takes lines off the bottom of the area to say which of the subject's sources are not working, or
- * have a caveat. `subject` may be NULL.
+ * Takes lines off the bottom of the area to say which of the subject's sources are failing, or have
+ * a caveat. `subject` may be NULL.
  */
 void pane_source_notes(struct area *area, const struct subject *subject);
+/* The same for those that its driver or the kernel lacks, which is usual and takes one line. */
+void pane_unsupported_note(struct area *area, const struct subject *subject);
+
+/* A map is shown for more than a table can take in at a glance, unless the user has said not. */
+bool pane_wants_heat_map(const struct view *view, const struct heat_band *bands, size_t count);
 
 #endif

@@ -95,7 +95,8 @@ static void draw_captions(struct box *box, const struct rows *rows)
         box_caption(&box->top, ROLE_DIM, format_short("%zu idle hidden", rows->hidden_idle).text);
     for (size_t i = 0; i < rows->count; i++) {
         if (!subject_name(rows->list[i].subject)) {
-            box_caption(&box->bottom, ROLE_DIM, "softnet is host-wide, snmp namespace-wide");
+            box_caption(&box->bottom, ROLE_DIM,
+                        "softnet and softirqs are host-wide, snmp namespace-wide");
             break;
         }
     }
@@ -138,6 +139,7 @@ static void draw(struct view *view, struct area area)
     draw_captions(&box, &listing.rows);
     pane_source_notes(&box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
     pane_source_notes(&box.inside, view->device);
+    pane_unsupported_note(&box.inside, view->device);
     struct area meaning = area_take_bottom(&box.inside, area.height >= MEANING_FROM_HEIGHT ? 3 : 0);
     const struct table_model model = {
         .columns = columns,

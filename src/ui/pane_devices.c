@@ -1,8 +1,9 @@
-/* The watched interfaces. The one under the cursor is the one that the other panes show. */
-#include <stdlib.h>
+/* The watched interfaces as a tree. The one under the cursor is the one that the other panes show.
+ */
+#include <math.h>
 #include <string.h>
 
-#include "analysis/traffic.h"
+#include "analysis/tree.h"
 #include "stats/combine.h"
 #include "ui/chart.h"
 #include "ui/pane.h"
@@ -38,159 +39,196 @@ static const struct column columns[] = {
     [TRENDS] = {"RX AND TX TREND", COLUMN_GRAPH, 16, 7, true},
 };
 
-struct entry {
-    const struct subject *subject;
-    struct traffic rx, tx;
-};
+/* Queues beyond these are added up in one row, so that the next device stays in view. */
+enum { FEW_QUEUES = 4, MOST_NAMES_LEFT_OUT = 2 };
 
 struct listing {
     const struct view *view;
-    struct entry *entries;
-    size_t count, capacity;
+    struct tree tree;
 };
 
-static const char *word_of(const struct entry *entry, size_t column)
+static const char *word_of(const struct tree_node *node, size_t column)
 {
-    const struct subject *subject = entry->subject;
-    if (column == DRIVER)
-        return subject_driver(subject);
-    return column == NAME ? subject->label : device_state_name(&subject->device);
+    if (column == NAME)
+        return node->name;
+    if (node->type != NODE_DEVICE)
+        return "";
+    return column == DRIVER ? subject_driver(node->subject)
+                            : device_state_name(&node->subject->device);
 }
 
-static struct stat_value value_of(const struct entry *entry, size_t column)
+static struct stat_value value_of(const struct tree_node *node, size_t column)
 {
-    if (column == DROPS)
-        return stat_add_counts(entry->rx.drops, entry->tx.drops);
-    if (column == ERRORS)
-        return stat_add_counts(entry->rx.errors, entry->tx.errors);
-    const struct traffic *traffic = column < TX_BYTES ? &entry->rx : &entry->tx;
-    return column == RX_BYTES || column == TX_BYTES ? traffic->bytes.value : traffic->packets.value;
+    if (column >= DROPS) {
+        enum node_figure figure = column == DROPS ? NODE_DROPS : NODE_ERRORS;
+        return stat_add_counts(node->figures[STAT_RX][figure], node->figures[STAT_TX][figure]);
+    }
+    return node->figures[column < TX_BYTES ? STAT_RX : STAT_TX]
+                        [column == RX_BYTES || column == TX_BYTES ? NODE_BYTES : NODE_PACKETS];
 }
 
-static double number_of(const struct entry *entry, size_t column)
+/* Where there are no rates, traffic is shown by its amount. */
+static bool shows_rate(const struct view *view, size_t column)
 {
+    return column < DROPS && view_has_rates(view);
+}
+
+static double number_of(const struct view *view, const struct tree_node *node, size_t column)
+{
+    if (column < RX_BYTES && node->type != NODE_DEVICE)
+        return NAN;
     if (column == INDEX)
-        return entry->subject->device.ifindex;
+        return node->subject->device.ifindex;
     if (column == SPEED)
-        return entry->subject->details.speed_mbit;
-    struct stat_value value = value_of(entry, column);
-    return column < DROPS ? value.rate : stat_known_count(&value);
+        return node->subject->details.speed_mbit;
+    struct stat_value value = value_of(node, column);
+    return shows_rate(view, column) ? value.rate : stat_known_count(&value);
 }
 
-static bool is_word(size_t column)
+static int compare_nodes(const struct tree_node *a, const struct tree_node *b, void *context)
 {
-    return column >= NAME && column <= DRIVER;
-}
-
-static int compare_entries(const void *a, const void *b, void *context)
-{
-    const struct table *table = context;
+    const struct view *view = context;
+    const struct table *table = &view->tables[PANE_DEVICES];
     size_t column = table->sort_column;
-    int order =
-        is_word(column)
-            ? (table->descending ? -1 : 1) * strverscmp(word_of(a, column), word_of(b, column))
-            : sort_compare_numbers(number_of(a, column), number_of(b, column), table->descending);
-    return order ? order : sort_compare_numbers(number_of(a, INDEX), number_of(b, INDEX), false);
+    if (column >= NAME && column <= DRIVER)
+        return (table->descending ? -1 : 1) * strverscmp(word_of(a, column), word_of(b, column));
+    return sort_compare_numbers(number_of(view, a, column), number_of(view, b, column),
+                                table->descending);
+}
+
+void devices_sort_by_name(struct view *view)
+{
+    view->tables[PANE_DEVICES].sort_column = NAME;
 }
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return ((struct listing *)context)->entries[row].subject->device.id;
+    return ((struct listing *)context)->tree.nodes[row].key;
 }
 
-static enum role figure_of(const struct units *units, const struct entry *entry, size_t column,
+static enum role figure_of(const struct view *view, const struct tree_node *node, size_t column,
                            struct buffer *out)
 {
-    struct stat_value value = value_of(entry, column);
-    if (column >= DROPS) {
-        buffer_puts(out, figure_delta(units, &value, STAT_UNIT_PACKETS).text);
-        return value.flags & STAT_CHANGED ? ROLE_BAD : ROLE_DIM;
-    }
-    bool of_bytes = column == RX_BYTES || column == TX_BYTES;
-    buffer_puts(
-        out, figure_rate(units, value.rate, of_bytes ? STAT_UNIT_BYTES : STAT_UNIT_PACKETS).text);
-    return value.rate > 0 ? ROLE_PLAIN : ROLE_DIM;
+    struct stat_value value = value_of(node, column);
+    enum stat_unit unit =
+        column == RX_BYTES || column == TX_BYTES ? STAT_UNIT_BYTES : STAT_UNIT_PACKETS;
+    buffer_puts(out, (shows_rate(view, column) ? figure_rate(&view->units, value.rate, unit)
+                                               : figure_delta(&view->units, &value, unit))
+                         .text);
+    if (!(number_of(view, node, column) > 0))
+        return ROLE_DIM;
+    if (column >= DROPS)
+        return ROLE_BAD;
+    return node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_PLAIN;
+}
+
+static enum role name_of(const struct listing *listing, const struct tree_node *node,
+                         struct buffer *out)
+{
+    tree_append_branches(out, &listing->tree, node, listing->view->theme.glyphs->branches);
+    buffer_puts(out, node->name);
+    if (node->type == NODE_GROUP && !node->subject)
+        return ROLE_ACCENT;
+    return node->type == NODE_DEVICE || node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_DIM;
 }
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
     const struct listing *listing = context;
-    const struct entry *entry = &listing->entries[row];
-    const struct device *device = &entry->subject->device;
-    switch (column) {
-    case INDEX:
-        buffer_printf(out, "%d", device->ifindex);
+    const struct tree_node *node = &listing->tree.nodes[row];
+    if (column == NAME)
+        return name_of(listing, node, out);
+    if (column >= RX_BYTES)
+        return figure_of(listing->view, node, column, out);
+    if (node->type != NODE_DEVICE)
         return ROLE_DIM;
-    case NAME:
-    case DRIVER:
-        buffer_puts(out, word_of(entry, column));
-        return column == NAME ? ROLE_STRONG : ROLE_DIM;
-    case STATE:
-        buffer_puts(out, word_of(entry, column));
-        return role_of_state(entry->subject);
-    case SPEED:
-        buffer_puts(out, figure_speed(&entry->subject->details).text);
-        return ROLE_DIM;
-    default:
-        return figure_of(&listing->view->units, entry, column, out);
-    }
+    if (column == INDEX)
+        buffer_printf(out, "%d", node->subject->device.ifindex);
+    else
+        buffer_puts(out, column == SPEED ? figure_speed(&node->subject->details).text
+                                         : word_of(node, column));
+    return column == STATE ? role_of_state(node->subject) : ROLE_DIM;
 }
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
     const struct listing *listing = context;
-    chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1),
-                    &listing->entries[row].rx.bytes);
+    const struct tree_node *node = &listing->tree.nodes[row];
+    chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1), &node->bytes[STAT_RX]);
     pen_take(&pen, 2);
-    chart_sparkline(listing->view, pen, &listing->entries[row].tx.bytes);
+    chart_sparkline(listing->view, pen, &node->bytes[STAT_TX]);
 }
 
-static void list_devices(struct listing *listing, struct table *table)
+static void draw_captions(const struct listing *listing, struct box *box)
 {
     const struct view *view = listing->view;
-    const struct monitor *monitor = view->from.monitor;
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        const struct subject *subject = &monitor->subjects[i];
-        if (subject_is_live_device(subject) &&
-            filter_passes_text(view->filters[FILTER_DEVICES], subject->label, subject->label))
-            *APPEND(listing->entries, listing->count, listing->capacity) =
-                (struct entry){subject, traffic_of(&view->from, subject, STAT_RX),
-                               traffic_of(&view->from, subject, STAT_TX)};
+    box_caption(
+        &box->top, ROLE_DIM,
+        format_short("%zu of %zu", listing->tree.device_count, view_device_count(view)).text);
+    if (view->grouping)
+        box_caption(&box->top, ROLE_DIM,
+                    format_short("by %s", tree_grouping_name(view->grouping)).text);
+    struct buffer left_out = {0};
+    tree_append_left_out(&left_out, &listing->tree, MOST_NAMES_LEFT_OUT);
+    if (text_columns(&view->theme, buffer_text(&left_out)) + 2 >= pen_room(&box->bottom)) {
+        buffer_clear(&left_out);
+        buffer_puts(&left_out, "total counts a packet on one link of a stack");
     }
-    if (listing->count > 1)
-        qsort_r(listing->entries, listing->count, sizeof *listing->entries, compare_entries, table);
+    box_caption(&box->bottom, ROLE_DIM, buffer_text(&left_out));
+    box_caption(&box->bottom, ROLE_DIM, "drops and errors are since the baseline");
+    buffer_free(&left_out);
+}
+
+static void follow_cursor(struct view *view, const struct tree_node *node)
+{
+    if (node->subject)
+        view_select_device(view, node->subject->device.id);
+    view->device_of_tree_row = view->device_id;
+    view->pane_of_tree_row = node->subject ? PANE_OVERVIEW : PANE_DEVICES;
+    if (node->relation >= RELATION_QUEUE)
+        view->pane_of_tree_row = PANE_QUEUES;
 }
 
 static void draw(struct view *view, struct area area)
 {
     struct table *table = &view->tables[PANE_DEVICES];
-    struct listing listing = {.view = view};
-    list_devices(&listing, table);
-
+    const struct tree_query query = {
+        .filter = view->filters[FILTER_DEVICES],
+        .grouping = view->grouping,
+        .hide_idle_queues = !view->show_idle,
+        .most_queues = view->every_queue ? 0 : FEW_QUEUES,
+        .compare = compare_nodes,
+        .context = view,
+    };
+    struct listing listing = {view, tree_build(&view->from, &query)};
     struct box box = draw_box(area, ROLE_ACCENT, "Devices");
-    box_caption(&box.top, ROLE_DIM,
-                format_short("%zu of %zu", listing.count, view_device_count(view)).text);
-    box_caption(&box.bottom, ROLE_DIM, "drops and errors are since the baseline");
+    draw_captions(&listing, &box);
     const struct table_model model = {
         .columns = columns,
         .column_count = COUNT_OF(columns),
-        .row_count = listing.count,
+        .omitted = view->run->replay ? 1U << INDEX | 1U << STATE | 1U << SPEED : 0,
+        .row_count = listing.tree.count - 1,
+        .pinned_count = listing.tree.device_count > 1,
         .context = &listing,
         .key = key_of,
         .text = text_of,
         .graph = graph_of,
     };
-    /* The view may have moved on to a recreated device; a moved cursor has no key yet. */
-    if (table->cursor_key)
+    /* The view may have moved on to a recreated device, and the row of a queue may have gone. */
+    size_t row = 0;
+    while (row < model.row_count && key_of(&listing, row) != table->cursor_key)
+        row++;
+    if (table->cursor_key &&
+        (row == model.row_count || view->device_of_tree_row != view->device_id))
         table->cursor_key = view->device_id;
     table_draw(table, &model, box.inside);
-    if (listing.count)
-        view_select_device(view, (uint32_t)table->cursor_key);
+    if (model.row_count)
+        follow_cursor(view, &listing.tree.nodes[table->cursor]);
     else
         draw_message(table->body, ROLE_DIM,
                      view_device_count(view) ? "No interface passes the filter. Esc clears it."
                                              : "No watched interface exists now.");
-    free(listing.entries);
+    tree_free(&listing.tree);
 }
 
 const struct pane devices_pane = {
@@ -198,7 +236,7 @@ const struct pane devices_pane = {
     .number = 7,
     .has_table = true,
     .filter = FILTER_DEVICES,
-    .footer = {ACTION_OPEN, ACTION_FILTER, ACTION_SORT_RIGHT, ACTION_RESET, ACTION_UNITS,
-               ACTION_NEXT_PANE, ACTION_PAUSE},
+    .footer = {ACTION_OPEN, ACTION_FILTER, ACTION_SORT_RIGHT, ACTION_GROUP, ACTION_EXPAND,
+               ACTION_RESET, ACTION_UNITS, ACTION_NEXT_PANE, ACTION_PAUSE},
     .draw = draw,
 };

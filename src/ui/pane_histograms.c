@@ -16,7 +16,7 @@ static void draw_rates(const struct view *view, struct area area, const struct r
 {
     struct box box = draw_box(area, role_of_dir(dir),
                               format_short("%s %s a second", dir_titles[dir], what).text);
-    uint64_t samples = row->decl ? track_rates(row->track, view->from.mark, row->index)->total : 0;
+    uint64_t samples = row->track ? track_rates(row->track, view->from.mark, row->index)->total : 0;
     box_caption(&box.top, ROLE_DIM, format_short("n=%s", format_grouped(samples).text).text);
     chart_rate_histogram(view, box.inside, row);
 }
@@ -72,7 +72,9 @@ static void draw_all_sizes(const struct view *view, struct area *area)
     }
     int height = (int)longest + 2;
     int spare = area->height - SMALLEST_CHART + 1;
-    struct area boxes = area_take_bottom(area, height < spare ? height : spare);
+    struct area boxes = area_take_bottom(area, !view_has_rates(view) ? area->height
+                                               : height < spare      ? height
+                                                                     : spare);
     if (sizes[STAT_RX].count + sizes[STAT_TX].count == 0) {
         draw_sizes(view, boxes, &sizes[STAT_NO_DIR], STAT_NO_DIR);
         return;
@@ -85,7 +87,7 @@ static void draw(struct view *view, struct area area)
 {
     pane_source_notes(&area, view->device);
     draw_all_sizes(view, &area);
-    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+    for (enum stat_dir dir = STAT_RX; area.height > 0 && dir <= STAT_TX; dir++) {
         struct area half = area_take_left(&area, dir == STAT_RX ? area.width / 2 : area.width);
         struct traffic traffic = traffic_of(&view->from, view->device, dir);
         if (half.height >= 2 * SMALLEST_CHART)

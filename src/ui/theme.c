@@ -29,6 +29,10 @@ static const struct {
     [ROLE_TX] = {98, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL},
     [ROLE_TX + 1] = {134, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL},
     [ROLE_TX + 2] = {170, DEFAULT, COLOR_MAGENTA, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_HEAT] = {32, DEFAULT, COLOR_BLUE, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_HEAT + 1] = {36, DEFAULT, COLOR_CYAN, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_HEAT + 2] = {142, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL},
+    [ROLE_HEAT + 3] = {208, DEFAULT, COLOR_YELLOW, DEFAULT, A_NORMAL, A_NORMAL},
 };
 
 // clang-format off
@@ -36,12 +40,16 @@ static const struct glyphs unicode_glyphs = {
     true, "╭", "╮", "╰", "╯", "─", "│", "┃", "·", "…", "≥", "▲", "▼", "·",
     {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
     {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
+    {"▁", "▂", "▃", "▄", "▅", "▆", "▇"},
+    {"│ ", "  ", "├ ", "└ "},
 };
 
 static const struct glyphs ascii_glyphs = {
     false, "+", "+", "+", "+", "-", "|", "#", ".", "~", ">=", "^", "v", "|",
     {" ", "_", ".", ".", ":", ":", "=", "=", "#"},
     {" ", ":", ":", ":", "=", "=", "=", "=", "#"},
+    {"1", "2", "3", "4", "5", "6", "7"},
+    {"| ", "  ", "+ ", "` "},
 };
 // clang-format on
 

@@ -21,16 +21,19 @@ enum role {
     /* Each of these is followed by its shades for the middle and the top of a graph. */
     ROLE_RX,
     ROLE_TX = ROLE_RX + 3,
-    ROLE_COUNT = ROLE_TX + 3,
+    ROLE_HEAT = ROLE_TX + 3, /* the coolest of HEAT_SHADES */
+    ROLE_COUNT = ROLE_HEAT + 4,
 };
 
-enum { GRAPH_SHADES = 3, EIGHTHS = 8 };
+enum { GRAPH_SHADES = 3, HEAT_SHADES = 4, HEAT_LEVELS = 7, EIGHTHS = 8 };
 
 struct glyphs {
     bool unicode;
     const char *top_left, *top_right, *bottom_left, *bottom_right, *horizontal, *vertical;
     const char *thumb, *track, *ellipsis, *at_least, *ascending, *descending, *separator;
     const char *rising[EIGHTHS + 1], *widening[EIGHTHS + 1];
+    const char *heat[HEAT_LEVELS];
+    const char *branches[4]; /* as tree_append_branches() takes them */
 };
 
 struct theme {

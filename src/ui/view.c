@@ -15,6 +15,7 @@ void view_init(struct view *view, struct run *run)
         .run = run,
         .show_idle = options->all,
         .wire = options->wire,
+        .grouping = options->grouping,
         .interval = options->interval,
         .from = {.monitor = run->monitor},
     };
@@ -24,12 +25,14 @@ void view_init(struct view *view, struct run *run)
     view->filters[FILTER_STATS] = filter_parse(filter_text(options->filter), &impossible);
     counters_set_order(view, options->order);
     view->tables[PANE_EVENTS].descending = true;
+    if (run->replay)
+        devices_sort_by_name(view);
 
     view_catch_up(view);
     /* One dump has no growth to show, only totals. */
     if (run->replay && run->monitor->ticks_taken == 0)
         view->from.mark = (size_t)monitor_find_mark(run->monitor, BOOT_MARK);
-    if (options->target_count == 0 || view_device_count(view) > 1)
+    if (options->target_count == 0 || options->tree || view_device_count(view) > 1)
         view->pane = PANE_DEVICES;
 }
 
@@ -43,6 +46,12 @@ void view_free(struct view *view)
 bool view_awaits_reading(const struct view *view)
 {
     return !view->run->replay && monitor_elapsed(view->from.monitor, view->from.mark) == 0;
+}
+
+bool view_has_rates(const struct view *view)
+{
+    const struct monitor *monitor = view->from.monitor;
+    return !view->run->replay || (!monitor->is_untimed && monitor->ticks_taken > 0);
 }
 
 bool view_allows(const struct view *view, enum action action)

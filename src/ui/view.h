@@ -11,6 +11,7 @@ enum pane_id {
     PANE_COUNTERS,
     PANE_QUEUES,
     PANE_HISTOGRAMS,
+    PANE_CPUS,
     PANE_DEVICES,
     PANE_EVENTS,
     PANE_DETAILS, /* this and those after it lie over another pane, and have no tab */
@@ -58,6 +59,11 @@ struct view {
     enum pane_id pane, covered_pane;
     struct table tables[PANE_COUNT];
     struct filter *filters[FILTER_SLOTS];
+    bool flips_heat_map[PANE_COUNT]; /* from what suits the number of rows */
+    enum tree_grouping grouping;
+    bool every_queue;
+    uint32_t device_of_tree_row; /* under the cursor, when the tree was last drawn */
+    enum pane_id pane_of_tree_row;
     uint64_t details_key;
     int help_top;
 
@@ -75,6 +81,8 @@ void view_catch_up(struct view *view);
 void view_select_device(struct view *view, uint32_t id);
 /* True from a mark until the next reading, when nothing can be said to be idle. */
 bool view_awaits_reading(const struct view *view);
+/* False for saved dumps that cannot give any. */
+bool view_has_rates(const struct view *view);
 bool view_allows(const struct view *view, enum action action);
 size_t view_device_count(const struct view *view);
 /* Lets columns shrink again, after a change to what they hold or to the window. */

@@ -245,7 +245,7 @@ def test_a_file_with_no_dump_is_refused():
 def test_one_dump_shows_its_totals_and_sizes_on_screen(launch):
     paths = save(dump(40, rx_64_byte_packets=10, rx_65_to_127_byte_packets=30))
     screen = launch("-r", *paths, ready="baseline boot", interval=None)
-    screen.shows("1 sample")
+    screen.shows("4.00 kB", "1 sample")
     screen.press("4")
     screen.matches(r"65-127 +30 +75\.0%")
     screen.press("r")

@@ -260,33 +260,6 @@ def test_interfaces_come_and_go_under_the_cursor(launch):
     screen.quit()
 
 
-def test_real_queues_add_up_to_the_link(launch):
-    network.add_veth("ma", "mb", queues=4)
-    network.count_by_queue("ma", "mb")
-    screen = launch("ma")
-    screen.press("3")
-    send("mb", 1000, size=100, flows=100)
-    text = screen.matches(r"rx sum +0 pps +0 b/s +1,000 +(\S+ kB) .*\n.*link .* 1,000 +\1").string
-    assert sum(map(float, re.findall(r"([\d.]+)%", text))) == pytest.approx(100, abs=0.3)
-    assert "count only XDP and GRO traffic" in text
-    screen.quit()
-
-
-def test_an_idle_queue_appears_when_it_starts_and_missing_bytes_are_absent(launch, kernel):
-    packets = {f"rx{queue}_packets": 0 for queue in range(128)}
-    kernel.counters("va", packets)
-    screen = launch("va", variables=kernel.variables)
-    screen.press("3")
-    kernel.counters("va", packets := packets | {f"rx{queue}_packets": 5 for queue in range(12)})
-    screen.shows("12 of 128", "116 idle hidden")
-    kernel.counters("va", packets | {"rx40_packets": 40})
-    screen.matches(r"rx 40 +0 pps +- +40 +- +- +40.0%")
-    screen.matches(r"rx sum +0 pps +- +100 +- +-")
-    screen.press("z", "End")
-    screen.cursor_is_on("rx 127")
-    screen.quit()
-
-
 def test_histograms_fill_without_a_link_speed(launch, kernel):
     ip("link set lo up")
     sizes = {"rx_64_bytes_phy": 0, "rx_65_to_127_bytes_phy": 0, "rx_1519_to_max_octets": 0}

@@ -15,7 +15,7 @@ from program import CHECKED, PATIENCE, wait_for
 
 pytestmark = pytest.mark.usefixtures("veth")
 
-PANES = {"1": "Receive", "2": "DELTA", "3": "QUEUE", "4": "p50", "7": "STATE", "8": "MESSAGE"}
+PANES = {"1": "Receive", "2": "DELTA", "3": "QUEUE", "4": "p50", "6": "SQUEEZE", "7": "STATE", "8": "MESSAGE"}
 
 
 def visit_panes(screen):
@@ -128,7 +128,7 @@ def test_a_vanished_terminal_ends_it_even_if_sighup_is_ignored():
 
 def test_random_keys_and_sizes(launch, kernel):
     kernel.counters("va", {f"tx_queue_{n}_packets": n for n in range(40)} | {"rx_64_bytes_phy": 1})
-    choices = [*"1234789rm[] +-/<>Izuwx?jkgG*!:\"é", "Enter", "Tab", "BTab", "PgUp", "PgDn"]
+    choices = [*"12346789rm[] +-/<>Izvbeuwx?jkgG*!:\"é", "Enter", "Tab", "BTab", "PgUp", "PgDn"]
     chance = random.Random(1)
     with SteadyTraffic("vb", 500):
         screen = launch(variables=kernel.variables)

@@ -36,6 +36,7 @@ from program import ROOT, run
         ("-r a.txt --sources link", "--sources leaves out ethtool"),
         ("lo --driver igb", "--driver goes only with --replay"),
         ("-N a -N b", "only one namespace"),
+        ("--group colour", "'colour' is neither driver nor type"),
         ("lo --", "must be followed by a command"),
     ],
 )

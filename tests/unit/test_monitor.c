@@ -140,9 +140,9 @@ TEST(queue_bytes_that_the_driver_lacks_are_absent)
     struct queue_table table = queues_after(&rig, VALUES(30, 10, 4000));
     assert_int_equal(table.count, 2);
     assert_near(queue_share(&table, &table.queues[0], false), 0.75, 0);
-    assert_int_equal(table.totals[STAT_RX].figures[QUEUE_PACKETS].count, 40);
-    assert_false(table.totals[STAT_RX].figures[QUEUE_PACKETS].flags & STAT_HAS_PEAK);
-    assert_int_equal(table.totals[STAT_RX].figures[QUEUE_BYTES].flags, 0);
+    assert_int_equal(table.sides[STAT_RX].total.figures[QUEUE_PACKETS].count, 40);
+    assert_near(stat_peak_rate(&table.sides[STAT_RX].total.figures[QUEUE_PACKETS]), 40, 0);
+    assert_int_equal(table.sides[STAT_RX].total.figures[QUEUE_BYTES].flags, 0);
     assert_int_equal(table.queues[1].figures[QUEUE_BYTES].flags, 0);
     queue_table_free(&table);
     rig_stop(&rig);
@@ -158,7 +158,69 @@ TEST(a_queue_adds_casts_but_never_counters_that_overlap)
     assert_int_equal(table.queues[1].figures[QUEUE_PACKETS].count, 200);
     assert_int_equal(table.queues[1].figures[QUEUE_DROPS].count, 9);
     assert_true(table.queues[1].figures[QUEUE_DROPS].flags & STAT_LOWER_BOUND);
-    assert_false(table.xdp_path_only);
+    assert_false(table.sides[STAT_RX].xdp_path_only);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(a_sum_of_queues_has_the_peak_that_happened_not_the_sum_of_peaks)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets"));
+    struct queue_table table = queues_after(&rig, VALUES(100, 10));
+    rig_frame(&rig, VALUES(105, 100), NULL);
+    rig_frame(&rig, VALUES(106, 101), "reset");
+    rig_frame(&rig, VALUES(109, 105), NULL);
+    static const struct {
+        const char *mark;
+        double peak;
+    } cases[] = {{"start", 110}, {"reset", 7}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct viewpoint from = rig_from(&rig, cases[i].mark);
+        queue_table_build(&table, &from, monitor_subject(rig.monitor, 1), NULL);
+        assert_near(stat_peak_rate(&table.sides[STAT_RX].total.figures[QUEUE_PACKETS]),
+                    cases[i].peak, 0);
+    }
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(imbalance_leaves_out_queues_beyond_the_channels)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx2_packets", "rx3_packets"));
+    rig.details.rx_queues = 2;
+    struct queue_table table = queues_after(&rig, VALUES(10, 30, 0, 0));
+    struct imbalance imbalance = queue_imbalance(&table, STAT_RX, false);
+    assert_near(imbalance.ratio, 1.5, 0);
+    assert_int_equal(imbalance.queue, 1);
+    assert_true(isnan(queue_imbalance(&table, STAT_TX, false).ratio));
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(a_drop_counter_known_to_be_part_of_another_leaves_no_doubt)
+{
+    struct rig rig = rig_start(NAMES("rx0_dropped", "rx0_nobuf_drops"));
+    rig.layout->stats[1].part_of = 0;
+    struct queue_table table = queues_after(&rig, VALUES(9, 4));
+    assert_int_equal(table.queues[0].figures[QUEUE_DROPS].count, 9);
+    assert_false(table.queues[0].figures[QUEUE_DROPS].flags & STAT_LOWER_BOUND);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(without_link_counters_traffic_is_the_devices_own_or_a_whole_sum)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx0_bytes", "rx_bytes",
+                                     "rx_multicast", "tx_unicast", "tx_multicast", "tx_broadcast"));
+    struct queue_table table = queues_after(&rig, VALUES(30, 10, 5, 4000, 3, 1, 2, 4));
+    struct viewpoint from = rig_from(&rig, "start");
+    struct traffic rx = traffic_of(&from, monitor_subject(rig.monitor, 1), STAT_RX);
+    struct traffic tx = traffic_of(&from, monitor_subject(rig.monitor, 1), STAT_TX);
+    assert_int_equal(rx.packets.value.count, 40);
+    assert_int_equal(rx.bytes.value.count, 4000);
+    assert_int_equal(tx.packets.value.count, 7);
+    assert_near(stat_peak_rate(&tx.packets.value), 7, 0);
+    assert_int_equal(tx.bytes.value.flags, 0);
     queue_table_free(&table);
     rig_stop(&rig);
 }
@@ -204,5 +266,9 @@ RUN_TESTS(CASE(a_late_answer_has_its_mean_taken_over_its_own_time),
           CASE(history_keeps_its_latest_samples_when_the_ring_goes_round),
           CASE(queue_bytes_that_the_driver_lacks_are_absent),
           CASE(a_queue_adds_casts_but_never_counters_that_overlap),
+          CASE(a_sum_of_queues_has_the_peak_that_happened_not_the_sum_of_peaks),
+          CASE(imbalance_leaves_out_queues_beyond_the_channels),
+          CASE(a_drop_counter_known_to_be_part_of_another_leaves_no_doubt),
+          CASE(without_link_counters_traffic_is_the_devices_own_or_a_whole_sum),
           CASE(a_wire_rate_is_an_estimate_unless_a_packet_is_surely_one_frame),
           CASE(each_direction_has_the_whole_link_to_itself))

@@ -1,0 +1,142 @@
+#include "analysis/sums.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/queues.h"
+#include "analysis/traffic.h"
+#include "stats/rate.h"
+#include "util/alloc.h"
+
+struct sum {
+    struct stat_decl decl;
+    struct stat_value value;
+};
+
+struct sums {
+    struct sum *list;
+    size_t count, capacity;
+};
+
+static struct stat_decl declare(struct sum_place place)
+{
+    struct stat_decl decl = stat_declare(stat_unit_name(place.unit), STAT_COUNTER, place.unit);
+    decl.dir = place.dir;
+    decl.queue = place.queue;
+    return decl;
+}
+
+static struct stat_layout *layout_of(const struct subject *device)
+{
+    return device->sums.block ? device->sums.block->set->layout : NULL;
+}
+
+struct row sums_row(const struct viewpoint *from, const struct subject *device,
+                    struct sum_place place, struct stat_value value)
+{
+    static const struct stat_decl unfollowed[] = {
+        [STAT_UNIT_PACKETS] = {.unit = STAT_UNIT_PACKETS, .packets = STAT_NONE},
+        [STAT_UNIT_BYTES] = {.unit = STAT_UNIT_BYTES, .packets = STAT_NONE},
+    };
+    const struct stat_decl decl = declare(place);
+    int index = stat_layout_find(layout_of(device), &decl);
+    if (index == STAT_NONE)
+        return (struct row){.subject = device, .decl = &unfollowed[place.unit], .value = value};
+    const struct track *track = &device->sums;
+    struct stat_value followed = track_since(track, from->mark, (size_t)index);
+    value.peak = followed.peak;
+    value.flags = (value.flags & (uint16_t)~STAT_HAS_PEAK) | (followed.flags & STAT_HAS_PEAK);
+    return (struct row){device, track, track_decl(track, (size_t)index), (size_t)index, value};
+}
+
+static void add(struct sums *sums, struct sum_place place, struct stat_value value)
+{
+    if (value.flags & STAT_PRESENT)
+        *APPEND(sums->list, sums->count, sums->capacity) = (struct sum){declare(place), value};
+}
+
+static void add_queues(struct sums *sums, const struct viewpoint *from,
+                       const struct subject *device)
+{
+    struct queue_table table = {0};
+    queue_table_build(&table, from, device, NULL);
+    for (const struct queue *queue = table.queues; queue < table.queues + table.count; queue++)
+        if (queue->is_sum)
+            add(sums, (struct sum_place){queue->dir, queue->number, STAT_UNIT_PACKETS},
+                queue->figures[QUEUE_PACKETS]);
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
+        add(sums, (struct sum_place){dir, ALL_QUEUES, STAT_UNIT_PACKETS},
+            table.sides[dir].total.figures[QUEUE_PACKETS]);
+    queue_table_free(&table);
+}
+
+static void add_traffic(struct sums *sums, const struct viewpoint *from,
+                        const struct subject *device)
+{
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        struct traffic traffic = traffic_of(from, device, dir);
+        add(sums, (struct sum_place){dir, WHOLE_DEVICE, STAT_UNIT_PACKETS}, traffic.packets.value);
+        add(sums, (struct sum_place){dir, WHOLE_DEVICE, STAT_UNIT_BYTES}, traffic.bytes.value);
+    }
+}
+
+/* The old one, if it has them all; else that with the new ones after it. */
+static struct stat_layout *layout_for(const struct sums *sums, struct stat_layout *old)
+{
+    size_t known = 0;
+    while (known < sums->count && stat_layout_find(old, &sums->list[known].decl) != STAT_NONE)
+        known++;
+    if (known == sums->count)
+        return stat_layout_ref(old);
+    struct stat_layout *layout = must_have(stat_layout_new());
+    for (size_t i = 0; old && i < old->count; i++)
+        must_succeed(stat_layout_add(layout, &old->stats[i]));
+    for (size_t i = known; i < sums->count; i++)
+        if (stat_layout_find(layout, &sums->list[i].decl) == STAT_NONE)
+            must_succeed(stat_layout_add(layout, &sums->list[i].decl));
+    return layout;
+}
+
+static void put_sample(struct stat_set *set, const struct stat_set *previous, const struct sum *sum)
+{
+    size_t index = (size_t)stat_layout_find(set->layout, &sum->decl);
+    struct stat_value *value = &set->values[index];
+    double rate = sum->value.rate;
+    *value =
+        (struct stat_value){.rate = rate, .flags = STAT_PRESENT, .step_ms = sum->value.step_ms};
+    /* The parts have just proved to be refreshed slowly, so the earlier rates were spikes. */
+    if (value->step_ms && previous && index < previous->layout->count &&
+        !previous->values[index].step_ms)
+        value->flags |= STAT_RUN_IS_VOID;
+    if (isnan(rate))
+        return;
+    stat_raise_peak(STAT_COUNTER, &value->peak, &value->flags, (union stat_peak){.rate = rate});
+    if (rate > 0)
+        set->bins[set->bin_count++] = (struct stat_rate_bin){(uint32_t)index, rate_bucket(rate), 1};
+    else
+        value->idle_samples = 1;
+}
+
+struct block *sums_measure(const struct monitor *monitor, const struct subject *device)
+{
+    const struct viewpoint from = {.monitor = monitor};
+    struct sums sums = {0};
+    if (subject_has_several_queues(device))
+        add_queues(&sums, &from, device);
+    if (!subject_track(device, "link"))
+        add_traffic(&sums, &from, device);
+    if (sums.count == 0)
+        return NULL;
+
+    struct stat_layout *layout = layout_for(&sums, layout_of(device));
+    struct block *block = block_new();
+    block->source = "sum";
+    block->window = (struct read_window){monitor->time, monitor->time};
+    block->set = must_have(stat_set_new(layout));
+    block->set->bins = xcalloc(sums.count, sizeof *block->set->bins);
+    for (size_t i = 0; i < sums.count; i++)
+        put_sample(block->set, device->sums.block ? device->sums.block->set : NULL, &sums.list[i]);
+    stat_layout_unref(layout);
+    free(sums.list);
+    return block;
+}
