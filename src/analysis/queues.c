@@ -9,6 +9,8 @@
 #include "stats/combine.h"
 #include "util/alloc.h"
 
+enum { LONG_TAIL = 8 };
+
 struct builder {
     struct queue_table *table;
     const struct viewpoint *from;
@@ -85,11 +87,37 @@ static struct stat_value with_peak(const struct builder *builder, const struct q
     return sums_row(builder->from, builder->device, place, queue->figures[QUEUE_PACKETS]).value;
 }
 
-static bool is_in_use(const struct subject *device, const struct queue *queue)
+static bool has_flag(const struct queue *queue, uint16_t flags)
 {
-    const struct device_details *details = &device->details;
-    uint32_t channels = queue->dir == STAT_RX ? details->rx_queues : details->tx_queues;
-    return channels == 0 || (uint32_t)queue->number < channels || !queue_is_idle(queue);
+    for (size_t i = 0; i < QUEUE_FIGURES; i++)
+        if (queue->figures[i].flags & flags)
+            return true;
+    return false;
+}
+
+/* Where nothing tells the channels, a long tail of queues that have never counted is spare. */
+static uint32_t guess_channels(const struct queue_table *table)
+{
+    int32_t last_used = 0;
+    int32_t last = 0;
+    for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
+        last = queue->number > last ? queue->number : last;
+        if (queue->number > last_used &&
+            (queue->figures[QUEUE_PACKETS].raw || queue->figures[QUEUE_BYTES].raw))
+            last_used = queue->number;
+    }
+    return (uint32_t)(last - last_used >= LONG_TAIL ? last_used : last) + 1;
+}
+
+static void count_in_use(struct queue_table *table, const struct device_details *details)
+{
+    uint32_t guessed = guess_channels(table);
+    for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
+        uint32_t channels = queue->dir == STAT_RX ? details->rx_queues : details->tx_queues;
+        table->sides[queue->dir].in_use +=
+            (uint32_t)queue->number < (channels ? channels : guessed) ||
+            has_flag(queue, STAT_CHANGED);
+    }
 }
 
 static void add_queue(struct builder *builder, const struct row *rows, size_t count)
@@ -114,7 +142,6 @@ static void add_queue(struct builder *builder, const struct row *rows, size_t co
                                      ? stat_add_counts(side->total.figures[i], queue.figures[i])
                                      : queue.figures[i];
     side->count++;
-    side->in_use += is_in_use(builder->device, &queue);
     *APPEND(builder->table->queues, builder->table->count, builder->table->capacity) = queue;
 }
 
@@ -140,6 +167,7 @@ void queue_table_build(struct queue_table *table, const struct viewpoint *from,
         if (table->sides[dir].count > 1)
             total->figures[QUEUE_PACKETS] = with_peak(&builder, total);
     }
+    count_in_use(table, &device->details);
     interrupts_free(&builder.interrupts);
     rows_free(&builder.rows);
 }
@@ -150,12 +178,10 @@ void queue_table_free(struct queue_table *table)
     *table = (struct queue_table){0};
 }
 
+/* One that was reset may have counted anything. */
 bool queue_is_idle(const struct queue *queue)
 {
-    for (size_t i = 0; i < QUEUE_FIGURES; i++)
-        if (queue->figures[i].flags & STAT_CHANGED)
-            return false;
-    return true;
+    return !has_flag(queue, STAT_CHANGED | STAT_LOWER_BOUND);
 }
 
 double queue_share(const struct queue_table *table, const struct queue *queue, bool now)

@@ -183,7 +183,7 @@ static int refuse(const struct parser *parser, const struct dump_line *line, str
     const char *figure = last ? last + 1 + strspn(last + 1, " \t") : "";
     if (line->kind == LINE_UNCLEAR_DATE)
         reason = "is no date that can be read in just one way; `date -Ins` prints one";
-    else if (line->kind == LINE_FIELD && *figure && strchr("-0123456789", *figure))
+    else if (last && figure > last + 1 && *figure && strchr("-0123456789", *figure))
         reason = "does not end in a whole number from 0 to 2^64-1";
     return text_fail(error, parser->place, "'%.*s%s' %s", SHOWN_LENGTH, line->text,
                      strlen(line->text) > SHOWN_LENGTH ? "..." : "", reason);

@@ -90,7 +90,6 @@ static bool read_counter(const char *text, struct dump_line *line)
     line->value = strtoull(digits, NULL, 10);
     line->name = text;
     line->name_length = (size_t)(colon - text);
-    line->field = digits;
     /* The seconds of a time are no count. */
     return errno == 0 &&
            (digits > colon + 1 || colon == text || !isdigit((unsigned char)colon[-1]));
@@ -156,17 +155,6 @@ static enum line_kind read_heading(const char *text, struct dump_line *line)
     return kind;
 }
 
-static bool read_field(const char *text, struct dump_line *line)
-{
-    const char *colon = strchr(text, ':');
-    if (!colon)
-        return false;
-    line->name = text;
-    line->name_length = (size_t)(colon - text);
-    line->field = colon + 1 + strspn(colon + 1, BLANKS);
-    return true;
-}
-
 /* The title line of `watch` ends in the host, a colon and the date. */
 static bool read_watch_date(const char *text, struct saved_date *date)
 {
@@ -183,12 +171,11 @@ static enum line_kind read_other(const char *text, struct dump_line *line,
     for (size_t i = 0; i < COUNT_OF(fixed_lines); i++)
         if (text_glob(fixed_lines[i].shape, text))
             return fixed_lines[i].kind;
-    bool is_field = read_field(text, line);
     enum line_kind heading = strstr(text, "ethtool -") ? LINE_UNKNOWN : read_heading(text, line);
     if (heading == LINE_HEADING || (heading == LINE_WORD && text[0] == '#'))
         return heading;
     if (!shell_command_read(text + (is_ruled(text) ? strspn(text, DECORATION) : 0), command))
-        return heading == LINE_UNKNOWN && is_field ? LINE_FIELD : heading;
+        return heading;
     line->has_date = read_watch_date(text, &line->date);
     return LINE_COMMAND;
 }

@@ -13,7 +13,6 @@ enum line_kind {
     LINE_UNKNOWN,
     LINE_IGNORED, /* blank, or such as "..." */
     LINE_COUNTER,
-    LINE_FIELD, /* "name: text", where the text is no count */
     LINE_HEADER,
     LINE_NO_STATS, /* ethtool's refusal, in place of a dump */
     LINE_COMMAND,
@@ -27,9 +26,8 @@ struct dump_line {
     enum line_kind kind;
     const char *text; /* without its quoting */
 
-    const char *name; /* of a counter or field, with its indent */
+    const char *name; /* of a counter, with its indent */
     size_t name_length;
-    const char *field;
     uint64_t value;
 
     bool has_date;

@@ -56,6 +56,8 @@ struct short_text figure_delta(const struct units *units, const struct stat_valu
 struct short_text figure_mean(const struct units *units, const struct stat_value *value,
                               size_t among, enum stat_unit unit)
 {
+    if (among == 0)
+        return absent;
     struct stat_value mean = *value;
     uint64_t rest = value->count % among;
     mean.count = value->count / among + (2 * rest >= among);

@@ -35,11 +35,12 @@ static void draw_sizes(const struct view *view, struct area area,
 {
     struct box box =
         draw_box(area, role_of_dir(dir), format_short("%s packet sizes", dir_titles[dir]).text);
-    if (sizes->count == 0)
-        draw_message(box.inside, ROLE_DIM, "The driver has no buckets.");
     if (sizes->count > (size_t)box.inside.height)
         box_caption(&box.bottom, ROLE_WARN, "more in a taller window");
     int count_width = view->units.exact ? 2 * COUNT_WIDTH + 2 : COUNT_WIDTH;
+    double most = 0;
+    for (size_t i = 0; i < sizes->count; i++)
+        most = fmax(most, stat_known_count(&sizes->buckets[i].value));
     for (size_t i = 0; i < sizes->count; i++) {
         const struct row *row = &sizes->buckets[i];
         double share = (double)row_measure(row, MEASURE_DELTA) / (double)sizes->packets;
@@ -52,7 +53,7 @@ static void draw_sizes(const struct view *view, struct area area,
                        figure_of_row(&view->units, row, MEASURE_DELTA).text);
         pen_put_right(&percent, role_of_row(row), figure_percent(share).text);
         pen_take(&line, 1);
-        graph_bar(line, role_of_dir(dir), share);
+        graph_bar(line, role_of_dir(dir), stat_known_count(&row->value) / most);
     }
 }
 
@@ -75,12 +76,15 @@ static void draw_all_sizes(const struct view *view, struct area *area)
     struct area boxes = area_take_bottom(area, !view_has_rates(view) ? area->height
                                                : height < spare      ? height
                                                                      : spare);
-    if (sizes[STAT_RX].count + sizes[STAT_TX].count == 0) {
+    bool has_rx = sizes[STAT_RX].count > 0;
+    bool has_tx = sizes[STAT_TX].count > 0;
+    if (has_rx)
+        draw_sizes(view, area_take_left(&boxes, boxes.width / (1 + has_tx)), &sizes[STAT_RX],
+                   STAT_RX);
+    if (has_tx)
+        draw_sizes(view, boxes, &sizes[STAT_TX], STAT_TX);
+    if (!has_rx && !has_tx)
         draw_sizes(view, boxes, &sizes[STAT_NO_DIR], STAT_NO_DIR);
-        return;
-    }
-    draw_sizes(view, area_take_left(&boxes, boxes.width / 2), &sizes[STAT_RX], STAT_RX);
-    draw_sizes(view, boxes, &sizes[STAT_TX], STAT_TX);
 }
 
 static void draw(struct view *view, struct area area)

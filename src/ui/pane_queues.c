@@ -292,7 +292,9 @@ static void draw_imbalance(const struct listing *listing, struct area *area)
                          sides[dir].total.figures[QUEUE_PACKETS].count >= PACKETS_TO_JUDGE;
         pen_printf(&pen, is_uneven ? ROLE_WARN : ROLE_STRONG, "%.2fx", since.ratio);
         pen_put_whole(&pen, ROLE_PLAIN,
-                      format_short(" (queue %d of %zu)", since.queue, sides[dir].in_use).text);
+                      format_short(" (queue %d of %zu%s)", since.queue, sides[dir].in_use,
+                                   sides[dir].in_use < sides[dir].count ? " used" : "")
+                          .text);
         if (!isnan(now.ratio))
             pen_put_whole(&pen, ROLE_DIM, format_short(", now %.2fx", now.ratio).text);
     }

@@ -197,6 +197,21 @@ TEST(imbalance_leaves_out_queues_beyond_the_channels)
     rig_stop(&rig);
 }
 
+TEST(with_unknown_channels_only_a_long_tail_of_unused_queues_is_left_out)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx2_packets"));
+    struct queue_table table = queues_after(&rig, VALUES(30, 30, 0));
+    assert_near(queue_imbalance(&table, STAT_RX, false).ratio, 1.5, 0);
+    queue_table_free(&table);
+    rig_stop(&rig);
+
+    rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx2_packets", "rx63_packets"));
+    table = queues_after(&rig, VALUES(30, 30, 0, 0));
+    assert_near(queue_imbalance(&table, STAT_RX, false).ratio, 1, 0);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
 TEST(a_drop_counter_known_to_be_part_of_another_leaves_no_doubt)
 {
     struct rig rig = rig_start(NAMES("rx0_dropped", "rx0_nobuf_drops"));
@@ -267,6 +282,7 @@ RUN_TESTS(CASE(a_late_answer_has_its_mean_taken_over_its_own_time),
           CASE(queue_bytes_that_the_driver_lacks_are_absent),
           CASE(a_queue_adds_casts_but_never_counters_that_overlap),
           CASE(a_sum_of_queues_has_the_peak_that_happened_not_the_sum_of_peaks),
+          CASE(with_unknown_channels_only_a_long_tail_of_unused_queues_is_left_out),
           CASE(imbalance_leaves_out_queues_beyond_the_channels),
           CASE(a_drop_counter_known_to_be_part_of_another_leaves_no_doubt),
           CASE(without_link_counters_traffic_is_the_devices_own_or_a_whole_sum),
