@@ -23,8 +23,8 @@ static void weigh_cpu(struct interrupt *interrupt, double *heaviest, const struc
     }
 }
 
-void interrupts_list(struct interrupts *interrupts, const struct viewpoint *from,
-                     const struct subject *device)
+void device_interrupts_list(struct device_interrupts *interrupts, const struct viewpoint *from,
+                            const struct subject *device)
 {
     const struct track *track = subject_track(device, "irq");
     size_t count = track ? track_stat_count(track) : 0;
@@ -56,13 +56,13 @@ void interrupts_list(struct interrupts *interrupts, const struct viewpoint *from
     free(totals);
 }
 
-void interrupts_free(struct interrupts *interrupts)
+void device_interrupts_free(struct device_interrupts *interrupts)
 {
     free(interrupts->list);
-    *interrupts = (struct interrupts){0};
+    *interrupts = (struct device_interrupts){0};
 }
 
-struct interrupt interrupt_of_queue(const struct interrupts *interrupts, enum stat_dir dir,
+struct interrupt interrupt_of_queue(const struct device_interrupts *interrupts, enum stat_dir dir,
                                     int32_t queue)
 {
     for (size_t i = 0; i < interrupts->count; i++) {

@@ -15,17 +15,17 @@ struct interrupt {
 };
 
 /* All zeros is empty. */
-struct interrupts {
+struct device_interrupts {
     struct interrupt *list;
     size_t count, capacity;
 };
 
-void interrupts_list(struct interrupts *interrupts, const struct viewpoint *from,
-                     const struct subject *device);
-void interrupts_free(struct interrupts *interrupts);
+void device_interrupts_list(struct device_interrupts *interrupts, const struct viewpoint *from,
+                            const struct subject *device);
+void device_interrupts_free(struct device_interrupts *interrupts);
 
 struct interrupt interrupt_none(void);
-struct interrupt interrupt_of_queue(const struct interrupts *interrupts, enum stat_dir dir,
+struct interrupt interrupt_of_queue(const struct device_interrupts *interrupts, enum stat_dir dir,
                                     int32_t queue);
 
 #endif

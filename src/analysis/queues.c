@@ -17,7 +17,7 @@ struct builder {
     const struct subject *device;
     const struct filter *filter;
     struct rows rows;
-    struct interrupts interrupts;
+    struct device_interrupts interrupts;
 };
 
 static int compare_queues(const void *a, const void *b)
@@ -152,7 +152,7 @@ void queue_table_build(struct queue_table *table, const struct viewpoint *from,
     struct builder builder = {.table = table, .from = from, .device = device, .filter = filter};
     const struct rows *rows = &builder.rows;
     list_queue_counters(&builder);
-    interrupts_list(&builder.interrupts, from, device);
+    device_interrupts_list(&builder.interrupts, from, device);
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
         start_side(&table->sides[dir], rows, dir);
     for (size_t first = 0, end = 0; first < rows->count; first = end) {
@@ -168,7 +168,7 @@ void queue_table_build(struct queue_table *table, const struct viewpoint *from,
             total->figures[QUEUE_PACKETS] = with_peak(&builder, total);
     }
     count_in_use(table, &device->details);
-    interrupts_free(&builder.interrupts);
+    device_interrupts_free(&builder.interrupts);
     rows_free(&builder.rows);
 }
 

@@ -61,7 +61,7 @@ enum { MOST_QUEUES_NAMED = 3 };
 struct listing {
     const struct view *view;
     struct cpu_table table;
-    struct interrupts interrupts;
+    struct device_interrupts interrupts;
     struct cpu *rows; /* the CPUs to show, then the total */
     size_t count, capacity, idle;
     double most_packets;
@@ -204,7 +204,7 @@ static void draw(struct view *view, struct area area)
     struct heat_band band = {.name = "cpu", .role = ROLE_PLAIN};
     cpu_table_build(&listing.table, &view->from, view->device, view->filters[FILTER_STATS]);
     if (view->device)
-        interrupts_list(&listing.interrupts, &view->from, view->device);
+        device_interrupts_list(&listing.interrupts, &view->from, view->device);
     list_cpus(&listing, &band);
 
     struct box box = draw_box(area, ROLE_ACCENT, "CPUs, host-wide");
@@ -232,7 +232,7 @@ static void draw(struct view *view, struct area area)
         heat_map_draw(map, &band, 1, columns[heat_column(&listing)].heading, table->cursor_key);
     free(band.cells);
     free(listing.rows);
-    interrupts_free(&listing.interrupts);
+    device_interrupts_free(&listing.interrupts);
     cpu_table_free(&listing.table);
 }
 
