@@ -42,9 +42,14 @@ static int start_sampler(struct run *run, struct error *error)
     if (options->netns && (run->home_namespace = namespace_enter(options->netns, error)) < 0)
         return -1;
     namespace_name(run->namespace_name, sizeof run->namespace_name);
+    struct source_paths paths = SYSTEM_PATHS;
+    if (options->netns && (run->sysfs = namespace_open_sysfs()) >= 0) {
+        run->sysfs_path = format_short("/proc/self/fd/%d", run->sysfs);
+        paths.sys = run->sysfs_path.text;
+    }
     const struct sampler_config config = {
         .sources = options->sources,
-        .paths = SYSTEM_PATHS,
+        .paths = paths,
         .targets = {options->targets, options->target_count},
         .globs_may_wait = options->command != NULL,
         .interval = options->interval,
@@ -71,7 +76,8 @@ static int open_replay(struct run *run, struct error *error)
 
 int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error)
 {
-    *run = (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1};
+    *run =
+        (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1, .sysfs = -1};
     run->monitor = monitor_new((struct monitor_config){on_screen, options->speed_mbit});
     /* Reading a pipe may never end, so until then a signal is left to kill us. */
     if (options->replay && open_replay(run, error))
@@ -124,6 +130,8 @@ int run_finish(struct run *run)
     monitor_free(run->monitor);
     if (run->home_namespace >= 0)
         close(run->home_namespace);
+    if (run->sysfs >= 0)
+        close(run->sysfs);
     return failed ? -1 : 0;
 }
 

@@ -13,6 +13,8 @@ struct run {
     bool on_screen;
     int signal_descriptor;
     int home_namespace; /* a descriptor of the one that --netns left, or -1 */
+    int sysfs;          /* of the namespace that it entered, or -1 */
+    struct short_text sysfs_path;
     char namespace_name[256];
     struct sampler *sampler; /* one of these two is NULL */
     struct replay *replay;

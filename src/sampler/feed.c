@@ -191,7 +191,9 @@ static void announce_state(struct feed *feed, const struct block *block,
     bool is_news =
         feed->ever_published ? block->state != feed->published_state : block->state == STATE_FAILED;
     if (is_news && block->state == STATE_OK)
-        event_add(events, EVENT_SOURCE, name_of(device), "%s is working again", block->source);
+        event_add(events, EVENT_SOURCE, name_of(device), "%s %s", block->source,
+                  feed->published_state == STATE_UNSUPPORTED ? "now has counters"
+                                                             : "is working again");
     else if (is_news)
         event_add(events, EVENT_SOURCE, name_of(device), "%s %s: %s", block->source,
                   source_state_name(block->state), block->message);

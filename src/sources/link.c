@@ -13,7 +13,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-enum { NO_COLUMN = -1, RX_PACKETS = 0, TX_PACKETS = 1, DUMP_FROM_DEVICES = 4 };
+enum { NO_COLUMN = -1, RX_PACKETS = 0, TX_PACKETS = 1 };
 
 /* In the order of struct rtnl_link_stats64, which only ever grows at its end. */
 static const struct {
@@ -190,8 +190,7 @@ static void link_prepare(void *shared, const struct device_list *devices)
     struct link_source *source = shared;
     source->link_count = 0;
     source->dump_window.begun = clock_monotonic();
-    if (!source->use_proc && devices->count >= DUMP_FROM_DEVICES &&
-        devices->count >= devices->unwatched) {
+    if (!source->use_proc && worth_a_dump(devices)) {
         /* However the dump ends, a link that it missed is asked for by itself. */
         (void)ask_stats(source, 0, collect_reply, source);
         source->dump_window.ended = clock_monotonic();

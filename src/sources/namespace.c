@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/text.h"
@@ -71,6 +72,22 @@ int namespace_enter(const char *wanted, struct error *error)
         return FAIL(error, "'%.512s' is not a network namespace", wanted);
     return FAIL(error, "cannot enter network namespace '%.512s': %s%s", wanted, strerror(fault),
                 fault == EPERM ? "; that takes root, or CAP_SYS_ADMIN" : "");
+}
+
+int namespace_open_sysfs(void)
+{
+    int mount = -1;
+#ifdef SYS_fsopen
+    /* From linux/mount.h, which clashes with some C libraries' headers. */
+    enum { CLOSE_ON_EXEC = 1, COMMAND_CREATE = 6, READ_ONLY = 1 };
+    int context = (int)syscall(SYS_fsopen, "sysfs", CLOSE_ON_EXEC);
+    if (context < 0)
+        return -1;
+    if (syscall(SYS_fsconfig, context, COMMAND_CREATE, NULL, NULL, 0) == 0)
+        mount = (int)syscall(SYS_fsmount, context, CLOSE_ON_EXEC, READ_ONLY);
+    close(context);
+#endif
+    return mount;
 }
 
 void namespace_name(char *name, size_t size)

@@ -13,6 +13,11 @@
 int namespace_enter(const char *wanted, struct error *error);
 /* Moves the calling thread alone. Returns 0 or an errno. */
 int namespace_join(int descriptor);
+/*
+ * /sys lists the devices of the namespace that mounted it. This gives a descriptor of one for ours,
+ * which is attached nowhere; or -1, as before Linux 5.2.
+ */
+int namespace_open_sysfs(void);
 
 /* Its name under `ip netns` if it has one, else "net:[INODE]"; empty without /proc. */
 void namespace_name(char *name, size_t size);

@@ -1,5 +1,7 @@
 #include "ui/overview_boxes.h"
 
+#include <string.h>
+
 #include "ui/pane.h"
 #include "util/alloc.h"
 
@@ -23,10 +25,15 @@ static void draw_trouble_row(const struct view *view, struct pen line, const str
     buffer_free(&label);
 }
 
+/* Of a counter that is also kept by CPU, queue or child qdisc, only the whole is listed. */
 static bool is_trouble(const struct row *row)
 {
-    return row->decl->trouble && row->decl->shard_of == STAT_NONE &&
-           stat_accumulates(row->decl->kind);
+    const struct stat_decl *decl = row->decl;
+    const struct stat_decl *whole =
+        decl->part_of == STAT_NONE ? NULL : track_decl(row->track, (size_t)decl->part_of);
+    bool repeats_whole = whole && strcmp(whole->name, decl->name) == 0;
+    return decl->trouble && decl->shard_of == STAT_NONE && !repeats_whole &&
+           stat_accumulates(decl->kind);
 }
 
 /* The device's own counters come first, and the largest first among them. */

@@ -1,5 +1,7 @@
 #include "ui/pane.h"
 
+#include <string.h>
+
 enum { NOTE_LINES = 2, FEW_CELLS = 16 };
 
 const struct pane *const panes[PANE_COUNT] = {
@@ -33,12 +35,15 @@ enum role role_of_event(const struct event *event)
     return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
 }
 
-void pane_source_notes(struct area *area, const struct subject *subject)
+void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject)
 {
     struct buffer note = {0};
     for (size_t i = subject && !subject->removed ? subject->track_count : 0; i-- > 0;) {
         const struct block *block = subject->tracks[i].block;
-        if (!block->message[0] || block->state == STATE_UNSUPPORTED)
+        /* The link's counters are in every pane, and so is a caveat about them. */
+        bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
+                       strcmp(block->source, "link") == 0;
+        if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);
         buffer_printf(&note, "%s %s: %s", block->source, source_state_name(block->state),

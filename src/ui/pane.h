@@ -33,7 +33,7 @@ enum role role_of_event(const struct event *event);
  * Takes lines off the bottom of the area to say which of the subject's sources are failing, or have
  * a caveat. `subject` may be NULL.
  */
-void pane_source_notes(struct area *area, const struct subject *subject);
+void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject);
 /* The same for those that its driver or the kernel lacks, which is usual and takes one line. */
 void pane_unsupported_note(struct area *area, const struct subject *subject);
 

@@ -137,8 +137,8 @@ static void draw(struct view *view, struct area area)
 
     struct box box = draw_box(area, ROLE_ACCENT, "Counters");
     draw_captions(&box, &listing.rows);
-    pane_source_notes(&box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
-    pane_source_notes(&box.inside, view->device);
+    pane_source_notes(view, &box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &box.inside, view->device);
     pane_unsupported_note(&box.inside, view->device);
     struct area meaning = area_take_bottom(&box.inside, area.height >= MEANING_FROM_HEIGHT ? 3 : 0);
     const struct table_model model = {

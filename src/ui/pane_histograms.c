@@ -89,7 +89,7 @@ static void draw_all_sizes(const struct view *view, struct area *area)
 
 static void draw(struct view *view, struct area area)
 {
-    pane_source_notes(&area, view->device);
+    pane_source_notes(view, &area, view->device);
     draw_all_sizes(view, &area);
     for (enum stat_dir dir = STAT_RX; area.height > 0 && dir <= STAT_TX; dir++) {
         struct area half = area_take_left(&area, dir == STAT_RX ? area.width / 2 : area.width);

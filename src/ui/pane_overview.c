@@ -89,8 +89,8 @@ static void draw_direction(const struct view *view, struct area area, enum stat_
 
 static void draw(struct view *view, struct area area)
 {
-    pane_source_notes(&area, monitor_subject(view->from.monitor, NO_DEVICE));
-    pane_source_notes(&area, view->device);
+    pane_source_notes(view, &area, monitor_subject(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &area, view->device);
     struct area lower = area_take_bottom(&area, area.height / 6 + 4);
     int half = area.width / 2;
     draw_direction(view, area_take_left(&area, half), STAT_RX);

@@ -358,7 +358,7 @@ static void draw(struct view *view, struct area area)
 
     struct box box = draw_box(area, ROLE_ACCENT, "Queues");
     draw_captions(&listing, &box, idle);
-    pane_source_notes(&box.inside, view->device);
+    pane_source_notes(view, &box.inside, view->device);
     if (listing.table.count == 0)
         pane_unsupported_note(&box.inside, view->device);
     draw_imbalance(&listing, &box.inside);
