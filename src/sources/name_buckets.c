@@ -115,14 +115,15 @@ static bool is_usual_bound(uint64_t size)
     return size == LARGEST_TAGGED_FRAME || is_power_of_two(size);
 }
 
-/* 64_bytes, size_127, Rx255Byte, and rx_2001 after rx_1523_2000. */
+/* 64_bytes, size_127, Rx255Byte, 1548_bytes_packets, and rx_2001 after rx_1523_2000. */
 static struct stat_bucket lone_size(const struct tokens *tokens, int at,
                                     const struct bucket_hints *hints)
 {
     const struct token *token = &tokens->list[at];
     uint64_t size = token->number;
     bool joined_to_unit = is_unit(tokens, at + 1) && token->after != '_';
-    bool called_a_size = joined_to_unit || is_size_word(tokens, at - 1);
+    bool sizes_packets = is_unit(tokens, at + 1) && token_has(tokens, at + 2, WORD_PACKETS);
+    bool called_a_size = joined_to_unit || sizes_packets || is_size_word(tokens, at - 1);
     if (size < SMALLEST_FRAME || (hints->among_queues && !called_a_size))
         return no_bucket;
     bool ends_name = at == tokens->count - 1;

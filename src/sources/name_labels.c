@@ -82,11 +82,18 @@ static int32_t take_number(struct tokens *tokens, int index)
     return (int32_t)tokens->list[index].number;
 }
 
+/* The 1 of pause_1us_count. */
+static bool is_a_measure(const struct tokens *tokens, int index)
+{
+    return token_has(tokens, index + 1, WORD_MEASURE) &&
+           tokens->list[index].after == tokens->list[index + 1].text[0];
+}
+
 static int32_t find_priority(struct tokens *tokens)
 {
     for (int i = 1; i < tokens->count; i++)
         if (token_is_free_number(tokens, i) && token_has(tokens, i - 1, WORD_PRIORITY) &&
-            tokens->list[i].number <= MAX_PRIORITY)
+            tokens->list[i].number <= MAX_PRIORITY && !is_a_measure(tokens, i))
             return take_number(tokens, i);
     return STAT_NONE;
 }

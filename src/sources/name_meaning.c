@@ -64,6 +64,9 @@ static enum stat_trouble find_loss(const struct tokens *tokens, enum stat_dir di
     if ((classes & (WORD_CONTROL | WORD_INTENDED)) ||
         ((classes & WORD_MEASURE) && !(classes & WORD_DROP) && !dir))
         return STAT_ERROR;
+    /* A ring that could not be refilled has lost nothing yet. */
+    if (!(classes & WORD_DROP) && tokens_include(tokens, "replenish refill alloc"))
+        return STAT_ERROR;
     if (classes & WORD_SHORTAGE)
         return STAT_DROP;
     return classes & WORD_ERROR ? STAT_ERROR : STAT_DROP;
@@ -108,6 +111,9 @@ static enum stat_unit find_unit(const struct tokens *tokens, const struct stat_d
         return STAT_UNIT_PACKETS;
     if ((classes & WORD_MEASURE) && !(classes & WORD_DROP))
         return STAT_UNIT_COUNT;
+    /* A frame size is no number of frames. */
+    if (decl->kind != STAT_COUNTER && token_is(tokens, last_word(tokens), "size"))
+        return STAT_UNIT_COUNT;
     /* An illegal byte or a non-octet error spoils one frame. */
     if (classes & WORD_BYTES)
         return tokens_include(tokens, "illegal non") ? STAT_UNIT_PACKETS : STAT_UNIT_BYTES;
@@ -120,9 +126,9 @@ static enum stat_unit find_unit(const struct tokens *tokens, const struct stat_d
     if ((classes & WORD_COLLISION) &&
         ((classes & WORD_NUMBER) || tokens_include(tokens, "one mcol scol")))
         return STAT_UNIT_PACKETS;
-    /* rx_errors and queue_0_rx_cnt can be nothing else. */
+    /* rx_errors, tx_pri0 and queue_0_rx_cnt can be nothing else. */
     if ((classes & WORD_OF_PACKETS) ||
-        (decl->dir && (decl->trouble || says_only(tokens, decl->dir, 0))))
+        (decl->dir && (decl->trouble || says_only(tokens, decl->dir, WORD_PRIORITY))))
         return STAT_UNIT_PACKETS;
     return STAT_UNIT_COUNT;
 }
