@@ -55,6 +55,13 @@ void driver_facts_select(struct driver_facts *facts, const char *driver)
             facts->lines[facts->count++] = (uint16_t)line;
 }
 
+void driver_facts_recognize(struct driver_facts *facts, const char *name)
+{
+    /* Many Wi-Fi drivers share mac80211's rows; this one precedes all that need a fact. */
+    if (!facts->count && strcmp(name, "rx_duplicates") == 0)
+        driver_facts_select(facts, "mac80211");
+}
+
 void driver_facts_label(const struct driver_facts *facts, struct stat_decl *decl)
 {
     for (size_t i = 0; i < facts->count; i++) {

@@ -14,6 +14,8 @@ struct driver_facts {
 
 /* An unknown or empty driver has none. */
 void driver_facts_select(struct driver_facts *facts, const char *driver);
+/* Some names give away whose they are, whatever the driver is called. */
+void driver_facts_recognize(struct driver_facts *facts, const char *name);
 
 /* Labels are part of a stat's identity, so this comes before it is added to a layout. */
 void driver_facts_label(const struct driver_facts *facts, struct stat_decl *decl);

@@ -7,10 +7,12 @@
 
 #define INTEL_1G "e1000e|igb|igc"
 #define STMMAC "st_gmac|st_xgmac|st_mac100|stmmac*"
-#define MAC80211 "ath*k*|iwl*|mt76*|mt79*|rtw*|rtl8*|rt2*|b43*|brcmsmac|carl9170|mac80211*"
+/* The commonest; the rest are recognized by their rows. */
+#define MAC80211 "mac80211*|ath*k*|iwl*|mt76*|mt79*|rtw*"
 /* Every DSA switch port calls its driver "dsa", so these patterns must suit one family alone. */
 #define MV88E6XXX "dsa|mv88e6*"
 #define KSZ "dsa|ksz*"
+#define SJA1105 "dsa|sja1105"
 
 /* clang-format off */
 const struct driver_fact driver_table[] = {
@@ -57,6 +59,9 @@ const struct driver_fact driver_table[] = {
 
     /* Marvell and Aquantia. */
     {"atlantic", "*] AllocFails|*] Polls", .is = IS_RX},
+    {"mv643xx_eth", "frames_*|*_frames_*", .width = 32},
+    {"sky2", "*", .width = 32},
+    {"sky2", "rx_bytes|tx_bytes", .width = 64},
     {MV88E6XXX, "single|multiple|late|excessive", .is = IS_TX | PACKETS, .width = 32},
     {MV88E6XXX, "late|excessive", .is = ERROR},
     {MV88E6XXX, "in_*|out_*|hist_*|sw_in_discards", .width = 32},
@@ -71,6 +76,8 @@ const struct driver_fact driver_table[] = {
     {"mlx5*", "tx%_dropped", .part_of = "tx_queue_dropped"},
     {"mlx5*", "rx%_xdp_tx_full", .part_of = "rx_xdp_tx_full"},
     {"mlxsw*", "tc_transmit_queue_tc*", .is = GAUGE | BYTES},
+    {"mlxsw*", "tc_no_buffer_*", .is = IS_TX},
+    {"mlxsw*", "ether_pkts*", .is = IS_RX},
 
     /* NXP. */
     {"fec", "rx_*|tx_*|IEEE_*", .width = 16}, /* as i.MX chips fill the 32-bit registers */
@@ -80,8 +87,16 @@ const struct driver_fact driver_table[] = {
     {"fec", "IEEE_rx_macerr", .is = DROP},             /* FIFO overflow */
     {"fsl_dpaa2_eth", "[qbman] buffer count", .is = GAUGE},
     {"fsl_dpaa2_eth", "[drv] enqueue portal busy", .is = IS_TX},
+    {"fsl_dpa", "bpool [*|congested *", .is = GAUGE},
+    {SJA1105, "n_*err", .is = IS_RX | PACKETS},
+    {SJA1105, "n_qfull", .is = DROP | PACKETS},
+    /* These are flags, and priorities at which something happened. */
+    {SJA1105, "typeerr|sizeerr|priorerr|memerr|domerr|policeerr|spcerr|drpnona664err", .is = GAUGE},
+    {SJA1105, "tctimeout|nomaster|memov|invtyp|intcyov|spcprior|ageprior", .is = GAUGE},
+    {SJA1105, "portdrop|lendrop|bagdrop|pcfbagdrop|agedrp", .is = GAUGE | OTHER_UNIT},
 
     /* Virtual devices. */
+    {"vif", "tx_zerocopy_fail|tx_frag_overflow", .is = HARMLESS}, /* copied, not lost */
     {"virtio_net", "rx%_hw_packets|rx%_hw_bytes|tx%_hw_packets|tx%_hw_bytes", .is = COVERS_ALL},
     {"virtio_net", "rx%_xdp_drops", .part_of = "rx%_drops"},
     {"virtio_net", "rx_queue_%_xdp_drops", .part_of = "rx_queue_%_drops"},
@@ -95,22 +110,36 @@ const struct driver_fact driver_table[] = {
     /* Wi-Fi. */
     {MAC80211, "rx_fragments", .is = HARMLESS},
     {MAC80211, "signal|noise", .is = SIGNED, .width = 8},
-    {MAC80211, "noise|ch_time*", .no_value = UINT64_MAX},
+    {MAC80211, "signal|noise|txrate|rxrate|channel|ch_time*", .no_value = UINT64_MAX},
     {"ath10k*", "d_rx_status", .is = COUNTER},
+    {"mac80211_hwsim", "d_group", .is = GAUGE},
 
     /* Others. */
+    {"am65-cpsw*", "*", .width = 32},
+    {"bna", "netif_queue_stopped", .is = GAUGE},
+    {"bna", "cq%_*", .is = IS_RX},
+    {"cdc_ncm", "tx_reason_timeout", .is = HARMLESS}, /* a batch was sent before it was full */
+    {"cdc_ncm", "*_overhead", .is = BYTES},
     {"cpsw*", "* Frames|* Errors|* Octets|*Collisions|*Overruns|* DMA chan *", .width = 32},
     {"cpsw*", "Rx Jabbers|Rx Fragments|Tx Underrun", .width = 32},
     {"cpsw*", "* DMA chan %: good_dequeue", .is = PACKETS | COVERS_ALL},
     {"cpsw*", "* DMA chan %: runt_*", .is = HARMLESS}, /* padded, not lost */
+    {"ehea", "sig_comp_iv|swqe_refill_th|* free_swqes", .is = GAUGE | NO_DIR},
     {"gmac-gemini", "TX_FRAGS[*", .is = NO_QUEUE | PACKETS | HARMLESS},
     {"hns", "*_fbd_num", .is = GAUGE},
     {KSZ, "rx_total|tx_total|rx|tx|rx_hi|tx_hi", .is = BYTES | COVERS_SOME},
     {KSZ, "rx_total|tx_total", .is = WITH_FCS},
+    {"lan743x", "* Byte Count|* Queue % Frames", .width = 32},
+    {"lan966x*", "dr_*", .is = DROP | PACKETS},
+    {"myri10ge", "dropped_*", .is = IS_RX},
+    {"myri10ge", "dropped_pause", .is = HARMLESS},
     {"myri10ge", "tx_boundary|irq|MSI|MSIX|*_bw_MBs|serial_number|dca_*|link_up", .is = GAUGE},
+    {"Neterion", "link_up_time|link_down_time", .is = GAUGE}, /* of the last spell */
     {"nfp*", "bpf_*", .is = IS_RX},
-    {"r8169", "rx_missed|align_errors|tx_aborted|tx_underrun", .width = 16},
-    {"r8169", "rx_errors|multicast|tx_*_collisions", .width = 32},
+    {"nfp*", "hw_tls_no_space", .is = OTHER_UNIT | ERROR}, /* connections, not packets */
+    {"niu", "pause_*_state*", .is = COUNTER},
+    {"r8169|r8152", "rx_missed|align_errors|tx_aborted|tx_underrun", .width = 16},
+    {"r8169|r8152", "rx_errors|multicast|rx_multicast|tx_*_collisions", .width = 32},
     {"ravb|sh-eth", "*_current|*_dirty", .is = COUNTER, .width = 32},
     {"sfc*", "rfs_filter_count", .is = GAUGE | OTHER_UNIT},
     {STMMAC, "mmc_*", .width = 32},

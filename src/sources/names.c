@@ -96,6 +96,7 @@ void name_reader_add(struct name_reader *reader, const char *name, size_t length
         decl.dir = block->dir;
         decl.queue = block->queue;
     }
+    driver_facts_recognize(&reader->facts, trimmed);
     driver_facts_label(&reader->facts, &decl);
     if (!is_heading)
         name_meaning(&tokens, &decl);

@@ -81,7 +81,8 @@ TEST(other_numbers_are_no_queues)
     check("", READINGS({"rx_prio3_bytes", "rx p3 bytes"}, {"cpu2_rx_packets", "rx packets"},
                        {"rx packets [CPU 1]", "rx packets"}, {"tx_1588_pkts", "tx packets"},
                        {"tx_2_col", "tx packets"}, {"rx_l4_csum_errors", "rx error packets"},
-                       {"rx_802_3_frames", "rx packets"}));
+                       {"rx_802_3_frames", "rx packets"}, {"rx_pause_1us_count", "rx count"},
+                       {"tx_pri5", "tx p5 packets"}));
 }
 
 TEST(directions_are_stated_or_implied)
@@ -108,12 +109,23 @@ TEST(drops_errors_and_what_was_meant_to_happen)
               {"mac_filter_discards", "rx packets"}, {"tx_qdisc_runs", "tx count"}));
 }
 
+TEST(a_setback_that_loses_no_packet_is_no_drop)
+{
+    check("",
+          READINGS({"refill_no_mem", "rx error count"},
+                   {"rx_alloc_no_mem_drops", "rx drop packets"}, {"rx_no_mem", "rx drop packets"},
+                   {"lro_aborts", "rx count"}, {"false_carrier", "rx error count"}));
+}
+
 TEST(levels_are_not_counters)
 {
     check("", READINGS({"flows_available", "gauge count"}, {"rx_lpi_status", "rx gauge count"},
                        {"tx pending frames", "tx gauge packets"}, {"max_tx_qlen", "tx max count"},
                        {"link_state_changes", "count"}, {"rx_passed_threshold", "rx count"},
                        {"rx_pause_duration", "rx count"}));
+    check("", READINGS({"csum_enabled", "gauge count"}, {"intr_enabled", "count"},
+                       {"rx_max_frame_size", "rx gauge count"}, {"tx_link_bw", "tx gauge count"},
+                       {"tx_bw_40", "tx count"}, {"rx_ptp_signal", "rx packets"}));
 }
 
 TEST(size_buckets_count_packets_and_are_no_queues)
@@ -144,6 +156,8 @@ TEST(buckets_named_by_one_bound_follow_one_another)
                        {"flush_due_to_max_pkts", "packets"}));
     check("", READINGS({"tx_lt_64b", "tx 0-63 packets"}, {"tx_lt_127b", "tx 64-127 packets"},
                        {"tx_1523_2000", "tx 1523-2000 packets"}, {"tx_2001", "tx 2001+ packets"}));
+    check("", READINGS({"rx_1522_bytes_packets", "rx 1024-1522 packets"},
+                       {"rx_1548_bytes_packets", "rx 1523-1548 packets"}));
 }
 
 TEST(other_histograms_have_no_size_buckets)
@@ -216,6 +230,20 @@ TEST(a_narrow_level_is_signed_and_has_a_marker)
     stat_layout_unref(layout);
 }
 
+TEST(wifi_is_recognized_whatever_its_driver_is_called)
+{
+    const char *const *drivers = NAMES("ath10k", "ath10k_pci", "wl18xx_driver", "");
+    for (; *drivers; drivers++) {
+        struct stat_layout *layout = read_names(
+            *drivers, NAMES("rx_duplicates", "rx_fragments", "txrate", "signal", "ch_time_rx"));
+        assert_int_equal(layout->stats[1].trouble, STAT_NO_TROUBLE);
+        assert_true(layout->stats[3].sign_extends);
+        for (size_t i = 2; i < layout->count; i++)
+            assert_true(layout->stats[i].no_value == UINT64_MAX);
+        stat_layout_unref(layout);
+    }
+}
+
 TEST(a_part_belongs_to_its_own_queue_or_else_to_the_device)
 {
     struct stat_layout *layout = read_names(
@@ -277,13 +305,15 @@ TEST(any_bytes_make_exactly_one_stat)
 
 RUN_TESTS(CASE(queues_are_found_in_any_spelling), CASE(other_numbers_are_no_queues),
           CASE(directions_are_stated_or_implied), CASE(drops_errors_and_what_was_meant_to_happen),
-          CASE(levels_are_not_counters), CASE(size_buckets_count_packets_and_are_no_queues),
+          CASE(a_setback_that_loses_no_packet_is_no_drop), CASE(levels_are_not_counters),
+          CASE(size_buckets_count_packets_and_are_no_queues),
           CASE(buckets_named_by_one_bound_follow_one_another),
           CASE(other_histograms_have_no_size_buckets), CASE(among_queues_64_is_a_queue),
           CASE(a_heading_gives_its_queue_to_the_rows_under_it),
           CASE(coverage_tells_all_of_a_queue_from_a_part),
           CASE(bytes_pair_with_the_nearest_count_of_the_same_packets),
           CASE(facts_apply_only_to_their_driver), CASE(a_narrow_level_is_signed_and_has_a_marker),
+          CASE(wifi_is_recognized_whatever_its_driver_is_called),
           CASE(a_part_belongs_to_its_own_queue_or_else_to_the_device),
           CASE(every_fact_says_something_and_none_is_for_an_unknown_driver),
           CASE(thousands_of_repeats_are_numbered_quickly), CASE(any_bytes_make_exactly_one_stat))
