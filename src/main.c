@@ -32,6 +32,10 @@ static int watch(const struct options *options)
 {
     bool on_screen = !options->format && !options->quiet && !options->list && !options->summary &&
                      isatty(STDOUT_FILENO);
+    if (options->format == &raw_format && isatty(STDOUT_FILENO)) {
+        complain("raw output is binary; send it to a file or a pipe");
+        return EXIT_USAGE;
+    }
     struct run run;
     struct error error;
     int status = run_start(&run, options, on_screen, &error);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sources/roster.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -107,6 +108,42 @@ static int take_sources(struct options *options, const char *text, struct error 
     return 0;
 }
 
+static const struct source *source_of_target(const char *text)
+{
+    size_t length = strcspn(text, ":");
+    for (const struct source *const *source = source_registry; text[length] && *source; source++)
+        if ((*source)->attach && strlen((*source)->name) == length &&
+            strncmp((*source)->name, text, length) == 0)
+            return *source;
+    return NULL;
+}
+
+static void add_userspace_target(struct options *options, const struct source *source,
+                                 const char *text)
+{
+    for (size_t i = 0; i < options->userspace_target_count; i++)
+        if (options->userspace_targets[i].source == source &&
+            strcmp(options->userspace_targets[i].text, text) == 0)
+            return;
+    *APPEND(options->userspace_targets, options->userspace_target_count,
+            options->userspace_target_capacity) =
+        (struct target){source, text, options->command != NULL, options->take_counts};
+}
+
+static void settle_targets(struct options *options)
+{
+    size_t links = 0;
+    for (size_t i = 0; i < options->target_count; i++) {
+        char *text = options->targets[i];
+        const struct source *source = options->replay ? NULL : source_of_target(text);
+        if (source)
+            add_userspace_target(options, source, strchr(text, ':') + 1);
+        else
+            options->targets[links++] = text;
+    }
+    options->target_count = links;
+}
+
 /* The chosen ones stand at their places in the registry, with gaps between. */
 static void settle_sources(struct options *options)
 {
@@ -114,9 +151,12 @@ static void settle_sources(struct options *options)
     for (size_t i = 0; source_registry[i]; i++)
         if (options->sources[i])
             options->sources[chosen++] = options->sources[i];
-    if (chosen == 0)
-        for (; source_registry[chosen]; chosen++)
-            options->sources[chosen] = source_registry[chosen];
+    /* The kernel's network stack has nothing to say of a device that bypasses it. */
+    bool by_default = chosen == 0;
+    bool with_kernel = options->target_count || !options->userspace_target_count;
+    for (size_t i = 0; by_default && source_registry[i]; i++)
+        if (with_kernel || source_registry[i]->attach)
+            options->sources[chosen++] = source_registry[i];
     options->sources[chosen] = NULL;
 }
 
@@ -173,7 +213,7 @@ static const struct option_spec {
 } specs[] = {
     {'i', "interval", "T", take_interval, 0, "time between reports: 2, 250ms, 5m (default 1s)"},
     {'n', "count", "N", take_count, 0, "stop after N reports"},
-    {'o', "output", "FORMAT", take_format, 0, "no screen; print text, json or csv"},
+    {'o', "output", "FORMAT", take_format, 0, "no screen; print text, json, csv or raw"},
     {'a', "all", SWITCH(all), "also show stats unchanged since the baseline"},
     {'l', "list", SWITCH(list), "list every stat with its meaning, and exit"},
     {0, "summary", SWITCH(summary), "print one report, from the baseline to the end"},
@@ -189,6 +229,7 @@ static const struct option_spec {
     {'N', "netns", "NS", take_netns, 0, "watch another namespace: a name, a PID or a path"},
     {'r', "replay", SWITCH(replay), "open saved ethtool statistics; - is standard input"},
     {0, "driver", "NAME", take_driver, 0, "the driver that such text came from"},
+    {0, "take-counts", SWITCH(take_counts), "let pci: read, which clears a NIC's registers"},
     {'h', "help", SWITCH(help), "show this help"},
     {'V', "version", SWITCH(version), "show the version"},
 };
@@ -254,6 +295,9 @@ static int check_combinations(const struct options *options, struct error *error
         {options->replay && !reads_source(options, "ethtool"),
          "--sources leaves out ethtool, which is all that saved text holds"},
         {options->driver && !options->replay, "--driver goes only with --replay"},
+        {options->userspace_target_count > MAX_ROSTERS,
+         "there are too many targets that are no interfaces"},
+        {options->format == &raw_format && options->tree, "--tree cannot be written as raw"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
         {options->quiet && !options->log_count && !options->command,
          "--quiet needs --log, or nothing would be written"},
@@ -261,6 +305,12 @@ static int check_combinations(const struct options *options, struct error *error
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].wrong)
             return FAIL(error, "%s", rules[i].reason);
+    for (size_t i = 0; i < options->userspace_target_count; i++) {
+        const struct target *target = &options->userspace_targets[i];
+        if (!reads_source(options, target->source->name))
+            return FAIL(error, "--sources leaves out %s, which is all that %s:%.256s has",
+                        target->source->name, target->source->name, target->text);
+    }
     return 0;
 }
 
@@ -289,6 +339,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
     }
     if (word < argc)
         options->command = argv + word + 1;
+    settle_targets(options);
     settle_sources(options);
     if (options->help || options->version)
         return 0;
@@ -302,16 +353,18 @@ void options_free(struct options *options)
 {
     filter_free(options->filter);
     free(options->targets);
+    free(options->userspace_targets);
     free(options->sources);
     free(options->logs);
 }
 
 void options_print_help(FILE *out)
 {
-    fputs("Usage: nicstat-tui [OPTION...] [INTERFACE...] [-- COMMAND [ARG...]]\n"
+    fputs("Usage: nicstat-tui [OPTION...] [TARGET...] [-- COMMAND [ARG...]]\n"
           "       nicstat-tui --replay [OPTION...] FILE...\n"
           "Watch network interface counters against a baseline.\n\n"
-          "An INTERFACE is a name, an altname or a glob; none means all of them. With a\n"
+          "A TARGET is an interface's name, altname or glob; none means all of them. For a\n"
+          "NIC driven from userspace it is dpdk:PREFIX, shm:PATH or pci:ADDRESS. With a\n"
           "COMMAND, run it and report what it added to every counter.\n\n"
           "Options:\n",
           out);

@@ -18,6 +18,8 @@ enum { EXIT_USAGE = 2 };
 struct options {
     char **targets;
     size_t target_count, target_capacity;
+    struct target *userspace_targets; /* these are not among the targets */
+    size_t userspace_target_count, userspace_target_capacity;
     char **command; /* ends with NULL; or NULL */
 
     int64_t interval;
@@ -33,6 +35,7 @@ struct options {
     const char *netns, *driver; /* or NULL */
     bool replay;                /* the targets are files */
     enum tree_grouping grouping;
+    bool take_counts;
     bool tree, all, list, summary, wire, quiet, help, version;
 };
 

@@ -156,17 +156,15 @@ const struct track *subject_track(const struct subject *subject, const char *sou
     return NULL;
 }
 
-/* Device ids only rise, so a newcomer goes last but for the namespace and host. */
 static struct subject *find_or_add_subject(struct monitor *monitor, uint32_t id)
 {
     struct subject *subject = find_subject(monitor, id);
     if (subject)
         return subject;
     subject = APPEND(monitor->subjects, monitor->subject_count, monitor->subject_capacity);
-    if (subject > monitor->subjects && subject[-1].device.id == NO_DEVICE) {
+    for (; subject > monitor->subjects && subject[-1].device.id > id; subject--)
         *subject = subject[-1];
-        *--subject = (struct subject){0};
-    }
+    *subject = (struct subject){0};
     subject->device.id = id;
     subject->appeared_at = monitor->time;
     subject->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
@@ -178,8 +176,10 @@ static void give_name(struct monitor *monitor, struct subject *taker, const char
     for (size_t i = 0; i < monitor->subject_count; i++) {
         struct subject *old = &monitor->subjects[i];
         if (old->removed && strcmp(old->label, name) == 0)
-            snprintf(old->label, sizeof old->label, "%s (ifindex %d)", old->device.name,
-                     old->device.ifindex);
+            snprintf(old->label, sizeof old->label, "%s (%s %u)", old->device.name,
+                     old->device.ifindex ? "ifindex" : "number",
+                     old->device.ifindex ? (unsigned)old->device.ifindex
+                                         : old->device.id & 0xffffff);
     }
     text_copy(taker->label, sizeof taker->label, name);
 }

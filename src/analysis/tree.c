@@ -192,7 +192,7 @@ static void stack_devices(struct builder *builder)
 
 static const char *group_of(const struct subject *device, enum tree_grouping grouping)
 {
-    if (grouping == GROUP_BY_TYPE && !device->device.is_saved)
+    if (grouping == GROUP_BY_TYPE && device->device.origin == ORIGIN_KERNEL)
         return device->device.kind[0] ? device->device.kind : "hardware";
     const char *name = grouping == GROUP_BY_TYPE ? device->device.kind : subject_driver(device);
     return name[0] ? name : "unknown";

@@ -1,5 +1,6 @@
 #include "frame/device.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,31 @@ void device_list_unref(struct device_list *list)
         return;
     free(list->ties);
     free(list);
+}
+
+static bool has_name(const struct device_list *list, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(list->devices[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+struct device_list *device_list_extend(struct device_list *list, const struct device_list *more)
+{
+    struct device_list *both = device_list_new(list->count + more->count);
+    both->unwatched = list->unwatched;
+    both->tie_count = list->tie_count;
+    both->ties = xmemdup(list->ties, list->tie_count * sizeof *list->ties);
+    memcpy(both->devices, list->devices, list->count * sizeof list->devices[0]);
+    for (size_t i = 0; i < more->count; i++) {
+        struct device *device = &both->devices[list->count + i];
+        *device = more->devices[i];
+        for (unsigned number = 2; has_name(both, list->count, device->name); number++)
+            snprintf(device->name, sizeof device->name, "%.52s#%u", more->devices[i].name, number);
+    }
+    device_list_unref(list);
+    return both;
 }
 
 static int compare_id(const void *key, const void *element)
@@ -90,6 +116,9 @@ static const struct {
 
 static bool has_trait(const struct device *device, enum trait trait)
 {
+    /* Its kind is a word of the program's own, and it may publish only now and then. */
+    if (device->origin == ORIGIN_USERSPACE)
+        return trait == OVER_HARDWARE;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if ((kinds[i].traits & trait) && strcmp(device->kind, kinds[i].kind) == 0)
             return true;
@@ -104,7 +133,8 @@ bool device_counts_in_software(const struct device *device)
 bool device_is_tunnel(const struct device *device)
 {
     /* A tap, which has the same kind, is usually a guest's NIC. */
-    return has_trait(device, TUNNEL) || (strcmp(device->kind, "tun") == 0 && !device->ethernet);
+    return has_trait(device, TUNNEL) || (device->origin == ORIGIN_KERNEL &&
+                                         strcmp(device->kind, "tun") == 0 && !device->ethernet);
 }
 
 struct device_tie device_tie_of(const struct device *device, int master, int link)
@@ -116,8 +146,10 @@ struct device_tie device_tie_of(const struct device *device, int master, int lin
 
 const char *device_state_name(const struct device *device)
 {
-    if (device->is_saved)
+    if (device->origin == ORIGIN_SAVED)
         return "saved";
+    if (device->origin == ORIGIN_USERSPACE && !device->up)
+        return "userspace";
     if (!device->up)
         return "down";
     return device->carrier ? "up" : "no carrier";

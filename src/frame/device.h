@@ -9,9 +9,18 @@
 
 enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33 };
 
+enum device_origin {
+    ORIGIN_KERNEL,
+    ORIGIN_SAVED,     /* known only from saved text, which tells no index, state or MTU */
+    ORIGIN_USERSPACE, /* found by a target's source; it is `up` if it has a link at all */
+};
+
 struct device {
-    /* Rises in the order that watching began. Kept across a rename, never used again. */
+    /* Among one finder's devices, rises in the order found. Kept across a rename, never reused. */
     uint32_t id;
+    enum device_origin origin;
+    uint32_t parent_id; /* of a userspace device that is part of another; or 0 */
+    uint64_t key;       /* by which its source knows a userspace device */
     int ifindex;
     char name[DEVICE_NAME_SIZE];
     char kind[DEVICE_WORD_SIZE]; /* "veth", "bond"...; empty for hardware */
@@ -19,7 +28,6 @@ struct device {
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
-    bool is_saved;     /* known only from saved text, which tells no index, state or MTU */
     bool born;         /* created, with its counters at zero, while we watched */
     uint32_t revision; /* rises with every link event */
     uint32_t restarts; /* rises when it goes down or up */
@@ -59,6 +67,11 @@ struct device_list {
 struct device_list *device_list_new(size_t count);
 struct device_list *device_list_ref(struct device_list *list);
 void device_list_unref(struct device_list *list);
+/*
+ * Gives up `list`, and returns one that also has `more`, whose ids must be higher. A name that is
+ * taken already gets a number.
+ */
+struct device_list *device_list_extend(struct device_list *list, const struct device_list *more);
 const struct device *device_list_find(const struct device_list *list, uint32_t id);
 
 /* True where the kernel counts each packet as it passes, rather than asking hardware. */

@@ -5,6 +5,7 @@
 #include "frame/device.h"
 #include "frame/event.h"
 #include "stats/meter.h"
+#include "util/buffer.h"
 
 enum { MARK_NAME_SIZE = 32, SOURCE_MESSAGE_SIZE = 160 };
 
@@ -24,6 +25,7 @@ struct block {
     enum source_state state;
     char message[SOURCE_MESSAGE_SIZE];
     struct device_details *details; /* owned; NULL unless this source supplies them */
+    struct buffer properties;       /* of its device: keys and values in turn, each terminated */
     struct read_window window;      /* of the latest reading */
     struct stat_set *set;           /* owned; NULL until there has been one */
 };
@@ -65,6 +67,9 @@ static inline bool block_is_failing(const struct block *block)
 struct block *block_new(void);
 struct block *block_ref(struct block *block);
 void block_unref(struct block *block);
+/* Gives the property at `*at`, which starts at 0, and moves on. False after the last. */
+bool block_next_property(const struct block *block, size_t *at, const char **key,
+                         const char **value);
 void frame_free(struct frame *frame);
 
 const char *source_scope_name(enum source_scope scope);

@@ -6,7 +6,8 @@
 
 #include "util/alloc.h"
 
-static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format};
+static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format,
+                                                      &raw_format};
 
 const struct report_format *report_format_named(const char *name, struct error *error)
 {

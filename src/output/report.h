@@ -33,10 +33,12 @@ struct report_format {
     bool holds_events;
     /* Optional: learns from an existing file's first line, or refuses it. Returns 0 or -1. */
     int (*resume)(struct stream_state *state, const char *first_line, struct error *error);
+    /* Optional: refuses a report that it cannot hold. Returns 0 or -1. */
+    int (*check)(const struct report *report, struct error *error);
     void (*write)(struct buffer *out, const struct report *report, struct stream_state *state);
 };
 
-extern const struct report_format text_format, json_format, csv_format;
+extern const struct report_format text_format, json_format, csv_format, raw_format;
 
 /* True for a CSV file whose header has no column for wire rates. */
 bool csv_lacks_wire_rate(const struct stream_state *state);

@@ -133,6 +133,8 @@ static bool take_back(const struct sink *sink, off_t size_before, size_t written
 
 int sink_write(struct sink *sink, const struct report *report, struct error *error)
 {
+    if (sink->format->check && sink->format->check(report, error))
+        return -EOVERFLOW;
     struct stat status;
     bool is_file = sink->path && fstat(sink->descriptor, &status) == 0 && S_ISREG(status.st_mode);
     off_t size_before = is_file ? status.st_size : -1;

@@ -116,7 +116,7 @@ static struct player *player_for(struct replay *replay, const struct dump *dump)
     player->device = (struct device){
         .id = (uint32_t)replay->player_count,
         .real_speed_mbit = replay->speed_mbit,
-        .is_saved = true,
+        .origin = ORIGIN_SAVED,
         /* Its first values then count from zero, which is what the baseline `boot` shows. */
         .born = dump->sample == 0,
     };

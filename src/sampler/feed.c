@@ -31,6 +31,7 @@ void feed_free(struct feed *feed)
     stat_meter_free(feed->meter);
     free(feed->probe.state);
     free(feed->readings);
+    buffer_free(&feed->properties);
     free(feed);
 }
 
@@ -151,7 +152,11 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
     }
     context.restarted |= feed->probe.restarted;
     context.may_be_short = feed->probe.restarted;
+    context.reborn = feed->probe.rebirth != NOT_REBORN;
+    if (context.reborn)
+        context.born = feed->probe.rebirth == REBORN_AT_ZERO;
     feed->probe.restarted = false;
+    feed->probe.rebirth = NOT_REBORN;
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &breaks));
     feed->window = feed->probe.window;
@@ -163,12 +168,22 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
               breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
 }
 
+static void copy_buffer(struct buffer *to, const struct buffer *from)
+{
+    buffer_clear(to);
+    if (from->length)
+        buffer_append(to, from->data, from->length);
+}
+
 void feed_absorb(struct feed *feed, const struct round *round, struct event_list *events)
 {
     feed->answered = true;
     feed->answered_at = clock_monotonic();
     feed->gone = feed->status == SOURCE_GONE;
     text_copy(feed->message, sizeof feed->message, feed->probe.message);
+    if (feed->probe.properties)
+        copy_buffer(&feed->properties, feed->probe.properties);
+    feed->probe.properties = NULL;
     if (feed->probe.has_details)
         absorb_details(feed, events);
     if (feed->status != SOURCE_OK) {
@@ -219,6 +234,7 @@ struct block *feed_publish(struct feed *feed, const struct device *device,
     }
     if (feed->has_details)
         block->details = xmemdup(&feed->details, sizeof feed->details);
+    copy_buffer(&block->properties, &feed->properties);
     if (feed->metered)
         block->set = must_have(stat_meter_take(feed->meter));
     feed->answered = false;

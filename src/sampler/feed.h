@@ -29,6 +29,7 @@ struct feed {
     struct stat_layout *metered; /* the layout that the meter was given last */
     struct device_details details;
     bool has_details;
+    struct buffer properties;
     bool answered; /* since the previous block */
     bool gone;
     bool ever_published;

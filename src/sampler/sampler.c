@@ -59,7 +59,9 @@ static void read_sources(struct sampler *sampler, struct frame *frame)
     bool thorough = sampler->thorough && (!sampler->started || is_last);
     int64_t patience = thorough ? THOROUGH_PATIENCE : PATIENCE;
     frame->devices =
-        link_watch_devices(sampler->links, clock_monotonic() + patience, &sampler->events);
+        sampler->links
+            ? link_watch_devices(sampler->links, clock_monotonic() + patience, &sampler->events)
+            : device_list_new(0);
     frame->time = clock_monotonic();
     frame->wall = clock_wall();
 
@@ -83,7 +85,7 @@ static void share_speeds(struct sampler *sampler, const struct frame *frame)
             continue;
         const struct device *device = device_list_find(frame->devices, frame->blocks[i]->device_id);
         uint32_t speed = details->speed_nominal ? 0 : details->speed_mbit;
-        if (device && device->real_speed_mbit != speed)
+        if (device && device->origin == ORIGIN_KERNEL && device->real_speed_mbit != speed)
             link_watch_set_speed(sampler->links, device, speed);
     }
 }
@@ -171,19 +173,29 @@ static void *keep_sampling(void *argument)
     return NULL;
 }
 
+static int keep_worker(struct sampler *sampler, struct worker *worker)
+{
+    if (worker)
+        APPEND(sampler->workers, sampler->worker_count, sampler->worker_capacity)->worker = worker;
+    return worker ? 0 : -1;
+}
+
 static int start_threads(struct sampler *sampler, const struct sampler_config *config,
                          struct error *error)
 {
-    sampler->links =
-        link_watch_start(&config->paths, config->targets, config->globs_may_wait, error);
-    if (!sampler->links)
+    const struct source_paths *paths = &config->paths;
+    if (config->watches_links &&
+        !(sampler->links = link_watch_start(paths, config->targets, config->globs_may_wait, error)))
         return -1;
-    for (uint32_t i = 0; config->sources[i]; i++) {
-        struct worker *worker = worker_start(config->sources[i], i, &config->paths, error);
-        if (!worker)
+    for (const struct source *const *source = config->sources; *source; source++)
+        if (!(*source)->attach && (config->watches_links || (*source)->scope != SCOPE_DEVICE) &&
+            keep_worker(sampler,
+                        worker_start(*source, (uint32_t)sampler->worker_count, paths, error)))
             return -1;
-        APPEND(sampler->workers, sampler->worker_count, sampler->worker_capacity)->worker = worker;
-    }
+    for (uint32_t i = 0; i < config->userspace_target_count; i++)
+        if (keep_worker(sampler, worker_start_on(&config->userspace_targets[i], i,
+                                                 (uint32_t)sampler->worker_count, paths, error)))
+            return -1;
     sampler->has_thread =
         thread_start(&sampler->thread, "sampler", keep_sampling, sampler, error) == 0;
     return sampler->has_thread ? 0 : -1;

@@ -9,6 +9,9 @@ struct sampler_config {
     const struct source *const *sources; /* ends with NULL */
     struct source_paths paths;
     struct targets targets;
+    bool watches_links; /* otherwise only the sources of the host and the namespace run */
+    const struct target *userspace_targets;
+    size_t userspace_target_count;
     bool globs_may_wait;
     int64_t interval;
     /* Wait seconds for a slow source at the start and the end, as nothing else is reported. */

@@ -8,6 +8,9 @@ struct worker;
 
 struct worker *worker_start(const struct source *source, uint32_t order,
                             const struct source_paths *paths, struct error *error);
+/* The same for a source that finds its own devices. `number` is that of its roster. */
+struct worker *worker_start_on(const struct target *target, uint32_t number, uint32_t order,
+                               const struct source_paths *paths, struct error *error);
 /* A worker that is still stuck in its source at the deadline is abandoned. */
 void worker_stop(struct worker *worker, int64_t deadline);
 
@@ -15,7 +18,7 @@ void worker_stop(struct worker *worker, int64_t deadline);
 bool worker_request(struct worker *worker, const struct round *round);
 /* Returns when every round asked for is done, or at the deadline. */
 void worker_wait(struct worker *worker, int64_t deadline);
-/* Adds a block for each of the frame's devices, done or not, and the worker's events. */
+/* Adds any devices of its own, a block for each of its devices, done or not, and its events. */
 void worker_publish(struct worker *worker, struct frame *frame);
 
 #endif

@@ -21,6 +21,22 @@ enum source_status {
 };
 
 struct listing;
+struct roster;
+
+/* An operand such as shm:PATH. */
+struct target {
+    const struct source *source;
+    const char *text; /* after the colon; borrowed */
+    bool may_wait;    /* a command is yet to run, so it need not exist at the start */
+    bool may_clear;   /* the user has allowed reads that take the counts from their owner */
+};
+
+/* What a source knows of its counters' having been replaced since the previous reading. */
+enum rebirth {
+    NOT_REBORN,
+    REBORN_AT_ZERO, /* so all that they hold is growth */
+    REBORN_SOMEHOW, /* so they count from this reading */
+};
 
 /* One source at work on one device, or on the namespace or host. */
 struct probe {
@@ -33,7 +49,10 @@ struct probe {
     /* The rest is the source's to fill in. */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct read_window window;         /* only if the values were read earlier, in prepare() */
-    bool restarted; /* counters may have been reset: no wraps, only lower bounds */
+    bool restarted;       /* counters may have been reset: no wraps, only lower bounds */
+    enum rebirth rebirth; /* it stands until a reading succeeds */
+    /* Optional, as in a block. It need only last until the next call of a hook. */
+    const struct buffer *properties;
     uint64_t shape; /* for listing.c */
     struct device_details details;
     bool has_details;
@@ -56,6 +75,14 @@ struct source {
     /* Sets up what all probes share. Anything that can fail belongs in the other hooks. */
     void *(*open)(const struct source_paths *paths);
     void (*close)(void *shared);
+    /*
+     * A source with these two finds its own devices, and runs once for each target that names it.
+     * attach() follows open() at the start, on the main thread, and must not block for long; if it
+     * returns -1 the program ends. survey() begins each round, and probe->device->key then tells
+     * which of the devices that it added is meant. See roster.h.
+     */
+    int (*attach)(void *shared, const struct target *target, struct error *error);
+    void (*survey)(void *shared, struct roster *roster);
     /* Optional: once a round before the probes, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
     /* Declares the stats in an empty layout. If it has none for now, it shows as unsupported. */

@@ -143,15 +143,17 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
             context->is_untimed ? INFINITY : seconds_between(meter->previous, context->window),
         .ceiling = ceiling_of(decl, context->link_bits_s),
         .restarted = context->restarted || meter->relaid || returned,
-        .born = meter->ever_read ? decl->born_on_use : context->born,
+        .born = meter->ever_read && !context->reborn ? decl->born_on_use : context->born,
     };
+    if (context->reborn)
+        stat->widener = (struct widener){0};
     uint64_t last = stat->widener.last;
     bool seen = stat->widener.seen;
     struct widen_step step = widen(&stat->widener, decl, raw, &known);
     /* It was zero at the previous reading, so its total keeps a rate. */
     step.timed |= !seen && meter->ever_read && known.born;
-    step.lower_bound |= seen && context->may_be_short;
-    step.timed &= !returned && !context->is_untimed;
+    step.lower_bound |= (seen && context->may_be_short) || context->reborn;
+    step.timed &= !returned && !context->reborn && !context->is_untimed;
     /* It may have been reset while out of view. */
     step.lower_bound |= returned && step.increment;
     /* Nobody knows on which side of that mark it grew. */

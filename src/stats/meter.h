@@ -26,6 +26,7 @@ struct meter_context {
     bool restarted;     /* the link went down or up since the previous reading */
     bool may_be_short;  /* the source knows that some growth may have escaped it */
     bool born;          /* the counters began at zero while we watched */
+    bool reborn;        /* they are new ones under the old names; `born` says if from zero */
     bool may_lag;       /* hardware counters, which may be refreshed only now and then */
     double link_bits_s; /* the link's real speed, or 0 */
 };

@@ -134,7 +134,8 @@ void overview_device(const struct view *view, struct area area)
         {"firmware", details->firmware},
         {"address", device->address},
         {"mtu", device->mtu ? mtu.text : ""},
-        {"driver", device->is_saved && !details->driver[0] ? "? (see --driver)" : details->driver},
+        {"driver", device->origin == ORIGIN_SAVED && !details->driver[0] ? "? (see --driver)"
+                                                                         : details->driver},
         {"version", details->version},
         {"bus", details->bus},
         {"ifindex", device->ifindex ? ifindex.text : ""},

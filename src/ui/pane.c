@@ -23,7 +23,7 @@ enum role role_of_state(const struct subject *device)
 {
     if (device->removed)
         return ROLE_ALARM;
-    if (device->device.is_saved)
+    if (device->device.origin != ORIGIN_KERNEL && !device->device.up)
         return ROLE_DIM;
     return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
 }

@@ -32,7 +32,8 @@ void view_init(struct view *view, struct run *run)
     /* One dump has no growth to show, only totals. */
     if (run->replay && run->monitor->ticks_taken == 0)
         view->from.mark = (size_t)monitor_find_mark(run->monitor, BOOT_MARK);
-    if (options->target_count == 0 || options->tree || view_device_count(view) > 1)
+    if (options->target_count + options->userspace_target_count == 0 || options->tree ||
+        view_device_count(view) > 1)
         view->pane = PANE_DEVICES;
 }
 

@@ -61,6 +61,17 @@ void text_copy(char *to, size_t size, const char *from)
     to[length] = '\0';
 }
 
+void text_copy_ends(char *to, size_t size, const char *from)
+{
+    size_t length = strlen(from);
+    text_copy(to, size, from);
+    if (length < size)
+        return;
+    size_t head = size / 3;
+    to[head] = '~';
+    text_copy(to + head + 1, size - head - 1, from + length - (size - head - 2));
+}
+
 bool text_is_word(const char *text, size_t length, const char *word)
 {
     return strlen(word) == length && strncasecmp(text, word, length) == 0;

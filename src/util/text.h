@@ -18,6 +18,8 @@ void text_append_escaped(struct buffer *out, const char *text, enum text_charset
 
 /* Copies as much as fits, and terminates it. */
 void text_copy(char *to, size_t size, const char *from);
+/* The same, but what does not fit is left out of the middle, as paths differ at their ends. */
+void text_copy_ends(char *to, size_t size, const char *from);
 /* Whether the first `length` characters are this word, ignoring case. */
 bool text_is_word(const char *text, size_t length, const char *word);
 /* Only * and ? are special, and case is ignored. */

@@ -20,7 +20,7 @@ from program import ROOT, run
         ("-n 0", "'0' is not a whole number"),
         ("-n -1", "'-1' is not a whole number"),
         ("-n 99999999999999999999", "not a whole number"),
-        ("-o xml", "no format 'xml' (there are text, json, csv)"),
+        ("-o xml", "no format 'xml' (there are text, json, csv, raw)"),
         ("-f /a(/", "--filter: the regular expression '/a(/' is wrong"),
         ("-f rate>fast", "'rate>fast' must end in a number"),
         ("-f source:ethtol", "no source 'ethtol'"),
@@ -64,7 +64,7 @@ def test_the_manual_has_every_option_source_and_key():
     headings = " ".join(re.findall(r"^\.TP\n(.*)", manual, re.MULTILINE))
     documented = set(re.split(r'[\s",]+', headings))
     usage = run("--help").stdout
-    options = set(re.findall(r"(?<= )--?[a-zA-Z]+", usage))
+    options = set(re.findall(r"(?<= )--?[a-zA-Z][a-z-]*", usage))
     sources = re.findall(r"^  (\w+) ", usage.split("Sources:")[1], re.MULTILINE)
     keys = re.findall(r'\}, "([^"]+)",', (ROOT / "src/ui/actions.c").read_text())
     assert len(options) > 20 and len(sources) > 3 and len(keys) > 25

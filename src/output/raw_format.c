@@ -1,0 +1,80 @@
+/* Reports as plain counter blocks, in this machine's byte order. */
+#include <string.h>
+
+#include "output/report.h"
+
+enum { VALUE_SIZE = sizeof(uint64_t), LONGEST_NAME = UINT16_MAX - VALUE_SIZE };
+
+static bool watches_several(const struct monitor *monitor)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        count += subject_name(&monitor->subjects[i]) != NULL;
+    return count > 1;
+}
+
+/* The source is left out where it is what defines the device, as `link` is for an interface. */
+static void make_name(struct buffer *name, const struct row *row, bool with_device)
+{
+    const char *source = row->track->block->source;
+    buffer_clear(name);
+    if (with_device && subject_name(row->subject))
+        buffer_printf(name, "%s/", row->subject->label);
+    if (row->subject->device.origin == ORIGIN_KERNEL && strcmp(source, "link") != 0)
+        buffer_printf(name, "%s/", source);
+    row_append_label(name, row);
+}
+
+static void append_zeros(struct buffer *out, size_t count)
+{
+    for (; count > 0; count--)
+        buffer_append(out, "", 1);
+}
+
+static int check_raw(const struct report *report, struct error *error)
+{
+    if (report->rows->count > UINT16_MAX)
+        return FAIL(error, "a raw block holds %d stats, and there are %zu; use --filter",
+                    UINT16_MAX, report->rows->count);
+    return 0;
+}
+
+static void write_raw(struct buffer *out, const struct report *report, struct stream_state *state)
+{
+    (void)state;
+    const struct rows *rows = report->rows;
+    bool with_device = watches_several(report->from.monitor);
+    struct buffer name = {0};
+    size_t longest = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        make_name(&name, &rows->list[i], with_device);
+        longest = name.length > longest ? name.length : longest;
+    }
+    longest = longest < LONGEST_NAME ? longest : LONGEST_NAME;
+    /* Slots of whole words keep the values aligned. */
+    size_t slot = (longest / VALUE_SIZE + 1) * VALUE_SIZE;
+    const uint16_t sizes[] = {(uint16_t)slot, (uint16_t)rows->count, 0};
+    const char header[] = {__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, VALUE_SIZE};
+    buffer_append(out, header, sizeof header);
+    buffer_append(out, (const char *)sizes, sizeof sizes);
+
+    /* An absent stat keeps its slot, as an invalid one. */
+    for (const struct row *row = rows->list; row < rows->list + rows->count; row++) {
+        make_name(&name, row, with_device);
+        size_t length = name.length < longest ? name.length : longest;
+        length = row->value.flags & STAT_PRESENT ? length : 0;
+        buffer_append(out, name.data, length);
+        append_zeros(out, slot - length);
+    }
+    for (const struct row *row = rows->list; row < rows->list + rows->count; row++) {
+        uint64_t value = row->value.flags & STAT_PRESENT ? row->value.raw : 0;
+        buffer_append(out, (const char *)&value, sizeof value);
+    }
+    buffer_free(&name);
+}
+
+const struct report_format raw_format = {
+    .name = "raw",
+    .check = check_raw,
+    .write = write_raw,
+};
