@@ -134,6 +134,17 @@ static bool is_one_frame(const struct device *device, double bytes)
     return bytes >= SHORTEST_FRAME - 0.5 && bytes <= device->mtu + LONGEST_HEADER;
 }
 
+static enum stat_fcs fcs_of(const struct row *row)
+{
+    static const enum stat_fcs of_link[] = {
+        [LINK_FCS_EXCLUDED] = STAT_FCS_EXCLUDED,
+        [LINK_FCS_INCLUDED] = STAT_FCS_INCLUDED,
+        [LINK_FCS_UNKNOWN] = STAT_FCS_UNKNOWN,
+    };
+    bool is_link = strcmp(row->track->block->source, "link") == 0;
+    return is_link ? of_link[row->subject->details.link_fcs] : row->decl->fcs;
+}
+
 struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row)
 {
     if (!row->decl || row->decl->packets == STAT_NONE)
@@ -142,9 +153,8 @@ struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row 
     double bytes = row->value.rate;
     double packets = row_at(from, subject, row->track, (size_t)row->decl->packets).value.rate;
     bool exact = subject->device.ethernet && subject->details.single_frames &&
-                 row->decl->fcs != STAT_FCS_UNKNOWN &&
-                 is_one_frame(&subject->device, bytes / packets);
-    double rate = wire_rate(bytes, packets, row->decl->fcs);
+                 fcs_of(row) != STAT_FCS_UNKNOWN && is_one_frame(&subject->device, bytes / packets);
+    double rate = wire_rate(bytes, packets, fcs_of(row));
     return (struct wire_figure){rate, rate > 0 && !exact};
 }
 

@@ -25,6 +25,9 @@ struct device {
     uint32_t restarts; /* rises when it goes down or up */
 };
 
+/* A link's byte counters should leave out the FCS, but some drivers pass on the MAC's own. */
+enum link_fcs { LINK_FCS_EXCLUDED, LINK_FCS_INCLUDED, LINK_FCS_UNKNOWN };
+
 /* From the driver. Zero or empty is unknown. */
 struct device_details {
     char driver[DEVICE_WORD_SIZE], version[DEVICE_WORD_SIZE];
@@ -33,6 +36,7 @@ struct device_details {
     bool speed_nominal; /* a made-up figure that limits nothing */
     bool half_duplex;
     bool single_frames; /* no offload merges frames, so a counted packet is one frame */
+    enum link_fcs link_fcs;
     uint32_t rx_ring, rx_ring_max, tx_ring, tx_ring_max;
     uint32_t rx_queues, rx_queues_max, tx_queues, tx_queues_max;
 };

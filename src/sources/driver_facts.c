@@ -103,6 +103,8 @@ static void apply_encoding(const struct driver_fact *fact, struct stat_decl *dec
         decl->sign_extends = true;
     if (fact->width)
         decl->width = fact->width;
+    if (fact->is & NONE_IF_ZERO)
+        decl->zero_is_no_value = true;
     if (fact->no_value)
         decl->no_value = fact->no_value;
 }

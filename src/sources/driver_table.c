@@ -85,6 +85,7 @@ const struct driver_fact driver_table[] = {
     {"fec", "*_xdp_*|rx_pp_*", .width = 64},
     {"fec", "tx_dropped|IEEE_*_drop", .is = HARMLESS}, /* frames that were not counted */
     {"fec", "IEEE_rx_macerr", .is = DROP},             /* FIFO overflow */
+    {"fsl_dpaa2_eth", "[hw] rx frames|[hw] rx bytes|[hw] tx frames|[hw] tx bytes", .is = COVERS_ALL},
     {"fsl_dpaa2_eth", "[qbman] buffer count", .is = GAUGE},
     {"fsl_dpaa2_eth", "[drv] enqueue portal busy", .is = IS_TX},
     {"fsl_dpa", "bpool [*|congested *", .is = GAUGE},
@@ -109,6 +110,7 @@ const struct driver_fact driver_table[] = {
 
     /* Wi-Fi. */
     {MAC80211, "rx_fragments", .is = HARMLESS},
+    {MAC80211, "signal|txrate|rxrate|channel", .is = NONE_IF_ZERO},
     {MAC80211, "signal|noise", .is = SIGNED, .width = 8},
     {MAC80211, "signal|noise|txrate|rxrate|channel|ch_time*", .no_value = UINT64_MAX},
     {"ath10k*", "d_rx_status", .is = COUNTER},
@@ -143,6 +145,7 @@ const struct driver_fact driver_table[] = {
     {"ravb|sh-eth", "*_current|*_dirty", .is = COUNTER, .width = 32},
     {"sfc*", "rfs_filter_count", .is = GAUGE | OTHER_UNIT},
     {STMMAC, "mmc_*", .width = 32},
+    {STMMAC, "mmc_rx_octetcount_gb|mmc_tx_octetcount_gb", .is = COVERS_ALL},
     {STMMAC, "mmc_*_irq_n", .width = 64},
     {STMMAC, "mtl_*", .is = COUNTER}, /* times that a debug register was seen in that state */
     {STMMAC, "mmc_tx_gate_overrun_cntr", .is = OTHER_UNIT | ERROR},

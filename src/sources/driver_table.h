@@ -23,6 +23,7 @@ enum fact_flag {
     WITH_FCS = 1 << 14,
     WITHOUT_FCS = 1 << 15,
     SIGNED = 1 << 16, /* within its width */
+    NONE_IF_ZERO = 1 << 17,
 };
 
 /* In patterns, | separates alternatives, * is any text and % is any digits, or none. */

@@ -190,6 +190,18 @@ static bool counts_single_frames(const struct ethtool_io *io)
     return true;
 }
 
+static enum link_fcs link_fcs_of(const char *driver)
+{
+    static const char *const from_the_mac[] = {
+        "amd-xgbe",  "amd8111e", "bnx2", "cxgb",  "cxgb3",     "cxgb4", "dwc-xlgmac", "lan966x*",
+        "mlx5e_rep", "mscc*",    "nfp*", "nicvf", "prestera*", "rvu*",  "sfc*",       "tg3",
+    };
+    for (size_t i = 0; i < COUNT_OF(from_the_mac); i++)
+        if (text_glob(from_the_mac[i], driver))
+            return LINK_FCS_UNKNOWN;
+    return strcmp(driver, "e1000e") == 0 ? LINK_FCS_INCLUDED : LINK_FCS_EXCLUDED;
+}
+
 void ethtool_io_details(const struct ethtool_io *io, const struct device *device,
                         struct device_details *details)
 {
@@ -199,4 +211,5 @@ void ethtool_io_details(const struct ethtool_io *io, const struct device *device
     read_rings_and_channels(io, details);
     details->speed_nominal = speed_is_nominal(device, details->driver);
     details->single_frames = counts_single_frames(io);
+    details->link_fcs = link_fcs_of(details->driver);
 }

@@ -57,6 +57,7 @@ struct stat_decl {
     enum stat_fcs fcs;
     uint8_t width;     /* in bits; below 64 the counter may wrap */
     bool sign_extends; /* a level that is signed within its width */
+    bool zero_is_no_value;
     bool clear_on_read;
     bool born_on_use;    /* listed only once it has counted, so a newcomer began at zero */
     bool is_total;       /* made from its shards, not read; set by the layout */

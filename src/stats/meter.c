@@ -186,7 +186,8 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
         struct stat_value *value = &meter->stats[i].value;
         /* Totals come before their shards, which fill them in again. */
         bool answered = i < meter->listed && !decls[i].is_total && readings[i].present;
-        bool withheld = answered && decls[i].no_value && readings[i].value == decls[i].no_value;
+        bool withheld = answered && (readings[i].value ? readings[i].value == decls[i].no_value
+                                                       : decls[i].zero_is_no_value);
         value->flags = (value->flags & (uint16_t)~STAT_WITHHELD) | (withheld ? STAT_WITHHELD : 0);
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;

@@ -205,6 +205,14 @@ def test_a_reset_and_a_change_of_channels_invent_nothing():
     assert {"reset", "layout"} <= set(seen.event_types())
 
 
+def test_a_drivers_facts_give_wraps_signs_and_absent_values():
+    seen = replay("rx_missed: 65530\n", "rx_missed: 4\n", options=["--driver", "r8169"])
+    assert seen.delta("rx_missed") == 10
+    assert replay("rx_missed: 65530\n", "rx_missed: 4\n").delta("rx_missed") == 0
+    seen = replay(f"signal: 0\nnoise: 161\nch_time: {2**64 - 1}\n", options=["--driver", "ath9k"])
+    assert [stat["value"] for stat in seen["stats"]] == [None, -95, None]
+
+
 def test_queue_blocks_with_the_same_names_stay_one_dump():
     blocks = "".join(f"Tx Queue#: {queue}\n  ucast pkts tx: {{0}}\n" for queue in (0, 1))
     seen = replay(blocks.format(1) + blocks.format(4))

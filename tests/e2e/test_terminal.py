@@ -15,7 +15,7 @@ from program import CHECKED, PATIENCE, wait_for
 
 pytestmark = pytest.mark.usefixtures("veth")
 
-PANES = {"1": "Receive", "2": "DELTA", "3": "QUEUE", "4": "p50", "6": "SQUEEZE", "7": "STATE", "8": "MESSAGE"}
+PANES = dict(zip("1234678", ["Receive", "DELTA", "QUEUE", "p50", "SQUEEZE", "STATE", "MESSAGE"]))
 
 
 def visit_panes(screen):
