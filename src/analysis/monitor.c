@@ -245,10 +245,11 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
         if (subject->tracks[i].block->source_order == block->source_order)
             return &subject->tracks[i];
     struct track *track = APPEND(subject->tracks, subject->track_count, subject->track_capacity);
+    bool came_into_view = block->set && !subject->device.born;
     /* All that a newcomer counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
         track->baselines[mark] = must_have(stat_baseline_new());
-        track->marked_at[mark] = monitor->marks[mark].time;
+        track->marked_at[mark] = came_into_view ? block->window.ended : monitor->marks[mark].time;
     }
     return track;
 }
@@ -303,6 +304,8 @@ static void take_details(const struct monitor *monitor, struct subject *subject,
 
 void monitor_consume(struct monitor *monitor, struct frame *frame)
 {
+    bool is_fragment = frame->cause == FRAME_MARK && monitor->mark_count &&
+                       frame->time - monitor->time < frame->interval / 2;
     monitor->time = frame->time;
     monitor->wall = frame->wall;
     monitor->interval = frame->interval;
@@ -320,7 +323,9 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
             take_details(monitor, subject, block->details);
         advance_track(monitor, find_or_add_track(monitor, subject, block), block);
     }
-    for (size_t i = 0; monitor->config.keeps_history && i < monitor->subject_count; i++)
+    /* A frame that a mark cut short has no rates of its own, only those of the one before. */
+    for (size_t i = 0; monitor->config.keeps_history && !is_fragment && i < monitor->subject_count;
+         i++)
         advance_sums(monitor, &monitor->subjects[i]);
 }
 

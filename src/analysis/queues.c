@@ -114,6 +114,7 @@ static void count_in_use(struct queue_table *table, const struct device_details 
     uint32_t guessed = guess_channels(table);
     for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
         uint32_t channels = queue->dir == STAT_RX ? details->rx_queues : details->tx_queues;
+        table->sides[queue->dir].is_guess = channels == 0;
         table->sides[queue->dir].in_use +=
             (uint32_t)queue->number < (channels ? channels : guessed) ||
             has_flag(queue, STAT_CHANGED);
@@ -166,6 +167,13 @@ void queue_table_build(struct queue_table *table, const struct viewpoint *from,
         struct queue *total = &table->sides[dir].total;
         if (table->sides[dir].count > 1)
             total->figures[QUEUE_PACKETS] = with_peak(&builder, total);
+    }
+    /* A queue's peak may come from a stretch too short to give the sum one. */
+    for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
+        struct stat_value *sum = &table->sides[queue->dir].total.figures[QUEUE_PACKETS];
+        if (sum->flags & queue->figures[QUEUE_PACKETS].flags & STAT_HAS_PEAK)
+            stat_raise_peak(STAT_COUNTER, &sum->peak, &sum->flags,
+                            queue->figures[QUEUE_PACKETS].peak);
     }
     count_in_use(table, &device->details);
     device_interrupts_free(&builder.interrupts);

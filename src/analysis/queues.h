@@ -22,6 +22,7 @@ struct queue_side {
     struct queue total;
     size_t count;
     size_t in_use; /* some drivers also list the queues that more channels would bring */
+    bool is_guess; /* of `in_use`, as the channels are unknown */
     const struct track *packets_from, *bytes_from; /* or NULL */
     bool xdp_path_only;                            /* only XDP and GRO traffic is counted */
 };

@@ -83,6 +83,23 @@ static bool is_far_end_of_port(const struct device_list *links, const struct lin
            stacking_tie(links, tie.peer).master;
 }
 
+/* The links that a tunnel may run over. It does not run over the other ports of its own bridge. */
+struct carriers {
+    bool exist;
+    int common_master; /* or 0 */
+};
+
+static bool may_carry_tunnels(const struct device *device)
+{
+    return !device_is_tunnel(device) && strcmp(device->kind, "loopback") != 0;
+}
+
+static void add_carrier(struct carriers *carriers, int master)
+{
+    carriers->common_master = !carriers->exist || carriers->common_master == master ? master : 0;
+    carriers->exist = true;
+}
+
 void stacking_choose(const struct device_list *links, struct stacked_device *devices, size_t count)
 {
     struct link_state *states = xcalloc(links->tie_count + 1, sizeof *states);
@@ -94,16 +111,20 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
     while (spread_covering(links, states))
         continue;
 
-    bool may_carry_tunnels = false;
+    struct carriers carriers = {0};
     for (size_t i = 0; i < count; i++) {
         const struct device *device = devices[i].device;
         const struct link_state *state = &states[place_of(links, device->ifindex)];
+        devices[i].is_held = state->is_held;
         devices[i].is_counted = !state->is_held && !state->is_covered &&
                                 !is_far_end_of_port(links, states, device->ifindex);
-        may_carry_tunnels |= devices[i].is_counted && !device_is_tunnel(device) &&
-                             strcmp(device->kind, "loopback") != 0;
+        if (devices[i].is_counted && may_carry_tunnels(device))
+            add_carrier(&carriers, stacking_tie(links, device->ifindex).master);
     }
-    for (size_t i = 0; may_carry_tunnels && i < count; i++)
-        devices[i].is_counted &= !device_is_tunnel(devices[i].device);
+    for (size_t i = 0; carriers.exist && i < count; i++) {
+        int master = stacking_tie(links, devices[i].device->ifindex).master;
+        if (device_is_tunnel(devices[i].device))
+            devices[i].is_counted &= master && master == carriers.common_master;
+    }
     free(states);
 }

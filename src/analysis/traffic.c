@@ -9,6 +9,7 @@
 #include "stats/combine.h"
 #include "util/alloc.h"
 #include "util/format.h"
+#include "util/text.h"
 
 static struct row link_row(const struct viewpoint *from, const struct subject *device,
                            enum stat_dir dir, const char *what)
@@ -87,38 +88,17 @@ double traffic_link_share(const struct subject *device, double bits_per_second)
     return speed ? bits_per_second / (speed * 1e6) : NAN;
 }
 
-static bool is_size_bucket(const struct stat_decl *decl)
+struct stat_value traffic_qdisc_drops(const struct viewpoint *from, const struct subject *device)
 {
-    return decl->bucket.present && decl->unit == STAT_UNIT_PACKETS && !decl->trouble &&
-           decl->queue == STAT_NONE;
-}
-
-/*
- * A driver may count sizes at two layers; the first run of buckets is taken. Some name a bucket
- * after the bound of the one before, as in 1024-1518 and 1518-max.
- */
-static bool continues(const struct size_histogram *sizes, const struct stat_decl *decl)
-{
-    if (sizes->count == 0)
-        return true;
-    uint64_t reached = sizes->buckets[sizes->count - 1].decl->bucket.high;
-    return sizes->count < MAX_SIZE_BUCKETS && decl->bucket.low >= reached &&
-           decl->bucket.high > reached;
-}
-
-void traffic_sizes(struct size_histogram *sizes, const struct viewpoint *from,
-                   const struct subject *device, enum stat_dir dir)
-{
-    sizes->count = sizes->packets = 0;
-    for (size_t at = 0; at < device->track_count && sizes->count == 0; at++) {
-        const struct track *track = &device->tracks[at];
-        for (size_t i = 0; i < track_stat_count(track); i++) {
-            const struct stat_decl *decl = track_decl(track, i);
-            if (!is_size_bucket(decl) || decl->dir != dir || !continues(sizes, decl))
-                continue;
-            struct row row = row_at(from, device, track, i);
-            sizes->buckets[sizes->count++] = row;
-            sizes->packets += row.value.flags & STAT_COUNTED ? row.value.count : 0;
-        }
+    struct stat_value drops = stat_absent();
+    const struct track *track = subject_track(device, "qdisc");
+    for (size_t i = 0; track && i < track_stat_count(track); i++) {
+        const struct stat_decl *decl = track_decl(track, i);
+        if (decl->trouble != STAT_DROP || !text_glob("* root", decl->instance))
+            continue;
+        struct row row = row_at(from, device, track, i);
+        if (track_lists(track, &row.value))
+            drops = stat_add_counts(drops, row.value);
     }
+    return drops;
 }

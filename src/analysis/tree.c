@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/cover.h"
 #include "analysis/queues.h"
 #include "analysis/stacking.h"
 #include "analysis/traffic.h"
@@ -101,6 +102,9 @@ static struct tree_node node_of_device(const struct viewpoint *from, const struc
         node.figures[dir][NODE_DROPS] = traffic.drops;
         node.figures[dir][NODE_ERRORS] = traffic.errors;
     }
+    struct stat_value *drops = &node.figures[STAT_TX][NODE_DROPS];
+    if (subject_track(device, "link"))
+        *drops = stat_add_counts(*drops, traffic_qdisc_drops(from, device));
     return node;
 }
 
@@ -123,6 +127,23 @@ static void add_devices(struct builder *builder, struct tree_node *total)
     builder->all.device_count = builder->all.count;
 }
 
+/*
+ * A device whose traffic is counted elsewhere still drops packets of its own. But a VLAN and the
+ * like also count as dropped what the link below refused to send, so those are only `echoes`.
+ */
+static void add_own_drops(const struct builder *builder, struct stat_value *echoes,
+                          struct tree_node *sum, const struct tree_node *node, bool is_held)
+{
+    struct stat_value *rx = &sum->figures[STAT_RX][NODE_DROPS];
+    struct stat_value *tx = &sum->figures[STAT_TX][NODE_DROPS];
+    if (is_held) {
+        *tx = stat_add_counts(*tx, traffic_qdisc_drops(builder->from, node->subject));
+        return;
+    }
+    *rx = stat_add_counts(*rx, node->figures[STAT_RX][NODE_DROPS]);
+    *echoes = cover_larger(*echoes, node->figures[STAT_TX][NODE_DROPS]);
+}
+
 /* Adds up the devices under `parent`, or with NO_PARENT all of them, which marks those counted. */
 static void roll_up(struct builder *builder, int parent, struct tree_node *sum)
 {
@@ -138,12 +159,17 @@ static void roll_up(struct builder *builder, int parent, struct tree_node *sum)
         }
     }
     stacking_choose(builder->links, devices, count);
+    struct stat_value echoes = stat_absent();
     for (size_t i = 0; i < count; i++) {
+        const struct tree_node *node = &builder->all.nodes[places[i]];
         if (devices[i].is_counted)
-            add_figures(sum, &builder->all.nodes[places[i]]);
+            add_figures(sum, node);
+        else
+            add_own_drops(builder, &echoes, sum, node, devices[i].is_held);
         if (parent == NO_PARENT)
             builder->all.nodes[places[i]].is_counted = devices[i].is_counted;
     }
+    sum->figures[STAT_TX][NODE_DROPS] = cover_larger(sum->figures[STAT_TX][NODE_DROPS], echoes);
     free(devices);
     free(places);
 }
@@ -245,7 +271,8 @@ static struct tree list_queues(const struct builder *builder, const struct subje
     struct tree rows = {0};
     struct queue_table table = {0};
     queue_table_build(&table, builder->from, device, NULL);
-    qsort(table.queues, table.count, sizeof *table.queues, compare_numbers);
+    if (table.count > 1)
+        qsort(table.queues, table.count, sizeof *table.queues, compare_numbers);
     for (size_t first = 0, end = 0; first < table.count; first = end) {
         int32_t number = table.queues[first].number;
         struct tree_node node = new_node(NODE_QUEUE, format_short("queue %d", number).text);
@@ -387,5 +414,5 @@ void tree_append_left_out(struct buffer *out, const struct tree *tree, size_t mo
     if (count > most_names)
         buffer_printf(out, " and %zu more", count - most_names);
     if (count)
-        buffer_puts(out, " (counted on other links)");
+        buffer_puts(out, " (traffic seen on other links)");
 }

@@ -60,12 +60,12 @@ static void draw_cell(struct pen pen, struct heat_cell cell, double highest)
     const struct glyphs *glyphs = pen.theme->glyphs;
     double fraction = cell.load > 0 ? cell.load / highest : 0;
     enum role role = (enum role)(ROLE_HEAT + (int)fmin(fraction * HEAT_SHADES, HEAT_SHADES - 1));
-    if (cell.has_drops)
-        pen_fill(&pen, ROLE_ALARM, "!");
-    else if (fraction > 0)
-        pen_fill(&pen, role, glyphs->heat[(int)ceil(fraction * HEAT_LEVELS) - 1]);
+    if (fraction > 0)
+        pen_fill(&pen, cell.has_drops ? ROLE_ALARM : role,
+                 glyphs->heat[(int)ceil(fraction * HEAT_LEVELS) - 1]);
     else
-        pen_fill(&pen, ROLE_FRAME, isnan(cell.load) ? "-" : glyphs->track);
+        pen_fill(&pen, cell.has_drops ? ROLE_ALARM : ROLE_FRAME,
+                 isnan(cell.load) ? "-" : glyphs->track);
 }
 
 static void draw_band(struct area *area, const struct heat_band *band, struct grid grid,
@@ -114,7 +114,7 @@ static void draw_legend(struct pen line, struct grid grid, const char *measure)
     for (int level = 0; level <= HEAT_LEVELS; level++)
         draw_cell(pen_take(&line, 1), (struct heat_cell){.load = level}, HEAT_LEVELS);
     pen_put(&line, ROLE_DIM, " highest   ");
-    draw_cell(pen_take(&line, 1), (struct heat_cell){.has_drops = true}, 0);
+    draw_cell(pen_take(&line, 1), (struct heat_cell){.load = 1, .has_drops = true}, HEAT_LEVELS);
     pen_put(&line, ROLE_DIM, " drops");
     if (grid.per_cell > 1)
         pen_printf(&line, ROLE_WARN, "   %d to a cell", grid.per_cell);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/sizes.h"
 #include "analysis/traffic.h"
 #include "ui/chart.h"
 #include "ui/graph.h"
@@ -63,7 +64,7 @@ static void draw_all_sizes(const struct view *view, struct area *area)
     struct size_histogram sizes[3];
     size_t longest = 0;
     for (enum stat_dir dir = STAT_NO_DIR; dir <= STAT_TX; dir++) {
-        traffic_sizes(&sizes[dir], &view->from, view->device, dir);
+        sizes_of(&sizes[dir], &view->from, view->device, dir);
         longest = sizes[dir].count > longest ? sizes[dir].count : longest;
     }
     if (longest == 0) {

@@ -123,13 +123,11 @@ static struct short_text count_of(const struct listing *listing, const struct qu
                        unit);
 }
 
-/* After a reset, the bytes and the packets may have lost different parts. */
-static struct short_text size_of(const struct listing *listing, const struct queue *queue)
+/* After a reset, the two sides of a ratio may have lost different parts. */
+static const char *rough_sign(const struct queue *queue)
 {
-    double size = number_of(listing, queue, MEAN_SIZE);
-    bool rough = (queue->figures[QUEUE_PACKETS].flags | queue->figures[QUEUE_BYTES].flags) &
-                 STAT_LOWER_BOUND;
-    return isnan(size) ? format_short("-") : format_short("%s%.0f B", rough ? "~" : "", size);
+    uint16_t flags = queue->figures[QUEUE_PACKETS].flags | queue->figures[QUEUE_BYTES].flags;
+    return flags & STAT_LOWER_BOUND ? "~" : "";
 }
 
 static struct short_text figure_of(const struct listing *listing, const struct queue *queue,
@@ -157,7 +155,8 @@ static struct short_text figure_of(const struct listing *listing, const struct q
     case DROPS:
         return count_of(listing, queue, QUEUE_DROPS);
     case MEAN_SIZE:
-        return size_of(listing, queue);
+        return isnan(number) ? format_short("-")
+                             : format_short("%s%.0f B", rough_sign(queue), number);
     case IRQ:
     case CPU:
         return isnan(number)
@@ -165,7 +164,11 @@ static struct short_text figure_of(const struct listing *listing, const struct q
                    : format_short("%.0f%s", number,
                                   column == CPU && queue->interrupt.has_other_cpus ? "+" : "");
     default:
-        return figure_percent(number);
+        return format_short("%s%s",
+                            column == SHARE && !isnan(number)
+                                ? rough_sign(&listing->table.sides[queue->dir].total)
+                                : "",
+                            figure_percent(number).text);
     }
 }
 
@@ -269,6 +272,16 @@ static uint32_t empty_columns(const struct listing *listing)
     return empty;
 }
 
+/* Queues that never counted may be spare, or may be the very fault, so both figures are given. */
+static struct short_text basis_of(const struct queue_side *side, struct imbalance imbalance)
+{
+    if (side->is_guess && side->in_use < side->count)
+        return format_short(" of %zu used, %.1fx of %zu", side->in_use,
+                            imbalance.ratio * (double)side->count / (double)side->in_use,
+                            side->count);
+    return format_short(" (queue %d of %zu)", imbalance.queue, side->in_use);
+}
+
 static void draw_imbalance(const struct listing *listing, struct area *area)
 {
     const struct queue_side *sides = listing->table.sides;
@@ -290,11 +303,9 @@ static void draw_imbalance(const struct listing *listing, struct area *area)
         }
         bool is_uneven = since.ratio >= UNEVEN &&
                          sides[dir].total.figures[QUEUE_PACKETS].count >= PACKETS_TO_JUDGE;
-        pen_printf(&pen, is_uneven ? ROLE_WARN : ROLE_STRONG, "%.2fx", since.ratio);
-        pen_put_whole(&pen, ROLE_PLAIN,
-                      format_short(" (queue %d of %zu%s)", since.queue, sides[dir].in_use,
-                                   sides[dir].in_use < sides[dir].count ? " used" : "")
-                          .text);
+        pen_printf(&pen, is_uneven ? ROLE_WARN : ROLE_STRONG, "%s%.2fx",
+                   rough_sign(&sides[dir].total), since.ratio);
+        pen_put_whole(&pen, ROLE_PLAIN, basis_of(&sides[dir], since).text);
         if (!isnan(now.ratio))
             pen_put_whole(&pen, ROLE_DIM, format_short(", now %.2fx", now.ratio).text);
     }

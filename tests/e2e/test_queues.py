@@ -79,7 +79,8 @@ def test_a_heat_map_shows_128_queues_each_way_at_80_by_24(launch):
     cells = {side: "".join(row for of, row in lines if of == side).replace(" ", "")
              for side in ("rx", "tx")}
     assert cells["rx"] == "·" + "▁" * 69 + "▇" + "▁" * 57
-    assert cells["tx"] == "▇" * 127 + "!"
+    assert cells["tx"] == "▇" * 128
+    assert len(re.findall(r"48;5;160m[▁▇]", screen.styled())) == 2, "one cell, and the legend"
     screen.shows("rx 45.71x (queue 70 of 128)")
 
 

@@ -1,6 +1,7 @@
 """The device tree, on screen and in reports. Bonds and VLANs are met in tests/vm."""
 
 import csv
+import subprocess
 import sys
 from pathlib import Path
 
@@ -48,6 +49,15 @@ def test_a_packet_through_a_bridge_is_counted_once(bridge):
     assert (tree["port0"]["parent"], tree["port0"]["relation"]) == ("br0", "member")
     assert (tree["queue 2"]["device"], tree["queue 2"]["depth"]) == ("port0", 2)
     assert {name for name in tree if tree[name].get("counted")} == {"lo", "port0", "port1"}
+
+
+def test_drops_count_towards_the_total_wherever_they_happen(bridge):
+    subprocess.run("tc qdisc add dev port1 root bfifo limit 100".split(), check=True)
+    with Stream("--tree") as stream:
+        send("near", 5, size=200)
+        stream.until(lambda seen: nodes(seen)["total"]["rx_drops"] == 5)
+        seen = stream.until(lambda seen: nodes(seen)["total"]["tx_drops"] == 5)
+    assert (nodes(seen)["br0"]["rx_drops"], nodes(seen)["port1"]["tx_drops"]) == (5, 5)
 
 
 def test_the_total_is_of_what_is_watched_and_passes_the_filter(bridge):

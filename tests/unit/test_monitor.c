@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "analysis/queues.h"
+#include "analysis/sizes.h"
 #include "analysis/traffic.h"
 #include "util/format.h"
 
@@ -184,6 +185,35 @@ TEST(a_sum_of_queues_has_the_peak_that_happened_not_the_sum_of_peaks)
     rig_stop(&rig);
 }
 
+TEST(a_mark_soon_after_another_gives_a_sum_no_peak_from_before)
+{
+    struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets"));
+    struct queue_table table = queues_after(&rig, VALUES(100, 10));
+    for (int i = 0; i < 2; i++) {
+        rig.time -= SECOND - MILLISECOND;
+        rig_frame(&rig, VALUES(100, 10), i ? "reset" : "named");
+    }
+    struct viewpoint from = rig_from(&rig, "named");
+    queue_table_build(&table, &from, monitor_subject(rig.monitor, 1), NULL);
+    assert_false(stat_peak_rate(&table.sides[STAT_RX].total.figures[QUEUE_PACKETS]) > 0);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
+TEST(size_buckets_are_put_in_order_and_taken_once)
+{
+    struct rig rig = rig_start(
+        NAMES("rx_128_to_255_bytes", "rx_64_bytes", "rx_65_to_127_bytes", "port.rx_size_64"));
+    struct queue_table table = queues_after(&rig, VALUES(1, 20, 300, 4000));
+    struct viewpoint from = rig_from(&rig, "start");
+    struct size_histogram sizes;
+    sizes_of(&sizes, &from, monitor_subject(rig.monitor, 1), STAT_RX);
+    assert_int_equal(sizes.packets, 321);
+    assert_int_equal(sizes.buckets[2].decl->bucket.low, 128);
+    queue_table_free(&table);
+    rig_stop(&rig);
+}
+
 TEST(imbalance_leaves_out_queues_beyond_the_channels)
 {
     struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx2_packets", "rx3_packets"));
@@ -283,6 +313,8 @@ RUN_TESTS(CASE(a_late_answer_has_its_mean_taken_over_its_own_time),
           CASE(a_queue_adds_casts_but_never_counters_that_overlap),
           CASE(a_sum_of_queues_has_the_peak_that_happened_not_the_sum_of_peaks),
           CASE(with_unknown_channels_only_a_long_tail_of_unused_queues_is_left_out),
+          CASE(a_mark_soon_after_another_gives_a_sum_no_peak_from_before),
+          CASE(size_buckets_are_put_in_order_and_taken_once),
           CASE(imbalance_leaves_out_queues_beyond_the_channels),
           CASE(a_drop_counter_known_to_be_part_of_another_leaves_no_doubt),
           CASE(without_link_counters_traffic_is_the_devices_own_or_a_whole_sum),

@@ -12,7 +12,8 @@ static const struct {
     {"eth0", "", 3, 0},       {"eth1", "", 3, 0},       {"bond0", "bond", 0, 0},
     {"vlan10", "vlan", 6, 3}, {"vlan20", "vlan", 0, 3}, {"br0", "bridge", 0, 0},
     {"guest", "tun", 6, 0},   {"mv0", "macvlan", 0, 5}, {"vx0", "vxlan", 0, 1},
-    {"lo", "loopback", 0, 0}, {"ring1", "vlan", 0, 12}, {"ring2", "vlan", 0, 11},
+    {"vx1", "vxlan", 6, 0},   {"lo", "loopback", 0, 0}, {"ring1", "vlan", 0, 13},
+    {"ring2", "vlan", 0, 12},
 };
 
 static void check(const char *watched, const char *counted)
@@ -63,6 +64,8 @@ TEST(a_tunnel_counts_only_with_nothing_to_run_over)
 {
     check("vx0 lo", "vx0 lo");
     check("vx0 eth1", "eth1");
+    check("vx1 guest br0", "guest vx1");
+    check("vx1 guest eth1", "eth1 guest");
 }
 
 TEST(a_listing_with_a_loop_in_it_ends)
