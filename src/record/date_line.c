@@ -115,15 +115,15 @@ static bool read_name(const char *word, struct parts *parts)
         parts->half_day = (char)tolower((unsigned char)*word);
         return true;
     }
-    /* The last one wins, as "mar" is also Tuesday. */
-    for (int month = 0; month < 12; month++) {
+    /* The last one before the time wins, as "mar" is also Tuesday. */
+    for (int month = 0; month < 12 && !parts->has_time; month++) {
         if (is_listed(months[month], word, true) && !strpbrk(word, DIGITS)) {
             parts->month = month + 1;
             return true;
         }
     }
     size_t capitals = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-    if (!parts->has_time || word[capitals] || capitals >= sizeof parts->zone)
+    if (!parts->has_time || parts->zone[0] || word[capitals] || capitals >= sizeof parts->zone)
         return false;
     text_copy(parts->zone, sizeof parts->zone, word);
     return true;
@@ -162,20 +162,44 @@ static const char *read_numeric_date(const char *word, struct parts *parts)
     return word;
 }
 
-/* 25, "25.", 2026, and 2026年12月25日. */
+/* 25, "25.", 2026, 2026年12月25日 and "2026. 12. 25.". Other numbers belong to a label. */
 static const char *read_lone_number(const char *word, struct parts *parts)
 {
     int number;
-    if (take_number(&word, 4, 4, &parts->year))
-        return word + strcspn(word, DIGITS);
-    if (!take_number(&word, 1, 2, &number) || *word == ':')
+    if (take_number(&word, 4, 4, &number)) {
+        parts->year = parts->year || (parts->has_time && !parts->day) ? parts->year : number;
+    } else if (!take_number(&word, 1, 2, &number) || *word == ':') {
         return NULL;
-    *(is_listed("月 월", word, true) ? &parts->month : &parts->day) = number;
+    } else if (!parts->has_time && !(parts->year && parts->month && parts->day)) {
+        bool is_month =
+            is_listed("月 월", word, true) || (parts->year && !parts->month && *word == '.');
+        *(is_month ? &parts->month : &parts->day) = number;
+    }
     return word + strcspn(word, DIGITS);
+}
+
+/* As scripts stamp their files. */
+static bool read_stamp(const char *word, struct parts *parts)
+{
+    static const char *const formats[] = {"%Y%m%d-%H%M%S", "%Y%m%d_%H%M%S", "%Y%m%dT%H%M%S",
+                                          "%Y-%m-%d_%H-%M-%S", "%Y-%m-%d-%H-%M-%S"};
+    for (size_t i = 0; strlen(word) >= strlen("20261225-120000") && i < COUNT_OF(formats); i++) {
+        struct tm read = {0};
+        const char *rest = strptime(word, formats[i], &read);
+        if (rest && !*rest) {
+            *parts =
+                (struct parts){read.tm_year + 1900, read.tm_mon + 1, read.tm_mday,    read.tm_hour,
+                               read.tm_min,         read.tm_sec,     .has_time = true};
+            return true;
+        }
+    }
+    return false;
 }
 
 static void read_word(const char *word, struct parts *parts)
 {
+    if (read_stamp(word, parts))
+        return;
     while (isdigit((unsigned char)*word)) {
         const char *rest = read_clock(word, parts);
         rest = rest ? rest : read_numeric_date(word, parts);
@@ -258,6 +282,9 @@ enum date_verdict date_line_read(const char *line, struct saved_date *date)
     char *rest;
     for (char *word = strtok_r(words, " \t()", &rest); word; word = strtok_r(NULL, " \t()", &rest))
         read_word(word, &parts);
+    /* A day with no month is a label's number, as in "sample 2 12:00:00". */
+    if (!parts.month && !parts.year)
+        parts.day = 0;
     if (!parts.has_time || parts.other_words > MAX_OTHER_WORDS)
         return DATE_NONE;
     return settle(&parts, date) ? DATE_READ : DATE_UNCLEAR;

@@ -1,5 +1,6 @@
 #include "record/dump.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,7 @@ enum { MAX_COUNTERS = 1 << 20, RECENT_NAMES = 64, SHOWN_LENGTH = 60 };
 struct counter {
     size_t name; /* where it begins in the run's text */
     uint64_t value;
-    size_t line;
+    struct text_place place;
 };
 
 /* Counter lines with nothing between them but blank lines. */
@@ -27,9 +28,12 @@ struct parser {
     struct dumps *dumps;
     size_t first_dump, first_info;
     struct text_place place;
+    struct label of_file, of_heading;
     struct shell_command command;
+    struct text_place command_place;
     struct run_of_counters run;
-    bool in_info, skipping;
+    enum line_kind previous;
+    bool in_info, skipping, saw_no_stats, after_date_field;
     struct saved_date *dates; /* the file's, which the dumps' date_line counts from 1 */
     size_t date_count, date_capacity;
     struct error unfollowed; /* the fault of a lone word, should no dump follow it */
@@ -52,6 +56,13 @@ static const struct dump_names *share_names(struct dumps *dumps, struct buffer *
     return dumps->names = names;
 }
 
+static void take_name(const struct parser *parser, struct interface_turns *turns, char *name)
+{
+    turns_take(turns, name);
+    if (!name[0])
+        text_copy(name, DEVICE_NAME_SIZE, parser->of_file.interface);
+}
+
 static void add_dump(struct parser *parser, size_t first, size_t end)
 {
     const struct run_of_counters *run = &parser->run;
@@ -71,12 +82,14 @@ static void add_dump(struct parser *parser, size_t first, size_t end)
     dump->names = share_names(dumps, &text, end - first);
     buffer_free(&text);
 
-    dump->place = (struct text_place){parser->place.file, run->list[first].line};
+    dump->place = run->list[first].place;
+    dump->may_be_cut = run->list[end - 1].place.is_unended;
     dump->file = dumps->file_count;
     dump->info = -1;
     dump->date_line = parser->date_count;
-    text_copy(dump->interface, sizeof dump->interface, turns_take(&parser->command.stats));
-    text_copy(dump->host, sizeof dump->host, parser->command.host);
+    take_name(parser, &parser->command.stats, dump->interface);
+    text_copy(dump->host, sizeof dump->host,
+              parser->command.host[0] ? parser->command.host : parser->of_file.host);
 }
 
 /* vmxnet3 repeats its names for each queue, under a row whose value is the queue's number. */
@@ -87,11 +100,11 @@ static bool repeats(const struct run_of_counters *run, size_t earlier, size_t at
            (!text_glob("*Queue#", name) || run->list[earlier].value == run->list[at].value);
 }
 
-/* With no header to part them, a dump ends where its first two names come round again. */
+/* With no header to part them, a dump ends where its first name comes round again. */
 static bool starts_over(const struct run_of_counters *run, size_t first, size_t at)
 {
-    return repeats(run, first, at) &&
-           (at + 1 < run->count ? repeats(run, first + 1, at + 1) : at == first + 1);
+    bool is_mere_twin = at == first + 1 && at + 1 < run->count && !repeats(run, at, at + 1);
+    return repeats(run, first, at) && !is_mere_twin;
 }
 
 static void end_run(struct parser *parser)
@@ -116,7 +129,7 @@ static int add_counter(struct parser *parser, const struct dump_line *line, stru
         return text_fail(error, parser->place, "over %d counters follow with no header or date",
                          MAX_COUNTERS);
     *APPEND(run->list, run->count, run->capacity) =
-        (struct counter){run->text.length, line->value, parser->place.line};
+        (struct counter){run->text.length, line->value, parser->place};
     buffer_append(&run->text, line->name, line->name_length);
     buffer_append(&run->text, "", 1);
     return 0;
@@ -128,9 +141,9 @@ static void begin_info(struct parser *parser)
     end_run(parser);
     struct pasted_info *info = APPEND(dumps->infos, dumps->info_count, dumps->info_capacity);
     info->next_dump = dumps->count;
-    text_copy(info->interface, sizeof info->interface, turns_take(&parser->command.info));
-    if (parser->command.stats.count == 0)
-        parser->command.stats = parser->command.info;
+    take_name(parser, &parser->command.info, info->interface);
+    if (parser->command.stats.count == 0 && parser->command.info.count == 1)
+        turns_set_one(&parser->command.stats, info->interface);
     parser->in_info = true;
     parser->skipping = false;
 }
@@ -166,14 +179,52 @@ static bool take_info(struct parser *parser, const struct dump_line *line)
 
 static void take_heading(struct parser *parser, const struct dump_line *line)
 {
-    if (line->interface[0]) {
-        turns_set_one(&parser->command.stats, line->interface);
-        turns_set_one(&parser->command.info, line->interface);
+    struct shell_command *command = &parser->command;
+    if (line->label.interface[0]) {
+        parser->of_heading = line->label;
+        turns_set_one(&command->stats, line->label.interface);
+        turns_set_one(&command->info, line->label.interface);
     }
-    if (line->has_date) {
-        *APPEND(parser->dates, parser->date_count, parser->date_capacity) = line->date;
-        parser->run.is_one_dump = parser->command.stats.count <= 1;
-    }
+    if (line->label.host[0])
+        text_copy(command->host, sizeof command->host, line->label.host);
+    bool is_mails = parser->previous == LINE_MAIL_HEADER;
+    if (!line->has_date || is_mails)
+        return;
+    *APPEND(parser->dates, parser->date_count, parser->date_capacity) = line->date;
+    parser->after_date_field = text_glob("date: *", line->text);
+    parser->run.is_one_dump = command->stats.count <= 1 && !command->stats.is_open;
+    if (command->dates_each_round && command->stats.is_open)
+        command->stats.next = command->info.next = 0;
+}
+
+/* If an interface printed nothing, those after it would get the wrong names. */
+static int end_command(const struct parser *parser, struct error *error)
+{
+    const struct interface_turns *turns = &parser->command.stats;
+    size_t left = turns->count - turns->next;
+    if (turns->is_open || parser->command.repeats || turns->next == 0 ||
+        turns->next >= turns->count || (left == 1 && strcmp(turns->names[turns->next], "lo") == 0))
+        return 0;
+    return text_fail(error, parser->command_place,
+                     "the command names %zu interfaces, but not all have output; put each one's "
+                     "name on a line before its dump",
+                     turns->count);
+}
+
+static int take_command(struct parser *parser, const struct shell_command *command,
+                        struct error *error)
+{
+    if (end_command(parser, error))
+        return -1;
+    parser->command = *command;
+    parser->command_place = parser->place;
+    parser->skipping = command->gives_other_output;
+    parser->run.is_one_dump = command->gives_one_dump;
+    /* A heading above a command that names the interface can only be telling where it ran. */
+    const char *heading = parser->of_heading.interface;
+    if (command->stats.count && !command->host[0] && !strstr(heading, command->stats.names[0]))
+        text_copy(parser->command.host, sizeof command->host, heading);
+    return 0;
 }
 
 static int refuse(const struct parser *parser, const struct dump_line *line, struct error *error)
@@ -181,12 +232,66 @@ static int refuse(const struct parser *parser, const struct dump_line *line, str
     const char *reason = "is not a counter, a header, a date, a prompt or `ethtool -i` output";
     const char *last = strrchr(line->text, ':');
     const char *figure = last ? last + 1 + strspn(last + 1, " \t") : "";
-    if (line->kind == LINE_UNCLEAR_DATE)
+    if (line->kind == LINE_PREFIXED)
+        reason = "has more on it than a counter's name and value";
+    else if (line->kind == LINE_UNCLEAR_DATE)
         reason = "is no date that can be read in just one way; `date -Ins` prints one";
     else if (last && figure > last + 1 && *figure && strchr("-0123456789", *figure))
         reason = "does not end in a whole number from 0 to 2^64-1";
     return text_fail(error, parser->place, "'%.*s%s' %s", SHOWN_LENGTH, line->text,
                      strlen(line->text) > SHOWN_LENGTH ? "..." : "", reason);
+}
+
+/* Text that no dump holds is refused, unless a command other than ethtool's may have printed it. */
+static int take_strange_line(struct parser *parser, const struct dump_line *line, bool in_dump,
+                             struct error *error)
+{
+    const struct shell_command *command = &parser->command;
+    bool runs_other = command->is_typed && command->stats.count + command->info.count == 0;
+    parser->skipping =
+        command->gives_other_output || (runs_other && !in_dump && line->kind == LINE_UNKNOWN);
+    /* A loop that was killed leaves part of a line. */
+    bool is_remnant = in_dump && parser->place.is_unended &&
+                      parser->dumps->count > parser->first_dump + 1 &&
+                      !isdigit((unsigned char)line->text[strlen(line->text) - 1]);
+    if (parser->skipping || is_remnant)
+        return 0;
+    if (line->kind != LINE_WORD)
+        return refuse(parser, line, error);
+    if (in_dump || !text_glob("*:", line->text))
+        refuse(parser, line, &parser->unfollowed);
+    take_heading(parser, line);
+    return 0;
+}
+
+static int take_other_line(struct parser *parser, const struct dump_line *line,
+                           const struct shell_command *command, struct error *error)
+{
+    bool in_dump = parser->run.count > 0;
+    bool after_date_field = parser->after_date_field;
+    parser->after_date_field = false;
+    end_run(parser);
+    switch (line->kind) {
+    case LINE_HEADER:
+        parser->run.is_one_dump = true;
+        return 0;
+    case LINE_NO_STATS:
+        parser->command.stats.next++;
+        parser->saw_no_stats = true;
+        return 0;
+    case LINE_MAIL_HEADER:
+        parser->date_count -= after_date_field && !in_dump;
+        return 0;
+    case LINE_COMMAND:
+        if (take_command(parser, command, error))
+            return -1;
+        /* fall through */
+    case LINE_HEADING:
+        take_heading(parser, line);
+        return 0;
+    default:
+        return take_strange_line(parser, line, in_dump, error);
+    }
 }
 
 static int take_line(void *context, char *text, struct text_place place, struct error *error)
@@ -198,52 +303,38 @@ static int take_line(void *context, char *text, struct text_place place, struct 
     if (line.kind == LINE_IGNORED)
         return 0;
     bool is_info = take_info(parser, &line);
-    bool begins_dump = is_info || line.has_date || line.kind == LINE_HEADER ||
+    /* Other programs print dates too, as uname does. */
+    bool has_own_date = line.has_date && (!parser->skipping || parser->command.dates_each_round);
+    bool begins_dump = is_info || has_own_date || line.kind == LINE_HEADER ||
                        line.kind == LINE_NO_STATS || line.kind == LINE_COMMAND;
-    parser->skipping &= !begins_dump;
     if (parser->unfollowed.text[0] && !begins_dump) {
         *error = parser->unfollowed;
         return -1;
     }
     parser->unfollowed.text[0] = '\0';
-    if (is_info || parser->skipping)
-        return 0;
-    if (line.kind == LINE_COUNTER)
-        return add_counter(parser, &line, error);
-
-    bool heads_counters = parser->run.count == 0 && text_glob("*:", line.text);
-    end_run(parser);
-    switch (line.kind) {
-    case LINE_HEADER:
-        parser->run.is_one_dump = true;
-        return 0;
-    case LINE_NO_STATS:
-        turns_take(&parser->command.stats);
-        return 0;
-    case LINE_COMMAND:
-        parser->command = command;
-        parser->skipping = command.gives_other_output;
-        parser->run.is_one_dump = command.gives_one_dump;
-        break;
-    case LINE_WORD:
-        if (!heads_counters)
-            refuse(parser, &line, &parser->unfollowed);
-        break;
-    case LINE_HEADING:
-        break;
-    default:
-        return refuse(parser, &line, error);
-    }
-    take_heading(parser, &line);
-    return 0;
+    parser->skipping &= !begins_dump;
+    int result = 0;
+    if (!is_info && !parser->skipping)
+        result = line.kind == LINE_COUNTER ? add_counter(parser, &line, error)
+                                           : take_other_line(parser, &line, &command, error);
+    parser->previous = line.kind;
+    return result;
 }
 
-/* A date belongs to the dumps after it, unless the file begins with a dump and ends with a date. */
+static bool is_tail_of(const struct dump_names *part, const struct dump_names *whole)
+{
+    return part->size < whole->size &&
+           memcmp(part->text, whole->text + whole->size - part->size, part->size) == 0;
+}
+
+/* A date belongs to the dumps after it, unless the file begins with a whole dump and ends with a
+ * date. */
 static void attach_dates(const struct parser *parser)
 {
     struct dump *first = parser->dumps->list + parser->first_dump;
     struct dump *end = parser->dumps->list + parser->dumps->count;
-    bool dates_follow = first->date_line == 0 && end[-1].date_line < parser->date_count;
+    bool dates_follow = first->date_line == 0 && end[-1].date_line < parser->date_count &&
+                        (first + 1 == end || !is_tail_of(first->names, first[1].names));
     for (struct dump *dump = first; dump < end; dump++) {
         dump->date_line += dates_follow;
         if (dump->date_line)
@@ -265,34 +356,23 @@ static void attach_infos(const struct parser *parser)
     }
 }
 
-/* sosreport saves each command's output under a name such as ethtool_-S_eth0. */
-static void name_from_path(struct parser *parser, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    if (!text_glob("ethtool_-?_?*", name))
-        return;
-    turns_set_one(&parser->command.stats, name + strlen("ethtool_-S_"));
-    char *interface = parser->command.stats.names[0];
-    if (text_glob("*.txt", interface))
-        *strrchr(interface, '.') = '\0';
-    parser->command.info = parser->command.stats;
-}
-
 int dumps_read(struct dumps *dumps, const char *path, struct error *error)
 {
-    struct parser parser = {
-        .dumps = dumps, .first_dump = dumps->count, .first_info = dumps->info_count};
-    name_from_path(&parser, path);
+    struct parser parser = {.dumps = dumps,
+                            .first_dump = dumps->count,
+                            .first_info = dumps->info_count,
+                            .of_file = label_of_path(path)};
     int result = text_file_read(path, take_line, &parser, error);
     end_run(&parser);
+    if (result == 0)
+        result = end_command(&parser, error);
     if (result == 0 && parser.unfollowed.text[0]) {
         *error = parser.unfollowed;
         result = -1;
     } else if (result == 0 && dumps->count > parser.first_dump) {
         attach_dates(&parser);
         attach_infos(&parser);
-    } else if (result == 0 && dumps->info_count == parser.first_info) {
+    } else if (result == 0 && dumps->info_count == parser.first_info && !parser.saw_no_stats) {
         result = FAIL(error, "%s holds no `ethtool -S` counters", text_file_name(path));
     }
     dumps->file_count++;

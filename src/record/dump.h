@@ -29,6 +29,7 @@ struct dump {
     int info;                                                 /* into the infos, or -1 */
     size_t date_line;                                         /* 0 if it has no date */
     struct saved_date date;
+    bool may_be_cut; /* its file ends in its last line */
 
     /* Set later, once every file has been read. */
     size_t device, sample;

@@ -104,6 +104,9 @@ static int assign(struct dump_devices *devices, const struct dumps *dumps, struc
     }
     if (details->driver[0])
         found->details = *details;
+    found->dump_count++;
+    if (dump->names->count > found->most_counters)
+        found->most_counters = dump->names->count;
     dump->device = (size_t)(found - devices->list);
     return 0;
 }

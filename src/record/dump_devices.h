@@ -7,6 +7,7 @@
 struct dump_device {
     char name[DEVICE_NAME_SIZE];
     struct device_details details;
+    size_t dump_count, most_counters;
     bool is_named; /* by the text, not by us */
 
     const struct dump *model; /* the dump that it was first seen in; valid only while sorting out */

@@ -35,22 +35,31 @@ static const struct {
     {"[sudo] password for *", LINE_IGNORED},
     {"Script started on *", LINE_HEADING},
     {"Script done on *", LINE_HEADING},
+    {"*PuTTY log *", LINE_HEADING},
+    {"Last login: *", LINE_HEADING},
+    {"Connection to * closed*", LINE_HEADING},
+    {"*: command not found", LINE_HEADING},
+    {"netlink error: *", LINE_IGNORED},
+    {"--More--*", LINE_IGNORED},
+    {"┌──*", LINE_HEADING}, /* the first line of a prompt */
+    {"From: *", LINE_MAIL_HEADER},
+    {"To: *", LINE_MAIL_HEADER},
+    {"Cc: *", LINE_MAIL_HEADER},
+    {"Sent: *", LINE_MAIL_HEADER},
+    {"Subject: *", LINE_MAIL_HEADER},
     {"exit", LINE_HEADING},
     {"logout", LINE_HEADING},
 };
 
-/* Headings such as "before" and "run2" tell samples apart, not interfaces. */
-static const char *const sample_words[] = {
-    "before", "after",  "start", "begin", "end",       "stop",     "first", "second",  "third",
-    "last",   "later",  "now",   "then",  "pre",       "post",     "old",   "new",     "baseline",
-    "run",    "sample", "test",  "dump",  "iteration", "snapshot", "step",  "round",   "t",
-    "pass",   "loop",   "stats", "utc",   "gmt",       "during",   "final", "initial",
-};
+/* Scripts number their rounds in a line that looks like a counter. */
+static const char *const round_lines[] = {"iteration: *", "sample: *", "round: *",    "run: *",
+                                          "time: *",      "date: *",   "timestamp: *"};
 
-/* Terminal logs colour their prompts and set the window's title. */
+/* Terminal logs colour their prompts and set the window's title, and typing is corrected. */
 static void remove_escapes(char *text)
 {
     char *out = text;
+    const char *start = text;
     while (*text) {
         if (text[0] == '\033' && text[1] == '[') {
             text += 2 + strspn(text + 2, DIGITS ";?");
@@ -58,6 +67,8 @@ static void remove_escapes(char *text)
         } else if (text[0] == '\033' && text[1] == ']') {
             text += strcspn(text, "\a");
             text += *text != '\0';
+        } else if (*text == '\b' || *text == '\a') {
+            out -= *text++ == '\b' && out > start;
         } else {
             *out++ = *text++;
         }
@@ -95,32 +106,29 @@ static bool read_counter(const char *text, struct dump_line *line)
            (digits > colon + 1 || colon == text || !isdigit((unsigned char)colon[-1]));
 }
 
-static bool is_sample_word(const char *word, size_t length)
+/* From `ts`, `grep -H`, `diff -y` or a mailer that joined lines. Each would be a name of its own.
+ */
+static bool has_more_than_a_counter(const struct dump_line *line)
 {
-    size_t letters = 0;
-    while (letters < length && isalpha((unsigned char)word[letters]))
-        letters++;
-    for (size_t i = 0; i < COUNT_OF(sample_words); i++)
-        if (text_is_word(word, letters, sample_words[i]))
+    const char *end = line->name + line->name_length;
+    for (const char *colon = line->name; (colon = memchr(colon, ':', (size_t)(end - colon)));
+         colon++) {
+        size_t blanks = strspn(colon + 1, BLANKS);
+        size_t digits = strspn(colon + 1 + blanks, DIGITS);
+        char next = colon[1 + blanks + digits];
+        if (blanks >= 4 || (digits && strchr(BLANKS, next)) ||
+            (!blanks && digits == 2 && next == ':'))
             return true;
+    }
     return false;
 }
 
-/* Among several words, an interface is the one with a digit, or the one said to be. */
-static void find_interface(const char *heading, bool may_be_any_word, struct dump_line *line)
+static bool numbers_a_round(const char *text)
 {
-    bool announced = may_be_any_word && !strpbrk(heading, BLANKS);
-    for (const char *word = heading; *word; word += strspn(word, BLANKS ":,()")) {
-        size_t length = strcspn(word, BLANKS ":,()");
-        if (text_is_word(word, length, "interface") || text_is_word(word, length, "device")) {
-            announced = true;
-        } else if (isalpha((unsigned char)*word) && length < sizeof line->interface &&
-                   !is_sample_word(word, length) && (announced || strcspn(word, DIGITS) < length)) {
-            memcpy(line->interface, word, length);
-            return;
-        }
-        word += length;
-    }
+    for (size_t i = 0; i < COUNT_OF(round_lines); i++)
+        if (text_glob(round_lines[i], text))
+            return true;
+    return false;
 }
 
 static bool is_ruled(const char *text)
@@ -146,10 +154,12 @@ static enum line_kind read_heading(const char *text, struct dump_line *line)
         kind = LINE_HEADING;
     else if (is_one_word || text_glob("interface*", bare) || text_glob("device*", bare))
         kind = LINE_WORD;
-    if (kind != LINE_UNKNOWN)
-        find_interface(bare, !line->has_date && !is_comment, line);
+    if (text_glob("==> * <==", text)) /* as `head` names its files */
+        line->label = label_of_path(bare);
+    else if (kind != LINE_UNKNOWN)
+        line->label = label_of_heading(bare, line->has_date || is_comment);
     /* After root's prompt, a word is more likely a command. */
-    if (is_comment && !line->has_date && !line->interface[0])
+    if (is_comment && !line->has_date && !line->label.interface[0])
         kind = LINE_UNKNOWN;
     free(bare);
     return kind;
@@ -171,6 +181,12 @@ static enum line_kind read_other(const char *text, struct dump_line *line,
     for (size_t i = 0; i < COUNT_OF(fixed_lines); i++)
         if (text_glob(fixed_lines[i].shape, text))
             return fixed_lines[i].kind;
+    if (numbers_a_round(text)) {
+        const char *value = strchr(text, ':') + 1;
+        enum date_verdict verdict = date_line_read(value + strspn(value, BLANKS), &line->date);
+        line->has_date = verdict == DATE_READ;
+        return verdict == DATE_UNCLEAR ? LINE_UNCLEAR_DATE : LINE_HEADING;
+    }
     enum line_kind heading = strstr(text, "ethtool -") ? LINE_UNKNOWN : read_heading(text, line);
     if (heading == LINE_HEADING || (heading == LINE_WORD && text[0] == '#'))
         return heading;
@@ -182,12 +198,18 @@ static enum line_kind read_other(const char *text, struct dump_line *line,
 
 struct dump_line dump_line_read(char *text, struct shell_command *command)
 {
+    /* An escape in a name is kept, as text, unless it is grep's colouring. */
+    if (strstr(text, "m\033[K"))
+        remove_escapes(text);
     text = after_quoting(text);
     trim_end(text, BLANKS);
     struct dump_line line = {.kind = LINE_COUNTER, .text = text + strspn(text, BLANKS)};
     bool is_comment = (text[0] == '#' || text[0] == '$') && text[1] == ' ';
-    if (!is_comment && read_counter(text, &line))
+    if (!is_comment && !numbers_a_round(text) && read_counter(text, &line)) {
+        if (has_more_than_a_counter(&line))
+            line.kind = LINE_PREFIXED;
         return line;
+    }
     remove_escapes(text);
     trim_end(text, BLANKS);
     line = (struct dump_line){.text = text + strspn(text, BLANKS)};

@@ -7,12 +7,15 @@
 #include <stdint.h>
 
 #include "record/date_line.h"
+#include "record/labels.h"
 #include "record/shell_command.h"
 
 enum line_kind {
     LINE_UNKNOWN,
     LINE_IGNORED, /* blank, or such as "..." */
     LINE_COUNTER,
+    LINE_PREFIXED, /* a counter, but with more on its line */
+    LINE_MAIL_HEADER,
     LINE_HEADER,
     LINE_NO_STATS, /* ethtool's refusal, in place of a dump */
     LINE_COMMAND,
@@ -32,7 +35,7 @@ struct dump_line {
 
     bool has_date;
     struct saved_date date;
-    char interface[DEVICE_NAME_SIZE]; /* that a heading names, or empty */
+    struct label label; /* of a heading */
 };
 
 /* Changes the text. `command` is filled in only for LINE_COMMAND. */

@@ -7,6 +7,7 @@
 #include "util/clock.h"
 
 #define DAY (86400 * SECOND)
+#define COARSE_BELOW (20 * SECOND)
 #define LATEST_TIME (INT64_MAX / 2)
 
 /* Times of day pass midnight. */
@@ -40,6 +41,8 @@ static const char *find_fault(const struct dumps *dumps, size_t device_count,
             fault = "has a date that cannot be compared with the first";
         else if (same_file && dump->date.time < last->date.time)
             fault = "is dated before the one above it";
+        else if (last && dump->date.time == last->date.time)
+            fault = "has the same date as the one before";
         last_of[dump->device] = at + 1;
     }
     free(last_of);
@@ -99,6 +102,28 @@ static bool has_dates(const struct dumps *dumps)
     return false;
 }
 
+/* Whole seconds at uneven gaps mean that the true gaps were not whole. */
+static void warn_of_rounding(const struct dumps *dumps, struct event_list *events)
+{
+    int64_t shortest = INT64_MAX;
+    int64_t longest = 0;
+    const struct dump *last = dumps->list;
+    for (const struct dump *dump = last + 1; dump < dumps->list + dumps->count; dump++) {
+        if (dump->date.time % SECOND)
+            return;
+        if (dump->device != last->device)
+            continue;
+        int64_t gap = dump->date.time - last->date.time;
+        shortest = gap < shortest ? gap : shortest;
+        longest = gap > longest ? gap : longest;
+        last = dump;
+    }
+    if (shortest < longest && shortest < COARSE_BELOW)
+        event_add(events, EVENT_REPLAY, NULL,
+                  "dates are whole seconds, so a gap may be off by one, and its rate and the peak "
+                  "with it");
+}
+
 struct dump_schedule dump_times_settle(struct dumps *dumps, size_t device_count, int64_t interval,
                                        struct event_list *events)
 {
@@ -118,6 +143,7 @@ struct dump_schedule dump_times_settle(struct dumps *dumps, size_t device_count,
     } else {
         qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_dates);
         number_samples(dumps->list, dumps->list + dumps->count, next_of);
+        warn_of_rounding(dumps, events);
     }
     free(next_of);
 

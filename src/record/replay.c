@@ -35,6 +35,12 @@ struct replay {
     size_t next_dump, next_sample;
 };
 
+/* A file that ends early in a dump may have ended in the middle of a number. */
+static bool is_cut(const struct player *player)
+{
+    return player->dump->may_be_cut && player->dump->names->count < player->found->most_counters;
+}
+
 static enum source_status describe_dump(struct probe *probe, struct stat_layout *layout)
 {
     struct player *player = probe->shared;
@@ -59,6 +65,7 @@ static enum source_status sample_dump(struct probe *probe, struct stat_reading *
         return SOURCE_CHANGED;
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct stat_reading){dump->values[i], true};
+    readings[count - 1].present = !is_cut(player);
     probe->window = (struct read_window){dump->date.time, dump->date.time};
     return SOURCE_OK;
 }
@@ -71,6 +78,13 @@ static const struct source saved_source = {
     .sample = sample_dump,
 };
 
+static bool has_facts(const char *driver)
+{
+    struct driver_facts facts = {0};
+    driver_facts_select(&facts, driver);
+    return facts.count > 0;
+}
+
 struct replay *replay_open(const struct replay_config *config, struct error *error)
 {
     struct replay *replay = xcalloc(1, sizeof *replay);
@@ -78,14 +92,17 @@ struct replay *replay_open(const struct replay_config *config, struct error *err
     for (size_t i = 0; result == 0 && i < config->path_count; i++)
         result = dumps_read(&replay->dumps, config->paths[i], error);
     if (result == 0 && replay->dumps.count == 0)
-        result = FAIL(error, "%s holds `ethtool -i` output, but no `ethtool -S` counters",
-                      text_file_name(config->paths[0]));
+        result = FAIL(error, "%s holds no `ethtool -S` counters", text_file_name(config->paths[0]));
     if (result || dump_devices_find(&replay->devices, &replay->dumps, config->driver, error)) {
         replay_close(replay);
         return NULL;
     }
     size_t count = replay->devices.count;
     replay->schedule = dump_times_settle(&replay->dumps, count, config->interval, &replay->events);
+    if (config->driver && !has_facts(config->driver))
+        event_add(&replay->events, EVENT_REPLAY, NULL,
+                  "nothing is known of a driver called '%s' beyond what its names say",
+                  config->driver);
     replay->speed_mbit = config->speed_mbit;
     replay->players = xcalloc(count, sizeof *replay->players);
     replay->player_of = xcalloc(count, sizeof *replay->player_of);
@@ -124,7 +141,7 @@ static struct player *player_for(struct replay *replay, const struct dump *dump)
     if (strcmp(player->found->details.driver, "veth") == 0)
         text_copy(player->device.kind, sizeof player->device.kind, "veth");
     player->feed = feed_new(&saved_source, player->device.id);
-    if (!player->found->is_named && replay->devices.count > 1)
+    if (replay->devices.count > 1 && (!player->found->is_named || player->found->dump_count == 1))
         event_add(&replay->events, EVENT_REPLAY, player->device.name,
                   "the dumps from %.120s:%zu on are taken to be of an interface of their own",
                   dump->place.file, dump->place.line);
@@ -160,6 +177,10 @@ static void play(struct replay *replay, struct player *player, struct frame *fra
     feed_read(player->feed, player, &player->device, &recent);
     stat_layout_unref(recent);
     feed_absorb(player->feed, &round, &frame->events);
+    if (is_cut(player) && player->dump->sample == replay->next_sample)
+        event_add(&frame->events, EVENT_REPLAY, player->device.name,
+                  "%.150s seems cut short, so its last value is not used",
+                  player->dump->place.file);
     hint_at_mixing(player, &frame->events, old_events);
     struct block *block = feed_publish(player->feed, &player->device, &frame->events);
     if (player->dump->sample != replay->next_sample)

@@ -20,7 +20,7 @@ struct reader {
     struct text_place place;
     char line[LONGEST_LINE + 1];
     size_t length;
-    bool after_return;
+    bool after_return, has_line_feeds;
 };
 
 const char *text_file_name(const char *path)
@@ -62,9 +62,7 @@ static int end_line(struct reader *reader, struct error *error)
     reader->line[reader->length] = '\0';
     reader->length = 0;
     tidy(reader->line);
-    int result = reader->handler(reader->context, reader->line, reader->place, error);
-    reader->place.line++;
-    return result;
+    return reader->handler(reader->context, reader->line, reader->place, error);
 }
 
 static int take_text(struct reader *reader, const char *text, size_t size, struct error *error)
@@ -73,13 +71,15 @@ static int take_text(struct reader *reader, const char *text, size_t size, struc
         /* Terminal logs end lines with several returns. */
         bool ended_already = reader->after_return && (*at == '\n' || *at == '\r');
         reader->after_return = *at == '\r';
-        if (ended_already)
-            continue;
         if (*at == '\0')
             return text_fail(error, reader->place, "this is binary data, not text");
         if (*at == '\n' || *at == '\r') {
-            if (end_line(reader, error))
+            if (!ended_already && end_line(reader, error))
                 return -1;
+            /* Lines are numbered as an editor would, by their feeds if there are any. */
+            bool was_counted = ended_already && !reader->has_line_feeds;
+            reader->has_line_feeds |= *at == '\n';
+            reader->place.line += !was_counted && (*at == '\n' || !reader->has_line_feeds);
         } else if (reader->length == LONGEST_LINE) {
             return text_fail(error, reader->place, "the line is over %d bytes long", LONGEST_LINE);
         } else {
@@ -136,6 +136,7 @@ static int read_all(struct reader *reader, struct error *error)
         result = take_text(reader, chunk, size, error);
     if (ferror(reader->file))
         return FAIL(error, "cannot read %s: %s", reader->place.file, strerror(errno));
+    reader->place.is_unended = true;
     return result == 0 && reader->length ? end_line(reader, error) : result;
 }
 
@@ -145,7 +146,7 @@ int text_file_read(const char *path, line_handler *handler, void *context, struc
         .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re"),
         .handler = handler,
         .context = context,
-        .place = {text_file_name(path), 1},
+        .place = {.file = text_file_name(path), .line = 1},
     };
     if (!reader.file)
         return FAIL(error, "cannot open %s: %s", path, strerror(errno));

@@ -10,6 +10,7 @@
 struct text_place {
     const char *file; /* borrowed */
     size_t line;      /* from 1 */
+    bool is_unended;  /* the file ends in this line, which may have been cut */
 };
 
 /* It may change the line, which is terminated. Returns 0 to go on, or -1. */

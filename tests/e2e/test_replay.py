@@ -98,6 +98,11 @@ FORMS = {
     "terminal log": lambda n: "\x1b]0;me@db\a\x1b[32mme@db\x1b[0m:~$ ethtool -S eth0\r\r\n"
     + f"\x1b[?2004l\r{dump(n)}^C\n",
     "other commands": lambda n: f"# ethtool -g eth0\nRX:\t{n}\n# ethtool -S eth0\n{dump(n)}",
+    "corrected typing": lambda n: f"db# ethtool -s\b\x1b[KS eth{n}\b\b0\n{dump(n)}",
+    "a session": lambda n: f"Last login: Mon Jan 5 10:00:{n} 2026\n$ cat /proc/uptime\n1.5 {n}\n"
+    + f"$ ethtool -g eth0; ethtool -S eth0\nRing parameters for eth0:\nRX: {n}\n{dump(n)}",
+    "numbered rounds": lambda n: f"Iteration: {n}\n{dump(n)}",
+    "coloured by grep": lambda n: dump(n, header=False).replace("x_", "\x1b[1m\x1b[Kx_\x1b[m\x1b[K"),
     "headings": lambda n: f"=== {'before' if n == 10 else 'after'} ===\n{dump(n)}",
 }
 
@@ -122,6 +127,9 @@ def test_every_form_gives_the_same_counters(form):
         ("== 2026-12-31 10:00:00 ==", "== 2026-12-31 10:00:04 ==", "2026-12-31T08:00:04"),
         ("1800000000.5", "1800000004.500000000", "2027-01-15T08:00:04.5"),
         ("2026年 12月 31日 星期四 10:00:00 CST", "2026年 12月 31日 星期四 10:00:04 CST", None),
+        ("2026. 12. 31. (목) 10:00:00 KST", "2026. 12. 31. (목) 10:00:04 KST", "12-31T01:00:04"),
+        ("Dec 3 10:00:00 UTC 2026 outage 1", "Dec 3 10:00:04 UTC 2026 outage 2", "12-03T10:00:04"),
+        ("20261231-100000", "time: 2026-12-31_10-00-04", "2026-12-31T08:00:04"),
         ("23:59:58", "00:00:02", None),
     ],
 )
@@ -141,7 +149,15 @@ def test_dated_files_are_put_in_order_and_their_dates_outrank_the_interval():
 
 
 @pytest.mark.parametrize(
-    "second, reason", [("", "no date of its own"), ("1799999999\n", "dated before")]
+    "second, reason",
+    [
+        ("", "no date of its own"),
+        ("1799999999\n", "dated before"),
+        ("1800000000\n", "the same date"),
+        ("From: a reporter\nDate: Fri, 15 Jan 2027 09:00:00 +0000\n", "no date of its own"),
+        ("Date: Fri, 15 Jan 2027 09:00:00 +0000\nSubject: drops\n", "no date of its own"),
+        ("$ uname -v\n#1 SMP Fri Jan 15 09:00:00 UTC 2027\n", "no date of its own"),
+    ],
 )
 def test_dates_that_cannot_be_trusted_give_no_rates_and_say_why(second, reason):
     seen = replay("1800000000\n" + dump(10) + second + dump(60))
@@ -155,6 +171,16 @@ def test_dates_that_cannot_be_trusted_give_no_rates_and_say_why(second, reason):
         ("$ ethtool -S eth0\n{}$ ethtool -S lan\n{}", ("eth0", "lan")),
         ("$ for i in eth0 lan; do ethtool -S $i; done\n{}{}", ("eth0", "lan")),
         ("$ ethtool -S lo; ethtool -S a; ethtool -S b\nno stats available\n{}{}", ("a", "b")),
+        ("$ for i in lo a b; do ethtool -S $i 2>/dev/null; done\n{}{}", ("a", "b")),
+        ("$ for i in 0 1; do ethtool -S eth$i; done\n{}{}", ("eth0", "eth1")),
+        ("$ for i in $(ls); do ethtool -S $i; done\n{}{}", ("$i#1", "$i#2")),
+        ("$ ethtool -S $A\n{}$ ethtool -S $B\n{}", ("$A", "$B")),
+        ("$ ssh -p 22 me@a ethtool -S x\n{}$ ssh b.example ethtool -S x\n{}", ("x@a", "x@b")),
+        ("# ethtool -S x\n{}# ip netns exec blue ethtool -S x\n{}", ("x", "blue/x")),
+        ("a:~ # ethtool -S x\n{}b% ip a\n1: lo\nb% sudo ethtool -S x\n{}", ("x@a", "x@b")),
+        ("== a ==\n$ ethtool -S x\n{}== b ==\n$ ethtool -S x\n{}", ("x@a", "x@b")),
+        ("== db1 eth0 ==\n{}== db1 eth1 ==\n{}", ("db1 eth0", "db1 eth1")),
+        ("== stats for port 1 ==\n{}== stats for port 2 ==\n{}", ("port 1", "port 2")),
         ("eth0\n{}lan\n{}", ("eth0", "lan")),
         ("=== eth0 ===\n{}# eth1\n{}", ("eth0", "eth1")),
         ("me@a:~$ ethtool -S eth0\n{}me@b:~$ ethtool -S eth0\n{}", ("eth0@a", "eth0@b")),
@@ -167,6 +193,45 @@ def test_interfaces_in_one_file_are_never_mixed(sample, names):
     before = sample.format(dump(10), dump(5000), date=1800000000)
     after = sample.format(dump(11), dump(5002), date=1800000001)
     assert deltas(replay(before, after)) == dict(zip(names, (1, 2)))
+
+
+@pytest.mark.parametrize(
+    "paths, expected",
+    [
+        ("eth0-before.txt eth0-after.txt", {"eth0": 5}),
+        ("ethtool_-S_ens3.before ethtool_-S_ens3_2.txt", {"ens3": 5}),
+        ("sosreport-a-2026-01-01/ethtool_-S_x sosreport-a-2026-01-02/ethtool_-S_x", {"x": 5}),
+        ("sosreport-a-2026/ethtool_-S_x sosreport-b-2026/ethtool_-S_x", {"x@a": 0, "x@b": 0}),
+        ("ethtool_-S_x ip_netns_exec_blue_ethtool_-S_x", {"x": 0, "blue/x": 0}),
+        ("eth0.txt eth0.10.txt", {"eth0": 0, "eth0.10": 0}),
+    ],
+)
+def test_a_files_name_tells_its_interface_and_host(paths, expected):
+    for path, packets in zip(paths.split(), (10, 15)):
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(dump(packets))
+    Path("ethtool_-S_lo").write_text("no stats available\n")
+    assert deltas(report("-r", "--summary", "ethtool_-S_lo", *paths.split())) == expected
+
+
+def test_a_command_with_fewer_dumps_than_names_is_refused():
+    paths = save("$ for i in br0 a b; do ethtool -S $i 2>/dev/null; done\n" + dump(1) + dump(9))
+    assert "0.txt:1: the command names 3 interfaces" in run("-r", *paths, status=1).stderr
+
+
+def test_a_number_that_may_have_been_cut_is_not_used():
+    seen = replay(dump(1000)[: dump(1000).index("100000") + 2], dump(1001))
+    assert (seen.delta("rx_packets"), seen.delta("rx_bytes")) == (1, 0)
+    assert seen.stat("rx_bytes")["lower_bound"]
+    assert "0.txt seems cut short" in seen["events"][0]["message"]
+    assert replay(dump(1) + dump(2) + dump(4)[:-12]).delta("rx_packets") == 3
+    assert replay(dump(1).rstrip(), dump(2).rstrip())["events"] == []
+
+
+def test_uneven_whole_seconds_and_an_unknown_driver_are_remarked_on():
+    text = "".join(f"180000000{second}\n{dump(second)}" for second in (0, 1, 3))
+    messages = [event["message"] for event in replay(text, options=["--driver", "igbb"])["events"]]
+    assert "whole seconds" in messages[0] and "a driver called 'igbb'" in messages[1]
 
 
 def test_dumps_of_different_drivers_are_different_interfaces():
@@ -227,6 +292,10 @@ def test_queue_blocks_with_the_same_names_stay_one_dump():
         (b"     rx_errors: 1,234", "0.txt:5: 'rx_errors: 1,234' does not end in a whole number"),
         (b"     rx_errors: -1", "0.txt:5: 'rx_errors: -1' does not end in a whole number"),
         (b"     a: 18446744073709551616", "0.txt:5: 'a: 18446744073709551616' does not end in"),
+        (b"12:00:01   rx_errors: 1", "0.txt:5: '12:00:01   rx_errors: 1' has more on it"),
+        (b"a.txt:     rx_errors: 1", "0.txt:5: 'a.txt:     rx_errors: 1' has more on it"),
+        (b"rx_errors: 1 tx_errors: 2", "0.txt:5: 'rx_errors: 1 tx_errors: 2' has more on it"),
+        (b"\r\rbad line\r", "0.txt:5: 'bad line' is not a counter"),
         (b"01/02/2026 10:00:00", "0.txt:5: '01/02/2026 10:00:00' is no date that can be read"),
         (b"2026-02-30 10:00:00", "0.txt:5: '2026-02-30 10:00:00' is no date"),
         (b"\x7fELF\x00", "0.txt:5: this is binary data"),
