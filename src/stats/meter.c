@@ -153,7 +153,7 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     /* It was zero at the previous reading, so its total keeps a rate. */
     step.timed |= !seen && meter->ever_read && known.born;
     step.lower_bound |= (seen && context->may_be_short) || context->reborn;
-    step.timed &= !returned && !context->reborn && !context->is_untimed;
+    step.timed &= !returned && !context->may_be_short && !context->reborn && !context->is_untimed;
     /* It may have been reset while out of view. */
     step.lower_bound |= returned && step.increment;
     /* Nobody knows on which side of that mark it grew. */
@@ -188,7 +188,8 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
         struct stat_value *value = &meter->stats[i].value;
         /* Totals come before their shards, which fill them in again. */
         bool answered = i < meter->listed && !decls[i].is_total && readings[i].present;
-        bool withheld = answered && decls[i].no_value && readings[i].value == decls[i].no_value;
+        bool withheld = answered && (readings[i].value ? readings[i].value == decls[i].no_value
+                                                       : decls[i].zero_is_no_value);
         value->flags = (value->flags & (uint16_t)~STAT_WITHHELD) | (withheld ? STAT_WITHHELD : 0);
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
