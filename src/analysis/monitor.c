@@ -133,6 +133,23 @@ bool subject_append_unsupported(struct buffer *out, const struct subject *subjec
     return count > 0;
 }
 
+bool subject_next_property(const struct subject *subject, size_t *at, const char **key,
+                           const char **value)
+{
+    if (subject->track_count == 0)
+        return false;
+    const struct buffer *properties = &subject->tracks[0].block->properties;
+    if (*at >= properties->length)
+        return false;
+    *key = properties->data + *at;
+    *at += strlen(*key) + 1;
+    if (*at >= properties->length)
+        return false;
+    *value = properties->data + *at;
+    *at += strlen(*value) + 1;
+    return true;
+}
+
 const char *subject_driver(const struct subject *subject)
 {
     return subject->details.driver[0] ? subject->details.driver : subject->device.kind;

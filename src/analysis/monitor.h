@@ -82,6 +82,9 @@ bool subject_is_live_device(const struct subject *subject);
 bool subject_has_several_queues(const struct subject *subject);
 /* Appends the names of the sources that it lacks. False if there are none. */
 bool subject_append_unsupported(struct buffer *out, const struct subject *subject);
+/* Gives the property at `*at`, which starts at 0, and moves on. False after the last. */
+bool subject_next_property(const struct subject *subject, size_t *at, const char **key,
+                           const char **value);
 /* Its driver, or failing that its kind of link; may be empty. */
 const char *subject_driver(const struct subject *subject);
 

@@ -91,7 +91,8 @@ struct carriers {
 
 static bool may_carry_tunnels(const struct device *device)
 {
-    return !device_is_tunnel(device) && strcmp(device->kind, "loopback") != 0;
+    return device->origin == ORIGIN_KERNEL && !device_is_tunnel(device) &&
+           strcmp(device->kind, "loopback") != 0;
 }
 
 static void add_carrier(struct carriers *carriers, int master)

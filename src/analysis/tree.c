@@ -4,19 +4,10 @@
 #include <string.h>
 
 #include "analysis/cover.h"
-#include "analysis/queues.h"
 #include "analysis/stacking.h"
 #include "analysis/traffic.h"
 #include "stats/combine.h"
-#include "stats/hash.h"
 #include "util/alloc.h"
-#include "util/format.h"
-#include "util/text.h"
-
-/* Deeper than links can be stacked, so only a listing caught in mid-change gets here. */
-enum { MAX_DEPTH = 16 };
-
-#define NO_DEVICE_HAS_THIS_BIT (UINT64_C(1) << 63)
 
 /* The nodes in the order that they were made, devices first. */
 struct builder {
@@ -24,6 +15,7 @@ struct builder {
     const struct tree_query *query;
     const struct device_list *links;
     struct tree all;
+    int *owners; /* by device; see find_owner() */
 };
 
 const char *tree_grouping_name(enum tree_grouping grouping)
@@ -32,46 +24,10 @@ const char *tree_grouping_name(enum tree_grouping grouping)
     return names[grouping];
 }
 
-static struct tree_node new_node(enum node_type type, const char *name)
+static void add_child(struct builder *builder, size_t parent, struct tree_node *node)
 {
-    struct tree_node node = {.type = type, .queue = STAT_NONE, .parent = NO_PARENT};
-    text_copy(node.name, sizeof node.name, name);
-    node.key = hash_bytes(HASH_START, name, strlen(name)) | NO_DEVICE_HAS_THIS_BIT;
-    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
-        for (size_t i = 0; i < NODE_FIGURES; i++)
-            node.figures[dir][i] = stat_absent();
-    return node;
-}
-
-static struct tree_node *append(struct tree *tree, const struct tree_node *node)
-{
-    struct tree_node *added = APPEND(tree->nodes, tree->count, tree->capacity);
-    *added = *node;
-    return added;
-}
-
-static void add_child(struct builder *builder, size_t parent, enum node_relation relation,
-                      struct tree_node *node)
-{
-    const struct tree_node *owner = &builder->all.nodes[parent];
-    node->parent = (int)parent;
-    node->relation = relation;
-    node->subject = owner->subject;
-    node->key =
-        hash_number(relation == RELATION_REST ? 0 : node->key, owner->key) | NO_DEVICE_HAS_THIS_BIT;
-    append(&builder->all, node);
-}
-
-/* A part that is not being read makes the rate of the whole unknown. */
-static void add_figures(struct tree_node *sum, const struct tree_node *part)
-{
-    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
-        for (size_t i = 0; i < NODE_FIGURES; i++) {
-            struct stat_value value = part->figures[dir][i];
-            value.flags |= value.flags & STAT_COUNTED ? STAT_PRESENT : 0;
-            sum->figures[dir][i] = stat_add_counts(sum->figures[dir][i], value);
-        }
-    }
+    node_adopt(node, &builder->all, parent);
+    tree_append(&builder->all, node);
 }
 
 static bool passes(const struct builder *builder, const struct subject *device)
@@ -89,42 +45,86 @@ static bool passes(const struct builder *builder, const struct subject *device)
     return false;
 }
 
-static struct tree_node node_of_device(const struct viewpoint *from, const struct subject *device)
+static int compare_id(const void *key, const void *element)
 {
-    struct tree_node node = new_node(NODE_DEVICE, device->label);
-    node.key = device->device.id;
-    node.subject = device;
-    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
-        struct traffic traffic = traffic_of(from, device, dir);
-        node.bytes[dir] = traffic.bytes;
-        node.figures[dir][NODE_PACKETS] = traffic.packets.value;
-        node.figures[dir][NODE_BYTES] = traffic.bytes.value;
-        node.figures[dir][NODE_DROPS] = traffic.drops;
-        node.figures[dir][NODE_ERRORS] = traffic.errors;
-    }
-    struct stat_value *drops = &node.figures[STAT_TX][NODE_DROPS];
-    if (subject_track(device, "link"))
-        *drops = stat_add_counts(*drops, traffic_qdisc_drops(from, device));
-    return node;
+    uint32_t id = *(const uint32_t *)key;
+    uint32_t other = ((const struct tree_node *)element)->subject->device.id;
+    return (id > other) - (id < other);
 }
 
-/* What a removed device counted is in no row, so the total is short by it. */
+/* Of a program's object: the nearest one above it that is in the tree, or NO_PARENT. */
+static int find_owner(const struct builder *builder, const struct subject *object)
+{
+    const struct tree *all = &builder->all;
+    while (object && object->device.parent_id && all->device_count) {
+        const struct tree_node *owner = bsearch(&object->device.parent_id, all->nodes,
+                                                all->device_count, sizeof *owner, compare_id);
+        if (owner)
+            return (int)(owner - all->nodes);
+        object = monitor_subject(builder->from->monitor, object->device.parent_id);
+    }
+    return NO_PARENT;
+}
+
+/*
+ * Where an object has no such counter of its own, it shows the sum of those below it. They were
+ * found after it, so going backwards meets them first.
+ */
+static void roll_up_objects(struct tree *all, struct tree_node *sums, const int *owners)
+{
+    for (size_t at = all->device_count; at-- > 0;) {
+        struct tree_node *node = &all->nodes[at];
+        for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
+            for (size_t i = 0; i < NODE_FIGURES; i++)
+                if (!node->figures[dir][i].flags)
+                    node->figures[dir][i] = sums[at].figures[dir][i];
+        if (owners[at] != NO_PARENT)
+            node_add_figures(&sums[owners[at]], node);
+    }
+}
+
+/* What a removed device counted is in no row, so the sums are short by it. */
 static void add_devices(struct builder *builder, struct tree_node *total)
 {
     const struct monitor *monitor = builder->from->monitor;
+    struct tree *all = &builder->all;
+    struct tree removed = {0};
     for (size_t at = 0; at < monitor->subject_count; at++) {
         const struct subject *device = &monitor->subjects[at];
         if (!subject_name(device) || !passes(builder, device))
             continue;
         struct tree_node node = node_of_device(builder->from, device);
-        if (!device->removed)
-            append(&builder->all, &node);
-        for (enum stat_dir dir = STAT_RX; device->removed && dir <= STAT_TX; dir++)
-            for (size_t i = 0; i < NODE_FIGURES; i++)
-                if (node.figures[dir][i].flags & STAT_CHANGED)
-                    total->figures[dir][i].flags |= STAT_LOWER_BOUND;
+        tree_append(device->removed ? &removed : all, &node);
     }
-    builder->all.device_count = builder->all.count;
+    all->device_count = all->count;
+    struct tree_node *sums = xcalloc(all->count, sizeof *sums);
+    builder->owners = xcalloc(all->count, sizeof *builder->owners);
+    for (size_t i = 0; i < all->count; i++) {
+        sums[i] = node_new(NODE_GROUP, "");
+        builder->owners[i] = find_owner(builder, all->nodes[i].subject);
+    }
+    for (size_t i = 0; i < removed.count; i++) {
+        int owner = find_owner(builder, removed.nodes[i].subject);
+        node_miss_figures(owner == NO_PARENT ? total : &sums[owner], &removed.nodes[i]);
+    }
+    roll_up_objects(all, sums, builder->owners);
+    free(sums);
+    tree_free(&removed);
+}
+
+/* With NO_PARENT, any device is. */
+static bool is_under(const struct builder *builder, int device, int parent)
+{
+    const struct tree_node *node = &builder->all.nodes[device];
+    return parent == NO_PARENT || (node->parent == parent && node->relation != RELATION_UPPER);
+}
+
+static bool has_owner_under(const struct builder *builder, int device, int parent)
+{
+    do
+        device = builder->owners[device];
+    while (device != NO_PARENT && !is_under(builder, device, parent));
+    return device != NO_PARENT;
 }
 
 /*
@@ -153,7 +153,7 @@ static void roll_up(struct builder *builder, int parent, struct tree_node *sum)
     size_t count = 0;
     for (size_t i = 0; i < device_count; i++) {
         const struct tree_node *node = &builder->all.nodes[i];
-        if (parent == NO_PARENT || (node->parent == parent && node->relation != RELATION_UPPER)) {
+        if (is_under(builder, (int)i, parent) && !has_owner_under(builder, (int)i, parent)) {
             devices[count].device = &node->subject->device;
             places[count++] = i;
         }
@@ -163,7 +163,7 @@ static void roll_up(struct builder *builder, int parent, struct tree_node *sum)
     for (size_t i = 0; i < count; i++) {
         const struct tree_node *node = &builder->all.nodes[places[i]];
         if (devices[i].is_counted)
-            add_figures(sum, node);
+            node_add_figures(sum, node);
         else
             add_own_drops(builder, &echoes, sum, node, devices[i].is_held);
         if (parent == NO_PARENT)
@@ -182,10 +182,11 @@ static int find_device(const struct builder *builder, int ifindex)
     return NO_PARENT;
 }
 
+/* A listing that was caught in mid-change may have a loop. */
 static bool descends_from(const struct tree *tree, int node, int ancestor)
 {
-    for (int depth = 0; node != NO_PARENT && node != ancestor; depth++)
-        node = depth < MAX_DEPTH ? tree->nodes[node].parent : ancestor;
+    while (node != NO_PARENT && node != ancestor)
+        node = tree->nodes[node].parent;
     return node == ancestor;
 }
 
@@ -197,21 +198,22 @@ static void stack_devices(struct builder *builder)
     for (size_t i = 0; i < builder->all.device_count; i++) {
         struct tree_node *node = &builder->all.nodes[i];
         struct device_tie tie = stacking_tie(builder->links, node->subject->device.ifindex);
-        int master = find_device(builder, tie.master);
+        int master = tie.master ? find_device(builder, tie.master) : builder->owners[i];
         int parent = master == NO_PARENT ? find_device(builder, tie.lower) : master;
         if (parent == NO_PARENT || descends_from(&builder->all, parent, (int)i))
             continue;
         node->parent = parent;
         node->relation = parent == master ? RELATION_MEMBER : RELATION_UPPER;
-        members[parent] += parent == master;
+        members[parent] += parent == master && tie.master;
     }
     for (size_t i = 0; i < builder->all.device_count; i++) {
         int ifindex = builder->all.nodes[i].subject->device.ifindex;
         if (members[i] < 2 || stacking_tie(builder->links, ifindex).counts_members)
             continue;
-        struct tree_node sum = new_node(NODE_GROUP, "all ports");
+        struct tree_node sum = node_new(NODE_GROUP, "all ports");
         roll_up(builder, (int)i, &sum);
-        add_child(builder, i, RELATION_SUM, &sum);
+        sum.relation = RELATION_SUM;
+        add_child(builder, i, &sum);
     }
     free(members);
 }
@@ -229,87 +231,25 @@ static void group_devices(struct builder *builder)
     struct tree *all = &builder->all;
     for (size_t i = 0; i < all->device_count; i++) {
         struct tree_node group =
-            new_node(NODE_GROUP, group_of(all->nodes[i].subject, builder->query->grouping));
+            node_new(NODE_GROUP, group_of(all->nodes[i].subject, builder->query->grouping));
         size_t place = all->device_count;
         while (place < all->count && all->nodes[place].key != group.key)
             place++;
         if (place == all->count)
-            append(all, &group);
+            tree_append(all, &group);
         all->nodes[i].parent = (int)place;
     }
     for (size_t place = all->device_count; place < all->count; place++)
         roll_up(builder, (int)place, &all->nodes[place]);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    int32_t left = ((const struct queue *)a)->number;
-    int32_t right = ((const struct queue *)b)->number;
-    return (left > right) - (left < right);
-}
-
-/* Those that drop come first, and then the busiest. */
-static int compare_loads(const void *a, const void *b)
-{
-    static const enum node_figure order[] = {NODE_DROPS, NODE_PACKETS, NODE_BYTES};
-    const struct tree_node *left = a;
-    const struct tree_node *right = b;
-    for (size_t i = 0; i < COUNT_OF(order); i++) {
-        uint64_t ours =
-            left->figures[STAT_RX][order[i]].count + left->figures[STAT_TX][order[i]].count;
-        uint64_t theirs =
-            right->figures[STAT_RX][order[i]].count + right->figures[STAT_TX][order[i]].count;
-        if (ours != theirs)
-            return ours > theirs ? -1 : 1;
-    }
-    return left->queue - right->queue;
-}
-
-/* A row holds the receive queue and the transmit queue of one number. */
-static struct tree list_queues(const struct builder *builder, const struct subject *device)
-{
-    struct tree rows = {0};
-    struct queue_table table = {0};
-    queue_table_build(&table, builder->from, device, NULL);
-    if (table.count > 1)
-        qsort(table.queues, table.count, sizeof *table.queues, compare_numbers);
-    for (size_t first = 0, end = 0; first < table.count; first = end) {
-        int32_t number = table.queues[first].number;
-        struct tree_node node = new_node(NODE_QUEUE, format_short("queue %d", number).text);
-        bool is_idle = true;
-        for (node.queue = number; end < table.count && table.queues[end].number == number; end++) {
-            const struct queue *queue = &table.queues[end];
-            node.figures[queue->dir][NODE_PACKETS] = queue->figures[QUEUE_PACKETS];
-            node.figures[queue->dir][NODE_BYTES] = queue->figures[QUEUE_BYTES];
-            node.figures[queue->dir][NODE_DROPS] = queue->figures[QUEUE_DROPS];
-            is_idle &= queue_is_idle(queue);
-        }
-        if (!is_idle || !builder->query->hide_idle_queues)
-            append(&rows, &node);
-    }
-    queue_table_free(&table);
-    return rows;
-}
-
 static void add_queues(struct builder *builder, size_t parent)
 {
-    const struct subject *device = builder->all.nodes[parent].subject;
-    if (!subject_has_several_queues(device))
-        return;
-    struct tree rows = list_queues(builder, device);
-    size_t most = builder->query->most_queues;
-    size_t shown = most && rows.count > most ? most - 1 : rows.count;
-    if (shown < rows.count)
-        qsort(rows.nodes, rows.count, sizeof *rows.nodes, compare_loads);
-    for (size_t i = 0; i < shown; i++)
-        add_child(builder, parent, RELATION_QUEUE, &rows.nodes[i]);
-    if (shown < rows.count) {
-        struct tree_node rest =
-            new_node(NODE_GROUP, format_short("%zu more", rows.count - shown).text);
-        for (size_t i = shown; i < rows.count; i++)
-            add_figures(&rest, &rows.nodes[i]);
-        add_child(builder, parent, RELATION_REST, &rest);
-    }
+    const struct tree_query *query = builder->query;
+    struct tree rows = nodes_of_queues(builder->from, builder->all.nodes[parent].subject,
+                                       query->hide_idle_queues, query->most_queues);
+    for (size_t i = 0; i < rows.count; i++)
+        add_child(builder, parent, &rows.nodes[i]);
     tree_free(&rows);
 }
 
@@ -357,7 +297,7 @@ static struct tree put_in_order(struct builder *builder)
             break;
         parent = (int)stack[--waiting];
         new_places[parent] = (int)tree.count;
-        struct tree_node *node = append(&tree, &all->nodes[parent]);
+        struct tree_node *node = tree_append(&tree, &all->nodes[parent]);
         if (node->parent != NO_PARENT) {
             node->parent = new_places[node->parent];
             node->depth = tree.nodes[node->parent].depth + 1;
@@ -373,7 +313,7 @@ static struct tree put_in_order(struct builder *builder)
 struct tree tree_build(const struct viewpoint *from, const struct tree_query *query)
 {
     struct builder builder = {.from = from, .query = query, .links = from->monitor->devices};
-    struct tree_node total = new_node(NODE_TOTAL, "total");
+    struct tree_node total = node_new(NODE_TOTAL, "total");
     add_devices(&builder, &total);
     roll_up(&builder, NO_PARENT, &total);
     if (query->grouping)
@@ -383,15 +323,10 @@ struct tree tree_build(const struct viewpoint *from, const struct tree_query *qu
     for (size_t i = 0; i < builder.all.device_count; i++)
         add_queues(&builder, i);
     struct tree tree = put_in_order(&builder);
-    append(&tree, &total);
+    tree_append(&tree, &total);
     tree_free(&builder.all);
+    free(builder.owners);
     return tree;
-}
-
-void tree_free(struct tree *tree)
-{
-    free(tree->nodes);
-    *tree = (struct tree){0};
 }
 
 void tree_append_branches(struct buffer *out, const struct tree *tree, const struct tree_node *node,
@@ -409,7 +344,8 @@ void tree_append_left_out(struct buffer *out, const struct tree *tree, size_t mo
 {
     size_t count = 0;
     for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++)
-        if (node->type == NODE_DEVICE && !node->is_counted && count++ < most_names)
+        if (node->type == NODE_DEVICE && !node->is_counted && !node->subject->device.parent_id &&
+            count++ < most_names)
             buffer_printf(out, "%s%s", count == 1 ? "total leaves out " : ", ", node->name);
     if (count > most_names)
         buffer_printf(out, " and %zu more", count - most_names);

@@ -1,7 +1,6 @@
 #include "frame/frame.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/alloc.h"
 
@@ -26,21 +25,6 @@ void block_unref(struct block *block)
     free(block->details);
     buffer_free(&block->properties);
     free(block);
-}
-
-bool block_next_property(const struct block *block, size_t *at, const char **key,
-                         const char **value)
-{
-    const struct buffer *properties = &block->properties;
-    if (*at >= properties->length)
-        return false;
-    *key = properties->data + *at;
-    *at += strlen(*key) + 1;
-    if (*at >= properties->length)
-        return false;
-    *value = properties->data + *at;
-    *at += strlen(*value) + 1;
-    return true;
 }
 
 void frame_free(struct frame *frame)

@@ -67,9 +67,6 @@ static inline bool block_is_failing(const struct block *block)
 struct block *block_new(void);
 struct block *block_ref(struct block *block);
 void block_unref(struct block *block);
-/* Gives the property at `*at`, which starts at 0, and moves on. False after the last. */
-bool block_next_property(const struct block *block, size_t *at, const char **key,
-                         const char **value);
 void frame_free(struct frame *frame);
 
 const char *source_scope_name(enum source_scope scope);

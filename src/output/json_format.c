@@ -165,7 +165,25 @@ static json_object *new_stat(const struct report *report, const struct row *row)
     return stat;
 }
 
-static json_object *new_device(const struct subject *subject)
+static void put_userspace_facts(json_object *device, const struct monitor *monitor,
+                                const struct subject *subject)
+{
+    const struct subject *parent = monitor_subject(monitor, subject->device.parent_id);
+    put_if_text(device, "category", subject->device.kind);
+    put_if_text(device, "parent", parent ? parent->label : NULL);
+    json_object *properties = must_have(json_object_new_object());
+    const char *key;
+    const char *value;
+    for (size_t at = 0; subject_next_property(subject, &at, &key, &value);) {
+        json_object *valid_key = new_text(key);
+        must_succeed(
+            json_object_object_add(properties, json_object_get_string(valid_key), new_text(value)));
+        json_object_put(valid_key);
+    }
+    put(device, "properties", properties);
+}
+
+static json_object *new_device(const struct monitor *monitor, const struct subject *subject)
 {
     const struct device_details *details = &subject->details;
     json_object *device = new_object_of(subject);
@@ -182,6 +200,8 @@ static json_object *new_device(const struct subject *subject)
     put_if_known(device, "tx_ring", details->tx_ring);
     put_if_known(device, "rx_queues", details->rx_queues);
     put_if_known(device, "tx_queues", details->tx_queues);
+    if (subject->device.origin == ORIGIN_USERSPACE)
+        put_userspace_facts(device, monitor, subject);
     return device;
 }
 
@@ -242,7 +262,7 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     for (size_t i = 0; i < monitor->subject_count; i++)
         if (subject_name(&monitor->subjects[i]) &&
             row_query_covers(report->query, &monitor->subjects[i]))
-            append_element(out, new_device(&monitor->subjects[i]));
+            append_element(out, new_device(monitor, &monitor->subjects[i]));
     buffer_puts(out, report->tree ? "],\"tree\":[" : "");
     for (size_t i = 0; report->tree && i < report->tree->count; i++)
         append_element(out, new_node(report->tree, &report->tree->nodes[i]));

@@ -24,7 +24,10 @@ static void show_numbered_pane(struct view *view, int number)
 static void step_pane(struct view *view, unsigned steps)
 {
     enum pane_id from = panes[view->pane]->number ? view->pane : view->covered_pane;
-    show_pane(view, (from + steps) % TAB_COUNT);
+    do
+        from = (from + steps) % TAB_COUNT;
+    while (!pane_has_tab(view, from));
+    show_pane(view, from);
 }
 
 static void step_baseline(struct view *view, bool forward)
@@ -70,7 +73,7 @@ static void open_row(struct view *view)
         show_pane(view, view->covered_pane);
     } else if (table->row_count && view->pane == PANE_DEVICES) {
         show_pane(view, view->pane_of_tree_row);
-    } else if (table->row_count && panes[view->pane]->filter == FILTER_STATS) {
+    } else if (table->row_count && view->pane != PANE_EVENTS) {
         view->details_key = table->cursor_key;
         show_pane(view, PANE_DETAILS);
     }

@@ -114,6 +114,15 @@ static struct short_text size_of(uint32_t present, uint32_t most)
     return present ? format_short("%u of %u", present, most) : (struct short_text){""};
 }
 
+static void draw_fact(struct area *area, const char *name, const char *text)
+{
+    struct pen line = area_take_line(area);
+    int width = text_columns(line.theme, name) + 1;
+    struct pen label = pen_take(&line, width > LABEL_WIDTH ? width : LABEL_WIDTH);
+    pen_put(&label, ROLE_DIM, name);
+    pen_put(&line, ROLE_PLAIN, text);
+}
+
 void overview_device(const struct view *view, struct area area)
 {
     const struct device *device = &view->device->device;
@@ -127,6 +136,7 @@ void overview_device(const struct view *view, struct area area)
     const struct {
         const char *label, *text;
     } facts[] = {
+        {"category", device->origin == ORIGIN_USERSPACE ? device->kind : ""},
         {"duplex", details->half_duplex ? "half" : ""},
         {"queues", details->rx_queues || details->tx_queues ? queues.text : ""},
         {"rx ring", rx_ring.text},
@@ -144,11 +154,12 @@ void overview_device(const struct view *view, struct area area)
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         if (!facts[i].text[0])
             continue;
-        struct pen line = area_take_line(&box.inside);
-        struct pen label = pen_take(&line, LABEL_WIDTH);
-        pen_put(&label, ROLE_DIM, facts[i].label);
-        pen_put(&line, ROLE_PLAIN, facts[i].text);
+        draw_fact(&box.inside, facts[i].label, facts[i].text);
     }
+    const char *key;
+    const char *value;
+    for (size_t at = 0; subject_next_property(view->device, &at, &key, &value);)
+        draw_fact(&box.inside, key, value);
 }
 
 void overview_events(const struct view *view, struct area area)

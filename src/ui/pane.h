@@ -13,13 +13,16 @@ struct pane {
     bool needs_device;
     bool has_table;
     enum filter_slot filter;
-    enum action footer[10]; /* most useful first */
+    enum action footer[10];                   /* most useful first */
+    bool (*applies)(const struct view *view); /* optional: false leaves it out of the tabs */
     void (*draw)(struct view *view, struct area area);
 };
 
 extern const struct pane *const panes[PANE_COUNT];
 extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, cpus_pane,
-    devices_pane, events_pane, details_pane, help_pane;
+    devices_pane, events_pane, spans_pane, details_pane, help_pane;
+
+bool pane_has_tab(const struct view *view, enum pane_id id);
 
 void counters_set_order(struct view *view, struct sort_order order);
 void devices_sort_by_name(struct view *view);

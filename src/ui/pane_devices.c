@@ -126,7 +126,11 @@ static enum role name_of(const struct listing *listing, const struct tree_node *
                          struct buffer *out)
 {
     tree_append_branches(out, &listing->tree, node, listing->view->theme.glyphs->branches);
-    buffer_puts(out, node->name);
+    /* An object is named by its path, which its place in the tree already shows. */
+    const char *slash = node->relation == RELATION_MEMBER && node->subject->device.parent_id
+                            ? strrchr(node->name, '/')
+                            : NULL;
+    buffer_puts(out, slash ? slash + 1 : node->name);
     if (node->type == NODE_GROUP && !node->subject)
         return ROLE_ACCENT;
     return node->type == NODE_DEVICE || node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_DIM;
@@ -142,9 +146,9 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
         return figure_of(listing->view, node, column, out);
     if (node->type != NODE_DEVICE)
         return ROLE_DIM;
-    if (column == INDEX)
+    if (column == INDEX && node->subject->device.ifindex)
         buffer_printf(out, "%d", node->subject->device.ifindex);
-    else
+    else if (column != INDEX)
         buffer_puts(out, column == SPEED ? figure_speed(&node->subject->details).text
                                          : word_of(node, column));
     return column == STATE ? role_of_state(node->subject) : ROLE_DIM;

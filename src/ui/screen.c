@@ -119,9 +119,11 @@ static void draw_tabs(struct view *view, struct pen line)
     enum pane_id shown = panes[view->pane]->number ? view->pane : view->covered_pane;
     int needed = 0;
     for (enum pane_id id = 0; panes[id]->number; id++)
-        needed += (int)strlen(panes[id]->title) + 4;
+        needed += pane_has_tab(view, id) ? (int)strlen(panes[id]->title) + 4 : 0;
     int title_length = needed <= pen_room(&line) ? 16 : 4;
     for (enum pane_id id = 0; panes[id]->number; id++) {
+        if (!pane_has_tab(view, id))
+            continue;
         struct short_text title =
             format_short("%.*s ", id == shown ? 16 : title_length, panes[id]->title);
         struct pen tab = pen_take(&line, (int)strlen(title.text) + 3);

@@ -14,12 +14,13 @@ enum pane_id {
     PANE_CPUS,
     PANE_DEVICES,
     PANE_EVENTS,
+    PANE_SPANS,
     PANE_DETAILS, /* this and those after it lie over another pane, and have no tab */
     PANE_HELP,
     PANE_COUNT,
 };
 
-enum filter_slot { FILTER_STATS, FILTER_DEVICES, FILTER_EVENTS, FILTER_SLOTS };
+enum filter_slot { FILTER_STATS, FILTER_DEVICES, FILTER_EVENTS, FILTER_SPANS, FILTER_SLOTS };
 
 enum { PROMPT_SIZE = 1024, MAX_HOTSPOTS = 32 };
 

@@ -1,0 +1,68 @@
+#include "analysis/spans.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static bool is_span(const struct stat_decl *decl)
+{
+    return decl->instance && decl->shard_of == STAT_NONE && strcmp(decl->name, "span.count") == 0;
+}
+
+bool subject_has_spans(const struct subject *subject)
+{
+    const struct track *track = subject_track(subject, "shm");
+    for (size_t i = 0; track && i < track_stat_count(track); i++)
+        if (is_span(track_decl(track, i)))
+            return true;
+    return false;
+}
+
+static struct row fellow(const struct viewpoint *from, const struct row *count, const char *name,
+                         enum stat_kind kind)
+{
+    struct stat_decl like = *count->decl;
+    like.name = name;
+    like.kind = kind;
+    int index = stat_layout_find(count->track->block->set->layout, &like);
+    return index == STAT_NONE ? (struct row){.value = stat_absent()}
+                              : row_at(from, count->subject, count->track, (size_t)index);
+}
+
+/* A slash sorts before all else, so that nothing comes between a span and those inside it. */
+static int compare_paths(const void *a, const void *b)
+{
+    const unsigned char *left = (const unsigned char *)((const struct timed_span *)a)->path;
+    const unsigned char *right = (const unsigned char *)((const struct timed_span *)b)->path;
+    for (; *left && *left == *right; left++)
+        right++;
+    return (*left == '/' ? 1 : 2 * *left) - (*right == '/' ? 1 : 2 * *right);
+}
+
+struct timed_spans spans_of(const struct viewpoint *from, const struct subject *subject)
+{
+    struct timed_spans spans = {0};
+    const struct track *track = subject_track(subject, "shm");
+    for (size_t i = 0; track && i < track_stat_count(track); i++) {
+        if (!is_span(track_decl(track, i)))
+            continue;
+        struct timed_span *span = APPEND(spans.list, spans.count, spans.capacity);
+        span->count = row_at(from, subject, track, i);
+        span->time = fellow(from, &span->count, "span.ns", STAT_COUNTER);
+        span->longest = fellow(from, &span->count, "span.max_ns", STAT_MAX);
+        span->path = span->name = span->count.decl->instance;
+        for (const char *slash; (slash = strchr(span->name, '/')); span->depth++)
+            span->name = slash + 1;
+    }
+    if (spans.count > 1)
+        qsort(spans.list, spans.count, sizeof *spans.list, compare_paths);
+    return spans;
+}
+
+double span_mean(const struct timed_span *span)
+{
+    double count = stat_known_count(&span->count.value);
+    return count > 0 ? stat_known_count(&span->time.value) / count : NAN;
+}

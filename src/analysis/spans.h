@@ -1,0 +1,25 @@
+/* The timed spans that a program publishes, as a tree. */
+#ifndef ANALYSIS_SPANS_H
+#define ANALYSIS_SPANS_H
+
+#include "analysis/row.h"
+
+struct timed_span {
+    const char *path, *name; /* "poll/rx", and its last part */
+    int depth;
+    struct row count, time, longest; /* times are in nanoseconds */
+};
+
+/* Each is followed by those inside it. All zeros is empty. */
+struct timed_spans {
+    struct timed_span *list;
+    size_t count, capacity;
+};
+
+bool subject_has_spans(const struct subject *subject);
+struct timed_spans spans_of(const struct viewpoint *from, const struct subject *subject);
+
+/* In nanoseconds, since the mark; NAN if it has not ended since. */
+double span_mean(const struct timed_span *span);
+
+#endif
