@@ -145,8 +145,6 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
         .restarted = context->restarted || meter->relaid || returned,
         .born = meter->ever_read && !context->reborn ? decl->born_on_use : context->born,
     };
-    if (context->reborn)
-        stat->widener = (struct widener){0};
     uint64_t last = stat->widener.last;
     bool seen = stat->widener.seen;
     struct widen_step step = widen(&stat->widener, decl, raw, &known);
@@ -186,6 +184,11 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
     const struct stat_decl *decls = meter->layout->stats;
     for (size_t i = 0; i < meter->layout->count; i++) {
         struct stat_value *value = &meter->stats[i].value;
+        /* One that is out of view now has been replaced like the rest. */
+        if (context->reborn && meter->stats[i].widener.seen) {
+            meter->stats[i].widener = (struct widener){0};
+            value->flags |= STAT_LOWER_BOUND;
+        }
         /* Totals come before their shards, which fill them in again. */
         bool answered = i < meter->listed && !decls[i].is_total && readings[i].present;
         bool withheld = answered && (readings[i].value ? readings[i].value == decls[i].no_value
