@@ -11,7 +11,8 @@
     X(irq)                                                                                         \
     X(irq_host)                                                                                    \
     X(softnet)                                                                                     \
-    X(snmp)
+    X(snmp)                                                                                        \
+    X(dpdk)
 
 #define DECLARE(name) extern const struct source name##_source;
 #define LIST(name) &name##_source,

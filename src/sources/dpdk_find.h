@@ -1,0 +1,26 @@
+/* Finds the telemetry sockets in DPDK's runtime directories, without connecting to them. */
+#ifndef SOURCES_DPDK_FIND_H
+#define SOURCES_DPDK_FIND_H
+
+#include <stddef.h>
+
+#include "util/buffer.h"
+
+struct dpdk_socket {
+    char *path;
+    char *label; /* the prefix, and :1 or the like if an earlier application shares it */
+};
+
+/* All zeros is empty. */
+struct dpdk_search {
+    struct dpdk_socket *sockets; /* by directory, then by name */
+    size_t count, capacity;
+    struct buffer places;  /* where it looked, for a message */
+    struct buffer refusal; /* the first directory that it may not read, if any */
+};
+
+/* Starts afresh. `wanted` is a prefix, a label, or empty for all. */
+void dpdk_search_run(struct dpdk_search *search, const char *wanted);
+void dpdk_search_free(struct dpdk_search *search);
+
+#endif
