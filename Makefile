@@ -53,8 +53,12 @@ deps-lint:
 deps-vm:
 	@scripts/install-deps build test vm
 
+.PHONY: deps-dpdk test-dpdk
+deps-dpdk:
+	@scripts/install-deps build test dpdk
+
 # These build in a second make, so that it is parallel and starts only once `deps` is done.
-AFTER_DEPS := $(filter deps deps-lint deps-vm,$(MAKECMDGOALS))
+AFTER_DEPS := $(filter deps deps-%,$(MAKECMDGOALS))
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 run: | $(AFTER_DEPS)
@@ -75,6 +79,12 @@ test-vm: | $(AFTER_DEPS)
 	VM_KERNELS='$(VM_KERNELS)' $(PYTEST) -rfE --tb=short tests/vm $(PYTEST_ARGS)
 
 vm-images: $(VM_KERNELS:%=build/vm/%/initramfs)
+
+test-dpdk: | $(AFTER_DEPS)
+	@command -v dpdk-testpmd >/dev/null || \
+		{ echo 'There is no dpdk-testpmd: run make deps-dpdk.' >&2; exit 1; }
+	@$(MAKE) $(PARALLEL) all build/checked/nicstat-tui
+	$(PYTEST) tests/dpdk $(PYTEST_ARGS)
 
 lint: | $(AFTER_DEPS)
 	@echo $(CLANG_FORMAT) on $(words $(C_FILES) $(MODULE_FILES)) files
