@@ -97,8 +97,9 @@ void roster_add(struct roster *roster, const struct roster_entry *entry)
     struct device *device = &member->device;
     bool carrier = entry->link == ROSTER_LINK_UP;
     if (carrier != device->carrier) {
-        event_add(&roster->events, EVENT_CARRIER, entry->name, "carrier %s",
-                  carrier ? "up" : "lost");
+        if (entry->link != ROSTER_NO_LINK)
+            event_add(&roster->events, EVENT_CARRIER, entry->name, "carrier %s",
+                      carrier ? "up" : "lost");
         device->revision++;
         device->restarts++;
     }
