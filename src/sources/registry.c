@@ -12,7 +12,8 @@
     X(irq_host)                                                                                    \
     X(softnet)                                                                                     \
     X(snmp)                                                                                        \
-    X(dpdk)
+    X(dpdk)                                                                                        \
+    X(pci)
 
 #define DECLARE(name) extern const struct source name##_source;
 #define LIST(name) &name##_source,
