@@ -145,9 +145,13 @@ build/vm/send-frames: tests/vm/send_frames.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) $(CFLAGS) -o $@ $<
 
+build/vm/own-nic: tests/vm/own_nic.c Makefile
+	@mkdir -p $(@D)
+	@$(COMPILE) $(CFLAGS) -o $@ $<
+
 build/vm/%/initramfs: tests/vm/make-initramfs tests/vm/init build/vm/%/standin/standin.ko \
-		build/nicstat-tui build/vm/send-frames
+		build/nicstat-tui build/vm/send-frames build/vm/own-nic
 	@echo PACK $@
-	@tests/vm/make-initramfs $(@D) build/nicstat-tui build/vm/send-frames >$@
+	@tests/vm/make-initramfs $(@D) build/nicstat-tui build/vm/send-frames build/vm/own-nic >$@
 
 -include $(OBJECTS:.o=.d) $(CHECKED_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)

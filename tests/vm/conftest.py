@@ -20,6 +20,8 @@ NICS = [
     ("virtio", "virtio-net-pci", 4),
     ("left", "virtio-net-pci", 1),
     ("right", "virtio-net-pci", 1),
+    # For test_pci: once an e1000 has missed frames, its driver counts them again at every read.
+    ("spare", "e1000", 1),
 ]
 
 
