@@ -1,7 +1,6 @@
 #include "stats/baseline.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 
 #define UNLIKE_THE_RUN 1.5
@@ -118,8 +117,8 @@ static void follow_run(struct baseline_stat *stat, const struct stat_value *valu
         if (!stands)
             histogram_clear(&stat->rates);
     }
-    if (value->flags & STAT_HAS_PEAK)
-        stat->peak_of_run = fmax(stat->peak_of_run, value->peak.rate);
+    if ((value->flags & STAT_HAS_PEAK) && value->peak.rate > stat->peak_of_run)
+        stat->peak_of_run = value->peak.rate;
 }
 
 static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
@@ -160,7 +159,8 @@ static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_
     if (!(stat->flags & STAT_HAS_PEAK))
         return value;
     bool of_rate = stat_accumulates(baseline->layout->stats[watched].kind);
-    value.raw = (uint64_t)(of_rate ? llround(stat->peak.rate) : stat->peak.level);
+    /* Twice the rate, halved upwards, rounds it. */
+    value.raw = of_rate ? ((uint64_t)(2 * stat->peak.rate) + 1) / 2 : (uint64_t)stat->peak.level;
     value.flags = STAT_PRESENT | (value.raw != (of_rate ? 0 : stat->remembered) ? STAT_CHANGED : 0);
     return value;
 }

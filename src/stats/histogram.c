@@ -1,7 +1,6 @@
 #include "stats/histogram.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -151,10 +150,10 @@ bool histogram_percentile(const struct histogram *histogram, double percent, uin
     if (histogram->total == 0)
         return false;
     /* The margin keeps 99.9% of 1000 at rank 999, which binary rounding would push to 1000. */
-    double rank = fmax(1, ceil((double)histogram->total * percent / 100 - 1e-9));
+    double rank = (double)histogram->total * percent / 100 - 1e-9;
     uint64_t seen = histogram->lowest;
     *bucket = 0;
-    for (uint32_t i = 0; i < histogram->length && (double)seen < rank; i++) {
+    for (uint32_t i = 0; i < histogram->length && (!seen || (double)seen < rank); i++) {
         seen += histogram->counts[i];
         if (histogram->counts[i])
             *bucket = histogram->first + i;
