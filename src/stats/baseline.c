@@ -138,12 +138,28 @@ static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
     (void)histogram_add(&stat->rates, 0, value->idle_samples);
 }
 
+/* A source may keep a hi-wmark from samples of its own. If that moved, it is one since the mark. */
+static void consume_hiwmark(struct stat_baseline *baseline, const struct stat_set *set,
+                            size_t index)
+{
+    const struct stat_decl *decl = &set->layout->stats[index];
+    if (decl->kind != STAT_HIWMARK || !(set->values[index].flags & STAT_PRESENT) ||
+        !(baseline->stats[index].flags & STAT_CHANGED) ||
+        set->layout->stats[decl->watches].kind != STAT_GAUGE)
+        return;
+    struct baseline_stat *gauge = &baseline->stats[decl->watches];
+    stat_raise_peak(STAT_GAUGE, &gauge->peak, &gauge->flags,
+                    (union stat_peak){.level = (int64_t)set->values[index].raw});
+}
+
 int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set *set)
 {
     if (follow_layout(baseline, set->layout))
         return -ENOMEM;
-    for (size_t i = 0; i < set->layout->count; i++)
+    for (size_t i = 0; i < set->layout->count; i++) {
         consume_value(&baseline->stats[i], set->layout->stats[i].kind, &set->values[i]);
+        consume_hiwmark(baseline, set, i);
+    }
     for (size_t i = 0; i < set->bin_count; i++) {
         const struct stat_rate_bin *bin = &set->bins[i];
         if (histogram_add(&baseline->stats[bin->stat].rates, bin->bucket, bin->samples))
