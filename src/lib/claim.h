@@ -1,0 +1,13 @@
+/* Putting a new file at a path, for one live writer, without harm to what else may be there. */
+#ifndef LIB_CLAIM_H
+#define LIB_CLAIM_H
+
+#include <stdint.h>
+
+/* A locked file beside `path`, whose own path the caller frees. Returns its descriptor or -errno.
+ */
+int claim_draft(const char *path, uint64_t token, char **draft);
+/* Moves the finished draft to `path`. Returns 0 or -errno. */
+int claim_path(const char *path, const char *draft);
+
+#endif

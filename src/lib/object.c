@@ -1,0 +1,216 @@
+#include "lib/object.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LONGEST_SUFFIX "@4095"
+
+struct nicstat_object *nicstat_open(const char *path, unsigned slots)
+{
+    struct nicstat_object *root = calloc(1, sizeof *root);
+    struct tree *tree = calloc(1, sizeof *tree);
+    int error = root && tree ? board_open(&tree->board, path, slots) : -ENOMEM;
+    if (error) {
+        free(root);
+        free(tree);
+        return fail_with(error);
+    }
+    pthread_mutex_init(&tree->lock, NULL);
+    root->tree = tree;
+    return root;
+}
+
+static void property_free(struct property *property)
+{
+    if (!property)
+        return;
+    free(property->key);
+    free(property->value);
+    free(property);
+}
+
+static void object_free(struct nicstat_object *object, bool from_board)
+{
+    spans_free(object, from_board);
+    shards_free(object, from_board);
+    marks_free(object);
+    if (from_board)
+        board_give_back(&object->tree->board, object->hiwmarks, object->hiwmark_count);
+    while (object->properties) {
+        struct property *property = object->properties;
+        object->properties = property->next;
+        property_free(property);
+    }
+    nicstat_schema_free(object->schema);
+    stat_layout_unref(object->with_spans);
+    free(object->hiwmark_ids);
+    free(object->category);
+    free(object);
+}
+
+void nicstat_close(struct nicstat_object *root)
+{
+    if (!root || root->parent)
+        return;
+    struct tree *tree = root->tree;
+    for (struct nicstat_object *object = root, *next; object; object = next) {
+        next = object->next;
+        object_free(object, false);
+    }
+    board_close(&tree->board);
+    pthread_mutex_destroy(&tree->lock);
+    free(tree);
+}
+
+void object_name_value(const struct nicstat_object *object, const uint64_t *value, const char *stat,
+                       const char *suffix)
+{
+    char name[2 * NAME_SIZE];
+    snprintf(name, sizeof name, "%s/%s%s", object->path, stat, suffix);
+    board_name(&object->tree->board, value, name);
+}
+
+static bool is_within(const struct nicstat_object *object, const struct nicstat_object *top)
+{
+    while (object && object != top)
+        object = object->parent;
+    return object;
+}
+
+static int take_schema(struct nicstat_object *object, const struct nicstat_schema *schema)
+{
+    if (schema && schema->failure)
+        return schema->failure;
+    if (!(object->schema = schema_copy(schema)))
+        return -ENOMEM;
+    const struct stat_layout *layout = object->schema->layout;
+    if (!(object->hiwmark_ids = calloc(layout->count + 1, sizeof *object->hiwmark_ids)))
+        return -ENOMEM;
+    for (size_t id = 0; id < layout->count; id++) {
+        const char *name = layout->stats[id].name;
+        if (strncmp(name, "span.", strlen("span.")) == 0)
+            return -EINVAL;
+        if (strlen(object->path) + strlen(name) + sizeof "/" LONGEST_SUFFIX > NAME_SIZE)
+            return -ENAMETOOLONG;
+        if (layout->stats[id].kind == STAT_HIWMARK)
+            object->hiwmark_ids[object->hiwmark_count++] = (int32_t)id;
+    }
+    return 0;
+}
+
+static int take_name(struct nicstat_object *object, const char *name, const char *category)
+{
+    const char *above = object->parent->path;
+    int length =
+        snprintf(object->path, sizeof object->path, "%s%s%s", above, *above ? "/" : "", name);
+    if (length < 0 || length > FORMAT_LONGEST_PATH)
+        return -ENAMETOOLONG;
+    object->name = object->path + length - strlen(name);
+    return (object->category = strdup(category ? category : "")) ? 0 : -ENOMEM;
+}
+
+static int enter_tree(struct nicstat_object *object)
+{
+    struct board *board = &object->tree->board;
+    struct nicstat_object **link = &object->parent->next;
+    for (; is_within(*link, object->parent); link = &(*link)->next)
+        if (strcmp((*link)->path, object->path) == 0)
+            return -EEXIST;
+    if (object->hiwmark_count && !(object->hiwmarks = board_take(board, object->hiwmark_count)))
+        return -ENOSPC;
+    for (size_t i = 0; i < object->hiwmark_count; i++)
+        object->hiwmarks[i] = NO_MAX;
+
+    board_begin_change(board);
+    object->serial = ++object->tree->last_serial;
+    object->next = *link;
+    *link = object;
+    int error = records_publish(object);
+    if (error) {
+        *link = object->next;
+        records_publish(object->parent);
+    }
+    return error;
+}
+
+struct nicstat_object *nicstat_register(struct nicstat_object *parent, const char *name,
+                                        const char *category, const struct nicstat_schema *schema)
+{
+    if (!parent || !name || !*name || strchr(name, '/'))
+        return fail_with(-EINVAL);
+    struct nicstat_object *object = calloc(1, sizeof *object);
+    if (!object)
+        return fail_with(-ENOMEM);
+    object->tree = parent->tree;
+    object->parent = parent;
+    int error = take_name(object, name, category);
+    if (!error)
+        error = take_schema(object, schema);
+    object_lock(parent);
+    if (!error)
+        error = enter_tree(object);
+    if (error)
+        object_free(object, true);
+    object_unlock(parent);
+    return error ? fail_with(error) : object;
+}
+
+void nicstat_unregister(struct nicstat_object *object)
+{
+    if (!object || !object->parent)
+        return;
+    struct nicstat_object *parent = object->parent;
+    object_lock(parent);
+    board_begin_change(&parent->tree->board);
+    struct nicstat_object **link = &parent->next;
+    while (*link != object)
+        link = &(*link)->next;
+    while (is_within(*link, object))
+        *link = (*link)->next;
+    for (struct nicstat_object *next; object != *link; object = next) {
+        next = object->next;
+        object_free(object, true);
+    }
+    /* Should this fail, viewers show nothing until a later change succeeds. */
+    records_publish(parent);
+    object_unlock(parent);
+}
+
+/* Takes `fresh`, which may be NULL, and returns the property that is left over. */
+static struct property *swap_property(struct nicstat_object *object, const char *key,
+                                      struct property *fresh)
+{
+    struct property **link = &object->properties;
+    while (*link && strcmp((*link)->key, key) != 0)
+        link = &(*link)->next;
+    struct property *old = *link;
+    *link = old ? old->next : NULL;
+    if (fresh) {
+        fresh->next = *link;
+        *link = fresh;
+    }
+    return old;
+}
+
+int nicstat_set_property(struct nicstat_object *object, const char *key, const char *value)
+{
+    if (!object || !object->parent || !key || !*key)
+        return -EINVAL;
+    struct property *property = value ? calloc(1, sizeof *property) : NULL;
+    if (value &&
+        (!property || !(property->key = strdup(key)) || !(property->value = strdup(value)))) {
+        property_free(property);
+        return -ENOMEM;
+    }
+    object_lock(object);
+    board_begin_change(&object->tree->board);
+    property = swap_property(object, key, property);
+    int error = records_publish(object);
+    if (error) {
+        property = swap_property(object, key, property);
+        records_publish(object);
+    }
+    object_unlock(object);
+    property_free(property);
+    return error;
+}

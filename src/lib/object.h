@@ -1,0 +1,109 @@
+/* The live objects. All but their values and a shard's own fields is under the tree's lock. */
+#ifndef LIB_OBJECT_H
+#define LIB_OBJECT_H
+
+#include <pthread.h>
+
+#include "lib/board.h"
+#include "lib/schema.h"
+#include "stats/baseline.h"
+
+struct tree {
+    pthread_mutex_t lock;
+    struct board board;
+    uint64_t last_serial;
+};
+
+struct property {
+    struct property *next;
+    char *key, *value;
+};
+
+/* One shard's part of a span. */
+struct timer {
+    struct timer *next_of_span;
+    struct span *span;
+    uint64_t *values;
+    /* For the shard's thread alone. */
+    struct timer *parent, *children, *sibling;
+    uint64_t begun;
+};
+
+struct span {
+    struct span *next; /* each is followed by those inside it */
+    struct timer *timers;
+    const char *name; /* the end of its path */
+    char path[];
+};
+
+/* Also serves as an object's shared set. It is allocated on lines of its own. */
+struct nicstat_shard {
+    struct nicstat_shard_head_ head;
+    struct nicstat_object *object;
+    struct nicstat_shard *next;
+    struct tenant *tenant;
+    char suffix[sizeof "@4294967295"];
+    /* For its thread alone. */
+    struct timer top, *running;
+    unsigned untimed; /* spans that are open inside one that failed to begin, with it */
+    bool is_full;
+    uint64_t *spare; /* what is left of the line that its last timer is on */
+    size_t spare_count;
+};
+
+struct mark {
+    struct stat_baseline *baseline;
+    uint64_t *peaks; /* of each hi-wmark since */
+};
+
+struct nicstat_object {
+    struct tree *tree;
+    /* `next` runs through the tree from the root, each followed by those below it. */
+    struct nicstat_object *parent, *next;
+    uint64_t serial;
+    char path[FORMAT_LONGEST_PATH + 1];
+    const char *name; /* the end of its path */
+    char *category;
+    struct property *properties;
+
+    struct nicstat_schema *schema;
+    struct nicstat_shard *shards;
+    bool is_shared;
+    struct span *spans;
+    struct stat_layout *with_spans; /* NULL until it is needed */
+
+    size_t hiwmark_count;
+    int32_t *hiwmark_ids;
+    uint64_t *hiwmarks; /* on the board: the peaks of NICSTAT_TOTAL */
+    struct mark marks[NICSTAT_LAST_MARK + 1];
+
+    struct ixy_device *device;
+    void (*read_stats)(struct ixy_device *, struct device_stats *);
+};
+
+static inline void object_lock(struct nicstat_object *object)
+{
+    pthread_mutex_lock(&object->tree->lock);
+}
+
+static inline void object_unlock(struct nicstat_object *object)
+{
+    pthread_mutex_unlock(&object->tree->lock);
+}
+
+/* Gives a value its name for plain readers. */
+void object_name_value(const struct nicstat_object *object, const uint64_t *value, const char *stat,
+                       const char *suffix);
+
+/* records.c: ends board_begin_change() by describing the object's whole tree. 0 or -errno. */
+int records_publish(const struct nicstat_object *object);
+
+/* These release what the object has of their kind; on the board too, if `from_board`. */
+void shards_free(struct nicstat_object *object, bool from_board);
+void spans_free(struct nicstat_object *object, bool from_board);
+void marks_free(struct nicstat_object *object);
+
+/* span.c: the stat as snapshots name it, such as span.ns[poll/rx]. */
+void span_stat_name(char name[NAME_SIZE], const struct span *span, enum timer_value which);
+
+#endif

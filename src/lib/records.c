@@ -1,0 +1,129 @@
+/* Describes the tree in the file's trailer. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/object.h"
+
+struct record {
+    enum record_type type;
+    uint16_t count;
+    uint64_t numbers[STAT_FIELDS];
+    const char *text, *more;
+    size_t length; /* of `text`, if only its start is meant */
+};
+
+/* With no `bytes` it only measures. They come zeroed, which terminates and pads. */
+struct writer {
+    const struct board *board;
+    char *bytes;
+    size_t size;
+};
+
+static void put(struct writer *writer, const void *data, size_t size)
+{
+    if (writer->bytes)
+        memcpy(writer->bytes + writer->size, data, size);
+    writer->size += size;
+}
+
+static void put_text(struct writer *writer, const char *text, size_t length)
+{
+    if (!text)
+        return;
+    put(writer, text, length ? length : strlen(text));
+    writer->size++;
+}
+
+static void put_record(struct writer *writer, const struct record *record)
+{
+    size_t start = writer->size;
+    struct record_head head = {.type = (uint16_t)record->type, .numbers = record->count};
+    writer->size += sizeof head;
+    put(writer, record->numbers, record->count * sizeof(uint64_t));
+    put_text(writer, record->text, record->length);
+    put_text(writer, record->more, 0);
+    writer->size += -writer->size % sizeof(uint64_t);
+    head.size = (uint32_t)(writer->size - start);
+    if (writer->bytes)
+        memcpy(writer->bytes + start, &head, sizeof head);
+}
+
+static uint64_t slot_of(const struct writer *writer, const uint64_t *value)
+{
+    return (uint64_t)(value - writer->board->values);
+}
+
+static void put_stats(struct writer *writer, const struct nicstat_object *object)
+{
+    const struct nicstat_schema *schema = object->schema;
+    size_t hiwmarks = 0;
+    for (size_t id = 0; id < schema->layout->count; id++) {
+        const struct stat_decl *decl = &schema->layout->stats[id];
+        const struct stat_facts *facts = &schema->facts[id];
+        struct record record = {.type = RECORD_STAT, .count = FIELD_QUEUE + 1, .text = decl->name};
+        record.numbers[FIELD_KIND] = kind_to_public(decl->kind);
+        record.numbers[FIELD_LABELS] = facts->labels;
+        record.numbers[FIELD_QUEUE] = (uint64_t)facts->queue + 1;
+        if (decl->kind == STAT_HISTOGRAM) {
+            record.count = FIELD_HIGH + 1;
+            record.numbers[FIELD_LOW] = facts->buckets ? 0 : schema->highs[id - 1] + 1;
+            record.numbers[FIELD_HIGH] = schema->highs[id];
+            record.length = (size_t)(strrchr(decl->name, '[') - decl->name);
+        } else if (decl->kind == STAT_HIWMARK) {
+            record.count = FIELD_SLOT + 1;
+            record.numbers[FIELD_GAUGE] = (uint64_t)decl->watches;
+            record.numbers[FIELD_SLOT] = slot_of(writer, &object->hiwmarks[hiwmarks++]);
+        }
+        put_record(writer, &record);
+    }
+}
+
+static void put_slot(struct writer *writer, enum record_type type, const uint64_t *values)
+{
+    put_record(writer,
+               &(struct record){.type = type, .count = 1, .numbers = {slot_of(writer, values)}});
+}
+
+static void put_object(struct writer *writer, const struct nicstat_object *object)
+{
+    put_record(writer, &(struct record){.type = RECORD_OBJECT,
+                                        .count = 2,
+                                        .numbers = {object->serial, object->parent->serial},
+                                        .text = object->name,
+                                        .more = object->category});
+    for (const struct property *at = object->properties; at; at = at->next)
+        put_record(writer,
+                   &(struct record){.type = RECORD_PROPERTY, .text = at->key, .more = at->value});
+    put_stats(writer, object);
+    for (const struct nicstat_shard *shard = object->shards; shard; shard = shard->next)
+        put_slot(writer, object->is_shared ? RECORD_SHARED : RECORD_SHARD, shard->head.values);
+    for (const struct span *span = object->spans; span; span = span->next) {
+        put_record(writer, &(struct record){.type = RECORD_SPAN, .text = span->path});
+        for (const struct timer *timer = span->timers; timer; timer = timer->next_of_span)
+            put_slot(writer, RECORD_TIMER, timer->values);
+    }
+}
+
+static void put_tree(struct writer *writer, const struct nicstat_object *root)
+{
+    for (const struct nicstat_object *object = root->next; object; object = object->next)
+        put_object(writer, object);
+}
+
+int records_publish(const struct nicstat_object *object)
+{
+    struct board *board = &object->tree->board;
+    if (board->fd < 0)
+        return 0;
+    while (object->parent)
+        object = object->parent;
+    struct writer measure = {.board = board};
+    put_tree(&measure, object);
+    struct writer writer = {.board = board, .bytes = calloc(measure.size + 1, 1)};
+    if (!writer.bytes)
+        return -ENOMEM;
+    put_tree(&writer, object);
+    int error = board_end_change(board, writer.bytes, writer.size);
+    free(writer.bytes);
+    return error;
+}
