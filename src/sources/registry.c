@@ -13,6 +13,7 @@
     X(softnet)                                                                                     \
     X(snmp)                                                                                        \
     X(dpdk)                                                                                        \
+    X(shm)                                                                                         \
     X(pci)
 
 #define DECLARE(name) extern const struct source name##_source;

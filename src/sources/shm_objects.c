@@ -1,0 +1,77 @@
+#include "sources/shm_objects.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sources/names.h"
+#include "stats/hash.h"
+#include "util/alloc.h"
+
+struct shm_object *shm_objects_add(struct shm_objects *objects, char *name, const char *category)
+{
+    struct shm_object *object = APPEND(objects->list, objects->count, objects->capacity);
+    object->key = hash_bytes(HASH_START, name, strlen(name)) | UINT64_C(1) << 63;
+    object->name = name;
+    object->category = xstrdup(category);
+    object->layout = must_have(stat_layout_new());
+    return object;
+}
+
+void shm_objects_tap(struct shm_objects *objects, int stat, size_t slot)
+{
+    struct shm_object *object = &objects->list[objects->count - 1];
+    *APPEND(object->taps, object->tap_count, object->tap_capacity) =
+        (struct shm_tap){(uint32_t)stat, (uint32_t)slot};
+    if (slot >= objects->slots_used)
+        objects->slots_used = slot + 1;
+}
+
+struct shm_object *shm_objects_find(struct shm_objects *objects, uint64_t key)
+{
+    /* They are mostly asked for in order. */
+    for (size_t i = 0; i < objects->count; i++) {
+        size_t at = (objects->last_found + i) % objects->count;
+        if (objects->list[at].key == key) {
+            objects->last_found = at;
+            return &objects->list[at];
+        }
+    }
+    return NULL;
+}
+
+void shm_objects_free(struct shm_objects *objects)
+{
+    for (size_t i = 0; i < objects->count; i++) {
+        struct shm_object *object = &objects->list[i];
+        free(object->name);
+        free(object->category);
+        buffer_free(&object->properties);
+        stat_layout_unref(object->layout);
+        free(object->taps);
+    }
+    free(objects->list);
+    *objects = (struct shm_objects){0};
+}
+
+void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *file)
+{
+    const struct shm_shape *shape = &file->shape;
+    const char *slash = strrchr(file->path, '/');
+    struct buffer name = {0};
+    buffer_printf(&name, "shm:%s", slash ? slash + 1 : file->path);
+    struct stat_layout *layout = shm_objects_add(objects, name.data, "")->layout;
+
+    struct name_reader reader = name_reader_start(layout, "");
+    for (size_t slot = 0; slot < shape->slots; slot++) {
+        const char *text = (const char *)file->description + slot * shape->name_size;
+        if (!*text)
+            continue;
+        shm_objects_tap(objects, (int)layout->count, slot);
+        name_reader_add(&reader, text, strnlen(text, shape->name_size), file->values[slot]);
+    }
+    name_reader_finish(&reader);
+    for (size_t i = 0; i < layout->count; i++)
+        layout->stats[i].width = (uint8_t)(8 * shape->value_size);
+    /* Any slot may come into use. */
+    objects->slots_used = shape->slots;
+}
