@@ -1,0 +1,109 @@
+"""The shm source on plain blocks from other writers."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from blocks import overwrite, plain_block, replace
+from program import Stream, report, run
+
+BLOCK = Path("block")
+GOOD = plain_block({"rx_packets": 100, "tx_packets": 200, "resets": 3})
+
+
+def until_state(stream, state):
+    return stream.until(lambda seen: seen.source("shm", "shm:block")["state"] == state)
+
+
+def until_value(stream, name, value):
+    return stream.until(lambda seen: seen.find(name, value=value)).stat(name)
+
+
+@pytest.mark.parametrize("order", ["little", "big"])
+@pytest.mark.parametrize("size", [1, 2, 4, 8])
+def test_every_byte_order_and_width_is_read_and_wraps(order, size):
+    top = 256**size - 2
+    BLOCK.write_bytes(plain_block({"rx_packets": top, "": 9, "b": 1}, order, size))
+    with Stream("shm:block") as stream:
+        stats = [(s["device"], s["source"], s["name"], s["value"]) for s in stream.next()["stats"]]
+        assert stats == [("shm:block", "shm", "rx_packets", top), ("shm:block", "shm", "b", 1)]
+        overwrite(BLOCK, plain_block({"rx_packets": 3, "": 9, "b": 1}, order, size))
+        assert until_value(stream, "rx_packets", 3)["delta"] == (5 if size < 8 else 0)
+
+
+def test_names_are_kept_whatever_they_hold():
+    names = ["rx_q3_bytes", "twice", "twice", "unterminated", b"\xff\x1b[2J"]
+    BLOCK.write_bytes(plain_block(zip(names, range(5)), name_size=12, title=b"a title"))
+    seen = report("--list", "shm:block")
+    assert [(stat["name"], stat["value"]) for stat in seen["stats"]][:4] == [
+        ("rx_q3_bytes", 0), ("twice", 1), ("twice#2", 2), ("unterminated", 3)]
+    assert seen["stats"][4]["value"] == 4
+    assert seen.stat("rx_q3_bytes", dir="rx", queue=3, unit="bytes")
+    assert "\x1b" not in run("--list", "-o", "text", "shm:block").stdout
+
+
+def test_padding_is_ignored_and_said():
+    BLOCK.write_bytes(GOOD.ljust(4096, b"\0"))
+    seen = report("--list", "shm:block")
+    assert seen.stat("resets")["value"] == 3
+    assert "ignored" in seen.source("shm", "shm:block")["message"]
+
+
+@pytest.mark.parametrize("make, message", [
+    (lambda: None, "No such file"),
+    (BLOCK.touch, "too short"),
+    (lambda: BLOCK.write_bytes(GOOD[:-1]), "short or truncated"),
+    (lambda: BLOCK.write_bytes(GOOD[:2] + b"\xff" * 4 + GOOD[6:]), "short or truncated"),
+    (lambda: BLOCK.write_bytes(GOOD[:4] + b"\2" + GOOD[5:]), "larger block"),
+    (lambda: BLOCK.write_bytes(b"\0\4" + GOOD[2:]), "larger block"),
+    (lambda: BLOCK.write_bytes(b"\0\3" + GOOD[2:]), "value size is 3"),
+    (lambda: BLOCK.write_bytes(GOOD[:2] + b"\0" + GOOD[3:]), "name size is 0"),
+    (BLOCK.mkdir, "a directory"),
+    (lambda: os.mkfifo(BLOCK), "a pipe"),
+    (lambda: BLOCK.symlink_to("/dev/zero"), "a device"),
+])
+def test_what_is_no_block_is_refused_at_the_start(make, message):
+    make()
+    assert message in run("--list", "shm:block", status=1).stderr
+
+
+@pytest.mark.parametrize("damage, message", [
+    (lambda: os.truncate(BLOCK, 20), "truncated"),
+    (BLOCK.unlink, "No such file"),
+    (lambda: (os.mkfifo("pipe"), os.rename("pipe", BLOCK)), "a pipe"),
+])
+def test_a_damaged_block_fails_and_recovers_without_invented_growth(damage, message):
+    BLOCK.write_bytes(GOOD)
+    with Stream("shm:block") as stream:
+        overwrite(BLOCK, plain_block({"rx_packets": 110, "tx_packets": 200, "resets": 3}))
+        stream.until_delta("rx_packets", 10)
+        damage()
+        failed = until_state(stream, "failed")
+        assert message in failed.source("shm", "shm:block")["message"]
+        assert failed.stat("rx_packets").get("value") is None
+        replace(BLOCK, plain_block({"rx_packets": 5000}))
+        assert until_value(stream, "rx_packets", 5000)["delta"] == 10
+        overwrite(BLOCK, plain_block({"rx_packets": 5001}))
+        assert until_value(stream, "rx_packets", 5001)["delta"] == 11
+
+
+def test_one_replacement_is_a_new_writer_and_a_run_of_them_is_publishing():
+    BLOCK.write_bytes(plain_block({"sent": 1}))
+    with Stream("shm:block") as stream:
+        for value, delta in [(1000, 0), (1010, 10), (1030, 30)]:
+            replace(BLOCK, plain_block({"sent": value}))
+            stat = until_value(stream, "sent", value)
+            assert (stat["delta"], stat["lower_bound"]) == (delta, True)
+        [event] = stream.events("reset")
+        assert "replaced" in event["message"]
+
+
+def test_counts_follow_names_as_slots_come_and_go():
+    BLOCK.write_bytes(plain_block([("", 0), ("a", 10), ("same", 1), ("same", 900)]))
+    with Stream("shm:block") as stream:
+        overwrite(BLOCK, plain_block([("new", 500), ("a", 12), ("same", 1), ("same", 900)]))
+        assert until_value(stream, "new", 500)["delta"] == 0
+        assert stream.next().delta("a") == 2
+        overwrite(BLOCK, plain_block([("new", 500), ("a", 12), ("", 1), ("same", 900)]))
+        assert until_value(stream, "same", 900)["delta"] == 0
