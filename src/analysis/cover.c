@@ -56,7 +56,8 @@ struct cover cover_traffic(const struct row *rows, size_t count, const struct tr
 {
     const struct row *best = NULL;
     int best_rank = RANK_NONE;
-    for (const struct row *row = rows; row < rows + count; row++) {
+    for (size_t at = 0; at < count; at++) {
+        const struct row *row = &rows[at];
         int rank = track && row->track != track ? RANK_NONE : cover_rank(row, unit);
         if (rank > best_rank) {
             best = row;
@@ -106,7 +107,8 @@ struct stat_value cover_trouble(const struct row *rows, size_t count, enum stat_
 {
     struct stat_value most = stat_absent();
     struct stat_value in_qdisc = stat_absent();
-    for (const struct row *row = rows; row < rows + count; row++) {
+    for (size_t at = 0; at < count; at++) {
+        const struct row *row = &rows[at];
         if (!is_trouble(row->decl, trouble) || is_contained(row))
             continue;
         if (is_from(row, "qdisc"))

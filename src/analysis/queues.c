@@ -37,8 +37,8 @@ static void list_queue_counters(struct builder *builder)
 {
     const struct subject *device = builder->device;
     struct rows *rows = &builder->rows;
-    for (const struct track *track = device->tracks; track < device->tracks + device->track_count;
-         track++) {
+    for (size_t at = 0; at < device->track_count; at++) {
+        const struct track *track = &device->tracks[at];
         for (size_t i = 0; i < track_stat_count(track); i++) {
             const struct stat_decl *decl = track_decl(track, i);
             if (decl->queue == STAT_NONE || !decl->dir || decl->kind != STAT_COUNTER ||
@@ -59,7 +59,8 @@ static const struct row *best_counter(const struct rows *rows, enum stat_dir dir
 {
     const struct row *best = NULL;
     int best_rank = 0;
-    for (const struct row *row = rows->list; row < rows->list + rows->count; row++) {
+    for (size_t at = 0; at < rows->count; at++) {
+        const struct row *row = &rows->list[at];
         int rank = row->decl->dir == dir ? cover_rank(row, unit) : 0;
         if (rank > best_rank) {
             best = row;
@@ -100,7 +101,8 @@ static uint32_t guess_channels(const struct queue_table *table)
 {
     int32_t last_used = 0;
     int32_t last = 0;
-    for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
+    for (size_t at = 0; at < table->count; at++) {
+        const struct queue *queue = &table->queues[at];
         last = queue->number > last ? queue->number : last;
         if (queue->number > last_used &&
             (queue->figures[QUEUE_PACKETS].raw || queue->figures[QUEUE_BYTES].raw))
@@ -112,7 +114,8 @@ static uint32_t guess_channels(const struct queue_table *table)
 static void count_in_use(struct queue_table *table, const struct device_details *details)
 {
     uint32_t guessed = guess_channels(table);
-    for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
+    for (size_t at = 0; at < table->count; at++) {
+        const struct queue *queue = &table->queues[at];
         uint32_t channels = queue->dir == STAT_RX ? details->rx_queues : details->tx_queues;
         table->sides[queue->dir].is_guess = channels == 0;
         table->sides[queue->dir].in_use +=
@@ -169,7 +172,8 @@ void queue_table_build(struct queue_table *table, const struct viewpoint *from,
             total->figures[QUEUE_PACKETS] = with_peak(&builder, total);
     }
     /* A queue's peak may come from a stretch too short to give the sum one. */
-    for (const struct queue *queue = table->queues; queue < table->queues + table->count; queue++) {
+    for (size_t at = 0; at < table->count; at++) {
+        const struct queue *queue = &table->queues[at];
         struct stat_value *sum = &table->sides[queue->dir].total.figures[QUEUE_PACKETS];
         if (sum->flags & queue->figures[QUEUE_PACKETS].flags & STAT_HAS_PEAK)
             stat_raise_peak(STAT_COUNTER, &sum->peak, &sum->flags,

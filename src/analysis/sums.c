@@ -60,10 +60,12 @@ static void add_queues(struct sums *sums, const struct viewpoint *from,
 {
     struct queue_table table = {0};
     queue_table_build(&table, from, device, NULL);
-    for (const struct queue *queue = table.queues; queue < table.queues + table.count; queue++)
+    for (size_t at = 0; at < table.count; at++) {
+        const struct queue *queue = &table.queues[at];
         if (queue->is_sum)
             add(sums, (struct sum_place){queue->dir, queue->number, STAT_UNIT_PACKETS},
                 queue->figures[QUEUE_PACKETS]);
+    }
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
         add(sums, (struct sum_place){dir, ALL_QUEUES, STAT_UNIT_PACKETS},
             table.sides[dir].total.figures[QUEUE_PACKETS]);

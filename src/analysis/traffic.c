@@ -32,8 +32,8 @@ static struct row best_row(const struct viewpoint *from, const struct subject *d
 static void list_whole_counters(struct rows *rows, const struct viewpoint *from,
                                 const struct subject *device, enum stat_dir dir)
 {
-    for (const struct track *track = device->tracks; track < device->tracks + device->track_count;
-         track++) {
+    for (size_t at = 0; at < device->track_count; at++) {
+        const struct track *track = &device->tracks[at];
         /* Qdiscs nest, and count before the device does. */
         for (size_t i = 0; track != subject_track(device, "qdisc") && i < track_stat_count(track);
              i++) {

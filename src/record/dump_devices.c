@@ -152,8 +152,8 @@ static size_t count_turns(const struct dumps *dumps)
 
 static void take_loose_infos(struct dump_devices *devices, const struct dumps *dumps)
 {
-    for (const struct pasted_info *info = dumps->infos; info < dumps->infos + dumps->info_count;
-         info++) {
+    for (size_t at = 0; at < dumps->info_count; at++) {
+        const struct pasted_info *info = &dumps->infos[at];
         for (size_t i = 0; i < devices->count; i++) {
             struct dump_device *device = &devices->list[i];
             bool is_alone = devices->count == 1 && dumps->info_count == 1 &&
