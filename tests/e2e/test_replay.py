@@ -102,7 +102,7 @@ FORMS = {
     "a session": lambda n: f"Last login: Mon Jan 5 10:00:{n} 2026\n$ cat /proc/uptime\n1.5 {n}\n"
     + f"$ ethtool -g eth0; ethtool -S eth0\nRing parameters for eth0:\nRX: {n}\n{dump(n)}",
     "numbered rounds": lambda n: f"Iteration: {n}\n{dump(n)}",
-    "coloured by grep": lambda n: dump(n, header=False).replace("x_", "\x1b[1m\x1b[Kx_\x1b[m\x1b[K"),
+    "coloured by grep": lambda n: dump(n, False).replace("x_", "\x1b[1m\x1b[Kx_\x1b[m\x1b[K"),
     "headings": lambda n: f"=== {'before' if n == 10 else 'after'} ===\n{dump(n)}",
 }
 
