@@ -69,7 +69,10 @@ class Talker:
     def __exit__(self, failure, *_):
         if failure:
             self.kill()
-        self.process.communicate(timeout=PATIENCE)
+        try:
+            self.process.communicate(timeout=PATIENCE)
+        finally:
+            self.kill()
         assert self.process.returncode in (0, -9)
 
 
