@@ -92,9 +92,22 @@ static struct worker worker_start(const struct bench *bench)
     return worker;
 }
 
+/* Left alone, the scheduler may keep both threads on one processor. */
+static void move_to_processor(int nth)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed))
+        return;
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && nth-- != 0)
+            CPU_CLR(cpu, &allowed);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void *rival(void *argument)
 {
     struct bench *bench = argument;
+    move_to_processor(1);
     struct worker worker = worker_start(bench);
     for (int which; (which = bench->rival_case) != RIVAL_ENDS;) {
         if (which == RIVAL_RESTS) {
@@ -151,6 +164,7 @@ int main(void)
     pthread_t thread;
     if (pthread_create(&thread, NULL, rival, &bench))
         return 1;
+    move_to_processor(0);
     struct worker worker = worker_start(&bench);
     /* Taking turns gives every case the same share of quiet moments. */
     for (int round = 0; round < ROUNDS; round++)
@@ -169,6 +183,12 @@ int main(void)
                    bench.best[which] / bench.best[against], cases[against].name,
                    cases[which].target);
     }
+    /* Two virtual processors may be one core, which slows threads that share nothing. */
+    double ours = bench.best[SHARDED_TWO] / bench.best[SHARDED];
+    double machine = bench.best[PLAIN_TWO] / bench.best[PLAIN];
+    if (isfinite(ours) && isfinite(machine))
+        printf("a second thread slows sharded adds %.2f x as much as it does volatile increments\n",
+               ours / machine);
     free((void *)worker.plain);
     nicstat_close(root);
     nicstat_schema_free(schema);
