@@ -2,8 +2,6 @@
 #ifndef UI_ACTIONS_H
 #define UI_ACTIONS_H
 
-#include <stdbool.h>
-
 enum action {
     ACTION_NONE,
     ACTION_RESET,
@@ -48,7 +46,6 @@ struct action_spec {
     const char *key_name;
     const char *label; /* for the footer */
     const char *help;
-    bool needs_live_source;
 };
 
 extern const struct action_spec action_specs[ACTION_COUNT];

@@ -56,7 +56,11 @@ bool view_has_rates(const struct view *view)
 
 bool view_allows(const struct view *view, enum action action)
 {
-    return !view->run->replay || !action_specs[action].needs_live_source;
+    static const bool needs_live_source[ACTION_COUNT] = {
+        [ACTION_RESET] = true, [ACTION_MARK] = true,   [ACTION_LOG] = true,
+        [ACTION_PAUSE] = true, [ACTION_SLOWER] = true, [ACTION_FASTER] = true,
+    };
+    return !view->run->replay || !needs_live_source[action];
 }
 
 size_t view_device_count(const struct view *view)
