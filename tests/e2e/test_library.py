@@ -114,6 +114,12 @@ def test_a_layout_is_never_seen_half_changed():
         assert not any("damaged" in (source.get("message") or "") for source in seen["sources"])
 
 
+def test_nothing_is_read_while_the_generation_is_odd():
+    with Writer(BLOCK, "register p x"):
+        overwrite(BLOCK, struct.pack("=Q", 3), trailer_offset(BLOCK.read_bytes()) + 24)
+        assert "not finished changing" in run("--list", "shm:block", status=1).stderr
+
+
 def test_a_dead_writer_is_said_and_its_successor_counts_from_zero():
     with Writer(BLOCK, "register p x", "add p rx.packets 100", "thread-add p rx.packets 100") \
             as first, Stream("shm:block") as stream:
