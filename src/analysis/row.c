@@ -9,7 +9,7 @@
 #include "util/clock.h"
 #include "util/format.h"
 
-enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26 };
+enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26, USUAL_MTU = 1500 };
 
 /* A source that answers later than this has its mean taken over its own time, not the report's. */
 #define NOTICEABLE_DELAY 0.05
@@ -131,7 +131,8 @@ bool row_is_lower_bound(const struct row *row)
 /* Short frames are padded on the wire, and long ones were merged by an offload. */
 static bool is_one_frame(const struct device *device, double bytes)
 {
-    return bytes >= SHORTEST_FRAME - 0.5 && bytes <= device->mtu + LONGEST_HEADER;
+    return bytes >= SHORTEST_FRAME - 0.5 &&
+           bytes <= (device->mtu ? device->mtu : USUAL_MTU) + LONGEST_HEADER;
 }
 
 static enum stat_fcs fcs_of(const struct row *row)

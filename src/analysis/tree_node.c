@@ -53,6 +53,10 @@ void node_add_figures(struct tree_node *sum, const struct tree_node *part)
         for (size_t i = 0; i < NODE_FIGURES; i++) {
             struct stat_value value = part->figures[dir][i];
             value.flags |= value.flags & STAT_COUNTED ? STAT_PRESENT : 0;
+            /* Its packets had bytes, though it does not count them. */
+            if (i == NODE_BYTES && !value.flags &&
+                (part->figures[dir][NODE_PACKETS].flags & STAT_CHANGED))
+                value.flags = STAT_PRESENT | STAT_LOWER_BOUND;
             sum->figures[dir][i] = stat_add_counts(sum->figures[dir][i], value);
         }
     }

@@ -258,7 +258,10 @@ static int take_strange_line(struct parser *parser, const struct dump_line *line
         return 0;
     if (line->kind != LINE_WORD)
         return refuse(parser, line, error);
-    if (in_dump || !text_glob("*:", line->text))
+    /* Within a dump, a word and a colon are more likely a counter that has lost its value. */
+    bool is_interface =
+        strcmp(label_of_path(line->label.interface).interface, line->label.interface) == 0;
+    if ((in_dump && !is_interface) || !text_glob("*:", line->text))
         refuse(parser, line, &parser->unfollowed);
     take_heading(parser, line);
     return 0;

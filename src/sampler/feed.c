@@ -151,11 +151,12 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
         feed->restarts = device->restarts;
     }
     context.restarted |= feed->probe.restarted;
-    context.may_be_short = feed->probe.restarted;
+    context.may_be_reset = feed->probe.restarted;
+    context.may_be_short = feed->probe.restarted || feed->probe.may_be_short;
     context.reborn = feed->probe.rebirth != NOT_REBORN;
     if (context.reborn)
         context.born = feed->probe.rebirth == REBORN_AT_ZERO;
-    feed->probe.restarted = false;
+    feed->probe.restarted = feed->probe.may_be_short = false;
     feed->probe.rebirth = NOT_REBORN;
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &breaks));

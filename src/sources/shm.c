@@ -249,7 +249,7 @@ static enum source_status sample(struct probe *probe, struct stat_reading *readi
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
         probe->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
     *state = (struct shm_state){shm->revision, shm->writer, object->serial, true};
-    probe->restarted = shm->is_republished;
+    probe->may_be_short = shm->is_republished;
     probe->window = shm->file.window;
     fill(&shm->file, object, readings);
     return probe_say(probe, SOURCE_OK, "%s",

@@ -49,7 +49,8 @@ struct probe {
     /* The rest is the source's to fill in. */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct read_window window;         /* only if the values were read earlier, in prepare() */
-    bool restarted;       /* counters may have been reset: no wraps, only lower bounds */
+    bool restarted;       /* counters may have been reset: no wraps or rates, only lower bounds */
+    bool may_be_short;    /* only lower bounds, but wraps and rates still stand */
     enum rebirth rebirth; /* it stands until a reading succeeds */
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;

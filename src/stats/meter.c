@@ -151,7 +151,7 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     /* It was zero at the previous reading, so its total keeps a rate. */
     step.timed |= !seen && meter->ever_read && known.born;
     step.lower_bound |= (seen && context->may_be_short) || context->reborn;
-    step.timed &= !returned && !context->may_be_short && !context->reborn && !context->is_untimed;
+    step.timed &= !returned && !context->may_be_reset && !context->reborn && !context->is_untimed;
     /* It may have been reset while out of view. */
     step.lower_bound |= returned && step.increment;
     /* Nobody knows on which side of that mark it grew. */

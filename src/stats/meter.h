@@ -25,6 +25,7 @@ struct meter_context {
     bool is_untimed;    /* any time at all may have passed since the previous reading */
     bool restarted;     /* the link went down or up since the previous reading */
     bool may_be_short;  /* the source knows that some growth may have escaped it */
+    bool may_be_reset;  /* and so much that there is no rate */
     bool born;          /* the counters began at zero while we watched */
     bool reborn;        /* they are new ones under the old names; `born` says if from zero */
     bool may_lag;       /* hardware counters, which may be refreshed only now and then */

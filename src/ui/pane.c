@@ -45,9 +45,10 @@ void pane_source_notes(const struct view *view, struct area *area, const struct 
     struct buffer note = {0};
     for (size_t i = subject && !subject->removed ? subject->track_count : 0; i-- > 0;) {
         const struct block *block = subject->tracks[i].block;
-        /* The link's counters are in every pane, and so is a caveat about them. */
+        /* A device's main counters are in every pane, and so is a caveat about them. */
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
-                       strcmp(block->source, "link") == 0;
+                       strcmp(block->source, "link") == 0 ||
+                       subject->device.origin == ORIGIN_USERSPACE;
         if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);

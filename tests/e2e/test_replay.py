@@ -289,6 +289,7 @@ def test_queue_blocks_with_the_same_names_stay_one_dump():
     [
         (b"Hello, here is my output", "0.txt:5: 'Hello, here is my output' is not a counter"),
         (b"     rx_err", "0.txt:5: 'rx_err' is not a counter"),
+        (b"rx_queue_0_errors:", "0.txt:5: 'rx_queue_0_errors:' is not a counter"),
         (b"     rx_errors: 1,234", "0.txt:5: 'rx_errors: 1,234' does not end in a whole number"),
         (b"     rx_errors: -1", "0.txt:5: 'rx_errors: -1' does not end in a whole number"),
         (b"     a: 18446744073709551616", "0.txt:5: 'a: 18446744073709551616' does not end in"),

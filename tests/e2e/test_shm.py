@@ -95,6 +95,7 @@ def test_one_replacement_is_a_new_writer_and_a_run_of_them_is_publishing():
             replace(BLOCK, plain_block({"sent": value}))
             stat = until_value(stream, "sent", value)
             assert (stat["delta"], stat["lower_bound"]) == (delta, True)
+        assert stat["peak"] > 0
         [event] = stream.events("reset")
         assert "replaced" in event["message"]
 

@@ -110,6 +110,14 @@ def test_the_pane_shows_the_tree_and_a_queue_opens_its_pane(launch, bridge):
     screen.quit()
 
 
+def test_a_total_that_lacks_one_devices_bytes_says_so():
+    text = "eth0:\nrx_packets: {0}\nrx_bytes: {0}00\neth1:\nrx_packets: {0}\n"
+    Path("dump.txt").write_text(text.format(1) + text.format(3))
+    total = nodes(report("-r", "dump.txt", "--tree", "-i", "1"))["total"]
+    assert (total["rx_packets_rate"], total["rx_bytes"], total["rx_bytes_rate"]) == (4, 200, None)
+    assert total["lower_bound"]
+
+
 def test_many_queues_are_rolled_up_until_they_are_asked_for(launch):
     counts = "".join(f"rx{queue}_packets: {queue + 1}\n" for queue in range(10))
     Path("dump.txt").write_text(counts + "rx0_dropped: 1\n")
