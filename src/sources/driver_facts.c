@@ -5,53 +5,15 @@
 
 #include "sources/driver_table.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 enum { LABEL_FLAGS = IS_RX | IS_TX | NO_DIR | NO_QUEUE };
-
-/* Matches the one alternative that `pattern` begins with. */
-static bool matches_first(const char *pattern, const char *text)
-{
-    const char *after_star = NULL;
-    const char *retry = NULL;
-    for (;;) {
-        bool at_end = !*pattern || *pattern == '|';
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (*pattern == '%') {
-            pattern++;
-            while (*text >= '0' && *text <= '9')
-                text++;
-        } else if (!*text) {
-            return at_end;
-        } else if (!at_end && *pattern == *text) {
-            pattern++;
-            text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
-            return false;
-        }
-    }
-}
-
-static bool matches(const char *pattern, const char *text)
-{
-    while (!matches_first(pattern, text)) {
-        pattern = strchr(pattern, '|');
-        if (!pattern)
-            return false;
-        pattern++;
-    }
-    return true;
-}
 
 void driver_facts_select(struct driver_facts *facts, const char *driver)
 {
     facts->count = 0;
     for (size_t line = 0; line < driver_table_size; line++)
-        if (matches(driver_table[line].drivers, driver))
+        if (text_matches(driver_table[line].drivers, driver))
             facts->lines[facts->count++] = (uint16_t)line;
 }
 
@@ -66,7 +28,7 @@ void driver_facts_label(const struct driver_facts *facts, struct stat_decl *decl
 {
     for (size_t i = 0; i < facts->count; i++) {
         const struct driver_fact *fact = &driver_table[facts->lines[i]];
-        if (!(fact->is & LABEL_FLAGS) || !matches(fact->names, decl->name))
+        if (!(fact->is & LABEL_FLAGS) || !text_matches(fact->names, decl->name))
             continue;
         if (fact->is & (IS_RX | IS_TX))
             decl->dir = fact->is & IS_RX ? STAT_RX : STAT_TX;
@@ -113,7 +75,7 @@ void driver_facts_describe(const struct driver_facts *facts, struct stat_decl *d
 {
     for (size_t i = 0; i < facts->count; i++) {
         const struct driver_fact *fact = &driver_table[facts->lines[i]];
-        if ((fact->is || fact->width || fact->no_value) && matches(fact->names, decl->name)) {
+        if ((fact->is || fact->width || fact->no_value) && text_matches(fact->names, decl->name)) {
             apply_meaning(fact->is, decl);
             apply_encoding(fact, decl);
         }
@@ -127,12 +89,12 @@ static void link_parts(const struct driver_fact *fact, struct stat_layout *layou
     for (size_t i = 0; i < slots; i++)
         wholes[i] = STAT_NONE;
     for (size_t i = layout->count; i-- > first;)
-        if (matches(fact->part_of, layout->stats[i].name))
+        if (text_matches(fact->part_of, layout->stats[i].name))
             wholes[layout->stats[i].queue + 1] = (int32_t)i;
     for (size_t i = first; i < layout->count; i++) {
         struct stat_decl *decl = &layout->stats[i];
         int32_t whole = wholes[decl->queue + 1] != STAT_NONE ? wholes[decl->queue + 1] : wholes[0];
-        if (whole != STAT_NONE && whole != (int32_t)i && matches(fact->names, decl->name))
+        if (whole != STAT_NONE && whole != (int32_t)i && text_matches(fact->names, decl->name))
             decl->part_of = whole;
     }
 }

@@ -26,7 +26,7 @@ enum fact_flag {
     NONE_IF_ZERO = 1 << 17,
 };
 
-/* In patterns, | separates alternatives, * is any text and % is any digits, or none. */
+/* The patterns are those of text_matches(). */
 struct driver_fact {
     const char *drivers, *names;
     uint32_t is; /* of enum fact_flag */

@@ -98,3 +98,42 @@ bool text_glob(const char *pattern, const char *text)
     }
     return pattern[strspn(pattern, "*")] == '\0';
 }
+
+/* Matches the one alternative that `pattern` begins with. */
+static bool matches_first(const char *pattern, const char *text)
+{
+    const char *after_star = NULL;
+    const char *retry = NULL;
+    for (;;) {
+        bool at_end = !*pattern || *pattern == '|';
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (*pattern == '%') {
+            pattern++;
+            while (*text >= '0' && *text <= '9')
+                text++;
+        } else if (!*text) {
+            return at_end;
+        } else if (!at_end && *pattern == *text) {
+            pattern++;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return false;
+        }
+    }
+}
+
+bool text_matches(const char *pattern, const char *text)
+{
+    while (!matches_first(pattern, text)) {
+        pattern = strchr(pattern, '|');
+        if (!pattern)
+            return false;
+        pattern++;
+    }
+    return true;
+}

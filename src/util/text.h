@@ -24,5 +24,7 @@ void text_copy_ends(char *to, size_t size, const char *from);
 bool text_is_word(const char *text, size_t length, const char *word);
 /* Only * and ? are special, and case is ignored. */
 bool text_glob(const char *pattern, const char *text);
+/* For tables: | separates alternatives, * is any text and % is any digits, or none. */
+bool text_matches(const char *pattern, const char *text);
 
 #endif
