@@ -12,6 +12,8 @@
     X(irq_host)                                                                                    \
     X(softnet)                                                                                     \
     X(snmp)                                                                                        \
+    X(sockets)                                                                                     \
+    X(sysctl)                                                                                      \
     X(dpdk)                                                                                        \
     X(shm)                                                                                         \
     X(pci)
