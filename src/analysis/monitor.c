@@ -359,6 +359,7 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         event_add(events, EVENT_MARK, NULL, "baseline '%s' marked", name);
 
     for (size_t i = 0; i < monitor->subject_count; i++) {
+        monitor->subjects[i].carrier_losses_at[mark] = monitor->subjects[i].device.carrier_losses;
         for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
             struct track *track = any_track(&monitor->subjects[i], at);
             stat_baseline_free(track->baselines[mark]);

@@ -25,6 +25,7 @@ struct subject {
     /* Its name; once a removed device's name is taken again, with its ifindex. */
     char label[DEVICE_NAME_SIZE + 24];
     int64_t appeared_at;
+    uint32_t carrier_losses_at[MAX_MARKS];
     bool removed;
     struct track *tracks; /* in the order of the sources */
     size_t track_count, track_capacity;

@@ -16,6 +16,8 @@ struct traffic {
 struct traffic traffic_of(const struct viewpoint *from, const struct subject *device,
                           enum stat_dir dir);
 
+#define NEAR_SATURATION 0.9
+
 /* 1 is the link's full speed. NAN if the speed is unknown. */
 double traffic_link_share(const struct subject *device, double bits_per_second);
 

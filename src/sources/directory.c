@@ -134,6 +134,10 @@ void directory_update(struct directory *directory, const struct link_report *rep
         now.device.revision = was->revision + (!report->polled || restarted);
         /* A link that has been down may come up at another speed. */
         now.device.real_speed_mbit = restarted ? 0 : was->real_speed_mbit;
+        uint32_t changes = now.carrier_changes - entry->carrier_changes;
+        bool lost_carrier = was->carrier && !now.device.carrier;
+        now.device.carrier_losses =
+            was->carrier_losses + (changes ? (changes + was->carrier) / 2 : lost_carrier);
         now.device.restarts = was->restarts + restarted;
         if (was->id)
             announce_changes(&directory->events, entry, &now);

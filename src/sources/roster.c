@@ -100,6 +100,7 @@ void roster_add(struct roster *roster, const struct roster_entry *entry)
         if (entry->link != ROSTER_NO_LINK)
             event_add(&roster->events, EVENT_CARRIER, entry->name, "carrier %s",
                       carrier ? "up" : "lost");
+        device->carrier_losses += entry->link == ROSTER_LINK_DOWN;
         device->revision++;
         device->restarts++;
     }

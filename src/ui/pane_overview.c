@@ -10,8 +10,6 @@
 
 enum { WIDEST_FIGURE = 24, TWO_GRAPHS_HEIGHT = 14, EVENTS_FROM_WIDTH = 140 };
 
-#define NEAR_SATURATION 0.9
-
 /* A figure that does not fit in exact digits is rounded. */
 static void put_figures(const struct view *view, struct pen line, int width, const struct row *row)
 {

@@ -1,0 +1,163 @@
+#include "analysis/losses.h"
+
+#include <stdlib.h>
+
+#include "analysis/loss_tally.h"
+#include "analysis/loss_warnings.h"
+#include "analysis/stacking.h"
+#include "stats/combine.h"
+#include "util/alloc.h"
+
+/* Whether `seen` is of packets that `echo`, a finding of another subject, may count again. */
+typedef bool echo_test(const struct device_list *links, const struct finding *echo,
+                       const struct finding *seen);
+
+static struct device_tie tie_of(const struct device_list *links, const struct finding *finding)
+{
+    return stacking_tie(links, finding->subject->device.ifindex);
+}
+
+static bool is_at(const struct finding *finding, int ifindex)
+{
+    return ifindex && finding->subject->device.ifindex == ifindex;
+}
+
+/* A bond adds up its members' link counters, which know nothing of qdiscs. */
+static bool repeats_member(const struct device_list *links, const struct finding *echo,
+                           const struct finding *seen)
+{
+    return is_at(echo, tie_of(links, seen).master) && tie_of(links, echo).counts_members &&
+           cause_of(echo)->dir == cause_of(seen)->dir &&
+           (cause_of(echo)->intent == INTENDED) == (cause_of(seen)->intent == INTENDED) &&
+           echo->cause != QDISC_FULL && seen->cause != QDISC_FULL;
+}
+
+/* A VLAN counts what the link below refused, and a veth what its other end could not take. */
+static bool repeats_refusal(const struct device_list *links, const struct finding *echo,
+                            const struct finding *seen)
+{
+    struct device_tie tie = tie_of(links, echo);
+    if (echo->cause != TX_DRIVER)
+        return false;
+    if (is_at(seen, tie.lower))
+        return seen->cause == QDISC_FULL || seen->cause == TX_DRIVER;
+    return tie.peer &&
+           (seen->cause == BACKLOG_FULL || (is_at(seen, tie.peer) && seen->cause == RX_DROPPED));
+}
+
+static bool repeats_backlog(const struct device_list *links, const struct finding *echo,
+                            const struct finding *seen)
+{
+    (void)links;
+    return echo->cause == RX_DROPPED && echo->subject->device.origin == ORIGIN_KERNEL &&
+           seen->cause == BACKLOG_FULL;
+}
+
+/* UDP takes a drop in a qdisc or a driver for its own. */
+static bool repeats_device(const struct device_list *links, const struct finding *echo,
+                           const struct finding *seen)
+{
+    (void)links;
+    return (echo->cause == SEND_FULL || echo->cause == TOO_BIG) &&
+           seen->subject->device.origin == ORIGIN_KERNEL &&
+           (seen->cause == QDISC_FULL || seen->cause == TX_DRIVER);
+}
+
+/*
+ * A packet that was seen can excuse only one echo of each kind. Nothing proves that it is the same
+ * packet, so what is left of the echo is a lower bound.
+ */
+static void remove_echoes(struct findings *all, const struct device_list *links, echo_test *repeats)
+{
+    uint64_t *used = xcalloc(all->count, sizeof *used);
+    for (size_t at = 0; at < all->count; at++) {
+        struct finding *echo = &all->list[at];
+        for (size_t i = 0; echo->amount.count && i < all->count; i++) {
+            struct finding *seen = &all->list[i];
+            if (i == at || seen->amount.count <= used[i] || !repeats(links, echo, seen))
+                continue;
+            struct stat_value unused = seen->amount;
+            unused.count -= used[i];
+            used[i] += unused.count < echo->amount.count ? unused.count : echo->amount.count;
+            finding_subtract(echo, unused);
+            echo->amount.flags |= STAT_LOWER_BOUND;
+            for (size_t row = 0; row < echo->evidence_count; row++)
+                finding_add_evidence(seen, &echo->evidence[row]);
+        }
+    }
+    free(used);
+}
+
+static bool reads_every_qdisc(const struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        const struct subject *device = &monitor->subjects[i];
+        const struct track *qdiscs = subject_track(device, "qdisc");
+        if (subject_is_live_device(device) && device->device.origin == ORIGIN_KERNEL &&
+            (!qdiscs || block_is_failing(qdiscs->block) || !subject_track(device, "link")))
+            return false;
+    }
+    return monitor->devices->unwatched == 0 && monitor->devices->tie_count > 0;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *left = a;
+    const struct finding *right = b;
+    if (cause_of(left)->intent != cause_of(right)->intent)
+        return (int)cause_of(left)->intent - (int)cause_of(right)->intent;
+    if (cause_of(left)->intent != ONLY_A_WARNING && left->amount.count != right->amount.count)
+        return left->amount.count > right->amount.count ? -1 : 1;
+    if (left->subject != right->subject)
+        return left->subject < right->subject ? -1 : 1;
+    return (int)left->cause - (int)right->cause;
+}
+
+static bool concerns(const struct subject *subject, const struct subject *device)
+{
+    if (!device || subject == device)
+        return true;
+    return !subject_name(subject) && device->device.origin == ORIGIN_KERNEL;
+}
+
+struct findings losses_find(const struct viewpoint *from, const struct subject *device)
+{
+    /* The sender's echoes go first, while all that they may repeat is still there. */
+    static echo_test *const echoes[] = {repeats_member, repeats_device, repeats_refusal,
+                                        repeats_backlog};
+    const struct monitor *monitor = from->monitor;
+    struct findings all = {0};
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        loss_tally(&all, from, &monitor->subjects[i]);
+    for (size_t i = 0; i < COUNT_OF(echoes); i++)
+        remove_echoes(&all, monitor->devices, echoes[i]);
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        if (subject_is_live_device(&monitor->subjects[i]) &&
+            concerns(&monitor->subjects[i], device))
+            loss_add_warnings(&all, from, &monitor->subjects[i]);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        struct finding *finding = &all.list[i];
+        if (finding->cause == SEND_FULL && !reads_every_qdisc(monitor))
+            finding->cause = SEND_UNPLACED;
+        if ((finding->amount.count || finding->remark.text[0]) &&
+            concerns(finding->subject, device))
+            all.list[kept++] = *finding;
+    }
+    all.count = kept;
+    if (all.count > 1)
+        qsort(all.list, all.count, sizeof *all.list, compare_findings);
+    return all;
+}
+
+bool losses_are_all_read(const struct monitor *monitor, const struct subject *device)
+{
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        const struct subject *subject = &monitor->subjects[i];
+        for (size_t at = 0; concerns(subject, device) && at < subject->track_count; at++)
+            if (subject->removed ? subject == device : block_is_failing(subject->tracks[at].block))
+                return false;
+    }
+    return true;
+}
