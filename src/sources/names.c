@@ -15,6 +15,7 @@ struct name_reader name_reader_start(struct stat_layout *layout, const char *dri
 {
     struct name_reader reader = {.layout = layout, .first = layout->count, .block = no_block};
     driver_facts_select(&reader.facts, driver);
+    meanings_select(&reader.meanings, driver);
     return reader;
 }
 
@@ -102,8 +103,10 @@ void name_reader_add(struct name_reader *reader, const char *name, size_t length
         name_meaning(&tokens, &decl);
 
     int index = must_succeed(stat_layout_add_numbered(reader->layout, &decl));
-    follow_total(block, &reader->layout->stats[index], index, indent);
-    driver_facts_describe(&reader->facts, &reader->layout->stats[index]);
+    struct stat_decl *added = &reader->layout->stats[index];
+    follow_total(block, added, index, indent);
+    driver_facts_describe(&reader->facts, added);
+    added->meaning = meanings_find(&reader->meanings, added->name);
     free(trimmed);
 }
 

@@ -3,6 +3,7 @@
 #define SOURCES_NAMES_H
 
 #include "sources/driver_facts.h"
+#include "sources/meanings.h"
 #include "sources/name_labels.h"
 #include "stats/layout.h"
 
@@ -23,6 +24,7 @@ struct name_reader {
     struct stat_layout *layout;
     size_t first;
     struct driver_facts facts;
+    struct meanings meanings;
     struct name_block block;
     struct label_history history;
 };
