@@ -20,66 +20,69 @@ enum { DEVICE_KEY = 0 };
 /* By attribute type. */
 static const struct field fields[] = {
     [RX_PACKETS] = {"rx_packets", STAT_RX, STAT_UNIT_PACKETS, .coverage = STAT_COVERS_ALL,
-                    .meaning =
-                        "Good packets that the driver took in, including those that XDP consumed."},
+                    .meaning = "Good packets that the driver took in, including those that XDP "
+                               "consumed. Ordinary traffic."},
     {"rx_bytes", STAT_RX, BYTES_OF(RX_PACKETS), .coverage = STAT_COVERS_ALL,
-     .meaning = "Bytes of the packets in rx_packets."},
+     .meaning = "Bytes of the packets in rx_packets. Ordinary traffic."},
     [TX_PACKETS] = {"tx_packets", STAT_TX, STAT_UNIT_PACKETS, .coverage = STAT_COVERS_ALL,
-                    .meaning = "Packets that reached the NIC's memory for sending."},
+                    .meaning =
+                        "Packets that reached the NIC's memory for sending. Ordinary traffic."},
     {"tx_bytes", STAT_TX, BYTES_OF(TX_PACKETS), .coverage = STAT_COVERS_ALL,
-     .meaning = "Bytes of the packets in tx_packets."},
+     .meaning = "Bytes of the packets in tx_packets. Ordinary traffic."},
     {"rx_alloc_fail", STAT_RX, STAT_UNIT_EVENTS, STAT_ERROR,
-     .meaning = "Times that the driver got no memory for a buffer. Not each costs a packet."},
-    [RX_DROPS] =
-        {"rx_hw_drops", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, .coverage = STAT_COVERS_ALL,
-         .meaning =
-             "Packets that the NIC received and did not deliver, even if filtered on purpose."},
+     .meaning = "Times that the driver got no memory for a buffer. Not each costs a packet, but a "
+                "steady rise means that memory is short."},
+    [RX_DROPS] = {"rx_hw_drops", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, .coverage = STAT_COVERS_ALL,
+                  .meaning = "Packets that the NIC received and did not deliver, even if filtered "
+                             "on purpose. Worry if the counters of its reasons rise too."},
     {"rx_hw_drop_overruns", STAT_RX, DROPS_IN(RX_DROPS),
-     .meaning = "Dropped while the NIC had no buffer or descriptor free. Part of rx_hw_drops."},
+     .meaning = "Dropped while the NIC had no buffer or descriptor free. Real loss: the host is "
+                "not keeping up. Part of rx_hw_drops."},
     {"rx_csum_complete", STAT_RX, STAT_UNIT_PACKETS,
-     .meaning = "Packets that came with a sum of all their bytes, for the stack to check."},
+     .meaning = "Packets that came with a sum of all their bytes, for the stack to check. Normal."},
     {"rx_csum_unnecessary", STAT_RX, STAT_UNIT_PACKETS,
-     .meaning = "Packets whose checksum the NIC found right."},
+     .meaning = "Packets whose checksum the NIC found right. Normal."},
     {"rx_csum_none", STAT_RX, STAT_UNIT_PACKETS,
-     .meaning = "Packets whose checksum the NIC left to the stack."},
+     .meaning = "Packets whose checksum the NIC left to the stack. Normal."},
     {"rx_csum_bad", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR,
-     .meaning = "Packets whose checksum the NIC found wrong. The stack still gets them."},
-    [RX_GRO] =
-        {"rx_hw_gro_packets", STAT_RX, STAT_UNIT_PACKETS,
-         .meaning =
-             "Large packets that the NIC's GRO made out of several frames. LRO is left out."},
+     .meaning = "Packets whose checksum the NIC found wrong. The stack still gets them. If many, "
+                "suspect the sender."},
+    [RX_GRO] = {"rx_hw_gro_packets", STAT_RX, STAT_UNIT_PACKETS,
+                .meaning = "Large packets that the NIC's GRO made out of several frames. LRO is "
+                           "left out. Normal."},
     {"rx_hw_gro_bytes", STAT_RX, BYTES_OF(RX_GRO),
-     .meaning = "Bytes of the packets in rx_hw_gro_packets."},
+     .meaning = "Bytes of the packets in rx_hw_gro_packets. Ordinary traffic."},
     [RX_GRO_WIRE] = {"rx_hw_gro_wire_packets", STAT_RX, STAT_UNIT_PACKETS,
-                     .meaning = "Frames that the NIC's GRO merged into larger packets."},
+                     .meaning = "Frames that the NIC's GRO merged into larger packets. Normal."},
     {"rx_hw_gro_wire_bytes", STAT_RX, BYTES_OF(RX_GRO_WIRE),
-     .meaning = "Bytes of the frames in rx_hw_gro_wire_packets."},
+     .meaning = "Bytes of the frames in rx_hw_gro_wire_packets. Ordinary traffic."},
     {"rx_hw_drop_ratelimits", STAT_RX, DROPS_IN(RX_DROPS),
-     .meaning = "Dropped for arriving faster than the NIC's rate limit. Part of rx_hw_drops."},
-    [TX_DROPS] =
-        {"tx_hw_drops", STAT_TX, STAT_UNIT_PACKETS, STAT_DROP, .coverage = STAT_COVERS_ALL,
-         .meaning =
-             "Packets that the NIC was given and did not send, even if filtered on purpose."},
+     .meaning =
+         "Dropped for arriving faster than the NIC's rate limit. Real loss. Part of rx_hw_drops."},
+    [TX_DROPS] = {"tx_hw_drops", STAT_TX, STAT_UNIT_PACKETS, STAT_DROP, .coverage = STAT_COVERS_ALL,
+                  .meaning = "Packets that the NIC was given and did not send, even if filtered on "
+                             "purpose. Worry if the counters of its reasons rise too."},
     {"tx_hw_drop_errors", STAT_TX, DROPS_IN(TX_DROPS),
-     .meaning = "Packets that the NIC refused as ill-formed. Part of tx_hw_drops."},
+     .meaning = "Packets that the NIC refused as ill-formed. Real loss. Part of tx_hw_drops."},
     {"tx_csum_none", STAT_TX, STAT_UNIT_PACKETS,
-     .meaning = "Packets that needed no checksum from the NIC."},
+     .meaning = "Packets that needed no checksum from the NIC. Normal."},
     {"tx_needs_csum", STAT_TX, STAT_UNIT_PACKETS,
-     .meaning = "Packets whose checksum the NIC had to fill in."},
+     .meaning = "Packets whose checksum the NIC had to fill in. Normal."},
     [TX_GSO] = {"tx_hw_gso_packets", STAT_TX, STAT_UNIT_PACKETS,
-                .meaning = "Large packets that the NIC had to cut into frames."},
+                .meaning = "Large packets that the NIC had to cut into frames. Normal."},
     {"tx_hw_gso_bytes", STAT_TX, BYTES_OF(TX_GSO),
-     .meaning = "Bytes of the packets in tx_hw_gso_packets."},
+     .meaning = "Bytes of the packets in tx_hw_gso_packets. Ordinary traffic."},
     [TX_GSO_WIRE] = {"tx_hw_gso_wire_packets", STAT_TX, STAT_UNIT_PACKETS,
-                     .meaning = "Frames that the NIC cut from large packets."},
+                     .meaning = "Frames that the NIC cut from large packets. Normal."},
     {"tx_hw_gso_wire_bytes", STAT_TX, BYTES_OF(TX_GSO_WIRE),
-     .meaning = "Bytes of the frames in tx_hw_gso_wire_packets."},
+     .meaning = "Bytes of the frames in tx_hw_gso_wire_packets. Ordinary traffic."},
     {"tx_hw_drop_ratelimits", STAT_TX, DROPS_IN(TX_DROPS),
-     .meaning = "Dropped for leaving faster than the NIC's rate limit. Part of tx_hw_drops."},
+     .meaning =
+         "Dropped for leaving faster than the NIC's rate limit. Real loss. Part of tx_hw_drops."},
     {"tx_stop", STAT_TX, STAT_UNIT_EVENTS,
      .meaning = "Times that a full ring made the driver hold the stack back. Not a loss."},
     {"tx_wake", STAT_TX, STAT_UNIT_EVENTS,
-     .meaning = "Times that the driver let the stack send again."},
+     .meaning = "Times that the driver let the stack send again. Not a loss."},
 };
 
 _Static_assert(COUNT_OF(fields) <= MAX_FIELDS, "each field needs a place in struct numbers");

@@ -18,21 +18,28 @@ static const struct {
     const char *meaning;
 } columns[] = {
     {0, "processed", STAT_COUNTER, STAT_UNIT_PACKETS, STAT_NO_TROUBLE,
-     "Packets taken in by the stack, after GRO and once for each stacked device. Host-wide."},
+     "Packets taken in by the stack, after GRO and once for each stacked device. Ordinary traffic. "
+     "Host-wide."},
     {1, "dropped", STAT_COUNTER, STAT_UNIT_PACKETS, STAT_DROP,
-     "Packets dropped because a CPU's backlog was full (net.core.netdev_max_backlog). Host-wide."},
+     "Packets dropped because a CPU's backlog was full (net.core.netdev_max_backlog). Real loss. "
+     "Host-wide."},
     {2, "time_squeeze", STAT_COUNTER, STAT_UNIT_EVENTS, STAT_NO_TROUBLE,
-     "Times that receive processing used up its budget with work left. Not a loss. Host-wide."},
+     "Times that receive processing used up its budget with work left. Not a loss, but a steady "
+     "rise warns of one. Host-wide."},
     {9, "received_rps", STAT_COUNTER, STAT_UNIT_EVENTS, STAT_NO_TROUBLE,
-     "Times that another CPU woke this one to process steered packets. Host-wide."},
+     "Times that another CPU woke this one to process steered packets. Normal with RPS. "
+     "Host-wide."},
     {10, "flow_limit_count", STAT_COUNTER, STAT_UNIT_PACKETS, STAT_DROP,
-     "Packets of a dominant flow dropped by the RPS flow limit. Also in dropped. Host-wide."},
+     "Packets of a dominant flow dropped by the RPS flow limit. Real loss, to spare other flows. "
+     "Also in dropped. Host-wide."},
     {11, "backlog_len", STAT_GAUGE, STAT_UNIT_PACKETS, STAT_NO_TROUBLE,
-     "Packets waiting in the backlog now. Host-wide."},
+     "Packets waiting in the backlog now. Worry if it stays near net.core.netdev_max_backlog. "
+     "Host-wide."},
     {13, "input_qlen", STAT_GAUGE, STAT_UNIT_PACKETS, STAT_NO_TROUBLE,
-     "The part of backlog_len not yet picked up. Host-wide."},
+     "The part of backlog_len not yet picked up. Worry if it stays near "
+     "net.core.netdev_max_backlog. Host-wide."},
     {14, "process_qlen", STAT_GAUGE, STAT_UNIT_PACKETS, STAT_NO_TROUBLE,
-     "The part of backlog_len being processed. Host-wide."},
+     "The part of backlog_len being processed. Normal. Host-wide."},
 };
 
 struct softnet_row {
