@@ -45,8 +45,8 @@ static int watch(const struct options *options)
         complain("%s", error.text);
         status = EXIT_FAILURE;
     }
-    bool lost_output = run_finish(&run) != 0;
-    return status == 0 && lost_output ? EXIT_FAILURE : status;
+    int ending = run_finish(&run);
+    return status ? status : ending;
 }
 
 int main(int argc, char **argv)

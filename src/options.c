@@ -51,17 +51,32 @@ static bool source_exists(const char *glob)
 }
 
 /* Words must all match, so a second filter simply adds its words. */
-static int take_filter(struct options *options, const char *text, struct error *error)
+static int extend_filter(struct filter **filter, const char *text, struct error *error)
 {
     struct buffer all = {0};
-    buffer_printf(&all, "%s%s%s", filter_text(options->filter), options->filter ? " " : "", text);
-    filter_free(options->filter);
-    options->filter = filter_parse(buffer_text(&all), error);
+    buffer_printf(&all, "%s%s%s", filter_text(*filter), *filter ? " " : "", text);
+    filter_free(*filter);
+    *filter = filter_parse(buffer_text(&all), error);
     buffer_free(&all);
-    if (!options->filter)
+    if (!*filter)
         return -1;
-    const char *unknown = filter_unknown_source(options->filter, source_exists);
+    const char *unknown = filter_unknown_source(*filter, source_exists);
     return unknown ? FAIL(error, "no source '%s'", unknown) : 0;
+}
+
+static int take_filter(struct options *options, const char *text, struct error *error)
+{
+    return extend_filter(&options->filter, text, error);
+}
+
+/* A second one would be taken to mean "or", and an empty one would match everything. */
+static int take_fail_if(struct options *options, const char *text, struct error *error)
+{
+    if (options->fail_if)
+        return FAIL(error, "give one filter; commas separate a field's alternatives");
+    if (!text[strspn(text, " \t")])
+        return FAIL(error, "the filter is empty");
+    return extend_filter(&options->fail_if, text, error);
 }
 
 static int take_sort(struct options *options, const char *text, struct error *error)
@@ -220,6 +235,7 @@ static const struct option_spec {
     {0, "tree", SWITCH(tree), "report devices as a tree, with a total"},
     {0, "group", "BY", take_grouping, 0, "the same, grouped by driver or type"},
     {'f', "filter", "EXPR", take_filter, 0, "show only the stats that match"},
+    {0, "fail-if", "EXPR", take_fail_if, 0, "exit 3 if any stat matches this filter"},
     {0, "sort", "KEY", take_sort, 0, "source, device, name, queue, value, delta, rate, peak"},
     {0, "sources", "A,B", take_sources, 0, "read only these sources"},
     {'w', "log", "FILE", take_log, 0, "also append to FILE.csv, .jsonl or .txt; repeatable"},
@@ -299,7 +315,7 @@ static int check_combinations(const struct options *options, struct error *error
          "there are too many targets that are no interfaces"},
         {options->format == &raw_format && options->tree, "--tree cannot be written as raw"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
-        {options->quiet && !options->log_count && !options->command,
+        {options->quiet && !options->log_count && !options->command && !options->fail_if,
          "--quiet needs --log, or nothing would be written"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
@@ -352,6 +368,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 void options_free(struct options *options)
 {
     filter_free(options->filter);
+    filter_free(options->fail_if);
     free(options->targets);
     free(options->userspace_targets);
     free(options->sources);

@@ -12,7 +12,7 @@
 #define SHORTEST_INTERVAL (100 * MICROSECOND)
 #define LONGEST_INTERVAL (86400 * SECOND)
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_MATCHED = 3 };
 
 /* Strings are borrowed from argv. */
 struct options {
@@ -26,7 +26,7 @@ struct options {
     bool interval_was_given;
     uint64_t count;                     /* 0 for no limit */
     const struct report_format *format; /* NULL unless asked for */
-    struct filter *filter;
+    struct filter *filter, *fail_if;
     struct sort_order order;
     const struct source **sources; /* ends with NULL */
     const char **logs;

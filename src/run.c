@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -106,8 +107,8 @@ int run_descriptor(const struct run *run)
     return run->replay ? -1 : sampler_descriptor(run->sampler);
 }
 
-/* Logs get what has happened since their last report. */
-static void close_logs(struct run *run)
+/* Logs and --fail-if get what has happened since the last report. */
+static void take_last_frame(struct run *run)
 {
     run_ask_to_finish(run);
     while (!run->has_last_frame) {
@@ -121,9 +122,9 @@ int run_finish(struct run *run)
     struct error unused;
     (void)sink_close(run->out, &unused);
     run->out = NULL;
-    if (run->ready && !run->options->summary && logs_are_on(&run->logs) &&
-        logs_failing(&run->logs) < run->logs.count)
-        close_logs(run);
+    bool logs_work = logs_are_on(&run->logs) && logs_failing(&run->logs) < run->logs.count;
+    if (run->ready && !run->options->summary && (logs_work || run->options->fail_if))
+        take_last_frame(run);
     sampler_stop(run->sampler);
     replay_close(run->replay);
     bool failed = logs_finish(&run->logs) || run->failed;
@@ -135,7 +136,10 @@ int run_finish(struct run *run)
         close(run->home_namespace);
     if (run->sysfs >= 0)
         close(run->sysfs);
-    return failed ? -1 : 0;
+    bool matched = fail_check_finish(&run->fail_check);
+    if (failed)
+        return EXIT_FAILURE;
+    return matched ? EXIT_MATCHED : EXIT_SUCCESS;
 }
 
 bool run_has_baseline(const struct run *run)
@@ -198,12 +202,16 @@ static void write_report(struct run *run, bool to_logs_only)
         .namespace_name = run->namespace_name,
         /* Nothing can have changed within one dump. */
         .with_idle = options->all || options->list || (run->replay && !run->monitor->ticks_taken),
+        .is_closing = options->summary || (run->replay && run->has_last_frame &&
+                                           run->monitor->ticks_taken && !options->list),
         .with_meanings = options->list,
         .with_wire = options->wire,
     };
     struct event_list news = {0};
     if (run->out || logs_are_on(&run->logs))
         rows_select(&run->rows, &report.from, &query);
+    if (options->fail_if)
+        fail_check_report(&run->fail_check, &report.from, options->fail_if);
     if (report.tree)
         tree = tree_build(&report.from, &(struct tree_query){.filter = options->filter,
                                                              .filters_by_stats = true,

@@ -3,6 +3,7 @@
 #ifndef RUN_H
 #define RUN_H
 
+#include "fail_check.h"
 #include "options.h"
 #include "output/logs.h"
 #include "record/replay.h"
@@ -22,6 +23,7 @@ struct run {
 
     struct sink *out; /* NULL on screen, and with --quiet */
     struct logs logs;
+    struct fail_check fail_check;
     struct rows rows;
     struct event_list unprinted, unlogged;
     uint64_t reports;
@@ -31,7 +33,7 @@ struct run {
 
 /* Returns 0 or -1. Either way, run_finish() must follow. */
 int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error);
-/* Returns 0, or -1 if any output was lost, which has then been said on stderr. */
+/* Returns 0; 1 if any output was lost, or 3 if --fail-if matched, as is then said on stderr. */
 int run_finish(struct run *run);
 
 /* Takes the frames that are waiting. True if there were any. */

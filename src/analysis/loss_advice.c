@@ -48,10 +48,27 @@ static bool append_setting(struct buffer *out, const struct viewpoint *from, con
     return (row.value.flags & STAT_PRESENT) && value <= INT32_MAX && append_number(out, value);
 }
 
+/* A gauge of the socket that dropped most. */
+static bool append_socket_limit(struct buffer *out, const struct viewpoint *from,
+                                const struct finding *finding, const char *name)
+{
+    struct row sockets[MAX_SOCKETS_NAMED];
+    if (finding_sockets(from, finding, sockets) == 0)
+        return false;
+    const struct track *track = sockets->track;
+    for (size_t i = 0; i < track_stat_count(track); i++) {
+        const struct stat_decl *decl = track_decl(track, i);
+        if (strcmp(decl->name, name) == 0 && strcmp(decl->instance, sockets->decl->instance) == 0)
+            return append_number(out, row_at(from, finding->subject, track, i).value.raw);
+    }
+    return false;
+}
+
 /* False if it is not known. */
 static bool append_value(struct buffer *out, const struct viewpoint *from,
-                         const struct subject *subject, const char *name)
+                         const struct finding *finding, const char *name)
 {
+    const struct subject *subject = finding->subject;
     const struct device_details *details = &subject->details;
     if (strcmp(name, "dev") == 0)
         return append_device(out, subject);
@@ -70,16 +87,18 @@ static bool append_value(struct buffer *out, const struct viewpoint *from,
         return append_number(out, details->rx_ring);
     if (strcmp(name, "rx_ring_room") == 0)
         return details->rx_ring < details->rx_ring_max && append_number(out, details->rx_ring_max);
+    if (text_matches("udp_rcvbuf|listen_backlog", name))
+        return append_socket_limit(out, from, finding, name);
     return append_setting(out, from, name);
 }
 
-static bool fill_in(struct buffer *out, const struct viewpoint *from, const struct subject *subject,
+static bool fill_in(struct buffer *out, const struct viewpoint *from, const struct finding *finding,
                     const char *advice)
 {
     for (const char *open; (open = strchr(advice, '{'));) {
         int length = (int)strcspn(open + 1, "}");
         buffer_append(out, advice, (size_t)(open - advice));
-        if (!append_value(out, from, subject, format_short("%.*s", length, open + 1).text))
+        if (!append_value(out, from, finding, format_short("%.*s", length, open + 1).text))
             return false;
         advice = open + length + 2;
     }
@@ -94,7 +113,7 @@ void finding_append_advice(struct buffer *out, const struct viewpoint *from,
     struct buffer advice = {0};
     for (size_t i = 0; i < ADVICE_CHOICES && choices[i]; i++) {
         buffer_clear(&advice);
-        if (fill_in(&advice, from, finding->subject, choices[i])) {
+        if (fill_in(&advice, from, finding, choices[i])) {
             buffer_puts(out, advice.data);
             break;
         }

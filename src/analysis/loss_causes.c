@@ -82,6 +82,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"See what arrives, which also stops the harmless kind from counting: "
          "tcpdump -eni {dev} not ip and not ip6 and not arp",
          "See what arrives that nothing handles"}},
+    [RX_DROPPED_OR_MISSED] = {"dropped_or_missed", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "ring full, or unhandled",
+        "This driver counts a full ring and frames of an unknown EtherType, which are harmless, in "
+        "one counter. If it moves under load, suspect the ring.", RING_ADVICE},
     [RX_UNPLACED] = {"rx_unplaced", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "dropped, stage unknown",
         "A counter's name says that it drops, but nothing known here says where or why.", COUNTER_ADVICE},
 
@@ -136,7 +139,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Compare the sender's port with those that are open: ss -ulnp"}},
     [UDP_FULL] = {"udp_full", STAT_RX, STAGE_SOCKET, HARMFUL, "UDP buffer full",
         "A UDP socket's receive buffer was full: its program did not read fast enough.",
-        {"Read faster, or raise SO_RCVBUF, which may be up to {net.core.rmem_max}: "
+        {"Its buffer is {udp_rcvbuf}. Read faster, or raise SO_RCVBUF; to go past "
+         "{net.core.rmem_max}: sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
+         "Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
          "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
          "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"}},
     [UDP_MEMORY] = {"udp_memory", STAT_RX, STAGE_SOCKET, HARMFUL, "UDP memory limit",
@@ -147,7 +152,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [LISTEN_FULL] = {"listen_full", STAT_RX, STAGE_SOCKET, HARMFUL, "TCP listen overflow",
         "A listening socket's accept queue was full: its program did not accept fast enough. The "
         "count is of packets and includes retries.",
-        {"Accept faster, or raise the backlog given to listen(), which may be up to "
+        {"Its backlog is {listen_backlog} of a possible {net.core.somaxconn}. Accept faster, or "
+         "give listen() more: ss -ltnp",
+         "Accept faster, or raise the backlog given to listen(), which may be up to "
          "{net.core.somaxconn}: ss -ltnp",
          "Accept faster, or raise the backlog given to listen(): ss -ltnp; sysctl net.core.somaxconn"}},
     [LISTEN_OTHER] = {"listen_other", STAT_RX, STAGE_SOCKET, HARMFUL, "dropped by TCP listener",
@@ -158,7 +165,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Read faster, or check the limits: sysctl net.ipv4.tcp_rmem net.ipv4.tcp_mem; ss -tm"}},
     [SEND_FULL] = {"send_full", STAT_TX, STAGE_SOCKET, HARMFUL, "UDP send buffer full",
         "Sends were refused because a UDP socket's send buffer was full.",
-        {"Send more slowly, or raise SO_SNDBUF, which may be up to {net.core.wmem_max}: "
+        {"Send more slowly, or raise SO_SNDBUF; to go past {net.core.wmem_max}: "
          "sysctl -w net.core.wmem_max={4*net.core.wmem_max}",
          "Send more slowly, or raise SO_SNDBUF and its limit: sysctl net.core.wmem_max"}},
     [SEND_UNPLACED] = {"send_unplaced", STAT_TX, STAGE_UNKNOWN, HARMFUL, "UDP not sent",

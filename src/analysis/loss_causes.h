@@ -40,6 +40,7 @@ enum loss_cause {
     NO_HANDLER,
     TC_FILTER,
     RX_DROPPED,
+    RX_DROPPED_OR_MISSED,
     RX_UNPLACED,
 
     QDISC_FULL,

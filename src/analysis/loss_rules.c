@@ -64,7 +64,7 @@ const struct loss_rule loss_rules[] = {
     {"ethtool", "ena", "queue_%_rx_skb_alloc_fail", .cause = NO_MEMORY},
     {"ethtool", "ena", "queue_%_rx_xdp_drop", .cause = XDP_DROP},
     {"ethtool", "ena", "queue_%_tx_linearize_failed|queue_%_tx_dma_mapping_err|queue_%_tx_prepare_ctx_err", .cause = TX_DRIVER},
-    {"link", "ena", "rx_dropped", RX_DROPPED, .holds = HOLDS(RING_FULL) | HOLDS(XDP_DROP)},
+    {"link", "ena", "rx_dropped", RX_DROPPED_OR_MISSED, .holds = HOLDS(RING_FULL) | HOLDS(XDP_DROP)},
     {"link", "ena", "tx_dropped", .cause = TX_NIC},
 
     /* Broadcom. */

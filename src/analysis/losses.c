@@ -49,8 +49,8 @@ static bool repeats_backlog(const struct device_list *links, const struct findin
                             const struct finding *seen)
 {
     (void)links;
-    return echo->cause == RX_DROPPED && echo->subject->device.origin == ORIGIN_KERNEL &&
-           seen->cause == BACKLOG_FULL;
+    return (echo->cause == RX_DROPPED || echo->cause == RX_DROPPED_OR_MISSED) &&
+           echo->subject->device.origin == ORIGIN_KERNEL && seen->cause == BACKLOG_FULL;
 }
 
 /* UDP takes a drop in a qdisc or a driver for its own. */
@@ -113,11 +113,15 @@ static int compare_findings(const void *a, const void *b)
     return (int)left->cause - (int)right->cause;
 }
 
-static bool concerns(const struct subject *subject, const struct subject *device)
+/* A program's object answers for those below it. */
+static bool concerns(const struct monitor *monitor, const struct subject *subject,
+                     const struct subject *device)
 {
-    if (!device || subject == device)
-        return true;
-    return !subject_name(subject) && device->device.origin == ORIGIN_KERNEL;
+    if (device && !subject_name(subject))
+        return device->device.origin == ORIGIN_KERNEL;
+    while (device && subject && subject != device)
+        subject = monitor_subject(monitor, subject->device.parent_id);
+    return subject != NULL;
 }
 
 struct findings losses_find(const struct viewpoint *from, const struct subject *device)
@@ -133,7 +137,7 @@ struct findings losses_find(const struct viewpoint *from, const struct subject *
         remove_echoes(&all, monitor->devices, echoes[i]);
     for (size_t i = 0; i < monitor->subject_count; i++)
         if (subject_is_live_device(&monitor->subjects[i]) &&
-            concerns(&monitor->subjects[i], device))
+            concerns(monitor, &monitor->subjects[i], device))
             loss_add_warnings(&all, from, &monitor->subjects[i]);
 
     size_t kept = 0;
@@ -142,7 +146,7 @@ struct findings losses_find(const struct viewpoint *from, const struct subject *
         if (finding->cause == SEND_FULL && !reads_every_qdisc(monitor))
             finding->cause = SEND_UNPLACED;
         if ((finding->amount.count || finding->remark.text[0]) &&
-            concerns(finding->subject, device))
+            concerns(monitor, finding->subject, device))
             all.list[kept++] = *finding;
     }
     all.count = kept;
@@ -155,7 +159,7 @@ bool losses_are_all_read(const struct monitor *monitor, const struct subject *de
 {
     for (size_t i = 0; i < monitor->subject_count; i++) {
         const struct subject *subject = &monitor->subjects[i];
-        for (size_t at = 0; concerns(subject, device) && at < subject->track_count; at++)
+        for (size_t at = 0; concerns(monitor, subject, device) && at < subject->track_count; at++)
             if (subject->removed ? subject == device : block_is_failing(subject->tracks[at].block))
                 return false;
     }

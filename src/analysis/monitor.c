@@ -115,6 +115,14 @@ bool subject_is_live_device(const struct subject *subject)
     return subject_name(subject) && !subject->removed;
 }
 
+bool subject_has_stats(const struct subject *subject)
+{
+    for (size_t at = 0; at < subject->track_count; at++)
+        if (track_stat_count(&subject->tracks[at]))
+            return true;
+    return false;
+}
+
 bool subject_has_several_queues(const struct subject *subject)
 {
     for (size_t at = 0; at < subject->track_count; at++)

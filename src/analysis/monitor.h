@@ -80,6 +80,7 @@ const struct track *subject_track(const struct subject *subject, const char *sou
 /* NULL for the namespace and the host. */
 const char *subject_name(const struct subject *subject);
 bool subject_is_live_device(const struct subject *subject);
+bool subject_has_stats(const struct subject *subject);
 bool subject_has_several_queues(const struct subject *subject);
 /* Appends the names of the sources that it lacks. False if there are none. */
 bool subject_append_unsupported(struct buffer *out, const struct subject *subject);

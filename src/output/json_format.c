@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/losses.h"
 #include "output/report.h"
 #include "output/tree_fields.h"
 #include "util/alloc.h"
@@ -232,6 +233,71 @@ static json_object *new_node(const struct tree *tree, const struct tree_node *no
     return object;
 }
 
+/* The names of its stats, each once. */
+static json_object *new_evidence(const struct finding *finding)
+{
+    json_object *names = must_have(json_object_new_array());
+    for (size_t i = 0; i < finding->evidence_count; i++) {
+        const char *name = finding->evidence[i].decl->name;
+        size_t first = 0;
+        while (strcmp(finding->evidence[first].decl->name, name) != 0)
+            first++;
+        if (first == i)
+            must_succeed(json_object_array_add(names, new_text(name)));
+    }
+    return names;
+}
+
+static void put_explanation(json_object *object, const struct report *report,
+                            const struct finding *finding)
+{
+    struct buffer text = {0};
+    put(object, "evidence", new_evidence(finding));
+    finding_append_advice(&text, &report->from, finding);
+    put(object, "advice", new_text(buffer_text(&text)));
+    put(object, "cause", new_text(cause_of(finding)->id));
+    put(object, "message", new_text(cause_of(finding)->why));
+    buffer_clear(&text);
+    finding_append_evidence(&text, &report->from, finding);
+    put(object, "detail", new_text(buffer_text(&text)));
+    buffer_free(&text);
+}
+
+static json_object *new_finding(const struct report *report, const struct finding *finding)
+{
+    const struct cause *cause = cause_of(finding);
+    json_object *object = new_object_of(finding->subject);
+    put(object, "scope", new_text(source_scope_name(finding->scope)));
+    put(object, "dir", new_text(stat_dir_name(cause->dir)));
+    put(object, "stage", new_text(loss_stage_name(cause->stage)));
+    if (cause->intent != ONLY_A_WARNING) {
+        double rate = finding->amount.rate;
+        put(object, "packets", new_integer(finding->amount.count));
+        put(object, "rate", isnan(rate) ? NULL : new_number(format_decimal(rate)));
+        put_if_true(object, "lower_bound", finding->amount.flags & STAT_LOWER_BOUND);
+        put(object, "intended",
+            cause->intent == PERHAPS_INTENDED
+                ? NULL
+                : must_have(json_object_new_boolean(cause->intent == INTENDED)));
+    }
+    put_explanation(object, report, finding);
+    return object;
+}
+
+/* Warnings come last. */
+static void append_findings(struct buffer *out, const struct report *report)
+{
+    struct findings findings = losses_find(&report->from, NULL);
+    size_t at = 0;
+    buffer_puts(out, "],\"losses\":[");
+    for (; at < findings.count && cause_of(&findings.list[at])->intent != ONLY_A_WARNING; at++)
+        append_element(out, new_finding(report, &findings.list[at]));
+    buffer_puts(out, "],\"warnings\":[");
+    for (; at < findings.count; at++)
+        append_element(out, new_finding(report, &findings.list[at]));
+    findings_free(&findings);
+}
+
 static json_object *new_event(const struct event *event)
 {
     json_object *object = must_have(json_object_new_object());
@@ -272,6 +338,7 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     buffer_puts(out, "],\"events\":[");
     for (size_t i = 0; i < report->events->count; i++)
         append_element(out, new_event(&report->events->events[i]));
+    append_findings(out, report);
     buffer_printf(out, "],\"sampling\":{\"taken\":%llu,\"missed\":%llu}}\n",
                   (unsigned long long)monitor->ticks_taken,
                   (unsigned long long)monitor->ticks_missed);

@@ -13,7 +13,8 @@ struct report {
     const struct tree *tree; /* or NULL */
     const struct event_list *events;
     const char *namespace_name;
-    bool with_idle; /* in text; the other formats always have idle stats */
+    bool with_idle;  /* in text; the other formats always have idle stats */
+    bool is_closing; /* it sums up a run, so its text ends with the losses */
     bool with_meanings, with_wire;
 };
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/losses.h"
 #include "output/report.h"
 #include "output/text_table.h"
 #include "util/alloc.h"
@@ -185,6 +186,40 @@ static void write_lag(struct buffer *out, const struct rows *rows)
                      slowest->subject->label, slowest->decl->name, slowest->value.step_ms / 1e3);
 }
 
+static void write_finding(struct buffer *out, const struct report *report,
+                          const struct finding *finding)
+{
+    static const char *const intents[] = {"", " (may be intended)", " (intended)"};
+    const struct cause *cause = cause_of(finding);
+    if (cause->intent == ONLY_A_WARNING)
+        write_remark(out, "warning: %s: %s", finding_owner(finding), cause->title);
+    else
+        write_remark(out, "lost %s: %s %s %s: %s%s", delta_text(&finding->amount).text,
+                     finding_owner(finding), stat_dir_name(cause->dir),
+                     loss_stage_name(cause->stage), cause->title, intents[cause->intent]);
+    struct buffer text = {0};
+    finding_append_evidence(&text, &report->from, finding);
+    write_remark(out, "  why:  %s", cause->why);
+    write_remark(out, "  seen: %s", buffer_text(&text));
+    buffer_clear(&text);
+    finding_append_advice(&text, &report->from, finding);
+    write_remark(out, "  try:  %s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void write_losses(struct buffer *out, const struct report *report)
+{
+    struct findings findings = losses_find(&report->from, NULL);
+    for (size_t i = 0; i < findings.count; i++)
+        write_finding(out, report, &findings.list[i]);
+    if (findings.count == 0 || cause_of(findings.list)->intent == ONLY_A_WARNING)
+        write_remark(out, "no loss counted%s",
+                     losses_are_all_read(report->from.monitor, NULL)
+                         ? ""
+                         : ", but not every source could be read");
+    findings_free(&findings);
+}
+
 static struct short_text stamp(int64_t wall)
 {
     return format_short("%s%s", format_utc(wall).text, wall == NO_WALL_TIME ? "" : "  ");
@@ -208,6 +243,8 @@ static void write_text(struct buffer *out, const struct report *report, struct s
         const struct event *event = &report->events->events[i];
         write_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);
     }
+    if (report->is_closing)
+        write_losses(out, report);
 }
 
 const struct report_format text_format = {

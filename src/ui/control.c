@@ -71,6 +71,8 @@ static void open_row(struct view *view)
     const struct table *table = &view->tables[view->pane];
     if (!panes[view->pane]->number) {
         show_pane(view, view->covered_pane);
+    } else if (view->pane == PANE_LOSS) {
+        view->loss_in_full = !view->loss_in_full && table->row_count;
     } else if (table->row_count && view->pane == PANE_DEVICES) {
         show_pane(view, view->pane_of_tree_row);
     } else if (table->row_count && view->pane != PANE_EVENTS) {
@@ -84,6 +86,8 @@ static void go_back(struct view *view)
     enum filter_slot slot = panes[view->pane]->filter;
     if (!panes[view->pane]->number)
         show_pane(view, view->covered_pane);
+    else if (view->pane == PANE_LOSS && view->loss_in_full)
+        view->loss_in_full = false;
     else if (panes[view->pane]->has_table && filter_text(view->filters[slot])[0])
         view_set_filter(view, slot, NULL);
     else if (view_device_count(view) > 1)
@@ -92,7 +96,7 @@ static void go_back(struct view *view)
 
 static void start_filter(struct view *view)
 {
-    if (!panes[view->pane]->has_table)
+    if (!panes[view->pane]->has_table || view->pane == PANE_LOSS)
         show_pane(view, PANE_COUNTERS);
     prompt_for_filter(view);
 }

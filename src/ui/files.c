@@ -22,6 +22,7 @@ static int write_snapshot(const struct view *view, struct sink *sink, struct err
         .events = &view->from.monitor->events,
         .namespace_name = view->run->namespace_name,
         .with_idle = true,
+        .is_closing = true,
         .with_wire = view->wire,
     };
     int result = sink_write(sink, &report, error);

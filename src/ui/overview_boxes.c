@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/losses.h"
 #include "ui/pane.h"
 #include "util/alloc.h"
 
@@ -55,24 +56,15 @@ static size_t list_trouble(const struct view *view, struct rows *rows)
     return count;
 }
 
-static bool all_sources_answer(const struct view *view)
-{
-    const struct subject *subjects[] = {view->device,
-                                        monitor_subject(view->from.monitor, NO_DEVICE)};
-    for (size_t i = 0; i < COUNT_OF(subjects); i++)
-        for (size_t at = 0; subjects[i] && at < subjects[i]->track_count; at++)
-            if (subjects[i]->tracks[at].ended || block_is_failing(subjects[i]->tracks[at].block))
-                return false;
-    return true;
-}
-
 static void draw_no_trouble(const struct view *view, struct area area)
 {
     static const char *const names[] = {"rx_dropped", "rx_errors", "tx_dropped", "tx_errors"};
     struct pen verdict = area_take_line(&area);
     if (view_awaits_reading(view))
         pen_put(&verdict, ROLE_DIM, AWAITING_READING);
-    else if (!all_sources_answer(view))
+    else if (!subject_has_stats(view->device))
+        pen_put(&verdict, ROLE_DIM, "It has no counters of its own.");
+    else if (!losses_are_all_read(view->from.monitor, view->device))
         pen_put(&verdict, ROLE_WARN, "None among the counters that can be read.");
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");

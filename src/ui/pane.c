@@ -7,9 +7,10 @@ enum { NOTE_LINES = 2, FEW_CELLS = 16 };
 const struct pane *const panes[PANE_COUNT] = {
     [PANE_OVERVIEW] = &overview_pane, [PANE_COUNTERS] = &counters_pane,
     [PANE_QUEUES] = &queues_pane,     [PANE_HISTOGRAMS] = &histograms_pane,
-    [PANE_CPUS] = &cpus_pane,         [PANE_DEVICES] = &devices_pane,
-    [PANE_EVENTS] = &events_pane,     [PANE_SPANS] = &spans_pane,
-    [PANE_DETAILS] = &details_pane,   [PANE_HELP] = &help_pane,
+    [PANE_LOSS] = &loss_pane,         [PANE_CPUS] = &cpus_pane,
+    [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
+    [PANE_SPANS] = &spans_pane,       [PANE_DETAILS] = &details_pane,
+    [PANE_HELP] = &help_pane,
 };
 
 bool pane_has_tab(const struct view *view, enum pane_id id)

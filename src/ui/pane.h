@@ -19,8 +19,8 @@ struct pane {
 };
 
 extern const struct pane *const panes[PANE_COUNT];
-extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, cpus_pane,
-    devices_pane, events_pane, spans_pane, details_pane, help_pane;
+extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, loss_pane,
+    cpus_pane, devices_pane, events_pane, spans_pane, details_pane, help_pane;
 
 bool pane_has_tab(const struct view *view, enum pane_id id);
 

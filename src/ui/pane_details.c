@@ -1,4 +1,5 @@
 /* All about one stat. */
+#include "analysis/loss_tally.h"
 #include "ui/chart.h"
 #include "ui/pane.h"
 
@@ -66,6 +67,9 @@ static void draw(struct view *view, struct area area)
     row_append_label(&title, &row);
     row_append_meaning(&meaning, &row);
     describe(&facts, &row);
+    const struct cause *cause = &loss_causes[loss_cause_of(&view->from, &row)];
+    if (cause->title)
+        buffer_printf(&facts, " In Loss it goes towards \"%s\".", cause->title);
     struct area measure = area;
     measure.width -= 4;
     int height =

@@ -120,16 +120,21 @@ static void draw_tabs(struct view *view, struct pen line)
     int needed = 0;
     for (enum pane_id id = 0; panes[id]->number; id++)
         needed += pane_has_tab(view, id) ? (int)strlen(panes[id]->title) + 4 : 0;
-    int title_length = needed <= pen_room(&line) ? 16 : 4;
+    /* Tabs close up before their titles are cut. */
+    int tabs = 0;
+    for (enum pane_id id = 0; panes[id]->number; id++)
+        tabs += pane_has_tab(view, id);
+    bool is_tight = needed > pen_room(&line);
+    int title_length = needed - tabs <= pen_room(&line) ? 16 : 4;
     for (enum pane_id id = 0; panes[id]->number; id++) {
         if (!pane_has_tab(view, id))
             continue;
         struct short_text title =
             format_short("%.*s ", id == shown ? 16 : title_length, panes[id]->title);
-        struct pen tab = pen_take(&line, (int)strlen(title.text) + 3);
+        struct pen tab = pen_take(&line, (int)strlen(title.text) + 3 - is_tight);
         add_hotspot(view, tab, ACTION_PANE, panes[id]->number);
         tab.highlighted = id == shown;
-        pen_printf(&tab, ROLE_ACCENT, " %d ", panes[id]->number);
+        pen_printf(&tab, ROLE_ACCENT, is_tight ? "%d " : " %d ", panes[id]->number);
         pen_put(&tab, ROLE_PLAIN, title.text);
     }
 }

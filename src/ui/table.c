@@ -149,7 +149,7 @@ static void draw_headings(const struct table *table, struct pen line, struct buf
     const struct glyphs *glyphs = line.theme->glyphs;
     const char *arrow = table->descending ? glyphs->descending : glyphs->ascending;
     for (size_t at = 0; at < table->column_count; at++) {
-        bool sorted = at == table->sort_column;
+        bool sorted = at == table->sort_column && !table->columns[at].unsorted;
         buffer_clear(text);
         buffer_printf(text, "%s%s", table->columns[at].heading, sorted ? arrow : "");
         put_cell(cell_pen(table, line, at), table->columns[at].type,

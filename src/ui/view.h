@@ -11,6 +11,7 @@ enum pane_id {
     PANE_COUNTERS,
     PANE_QUEUES,
     PANE_HISTOGRAMS,
+    PANE_LOSS,
     PANE_CPUS,
     PANE_DEVICES,
     PANE_EVENTS,
@@ -63,6 +64,7 @@ struct view {
     bool flips_heat_map[PANE_COUNT]; /* from what suits the number of rows */
     enum tree_grouping grouping;
     bool every_queue;
+    bool loss_in_full;           /* the findings have the whole pane */
     uint32_t device_of_tree_row; /* under the cursor, when the tree was last drawn */
     enum pane_id pane_of_tree_row;
     uint64_t details_key;

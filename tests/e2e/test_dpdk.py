@@ -63,6 +63,20 @@ def count(stream, application, packets, total, **options):
     return stream.until_delta("ipackets", total, device=PORT)
 
 
+def test_losses_get_the_stages_that_there_are_counters_for(start):
+    port = Port().count(5)
+    port.own = {"rx_crc_errors": 0}
+    application = start(port)
+    with watch() as stream:
+        with application.lock:
+            port.basic.update(imissed=30, ierrors=4)
+            port.own = {"rx_crc_errors": 4}
+        stream.until_delta("imissed", 30)
+        losses = stream.next()["losses"]
+    assert [(loss["stage"], loss["packets"]) for loss in losses] == [("ring", 30), ("wire", 4)]
+    assert not any("ethtool" in loss["advice"] for loss in losses)
+
+
 @pytest.mark.parametrize("has_arrays", [True, False])
 def test_stats_are_exact_labelled_and_listed_once(start, has_arrays):
     port = Port(has_arrays=has_arrays).count(2**53 + 1, queue=1, size=1025).count(7, way="o")

@@ -15,7 +15,7 @@ from program import CHECKED, PATIENCE, wait_for
 
 pytestmark = pytest.mark.usefixtures("veth")
 
-PANES = dict(zip("1234678", ["Receive", "DELTA", "QUEUE", "p50", "SQUEEZE", "STATE", "MESSAGE"]))
+PANES = dict(zip("12345678", "Receive DELTA QUEUE p50 backlog SQUEEZE STATE MESSAGE".split()))
 
 
 def visit_panes(screen):
@@ -30,7 +30,7 @@ def test_resizing(launch):
     screen = launch("va", variables={"LINES": "10", "COLUMNS": "40"})
     screen.resize(200, 60)
     lines = screen.shows("Latest events").splitlines()
-    assert len(lines[3]) == 200 and "q quit" in lines[59]
+    assert len(lines[4]) == 200 and "q quit" in lines[59]
     screen.resize(50, 10)
     screen.shows("Window too small: 50x10")
     screen.resize(2, 2)
@@ -49,7 +49,7 @@ def test_suspending_gives_the_terminal_back_and_misses_nothing(launch):
     screen.resize(100, 30)
     screen.type("clear; fg; echo status=$?\n")
     screen.matches(r"rx_dropped +64")
-    screen.until(lambda text: len(text.splitlines()[3]) == 100)
+    screen.until(lambda text: len(text.splitlines()[4]) == 100)
     screen.quit()
 
 
@@ -128,7 +128,7 @@ def test_a_vanished_terminal_ends_it_even_if_sighup_is_ignored():
 
 def test_random_keys_and_sizes(launch, kernel):
     kernel.counters("va", {f"tx_queue_{n}_packets": n for n in range(40)} | {"rx_64_bytes_phy": 1})
-    choices = [*"12346789rm[] +-/<>Izvbeuwx?jkgG*!:\"é", "Enter", "Tab", "BTab", "PgUp", "PgDn"]
+    choices = [*"123456789rm[] +-/<>Izvbeuwx?jkgG*!:\"é", "Enter", "Tab", "BTab", "PgUp", "PgDn"]
     chance = random.Random(1)
     with SteadyTraffic("vb", 500):
         screen = launch(variables=kernel.variables)

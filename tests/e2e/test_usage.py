@@ -37,6 +37,8 @@ from program import ROOT, run
         ("lo --driver igb", "--driver goes only with --replay"),
         ("-N a -N b", "only one namespace"),
         ("--group colour", "'colour' is neither driver nor type"),
+        ("--fail-if rate>x", "--fail-if: 'rate>x' must end in a number"),
+        ("--fail-if a --fail-if b", "give one filter"),
         ("lo --", "must be followed by a command"),
     ],
 )

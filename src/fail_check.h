@@ -1,0 +1,19 @@
+/* --fail-if: remembers the stats that have matched at any report. */
+#ifndef FAIL_CHECK_H
+#define FAIL_CHECK_H
+
+#include "analysis/rows.h"
+
+/* All zeros is one that nothing has matched. */
+struct fail_check {
+    struct fail_match *matches; /* in order of key */
+    size_t count, capacity;
+    bool was_blind; /* a source was failing */
+};
+
+void fail_check_report(struct fail_check *check, const struct viewpoint *from,
+                       const struct filter *filter);
+/* Says on stderr what matched, and frees it. True if anything did. */
+bool fail_check_finish(struct fail_check *check);
+
+#endif
