@@ -11,10 +11,15 @@ enum nicstat_kind kind_to_public(enum stat_kind kind)
     return public_kinds[kind];
 }
 
+uint8_t kind_number(enum nicstat_kind kind)
+{
+    return (uint8_t)kind;
+}
+
 bool kind_from_public(uint64_t number, enum stat_kind *kind)
 {
     for (size_t i = 0; i < sizeof public_kinds / sizeof public_kinds[0]; i++) {
-        if (public_kinds[i] == number) {
+        if (kind_number(public_kinds[i]) == number) {
             *kind = (enum stat_kind)i;
             return true;
         }

@@ -7,7 +7,9 @@
 #include "stats/layout.h"
 
 enum nicstat_kind kind_to_public(enum stat_kind kind);
-/* False if there is no such kind. */
+/* What the file holds for a kind. */
+uint8_t kind_number(enum nicstat_kind kind);
+/* From its kind_number(). False if there is no such kind. */
 bool kind_from_public(uint64_t number, enum stat_kind *kind);
 /* Whether a stat of this kind that holds `raw` has had no value yet. */
 bool kind_is_unset(enum stat_kind kind, uint64_t raw);

@@ -32,13 +32,14 @@ struct nicstat_snapshot; /* a copy of an object's values at one moment */
 
 /* Declaring */
 
+/* No set of labels equals a kind, so swapping the two fails. The file holds the low byte. */
 enum nicstat_kind {
-    NICSTAT_COUNTER = 1,  /* add; only grows */
-    NICSTAT_GAUGE = 2,    /* add or set; a signed level, the sum of its shards */
-    NICSTAT_MIN = 3,      /* observe; absent until then */
-    NICSTAT_MAX = 4,      /* observe; absent until then */
-    NICSTAT_HIWMARK = 5,  /* the highest sample of a gauge; see nicstat_sample() */
-    NICSTAT_HISTOGRAM = 6 /* observe */
+    NICSTAT_COUNTER = 0x40000001,  /* add; only grows */
+    NICSTAT_GAUGE = 0x40000002,    /* add or set; a signed level, the sum of its shards */
+    NICSTAT_MIN = 0x40000003,      /* observe; absent until then */
+    NICSTAT_MAX = 0x40000004,      /* observe; absent until then */
+    NICSTAT_HIWMARK = 0x40000005,  /* the highest sample of a gauge; see nicstat_sample() */
+    NICSTAT_HISTOGRAM = 0x40000006 /* observe */
 };
 
 /* Labels, at most one of each group. What is left unsaid, a viewer reads from the name. */

@@ -61,7 +61,7 @@ static void put_stats(struct writer *writer, const struct nicstat_object *object
         const struct stat_decl *decl = &schema->layout->stats[id];
         const struct stat_facts *facts = &schema->facts[id];
         struct record record = {.type = RECORD_STAT, .count = FIELD_QUEUE + 1, .text = decl->name};
-        record.numbers[FIELD_KIND] = kind_to_public(decl->kind);
+        record.numbers[FIELD_KIND] = kind_number(kind_to_public(decl->kind));
         record.numbers[FIELD_LABELS] = facts->labels;
         record.numbers[FIELD_QUEUE] = (uint64_t)facts->queue + 1;
         if (decl->kind == STAT_HISTOGRAM) {

@@ -89,7 +89,8 @@ int nicstat_declare(struct nicstat_schema *schema, const char *name, enum nicsta
                     unsigned labels)
 {
     struct stat_decl decl = stat_declare(name, STAT_COUNTER, STAT_UNIT_COUNT);
-    if (kind == NICSTAT_HIWMARK || kind == NICSTAT_HISTOGRAM || !kind_from_public(kind, &decl.kind))
+    if (kind < NICSTAT_COUNTER || kind > NICSTAT_MAX ||
+        !kind_from_public(kind_number(kind), &decl.kind))
         return settle(schema, -EINVAL);
     int error = take_name(schema, name, labels);
     return settle(schema, error ? error : add(schema, &decl, labels));

@@ -127,6 +127,9 @@ TEST(a_bad_declaration_is_refused_and_fails_the_registration)
         {"a", NICSTAT_HIWMARK, 0, EINVAL},
         {"a", NICSTAT_COUNTER, NICSTAT_RX | NICSTAT_TX, EINVAL},
         {"a", NICSTAT_COUNTER, 1 << 20, EINVAL},
+        {"a", (enum nicstat_kind)NICSTAT_TX, NICSTAT_COUNTER, EINVAL},
+        {"a", (enum nicstat_kind)NICSTAT_RX, 0, EINVAL},
+        {"a", NICSTAT_COUNTER, NICSTAT_GAUGE, EINVAL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct bench bench = start(0);
