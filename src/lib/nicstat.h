@@ -66,8 +66,8 @@ void nicstat_schema_free(struct nicstat_schema *schema);
 
 /*
  * Each returns the new stat's id; ids count up from 0. A name is dotted, as in "rx.ring.full", and
- * holds no '/' or '@'. A repeated one is -EEXIST. The first failure sticks to the schema and fails
- * nicstat_register(), so one check there covers every declaration.
+ * holds none of / @ [ ]. A repeated one is -EEXIST. The first failure sticks to the schema and
+ * fails nicstat_register(), so one check there covers every declaration.
  */
 int nicstat_declare(struct nicstat_schema *schema, const char *name, enum nicstat_kind kind,
                     unsigned labels);
@@ -96,7 +96,7 @@ struct nicstat_object *nicstat_open(const char *path, unsigned slots);
 /* Frees the whole tree. The file stays, with the last values. */
 void nicstat_close(struct nicstat_object *root);
 
-/* The schema is copied. It and the category may be NULL. The name holds no '/'. */
+/* The schema is copied. It and the category may be NULL. The name holds no / or @. */
 struct nicstat_object *nicstat_register(struct nicstat_object *parent, const char *name,
                                         const char *category, const struct nicstat_schema *schema);
 /* Frees the object, all below it, and their shards. No thread may still be using them. */

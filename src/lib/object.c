@@ -136,7 +136,7 @@ static int enter_tree(struct nicstat_object *object)
 struct nicstat_object *nicstat_register(struct nicstat_object *parent, const char *name,
                                         const char *category, const struct nicstat_schema *schema)
 {
-    if (!parent || !name || !*name || strchr(name, '/'))
+    if (!parent || !name_is_well_formed(name, RESERVED_IN_OBJECTS))
         return fail_with(-EINVAL);
     struct nicstat_object *object = calloc(1, sizeof *object);
     if (!object)

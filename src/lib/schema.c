@@ -50,11 +50,30 @@ static int make_room(struct nicstat_schema *schema, size_t more)
     return 0;
 }
 
+static bool is_visible(char character)
+{
+    return (unsigned char)character > ' ' && character != '\x7f';
+}
+
+bool name_is_well_formed(const char *name, const char *reserved)
+{
+    if (!name || strpbrk(name, reserved))
+        return false;
+    for (;; name++) {
+        size_t length = strcspn(name, ".");
+        if (!length || !is_visible(name[0]) || !is_visible(name[length - 1]))
+            return false;
+        name += length;
+        if (!*name)
+            return true;
+    }
+}
+
 static int check_name(const struct nicstat_schema *schema, const char *name)
 {
     if (schema && schema->failure)
         return schema->failure;
-    return schema && name && *name && !strpbrk(name, "/@") ? 0 : -EINVAL;
+    return schema && name_is_well_formed(name, RESERVED_IN_STATS) ? 0 : -EINVAL;
 }
 
 static int settle(struct nicstat_schema *schema, int result)

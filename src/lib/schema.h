@@ -22,6 +22,13 @@ struct nicstat_schema {
     int failure;
 };
 
+/* These mark a path, a shard, and a queue, bucket or span in the names that we make. */
+#define RESERVED_IN_OBJECTS "/@"
+#define RESERVED_IN_STATS "/@[]"
+
+/* No part between dots is empty, or has a blank or a control at an end. Takes NULL. */
+bool name_is_well_formed(const char *name, const char *reserved);
+
 /* Of NULL, an empty one. NULL when out of memory. */
 struct nicstat_schema *schema_copy(const struct nicstat_schema *schema);
 /* Adds the first `count` stats of `from`. Returns 0 or -errno. */

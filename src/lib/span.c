@@ -47,7 +47,7 @@ static struct span *span_new(const struct nicstat_shard *shard, const char *name
 {
     const char *above = shard->running->span ? shard->running->span->path : "";
     size_t size = strlen(above) + (*above != '\0') + strlen(name) + 1;
-    if (!*name || strchr(name, '/'))
+    if (!name_is_well_formed(name, RESERVED_IN_STATS))
         return fail_with(-EINVAL);
     if (strlen(shard->object->path) + strlen("/span.max_ns[]@4095") + size > NAME_SIZE)
         return fail_with(-ENAMETOOLONG);

@@ -374,6 +374,36 @@ TEST(objects_have_unique_paths_and_give_their_room_back)
     stop(&bench);
 }
 
+TEST(a_name_that_could_pass_for_another_is_refused)
+{
+    static const struct {
+        const char *name;
+        bool suits_a_stat, suits_an_object;
+    } cases[] = {
+        {"a..b", false, false}, {".a", false, false},  {"a.", false, false},
+        {" a", false, false},   {"a\n", false, false}, {"a\x7f", false, false},
+        {"a .b", false, false}, {"a@0", false, false}, {"a[0", false, true},
+        {"a]", false, true},    {"a b.c", true, true}, {"01:00.0", true, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *name = cases[i].name;
+        int expected = cases[i].suits_a_stat ? 0 : -EINVAL;
+        struct bench bench = start(0);
+        struct nicstat_schema *flat = nicstat_schema_new();
+        struct nicstat_schema *nested = nicstat_schema_new();
+        assert_int_equal(nicstat_declare(flat, name, NICSTAT_COUNTER, 0), expected);
+        assert_int_equal(nicstat_nest(nested, name, bench.schema, 2), expected);
+        struct nicstat_shard *shard = nicstat_thread_shard(bench.object);
+        nicstat_time_spans(shard, true);
+        assert_int_equal(nicstat_begin(shard, name), expected);
+        assert_int_equal(nicstat_register(bench.root, name, NULL, NULL) != NULL,
+                         cases[i].suits_an_object);
+        nicstat_schema_free(flat);
+        nicstat_schema_free(nested);
+        stop(&bench);
+    }
+}
+
 TEST(a_torn_reading_is_outvoted)
 {
     static const struct {
@@ -399,4 +429,4 @@ RUN_TESTS(CASE(a_bad_declaration_is_refused_and_fails_the_registration),
           CASE(any_name_prints_as_text_and_counts_are_exact),
           CASE(spans_nest_and_stay_balanced_when_one_fails),
           CASE(objects_have_unique_paths_and_give_their_room_back),
-          CASE(a_torn_reading_is_outvoted))
+          CASE(a_name_that_could_pass_for_another_is_refused), CASE(a_torn_reading_is_outvoted))
