@@ -54,6 +54,13 @@ static bool is_ours(int fd)
            memcmp(magic, TRAILER_MAGIC_TEXT, sizeof magic) == 0;
 }
 
+/* As mkstemp() leaves it. Replacing it loses nothing. */
+static bool is_empty(int fd)
+{
+    struct stat file;
+    return fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0;
+}
+
 static bool is_at(int fd, const char *path)
 {
     struct stat opened;
@@ -68,7 +75,7 @@ static int replace(const char *path, const char *draft)
     int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT ? -EAGAIN : -errno;
-    int error = is_ours(fd) ? lock(fd) : -EEXIST;
+    int error = is_ours(fd) || is_empty(fd) ? lock(fd) : -EEXIST;
     if (!error && !is_at(fd, path))
         error = -EAGAIN;
     if (!error && rename(draft, path))

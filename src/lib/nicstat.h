@@ -90,7 +90,7 @@ int nicstat_schema_size(const struct nicstat_schema *schema);
  * Returns the root of a tree, which has no name or stats. The tree is published at `path`, best
  * under /dev/shm, unless that is NULL. `slots` is room for values, one for each stat of each shard:
  * at most 65,535, or 0 for 4,095. Fails with EBUSY if a live writer has the file, EEXIST if it is
- * not one of this library's, and ELOOP if it is a symbolic link.
+ * neither empty nor this library's, and ELOOP if it is a symbolic link.
  */
 struct nicstat_object *nicstat_open(const char *path, unsigned slots);
 /* Frees the whole tree. The file stays, with the last values. */

@@ -165,6 +165,12 @@ def test_a_writer_replaces_only_a_dead_writers_file():
     assert sorted(os.listdir()) == ["block", "link", "pipe", "precious"]
 
 
+def test_a_writer_replaces_an_empty_file():
+    BLOCK.touch()
+    with Writer(BLOCK, "register p x", "add p rx.packets 5"):
+        assert read_plain(BLOCK)["p/rx.packets@0"] == 5
+
+
 def test_later_additions_are_skipped_and_damage_is_refused():
     with Writer(BLOCK, "register a x", "register a/b x", "property a key value",
                 "add a/b rx.packets 5", "span a/b poll rx"):
