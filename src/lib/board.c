@@ -99,8 +99,11 @@ int board_open(struct board *board, const char *path, unsigned slots)
 void board_close(struct board *board)
 {
     /* A forked child that tidies up does not speak for its parent. */
-    if (board->base && board->pid == getpid())
+    bool is_owner = board->pid == getpid();
+    if (is_owner && board->base)
         VALUE_STORE(&board->trailer[TRAILER_CLOSED], 1);
+    if (is_owner && board->fd >= 0)
+        claim_release(board->fd);
     if (board->base)
         munmap(board->base, board->size);
     if (board->fd >= 0)

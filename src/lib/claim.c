@@ -23,6 +23,11 @@ static int lock(int fd)
     return errno == EAGAIN || errno == EACCES ? -EBUSY : -errno;
 }
 
+void claim_release(int fd)
+{
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
+}
+
 int claim_draft(const char *path, uint64_t token, char **draft)
 {
     if (asprintf(draft, "%s.%016" PRIx64, path, token) < 0)

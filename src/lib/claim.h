@@ -9,5 +9,7 @@
 int claim_draft(const char *path, uint64_t token, char **draft);
 /* Moves the finished draft to `path`. Returns 0 or -errno. */
 int claim_path(const char *path, const char *draft);
+/* Unlike close(), this unlocks the file even if a forked child still has it open. */
+void claim_release(int fd);
 
 #endif

@@ -93,7 +93,11 @@ int nicstat_schema_size(const struct nicstat_schema *schema);
  * neither empty nor this library's, and ELOOP if it is a symbolic link.
  */
 struct nicstat_object *nicstat_open(const char *path, unsigned slots);
-/* Frees the whole tree. The file stays, with the last values. */
+/*
+ * Frees the whole tree, and does nothing unless given its root. The file stays, with the last
+ * values. A tree belongs to the process that opened it: a forked child may only close it, which
+ * leaves the parent's file as it is.
+ */
 void nicstat_close(struct nicstat_object *root);
 
 /* The schema is copied. It and the category may be NULL. The name holds no / or @. */

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "lib/nicstat.h"
 #include "sources/shm_file.h"
@@ -39,6 +41,28 @@ static void stop(struct bench *bench)
 {
     nicstat_schema_free(bench->schema);
     nicstat_close(bench->root);
+}
+
+#define TEMPORARY "/tmp/nicstat-XXXXXX"
+
+static struct nicstat_object *open_temporary(char *path)
+{
+    assert_int_equal(close(mkstemp(path)), 0);
+    struct nicstat_object *root = nicstat_open(path, 255);
+    assert_non_null(root);
+    return root;
+}
+
+static uint64_t trailer_word(const char *path, enum trailer_word word)
+{
+    FILE *file = fopen(path, "rb");
+    uint16_t header[4];
+    uint64_t value;
+    assert_int_equal(fread(header, sizeof header, 1, file), 1);
+    fseek(file, header[2] * (header[1] + 8L) + word * 8L, SEEK_CUR);
+    assert_int_equal(fread(&value, sizeof value, 1, file), 1);
+    fclose(file);
+    return value;
 }
 
 static int64_t get(const struct nicstat_snapshot *snapshot, const char *name)
@@ -404,6 +428,43 @@ TEST(a_name_that_could_pass_for_another_is_refused)
     }
 }
 
+TEST(only_the_opener_closing_the_root_gives_up_the_file)
+{
+    char path[] = TEMPORARY;
+    struct nicstat_object *root = open_temporary(path);
+    struct nicstat_object *port = nicstat_register(root, "port", NULL, NULL);
+    nicstat_close(port);
+    nicstat_unregister(root);
+    assert_int_equal(nicstat_set_property(port, "still", "here"), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        nicstat_close(root);
+        _exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_int_equal(trailer_word(path, TRAILER_CLOSED), 0);
+    assert_fails(nicstat_open(path, 0), EBUSY);
+
+    int leash[2];
+    assert_int_equal(pipe(leash), 0);
+    pid_t idler = fork();
+    if (idler == 0) {
+        close(leash[1]);
+        _exit((int)read(leash[0], &status, 1));
+    }
+    nicstat_close(root);
+    assert_int_equal(trailer_word(path, TRAILER_CLOSED), 1);
+    root = nicstat_open(path, 0);
+    close(leash[0]);
+    close(leash[1]);
+    unlink(path);
+    assert_int_equal(waitpid(idler, NULL, 0), idler);
+    assert_non_null(root);
+    nicstat_close(root);
+}
+
 TEST(a_torn_reading_is_outvoted)
 {
     static const struct {
@@ -429,4 +490,6 @@ RUN_TESTS(CASE(a_bad_declaration_is_refused_and_fails_the_registration),
           CASE(any_name_prints_as_text_and_counts_are_exact),
           CASE(spans_nest_and_stay_balanced_when_one_fails),
           CASE(objects_have_unique_paths_and_give_their_room_back),
-          CASE(a_name_that_could_pass_for_another_is_refused), CASE(a_torn_reading_is_outvoted))
+          CASE(a_name_that_could_pass_for_another_is_refused),
+          CASE(only_the_opener_closing_the_root_gives_up_the_file),
+          CASE(a_torn_reading_is_outvoted))
