@@ -139,7 +139,7 @@ void board_give_back(struct board *board, uint64_t *values, size_t count)
     if (!values)
         return;
     for (size_t i = 0; i < count; i++)
-        board_unname(board, &values[i]);
+        __atomic_store_n(name_of(board, &values[i]), 0, __ATOMIC_SEQ_CST);
     memset(name_of(board, values), 0, count * NAME_SIZE);
     memset(values, 0, count * sizeof *values);
     memset(board->line_is_used + (values - board->values) / LINE_SLOTS, false, lines_for(count));
@@ -152,11 +152,6 @@ void board_name(struct board *board, const uint64_t *value, const char *name)
     for (size_t i = 1; name[i] && i < NAME_SIZE - 1; i++)
         __atomic_store_n(&slot[i], name[i], __ATOMIC_RELAXED);
     __atomic_store_n(slot, name[0], __ATOMIC_RELEASE);
-}
-
-void board_unname(struct board *board, const uint64_t *value)
-{
-    __atomic_store_n(name_of(board, value), 0, __ATOMIC_SEQ_CST);
 }
 
 bool board_is_named(const struct board *board, const uint64_t *value)

@@ -36,9 +36,8 @@ uint64_t *board_take(struct board *board, size_t count);
 /* Takes NULL. */
 void board_give_back(struct board *board, uint64_t *values, size_t count);
 
-/* These three need no lock. A plain reader sees only values that have a name. */
+/* These two need no lock. A plain reader sees only values that have a name. */
 void board_name(struct board *board, const uint64_t *value, const char *name);
-void board_unname(struct board *board, const uint64_t *value);
 bool board_is_named(const struct board *board, const uint64_t *value);
 
 /* From the first of these until the second succeeds, viewers disregard what they read. */

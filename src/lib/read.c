@@ -169,24 +169,20 @@ int nicstat_mark(struct nicstat_object *object, int mark)
     return error;
 }
 
-/* Its thread only ever stores a value that it has just observed, so this needs no lock with it. */
-static void forget(struct nicstat_object *object, uint64_t *value, enum stat_kind kind)
-{
-    if (kind != STAT_MIN && kind != STAT_MAX)
-        return;
-    VALUE_STORE(value, kind_first_value(kind));
-    board_unname(&object->tree->board, value);
-}
-
+/*
+ * A thread only ever stores a value that it has just observed, so this needs no lock with it. Names
+ * stay: removing one could hide a value stored meanwhile.
+ */
 static void forget_extremes(struct nicstat_object *object)
 {
     const struct stat_layout *layout = object->schema->layout;
     for (struct nicstat_shard *shard = object->shards; shard; shard = shard->next)
         for (size_t id = 0; id < layout->count; id++)
-            forget(object, &shard->head.values[id], layout->stats[id].kind);
+            if (layout->stats[id].kind == STAT_MIN || layout->stats[id].kind == STAT_MAX)
+                VALUE_STORE(&shard->head.values[id], kind_first_value(layout->stats[id].kind));
     for (struct span *span = object->spans; span; span = span->next)
         for (struct timer *timer = span->timers; timer; timer = timer->next_of_span)
-            forget(object, &timer->values[TIMER_MAX_NS], STAT_MAX);
+            VALUE_STORE(&timer->values[TIMER_MAX_NS], NO_MAX);
 }
 
 int nicstat_reset(struct nicstat_object *object)

@@ -70,6 +70,14 @@ def test_a_plain_reader_sees_live_values_and_nothing_that_has_none():
         assert not [name for name in read_plain(BLOCK) if name.startswith("a/b/")]
 
 
+def test_a_reset_leaves_a_plain_reader_the_name_of_a_min_or_max():
+    with Writer(BLOCK, "register p x", "observe p fastest 1", "observe p slowest 9",
+                "span p poll rx", "reset p"):
+        values = read_plain(BLOCK)
+    assert values["p/fastest@0"] == 2**63 - 1
+    assert values["p/slowest@0"] == values["p/span.max_ns[poll]@0"] == -2**63
+
+
 def test_new_shards_count_from_zero_and_a_reset_takes_nothing_from_a_viewer():
     with Writer(BLOCK, "register p x") as writer, Stream("shm:block") as stream:
         writer.do("add p rx.packets 5", "thread-add p rx.packets 2", "observe p slowest 9")
