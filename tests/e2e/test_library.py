@@ -270,6 +270,44 @@ def test_threads_do_not_race():
     assert (results[1].returncode, results[1].stderr) == (0, "")
 
 
+PLUGIN = """
+#include <nicstat.h>
+int use(void)
+{
+    struct nicstat_object *root = nicstat_open(NULL, 0);
+    int worked = nicstat_thread_shard(nicstat_register(root, "p", NULL, NULL)) != NULL;
+    nicstat_close(root);
+    return worked;
+}
+"""
+HOST = """
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+static void *visit(void *path)
+{
+    void *plugin = dlopen(path, RTLD_NOW);
+    printf("%d", ((int (*)(void))dlsym(plugin, "use"))());
+    dlclose(plugin);
+    return NULL;
+}
+int main(void)
+{
+    pthread_t thread;
+    return pthread_create(&thread, NULL, visit, "./plugin.so") || pthread_join(thread, NULL);
+}
+"""
+
+
+def test_a_thread_outlives_a_plugin_that_holds_the_library():
+    Path("plugin.c").write_text(PLUGIN)
+    Path("host.c").write_text(HOST)
+    output_of("cc", "-shared", "-fPIC", f"-I{ROOT}/src/lib", "-o", "plugin.so", "plugin.c",
+              ROOT / "build/libnicstat.a", "-pthread")
+    output_of("cc", "-o", "host", "host.c", "-pthread", "-ldl")
+    assert output_of("./host") == "1"
+
+
 CLIENT = """
 #include <nicstat.h>
 int main(void)
