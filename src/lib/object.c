@@ -9,7 +9,11 @@ struct nicstat_object *nicstat_open(const char *path, unsigned slots)
 {
     struct nicstat_object *root = calloc(1, sizeof *root);
     struct tree *tree = calloc(1, sizeof *tree);
+    /* A thread cancelled halfway would leave the file locked. */
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     int error = root && tree ? board_open(&tree->board, path, slots) : -ENOMEM;
+    pthread_setcancelstate(state, &state);
     if (error) {
         free(root);
         free(tree);
@@ -57,7 +61,10 @@ void nicstat_close(struct nicstat_object *root)
         next = object->next;
         object_free(object, false);
     }
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     board_close(&tree->board);
+    pthread_setcancelstate(state, &state);
     pthread_mutex_destroy(&tree->lock);
     free(tree);
 }

@@ -10,6 +10,7 @@
 
 struct tree {
     pthread_mutex_t lock;
+    int cancel_state; /* of the thread that holds the lock, from before it did */
     struct board board;
     uint64_t last_serial;
 };
@@ -81,14 +82,20 @@ struct nicstat_object {
     void (*read_stats)(struct ixy_device *, struct device_stats *);
 };
 
+/* A thread cancelled in a write to the file would keep the lock. */
 static inline void object_lock(struct nicstat_object *object)
 {
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     pthread_mutex_lock(&object->tree->lock);
+    object->tree->cancel_state = state;
 }
 
 static inline void object_unlock(struct nicstat_object *object)
 {
+    int state = object->tree->cancel_state;
     pthread_mutex_unlock(&object->tree->lock);
+    pthread_setcancelstate(state, &state);
 }
 
 /* Gives a value its name for plain readers. */

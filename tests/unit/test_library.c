@@ -465,6 +465,30 @@ TEST(only_the_opener_closing_the_root_gives_up_the_file)
     nicstat_close(root);
 }
 
+static void *register_while_cancelled(void *argument)
+{
+    struct bench *bench = argument;
+    pthread_cancel(pthread_self());
+    bench->object = nicstat_register(bench->root, "port", NULL, NULL);
+    pthread_testcancel();
+    return NULL;
+}
+
+TEST(a_cancellation_waits_until_the_lock_is_released)
+{
+    char path[] = TEMPORARY;
+    struct bench bench = {.root = open_temporary(path)};
+    unlink(path);
+    pthread_t thread;
+    void *result;
+    assert_int_equal(pthread_create(&thread, NULL, register_while_cancelled, &bench), 0);
+    pthread_join(thread, &result);
+    assert_ptr_equal(result, PTHREAD_CANCELED);
+    assert_non_null(bench.object);
+    assert_int_equal(nicstat_set_property(bench.object, "lock", "free"), 0);
+    stop(&bench);
+}
+
 TEST(a_torn_reading_is_outvoted)
 {
     static const struct {
@@ -492,4 +516,4 @@ RUN_TESTS(CASE(a_bad_declaration_is_refused_and_fails_the_registration),
           CASE(objects_have_unique_paths_and_give_their_room_back),
           CASE(a_name_that_could_pass_for_another_is_refused),
           CASE(only_the_opener_closing_the_root_gives_up_the_file),
-          CASE(a_torn_reading_is_outvoted))
+          CASE(a_cancellation_waits_until_the_lock_is_released), CASE(a_torn_reading_is_outvoted))
