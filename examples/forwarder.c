@@ -173,6 +173,20 @@ static void run_until_signalled(struct forwarder *forwarder)
         pthread_join(ways[i].thread, NULL);
 }
 
+static void print_port(const struct port *port, int number)
+{
+    struct nicstat_snapshot *last = must(nicstat_read(port->stats, NICSTAT_TOTAL), "read");
+    char *json;
+    size_t size;
+    FILE *memory = must(open_memstream(&json, &size), "print");
+    int error = nicstat_print(last, NICSTAT_JSON, memory);
+    check(!error, -error, "print");
+    fclose(memory);
+    printf("{\"port\":\"port%d\",\"stats\":%.*s}\n", number, (int)strcspn(json, "\n"), json);
+    free(json);
+    nicstat_snapshot_free(last);
+}
+
 int main(int argc, char **argv)
 {
     struct forwarder forwarder = {.spans = argc == 5 && strcmp(argv[4], "--spans") == 0};
@@ -196,9 +210,7 @@ int main(int argc, char **argv)
     run_until_signalled(&forwarder);
 
     for (int i = 0; i < 2; i++) {
-        struct nicstat_snapshot *last = nicstat_read(forwarder.ports[i].stats, NICSTAT_TOTAL);
-        nicstat_print(must(last, "read"), NICSTAT_JSON, stdout);
-        nicstat_snapshot_free(last);
+        print_port(&forwarder.ports[i], i);
         ring_close(&forwarder.ports[i].ring);
     }
     nicstat_close(root);

@@ -251,7 +251,9 @@ def test_the_monitors_counts_equal_the_frames_forwarded(namespace):
         assert seen.stat("rx.ring.peak", **port0)["value"] == 1024
         assert seen.stat("rx.ring.full", trouble="drop", **port0)["delta"] == 1500 - 1024
         forwarder.process.terminate()
-        assert json.loads(forwarder.listen())["rx.packets"] == 2700 + 1024
+        lines = [json.loads(forwarder.listen()) for _ in range(2)]
+        assert {line["port"]: line["stats"]["rx.packets"] for line in lines} == {
+            "port0": 2700 + 1024, "port1": 123}
 
 
 def test_threads_do_not_race():
