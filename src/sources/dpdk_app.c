@@ -119,16 +119,27 @@ static void announce_rebirth(const struct dpdk_app *app, const struct dpdk_devic
         snprintf(cause, sizeof cause, "the application restarted as PID %" PRIu64,
                  app->process.pid);
     else
-        text_copy(cause, sizeof cause,
-                  device->was_away ? "the port is back" : "the application reset its counters");
+        text_copy(cause, sizeof cause, "the port is back");
     event_add(roster_events(roster), EVENT_RESET, name_of(app, device).text,
               "%s; what was counted before is kept, and the rest counts from %s", cause,
               device->rebirth == REBORN_AT_ZERO ? "zero" : "this reading");
 }
 
-/* A NIC's registers may outlive a process, and a fall need not have reached zero. */
+/* A stopped port may answer with zeros, and then start from its old counts. */
+static void judge_zeros(struct dpdk_device *device, bool was_stopped)
+{
+    struct dpdk_port *port = &device->port;
+    if (!dpdk_basics_are_zero(&port->stats.basics))
+        device->is_unused = false;
+    else if ((was_stopped || port->info.is_stopped) && !device->is_unused)
+        dpdk_stats_disbelieve(&port->stats, "the port is stopped, and answers only zeros");
+}
+
+/* A NIC's registers may outlive a process. */
 static void read_device(struct dpdk_app *app, struct dpdk_device *device, struct dpdk_round *round)
 {
+    /* It may start between the replies that give its stats and its state. */
+    bool was_stopped = device->run == app->run && device->port.info.is_stopped;
     enum dpdk_port_news news = dpdk_port_read(&device->port, &app->client);
     device->missing_since = 0;
     if (news == DPDK_PORT_FAILED)
@@ -140,10 +151,13 @@ static void read_device(struct dpdk_app *app, struct dpdk_device *device, struct
     if (news == DPDK_PORT_REPLACED || !device->run) {
         device->is_fresh = at_zero;
         device->rebirth = NOT_REBORN;
-    } else if (news == DPDK_PORT_CLEARED || device->run != app->run || device->was_away) {
+    } else if (device->run != app->run || device->was_away) {
         device->rebirth = at_zero ? REBORN_AT_ZERO : REBORN_SOMEHOW;
         announce_rebirth(app, device, round->roster);
     }
+    if (news == DPDK_PORT_REPLACED || device->run != app->run)
+        device->is_unused = at_zero;
+    judge_zeros(device, was_stopped);
     device->run = app->run;
     device->was_away = false;
 }

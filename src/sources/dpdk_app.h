@@ -11,6 +11,7 @@ struct dpdk_device {
     uint64_t run;          /* of the application, at its latest reading; 0 before the first */
     bool was_away;         /* it has been missing from the list since then */
     int64_t missing_since; /* while other ports ran; or 0 */
+    bool is_unused;        /* it began at zero while we watched, and has counted nothing yet */
     bool is_listed, is_fresh;
     enum rebirth rebirth; /* until a probe takes it */
 };

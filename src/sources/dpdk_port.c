@@ -110,10 +110,9 @@ static enum dpdk_port_news take_replies(struct dpdk_port *port, struct dpdk_clie
                   "the reply to /ethdev/stats lacks a number for some basic stat");
         return DPDK_PORT_FAILED;
     }
-    const struct dpdk_basics before = port->stats.basics;
     size_t xstat_count = extended->value ? (size_t)json_object_object_length(extended->value) : 0;
     bool has_news = read_link(port, client) || xstat_count != port->xstat_count ||
-                    dpdk_basics_fall(&before, &basics);
+                    dpdk_basics_fell(&port->stats.basics, &basics);
     port->xstat_count = xstat_count;
     if (has_news)
         port->info_due = 0;
@@ -127,12 +126,7 @@ static enum dpdk_port_news take_replies(struct dpdk_port *port, struct dpdk_clie
     if (replaced)
         port->stats.proven = 0;
     dpdk_stats_take(&port->stats, basic, extended, port->info.rx_queues, port->info.tx_queues);
-    if (replaced)
-        return DPDK_PORT_REPLACED;
-    /* A stopped port may answer with zeros and then carry on from its old counts. */
-    return dpdk_basics_fall(&before, &port->stats.basics) == DPDK_ALL_FELL && !port->info.is_stopped
-               ? DPDK_PORT_CLEARED
-               : DPDK_PORT_READ;
+    return replaced ? DPDK_PORT_REPLACED : DPDK_PORT_READ;
 }
 
 enum dpdk_port_news dpdk_port_read(struct dpdk_port *port, struct dpdk_client *client)
@@ -150,9 +144,8 @@ enum dpdk_port_news dpdk_port_read(struct dpdk_port *port, struct dpdk_client *c
         news = take_replies(port, client, &basic, &extended);
     else
         text_copy(port->failure, sizeof port->failure, client->why);
-    struct buffer *caveats = &port->stats.caveats;
     if (news != DPDK_PORT_FAILED && caveat[0])
-        buffer_printf(caveats, "%s%s", caveats->length ? "; " : "", caveat);
+        dpdk_stats_warn(&port->stats, "%s", caveat);
     json_object_put(basic.value);
     json_object_put(extended.value);
     return news;

@@ -29,7 +29,6 @@ struct dpdk_port {
 enum dpdk_port_news {
     DPDK_PORT_FAILED,
     DPDK_PORT_READ,
-    DPDK_PORT_CLEARED,  /* read, and its counters have been reset */
     DPDK_PORT_REPLACED, /* read, and its number is now another device's */
 };
 

@@ -91,25 +91,20 @@ bool dpdk_basics_read(struct dpdk_basics *basics, const struct json_object *repl
     return true;
 }
 
-enum dpdk_fall dpdk_basics_fall(const struct dpdk_basics *before, const struct dpdk_basics *after)
+bool dpdk_basics_fell(const struct dpdk_basics *before, const struct dpdk_basics *after)
 {
-    size_t in_use = 0;
-    size_t fell = 0;
-    bool halved = false;
-    for (size_t i = 0; i < DPDK_BASICS; i++) {
-        in_use += before->values[i] != 0;
-        fell += after->values[i] < before->values[i];
-        halved |= after->values[i] < before->values[i] / 2;
-    }
-    /* A slight dip in the only counter in use has nothing to bear it out. */
-    if (fell == in_use && (fell > 1 || halved))
-        return DPDK_ALL_FELL;
-    return fell ? DPDK_SOME_FELL : DPDK_NONE_FELL;
+    for (size_t i = 0; i < DPDK_BASICS; i++)
+        if (after->values[i] < before->values[i])
+            return true;
+    return false;
 }
 
-static void add_caveat(struct dpdk_stats *stats, const char *format, ...) PRINTF_LIKE(2);
+bool dpdk_basics_are_zero(const struct dpdk_basics *basics)
+{
+    return !dpdk_basics_fell(basics, &(struct dpdk_basics){0});
+}
 
-static void add_caveat(struct dpdk_stats *stats, const char *format, ...)
+void dpdk_stats_warn(struct dpdk_stats *stats, const char *format, ...)
 {
     if (stats->caveats.length)
         buffer_puts(&stats->caveats, "; ");
@@ -162,8 +157,8 @@ static void add_queues(const struct taking *taking, enum stat_dir dir)
             break;
     }
     if (queue && queue < taking->queues[dir] && taking->queues[dir] != DPDK_QUEUES_UNKNOWN)
-        add_caveat(stats, "only %u of %u %s queues are counted", queue, taking->queues[dir],
-                   stat_dir_name(dir));
+        dpdk_stats_warn(stats, "only %u of %u %s queues are counted", queue, taking->queues[dir],
+                        stat_dir_name(dir));
 }
 
 /* Whether it is a queue's stat that has been listed, or is of a queue that does not exist. */
@@ -205,7 +200,7 @@ static void add_xstats(const struct taking *taking)
         add_stat(stats, name, stat);
     }
     if (unreadable)
-        add_caveat(stats, "%zu xstats have no number", unreadable);
+        dpdk_stats_warn(stats, "%zu xstats have no number", unreadable);
 }
 
 static unsigned bit_of(const struct dpdk_stat *stat)
@@ -239,9 +234,9 @@ static void withhold_what_is_not_kept(struct dpdk_stats *stats)
         no_queues |= stat->role == DPDK_OF_QUEUE && stat->field <= OPACKETS;
     }
     if (no_bytes)
-        add_caveat(stats, "the driver counts no bytes");
+        dpdk_stats_warn(stats, "the driver counts no bytes");
     if (no_queues)
-        add_caveat(stats, "the driver does not count by queue");
+        dpdk_stats_warn(stats, "the driver does not count by queue");
 }
 
 /* Totals must be of the same moment as their queues, so they come from the same reply. */
@@ -273,7 +268,7 @@ void dpdk_stats_take(struct dpdk_stats *stats, const struct dpdk_reply *basic,
     stats->shape = HASH_START;
     buffer_clear(&stats->caveats);
     if (extended->seems_cut)
-        add_caveat(stats, "DPDK probably cut the xstats short, so the last may be missing");
+        dpdk_stats_warn(stats, "DPDK probably cut the xstats short, so the last may be missing");
     choose_basics(stats, taking.arrays != NULL, basic, extended);
     for (size_t i = 0; i < DPDK_BASICS; i++)
         add_stat(stats, basic_fields[i].name,
@@ -326,6 +321,16 @@ void dpdk_stats_declare(const struct dpdk_stats *stats, struct stat_layout *layo
         else
             declare_known(stat, &listed, layout);
     name_reader_finish(&reader);
+}
+
+void dpdk_stats_disbelieve(struct dpdk_stats *stats, const char *why)
+{
+    for (size_t i = 0; i < stats->count; i++)
+        if (stats->list[i].role == DPDK_OF_DRIVER)
+            stats->list[i].reading.present = false;
+        else
+            stats->list[i].reading.value = NOT_KEPT;
+    dpdk_stats_warn(stats, "%s", why);
 }
 
 void dpdk_stats_free(struct dpdk_stats *stats)

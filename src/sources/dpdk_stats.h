@@ -31,15 +31,18 @@ struct dpdk_stats {
     struct buffer caveats;
 };
 
-enum dpdk_fall { DPDK_NONE_FELL, DPDK_SOME_FELL, DPDK_ALL_FELL };
-
 /* False if the reply to /ethdev/stats lacks any. */
 bool dpdk_basics_read(struct dpdk_basics *basics, const struct json_object *reply);
-enum dpdk_fall dpdk_basics_fall(const struct dpdk_basics *before, const struct dpdk_basics *after);
+bool dpdk_basics_fell(const struct dpdk_basics *before, const struct dpdk_basics *after);
+bool dpdk_basics_are_zero(const struct dpdk_basics *basics);
 
 /* `basic` must have passed dpdk_basics_read(); `extended` may have no value. */
 void dpdk_stats_take(struct dpdk_stats *stats, const struct dpdk_reply *basic,
                      const struct dpdk_reply *extended, uint32_t rx_queues, uint32_t tx_queues);
+/* Adds a caveat to the latest reading. */
+void dpdk_stats_warn(struct dpdk_stats *stats, const char *format, ...) PRINTF_LIKE(2);
+/* Makes all of the latest reading absent. */
+void dpdk_stats_disbelieve(struct dpdk_stats *stats, const char *why);
 void dpdk_stats_declare(const struct dpdk_stats *stats, struct stat_layout *layout);
 void dpdk_stats_free(struct dpdk_stats *stats);
 

@@ -53,7 +53,7 @@ def test_a_restart_keeps_the_device_and_its_counts(start, ending):
         stream.until(lambda seen: "has ended" in (seen.source("dpdk", PORT)["message"] or ""))
         second = start()
         second.command("start")
-        assert send(stream, 300, 400).stat("ipackets")["value"] == 300
+        assert send(stream, 60, 160).stat("ipackets")["value"] == 60
     [event] = stream.events("reset")
     assert f"restarted as PID {second.process.pid}" in event["message"]
     assert not stream.events("removed")
@@ -66,8 +66,8 @@ def test_clearing_the_stats_keeps_what_was_counted(start):
         send(stream, 100, 100)
         # While it polls, the driver may write a queue's old count back over the zero.
         pmd.command("stop\nclear port stats all\nstart")
-        stream.until(lambda seen: any("reset its" in e["message"] for e in seen["events"]))
-        assert send(stream, 300, 400).stat("ipackets")["value"] == 300
+        stream.until_event("reset")
+        assert send(stream, 60, 160).stat("ipackets")["value"] == 60
 
 
 def test_discovery_finds_those_that_start_later(start):

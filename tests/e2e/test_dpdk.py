@@ -172,26 +172,50 @@ def test_a_counter_that_returns_after_a_restart_is_a_new_one(start):
     assert len(stream.events("reset")) == 1
 
 
-def test_a_reset_that_is_soon_overtaken_loses_nothing_after_it(start):
-    application = start(Port().count(100))
+@pytest.mark.parametrize("packets, total", [(50, 50), (10**6 + 5, 5)])
+def test_after_zeros_a_return_to_the_old_level_is_no_growth(start, packets, total):
+    application = start(Port(NIC).count(10**6))
     with watch() as stream:
-        count(stream, application, 10, 10)
         with application.lock:
             application.ports[0].clear()
-        stream.until(lambda seen: any("reset its" in e["message"] for e in seen["events"]))
-        assert count(stream, application, 500, 510).stat("ipackets")["lower_bound"]
+        stream.until_event("reset")
+        for _ in range(5):
+            stream.next()
+        assert count(stream, application, packets, total).stat("ipackets")["lower_bound"]
+        count(stream, application, 10, total + 10)
 
 
-def test_one_counters_dip_or_a_stopped_ports_zeros_are_no_reset(start):
-    port = Port().count(1000)
-    application = start(port)
+def set_running(application, running, packets=0):
+    with application.lock:
+        port = application.ports[0]
+        port.clear()
+        port.count(packets).info["dev_started"] = int(running)
+        port.link = {"status": "UP" if running else "DOWN"}
+
+
+def test_a_stopped_ports_zeros_are_absent(start):
+    application = start(Port(NIC))
+    set_running(application, False)
     with watch() as stream:
-        for packets, size, started in [(0, 100, 1), (1000, 100, 1), (0, 0, 0), (1001, 101, 1)]:
-            with application.lock:
-                port.basic.update(ipackets=packets, ibytes=size * 1000)
-                port.info["dev_started"] = started
-            seen = stream.until(lambda seen: seen.stat("ipackets").get("value") == packets)
-        assert seen.delta("ipackets") == 1
+        assert until_message(stream, "is stopped").stat("ipackets").get("value") is None
+        set_running(application, True, 10**6)
+        stream.until(lambda seen: seen.find("ipackets", value=10**6))
+        count(stream, application, 15, 15)
+        set_running(application, False)
+        until_message(stream, "is stopped")
+        set_running(application, True, 10**6 + 20)
+        stream.until_delta("ipackets", 20)
+
+
+def test_a_new_virtual_port_counts_from_zero_though_it_starts_late(start):
+    start(Port(), prefix="other")
+    port = Port()
+    port.info["dev_started"] = 0
+    with watch("dpdk:") as stream:
+        application = start(port)
+        stream.until_delta("ipackets", 0, device=PORT)
+        set_running(application, True, 42)
+        stream.until_delta("ipackets", 42, device=PORT)
 
 
 def test_ports_have_gaps_and_come_and_go(start):
