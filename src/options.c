@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "sources/roster.h"
 #include "util/alloc.h"
@@ -118,13 +119,52 @@ static const struct source *source_of_target(const char *text)
     return NULL;
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat ours;
+    struct stat theirs;
+    return stat(path, &ours) == 0 && stat(other, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+           ours.st_ino == theirs.st_ino;
+}
+
+/* A command may be yet to make the file, so its name in its directory is compared too. */
+static bool is_same_path(const char *path, const char *other)
+{
+    const char *const paths[] = {path, other};
+    const char *names[2];
+    struct buffer directories[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const char *slash = strrchr(paths[i], '/');
+        names[i] = slash ? slash + 1 : paths[i];
+        buffer_printf(&directories[i], "%.*s.", (int)(names[i] - paths[i]), paths[i]);
+    }
+    bool is_same =
+        is_same_file(path, other) ||
+        (strcmp(names[0], names[1]) == 0 && is_same_file(directories[0].data, directories[1].data));
+    buffer_free(&directories[0]);
+    buffer_free(&directories[1]);
+    return is_same;
+}
+
+static bool includes(const struct source *source, const char *text, const char *other)
+{
+    return strcmp(text, other) == 0 ||
+           (source->includes ? source->includes : is_same_path)(text, other);
+}
+
+/* A device that two targets found would be counted twice. */
 static void add_userspace_target(struct options *options, const struct source *source,
                                  const char *text)
 {
+    struct target *targets = options->userspace_targets;
     for (size_t i = 0; i < options->userspace_target_count; i++)
-        if (options->userspace_targets[i].source == source &&
-            strcmp(options->userspace_targets[i].text, text) == 0)
+        if (targets[i].source == source && includes(source, targets[i].text, text))
             return;
+    size_t kept = 0;
+    for (size_t i = 0; i < options->userspace_target_count; i++)
+        if (targets[i].source != source || !includes(source, text, targets[i].text))
+            targets[kept++] = targets[i];
+    options->userspace_target_count = kept;
     *APPEND(options->userspace_targets, options->userspace_target_count,
             options->userspace_target_capacity) =
         (struct target){source, text, options->command != NULL, options->take_counts};

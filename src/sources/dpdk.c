@@ -145,6 +145,14 @@ static int dpdk_attach(void *shared, const struct target *target, struct error *
     return FAIL(error, "dpdk:%.256s at %.512s: %s", app->label, app->path, app->client.why);
 }
 
+/* A prefix also stands for its further sockets, PREFIX:1 and so on. */
+static bool dpdk_includes(const char *text, const char *other)
+{
+    size_t length = strlen(text);
+    return length == 0 ||
+           (strncmp(text, other, length) == 0 && (!other[length] || other[length] == ':'));
+}
+
 static void forget_ended(struct dpdk_source *source)
 {
     size_t ended = 0;
@@ -254,6 +262,7 @@ const struct source dpdk_source = {
     .open = dpdk_open,
     .close = dpdk_close,
     .attach = dpdk_attach,
+    .includes = dpdk_includes,
     .survey = dpdk_survey,
     .describe = dpdk_describe,
     .sample = dpdk_sample,

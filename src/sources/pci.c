@@ -1,5 +1,6 @@
 /* The statistics registers of an Intel NIC that no kernel driver is using. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "sources/pci_registers.h"
 #include "sources/roster.h"
@@ -69,6 +70,14 @@ static int pci_attach(void *shared, const struct target *target, struct error *e
         pci_registers_link(&pci->device, &pci->link, &pci->failure))
         return FAIL(error, "pci:%s: %.900s", pci->address.text, pci->failure.text);
     return 0;
+}
+
+static bool pci_includes(const char *text, const char *other)
+{
+    struct short_text ours;
+    struct short_text theirs;
+    return pci_address_parse(text, &ours) && pci_address_parse(other, &theirs) &&
+           strcmp(ours.text, theirs.text) == 0;
 }
 
 static void pci_survey(void *shared, struct roster *roster)
@@ -164,6 +173,7 @@ const struct source pci_source = {
     .open = pci_open,
     .close = pci_close,
     .attach = pci_attach,
+    .includes = pci_includes,
     .survey = pci_survey,
     .describe = pci_describe,
     .sample = pci_sample,

@@ -84,6 +84,8 @@ struct source {
      */
     int (*attach)(void *shared, const struct target *target, struct error *error);
     void (*survey)(void *shared, struct roster *roster);
+    /* Optional: whether one target takes in all of another. Without it, they are paths. */
+    bool (*includes)(const char *text, const char *other);
     /* Optional: once a round before the probes, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
     /* Declares the stats in an empty layout. If it has none for now, it shows as unsupported. */

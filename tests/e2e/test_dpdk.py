@@ -374,3 +374,11 @@ def test_the_overview_and_queues_count_everything_once(start, launch, runtime):
     terminal.press("7")
     assert "≥" not in terminal.matches(r"dpdk:app/0 .* 17 ").string
     terminal.quit()
+
+
+@pytest.mark.parametrize("targets", ["dpdk: dpdk:app", "dpdk:app dpdk:", "dpdk:app:1 dpdk:app"])
+def test_targets_that_overlap_find_each_port_once(start, targets):
+    start(Port())
+    start(Port(), suffix=":1")
+    seen = report("--list", *targets.split())
+    assert [source["device"] for source in seen["sources"]] == [PORT, "dpdk:app:1/0"]
