@@ -101,6 +101,18 @@ static void add_carrier(struct carriers *carriers, int master)
     carriers->exist = true;
 }
 
+/* Which ports are its members is not known, so any of its program's may be. */
+static bool may_repeat_ports(const struct device *device, const struct stacked_device *devices,
+                             size_t count)
+{
+    const char *slash = device->is_over_ports ? strrchr(device->name, '/') : NULL;
+    for (size_t i = 0; slash && i < count; i++)
+        if (!devices[i].device->is_over_ports &&
+            strncmp(devices[i].device->name, device->name, (size_t)(slash + 1 - device->name)) == 0)
+            return true;
+    return false;
+}
+
 void stacking_choose(const struct device_list *links, struct stacked_device *devices, size_t count)
 {
     struct link_state *states = xcalloc(links->tie_count + 1, sizeof *states);
@@ -116,8 +128,8 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
     for (size_t i = 0; i < count; i++) {
         const struct device *device = devices[i].device;
         const struct link_state *state = &states[place_of(links, device->ifindex)];
-        devices[i].is_held = state->is_held;
-        devices[i].is_counted = !state->is_held && !state->is_covered &&
+        devices[i].is_held = state->is_held || may_repeat_ports(device, devices, count);
+        devices[i].is_counted = !devices[i].is_held && !state->is_covered &&
                                 !is_far_end_of_port(links, states, device->ifindex);
         if (devices[i].is_counted && may_carry_tunnels(device))
             add_carrier(&carriers, stacking_tie(links, device->ifindex).master);

@@ -7,7 +7,7 @@
 struct stacked_device {
     const struct device *device;
     bool is_counted;
-    bool is_held; /* by a master whose counters hold all of its own, drops too */
+    bool is_held; /* the counters of others hold all of its own, drops too */
 };
 
 /* All zeros if the link is not known. */

@@ -28,9 +28,10 @@ struct device {
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
-    bool born;         /* created, with its counters at zero, while we watched */
-    uint32_t revision; /* rises with every link event */
-    uint32_t restarts; /* rises when it goes down or up */
+    bool is_over_ports; /* it repeats the counts of some other ports named PROGRAM/... like it */
+    bool born;          /* created, with its counters at zero, while we watched */
+    uint32_t revision;  /* rises with every link event */
+    uint32_t restarts;  /* rises when it goes down or up */
 };
 
 /* A link's byte counters should leave out the FCS, but some drivers pass on the MAC's own. */

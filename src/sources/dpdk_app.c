@@ -226,6 +226,7 @@ static void enrol(const struct dpdk_app *app, const struct dpdk_device *device,
                            .category = "dpdk",
                            .link = device->port.link,
                            .real_speed_mbit = details.speed_nominal ? 0 : details.speed_mbit,
+                           .is_over_ports = dpdk_port_is_over_ports(&device->port),
                            .is_fresh = device->is_fresh,
                        });
 }

@@ -35,6 +35,12 @@ bool dpdk_port_starts_at_zero(const struct dpdk_port *port)
     return driver && !driver->over_ports;
 }
 
+bool dpdk_port_is_over_ports(const struct dpdk_port *port)
+{
+    const struct virtual_driver *driver = driver_of(port);
+    return driver && driver->over_ports;
+}
+
 struct device_details dpdk_port_details(const struct dpdk_port *port)
 {
     const struct dpdk_info *info = &port->info;

@@ -36,6 +36,8 @@ enum dpdk_port_news dpdk_port_read(struct dpdk_port *port, struct dpdk_client *c
 
 /* Its driver counts in the application's own memory, so each run begins at zero. */
 bool dpdk_port_starts_at_zero(const struct dpdk_port *port);
+/* It passes on the counters of other ports, as a bond does. */
+bool dpdk_port_is_over_ports(const struct dpdk_port *port);
 struct device_details dpdk_port_details(const struct dpdk_port *port);
 
 #endif

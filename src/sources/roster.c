@@ -105,6 +105,7 @@ void roster_add(struct roster *roster, const struct roster_entry *entry)
     }
     device->up = device->ethernet = entry->link != ROSTER_NO_LINK;
     device->carrier = carrier;
+    device->is_over_ports = entry->is_over_ports;
     device->real_speed_mbit = entry->real_speed_mbit;
     device->parent_id = parent_id < device->id ? parent_id : 0;
     text_copy_ends(device->name, sizeof device->name, entry->name);

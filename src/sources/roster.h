@@ -17,6 +17,7 @@ struct roster_entry {
     const char *category; /* copied; may be NULL */
     enum roster_link link;
     uint32_t real_speed_mbit; /* only if it truly limits the counters; or 0 */
+    bool is_over_ports;       /* as in a device */
     bool is_fresh;            /* its counters began at zero since the previous survey */
 };
 

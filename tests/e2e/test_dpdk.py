@@ -382,3 +382,16 @@ def test_targets_that_overlap_find_each_port_once(start, targets):
     start(Port(), suffix=":1")
     seen = report("--list", *targets.split())
     assert [source["device"] for source in seen["sources"]] == [PORT, "dpdk:app:1/0"]
+
+
+def test_the_total_leaves_out_a_bond_beside_its_members(start):
+    member, bond, lone = Port(NIC), Port("net_bonding0"), Port("net_bonding0")
+    first, second = start(member, bond), start(lone, prefix="lone")
+    with Stream("dpdk:", "--tree") as stream:
+        with first.lock, second.lock:
+            for port in (member, bond, lone):
+                port.count(50).basic["imissed"] = 2
+        seen = stream.until(lambda seen: len(seen.find("imissed", delta=2)) == 3
+                            and len(seen.find("ipackets", delta=50)) == 3)
+    assert (seen["tree"][-1]["rx_packets"], seen["tree"][-1]["rx_drops"]) == (100, 4)
+    assert "total leaves out dpdk:app/1 (" in run("dpdk:", "--tree", "--", "true").stdout
