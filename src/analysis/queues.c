@@ -42,7 +42,7 @@ static void list_queue_counters(struct builder *builder)
         for (size_t i = 0; i < track_stat_count(track); i++) {
             const struct stat_decl *decl = track_decl(track, i);
             if (decl->queue == STAT_NONE || !decl->dir || decl->kind != STAT_COUNTER ||
-                decl->cpu != STAT_NONE)
+                decl->cpu != STAT_NONE || decl->shard_of != STAT_NONE)
                 continue;
             struct row row = row_at(builder->from, device, track, i);
             if (track_lists(track, &row.value))

@@ -38,7 +38,8 @@ static void list_whole_counters(struct rows *rows, const struct viewpoint *from,
         for (size_t i = 0; track != subject_track(device, "qdisc") && i < track_stat_count(track);
              i++) {
             const struct stat_decl *decl = track_decl(track, i);
-            if (decl->dir == dir && decl->queue == STAT_NONE && decl->priority == STAT_NONE)
+            if (decl->dir == dir && decl->queue == STAT_NONE && decl->priority == STAT_NONE &&
+                decl->shard_of == STAT_NONE)
                 *APPEND(rows->list, rows->count, rows->capacity) = row_at(from, device, track, i);
         }
     }

@@ -52,64 +52,66 @@ static int compare_id(const void *key, const void *element)
     return (id > other) - (id < other);
 }
 
-/* Of a program's object: the nearest one above it that is in the tree, or NO_PARENT. */
-static int find_owner(const struct builder *builder, const struct subject *object)
+/* Of a program's object: the nearest one above it among the devices, or NO_PARENT. */
+static int find_owner(const struct monitor *monitor, const struct tree *devices,
+                      const struct subject *object)
 {
-    const struct tree *all = &builder->all;
-    while (object && object->device.parent_id && all->device_count) {
-        const struct tree_node *owner = bsearch(&object->device.parent_id, all->nodes,
-                                                all->device_count, sizeof *owner, compare_id);
-        if (owner)
-            return (int)(owner - all->nodes);
-        object = monitor_subject(builder->from->monitor, object->device.parent_id);
+    const struct subject *above = object;
+    while (above && above->device.parent_id) {
+        const struct tree_node *owner = bsearch(&above->device.parent_id, devices->nodes,
+                                                devices->count, sizeof *owner, compare_id);
+        if (owner && (object->removed || !owner->subject->removed))
+            return (int)(owner - devices->nodes);
+        above = monitor_subject(monitor, above->device.parent_id);
     }
     return NO_PARENT;
 }
 
 /*
- * Where an object has no such counter of its own, it shows the sum of those below it. They were
- * found after it, so going backwards meets them first.
+ * Each object takes in those below it, which were found after it, so going backwards meets them
+ * first. Removed devices get no row, so the topmost of those go straight to the total.
  */
-static void roll_up_objects(struct tree *all, struct tree_node *sums, const int *owners)
+static void roll_up_objects(const struct viewpoint *from, struct tree *devices,
+                            struct tree_node *total)
 {
-    for (size_t at = all->device_count; at-- > 0;) {
-        struct tree_node *node = &all->nodes[at];
-        for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
-            for (size_t i = 0; i < NODE_FIGURES; i++)
-                if (!node->figures[dir][i].flags)
-                    node->figures[dir][i] = sums[at].figures[dir][i];
-        if (owners[at] != NO_PARENT)
-            node_add_figures(&sums[owners[at]], node);
+    struct tree_node *sums = xcalloc(devices->count, sizeof *sums);
+    for (size_t at = 0; at < devices->count; at++)
+        sums[at] = node_new(NODE_GROUP, "");
+    for (size_t at = devices->count; at-- > 0;) {
+        struct tree_node *node = &devices->nodes[at];
+        const struct device *device = &node->subject->device;
+        node_cover_figures(node, &sums[at]);
+        int owner = find_owner(from->monitor, devices, node->subject);
+        if (owner != NO_PARENT)
+            node_add_figures(&sums[owner], node);
+        else if (node->subject->removed && device->origin == ORIGIN_USERSPACE &&
+                 !device->is_over_ports)
+            node_add_figures(total, node);
+        else if (node->subject->removed) /* It may have been stacked on one that is counted. */
+            node_miss_figures(total, node);
     }
+    free(sums);
 }
 
-/* What a removed device counted is in no row, so the sums are short by it. */
 static void add_devices(struct builder *builder, struct tree_node *total)
 {
     const struct monitor *monitor = builder->from->monitor;
     struct tree *all = &builder->all;
-    struct tree removed = {0};
     for (size_t at = 0; at < monitor->subject_count; at++) {
         const struct subject *device = &monitor->subjects[at];
         if (!subject_name(device) || !passes(builder, device))
             continue;
         struct tree_node node = node_of_device(builder->from, device);
-        tree_append(device->removed ? &removed : all, &node);
+        tree_append(all, &node);
     }
-    all->device_count = all->count;
-    struct tree_node *sums = xcalloc(all->count, sizeof *sums);
+    roll_up_objects(builder->from, all, total);
+    for (size_t i = 0; i < all->count; i++)
+        if (!all->nodes[i].subject->removed)
+            all->nodes[all->device_count++] = all->nodes[i];
+    all->count = all->device_count;
     builder->owners = xcalloc(all->count, sizeof *builder->owners);
-    for (size_t i = 0; i < all->count; i++) {
-        sums[i] = node_new(NODE_GROUP, "");
-        builder->owners[i] = find_owner(builder, all->nodes[i].subject);
-    }
-    for (size_t i = 0; i < removed.count; i++) {
-        int owner = find_owner(builder, removed.nodes[i].subject);
-        node_miss_figures(owner == NO_PARENT ? total : &sums[owner], &removed.nodes[i]);
-    }
-    roll_up_objects(all, sums, builder->owners);
-    free(sums);
-    tree_free(&removed);
+    for (size_t i = 0; i < all->count; i++)
+        builder->owners[i] = find_owner(monitor, all, all->nodes[i].subject);
 }
 
 /* With NO_PARENT, any device is. */

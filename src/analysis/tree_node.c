@@ -1,8 +1,10 @@
 #include "analysis/tree_node.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/cover.h"
 #include "analysis/queues.h"
 #include "analysis/traffic.h"
 #include "stats/combine.h"
@@ -70,6 +72,35 @@ void node_miss_figures(struct tree_node *sum, const struct tree_node *part)
                 sum->figures[dir][i].flags |= STAT_LOWER_BOUND;
 }
 
+void node_cover_figures(struct tree_node *node, const struct tree_node *below)
+{
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        for (size_t i = 0; i < NODE_FIGURES; i++) {
+            struct stat_value *own = &node->figures[dir][i];
+            if (!own->flags)
+                *own = below->figures[dir][i];
+            else if ((i == NODE_DROPS || i == NODE_ERRORS) && below->figures[dir][i].flags)
+                *own = cover_larger(*own, below->figures[dir][i]);
+        }
+    }
+}
+
+/* One that is gone, or has yet to count, must not make the rate of a sum unknown. */
+static void settle_rates(struct tree_node *node)
+{
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        for (size_t i = 0; i < NODE_FIGURES; i++) {
+            struct stat_value *value = &node->figures[dir][i];
+            bool is_unused =
+                node->subject->device.born && value->raw == 0 &&
+                (value->flags & (STAT_PRESENT | STAT_CHANGED | STAT_LOWER_BOUND)) == STAT_PRESENT;
+            if (isnan(value->rate) && (value->flags & STAT_COUNTED) &&
+                (node->subject->removed || is_unused))
+                value->rate = 0;
+        }
+    }
+}
+
 struct tree_node node_of_device(const struct viewpoint *from, const struct subject *device)
 {
     struct tree_node node = node_new(NODE_DEVICE, device->label);
@@ -86,6 +117,8 @@ struct tree_node node_of_device(const struct viewpoint *from, const struct subje
     struct stat_value *drops = &node.figures[STAT_TX][NODE_DROPS];
     if (subject_track(device, "link"))
         *drops = stat_add_counts(*drops, traffic_qdisc_drops(from, device));
+    if (device->device.origin == ORIGIN_USERSPACE)
+        settle_rates(&node);
     return node;
 }
 

@@ -58,6 +58,8 @@ void node_adopt(struct tree_node *node, const struct tree *tree, size_t parent);
 
 /* A part that is not being read makes the rate of the whole unknown. */
 void node_add_figures(struct tree_node *sum, const struct tree_node *part);
+/* Takes the figures that it lacks from those below it. Of drops and errors, takes the larger. */
+void node_cover_figures(struct tree_node *node, const struct tree_node *below);
 /* Makes lower bounds of the figures to which a part that is left out would have added. */
 void node_miss_figures(struct tree_node *sum, const struct tree_node *part);
 

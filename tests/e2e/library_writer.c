@@ -77,6 +77,13 @@ static int do_register(struct order *order)
     return *order->object ? 0 : -errno;
 }
 
+/* An object with no stats. */
+static int do_group(struct order *order)
+{
+    *order->object = nicstat_register(order->writer->root, order->path, NULL, NULL);
+    return *order->object ? 0 : -errno;
+}
+
 static int do_unregister(struct order *order)
 {
     nicstat_unregister(*order->object);
@@ -168,6 +175,7 @@ static int obey(struct order *order)
         int (*act)(struct order *order);
     } verbs[] = {
         {"register", do_register},
+        {"group", do_group},
         {"unregister", do_unregister},
         {"property", do_property},
         {"add", do_add},
