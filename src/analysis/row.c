@@ -166,10 +166,25 @@ static void append_number_label(struct buffer *out, const char *name, const char
         buffer_printf(out, "[%s=%" PRId32 "]", label, number);
 }
 
+/* A driver's buckets are plain counters, whose bounds were read from their names. */
+static void append_bounds(struct buffer *out, const struct stat_decl *decl)
+{
+    const struct stat_bucket *bucket = &decl->bucket;
+    if (decl->kind != STAT_HISTOGRAM || !bucket->present)
+        return;
+    buffer_printf(out, "[%" PRIu64, bucket->low);
+    if (bucket->high == UINT64_MAX)
+        buffer_puts(out, "+");
+    else if (bucket->high != bucket->low)
+        buffer_printf(out, "-%" PRIu64, bucket->high);
+    buffer_puts(out, "]");
+}
+
 void row_append_label(struct buffer *out, const struct row *row)
 {
     const struct stat_decl *decl = row->decl;
     buffer_puts(out, decl->name);
+    append_bounds(out, decl);
     append_number_label(out, decl->name, "queue", decl->queue);
     append_number_label(out, "", "cpu", decl->cpu);
     append_number_label(out, decl->name, "priority", decl->priority);

@@ -4,6 +4,7 @@ import struct
 import subprocess
 import sys
 
+from blocks import Writer
 from network import send
 from program import CHECKED, PATIENCE
 
@@ -43,3 +44,19 @@ def test_more_stats_than_a_block_holds_are_refused(tmp_path):
     result = subprocess.run([CHECKED, "-r", "dump", "-o", "raw"], capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (1, "")
     assert "a raw block holds 65535 stats" in result.stderr
+
+
+def test_a_librarys_block_has_totals_and_bounds_but_no_shards():
+    with Writer("block", "register p x", "add p rx.packets 5", "thread-add p rx.packets 2",
+                "add p level -3", "observe p rx.size 65"):
+        [block] = blocks("shm:block", "--list")
+    values = dict(block)
+    assert not [name for name in values if "shard" in name]
+    assert (values["rx.packets"], values["level"]) == (7, 2**64 - 3)
+    assert [pair for pair in block if pair[0].startswith("rx.size")] == [
+        ("rx.size[0-64]", 0), ("rx.size[65-127]", 1), ("rx.size[128+]", 0)]
+
+
+def test_a_name_that_says_its_bounds_stays_as_it_is(tmp_path):
+    (tmp_path / "dump").write_text("rx_size_65_to_127: 1\nrx_1024_to_max_packets: 2\n")
+    assert list(blocks("-r", "dump")) == [[("rx_size_65_to_127", 1), ("rx_1024_to_max_packets", 2)]]
