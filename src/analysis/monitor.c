@@ -196,7 +196,7 @@ static void give_name(struct monitor *monitor, struct subject *taker, const char
             snprintf(old->label, sizeof old->label, "%s (%s %u)", old->device.name,
                      old->device.ifindex ? "ifindex" : "number",
                      old->device.ifindex ? (unsigned)old->device.ifindex
-                                         : old->device.id & 0xffffff);
+                                         : old->device.id % IDS_PER_TARGET);
     }
     text_copy(taker->label, sizeof taker->label, name);
 }

@@ -9,6 +9,9 @@
 
 enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33 };
 
+/* The ids of one target's devices begin at a multiple of this. */
+#define IDS_PER_TARGET (UINT32_C(1) << 24)
+
 enum device_origin {
     ORIGIN_KERNEL,
     ORIGIN_SAVED,     /* known only from saved text, which tells no index, state or MTU */

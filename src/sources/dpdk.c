@@ -205,19 +205,13 @@ static void give_details(struct probe *probe, const struct dpdk_app *app,
     text_copy(probe->details.version, sizeof probe->details.version, app->process.version);
     probe->has_details = true;
 
-    const struct short_text pid = format_short("%" PRIu64, app->process.pid);
-    const struct short_text mtu = format_short("%u", port->info.mtu);
-    const char *const properties[][2] = {
-        {"pid", pid.text},
-        {"address", port->info.address},
-        {"mtu", port->info.mtu ? mtu.text : ""},
-        {"socket", app->path},
-    };
     struct buffer *out = &((struct dpdk_source *)probe->shared)->properties;
     buffer_clear(out);
-    for (size_t i = 0; i < COUNT_OF(properties); i++)
-        for (size_t part = 0; part < 2 && properties[i][1][0]; part++)
-            buffer_append(out, properties[i][part], strlen(properties[i][part]) + 1);
+    properties_add(out, "pid", format_short("%" PRIu64, app->process.pid).text);
+    properties_add(out, "address", port->info.address);
+    if (port->info.mtu)
+        properties_add(out, "mtu", format_short("%u", port->info.mtu).text);
+    properties_add(out, "socket", app->path);
     probe->properties = out;
 }
 

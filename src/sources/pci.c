@@ -97,11 +97,6 @@ static void pci_survey(void *shared, struct roster *roster)
     roster_add(roster, &entry);
 }
 
-static void add_property(struct buffer *properties, const char *key, const char *value)
-{
-    buffer_printf(properties, "%s%c%s%c", key, '\0', value, '\0');
-}
-
 static enum source_status pci_describe(struct probe *probe, struct stat_layout *layout)
 {
     struct pci *pci = probe->shared;
@@ -109,9 +104,9 @@ static enum source_status pci_describe(struct probe *probe, struct stat_layout *
     pci_registers_declare(identity, layout);
     pci->described = *identity;
     buffer_clear(&pci->properties);
-    add_property(&pci->properties, "model", identity->model->name);
-    add_property(&pci->properties, "id",
-                 format_short("%04x:%04x", identity->vendor, identity->device).text);
+    properties_add(&pci->properties, "model", identity->model->name);
+    properties_add(&pci->properties, "id",
+                   format_short("%04x:%04x", identity->vendor, identity->device).text);
     probe->properties = &pci->properties;
     return SOURCE_OK;
 }

@@ -7,7 +7,6 @@
 #include "util/text.h"
 
 #define FIRST_ID (UINT32_C(1) << 31)
-#define IDS_EACH (UINT32_C(1) << 24)
 
 struct member {
     struct device device;
@@ -19,15 +18,15 @@ struct roster {
     size_t count, capacity;
     size_t last_found; /* surveys tend to repeat their order */
     uint32_t next_id, end_id;
-    bool started, keeps_all, ran_out;
+    bool started, ran_out;
     struct event_list events;
 };
 
 struct roster *roster_new(uint32_t number)
 {
     struct roster *roster = xcalloc(1, sizeof *roster);
-    roster->next_id = FIRST_ID + number * IDS_EACH;
-    roster->end_id = roster->next_id + IDS_EACH;
+    roster->next_id = FIRST_ID + number * IDS_PER_TARGET;
+    roster->end_id = roster->next_id + IDS_PER_TARGET;
     return roster;
 }
 
@@ -38,11 +37,6 @@ void roster_free(struct roster *roster)
     event_list_free(&roster->events);
     free(roster->members);
     free(roster);
-}
-
-void roster_keep(struct roster *roster)
-{
-    roster->keeps_all = true;
 }
 
 struct event_list *roster_events(struct roster *roster)
@@ -65,7 +59,8 @@ static struct member *admit(struct roster *roster, const struct roster_entry *en
     if (roster->next_id == roster->end_id) {
         if (!roster->ran_out)
             event_add(&roster->events, EVENT_OVERFLOW, entry->name,
-                      "it and later devices are not watched, as %u have come and gone", IDS_EACH);
+                      "it and later devices are not watched, as %u have come and gone",
+                      IDS_PER_TARGET);
         roster->ran_out = true;
         return NULL;
     }
@@ -117,7 +112,7 @@ struct device_list *roster_end_survey(struct roster *roster)
     size_t kept = 0;
     for (size_t i = 0; i < roster->count; i++) {
         struct member *member = &roster->members[i];
-        if (member->listed || roster->keeps_all)
+        if (member->listed)
             roster->members[kept++] = (struct member){.device = member->device};
         else
             event_add(&roster->events, EVENT_REMOVED, member->device.name,
@@ -125,7 +120,6 @@ struct device_list *roster_end_survey(struct roster *roster)
     }
     roster->count = kept;
     roster->started = true;
-    roster->keeps_all = false;
     struct device_list *list = device_list_new(kept);
     for (size_t i = 0; i < kept; i++)
         list->devices[i] = roster->members[i].device;

@@ -23,10 +23,8 @@ struct roster_entry {
 
 struct roster;
 
-/* For a source's survey(). A device that it does not add is removed, unless it calls keep(). */
+/* For a source's survey(). A device that it does not add is removed. */
 void roster_add(struct roster *roster, const struct roster_entry *entry);
-/* Says that this survey could not see everything, as while an application restarts. */
-void roster_keep(struct roster *roster);
 /* Where to add events of the source's own. */
 struct event_list *roster_events(struct roster *roster);
 

@@ -18,6 +18,12 @@ enum source_status probe_say(struct probe *probe, enum source_status status, con
     return status;
 }
 
+void properties_add(struct buffer *properties, const char *key, const char *value)
+{
+    if (value[0])
+        buffer_printf(properties, "%s%c%s%c", key, '\0', value, '\0');
+}
+
 enum source_status probe_errno(struct probe *probe, int error, const char *what)
 {
     bool lacking = error == EOPNOTSUPP || error == ENOENT || error == EAFNOSUPPORT;

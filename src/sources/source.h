@@ -103,6 +103,9 @@ enum source_status probe_errno(struct probe *probe, int error, const char *what)
 /* For a request that failed with ENODEV, which a detached device answers too. */
 enum source_status probe_no_device(struct probe *probe, const char *what);
 
+/* Does nothing if the value is empty. */
+void properties_add(struct buffer *properties, const char *key, const char *value);
+
 /* When to ask again what a device supports: on a link event, and rarely else. Zeroed, it is due. */
 struct recheck {
     int64_t at;
