@@ -58,7 +58,7 @@ int batch_loop(struct run *run)
     }
     const struct monitor *monitor = run->monitor;
     if (batch.started && (monitor->subject_count == 0 || !subject_name(monitor->subjects))) {
-        complain("no matching interface existed at any reading");
+        complain("no matching device existed at any reading");
         run->failed = true;
     }
     return batch.command.exit_status;

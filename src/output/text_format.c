@@ -121,6 +121,9 @@ static void append_tree_cell(struct buffer *out, const void *context, size_t at,
         buffer_puts(out, node->name);
     } else if (column == 1) {
         const char *driver = node->type == NODE_DEVICE ? subject_driver(node->subject) : "";
+        /* A kind of link names its driver, but a program's category does not. */
+        if (driver[0] && node->subject->device.origin == ORIGIN_USERSPACE)
+            driver = node->subject->details.driver;
         buffer_puts(out, driver[0] ? driver : "-");
     } else {
         const struct stat_value *figures =

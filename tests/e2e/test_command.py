@@ -36,7 +36,7 @@ def test_a_script_needs_no_first_line(tmp_path):
 
 
 def test_a_glob_that_never_matched_is_a_failure():
-    assert "no matching interface" in run("x*", "--", "true", status=1).stderr
+    assert "no matching device" in run("x*", "--", "true", status=1).stderr
 
 
 def test_a_device_removed_by_the_command_is_not_said_to_have_counted_nothing():

@@ -65,3 +65,9 @@ def test_a_new_object_that_has_not_counted_has_a_rate_to_add():
         writer.do("register g/a x")
         seen = stream.until(lambda seen: node(seen, "g/a").get("rx_packets") == 0)
         assert node(seen, "g")["rx_packets_rate"] == node(seen)["rx_packets_rate"] == 0
+
+
+def test_a_category_is_not_shown_as_a_driver():
+    with Writer(BLOCK, "register p port"):
+        text = run("shm:block", "--tree", "--", "true").stdout
+    assert ["p", "-"] in [line.split()[:2] for line in text.splitlines()]
