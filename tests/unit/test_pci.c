@@ -490,7 +490,14 @@ TEST(link_state_and_speed)
     }
 }
 
-RUN_TESTS(CASE(addresses_are_spelt_as_in_sysfs),
+static void two_spellings_of_an_address_are_one_target(void **state)
+{
+    (void)state;
+    assert_true(pci_source.includes("0000:0a:00.1", "0a:00.1"));
+    assert_false(pci_source.includes("0000:0a:00.1", "0a:00.0"));
+}
+
+RUN_TESTS(CASE(addresses_are_spelt_as_in_sysfs), CASE(two_spellings_of_an_address_are_one_target),
           CASE(of_several_faults_the_one_that_explains_most_is_told),
           CASE(only_drivers_known_to_leave_the_registers_alone_are_accepted),
           CASE(a_second_viewer_is_refused), CASE(the_bar_is_mapped_read_only),
