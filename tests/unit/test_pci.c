@@ -490,9 +490,8 @@ TEST(link_state_and_speed)
     }
 }
 
-static void two_spellings_of_an_address_are_one_target(void **state)
+TEST(two_spellings_of_an_address_are_one_target)
 {
-    (void)state;
     assert_true(pci_source.includes("0000:0a:00.1", "0a:00.1"));
     assert_false(pci_source.includes("0000:0a:00.1", "0a:00.0"));
 }
