@@ -49,8 +49,6 @@ static void close_shm(void *shared)
     free(shm);
 }
 
-static const char damaged[] = "the records in its trailer are damaged";
-
 static int attach(void *shared, const struct target *target, struct error *error)
 {
     struct shm *shm = shared;
@@ -62,10 +60,11 @@ static int attach(void *shared, const struct target *target, struct error *error
                    ? 0
                    : FAIL(error, "shm:%.512s: %s", target->text, shm->file.problem);
     struct shm_objects objects = {0};
-    bool ok = !shm->file.shape.has_trailer || shm_objects_of_records(&objects, &shm->file);
+    struct error why;
+    bool ok = !shm->file.shape.has_trailer || shm_objects_of_records(&objects, &shm->file, &why);
     shm_objects_free(&objects);
     shm->is_readable = true;
-    return ok ? 0 : FAIL(error, "shm:%.512s: %s", target->text, damaged);
+    return ok ? 0 : FAIL(error, "shm:%.512s: %.400s", target->text, why.text);
 }
 
 /* Repeated names are told apart by their order alone, so one that moves may be another. */
@@ -142,9 +141,10 @@ static bool follow_described(struct shm *shm, bool was_readable, struct event_li
     const struct shm_file *file = &shm->file;
     if (file->revision != shm->revision) {
         struct shm_objects objects = {0};
-        if (!shm_objects_of_records(&objects, file)) {
+        struct error why;
+        if (!shm_objects_of_records(&objects, file, &why)) {
             shm_objects_free(&objects);
-            text_copy(shm->message, sizeof shm->message, damaged);
+            text_copy(shm->message, sizeof shm->message, why.text);
             return false;
         }
         announce_rebirths(shm, &objects, events);
@@ -244,7 +244,7 @@ static enum source_status sample(struct probe *probe, struct stat_reading *readi
     probe->properties = &object->properties;
     if (!shm->is_readable)
         return probe_say(probe, SOURCE_FAILED, "%s", shm->message);
-    if (state->revision != shm->revision)
+    if (state->revision != shm->revision || count != object->layout->count)
         return SOURCE_CHANGED;
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
         probe->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;

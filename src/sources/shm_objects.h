@@ -34,7 +34,8 @@ void shm_objects_free(struct shm_objects *objects);
 
 /* These two fill in an empty list. */
 void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *file);
-/* shm_records.c. False if the records are damaged. */
-bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file);
+/* shm_records.c. False, with the reason, if the records cannot be used. */
+bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file,
+                            struct error *error);
 
 #endif

@@ -21,6 +21,7 @@ struct record {
 struct parser {
     const struct shm_file *file;
     struct shm_objects *objects;
+    struct error *error;
     size_t rows;
 
     /* Of the latest object, until it ends. */
@@ -30,6 +31,8 @@ struct parser {
     size_t shard_count, shard_capacity;
     bool is_shared;
 };
+
+#define REFUSE(parser, ...) (FAIL((parser)->error, __VA_ARGS__) == 0)
 
 static const char *take_text(const unsigned char **at, const unsigned char *end)
 {
@@ -221,6 +224,9 @@ static bool take_object(struct parser *parser, const struct record *record)
     struct buffer path = {0};
     buffer_printf(&path, "%s%s%s", parent, above ? "/" : "", record->text);
     struct shm_object *object = shm_objects_add(objects, path.data, record->more);
+    for (const struct shm_object *other = objects->list; other < object; other++)
+        if (other->key == object->key)
+            return REFUSE(parser, "its trailer lists the object %s twice", object->name);
     object->serial = record->numbers[0];
     object->parent_key = above ? objects->list[above - 1].key : 0;
     return true;
@@ -265,9 +271,11 @@ static bool take(struct parser *parser, const struct record *record)
            takers[record->type](parser, record);
 }
 
-bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file)
+bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file,
+                            struct error *error)
 {
-    struct parser parser = {.file = file, .objects = objects};
+    struct parser parser = {.file = file, .objects = objects, .error = error};
+    (void)FAIL(error, "the records in its trailer are damaged");
     bool ok = true;
     for (size_t offset = 0; ok && offset < file->description_size;) {
         struct record record;

@@ -1,6 +1,7 @@
-"""The shm source on plain blocks from other writers."""
+"""The shm source on plain blocks and trailers from other writers."""
 
 import os
+import struct
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,27 @@ from program import Stream, report, run
 
 BLOCK = Path("block")
 GOOD = plain_block({"rx_packets": 100, "tx_packets": 200, "resets": 3})
+OBJECT, PROPERTY, STAT, SHARED, SHARD, SPAN = range(1, 7)
+COUNTER, HIWMARK = 1, 5
+
+
+def record(kind, *fields):
+    body = b"".join(struct.pack("<Q", field) if isinstance(field, int) else field.encode() + b"\0"
+                    for field in fields)
+    body += bytes(-len(body) % 8)
+    numbers = sum(isinstance(field, int) for field in fields)
+    return struct.pack("<HHI", kind, numbers, 8 + len(body)) + body
+
+
+def write_described(*records):
+    """Each of its 64 slots holds its own number."""
+    body = b"".join(records)
+    words = struct.pack("<8Q", 1, 72, 2, len(body), 7, 1, 1, 0)
+    BLOCK.write_bytes(plain_block(("", n) for n in range(64)) + b"\x89NICSTAT" + words + body)
+
+
+def refusal():
+    return run("--list", "shm:block", status=1).stderr
 
 
 def until_state(stream, state):
@@ -108,3 +130,10 @@ def test_counts_follow_names_as_slots_come_and_go():
         assert stream.next().delta("a") == 2
         overwrite(BLOCK, plain_block([("new", 500), ("a", 12), ("", 1), ("same", 900)]))
         assert until_value(stream, "same", 900)["delta"] == 0
+
+
+def test_an_object_listed_twice_is_refused():
+    write_described(record(OBJECT, 1, 0, "a"), record(STAT, COUNTER, "x"), record(SHARED, 0),
+                    record(OBJECT, 2, 0, "b"), record(OBJECT, 3, 0, "a"),
+                    *(record(STAT, COUNTER, f"x{n}") for n in range(20)), record(SHARED, 16))
+    assert "object a twice" in refusal()

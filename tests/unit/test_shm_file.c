@@ -50,7 +50,7 @@ static void read_despite(void (*interfere)(void *values), const char *name, uint
 
     struct shm_objects objects = {0};
     assert_true(was_read && !scene.interfere);
-    assert_true(shm_objects_of_records(&objects, &scene.file));
+    assert_true(shm_objects_of_records(&objects, &scene.file, &(struct error){0}));
     assert_string_equal(objects.list[0].name, name);
     assert_int_equal(scene.file.values[objects.list[0].taps[0].slot], count);
     shm_objects_free(&objects);
