@@ -114,8 +114,11 @@ static void follow_plain(struct shm *shm, bool was_readable, struct event_list *
         text_copy(shm->message, sizeof shm->message,
                   "the block was replaced; counting on from here");
     } else if (file->shape.spare) {
-        snprintf(shm->message, sizeof shm->message, "%jd bytes after the block are ignored",
-                 (intmax_t)file->shape.spare);
+        snprintf(shm->message, sizeof shm->message, "%jd bytes after the block are ignored%s",
+                 (intmax_t)file->shape.spare,
+                 file->shape.spare == (off_t)file->shape.name_size
+                     ? "; it is read as having no title"
+                     : "");
     }
     shm->has_ended = false;
 }

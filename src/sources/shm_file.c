@@ -13,6 +13,7 @@
 #include "util/alloc.h"
 
 enum { PATIENT_TRIES = 40, HASTY_TRIES = 2, MOST_NAME_BYTES = 64 << 20, SMALLEST_PAGE = 4096 };
+enum { MOST_SPARE_READ = 1 << 16 };
 
 enum outcome { DONE, UNSETTLED, REFUSED };
 
@@ -102,16 +103,29 @@ static unsigned char *scratch(struct shm_file *file, size_t size)
     return file->scratch;
 }
 
-/* A header that understates the block would have us take names for values. */
 static bool fits_a_larger_block(const struct shm_shape *shape)
 {
     size_t spare = (size_t)shape->spare;
-    if (!spare || (shape->end + shape->spare) % SMALLEST_PAGE == 0)
-        return false;
     for (size_t size = 2 * shape->value_size; size <= sizeof(uint64_t); size *= 2)
         if (spare == shape->slots * (size - shape->value_size))
             return true;
     return spare % (shape->name_size + shape->value_size) == 0;
+}
+
+/* A header that understates the block would have us take names for values. Zeros are padding. */
+static enum outcome check_spare(struct shm_file *file, const struct shm_shape *shape, off_t size)
+{
+    bool fits_a_title = shape->spare == (off_t)shape->name_size;
+    if (!shape->spare || size % SMALLEST_PAGE == 0 || !(fits_a_title || fits_a_larger_block(shape)))
+        return DONE;
+    size_t length = shape->spare < MOST_SPARE_READ ? (size_t)shape->spare : MOST_SPARE_READ;
+    unsigned char *spare = scratch(file, length);
+    enum outcome outcome = read_at(file, spare, length, shape->end);
+    if (outcome || (!spare[0] && memcmp(spare, spare + 1, length - 1) == 0))
+        return outcome;
+    return say(file, UNSETTLED, "its header describes %jd bytes, but its size of %jd is that of %s",
+               (intmax_t)shape->end, (intmax_t)size,
+               fits_a_title ? "a block with a title, which is not supported" : "a larger block");
 }
 
 static enum outcome read_tail(struct shm_file *file, struct shm_shape *shape, off_t size)
@@ -121,20 +135,9 @@ static enum outcome read_tail(struct shm_file *file, struct shm_shape *shape, of
     enum outcome outcome =
         shape->spare < (off_t)sizeof magic ? DONE : read_at(file, magic, sizeof magic, shape->end);
     shape->has_trailer = memcmp(magic, TRAILER_MAGIC_TEXT, sizeof magic) == 0;
-    if (shape->has_trailer) {
+    if (shape->has_trailer)
         shape->spare = 0;
-    } else if (shape->spare == (off_t)shape->name_size) {
-        /* Abacus puts a title before the names. */
-        shape->names_at += shape->spare;
-        shape->values_at += shape->spare;
-        shape->end += shape->spare;
-        shape->spare = 0;
-    }
-    if (!outcome && fits_a_larger_block(shape))
-        return say(file, UNSETTLED,
-                   "its header describes %jd bytes, but its size of %jd is that of a larger block",
-                   (intmax_t)shape->end, (intmax_t)size);
-    return outcome;
+    return outcome ? outcome : check_spare(file, shape, size);
 }
 
 static enum outcome read_shape(struct shm_file *file, off_t size, struct shm_shape *shape)
@@ -165,8 +168,7 @@ static enum outcome read_shape(struct shm_file *file, off_t size, struct shm_sha
                    end, (intmax_t)size);
     if (name_bytes > MOST_NAME_BYTES)
         return say(file, REFUSED, "its names take more than %d MiB", MOST_NAME_BYTES >> 20);
-    shape->names_at = BLOCK_HEADER_SIZE;
-    shape->values_at = shape->names_at + (off_t)name_bytes;
+    shape->values_at = BLOCK_HEADER_SIZE + (off_t)name_bytes;
     shape->end = (off_t)end;
     return read_tail(file, shape, size);
 }
@@ -174,8 +176,7 @@ static enum outcome read_shape(struct shm_file *file, off_t size, struct shm_sha
 static bool same_shape(const struct shm_shape *a, const struct shm_shape *b)
 {
     return a->big_endian == b->big_endian && a->has_trailer == b->has_trailer &&
-           a->value_size == b->value_size && a->name_size == b->name_size && a->slots == b->slots &&
-           a->names_at == b->names_at;
+           a->value_size == b->value_size && a->name_size == b->name_size && a->slots == b->slots;
 }
 
 static void forget_description(struct shm_file *file)
@@ -236,7 +237,7 @@ static enum outcome read_values(struct shm_file *file)
 static enum outcome check_names(struct shm_file *file)
 {
     size_t size = file->shape.slots * file->shape.name_size;
-    enum outcome outcome = read_at(file, scratch(file, size), size, file->shape.names_at);
+    enum outcome outcome = read_at(file, scratch(file, size), size, BLOCK_HEADER_SIZE);
     if (outcome || (file->description && memcmp(file->scratch, file->description, size) == 0))
         return outcome;
     keep_description(file, size);

@@ -15,7 +15,7 @@ enum shm_writer { WRITER_UNKNOWN, WRITER_ALIVE, WRITER_GONE };
 struct shm_shape {
     bool big_endian, has_trailer;
     size_t value_size, name_size, slots;
-    off_t names_at, values_at, end;
+    off_t values_at, end;
     off_t spare; /* bytes after a plain block */
 };
 

@@ -56,7 +56,7 @@ def test_every_byte_order_and_width_is_read_and_wraps(order, size):
 
 def test_names_are_kept_whatever_they_hold():
     names = ["rx_q3_bytes", "twice", "twice", "unterminated", b"\xff\x1b[2J"]
-    BLOCK.write_bytes(plain_block(zip(names, range(5)), name_size=12, title=b"a title"))
+    BLOCK.write_bytes(plain_block(zip(names, range(5)), name_size=12))
     seen = report("--list", "shm:block")
     assert [(stat["name"], stat["value"]) for stat in seen["stats"]][:4] == [
         ("rx_q3_bytes", 0), ("twice", 1), ("twice#2", 2), ("unterminated", 3)]
@@ -65,10 +65,13 @@ def test_names_are_kept_whatever_they_hold():
     assert "\x1b" not in run("--list", "-o", "text", "shm:block").stdout
 
 
-def test_padding_is_ignored_and_said():
-    BLOCK.write_bytes(GOOD.ljust(4096, b"\0"))
+@pytest.mark.parametrize("count, name_size, value_size, length", [
+    (3, 29, 8, 4096), (2, 24, 8, 96), (63, 56, 8, 4096), (2, 24, 8, 104), (2, 24, 4, 72)])
+def test_padding_is_ignored_and_said(count, name_size, value_size, length):
+    counters = {f"c{n}": 1000 + n for n in range(count)}
+    BLOCK.write_bytes(plain_block(counters, "little", value_size, name_size).ljust(length, b"\0"))
     seen = report("--list", "shm:block")
-    assert seen.stat("resets")["value"] == 3
+    assert {stat["name"]: stat["value"] for stat in seen["stats"]} == counters
     assert "ignored" in seen.source("shm", "shm:block")["message"]
 
 
@@ -79,6 +82,7 @@ def test_padding_is_ignored_and_said():
     (lambda: BLOCK.write_bytes(GOOD[:2] + b"\xff" * 4 + GOOD[6:]), "short or truncated"),
     (lambda: BLOCK.write_bytes(GOOD[:4] + b"\2" + GOOD[5:]), "larger block"),
     (lambda: BLOCK.write_bytes(b"\0\4" + GOOD[2:]), "larger block"),
+    (lambda: BLOCK.write_bytes(plain_block({"a": 1}, title=b"a title")), "with a title"),
     (lambda: BLOCK.write_bytes(b"\0\3" + GOOD[2:]), "value size is 3"),
     (lambda: BLOCK.write_bytes(GOOD[:2] + b"\0" + GOOD[3:]), "name size is 0"),
     (BLOCK.mkdir, "a directory"),
