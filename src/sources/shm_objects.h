@@ -14,6 +14,7 @@ struct shm_object {
     uint64_t serial;          /* its writer's number for it */
     char *name, *category;
     struct buffer properties;
+    bool lacks_properties; /* some were past the limit */
     struct stat_layout *layout;
     struct shm_tap *taps;
     size_t tap_count, tap_capacity;

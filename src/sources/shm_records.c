@@ -9,11 +9,13 @@
 #include "util/alloc.h"
 #include "util/format.h"
 
-enum { MOST_ROWS = 1 << 20, MOST_OBJECTS = 1 << 16, LONGEST_PATH = 1024 };
+enum { MOST_ROWS = 1 << 17, MOST_OBJECTS = 4096, LONGEST_NAME = 255, MOST_PROPERTY_BYTES = 16384 };
+enum { MUST_UNDERSTAND = 0x8000 }; /* a bit of a record's type */
 
 /* What a record leaves out is 0 or empty. */
 struct record {
     uint64_t type;
+    bool must_understand;
     uint64_t numbers[STAT_FIELDS];
     const char *text, *more;
 };
@@ -22,7 +24,7 @@ struct parser {
     const struct shm_file *file;
     struct shm_objects *objects;
     struct error *error;
-    size_t rows;
+    size_t rows, taps;
 
     /* Of the latest object, until it ends. */
     struct record *stats, *spans; /* the spans with their timers */
@@ -55,7 +57,9 @@ static bool take_record(const struct shm_file *file, size_t *offset, struct reco
     if (size > left || size < sizeof head + count * sizeof(uint64_t))
         return false;
     const unsigned char *end = at + size;
-    *record = (struct record){.type = shm_number(at, sizeof head.type, big)};
+    uint64_t type = shm_number(at, sizeof head.type, big);
+    *record =
+        (struct record){.type = type % MUST_UNDERSTAND, .must_understand = type & MUST_UNDERSTAND};
     at += sizeof head;
     for (size_t i = 0; i < count && i < STAT_FIELDS; i++)
         record->numbers[i] = shm_number(at + i * sizeof(uint64_t), sizeof(uint64_t), big);
@@ -75,7 +79,7 @@ static struct shm_object *latest(const struct parser *parser)
 static int add_row(struct parser *parser, const struct stat_decl *decl)
 {
     if (++parser->rows > MOST_ROWS)
-        return -E2BIG;
+        return FAIL(parser->error, "it has more than %d rows", MOST_ROWS);
     int index = stat_layout_add(latest(parser)->layout, decl);
     if (index == -ENOMEM)
         out_of_memory();
@@ -87,6 +91,8 @@ static bool tap(struct parser *parser, int stat, uint64_t first, size_t offset)
     size_t slots = parser->file->shape.slots;
     if (stat < 0 || first >= slots || offset >= slots - first)
         return false;
+    if (++parser->taps > slots)
+        return REFUSE(parser, "its trailer describes more values than it has slots");
     shm_objects_tap(parser->objects, stat, (size_t)first + offset);
     return true;
 }
@@ -144,13 +150,15 @@ static bool add_shards(struct parser *parser, struct stat_decl decl, int total, 
     return true;
 }
 
-/* Sets rows[id], which stays STAT_NONE for a kind that a later version added. */
+/* Sets rows[id], which stays STAT_NONE for a kind that a later version added, and its hi-wmark. */
 static bool add_stat(struct parser *parser, struct stat_decl decl, size_t id, int32_t *rows)
 {
     const struct record *stat = &parser->stats[id];
     uint64_t gauge = stat->numbers[FIELD_GAUGE];
     rows[id] = STAT_NONE;
     if (!kind_from_public(stat->numbers[FIELD_KIND], &decl.kind))
+        return true;
+    if (decl.kind == STAT_HIWMARK && gauge < id && rows[gauge] == STAT_NONE)
         return true;
     decl.name = stat->text;
     decl.packets = decl.part_of = STAT_NONE;
@@ -210,16 +218,27 @@ static bool end_object(struct parser *parser)
     return ok;
 }
 
+/* A name is copied to every row or child that bears it. */
+static bool check_length(struct parser *parser, size_t length)
+{
+    return length <= LONGEST_NAME ||
+           REFUSE(parser, "it has a name or path of more than %d bytes", LONGEST_NAME);
+}
+
 static bool take_object(struct parser *parser, const struct record *record)
 {
     struct shm_objects *objects = parser->objects;
-    if (!end_object(parser) || !*record->text || objects->count == MOST_OBJECTS)
+    if (!end_object(parser) || !*record->text)
         return false;
+    if (objects->count == MOST_OBJECTS)
+        return REFUSE(parser, "it has more than %d objects, too many to watch", MOST_OBJECTS);
     size_t above = record->numbers[1] ? objects->count : 0;
     while (above && objects->list[above - 1].serial != record->numbers[1])
         above--;
     const char *parent = above ? objects->list[above - 1].name : "";
-    if ((record->numbers[1] && !above) || strlen(parent) + strlen(record->text) > LONGEST_PATH)
+    if (record->numbers[1] && !above)
+        return false;
+    if (!check_length(parser, strlen(parent) + (above != 0) + strlen(record->text)))
         return false;
     struct buffer path = {0};
     buffer_printf(&path, "%s%s%s", parent, above ? "/" : "", record->text);
@@ -234,15 +253,23 @@ static bool take_object(struct parser *parser, const struct record *record)
 
 static bool take_property(struct parser *parser, const struct record *record)
 {
-    buffer_append(&latest(parser)->properties, record->text, strlen(record->text) + 1);
-    buffer_append(&latest(parser)->properties, record->more, strlen(record->more) + 1);
+    struct shm_object *object = latest(parser);
+    size_t key_size = strlen(record->text) + 1;
+    size_t value_size = strlen(record->more) + 1;
+    if (object->properties.length + key_size + value_size > MOST_PROPERTY_BYTES) {
+        object->lacks_properties = true;
+        return true;
+    }
+    buffer_append(&object->properties, record->text, key_size);
+    buffer_append(&object->properties, record->more, value_size);
     return true;
 }
 
 static bool take_stat(struct parser *parser, const struct record *record)
 {
     *APPEND(parser->stats, parser->stat_count, parser->stat_capacity) = *record;
-    return *record->text && parser->stat_count <= UINT16_MAX;
+    return *record->text && parser->stat_count <= UINT16_MAX &&
+           check_length(parser, strlen(record->text));
 }
 
 static bool take_shard(struct parser *parser, const struct record *record)
@@ -255,7 +282,7 @@ static bool take_shard(struct parser *parser, const struct record *record)
 static bool take_span(struct parser *parser, const struct record *record)
 {
     *APPEND(parser->spans, parser->span_count, parser->span_capacity) = *record;
-    return parser->span_count <= UINT16_MAX;
+    return parser->span_count <= UINT16_MAX && check_length(parser, strlen(record->text));
 }
 
 static bool take(struct parser *parser, const struct record *record)
@@ -266,7 +293,9 @@ static bool take(struct parser *parser, const struct record *record)
         [RECORD_TIMER] = take_span,
     };
     if (record->type >= COUNT_OF(takers) || !takers[record->type])
-        return true;
+        return !record->must_understand ||
+               REFUSE(parser, "it needs a newer reader, one that knows records of type %d",
+                      (int)record->type);
     return (record->type == RECORD_OBJECT || parser->objects->count) &&
            takers[record->type](parser, record);
 }

@@ -1,5 +1,6 @@
 """The shm source on plain blocks and trailers from other writers."""
 
+import fcntl
 import os
 import struct
 from pathlib import Path
@@ -141,3 +142,38 @@ def test_an_object_listed_twice_is_refused():
                     record(OBJECT, 2, 0, "b"), record(OBJECT, 3, 0, "a"),
                     *(record(STAT, COUNTER, f"x{n}") for n in range(20)), record(SHARED, 16))
     assert "object a twice" in refusal()
+
+
+ONE_STAT = [record(OBJECT, 1, 0, "a"), record(STAT, COUNTER, "x")]
+
+
+def test_what_is_unknown_is_skipped_unless_it_must_be_understood():
+    known = [*ONE_STAT, record(STAT, 77, "new"), record(STAT, HIWMARK, 0, 0, 0, 0, 1, 20, "peak"),
+             record(STAT, COUNTER, "y"), record(0x8000 | SHARED, 5)]
+    write_described(*known, record(99, 1))
+    assert [(s["name"], s["value"]) for s in report("--list", "shm:block")["stats"]] == [
+        ("x", 5), ("y", 8)]
+    write_described(*known, record(0x8000 | 99, 1))
+    assert "newer reader, one that knows records of type 99" in refusal()
+
+
+@pytest.mark.parametrize("records, message", [
+    (lambda: [record(STAT, COUNTER, "n" * 256)], "more than 255 bytes"),
+    (lambda: [record(SPAN, "n" * 256)], "more than 255 bytes"),
+    (lambda: [record(OBJECT, 2, 1, "n" * 254)], "more than 255 bytes"),
+    (lambda: [record(SHARD, 0)] * 65, "more values than it has slots"),
+    (lambda: [record(SPAN, str(n)) for n in range(44000)], "more than 131072 rows"),
+    (lambda: [record(OBJECT, n + 2, 0, str(n)) for n in range(4096)], "more than 4096 objects"),
+])
+def test_a_trailer_past_a_limit_is_refused(records, message):
+    write_described(*ONE_STAT, *records())
+    assert message in refusal()
+
+
+def test_a_property_past_the_limit_costs_no_counters():
+    write_described(*ONE_STAT, record(PROPERTY, "key", "v" * 16384), record(SHARED, 5))
+    with open(BLOCK, "r+b") as held:
+        fcntl.lockf(held, fcntl.LOCK_EX)
+        seen = report("--list", "shm:block")
+    assert seen.stat("x")["value"] == 5
+    assert "left out" in seen.source("shm", "a")["message"]
