@@ -221,6 +221,7 @@ static enum source_status describe(struct probe *probe, struct stat_layout *layo
     return SOURCE_OK;
 }
 
+/* A stat with no slot stays absent. */
 static void fill(const struct shm_file *file, const struct shm_object *object,
                  struct stat_reading *readings)
 {
@@ -232,9 +233,8 @@ static void fill(const struct shm_file *file, const struct shm_object *object,
         enum stat_kind kind = decls[tap->stat].kind;
         uint64_t *value = &readings[tap->stat].value;
         *value = stat_fold(kind == STAT_HIWMARK ? STAT_MAX : kind, *value, file->values[tap->slot]);
+        readings[tap->stat].present = !kind_is_unset(kind, *value);
     }
-    for (size_t i = 0; i < object->layout->count; i++)
-        readings[i].present = !kind_is_unset(decls[i].kind, readings[i].value);
 }
 
 static enum source_status sample(struct probe *probe, struct stat_reading *readings, size_t count)

@@ -138,7 +138,6 @@ static struct stat_layout *read_labels(const struct parser *parser)
 static bool add_shards(struct parser *parser, struct stat_decl decl, int total, size_t id)
 {
     decl.shard_of = total;
-    decl.born_on_use = true;
     /* Only the total may stand for the traffic of its device or queue. */
     decl.coverage = STAT_COVERS_SOME;
     for (size_t shard = 0; shard < parser->shard_count; shard++) {
@@ -161,6 +160,7 @@ static bool add_stat(struct parser *parser, struct stat_decl decl, size_t id, in
     if (decl.kind == STAT_HIWMARK && gauge < id && rows[gauge] == STAT_NONE)
         return true;
     decl.name = stat->text;
+    decl.born_on_use = true;
     decl.packets = decl.part_of = STAT_NONE;
     decl.watches = decl.kind == STAT_HIWMARK && gauge < id ? rows[gauge] : STAT_NONE;
     if ((rows[id] = add_row(parser, &decl)) < 0)

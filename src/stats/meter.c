@@ -196,7 +196,10 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
         value->flags = (value->flags & (uint16_t)~STAT_WITHHELD) | (withheld ? STAT_WITHHELD : 0);
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
-            meter->stats[i].missed_mark |= context->cut;
+            /* One that is yet to be born does all its counting after the mark. */
+            bool is_unborn = decls[i].born_on_use && !meter->stats[i].widener.seen;
+            meter->stats[i].missed_mark =
+                !is_unborn && (meter->stats[i].missed_mark || context->cut);
             continue;
         }
         if (stat_accumulates(decls[i].kind))

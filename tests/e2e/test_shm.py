@@ -2,12 +2,13 @@
 
 import fcntl
 import os
+import signal
 import struct
 from pathlib import Path
 
 import pytest
 
-from blocks import overwrite, plain_block, replace
+from blocks import Writer, overwrite, plain_block, replace
 from program import Stream, report, run
 
 BLOCK = Path("block")
@@ -177,3 +178,13 @@ def test_a_property_past_the_limit_costs_no_counters():
         seen = report("--list", "shm:block")
     assert seen.stat("x")["value"] == 5
     assert "left out" in seen.source("shm", "a")["message"]
+
+
+@pytest.mark.parametrize("add", ["add", "shared-add"])
+def test_a_stat_is_absent_until_it_has_a_slot_and_then_counts_from_zero(add):
+    with Writer(BLOCK, "register p x") as writer, Stream("shm:block") as stream:
+        stream.signal(signal.SIGUSR1)
+        assert not stream.until(lambda seen: seen["baseline"] == "reset")["stats"]
+        writer.do(f"{add} p rx.packets 5")
+        stat = stream.until_delta("rx.packets", 5, instance=None).stat("rx.packets", instance=None)
+        assert not stat.get("lower_bound")
