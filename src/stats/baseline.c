@@ -121,6 +121,14 @@ static void follow_run(struct baseline_stat *stat, const struct stat_value *valu
         stat->peak_of_run = value->peak.rate;
 }
 
+/* A gauge that is born began at zero; for the other levels, having a value at all is news. */
+static void consume_birth(struct baseline_stat *stat, enum stat_kind kind)
+{
+    if (!(stat->flags & STAT_PRESENT))
+        stat->remembered = 0;
+    stat->flags |= STAT_PRESENT | (kind == STAT_GAUGE ? 0 : STAT_CHANGED);
+}
+
 static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
                           const struct stat_value *value)
 {
@@ -129,6 +137,8 @@ static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
     if (value->flags & STAT_HAS_PEAK)
         stat_raise_peak(kind, &stat->peak, &stat->flags, value->peak);
     if (!stat_accumulates(kind)) {
+        if (value->flags & STAT_CHANGED)
+            consume_birth(stat, kind);
         if (value->flags & STAT_PRESENT)
             consume_level(stat, kind, value->raw);
         return;

@@ -30,6 +30,7 @@ struct meter_stat {
     bool span_timed;     /* the growth since then happened within the span */
     bool missed_mark;    /* a mark fell while it was out of view */
     bool marked_in_dip;
+    bool had_level; /* at the previous reading */
     double interval_growth, interval_seconds;
 };
 
@@ -178,6 +179,18 @@ static uint64_t with_sign(const struct stat_decl *decl, uint64_t raw)
     return decl->sign_extends && raw / 2 < sign ? (raw ^ sign) - sign : raw;
 }
 
+/* Tells baselines of a level that came into being, rather than into view, since the last reading.
+ */
+static void note_birth(struct stat_meter *meter, size_t index, const struct meter_context *context)
+{
+    struct meter_stat *stat = &meter->stats[index];
+    bool has_level = stat->value.flags & STAT_PRESENT;
+    bool is_new = meter->ever_read && !context->reborn ? !stat->had_level : context->born;
+    if (has_level && is_new && meter->layout->stats[index].born_on_use)
+        stat->value.flags |= STAT_CHANGED;
+    stat->had_level = has_level;
+}
+
 static void read_values(struct stat_meter *meter, const struct stat_reading *readings,
                         const struct meter_context *context, struct meter_breaks *breaks)
 {
@@ -211,6 +224,8 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
     }
     for (size_t i = 0; i < meter->layout->count; i++) {
         struct stat_value *value = &meter->stats[i].value;
+        if (!stat_accumulates(decls[i].kind))
+            note_birth(meter, i, context);
         if (!(value->flags & STAT_PRESENT))
             meter->stats[i].span_timed = false;
         else if (decls[i].kind == STAT_GAUGE)

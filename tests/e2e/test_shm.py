@@ -188,3 +188,29 @@ def test_a_stat_is_absent_until_it_has_a_slot_and_then_counts_from_zero(add):
         writer.do(f"{add} p rx.packets 5")
         stat = stream.until_delta("rx.packets", 5, instance=None).stat("rx.packets", instance=None)
         assert not stat.get("lower_bound")
+
+
+@pytest.mark.parametrize("before", [0, 1, 2])
+def test_the_first_record_of_a_hiwmark_counts(before):
+    orders = ["register p x", "add p level 1", "spike p level 998"]
+    with Writer(BLOCK, *orders[:before]) as writer, Stream("shm:block") as stream:
+        stream.freeze()
+        writer.do(*orders[before:])
+        stream.thaw()
+        assert until_value(stream, "peak", 999)["device"] == "p"
+
+
+def shown_levels(*arguments, **options):
+    words = run("-o", "text", "shm:block", *arguments, **options).stdout.split()
+    return {"level", "peak", "fastest", "slowest"} & set(words)
+
+
+def test_levels_born_during_a_command_have_changed_and_older_ones_have_not():
+    orders = "register p x\nadd p level 4\nobserve p fastest 3\nobserve p slowest 9\n"
+    assert len(shown_levels("--", Writer.PROGRAM, BLOCK, input=orders)) == 4
+    with Writer(BLOCK, *orders.splitlines()):
+        assert not shown_levels("--", "true")
+    BLOCK.rename("older")
+    assert not shown_levels("--", "mv", "older", BLOCK)
+    BLOCK.unlink()
+    assert not shown_levels("--", Writer.PROGRAM, BLOCK, input="register p x\nadd p level 0\n")
