@@ -237,11 +237,31 @@ static void fill(const struct shm_file *file, const struct shm_object *object,
     }
 }
 
+/* Beside a fall that cannot be a wrap, one that could be is more likely the same restart. */
+static bool wraps_are_in_doubt(const struct shm_file *file, struct shm_object *object)
+{
+    if (file->shape.value_size == sizeof(uint64_t))
+        return false;
+    uint64_t half = UINT64_C(1) << (8 * file->shape.value_size - 1);
+    bool may_have_wrapped = false;
+    bool was_reset = false;
+    for (size_t i = 0; i < object->tap_count; i++) {
+        struct shm_tap *tap = &object->taps[i];
+        uint64_t value = file->values[tap->slot];
+        if (value < tap->last && stat_accumulates(object->layout->stats[tap->stat].kind)) {
+            may_have_wrapped |= tap->last - value > half;
+            was_reset |= tap->last - value <= half;
+        }
+        tap->last = value;
+    }
+    return may_have_wrapped && was_reset;
+}
+
 static enum source_status sample(struct probe *probe, struct stat_reading *readings, size_t count)
 {
     struct shm *shm = probe->shared;
     struct shm_state *state = probe->state;
-    const struct shm_object *object = shm_objects_find(&shm->objects, probe->device->key);
+    struct shm_object *object = shm_objects_find(&shm->objects, probe->device->key);
     if (!object)
         return SOURCE_GONE;
     probe->properties = &object->properties;
@@ -252,6 +272,7 @@ static enum source_status sample(struct probe *probe, struct stat_reading *readi
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
         probe->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
     *state = (struct shm_state){shm->revision, shm->writer, object->serial, true};
+    probe->restarted = wraps_are_in_doubt(&shm->file, object);
     probe->may_be_short = shm->is_republished;
     probe->window = shm->file.window;
     fill(&shm->file, object, readings);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sources/name_tokens.h"
 #include "sources/names.h"
 #include "stats/hash.h"
 #include "util/alloc.h"
@@ -21,7 +22,7 @@ void shm_objects_tap(struct shm_objects *objects, int stat, size_t slot)
 {
     struct shm_object *object = &objects->list[objects->count - 1];
     *APPEND(object->taps, object->tap_count, object->tap_capacity) =
-        (struct shm_tap){(uint32_t)stat, (uint32_t)slot};
+        (struct shm_tap){.stat = (uint32_t)stat, .slot = (uint32_t)slot};
     if (slot >= objects->slots_used)
         objects->slots_used = slot + 1;
 }
@@ -53,6 +54,25 @@ void shm_objects_free(struct shm_objects *objects)
     *objects = (struct shm_objects){0};
 }
 
+/* Unlike a NIC's, a program's max_x or x_min is seldom a count, and a level invents no growth. */
+static void recognize_extreme(struct stat_decl *decl)
+{
+    struct tokens tokens;
+    tokens_split(&tokens, decl->name);
+    if (decl->kind != STAT_COUNTER || decl->bucket.present || decl->trouble ||
+        tokens_include(&tokens, "exceeded reached hit hits above below over under count cnt"))
+        return;
+    int last = tokens.count - 1;
+    if (token_is(&tokens, 0, "max maximum") || token_is(&tokens, last, "max maximum"))
+        decl->kind = STAT_MAX;
+    else if (token_is(&tokens, 0, "min minimum") || token_is(&tokens, last, "min minimum"))
+        decl->kind = STAT_MIN;
+    else
+        return;
+    decl->coverage = STAT_COVERS_SOME;
+    decl->meaning = NULL;
+}
+
 void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *file)
 {
     const struct shm_shape *shape = &file->shape;
@@ -68,6 +88,7 @@ void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *fi
             continue;
         shm_objects_tap(objects, (int)layout->count, slot);
         name_reader_add(&reader, text, strnlen(text, shape->name_size), file->values[slot]);
+        recognize_extreme(&layout->stats[layout->count - 1]);
     }
     name_reader_finish(&reader);
     for (size_t i = 0; i < layout->count; i++)

@@ -7,6 +7,7 @@
 /* One value that goes into one stat. */
 struct shm_tap {
     uint32_t stat, slot;
+    uint64_t last; /* of a plain block: the value at the previous reading */
 };
 
 struct shm_object {

@@ -214,3 +214,24 @@ def test_levels_born_during_a_command_have_changed_and_older_ones_have_not():
     assert not shown_levels("--", "mv", "older", BLOCK)
     BLOCK.unlink()
     assert not shown_levels("--", Writer.PROGRAM, BLOCK, input="register p x\nadd p level 0\n")
+
+
+def test_a_restart_in_place_is_no_wrap_but_a_falling_level_vetoes_none():
+    def block(*values):
+        return plain_block(zip(["rx_packets", "tx_packets", "max_latency"], values), value_size=4)
+
+    BLOCK.write_bytes(block(2**32 - 1, 600, 90))
+    with Stream("shm:block") as stream:
+        for values, delta in [((9, 600, 5), 10), ((3000000100, 600, 5), 3000000101),
+                              ((0, 0, 0), 3000000101), ((100, 100, 0), 3000000201)]:
+            overwrite(BLOCK, block(*values))
+            stat = until_value(stream, "rx_packets", values[0])
+            assert stat["delta"] == delta
+        assert stat["lower_bound"]
+
+
+def test_extremes_are_no_counters():
+    kinds = {"max_latency": "max", "min_x": "min", "rtt_max": "max", "admin_calls": "counter",
+             "max_retries_reached": "counter", "rx_size_1519_max": "counter"}
+    BLOCK.write_bytes(plain_block(dict.fromkeys(kinds, 1)))
+    assert {s["name"]: s["kind"] for s in report("--list", "shm:block")["stats"]} == kinds
