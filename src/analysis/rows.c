@@ -17,7 +17,7 @@ static void select_from_track(struct rows *rows, const struct viewpoint *from,
 {
     for (size_t i = 0; i < track_stat_count(track); i++) {
         struct row row = row_at(from, subject, track, i);
-        if (!track_lists(track, &row.value))
+        if (row.decl->repeats_total || !track_lists(track, &row.value))
             continue;
         if (!filter_passes(query->filter, &row))
             rows->filtered_out++;

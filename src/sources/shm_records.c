@@ -138,6 +138,7 @@ static struct stat_layout *read_labels(const struct parser *parser)
 static bool add_shards(struct parser *parser, struct stat_decl decl, int total, size_t id)
 {
     decl.shard_of = total;
+    decl.repeats_total = parser->shard_count == 1;
     /* Only the total may stand for the traffic of its device or queue. */
     decl.coverage = STAT_COVERS_SOME;
     for (size_t shard = 0; shard < parser->shard_count; shard++) {

@@ -61,6 +61,7 @@ struct stat_decl {
     bool clear_on_read;
     bool born_on_use;    /* listed only once it has counted, so a newcomer began at zero */
     bool is_total;       /* made from its shards, not read; set by the layout */
+    bool repeats_total;  /* the only shard so far: counted, but no row of its own */
     int32_t shard_of;    /* the earlier stat that totals this one */
     int32_t watches;     /* a hi-wmark's earlier gauge, or the counter whose rate it follows */
     int32_t packets;     /* for a byte counter, the counter of the same packets */

@@ -235,3 +235,19 @@ def test_extremes_are_no_counters():
              "max_retries_reached": "counter", "rx_size_1519_max": "counter"}
     BLOCK.write_bytes(plain_block(dict.fromkeys(kinds, 1)))
     assert {s["name"]: s["kind"] for s in report("--list", "shm:block")["stats"]} == kinds
+
+
+def test_shards_are_listed_from_the_second_on_and_all_stay_exact():
+    def rows(seen):
+        return [(s.get("instance"), s["value"], s["delta"], bool(s.get("lower_bound")))
+                for s in seen.find("rx.packets")]
+
+    with Writer(BLOCK, "register p x", "add p rx.packets 100") as writer, \
+            Stream("shm:block") as stream:
+        writer.do("add p rx.packets 5")
+        assert rows(stream.until_delta("rx.packets", 5)) == [(None, 105, 5, False)]
+        stream.freeze()
+        writer.do("add p rx.packets 1", "thread-add p rx.packets 20")
+        stream.thaw()
+        assert rows(stream.until_delta("rx.packets", 26)) == [
+            (None, 126, 26, False), ("shard0", 106, 6, False), ("shard1", 20, 20, False)]
