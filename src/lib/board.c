@@ -165,18 +165,20 @@ void board_begin_change(struct board *board)
     __sync_fetch_and_or(&board->trailer[TRAILER_GENERATION], 1);
 }
 
-int board_end_change(struct board *board, const void *records, size_t size)
+int board_write_records(struct board *board, size_t offset, const void *records, size_t size)
 {
-    if (size > FORMAT_MOST_RECORD_BYTES)
-        return -ENOSPC;
     for (size_t done = 0; done < size;) {
         ssize_t written = pwrite(board->fd, (const char *)records + done, size - done,
-                                 (off_t)(board->size + done));
+                                 (off_t)(board->size + offset + done));
         if (written < 0 && errno != EINTR)
             return -errno;
         done += written < 0 ? 0 : (size_t)written;
     }
-    VALUE_STORE(&board->trailer[TRAILER_RECORDS_SIZE], size);
-    __sync_fetch_and_add(&board->trailer[TRAILER_GENERATION], 1);
     return 0;
+}
+
+void board_end_change(struct board *board, size_t records_size)
+{
+    VALUE_STORE(&board->trailer[TRAILER_RECORDS_SIZE], records_size);
+    __sync_fetch_and_add(&board->trailer[TRAILER_GENERATION], 1);
 }

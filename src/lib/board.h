@@ -40,9 +40,10 @@ void board_give_back(struct board *board, uint64_t *values, size_t count);
 void board_name(struct board *board, const uint64_t *value, const char *name);
 bool board_is_named(const struct board *board, const uint64_t *value);
 
-/* From the first of these until the second succeeds, viewers disregard what they read. */
+/* From the first of these until the last, viewers disregard what they read. */
 void board_begin_change(struct board *board);
-int board_end_change(struct board *board, const void *records, size_t size);
+int board_write_records(struct board *board, size_t offset, const void *records, size_t size);
+void board_end_change(struct board *board, size_t records_size);
 
 static inline uint64_t value_load(const uint64_t *value)
 {

@@ -21,6 +21,7 @@ struct nicstat_object *nicstat_open(const char *path, unsigned slots)
     }
     pthread_mutex_init(&tree->lock, NULL);
     root->tree = tree;
+    tree->root = root;
     return root;
 }
 
@@ -47,6 +48,7 @@ static void object_free(struct nicstat_object *object, bool from_board)
     }
     nicstat_schema_free(object->schema);
     stat_layout_unref(object->with_spans);
+    free(object->description.bytes);
     free(object->hiwmark_ids);
     free(object->category);
     free(object);
@@ -135,7 +137,7 @@ static int enter_tree(struct nicstat_object *object)
     int error = records_publish(object);
     if (error) {
         *link = object->next;
-        records_publish(object->parent);
+        records_publish(object->tree->root);
     }
     return error;
 }
@@ -179,7 +181,7 @@ void nicstat_unregister(struct nicstat_object *object)
         object_free(object, true);
     }
     /* Should this fail, viewers show nothing until a later change succeeds. */
-    records_publish(parent);
+    records_publish(parent->tree->root);
     object_unlock(parent);
 }
 

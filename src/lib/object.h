@@ -12,6 +12,7 @@ struct tree {
     pthread_mutex_t lock;
     int cancel_state; /* of the thread that holds the lock, from before it did */
     struct board board;
+    struct nicstat_object *root;
     uint64_t last_serial;
 };
 
@@ -57,10 +58,18 @@ struct mark {
     uint64_t *peaks; /* of each hi-wmark since */
 };
 
+/* An object's records, kept so that a change to another need not encode or write them again. */
+struct description {
+    char *bytes; /* NULL until it is needed */
+    size_t size, offset;
+    bool is_written; /* at that offset among the file's records */
+};
+
 struct nicstat_object {
     struct tree *tree;
     /* `next` runs through the tree from the root, each followed by those below it. */
     struct nicstat_object *parent, *next;
+    struct description description;
     uint64_t serial;
     char path[FORMAT_LONGEST_PATH + 1];
     const char *name; /* the end of its path */
@@ -102,8 +111,11 @@ static inline void object_unlock(struct nicstat_object *object)
 void object_name_value(const struct nicstat_object *object, const uint64_t *value, const char *stat,
                        const char *suffix);
 
-/* records.c: ends board_begin_change() by describing the object's whole tree. 0 or -errno. */
-int records_publish(const struct nicstat_object *object);
+/*
+ * records.c: ends board_begin_change(), after a change to this object or, given the root, only to
+ * which objects there are. Returns 0 or -errno.
+ */
+int records_publish(struct nicstat_object *changed);
 
 /* These release what the object has of their kind; on the board too, if `from_board`. */
 void shards_free(struct nicstat_object *object, bool from_board);

@@ -104,26 +104,64 @@ static void put_object(struct writer *writer, const struct nicstat_object *objec
     }
 }
 
-static void put_tree(struct writer *writer, const struct nicstat_object *root)
+static int describe(struct nicstat_object *object)
 {
-    for (const struct nicstat_object *object = root->next; object; object = object->next)
-        put_object(writer, object);
-}
-
-int records_publish(const struct nicstat_object *object)
-{
-    struct board *board = &object->tree->board;
-    if (board->fd < 0)
-        return 0;
-    while (object->parent)
-        object = object->parent;
-    struct writer measure = {.board = board};
-    put_tree(&measure, object);
-    struct writer writer = {.board = board, .bytes = calloc(measure.size + 1, 1)};
+    struct writer measure = {.board = &object->tree->board};
+    put_object(&measure, object);
+    struct writer writer = {.board = measure.board, .bytes = calloc(measure.size, 1)};
     if (!writer.bytes)
         return -ENOMEM;
-    put_tree(&writer, object);
-    int error = board_end_change(board, writer.bytes, writer.size);
+    put_object(&writer, object);
+    object->description.bytes = writer.bytes;
+    object->description.size = writer.size;
+    return 0;
+}
+
+/* Writes the records from `first` to `last`, which lie together. */
+static int write_run(struct nicstat_object *first, const struct nicstat_object *last)
+{
+    size_t start = first->description.offset;
+    size_t size = last->description.offset + last->description.size - start;
+    struct writer writer = {.bytes = malloc(size)};
+    if (!writer.bytes)
+        return -ENOMEM;
+    for (const struct nicstat_object *object = first; object != last->next; object = object->next)
+        put(&writer, object->description.bytes, object->description.size);
+    int error = board_write_records(&first->tree->board, start, writer.bytes, size);
     free(writer.bytes);
+    for (struct nicstat_object *object = first; object != last->next; object = object->next)
+        object->description.is_written = !error;
+    return error;
+}
+
+int records_publish(struct nicstat_object *changed)
+{
+    struct tree *tree = changed->tree;
+    if (tree->board.fd < 0)
+        return 0;
+    free(changed->description.bytes);
+    changed->description.bytes = NULL;
+    changed->description.is_written = false;
+
+    struct nicstat_object *first = NULL;
+    struct nicstat_object *last = NULL;
+    size_t size = 0;
+    for (struct nicstat_object *object = tree->root->next; object; object = object->next) {
+        struct description *description = &object->description;
+        if (!description->bytes && describe(object))
+            return -ENOMEM;
+        if (!description->is_written || description->offset != size) {
+            description->is_written = false;
+            description->offset = size;
+            first = first ? first : object;
+            last = object;
+        }
+        size += description->size;
+    }
+    if (size > FORMAT_MOST_RECORD_BYTES)
+        return -ENOSPC;
+    int error = first ? write_run(first, last) : 0;
+    if (!error)
+        board_end_change(&tree->board, size);
     return error;
 }

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -199,6 +200,8 @@ int main(int argc, char **argv)
 {
     struct writer writer = {.root = nicstat_open(argv[argc - 1], 255)};
     setlinebuf(stdout);
+    /* So that a limit on file size can stand in for a full file system. */
+    signal(SIGXFSZ, SIG_IGN);
     puts(writer.root ? "ok" : strerror(errno));
     writer.schema = declare();
     for (char line[4 * WORD_SIZE]; writer.root && fgets(line, sizeof line, stdin);) {

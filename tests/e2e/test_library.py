@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import signal
 import struct
 import subprocess
@@ -108,6 +109,31 @@ def test_an_object_that_takes_anothers_slots_or_name_does_not_take_its_counts():
         stream.thaw()
         seen = stream.until_delta("rx.packets", 500, device="b", **TOTAL)
         assert seen.delta("rx.packets", device="a", **TOTAL) == 130
+
+
+def test_objects_stay_whole_when_those_before_them_grow_shrink_or_go():
+    with Writer(BLOCK, "register a x", "register b x", "register c x", "add c rx.packets 3",
+                "add b rx.packets 2") as writer:
+        for order in ["property a key a-rather-long-value", "property a key short",
+                      "property a key other", "register a/d x", "span a/d poll rx",
+                      "unregister a/d", "register e x", "unregister e", "unregister a"]:
+            writer.do(order)
+            seen = report("--list", "shm:block")
+            assert [seen.stat("rx.packets", device=name, **TOTAL)["value"] for name in "bc"] \
+                == [2, 3], order
+        assert {stat["device"] for stat in seen.find("rx.packets")} == {"b", "c"}
+
+
+def test_a_change_that_cannot_be_written_is_undone():
+    with Writer(BLOCK, "register a x", "register b x", "add b rx.packets 2") as writer:
+        limit = BLOCK.stat().st_size
+        resource.prlimit(writer.process.pid, resource.RLIMIT_FSIZE, (limit, limit))
+        for order in ["register a/c x", "property a key value"]:
+            writer.tell(order)
+            assert "too large" in writer.listen()
+            seen = report("--list", "shm:block")
+            assert seen.stat("rx.packets", device="b", **TOTAL)["value"] == 2
+            assert not seen.find("rx.packets", device="a/c")
 
 
 def test_a_layout_is_never_seen_half_changed():
