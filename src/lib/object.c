@@ -20,6 +20,7 @@ struct nicstat_object *nicstat_open(const char *path, unsigned slots)
         return fail_with(error);
     }
     pthread_mutex_init(&tree->lock, NULL);
+    pthread_mutex_init(&root->lock, NULL);
     root->tree = tree;
     tree->root = root;
     return root;
@@ -51,6 +52,7 @@ static void object_free(struct nicstat_object *object, bool from_board)
     free(object->description.bytes);
     free(object->hiwmark_ids);
     free(object->category);
+    pthread_mutex_destroy(&object->lock);
     free(object);
 }
 
@@ -150,17 +152,18 @@ struct nicstat_object *nicstat_register(struct nicstat_object *parent, const cha
     struct nicstat_object *object = calloc(1, sizeof *object);
     if (!object)
         return fail_with(-ENOMEM);
+    pthread_mutex_init(&object->lock, NULL);
     object->tree = parent->tree;
     object->parent = parent;
     int error = take_name(object, name, category);
     if (!error)
         error = take_schema(object, schema);
-    object_lock(parent);
+    tree_lock(parent->tree);
     if (!error)
         error = enter_tree(object);
     if (error)
         object_free(object, true);
-    object_unlock(parent);
+    tree_unlock(parent->tree);
     return error ? fail_with(error) : object;
 }
 
@@ -169,7 +172,7 @@ void nicstat_unregister(struct nicstat_object *object)
     if (!object || !object->parent)
         return;
     struct nicstat_object *parent = object->parent;
-    object_lock(parent);
+    tree_lock(parent->tree);
     board_begin_change(&parent->tree->board);
     struct nicstat_object **link = &parent->next;
     while (*link != object)
@@ -182,7 +185,7 @@ void nicstat_unregister(struct nicstat_object *object)
     }
     /* Should this fail, viewers show nothing until a later change succeeds. */
     records_publish(parent->tree->root);
-    object_unlock(parent);
+    tree_unlock(parent->tree);
 }
 
 /* Takes `fresh`, which may be NULL, and returns the property that is left over. */
@@ -211,7 +214,7 @@ int nicstat_set_property(struct nicstat_object *object, const char *key, const c
         property_free(property);
         return -ENOMEM;
     }
-    object_lock(object);
+    tree_lock(object->tree);
     board_begin_change(&object->tree->board);
     property = swap_property(object, key, property);
     int error = records_publish(object);
@@ -219,7 +222,7 @@ int nicstat_set_property(struct nicstat_object *object, const char *key, const c
         property = swap_property(object, key, property);
         records_publish(object);
     }
-    object_unlock(object);
+    tree_unlock(object->tree);
     property_free(property);
     return error;
 }

@@ -1,4 +1,8 @@
-/* The live objects. All but their values and a shard's own fields is under the tree's lock. */
+/*
+ * The live objects. The tree's lock guards what the file describes, and an object's lock its marks
+ * and hi-wmarks. Adding a shard or a span takes both, the tree's first, so reading needs only the
+ * object's. Values and a shard's own fields have no lock.
+ */
 #ifndef LIB_OBJECT_H
 #define LIB_OBJECT_H
 
@@ -53,7 +57,7 @@ struct nicstat_shard {
     size_t spare_count;
 };
 
-struct mark {
+struct object_mark {
     struct stat_baseline *baseline;
     uint64_t *peaks; /* of each hi-wmark since */
 };
@@ -76,6 +80,7 @@ struct nicstat_object {
     char *category;
     struct property *properties;
 
+    pthread_mutex_t lock;
     struct nicstat_schema *schema;
     struct nicstat_shard *shards;
     bool is_shared;
@@ -85,26 +90,36 @@ struct nicstat_object {
     size_t hiwmark_count;
     int32_t *hiwmark_ids;
     uint64_t *hiwmarks; /* on the board: the peaks of NICSTAT_TOTAL */
-    struct mark marks[NICSTAT_LAST_MARK + 1];
+    struct object_mark marks[NICSTAT_LAST_MARK + 1];
 
     struct ixy_device *device;
     void (*read_stats)(struct ixy_device *, struct device_stats *);
 };
 
 /* A thread cancelled in a write to the file would keep the lock. */
-static inline void object_lock(struct nicstat_object *object)
+static inline void tree_lock(struct tree *tree)
 {
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    pthread_mutex_lock(&object->tree->lock);
-    object->tree->cancel_state = state;
+    pthread_mutex_lock(&tree->lock);
+    tree->cancel_state = state;
+}
+
+static inline void tree_unlock(struct tree *tree)
+{
+    int state = tree->cancel_state;
+    pthread_mutex_unlock(&tree->lock);
+    pthread_setcancelstate(state, &state);
+}
+
+static inline void object_lock(struct nicstat_object *object)
+{
+    pthread_mutex_lock(&object->lock);
 }
 
 static inline void object_unlock(struct nicstat_object *object)
 {
-    int state = object->tree->cancel_state;
-    pthread_mutex_unlock(&object->tree->lock);
-    pthread_setcancelstate(state, &state);
+    pthread_mutex_unlock(&object->lock);
 }
 
 /* Gives a value its name for plain readers. */

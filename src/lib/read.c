@@ -7,11 +7,11 @@
 
 enum { GAUGE_TRIES = 8 };
 
-static void mark_free(struct mark *mark)
+static void mark_free(struct object_mark *mark)
 {
     stat_baseline_free(mark->baseline);
     free(mark->peaks);
-    *mark = (struct mark){0};
+    *mark = (struct object_mark){0};
 }
 
 void marks_free(struct nicstat_object *object)
@@ -56,7 +56,8 @@ static void raise_hiwmark(struct nicstat_object *object, size_t number, uint64_t
         VALUE_STORE(published, level);
     if (!board_is_named(&object->tree->board, published))
         object_name_value(object, published, hiwmark_decl(object, number)->name, "");
-    for (struct mark *mark = object->marks; mark <= &object->marks[NICSTAT_LAST_MARK]; mark++)
+    for (struct object_mark *mark = object->marks; mark <= &object->marks[NICSTAT_LAST_MARK];
+         mark++)
         if (mark->peaks)
             mark->peaks[number] = stat_fold(STAT_MAX, mark->peaks[number], level);
 }
@@ -138,7 +139,7 @@ static struct stat_set *gather(struct nicstat_object *object)
 }
 
 /* Fills in a new mark that stands at the present values. Returns 0 or -ENOMEM. */
-static int mark_now(struct nicstat_object *object, struct mark *mark)
+static int mark_now(struct nicstat_object *object, struct object_mark *mark)
 {
     struct stat_set *set = gather(object);
     mark->baseline = stat_baseline_new();
@@ -158,7 +159,7 @@ int nicstat_mark(struct nicstat_object *object, int mark)
 {
     if (!object || !object->parent || mark <= NICSTAT_TOTAL || mark > NICSTAT_LAST_MARK)
         return -EINVAL;
-    struct mark fresh;
+    struct object_mark fresh;
     object_lock(object);
     int error = mark_now(object, &fresh);
     if (!error) {
@@ -189,7 +190,7 @@ int nicstat_reset(struct nicstat_object *object)
 {
     if (!object || !object->parent)
         return -EINVAL;
-    struct mark fresh;
+    struct object_mark fresh;
     object_lock(object);
     int error = mark_now(object, &fresh);
     if (!error) {
@@ -203,7 +204,7 @@ int nicstat_reset(struct nicstat_object *object)
     return error;
 }
 
-static struct stat_set *read_since(struct nicstat_object *object, struct mark *mark)
+static struct stat_set *read_since(struct nicstat_object *object, struct object_mark *mark)
 {
     if (!mark->baseline)
         mark = &object->marks[NICSTAT_TOTAL];

@@ -89,6 +89,7 @@ static struct nicstat_shard *hand_out(struct nicstat_object *object, struct tena
     if (!object || !object->parent)
         return fail_with(-EINVAL);
     struct nicstat_shard *shard;
+    tree_lock(object->tree);
     object_lock(object);
     if (!object->shards)
         object->is_shared = !tenant;
@@ -99,6 +100,7 @@ static struct nicstat_shard *hand_out(struct nicstat_object *object, struct tena
     else
         shard = object->shards ? object->shards : shard_add(object);
     object_unlock(object);
+    tree_unlock(object->tree);
     return shard;
 }
 

@@ -129,9 +129,11 @@ static struct timer *timer_add(struct nicstat_shard *shard, const char *name)
     int error = -ENOMEM;
     if (timer) {
         *timer = (struct timer){.parent = shard->running, .sibling = shard->running->children};
+        tree_lock(shard->object->tree);
         object_lock(shard->object);
         error = enter_timer(shard, timer, &fresh);
         object_unlock(shard->object);
+        tree_unlock(shard->object->tree);
     }
     free(fresh);
     if (!error)

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/nicstat.h"
+#include "lib/object.h"
 #include "sources/shm_file.h"
 
 enum { COUNT, LEVEL, PEAK, LOWEST, HIGHEST, SIZES };
@@ -489,6 +489,20 @@ TEST(a_cancellation_waits_until_the_lock_is_released)
     stop(&bench);
 }
 
+TEST(sampling_and_reading_do_not_wait_for_a_change_to_the_tree)
+{
+    struct bench bench = start(0);
+    nicstat_set(nicstat_thread_shard(bench.object), LEVEL, 7);
+    alarm(30);
+    tree_lock(bench.root->tree);
+    nicstat_sample(bench.object);
+    int64_t peak = total(bench.object, "peak");
+    tree_unlock(bench.root->tree);
+    alarm(0);
+    assert_int_equal(peak, 7);
+    stop(&bench);
+}
+
 TEST(a_torn_reading_is_outvoted)
 {
     static const struct {
@@ -516,4 +530,6 @@ RUN_TESTS(CASE(a_bad_declaration_is_refused_and_fails_the_registration),
           CASE(objects_have_unique_paths_and_give_their_room_back),
           CASE(a_name_that_could_pass_for_another_is_refused),
           CASE(only_the_opener_closing_the_root_gives_up_the_file),
-          CASE(a_cancellation_waits_until_the_lock_is_released), CASE(a_torn_reading_is_outvoted))
+          CASE(a_cancellation_waits_until_the_lock_is_released),
+          CASE(sampling_and_reading_do_not_wait_for_a_change_to_the_tree),
+          CASE(a_torn_reading_is_outvoted))
