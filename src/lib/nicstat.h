@@ -34,12 +34,12 @@ struct nicstat_snapshot; /* a copy of an object's values at one moment */
 
 /* No set of labels equals a kind, so swapping the two fails. The file holds the low byte. */
 enum nicstat_kind {
-    NICSTAT_COUNTER = 0x40000001,  /* add; only grows */
+    NICSTAT_COUNTER = 0x40000001,  /* add, never a negative amount */
     NICSTAT_GAUGE = 0x40000002,    /* add or set; a signed level, the sum of its shards */
     NICSTAT_MIN = 0x40000003,      /* observe; absent until then */
     NICSTAT_MAX = 0x40000004,      /* observe; absent until then */
     NICSTAT_HIWMARK = 0x40000005,  /* the highest sample of a gauge; see nicstat_sample() */
-    NICSTAT_HISTOGRAM = 0x40000006 /* observe */
+    NICSTAT_HISTOGRAM = 0x40000006 /* observe, with its first id */
 };
 
 /* Labels, at most one of each group. What is left unsaid, a viewer reads from the name. */
@@ -144,7 +144,10 @@ static inline void nicstat_end(struct nicstat_shard *shard);
 
 enum { NICSTAT_TOTAL = 0, NICSTAT_LAST_MARK = 15 };
 
-/* From now, this mark (1 to NICSTAT_LAST_MARK) counts from zero and has hi-wmarks of its own. */
+/*
+ * From now, this mark (1 to NICSTAT_LAST_MARK) counts from zero and has hi-wmarks of its own. It
+ * does not restart a min, a max or span.max_ns.
+ */
 int nicstat_mark(struct nicstat_object *object, int mark);
 /* Moves NICSTAT_TOTAL and every mark to now, and forgets each min and max. Gauges stay. */
 int nicstat_reset(struct nicstat_object *object);
