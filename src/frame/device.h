@@ -9,6 +9,9 @@
 
 enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33 };
 
+/* The ids of one target's devices begin at a multiple of this. */
+#define IDS_PER_TARGET (UINT32_C(1) << 24)
+
 enum device_origin {
     ORIGIN_KERNEL,
     ORIGIN_SAVED,     /* known only from saved text, which tells no index, state or MTU */
@@ -28,8 +31,9 @@ struct device {
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
-    bool born;               /* created, with its counters at zero, while we watched */
-    uint32_t revision;       /* rises with every link event */
+    bool is_over_ports; /* it repeats the counts of some other ports named PROGRAM/... like it */
+    bool born;          /* created, with its counters at zero, while we watched */
+    uint32_t revision;  /* rises with every link event */
     uint32_t carrier_losses; /* while we watched */
     uint32_t restarts;       /* rises when it goes down or up */
 };

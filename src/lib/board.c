@@ -99,8 +99,11 @@ int board_open(struct board *board, const char *path, unsigned slots)
 void board_close(struct board *board)
 {
     /* A forked child that tidies up does not speak for its parent. */
-    if (board->base && board->pid == getpid())
+    bool is_owner = board->pid == getpid();
+    if (is_owner && board->base)
         VALUE_STORE(&board->trailer[TRAILER_CLOSED], 1);
+    if (is_owner && board->fd >= 0)
+        claim_release(board->fd);
     if (board->base)
         munmap(board->base, board->size);
     if (board->fd >= 0)
@@ -136,7 +139,7 @@ void board_give_back(struct board *board, uint64_t *values, size_t count)
     if (!values)
         return;
     for (size_t i = 0; i < count; i++)
-        board_unname(board, &values[i]);
+        __atomic_store_n(name_of(board, &values[i]), 0, __ATOMIC_SEQ_CST);
     memset(name_of(board, values), 0, count * NAME_SIZE);
     memset(values, 0, count * sizeof *values);
     memset(board->line_is_used + (values - board->values) / LINE_SLOTS, false, lines_for(count));
@@ -151,11 +154,6 @@ void board_name(struct board *board, const uint64_t *value, const char *name)
     __atomic_store_n(slot, name[0], __ATOMIC_RELEASE);
 }
 
-void board_unname(struct board *board, const uint64_t *value)
-{
-    __atomic_store_n(name_of(board, value), 0, __ATOMIC_SEQ_CST);
-}
-
 bool board_is_named(const struct board *board, const uint64_t *value)
 {
     return __atomic_load_n(name_of(board, value), __ATOMIC_RELAXED);
@@ -167,18 +165,20 @@ void board_begin_change(struct board *board)
     __sync_fetch_and_or(&board->trailer[TRAILER_GENERATION], 1);
 }
 
-int board_end_change(struct board *board, const void *records, size_t size)
+int board_write_records(struct board *board, size_t offset, const void *records, size_t size)
 {
-    if (size > FORMAT_MOST_RECORD_BYTES)
-        return -ENOSPC;
     for (size_t done = 0; done < size;) {
         ssize_t written = pwrite(board->fd, (const char *)records + done, size - done,
-                                 (off_t)(board->size + done));
+                                 (off_t)(board->size + offset + done));
         if (written < 0 && errno != EINTR)
             return -errno;
         done += written < 0 ? 0 : (size_t)written;
     }
-    VALUE_STORE(&board->trailer[TRAILER_RECORDS_SIZE], size);
-    __sync_fetch_and_add(&board->trailer[TRAILER_GENERATION], 1);
     return 0;
+}
+
+void board_end_change(struct board *board, size_t records_size)
+{
+    VALUE_STORE(&board->trailer[TRAILER_RECORDS_SIZE], records_size);
+    __sync_fetch_and_add(&board->trailer[TRAILER_GENERATION], 1);
 }

@@ -32,13 +32,14 @@ struct nicstat_snapshot; /* a copy of an object's values at one moment */
 
 /* Declaring */
 
+/* No set of labels equals a kind, so swapping the two fails. The file holds the low byte. */
 enum nicstat_kind {
-    NICSTAT_COUNTER = 1,  /* add; only grows */
-    NICSTAT_GAUGE = 2,    /* add or set; a signed level, the sum of its shards */
-    NICSTAT_MIN = 3,      /* observe; absent until then */
-    NICSTAT_MAX = 4,      /* observe; absent until then */
-    NICSTAT_HIWMARK = 5,  /* the highest sample of a gauge; see nicstat_sample() */
-    NICSTAT_HISTOGRAM = 6 /* observe */
+    NICSTAT_COUNTER = 0x40000001,  /* add, never a negative amount */
+    NICSTAT_GAUGE = 0x40000002,    /* add or set; a signed level, the sum of its shards */
+    NICSTAT_MIN = 0x40000003,      /* observe; absent until then */
+    NICSTAT_MAX = 0x40000004,      /* observe; absent until then */
+    NICSTAT_HIWMARK = 0x40000005,  /* the highest sample of a gauge; see nicstat_sample() */
+    NICSTAT_HISTOGRAM = 0x40000006 /* observe, with its first id */
 };
 
 /* Labels, at most one of each group. What is left unsaid, a viewer reads from the name. */
@@ -65,8 +66,8 @@ void nicstat_schema_free(struct nicstat_schema *schema);
 
 /*
  * Each returns the new stat's id; ids count up from 0. A name is dotted, as in "rx.ring.full", and
- * holds no '/' or '@'. A repeated one is -EEXIST. The first failure sticks to the schema and fails
- * nicstat_register(), so one check there covers every declaration.
+ * holds none of / @ [ ]. A repeated one is -EEXIST. The first failure sticks to the schema and
+ * fails nicstat_register(), so one check there covers every declaration.
  */
 int nicstat_declare(struct nicstat_schema *schema, const char *name, enum nicstat_kind kind,
                     unsigned labels);
@@ -89,13 +90,17 @@ int nicstat_schema_size(const struct nicstat_schema *schema);
  * Returns the root of a tree, which has no name or stats. The tree is published at `path`, best
  * under /dev/shm, unless that is NULL. `slots` is room for values, one for each stat of each shard:
  * at most 65,535, or 0 for 4,095. Fails with EBUSY if a live writer has the file, EEXIST if it is
- * not one of this library's, and ELOOP if it is a symbolic link.
+ * neither empty nor this library's, and ELOOP if it is a symbolic link.
  */
 struct nicstat_object *nicstat_open(const char *path, unsigned slots);
-/* Frees the whole tree. The file stays, with the last values. */
+/*
+ * Frees the whole tree, and does nothing unless given its root. The file stays, with the last
+ * values. A tree belongs to the process that opened it: a forked child may only close it, which
+ * leaves the parent's file as it is.
+ */
 void nicstat_close(struct nicstat_object *root);
 
-/* The schema is copied. It and the category may be NULL. The name holds no '/'. */
+/* The schema is copied. It and the category may be NULL. The name holds no / or @. */
 struct nicstat_object *nicstat_register(struct nicstat_object *parent, const char *name,
                                         const char *category, const struct nicstat_schema *schema);
 /* Frees the object, all below it, and their shards. No thread may still be using them. */
@@ -139,7 +144,10 @@ static inline void nicstat_end(struct nicstat_shard *shard);
 
 enum { NICSTAT_TOTAL = 0, NICSTAT_LAST_MARK = 15 };
 
-/* From now, this mark (1 to NICSTAT_LAST_MARK) counts from zero and has hi-wmarks of its own. */
+/*
+ * From now, this mark (1 to NICSTAT_LAST_MARK) counts from zero and has hi-wmarks of its own. It
+ * does not restart a min, a max or span.max_ns.
+ */
 int nicstat_mark(struct nicstat_object *object, int mark);
 /* Moves NICSTAT_TOTAL and every mark to now, and forgets each min and max. Gauges stay. */
 int nicstat_reset(struct nicstat_object *object);

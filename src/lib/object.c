@@ -9,14 +9,20 @@ struct nicstat_object *nicstat_open(const char *path, unsigned slots)
 {
     struct nicstat_object *root = calloc(1, sizeof *root);
     struct tree *tree = calloc(1, sizeof *tree);
+    /* A thread cancelled halfway would leave the file locked. */
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     int error = root && tree ? board_open(&tree->board, path, slots) : -ENOMEM;
+    pthread_setcancelstate(state, &state);
     if (error) {
         free(root);
         free(tree);
         return fail_with(error);
     }
     pthread_mutex_init(&tree->lock, NULL);
+    pthread_mutex_init(&root->lock, NULL);
     root->tree = tree;
+    tree->root = root;
     return root;
 }
 
@@ -43,8 +49,10 @@ static void object_free(struct nicstat_object *object, bool from_board)
     }
     nicstat_schema_free(object->schema);
     stat_layout_unref(object->with_spans);
+    free(object->description.bytes);
     free(object->hiwmark_ids);
     free(object->category);
+    pthread_mutex_destroy(&object->lock);
     free(object);
 }
 
@@ -57,7 +65,10 @@ void nicstat_close(struct nicstat_object *root)
         next = object->next;
         object_free(object, false);
     }
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     board_close(&tree->board);
+    pthread_setcancelstate(state, &state);
     pthread_mutex_destroy(&tree->lock);
     free(tree);
 }
@@ -128,7 +139,7 @@ static int enter_tree(struct nicstat_object *object)
     int error = records_publish(object);
     if (error) {
         *link = object->next;
-        records_publish(object->parent);
+        records_publish(object->tree->root);
     }
     return error;
 }
@@ -136,22 +147,23 @@ static int enter_tree(struct nicstat_object *object)
 struct nicstat_object *nicstat_register(struct nicstat_object *parent, const char *name,
                                         const char *category, const struct nicstat_schema *schema)
 {
-    if (!parent || !name || !*name || strchr(name, '/'))
+    if (!parent || !name_is_well_formed(name, RESERVED_IN_OBJECTS))
         return fail_with(-EINVAL);
     struct nicstat_object *object = calloc(1, sizeof *object);
     if (!object)
         return fail_with(-ENOMEM);
+    pthread_mutex_init(&object->lock, NULL);
     object->tree = parent->tree;
     object->parent = parent;
     int error = take_name(object, name, category);
     if (!error)
         error = take_schema(object, schema);
-    object_lock(parent);
+    tree_lock(parent->tree);
     if (!error)
         error = enter_tree(object);
     if (error)
         object_free(object, true);
-    object_unlock(parent);
+    tree_unlock(parent->tree);
     return error ? fail_with(error) : object;
 }
 
@@ -160,7 +172,7 @@ void nicstat_unregister(struct nicstat_object *object)
     if (!object || !object->parent)
         return;
     struct nicstat_object *parent = object->parent;
-    object_lock(parent);
+    tree_lock(parent->tree);
     board_begin_change(&parent->tree->board);
     struct nicstat_object **link = &parent->next;
     while (*link != object)
@@ -172,8 +184,8 @@ void nicstat_unregister(struct nicstat_object *object)
         object_free(object, true);
     }
     /* Should this fail, viewers show nothing until a later change succeeds. */
-    records_publish(parent);
-    object_unlock(parent);
+    records_publish(parent->tree->root);
+    tree_unlock(parent->tree);
 }
 
 /* Takes `fresh`, which may be NULL, and returns the property that is left over. */
@@ -202,7 +214,7 @@ int nicstat_set_property(struct nicstat_object *object, const char *key, const c
         property_free(property);
         return -ENOMEM;
     }
-    object_lock(object);
+    tree_lock(object->tree);
     board_begin_change(&object->tree->board);
     property = swap_property(object, key, property);
     int error = records_publish(object);
@@ -210,7 +222,7 @@ int nicstat_set_property(struct nicstat_object *object, const char *key, const c
         property = swap_property(object, key, property);
         records_publish(object);
     }
-    object_unlock(object);
+    tree_unlock(object->tree);
     property_free(property);
     return error;
 }

@@ -1,4 +1,8 @@
-/* The live objects. All but their values and a shard's own fields is under the tree's lock. */
+/*
+ * The live objects. The tree's lock guards what the file describes, and an object's lock its marks
+ * and hi-wmarks. Adding a shard or a span takes both, the tree's first, so reading needs only the
+ * object's. Values and a shard's own fields have no lock.
+ */
 #ifndef LIB_OBJECT_H
 #define LIB_OBJECT_H
 
@@ -10,7 +14,9 @@
 
 struct tree {
     pthread_mutex_t lock;
+    int cancel_state; /* of the thread that holds the lock, from before it did */
     struct board board;
+    struct nicstat_object *root;
     uint64_t last_serial;
 };
 
@@ -51,21 +57,30 @@ struct nicstat_shard {
     size_t spare_count;
 };
 
-struct mark {
+struct object_mark {
     struct stat_baseline *baseline;
     uint64_t *peaks; /* of each hi-wmark since */
+};
+
+/* An object's records, kept so that a change to another need not encode or write them again. */
+struct description {
+    char *bytes; /* NULL until it is needed */
+    size_t size, offset;
+    bool is_written; /* at that offset among the file's records */
 };
 
 struct nicstat_object {
     struct tree *tree;
     /* `next` runs through the tree from the root, each followed by those below it. */
     struct nicstat_object *parent, *next;
+    struct description description;
     uint64_t serial;
     char path[FORMAT_LONGEST_PATH + 1];
     const char *name; /* the end of its path */
     char *category;
     struct property *properties;
 
+    pthread_mutex_t lock;
     struct nicstat_schema *schema;
     struct nicstat_shard *shards;
     bool is_shared;
@@ -75,28 +90,47 @@ struct nicstat_object {
     size_t hiwmark_count;
     int32_t *hiwmark_ids;
     uint64_t *hiwmarks; /* on the board: the peaks of NICSTAT_TOTAL */
-    struct mark marks[NICSTAT_LAST_MARK + 1];
+    struct object_mark marks[NICSTAT_LAST_MARK + 1];
 
     struct ixy_device *device;
     void (*read_stats)(struct ixy_device *, struct device_stats *);
 };
 
+/* A thread cancelled in a write to the file would keep the lock. */
+static inline void tree_lock(struct tree *tree)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_mutex_lock(&tree->lock);
+    tree->cancel_state = state;
+}
+
+static inline void tree_unlock(struct tree *tree)
+{
+    int state = tree->cancel_state;
+    pthread_mutex_unlock(&tree->lock);
+    pthread_setcancelstate(state, &state);
+}
+
 static inline void object_lock(struct nicstat_object *object)
 {
-    pthread_mutex_lock(&object->tree->lock);
+    pthread_mutex_lock(&object->lock);
 }
 
 static inline void object_unlock(struct nicstat_object *object)
 {
-    pthread_mutex_unlock(&object->tree->lock);
+    pthread_mutex_unlock(&object->lock);
 }
 
 /* Gives a value its name for plain readers. */
 void object_name_value(const struct nicstat_object *object, const uint64_t *value, const char *stat,
                        const char *suffix);
 
-/* records.c: ends board_begin_change() by describing the object's whole tree. 0 or -errno. */
-int records_publish(const struct nicstat_object *object);
+/*
+ * records.c: ends board_begin_change(), after a change to this object or, given the root, only to
+ * which objects there are. Returns 0 or -errno.
+ */
+int records_publish(struct nicstat_object *changed);
 
 /* These release what the object has of their kind; on the board too, if `from_board`. */
 void shards_free(struct nicstat_object *object, bool from_board);

@@ -7,11 +7,11 @@
 
 enum { GAUGE_TRIES = 8 };
 
-static void mark_free(struct mark *mark)
+static void mark_free(struct object_mark *mark)
 {
     stat_baseline_free(mark->baseline);
     free(mark->peaks);
-    *mark = (struct mark){0};
+    *mark = (struct object_mark){0};
 }
 
 void marks_free(struct nicstat_object *object)
@@ -56,7 +56,8 @@ static void raise_hiwmark(struct nicstat_object *object, size_t number, uint64_t
         VALUE_STORE(published, level);
     if (!board_is_named(&object->tree->board, published))
         object_name_value(object, published, hiwmark_decl(object, number)->name, "");
-    for (struct mark *mark = object->marks; mark <= &object->marks[NICSTAT_LAST_MARK]; mark++)
+    for (struct object_mark *mark = object->marks; mark <= &object->marks[NICSTAT_LAST_MARK];
+         mark++)
         if (mark->peaks)
             mark->peaks[number] = stat_fold(STAT_MAX, mark->peaks[number], level);
 }
@@ -138,7 +139,7 @@ static struct stat_set *gather(struct nicstat_object *object)
 }
 
 /* Fills in a new mark that stands at the present values. Returns 0 or -ENOMEM. */
-static int mark_now(struct nicstat_object *object, struct mark *mark)
+static int mark_now(struct nicstat_object *object, struct object_mark *mark)
 {
     struct stat_set *set = gather(object);
     mark->baseline = stat_baseline_new();
@@ -158,7 +159,7 @@ int nicstat_mark(struct nicstat_object *object, int mark)
 {
     if (!object || !object->parent || mark <= NICSTAT_TOTAL || mark > NICSTAT_LAST_MARK)
         return -EINVAL;
-    struct mark fresh;
+    struct object_mark fresh;
     object_lock(object);
     int error = mark_now(object, &fresh);
     if (!error) {
@@ -169,31 +170,27 @@ int nicstat_mark(struct nicstat_object *object, int mark)
     return error;
 }
 
-/* Its thread only ever stores a value that it has just observed, so this needs no lock with it. */
-static void forget(struct nicstat_object *object, uint64_t *value, enum stat_kind kind)
-{
-    if (kind != STAT_MIN && kind != STAT_MAX)
-        return;
-    VALUE_STORE(value, kind_first_value(kind));
-    board_unname(&object->tree->board, value);
-}
-
+/*
+ * A thread only ever stores a value that it has just observed, so this needs no lock with it. Names
+ * stay: removing one could hide a value stored meanwhile.
+ */
 static void forget_extremes(struct nicstat_object *object)
 {
     const struct stat_layout *layout = object->schema->layout;
     for (struct nicstat_shard *shard = object->shards; shard; shard = shard->next)
         for (size_t id = 0; id < layout->count; id++)
-            forget(object, &shard->head.values[id], layout->stats[id].kind);
+            if (layout->stats[id].kind == STAT_MIN || layout->stats[id].kind == STAT_MAX)
+                VALUE_STORE(&shard->head.values[id], kind_first_value(layout->stats[id].kind));
     for (struct span *span = object->spans; span; span = span->next)
         for (struct timer *timer = span->timers; timer; timer = timer->next_of_span)
-            forget(object, &timer->values[TIMER_MAX_NS], STAT_MAX);
+            VALUE_STORE(&timer->values[TIMER_MAX_NS], NO_MAX);
 }
 
 int nicstat_reset(struct nicstat_object *object)
 {
     if (!object || !object->parent)
         return -EINVAL;
-    struct mark fresh;
+    struct object_mark fresh;
     object_lock(object);
     int error = mark_now(object, &fresh);
     if (!error) {
@@ -207,7 +204,7 @@ int nicstat_reset(struct nicstat_object *object)
     return error;
 }
 
-static struct stat_set *read_since(struct nicstat_object *object, struct mark *mark)
+static struct stat_set *read_since(struct nicstat_object *object, struct object_mark *mark)
 {
     if (!mark->baseline)
         mark = &object->marks[NICSTAT_TOTAL];

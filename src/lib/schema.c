@@ -50,11 +50,30 @@ static int make_room(struct nicstat_schema *schema, size_t more)
     return 0;
 }
 
+static bool is_visible(char character)
+{
+    return (unsigned char)character > ' ' && character != '\x7f';
+}
+
+bool name_is_well_formed(const char *name, const char *reserved)
+{
+    if (!name || strpbrk(name, reserved))
+        return false;
+    for (;; name++) {
+        size_t length = strcspn(name, ".");
+        if (!length || !is_visible(name[0]) || !is_visible(name[length - 1]))
+            return false;
+        name += length;
+        if (!*name)
+            return true;
+    }
+}
+
 static int check_name(const struct nicstat_schema *schema, const char *name)
 {
     if (schema && schema->failure)
         return schema->failure;
-    return schema && name && *name && !strpbrk(name, "/@") ? 0 : -EINVAL;
+    return schema && name_is_well_formed(name, RESERVED_IN_STATS) ? 0 : -EINVAL;
 }
 
 static int settle(struct nicstat_schema *schema, int result)
@@ -89,7 +108,8 @@ int nicstat_declare(struct nicstat_schema *schema, const char *name, enum nicsta
                     unsigned labels)
 {
     struct stat_decl decl = stat_declare(name, STAT_COUNTER, STAT_UNIT_COUNT);
-    if (kind == NICSTAT_HIWMARK || kind == NICSTAT_HISTOGRAM || !kind_from_public(kind, &decl.kind))
+    if (kind < NICSTAT_COUNTER || kind > NICSTAT_MAX ||
+        !kind_from_public(kind_number(kind), &decl.kind))
         return settle(schema, -EINVAL);
     int error = take_name(schema, name, labels);
     return settle(schema, error ? error : add(schema, &decl, labels));

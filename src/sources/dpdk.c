@@ -145,6 +145,14 @@ static int dpdk_attach(void *shared, const struct target *target, struct error *
     return FAIL(error, "dpdk:%.256s at %.512s: %s", app->label, app->path, app->client.why);
 }
 
+/* A prefix also stands for its further sockets, PREFIX:1 and so on. */
+static bool dpdk_includes(const char *text, const char *other)
+{
+    size_t length = strlen(text);
+    return length == 0 ||
+           (strncmp(text, other, length) == 0 && (!other[length] || other[length] == ':'));
+}
+
 static void forget_ended(struct dpdk_source *source)
 {
     size_t ended = 0;
@@ -197,19 +205,13 @@ static void give_details(struct probe *probe, const struct dpdk_app *app,
     text_copy(probe->details.version, sizeof probe->details.version, app->process.version);
     probe->has_details = true;
 
-    const struct short_text pid = format_short("%" PRIu64, app->process.pid);
-    const struct short_text mtu = format_short("%u", port->info.mtu);
-    const char *const properties[][2] = {
-        {"pid", pid.text},
-        {"address", port->info.address},
-        {"mtu", port->info.mtu ? mtu.text : ""},
-        {"socket", app->path},
-    };
     struct buffer *out = &((struct dpdk_source *)probe->shared)->properties;
     buffer_clear(out);
-    for (size_t i = 0; i < COUNT_OF(properties); i++)
-        for (size_t part = 0; part < 2 && properties[i][1][0]; part++)
-            buffer_append(out, properties[i][part], strlen(properties[i][part]) + 1);
+    properties_add(out, "pid", format_short("%" PRIu64, app->process.pid).text);
+    properties_add(out, "address", port->info.address);
+    if (port->info.mtu)
+        properties_add(out, "mtu", format_short("%u", port->info.mtu).text);
+    properties_add(out, "socket", app->path);
     probe->properties = out;
 }
 
@@ -254,6 +256,7 @@ const struct source dpdk_source = {
     .open = dpdk_open,
     .close = dpdk_close,
     .attach = dpdk_attach,
+    .includes = dpdk_includes,
     .survey = dpdk_survey,
     .describe = dpdk_describe,
     .sample = dpdk_sample,

@@ -1,5 +1,6 @@
 /* The statistics registers of an Intel NIC that no kernel driver is using. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "sources/pci_registers.h"
 #include "sources/roster.h"
@@ -71,6 +72,14 @@ static int pci_attach(void *shared, const struct target *target, struct error *e
     return 0;
 }
 
+static bool pci_includes(const char *text, const char *other)
+{
+    struct short_text ours;
+    struct short_text theirs;
+    return pci_address_parse(text, &ours) && pci_address_parse(other, &theirs) &&
+           strcmp(ours.text, theirs.text) == 0;
+}
+
 static void pci_survey(void *shared, struct roster *roster)
 {
     struct pci *pci = shared;
@@ -88,11 +97,6 @@ static void pci_survey(void *shared, struct roster *roster)
     roster_add(roster, &entry);
 }
 
-static void add_property(struct buffer *properties, const char *key, const char *value)
-{
-    buffer_printf(properties, "%s%c%s%c", key, '\0', value, '\0');
-}
-
 static enum source_status pci_describe(struct probe *probe, struct stat_layout *layout)
 {
     struct pci *pci = probe->shared;
@@ -100,9 +104,9 @@ static enum source_status pci_describe(struct probe *probe, struct stat_layout *
     pci_registers_declare(identity, layout);
     pci->described = *identity;
     buffer_clear(&pci->properties);
-    add_property(&pci->properties, "model", identity->model->name);
-    add_property(&pci->properties, "id",
-                 format_short("%04x:%04x", identity->vendor, identity->device).text);
+    properties_add(&pci->properties, "model", identity->model->name);
+    properties_add(&pci->properties, "id",
+                   format_short("%04x:%04x", identity->vendor, identity->device).text);
     probe->properties = &pci->properties;
     return SOURCE_OK;
 }
@@ -164,6 +168,7 @@ const struct source pci_source = {
     .open = pci_open,
     .close = pci_close,
     .attach = pci_attach,
+    .includes = pci_includes,
     .survey = pci_survey,
     .describe = pci_describe,
     .sample = pci_sample,

@@ -17,15 +17,14 @@ struct roster_entry {
     const char *category; /* copied; may be NULL */
     enum roster_link link;
     uint32_t real_speed_mbit; /* only if it truly limits the counters; or 0 */
+    bool is_over_ports;       /* as in a device */
     bool is_fresh;            /* its counters began at zero since the previous survey */
 };
 
 struct roster;
 
-/* For a source's survey(). A device that it does not add is removed, unless it calls keep(). */
+/* For a source's survey(). A device that it does not add is removed. */
 void roster_add(struct roster *roster, const struct roster_entry *entry);
-/* Says that this survey could not see everything, as while an application restarts. */
-void roster_keep(struct roster *roster);
 /* Where to add events of the source's own. */
 struct event_list *roster_events(struct roster *roster);
 

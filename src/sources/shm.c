@@ -49,8 +49,6 @@ static void close_shm(void *shared)
     free(shm);
 }
 
-static const char damaged[] = "the records in its trailer are damaged";
-
 static int attach(void *shared, const struct target *target, struct error *error)
 {
     struct shm *shm = shared;
@@ -62,10 +60,11 @@ static int attach(void *shared, const struct target *target, struct error *error
                    ? 0
                    : FAIL(error, "shm:%.512s: %s", target->text, shm->file.problem);
     struct shm_objects objects = {0};
-    bool ok = !shm->file.shape.has_trailer || shm_objects_of_records(&objects, &shm->file);
+    struct error why;
+    bool ok = !shm->file.shape.has_trailer || shm_objects_of_records(&objects, &shm->file, &why);
     shm_objects_free(&objects);
     shm->is_readable = true;
-    return ok ? 0 : FAIL(error, "shm:%.512s: %s", target->text, damaged);
+    return ok ? 0 : FAIL(error, "shm:%.512s: %.400s", target->text, why.text);
 }
 
 /* Repeated names are told apart by their order alone, so one that moves may be another. */
@@ -115,8 +114,11 @@ static void follow_plain(struct shm *shm, bool was_readable, struct event_list *
         text_copy(shm->message, sizeof shm->message,
                   "the block was replaced; counting on from here");
     } else if (file->shape.spare) {
-        snprintf(shm->message, sizeof shm->message, "%jd bytes after the block are ignored",
-                 (intmax_t)file->shape.spare);
+        snprintf(shm->message, sizeof shm->message, "%jd bytes after the block are ignored%s",
+                 (intmax_t)file->shape.spare,
+                 file->shape.spare == (off_t)file->shape.name_size
+                     ? "; it is read as having no title"
+                     : "");
     }
     shm->has_ended = false;
 }
@@ -142,9 +144,10 @@ static bool follow_described(struct shm *shm, bool was_readable, struct event_li
     const struct shm_file *file = &shm->file;
     if (file->revision != shm->revision) {
         struct shm_objects objects = {0};
-        if (!shm_objects_of_records(&objects, file)) {
+        struct error why;
+        if (!shm_objects_of_records(&objects, file, &why)) {
             shm_objects_free(&objects);
-            text_copy(shm->message, sizeof shm->message, damaged);
+            text_copy(shm->message, sizeof shm->message, why.text);
             return false;
         }
         announce_rebirths(shm, &objects, events);
@@ -218,6 +221,7 @@ static enum source_status describe(struct probe *probe, struct stat_layout *layo
     return SOURCE_OK;
 }
 
+/* A stat with no slot stays absent. */
 static void fill(const struct shm_file *file, const struct shm_object *object,
                  struct stat_reading *readings)
 {
@@ -229,29 +233,51 @@ static void fill(const struct shm_file *file, const struct shm_object *object,
         enum stat_kind kind = decls[tap->stat].kind;
         uint64_t *value = &readings[tap->stat].value;
         *value = stat_fold(kind == STAT_HIWMARK ? STAT_MAX : kind, *value, file->values[tap->slot]);
+        readings[tap->stat].present = !kind_is_unset(kind, *value);
     }
-    for (size_t i = 0; i < object->layout->count; i++)
-        readings[i].present = !kind_is_unset(decls[i].kind, readings[i].value);
+}
+
+/* Beside a fall that cannot be a wrap, one that could be is more likely the same restart. */
+static bool wraps_are_in_doubt(const struct shm_file *file, struct shm_object *object)
+{
+    if (file->shape.value_size == sizeof(uint64_t))
+        return false;
+    uint64_t half = UINT64_C(1) << (8 * file->shape.value_size - 1);
+    bool may_have_wrapped = false;
+    bool was_reset = false;
+    for (size_t i = 0; i < object->tap_count; i++) {
+        struct shm_tap *tap = &object->taps[i];
+        uint64_t value = file->values[tap->slot];
+        if (value < tap->last && stat_accumulates(object->layout->stats[tap->stat].kind)) {
+            may_have_wrapped |= tap->last - value > half;
+            was_reset |= tap->last - value <= half;
+        }
+        tap->last = value;
+    }
+    return may_have_wrapped && was_reset;
 }
 
 static enum source_status sample(struct probe *probe, struct stat_reading *readings, size_t count)
 {
     struct shm *shm = probe->shared;
     struct shm_state *state = probe->state;
-    const struct shm_object *object = shm_objects_find(&shm->objects, probe->device->key);
+    struct shm_object *object = shm_objects_find(&shm->objects, probe->device->key);
     if (!object)
         return SOURCE_GONE;
     probe->properties = &object->properties;
     if (!shm->is_readable)
         return probe_say(probe, SOURCE_FAILED, "%s", shm->message);
-    if (state->revision != shm->revision)
+    if (state->revision != shm->revision || count != object->layout->count)
         return SOURCE_CHANGED;
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
         probe->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
     *state = (struct shm_state){shm->revision, shm->writer, object->serial, true};
+    probe->restarted = wraps_are_in_doubt(&shm->file, object);
     probe->may_be_short = shm->is_republished;
     probe->window = shm->file.window;
     fill(&shm->file, object, readings);
+    if (object->lacks_properties && !*shm->message)
+        return probe_say(probe, SOURCE_OK, "its properties are too long, and some are left out");
     return probe_say(probe, SOURCE_OK, "%s",
                      count || *shm->message ? shm->message : "it has no counters of its own");
 }

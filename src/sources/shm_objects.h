@@ -7,6 +7,7 @@
 /* One value that goes into one stat. */
 struct shm_tap {
     uint32_t stat, slot;
+    uint64_t last; /* of a plain block: the value at the previous reading */
 };
 
 struct shm_object {
@@ -14,6 +15,7 @@ struct shm_object {
     uint64_t serial;          /* its writer's number for it */
     char *name, *category;
     struct buffer properties;
+    bool lacks_properties; /* some were past the limit */
     struct stat_layout *layout;
     struct shm_tap *taps;
     size_t tap_count, tap_capacity;
@@ -34,7 +36,8 @@ void shm_objects_free(struct shm_objects *objects);
 
 /* These two fill in an empty list. */
 void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *file);
-/* shm_records.c. False if the records are damaged. */
-bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file);
+/* shm_records.c. False, with the reason, if the records cannot be used. */
+bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file,
+                            struct error *error);
 
 #endif

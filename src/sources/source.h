@@ -84,6 +84,8 @@ struct source {
      */
     int (*attach)(void *shared, const struct target *target, struct error *error);
     void (*survey)(void *shared, struct roster *roster);
+    /* Optional: whether one target takes in all of another. Without it, they are paths. */
+    bool (*includes)(const char *text, const char *other);
     /* Optional: once a round before the probes, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
     /* Declares the stats in an empty layout. If it has none for now, it shows as unsupported. */
@@ -100,6 +102,9 @@ enum source_status probe_say(struct probe *probe, enum source_status status, con
 enum source_status probe_errno(struct probe *probe, int error, const char *what);
 /* For a request that failed with ENODEV, which a detached device answers too. */
 enum source_status probe_no_device(struct probe *probe, const char *what);
+
+/* Does nothing if the value is empty. */
+void properties_add(struct buffer *properties, const char *key, const char *value);
 
 /* When to ask again what a device supports: on a link event, and rarely else. Zeroed, it is due. */
 struct recheck {

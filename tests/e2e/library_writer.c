@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,6 +75,13 @@ static int do_register(struct order *order)
     }
     *order->object =
         nicstat_register(parent, name ? name : order->path, order->word, order->writer->schema);
+    return *order->object ? 0 : -errno;
+}
+
+/* An object with no stats. */
+static int do_group(struct order *order)
+{
+    *order->object = nicstat_register(order->writer->root, order->path, NULL, NULL);
     return *order->object ? 0 : -errno;
 }
 
@@ -168,6 +176,7 @@ static int obey(struct order *order)
         int (*act)(struct order *order);
     } verbs[] = {
         {"register", do_register},
+        {"group", do_group},
         {"unregister", do_unregister},
         {"property", do_property},
         {"add", do_add},
@@ -191,6 +200,8 @@ int main(int argc, char **argv)
 {
     struct writer writer = {.root = nicstat_open(argv[argc - 1], 255)};
     setlinebuf(stdout);
+    /* So that a limit on file size can stand in for a full file system. */
+    signal(SIGXFSZ, SIG_IGN);
     puts(writer.root ? "ok" : strerror(errno));
     writer.schema = declare();
     for (char line[4 * WORD_SIZE]; writer.root && fgets(line, sizeof line, stdin);) {

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import signal
 import struct
 import subprocess
@@ -70,6 +71,14 @@ def test_a_plain_reader_sees_live_values_and_nothing_that_has_none():
         assert not [name for name in read_plain(BLOCK) if name.startswith("a/b/")]
 
 
+def test_a_reset_leaves_a_plain_reader_the_name_of_a_min_or_max():
+    with Writer(BLOCK, "register p x", "observe p fastest 1", "observe p slowest 9",
+                "span p poll rx", "reset p"):
+        values = read_plain(BLOCK)
+    assert values["p/fastest@0"] == 2**63 - 1
+    assert values["p/slowest@0"] == values["p/span.max_ns[poll]@0"] == -2**63
+
+
 def test_new_shards_count_from_zero_and_a_reset_takes_nothing_from_a_viewer():
     with Writer(BLOCK, "register p x") as writer, Stream("shm:block") as stream:
         writer.do("add p rx.packets 5", "thread-add p rx.packets 2", "observe p slowest 9")
@@ -100,6 +109,31 @@ def test_an_object_that_takes_anothers_slots_or_name_does_not_take_its_counts():
         stream.thaw()
         seen = stream.until_delta("rx.packets", 500, device="b", **TOTAL)
         assert seen.delta("rx.packets", device="a", **TOTAL) == 130
+
+
+def test_objects_stay_whole_when_those_before_them_grow_shrink_or_go():
+    with Writer(BLOCK, "register a x", "register b x", "register c x", "add c rx.packets 3",
+                "add b rx.packets 2") as writer:
+        for order in ["property a key a-rather-long-value", "property a key short",
+                      "property a key other", "register a/d x", "span a/d poll rx",
+                      "unregister a/d", "register e x", "unregister e", "unregister a"]:
+            writer.do(order)
+            seen = report("--list", "shm:block")
+            assert [seen.stat("rx.packets", device=name, **TOTAL)["value"] for name in "bc"] \
+                == [2, 3], order
+        assert {stat["device"] for stat in seen.find("rx.packets")} == {"b", "c"}
+
+
+def test_a_change_that_cannot_be_written_is_undone():
+    with Writer(BLOCK, "register a x", "register b x", "add b rx.packets 2") as writer:
+        limit = BLOCK.stat().st_size
+        resource.prlimit(writer.process.pid, resource.RLIMIT_FSIZE, (limit, limit))
+        for order in ["register a/c x", "property a key value"]:
+            writer.tell(order)
+            assert "too large" in writer.listen()
+            seen = report("--list", "shm:block")
+            assert seen.stat("rx.packets", device="b", **TOTAL)["value"] == 2
+            assert not seen.find("rx.packets", device="a/c")
 
 
 def test_a_layout_is_never_seen_half_changed():
@@ -163,6 +197,12 @@ def test_a_writer_replaces_only_a_dead_writers_file():
                 assert error in refused.greeting
     assert Path("precious").read_text() == "keep me"
     assert sorted(os.listdir()) == ["block", "link", "pipe", "precious"]
+
+
+def test_a_writer_replaces_an_empty_file():
+    BLOCK.touch()
+    with Writer(BLOCK, "register p x", "add p rx.packets 5"):
+        assert read_plain(BLOCK)["p/rx.packets@0"] == 5
 
 
 def test_later_additions_are_skipped_and_damage_is_refused():
@@ -237,7 +277,9 @@ def test_the_monitors_counts_equal_the_frames_forwarded(namespace):
         assert seen.stat("rx.ring.peak", **port0)["value"] == 1024
         assert seen.stat("rx.ring.full", trouble="drop", **port0)["delta"] == 1500 - 1024
         forwarder.process.terminate()
-        assert json.loads(forwarder.listen())["rx.packets"] == 2700 + 1024
+        lines = [json.loads(forwarder.listen()) for _ in range(2)]
+        assert {line["port"]: line["stats"]["rx.packets"] for line in lines} == {
+            "port0": 2700 + 1024, "port1": 123}
 
 
 def test_threads_do_not_race():
@@ -254,6 +296,44 @@ def test_threads_do_not_race():
     if "data race" not in results[0].stderr:
         give_up(f"ThreadSanitizer does not run here: {results[0].stderr}")
     assert (results[1].returncode, results[1].stderr) == (0, "")
+
+
+PLUGIN = """
+#include <nicstat.h>
+int use(void)
+{
+    struct nicstat_object *root = nicstat_open(NULL, 0);
+    int worked = nicstat_thread_shard(nicstat_register(root, "p", NULL, NULL)) != NULL;
+    nicstat_close(root);
+    return worked;
+}
+"""
+HOST = """
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+static void *visit(void *path)
+{
+    void *plugin = dlopen(path, RTLD_NOW);
+    printf("%d", ((int (*)(void))dlsym(plugin, "use"))());
+    dlclose(plugin);
+    return NULL;
+}
+int main(void)
+{
+    pthread_t thread;
+    return pthread_create(&thread, NULL, visit, "./plugin.so") || pthread_join(thread, NULL);
+}
+"""
+
+
+def test_a_thread_outlives_a_plugin_that_holds_the_library():
+    Path("plugin.c").write_text(PLUGIN)
+    Path("host.c").write_text(HOST)
+    output_of("cc", "-shared", "-fPIC", f"-I{ROOT}/src/lib", "-o", "plugin.so", "plugin.c",
+              ROOT / "build/libnicstat.a", "-pthread")
+    output_of("cc", "-o", "host", "host.c", "-pthread", "-ldl")
+    assert output_of("./host") == "1"
 
 
 CLIENT = """

@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "lib/nicstat.h"
+#include "lib/object.h"
 #include "sources/shm_file.h"
 
 enum { COUNT, LEVEL, PEAK, LOWEST, HIGHEST, SIZES };
@@ -39,6 +41,28 @@ static void stop(struct bench *bench)
 {
     nicstat_schema_free(bench->schema);
     nicstat_close(bench->root);
+}
+
+#define TEMPORARY "/tmp/nicstat-XXXXXX"
+
+static struct nicstat_object *open_temporary(char *path)
+{
+    assert_int_equal(close(mkstemp(path)), 0);
+    struct nicstat_object *root = nicstat_open(path, 255);
+    assert_non_null(root);
+    return root;
+}
+
+static uint64_t trailer_word(const char *path, enum trailer_word word)
+{
+    FILE *file = fopen(path, "rb");
+    uint16_t header[4];
+    uint64_t value;
+    assert_int_equal(fread(header, sizeof header, 1, file), 1);
+    fseek(file, header[2] * (header[1] + 8L) + word * 8L, SEEK_CUR);
+    assert_int_equal(fread(&value, sizeof value, 1, file), 1);
+    fclose(file);
+    return value;
 }
 
 static int64_t get(const struct nicstat_snapshot *snapshot, const char *name)
@@ -127,6 +151,9 @@ TEST(a_bad_declaration_is_refused_and_fails_the_registration)
         {"a", NICSTAT_HIWMARK, 0, EINVAL},
         {"a", NICSTAT_COUNTER, NICSTAT_RX | NICSTAT_TX, EINVAL},
         {"a", NICSTAT_COUNTER, 1 << 20, EINVAL},
+        {"a", (enum nicstat_kind)NICSTAT_TX, NICSTAT_COUNTER, EINVAL},
+        {"a", (enum nicstat_kind)NICSTAT_RX, 0, EINVAL},
+        {"a", NICSTAT_COUNTER, NICSTAT_GAUGE, EINVAL},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct bench bench = start(0);
@@ -371,6 +398,111 @@ TEST(objects_have_unique_paths_and_give_their_room_back)
     stop(&bench);
 }
 
+TEST(a_name_that_could_pass_for_another_is_refused)
+{
+    static const struct {
+        const char *name;
+        bool suits_a_stat, suits_an_object;
+    } cases[] = {
+        {"a..b", false, false}, {".a", false, false},  {"a.", false, false},
+        {" a", false, false},   {"a\n", false, false}, {"a\x7f", false, false},
+        {"a .b", false, false}, {"a@0", false, false}, {"a[0", false, true},
+        {"a]", false, true},    {"a b.c", true, true}, {"01:00.0", true, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *name = cases[i].name;
+        int expected = cases[i].suits_a_stat ? 0 : -EINVAL;
+        struct bench bench = start(0);
+        struct nicstat_schema *flat = nicstat_schema_new();
+        struct nicstat_schema *nested = nicstat_schema_new();
+        assert_int_equal(nicstat_declare(flat, name, NICSTAT_COUNTER, 0), expected);
+        assert_int_equal(nicstat_nest(nested, name, bench.schema, 2), expected);
+        struct nicstat_shard *shard = nicstat_thread_shard(bench.object);
+        nicstat_time_spans(shard, true);
+        assert_int_equal(nicstat_begin(shard, name), expected);
+        assert_int_equal(nicstat_register(bench.root, name, NULL, NULL) != NULL,
+                         cases[i].suits_an_object);
+        nicstat_schema_free(flat);
+        nicstat_schema_free(nested);
+        stop(&bench);
+    }
+}
+
+TEST(only_the_opener_closing_the_root_gives_up_the_file)
+{
+    char path[] = TEMPORARY;
+    struct nicstat_object *root = open_temporary(path);
+    struct nicstat_object *port = nicstat_register(root, "port", NULL, NULL);
+    nicstat_close(port);
+    nicstat_unregister(root);
+    assert_int_equal(nicstat_set_property(port, "still", "here"), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        nicstat_close(root);
+        _exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_int_equal(trailer_word(path, TRAILER_CLOSED), 0);
+    assert_fails(nicstat_open(path, 0), EBUSY);
+
+    int leash[2];
+    assert_int_equal(pipe(leash), 0);
+    pid_t idler = fork();
+    if (idler == 0) {
+        close(leash[1]);
+        _exit((int)read(leash[0], &status, 1));
+    }
+    nicstat_close(root);
+    assert_int_equal(trailer_word(path, TRAILER_CLOSED), 1);
+    root = nicstat_open(path, 0);
+    close(leash[0]);
+    close(leash[1]);
+    unlink(path);
+    assert_int_equal(waitpid(idler, NULL, 0), idler);
+    assert_non_null(root);
+    nicstat_close(root);
+}
+
+static void *register_while_cancelled(void *argument)
+{
+    struct bench *bench = argument;
+    pthread_cancel(pthread_self());
+    bench->object = nicstat_register(bench->root, "port", NULL, NULL);
+    pthread_testcancel();
+    return NULL;
+}
+
+TEST(a_cancellation_waits_until_the_lock_is_released)
+{
+    char path[] = TEMPORARY;
+    struct bench bench = {.root = open_temporary(path)};
+    unlink(path);
+    pthread_t thread;
+    void *result;
+    assert_int_equal(pthread_create(&thread, NULL, register_while_cancelled, &bench), 0);
+    pthread_join(thread, &result);
+    assert_ptr_equal(result, PTHREAD_CANCELED);
+    assert_non_null(bench.object);
+    assert_int_equal(nicstat_set_property(bench.object, "lock", "free"), 0);
+    stop(&bench);
+}
+
+TEST(sampling_and_reading_do_not_wait_for_a_change_to_the_tree)
+{
+    struct bench bench = start(0);
+    nicstat_set(nicstat_thread_shard(bench.object), LEVEL, 7);
+    alarm(30);
+    tree_lock(bench.root->tree);
+    nicstat_sample(bench.object);
+    int64_t peak = total(bench.object, "peak");
+    tree_unlock(bench.root->tree);
+    alarm(0);
+    assert_int_equal(peak, 7);
+    stop(&bench);
+}
+
 TEST(a_torn_reading_is_outvoted)
 {
     static const struct {
@@ -396,4 +528,8 @@ RUN_TESTS(CASE(a_bad_declaration_is_refused_and_fails_the_registration),
           CASE(any_name_prints_as_text_and_counts_are_exact),
           CASE(spans_nest_and_stay_balanced_when_one_fails),
           CASE(objects_have_unique_paths_and_give_their_room_back),
+          CASE(a_name_that_could_pass_for_another_is_refused),
+          CASE(only_the_opener_closing_the_root_gives_up_the_file),
+          CASE(a_cancellation_waits_until_the_lock_is_released),
+          CASE(sampling_and_reading_do_not_wait_for_a_change_to_the_tree),
           CASE(a_torn_reading_is_outvoted))
