@@ -192,7 +192,7 @@ void feed_absorb(struct feed *feed, const struct round *round, struct event_list
         return;
     }
     /* An empty reading is still metered, so that what appears later can count from zero. */
-    feed->state = feed->layout->count ? STATE_OK : STATE_UNSUPPORTED;
+    feed->state = feed->layout->count || feed->source->survey ? STATE_OK : STATE_UNSUPPORTED;
     if (feed->layout != feed->metered)
         absorb_layout(feed, events);
     absorb_readings(feed, round, events);

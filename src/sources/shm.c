@@ -278,8 +278,7 @@ static enum source_status sample(struct probe *probe, struct stat_reading *readi
     fill(&shm->file, object, readings);
     if (object->lacks_properties && !*shm->message)
         return probe_say(probe, SOURCE_OK, "its properties are too long, and some are left out");
-    return probe_say(probe, SOURCE_OK, "%s",
-                     count || *shm->message ? shm->message : "it has no counters of its own");
+    return probe_say(probe, SOURCE_OK, "%s", shm->message);
 }
 
 const struct source shm_source = {

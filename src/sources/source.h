@@ -88,7 +88,7 @@ struct source {
     bool (*includes)(const char *text, const char *other);
     /* Optional: once a round before the probes, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
-    /* Declares the stats in an empty layout. If it has none for now, it shows as unsupported. */
+    /* Declares the stats in an empty layout. With none, a kernel's source shows as unsupported. */
     enum source_status (*describe)(struct probe *probe, struct stat_layout *layout);
     /* Fills in one reading for each stat described. They come zeroed, which is absent. */
     enum source_status (*sample)(struct probe *probe, struct stat_reading *readings, size_t count);
