@@ -62,7 +62,7 @@ def test_what_unregistered_objects_counted_stays_in_the_sums_once():
 
 def test_a_new_object_that_has_not_counted_has_a_rate_to_add():
     with Writer(BLOCK, "group g") as writer, watch() as stream:
-        writer.do("register g/a x")
+        writer.do("register g/a x", "add g/a rx.packets 0")
         seen = stream.until(lambda seen: node(seen, "g/a").get("rx_packets") == 0)
         assert node(seen, "g")["rx_packets_rate"] == node(seen)["rx_packets_rate"] == 0
 
