@@ -68,7 +68,11 @@ run: | $(AFTER_DEPS)
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
 	@for test in $(UNIT_TESTS); do $$test || exit; done
+ifeq ($(PYTEST_ARGS),)
+	printf '%s\n' 0 1 | xargs -P 2 -I HALF env TEST_PART=HALF/2 $(PYTEST) tests/e2e
+else
 	$(PYTEST) tests/e2e $(PYTEST_ARGS)
+endif
 
 test-programs: all build/checked/nicstat-tui build/fake_kernel.so $(UNIT_TESTS)
 

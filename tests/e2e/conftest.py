@@ -13,6 +13,12 @@ for variable in ("NO_COLOR", "TMUX", "LINES", "COLUMNS", "ENV"):
     os.environ.pop(variable, None)
 
 
+def pytest_collection_modifyitems(items):
+    """TEST_PART=0/2 runs every other test. Much of their time is waiting, so parts run at once."""
+    part, parts = map(int, os.environ.get("TEST_PART", "0/1").split("/"))
+    items[:] = items[part::parts]
+
+
 def give_up(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
