@@ -40,6 +40,17 @@ static void describe(struct buffer *text, const struct row *row)
                           report_figure(row, measure).text);
 }
 
+static bool names_a_stat(const struct viewpoint *from, const struct filter *filter)
+{
+    struct rows rows = {0};
+    rows_select(&rows, from, &(struct row_query){.with_removed = true});
+    bool found = false;
+    for (size_t i = 0; !found && i < rows.count; i++)
+        found = filter_could_pass(filter, &rows.list[i]);
+    rows_free(&rows);
+    return found;
+}
+
 void fail_check_report(struct fail_check *check, const struct viewpoint *from,
                        const struct filter *filter)
 {
@@ -58,6 +69,8 @@ void fail_check_report(struct fail_check *check, const struct viewpoint *from,
     }
     if (check->count > known)
         qsort(check->matches, check->count, sizeof *check->matches, compare_keys);
+    check->has_named_a_stat = check->has_named_a_stat || names_a_stat(from, filter);
+    check->has_reports = true;
     check->was_blind = !losses_are_all_read(from->monitor, NULL);
     rows_free(&rows);
 }
@@ -73,8 +86,10 @@ bool fail_check_finish(struct fail_check *check)
     }
     if (check->count > MOST_NAMED)
         complain("--fail-if matched %zu more", check->count - MOST_NAMED);
-    if (check->count == 0 && check->was_blind)
-        complain("--fail-if matched nothing, but a source was failing at the end");
+    if (check->has_reports && !check->has_named_a_stat)
+        complain("--fail-if tested nothing: no stat has those names and fields (see --list)");
+    else if (check->count == 0 && check->was_blind)
+        complain("--fail-if matched nothing, but not every source was read at the end");
     bool fired = check->count > 0;
     free(check->matches);
     *check = (struct fail_check){0};

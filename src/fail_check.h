@@ -8,7 +8,8 @@
 struct fail_check {
     struct fail_match *matches; /* in order of key */
     size_t count, capacity;
-    bool was_blind; /* a source was failing */
+    bool has_reports, has_named_a_stat;
+    bool was_blind; /* a source was not being read */
 };
 
 void fail_check_report(struct fail_check *check, const struct viewpoint *from,

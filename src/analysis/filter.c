@@ -263,6 +263,7 @@ const char *filter_text(const struct filter *filter)
 struct candidate {
     const char *text, *device;
     const struct row *row; /* or NULL */
+    bool ignores_figures;
 };
 
 static bool has_word(const struct term *term, const char *word)
@@ -333,7 +334,7 @@ static bool term_matches(const struct term *term, const struct candidate *candid
     case TERM_FIELD:
         return field_matches(term, candidate);
     default:
-        return comparison_holds(term, candidate->row);
+        return candidate->ignores_figures ? !term->negated : comparison_holds(term, candidate->row);
     }
 }
 
@@ -345,15 +346,25 @@ static bool passes(const struct filter *filter, struct candidate candidate)
     return true;
 }
 
-bool filter_passes(const struct filter *filter, const struct row *row)
+static bool passes_row(const struct filter *filter, const struct row *row, bool ignores_figures)
 {
     const char *device = subject_name(row->subject) ? row->subject->device.name : NULL;
-    return passes(filter, (struct candidate){row->decl->name, device, row});
+    return passes(filter, (struct candidate){row->decl->name, device, row, ignores_figures});
+}
+
+bool filter_passes(const struct filter *filter, const struct row *row)
+{
+    return passes_row(filter, row, false);
+}
+
+bool filter_could_pass(const struct filter *filter, const struct row *row)
+{
+    return passes_row(filter, row, true);
 }
 
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device)
 {
-    return passes(filter, (struct candidate){text, device, NULL});
+    return passes(filter, (struct candidate){.text = text, .device = device});
 }
 
 bool filter_names_devices(const struct filter *filter)

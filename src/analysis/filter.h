@@ -15,6 +15,8 @@ const char *filter_unknown_source(const struct filter *filter, bool (*exists)(co
 /* In all of these a NULL filter is the empty one, which passes everything. */
 const char *filter_text(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct row *row);
+/* Whether it would pass with other figures. */
+bool filter_could_pass(const struct filter *filter, const struct row *row);
 /* For what is no stat: words look at `text`, `dev:` at `device`, and no other term matches. */
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device);
 bool filter_names_devices(const struct filter *filter);
