@@ -19,21 +19,15 @@ static_assert(CAUSE_COUNT <= 64, "`holds` has a bit for each cause");
 #define ALL_TX_DROPS (HOLDS(TX_DRIVER) | HOLDS(TX_NIC))
 
 const struct driver_sign driver_signs[] = {
-    {"port.rx_crc_errors", "i40e"},
-    {"port.rx_dropped", "i40e"},
-    {"port.rx_discards", "i40e"},
-    {"rx_dropped.nic", "ice"},
-    {"rx_out_of_buffer", "mlx5_core"},
-    {"rx_no_dma_resources", "ixgbe"},
-    {"[0]: rx_ucast_packets", "bnxt_en"},
-    {"drv dropped rx total", "vmxnet3"},
-    {"rx_noskb_drops", "sfc"},
-    {"tx_dma_out_of_sync", "igb"},
-    {"queue_0_tx_cnt", "ena"},
-    {"rx_posted_desc[0]", "gve"},
-    {"rx0_kicks", "virtio_net"},
-    {"rx_queue_0_kicks", "virtio_net"},
-    {NULL, NULL},
+    {"port.rx_crc_errors", "i40e"},       {"port.rx_dropped", "i40e"},
+    {"port.rx_discards", "i40e"},         {"rx_dropped.nic", "ice"},
+    {"rx_out_of_buffer", "mlx5_core"},    {"rx_no_dma_resources", "ixgbe"},
+    {"rx_brb_discard", "bnx2x"}, /* whose queues are spelt like bnxt_en's */
+    {"[0]: rx_ucast_packets", "bnxt_en"}, {"[0]: rx_discards", "bnxt_en"},
+    {"drv dropped rx total", "vmxnet3"},  {"rx_noskb_drops", "sfc"},
+    {"tx_dma_out_of_sync", "igb"},        {"queue_0_tx_cnt", "ena"},
+    {"rx_posted_desc[0]", "gve"},         {"rx0_kicks", "virtio_net"},
+    {"rx_queue_0_kicks", "virtio_net"},   {NULL, NULL},
 };
 
 /* clang-format off */
@@ -68,6 +62,7 @@ const struct loss_rule loss_rules[] = {
     {"link", "ena", "tx_dropped", .cause = TX_NIC},
 
     /* Broadcom. */
+    {"ethtool", "bnx2x", "rx_brb_discard", .cause = NIC_FULL},
     {"ethtool", "bnxt_en", "[%]: rx_discards|rx_total_ring_discards", .cause = RING_FULL},
     {"ethtool", "bnxt_en", "[%]: tx_discards|tx_total_ring_discards", .cause = TX_NIC},
     {"ethtool", "bnxt_en", "[%]: rx_errors|[%]: rx_buf_errors|rx_total_buf_errors", .cause = RX_ERROR},
@@ -113,7 +108,8 @@ const struct loss_rule loss_rules[] = {
     {"link|ethtool", "ixgbe", "rx_dropped", .cause = RX_DROPPED},
     {"ethtool", "igb|igc", "rx_queue_%_drops", .cause = RING_FULL},
     {"link|ethtool", "igb|igc", "rx_fifo_errors", RING_FULL, .holds = HOLDS(MISSED)},
-    {"ethtool", "igb|igc", "dropped_smbus", .cause = NO_LOSS}, /* the BMC's traffic */
+    /* The BMC's traffic, and frames that waited for a buffer in the NIC. */
+    {"ethtool", ANY, "dropped_smbus|rx_no_buffer_count", .cause = NO_LOSS},
     {"link", "ixgbe|igb|igc", "rx_missed_errors", .cause = MISSED},
 
     /* Mellanox. Older kernels put rx_out_of_buffer in rx_dropped. */
