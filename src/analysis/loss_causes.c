@@ -164,13 +164,14 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "A TCP socket had no memory or window for them. They are sent again, so the cost is delay.",
         {"Read faster, or check the limits: sysctl net.ipv4.tcp_rmem net.ipv4.tcp_mem; ss -tm"}},
     [SEND_FULL] = {"send_full", STAT_TX, STAGE_SOCKET, HARMFUL, "UDP send buffer full",
-        "Sends were refused because a UDP socket's send buffer was full.",
+        "Sends were refused because a UDP socket's send buffer was full, unless a qdisc that "
+        "dropped them came and went between two readings.",
         {"Send more slowly, or raise SO_SNDBUF; to go past {net.core.wmem_max}: "
          "sysctl -w net.core.wmem_max={4*net.core.wmem_max}",
          "Send more slowly, or raise SO_SNDBUF and its limit: sysctl net.core.wmem_max"}},
     [SEND_UNPLACED] = {"send_unplaced", STAT_TX, STAGE_UNKNOWN, HARMFUL, "UDP not sent",
         "Either a UDP socket's send buffer was full, or they were dropped by a qdisc or driver "
-        "that is not being read. These counters move alike for both.",
+        "that is gone or is not being read. These counters move alike for both.",
         {"Watch every interface, with every source: nicstat-tui"}},
     [NO_ROUTE_OUT] = {"no_route_out", STAT_TX, STAGE_SOCKET, PERHAPS_INTENDED, "no route",
         "Sends were refused for lack of a route, as when a program tries IPv6 first.",

@@ -166,7 +166,10 @@ static double doubt_of(const struct viewpoint *from, const struct row *row)
     }
     bool is_one_reading = row->subject->device.origin != ORIGIN_KERNEL;
     double peak = stat_peak_rate(&row->value);
-    return is_one_reading || isnan(peak) || from->mean_rates ? 0 : peak * clock_seconds(apart);
+    if (is_one_reading || isnan(peak) || from->mean_rates)
+        return 0;
+    /* A burst that began between two sources' readings is all of its last rise. */
+    return fmax(peak * clock_seconds(apart), row->value.rate * clock_seconds(monitor->interval));
 }
 
 static void apply_rule(struct tally *tally, const struct match *matches, size_t count)

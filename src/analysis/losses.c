@@ -1,6 +1,7 @@
 #include "analysis/losses.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/loss_tally.h"
 #include "analysis/loss_warnings.h"
@@ -22,6 +23,12 @@ static bool is_at(const struct finding *finding, int ifindex)
     return ifindex && finding->subject->device.ifindex == ifindex;
 }
 
+static bool is_refusal(const struct finding *finding)
+{
+    return finding->subject->device.origin == ORIGIN_KERNEL &&
+           (finding->cause == QDISC_FULL || finding->cause == TX_DRIVER);
+}
+
 /* A bond adds up its members' link counters, which know nothing of qdiscs. */
 static bool repeats_member(const struct device_list *links, const struct finding *echo,
                            const struct finding *seen)
@@ -32,17 +39,27 @@ static bool repeats_member(const struct device_list *links, const struct finding
            echo->cause != QDISC_FULL && seen->cause != QDISC_FULL;
 }
 
-/* A VLAN counts what the link below refused, and a veth what its other end could not take. */
+/* A VLAN or a tunnel counts what the link below refused, and a veth what a backlog could not take.
+ */
 static bool repeats_refusal(const struct device_list *links, const struct finding *echo,
                             const struct finding *seen)
 {
     struct device_tie tie = tie_of(links, echo);
     if (echo->cause != TX_DRIVER)
         return false;
-    if (is_at(seen, tie.lower))
-        return seen->cause == QDISC_FULL || seen->cause == TX_DRIVER;
-    return tie.peer &&
-           (seen->cause == BACKLOG_FULL || (is_at(seen, tie.peer) && seen->cause == RX_DROPPED));
+    if (is_at(seen, tie.lower) ||
+        (device_is_tunnel(&echo->subject->device) && !device_is_tunnel(&seen->subject->device)))
+        return is_refusal(seen);
+    return tie.peer && seen->cause == BACKLOG_FULL;
+}
+
+/* Both ends of a veth count a frame that is too long, but only the sender's count is never
+ * harmless. */
+static bool repeats_peer(const struct device_list *links, const struct finding *echo,
+                         const struct finding *seen)
+{
+    return echo->cause == RX_DROPPED && seen->cause == TX_DRIVER &&
+           is_at(seen, tie_of(links, echo).peer);
 }
 
 static bool repeats_backlog(const struct device_list *links, const struct finding *echo,
@@ -54,13 +71,19 @@ static bool repeats_backlog(const struct device_list *links, const struct findin
 }
 
 /* UDP takes a drop in a qdisc or a driver for its own. */
-static bool repeats_device(const struct device_list *links, const struct finding *echo,
+static bool repeats_as_udp(const struct device_list *links, const struct finding *echo,
                            const struct finding *seen)
 {
     (void)links;
-    return (echo->cause == SEND_FULL || echo->cause == TOO_BIG) &&
-           seen->subject->device.origin == ORIGIN_KERNEL &&
-           (seen->cause == QDISC_FULL || seen->cause == TX_DRIVER);
+    return echo->cause == SEND_FULL && is_refusal(seen);
+}
+
+/* If it was of a fragment, so does IP. */
+static bool repeats_as_ip(const struct device_list *links, const struct finding *echo,
+                          const struct finding *seen)
+{
+    (void)links;
+    return echo->cause == TOO_BIG && is_refusal(seen);
 }
 
 /*
@@ -88,13 +111,32 @@ static void remove_echoes(struct findings *all, const struct device_list *links,
     free(used);
 }
 
-static bool reads_every_qdisc(const struct monitor *monitor)
+/* A qdisc that is deleted or replaced takes its last drops with it. */
+static bool has_whole_qdiscs(const struct viewpoint *from, const struct subject *device)
 {
+    const struct track *qdiscs = subject_track(device, "qdisc");
+    if (device->removed || !qdiscs || block_is_failing(qdiscs->block))
+        return false;
+    for (size_t i = 0; i < track_stat_count(qdiscs); i++) {
+        struct row row = row_at(from, device, qdiscs, i);
+        if (strcmp(row.decl->name, "drops") == 0 && row_is_lower_bound(&row))
+            return false;
+    }
+    return true;
+}
+
+static bool is_kernel_link(const struct subject *subject)
+{
+    return subject_name(subject) && subject->device.origin == ORIGIN_KERNEL;
+}
+
+static bool reads_every_refusal(const struct viewpoint *from)
+{
+    const struct monitor *monitor = from->monitor;
     for (size_t i = 0; i < monitor->subject_count; i++) {
         const struct subject *device = &monitor->subjects[i];
-        const struct track *qdiscs = subject_track(device, "qdisc");
-        if (subject_is_live_device(device) && device->device.origin == ORIGIN_KERNEL &&
-            (!qdiscs || block_is_failing(qdiscs->block) || !subject_track(device, "link")))
+        if (is_kernel_link(device) &&
+            !(has_whole_qdiscs(from, device) && subject_track(device, "link")))
             return false;
     }
     return monitor->devices->unwatched == 0 && monitor->devices->tie_count > 0;
@@ -127,8 +169,8 @@ static bool concerns(const struct monitor *monitor, const struct subject *subjec
 struct findings losses_find(const struct viewpoint *from, const struct subject *device)
 {
     /* The sender's echoes go first, while all that they may repeat is still there. */
-    static echo_test *const echoes[] = {repeats_member, repeats_device, repeats_refusal,
-                                        repeats_backlog};
+    static echo_test *const echoes[] = {repeats_member,  repeats_as_udp,  repeats_as_ip,
+                                        repeats_refusal, repeats_backlog, repeats_peer};
     const struct monitor *monitor = from->monitor;
     struct findings all = {0};
     for (size_t i = 0; i < monitor->subject_count; i++)
@@ -143,7 +185,7 @@ struct findings losses_find(const struct viewpoint *from, const struct subject *
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++) {
         struct finding *finding = &all.list[i];
-        if (finding->cause == SEND_FULL && !reads_every_qdisc(monitor))
+        if (finding->cause == SEND_FULL && !reads_every_refusal(from))
             finding->cause = SEND_UNPLACED;
         if ((finding->amount.count || finding->remark.text[0]) &&
             concerns(monitor, finding->subject, device))
@@ -155,13 +197,23 @@ struct findings losses_find(const struct viewpoint *from, const struct subject *
     return all;
 }
 
+static bool is_all_read(const struct subject *subject, const struct subject *host)
+{
+    for (size_t at = 0; at < subject->track_count; at++)
+        if (block_is_failing(subject->tracks[at].block))
+            return false;
+    return !is_kernel_link(subject) ||
+           (subject_track(subject, "link") && host && subject_track(host, "snmp"));
+}
+
 bool losses_are_all_read(const struct monitor *monitor, const struct subject *device)
 {
+    const struct subject *host = monitor_subject(monitor, NO_DEVICE);
     for (size_t i = 0; i < monitor->subject_count; i++) {
         const struct subject *subject = &monitor->subjects[i];
-        for (size_t at = 0; concerns(monitor, subject, device) && at < subject->track_count; at++)
-            if (subject->removed ? subject == device : block_is_failing(subject->tracks[at].block))
-                return false;
+        if (concerns(monitor, subject, device) &&
+            (subject->removed ? subject == device : !is_all_read(subject, host)))
+            return false;
     }
     return true;
 }

@@ -10,7 +10,8 @@
  */
 struct findings losses_find(const struct viewpoint *from, const struct subject *device);
 
-/* False if a source is failing, so that losses may have gone uncounted. */
+/* False if a source is failing, or `link` or `snmp` is left out, so that losses may have gone
+ * uncounted. */
 bool losses_are_all_read(const struct monitor *monitor, const struct subject *device);
 
 #endif

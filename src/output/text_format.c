@@ -219,7 +219,7 @@ static void write_losses(struct buffer *out, const struct report *report)
         write_remark(out, "no loss counted%s",
                      losses_are_all_read(report->from.monitor, NULL)
                          ? ""
-                         : ", but not every source could be read");
+                         : ", but not every source was read");
     findings_free(&findings);
 }
 
