@@ -68,6 +68,10 @@ static unsigned stages_seen(const struct view *view, enum stat_dir dir)
 {
     const struct subject *host = monitor_subject(view->from.monitor, NO_DEVICE);
     unsigned seen = loss_stages_seen(&view->from, view->device, dir);
+    /* Every link lists these counters, but where there is no hardware they never move. */
+    if (view->device->device.origin == ORIGIN_KERNEL &&
+        device_counts_in_software(&view->device->device))
+        seen &= ~(1U << STAGE_WIRE | 1U << STAGE_NIC | 1U << STAGE_RING);
     if (host && view->device->device.origin == ORIGIN_KERNEL)
         seen |= loss_stages_seen(&view->from, host, dir);
     return seen;
@@ -82,6 +86,7 @@ static void draw_stage(const struct view *view, struct area cell, enum loss_stag
         total.lost =
             (struct stat_value){.rate = view_has_rates(view) ? 0 : NAN, .flags = STAT_COUNTED};
     enum role role = has_lost || is_seen ? total.role : ROLE_DIM;
+    cell.width -= stage != STAGE_UNKNOWN;
     struct pen name = area_take_line(&cell);
     pen_put(&name, has_lost ? role : ROLE_STRONG,
             stage == STAGE_NIC ? "NIC" : loss_stage_name(stage));
@@ -149,9 +154,9 @@ static void put_finding(const struct view *view, struct pen *line, const struct 
     pen_put(line, role, scopes[finding->scope]);
 }
 
-void loss_verdict_draw(const struct view *view, struct pen line)
+void loss_verdict_draw(const struct view *view, struct pen line, const struct subject *device)
 {
-    struct findings findings = losses_find(&view->from, view->device);
+    struct findings findings = losses_find(&view->from, device);
     const struct finding *worst = NULL;
     for (size_t i = 0; !worst && i < findings.count; i++)
         if (cause_of(&findings.list[i])->intent != INTENDED)
@@ -161,12 +166,14 @@ void loss_verdict_draw(const struct view *view, struct pen line)
         pen_put_right(&line, ROLE_DIM,
                       findings.count > 1 ? format_short(" +%zu more: 5 ", findings.count - 1).text
                                          : " why: 5 ");
+    if (worst && !device && subject_name(worst->subject))
+        pen_printf(&line, ROLE_STRONG, "%s: ", finding_owner(worst));
     if (worst)
         put_finding(view, &line, worst);
     else if (view_awaits_reading(view))
         pen_put(&line, ROLE_DIM, AWAITING_READING);
-    else if (!losses_are_all_read(view->from.monitor, view->device))
-        pen_put(&line, ROLE_WARN, "No loss counted, but not every source can be read.");
+    else if (!losses_are_all_read(view->from.monitor, device))
+        pen_put(&line, ROLE_WARN, "No loss counted, but not every source is being read.");
     else
         pen_put(&line, ROLE_GOOD,
                 findings.count ? "No loss counted, only intended drops." : "No loss counted.");

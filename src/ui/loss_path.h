@@ -10,7 +10,7 @@ void loss_path_draw(const struct view *view, struct area *area, const struct fin
                     enum stat_dir dir, bool is_brief);
 
 enum role role_of_finding(const struct finding *finding);
-/* The Overview's one line. */
-void loss_verdict_draw(const struct view *view, struct pen line);
+/* The worst finding of the device, or with NULL of any. */
+void loss_verdict_draw(const struct view *view, struct pen line, const struct subject *device);
 
 #endif

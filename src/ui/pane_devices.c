@@ -6,6 +6,7 @@
 #include "analysis/tree.h"
 #include "stats/combine.h"
 #include "ui/chart.h"
+#include "ui/loss_path.h"
 #include "ui/pane.h"
 #include "util/alloc.h"
 
@@ -205,6 +206,7 @@ static void draw(struct view *view, struct area area)
         .context = view,
     };
     struct listing listing = {view, tree_build(&view->from, &query)};
+    loss_verdict_draw(view, area_take_line(&area), NULL);
     struct box box = draw_box(area, ROLE_ACCENT, "Devices");
     draw_captions(&listing, &box);
     const struct table_model model = {

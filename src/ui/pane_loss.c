@@ -86,7 +86,7 @@ static const char *why_empty(const struct view *view)
         return AWAITING_READING;
     return losses_are_all_read(view->from.monitor, view->device)
                ? "No loss counted since the baseline."
-               : "No loss counted, but not every source can be read.";
+               : "No loss counted, but not every source is being read.";
 }
 
 static void draw_findings(struct view *view, struct listing *listing, struct area area)
@@ -113,6 +113,16 @@ static void draw_findings(struct view *view, struct listing *listing, struct are
     draw_explanation(view, area, &listing->findings.list[table->cursor]);
 }
 
+static void caption_others(const struct listing *listing, struct box *box)
+{
+    struct findings all = losses_find(&listing->view->from, NULL);
+    if (all.count > listing->findings.count)
+        box_caption(
+            &box->top, ROLE_WARN,
+            format_short("%zu on other devices: 7", all.count - listing->findings.count).text);
+    findings_free(&all);
+}
+
 static void draw(struct view *view, struct area area)
 {
     struct listing listing = {view, losses_find(&view->from, view->device)};
@@ -123,6 +133,7 @@ static void draw(struct view *view, struct area area)
                     format_short("%zu finding%s", listing.findings.count,
                                  listing.findings.count == 1 ? "" : "s")
                         .text);
+    caption_others(&listing, &box);
     pane_source_notes(view, &box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
     pane_source_notes(view, &box.inside, view->device);
     if (!view->loss_in_full) {

@@ -1,8 +1,10 @@
 """Where packets were lost: each once, at its own stage."""
 
 import os
+import shlex
 import socket
 import subprocess
+import sys
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -115,6 +117,40 @@ def test_a_qdisc_that_is_not_watched_is_a_candidate_and_not_the_socket(shaped):
     assert (worst["stage"], worst["cause"]) == ("unknown", "send_unplaced")
 
 
+def harmful(seen):
+    return {x["cause"]: x["packets"] for x in seen["losses"] if x["intended"] is False}
+
+
+def send_far(count, size, address=FAR[socket.AF_INET]):
+    """A command, as a summary holds back no remainder."""
+    return [sys.executable, "-c", "import socket; s = socket.socket(type=socket.SOCK_DGRAM); "
+            f"[s.sendto(bytes({size}), ({address!r}, {PORT})) for _ in range({count})]"]
+
+
+def test_a_dropped_fragment_is_the_qdiscs_alone(shaped):
+    seen = report("--", *send_far(300, 4000))
+    assert seen.delta("IpFragFails") > 0 and seen.delta("UdpSndbufErrors") > 0
+    assert harmful(seen) == {"qdisc": seen.delta("drops", device="va", source="qdisc")}
+
+
+def test_a_tunnel_repeats_the_qdisc_that_it_runs_over(shaped):
+    ip("link add vx type vxlan id 1 remote 192.0.2.2 dstport 4789", "link set vx up",
+       "addr add 198.51.100.1/24 dev vx", "neigh add 198.51.100.2 lladdr 02:00:00:00:00:09 dev vx")
+    seen = report("--", *send_far(300, 1000, "198.51.100.2"))
+    assert seen.delta("tx_dropped", device="vx", source="link") > 0
+    assert harmful(seen) == {"qdisc": seen.delta("drops", device="va", source="qdisc")}
+
+
+def test_drops_of_a_deleted_qdisc_are_not_blamed_on_the_socket(shaped):
+    script = shlex.join(send_far(300, 1000)) + "; tc qdisc del dev va root"
+    assert set(harmful(report("-i", "60", "--", "sh", "-c", script))) == {"send_unplaced"}
+
+
+def test_no_loss_is_qualified_when_a_source_is_left_out(veth):
+    assert run("va", "--", "true").stdout.endswith("# no loss counted\n")
+    assert "not every source was read" in run("va", "--sources", "link", "--", "true").stdout
+
+
 def test_two_causes_at_once(shaped, loopback):
     with udp_in(socket.AF_INET, "127.0.0.1") as receiver, Stream("va", "lo") as stream:
         udp_out(socket.AF_INET, FAR[socket.AF_INET], 500, size=1000)
@@ -156,7 +192,8 @@ def test_a_drop_that_both_ends_of_a_veth_count_is_one_loss(veth):
                 sender.send(network.frame(1000))
         seen = settled(stream)
     assert seen.delta("tx_dropped", device="vb") == 20
-    assert losses(seen) == {("va", "rx", "unknown"): 20}
+    assert losses(seen) == {("vb", "tx", "driver"): 20}
+    assert seen["losses"][0]["intended"] is False and "MTU" in seen["losses"][0]["message"]
 
 
 def test_clean_udp_and_tcp_give_no_finding(loopback):
@@ -212,6 +249,10 @@ def test_what_no_rule_knows_is_unplaced_and_intended_drops_are_told_apart():
     assert [warning["cause"] for warning in seen["warnings"]] == ["pause_sent", "allowance"]
 
 
+def test_counters_that_only_sound_like_a_loss():
+    assert report(*save_pair({"rx_no_buffer_count": 5, "dropped_smbus": 2}))["losses"] == []
+
+
 def test_uneven_queues_are_a_warning_only_under_load():
     for packets, expected in (1000, []), (1000000, ["rx_imbalance"]):
         growth = {f"rx{queue}_packets": 1 for queue in range(4)} | {"rx2_packets": packets}
@@ -248,6 +289,7 @@ def test_fail_if_exits_3_and_names_the_stats(veth):
     assert "--fail-if matched va link rx_dropped value=5 delta=5" in result.stderr
     assert result.stdout.splitlines()[-4].startswith("# lost 5: va rx unknown")
     assert run("va", "--fail-if", "dev:va trouble:error delta>0", *lossy).stderr == ""
+    assert "tested nothing" in run("va", "--fail-if", "rx_droped delta>0", *lossy).stderr
     run("va", "--fail-if", "value>=0", "--", "sh", "-c", "exit 7", status=7)
     run(*save_pair({"rx_missed_errors": 1}), "-q", "--fail-if", "trouble:drop delta>0", status=3)
 
@@ -269,3 +311,14 @@ def test_the_pane_and_the_verdict(launch, veth, loopback):
         screen.press("Escape", "r")
         screen.shows("No loss counted since the baseline", "backlog")
         screen.quit()
+
+
+def test_a_loss_on_another_device_is_pointed_to(launch, veth):
+    screen = launch("va", "vb")
+    screen.press("7")
+    screen.shows("Devices", "No loss counted.")
+    send("vb", 30)
+    screen.shows("va: 30 rx: unhandled or dropped")
+    screen.press("5")
+    screen.shows("1 on other devices: 7", "No loss counted since the baseline")
+    screen.quit()
