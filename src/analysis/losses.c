@@ -9,6 +9,8 @@
 #include "stats/combine.h"
 #include "util/alloc.h"
 
+enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
+
 /* Whether `seen` is of packets that `echo`, a finding of another subject, may count again. */
 typedef bool echo_test(const struct device_list *links, const struct finding *echo,
                        const struct finding *seen);
@@ -39,18 +41,31 @@ static bool repeats_member(const struct device_list *links, const struct finding
            echo->cause != QDISC_FULL && seen->cause != QDISC_FULL;
 }
 
-/* A VLAN or a tunnel counts what the link below refused, and a veth what a backlog could not take.
+static bool is_stacked_on(const struct device_list *links, const struct finding *upper,
+                          const struct finding *lower)
+{
+    struct device_tie tie = tie_of(links, upper);
+    for (int depth = 0; depth < DEEPEST_STACK && !is_at(lower, tie.lower); depth++)
+        tie = stacking_tie(links, tie.lower);
+    return is_at(lower, tie.lower);
+}
+
+/*
+ * A VLAN or a tunnel counts what the link below refused, which a bond passes on from its members
+ * without counting. A veth counts what a backlog could not take.
  */
 static bool repeats_refusal(const struct device_list *links, const struct finding *echo,
                             const struct finding *seen)
 {
-    struct device_tie tie = tie_of(links, echo);
     if (echo->cause != TX_DRIVER)
         return false;
-    if (is_at(seen, tie.lower) ||
-        (device_is_tunnel(&echo->subject->device) && !device_is_tunnel(&seen->subject->device)))
-        return is_refusal(seen);
-    return tie.peer && seen->cause == BACKLOG_FULL;
+    struct device_tie tie = tie_of(links, echo);
+    if (!is_refusal(seen))
+        return tie.peer && seen->cause == BACKLOG_FULL;
+    if (device_is_tunnel(&echo->subject->device))
+        return !device_is_tunnel(&seen->subject->device) && !is_stacked_on(links, seen, echo);
+    return is_at(seen, tie.lower) || (tie.lower && tie_of(links, seen).master == tie.lower &&
+                                      stacking_tie(links, tie.lower).counts_members);
 }
 
 /* Both ends of a veth count a frame that is too long, but only the sender's count is never
@@ -92,23 +107,25 @@ static bool repeats_as_ip(const struct device_list *links, const struct finding 
  */
 static void remove_echoes(struct findings *all, const struct device_list *links, echo_test *repeats)
 {
-    uint64_t *used = xcalloc(all->count, sizeof *used);
+    /* An echo may be echoed in turn, so it excuses with all that it had. */
+    struct stat_value *unused = xcalloc(all->count, sizeof *unused);
+    for (size_t i = 0; i < all->count; i++)
+        unused[i] = all->list[i].amount;
     for (size_t at = 0; at < all->count; at++) {
         struct finding *echo = &all->list[at];
         for (size_t i = 0; echo->amount.count && i < all->count; i++) {
             struct finding *seen = &all->list[i];
-            if (i == at || seen->amount.count <= used[i] || !repeats(links, echo, seen))
+            if (i == at || unused[i].count == 0 || !repeats(links, echo, seen))
                 continue;
-            struct stat_value unused = seen->amount;
-            unused.count -= used[i];
-            used[i] += unused.count < echo->amount.count ? unused.count : echo->amount.count;
-            finding_subtract(echo, unused);
+            uint64_t count = echo->amount.count;
+            finding_subtract(echo, unused[i]);
+            unused[i].count -= unused[i].count < count ? unused[i].count : count;
             echo->amount.flags |= STAT_LOWER_BOUND;
             for (size_t row = 0; row < echo->evidence_count; row++)
                 finding_add_evidence(seen, &echo->evidence[row]);
         }
     }
-    free(used);
+    free(unused);
 }
 
 /* A qdisc that is deleted or replaced takes its last drops with it. */

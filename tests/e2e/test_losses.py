@@ -141,6 +141,17 @@ def test_a_tunnel_repeats_the_qdisc_that_it_runs_over(shaped):
     assert harmful(seen) == {"qdisc": seen.delta("drops", device="va", source="qdisc")}
 
 
+def test_links_stacked_on_each_other_repeat_one_drop(shaped):
+    ip("link add mv link va up type macvlan",
+       "addr add 203.0.113.1/24 dev mv", "neigh add 203.0.113.2 lladdr 02:00:00:00:00:09 dev mv",
+       "link add vx up type vxlan id 1 remote 203.0.113.2 dstport 4789",
+       "link add top link vx up type macvlan", "addr add 198.51.100.1/24 dev top",
+       "neigh add 198.51.100.2 lladdr 02:00:00:00:00:09 dev top")
+    seen = report("--", *send_far(300, 1000, "198.51.100.2"))
+    assert seen.delta("tx_dropped", device="mv", source="link") > 0
+    assert harmful(seen) == {"qdisc": seen.delta("drops", device="va", source="qdisc")}
+
+
 def test_drops_of_a_deleted_qdisc_are_not_blamed_on_the_socket(shaped):
     script = shlex.join(send_far(300, 1000)) + "; tc qdisc del dev va root"
     assert set(harmful(report("-i", "60", "--", "sh", "-c", script))) == {"send_unplaced"}

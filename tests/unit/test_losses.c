@@ -89,6 +89,10 @@ TEST(a_vlan_repeats_the_qdisc_below_it)
                  {BOND, "qdisc", "drops", "pfifo 2: parent 1:1", 50},
                  {VLAN, "link", "tx_dropped", NULL, 53}),
           "bond0 qdisc 50; vlan9 tx_driver >=3; ");
+    check(
+        "",
+        COUNTS({ETH1, "qdisc", "drops", "tbf 1: root", 50}, {VLAN, "link", "tx_dropped", NULL, 50}),
+        "eth1 qdisc 50; ");
 }
 
 TEST(backlog_drops_are_the_hosts_and_excuse_each_devices_only_once)
