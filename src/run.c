@@ -8,9 +8,10 @@
 
 #include "signals.h"
 #include "sources/namespace.h"
+#include "util/clock.h"
 
 /* Frames can come as fast as they are written, and keys and signals need their turn. */
-enum { FRAMES_PER_TURN = 64 };
+#define LONGEST_TURN (50 * MILLISECOND)
 
 static int open_outputs(struct run *run, struct error *error)
 {
@@ -276,13 +277,16 @@ static struct frame *next_frame(struct run *run)
 
 bool run_take_frames(struct run *run)
 {
-    int taken = 0;
-    for (struct frame *frame; !run->ended && taken < FRAMES_PER_TURN && (frame = next_frame(run));
-         taken++) {
+    int64_t deadline = clock_monotonic() + LONGEST_TURN;
+    bool taken = false;
+    for (struct frame *frame; !run->ended && (frame = next_frame(run));) {
         take_frame(run, frame);
         frame_free(frame);
+        taken = true;
+        if (clock_monotonic() >= deadline)
+            break;
     }
-    return taken > 0;
+    return taken;
 }
 
 void run_wait_for_frames(struct run *run)

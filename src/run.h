@@ -36,7 +36,7 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
 /* Returns 0; 1 if any output was lost, or 3 if --fail-if matched, as is then said on stderr. */
 int run_finish(struct run *run);
 
-/* Takes the frames that are waiting. True if there were any. */
+/* Takes the frames that are waiting, or a turn's worth. True if there were any. */
 bool run_take_frames(struct run *run);
 /* The same, once there are some. The sampler never keeps one long, whatever its sources do. */
 void run_wait_for_frames(struct run *run);
