@@ -68,8 +68,7 @@ static bool repeats_refusal(const struct device_list *links, const struct findin
                                       stacking_tie(links, tie.lower).counts_members);
 }
 
-/* Both ends of a veth count a frame that is too long, but only the sender's count is never
- * harmless. */
+/* Both ends of a veth count a frame that is too long; the receiver mixes it with harmless drops. */
 static bool repeats_peer(const struct device_list *links, const struct finding *echo,
                          const struct finding *seen)
 {
@@ -183,6 +182,19 @@ static bool concerns(const struct monitor *monitor, const struct subject *subjec
     return subject != NULL;
 }
 
+void losses_narrow(struct findings *findings, const struct monitor *monitor,
+                   const struct subject *device)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        if ((finding->amount.count || finding->remark.text[0]) &&
+            concerns(monitor, finding->subject, device))
+            findings->list[kept++] = *finding;
+    }
+    findings->count = kept;
+}
+
 struct findings losses_find(const struct viewpoint *from, const struct subject *device)
 {
     /* The sender's echoes go first, while all that they may repeat is still there. */
@@ -199,16 +211,10 @@ struct findings losses_find(const struct viewpoint *from, const struct subject *
             concerns(monitor, &monitor->subjects[i], device))
             loss_add_warnings(&all, from, &monitor->subjects[i]);
 
-    size_t kept = 0;
-    for (size_t i = 0; i < all.count; i++) {
-        struct finding *finding = &all.list[i];
-        if (finding->cause == SEND_FULL && !reads_every_refusal(from))
-            finding->cause = SEND_UNPLACED;
-        if ((finding->amount.count || finding->remark.text[0]) &&
-            concerns(monitor, finding->subject, device))
-            all.list[kept++] = *finding;
-    }
-    all.count = kept;
+    losses_narrow(&all, monitor, device);
+    for (size_t i = 0; i < all.count; i++)
+        if (all.list[i].cause == SEND_FULL && !reads_every_refusal(from))
+            all.list[i].cause = SEND_UNPLACED;
     if (all.count > 1)
         qsort(all.list, all.count, sizeof *all.list, compare_findings);
     return all;

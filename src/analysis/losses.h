@@ -9,6 +9,9 @@
  * come first, then those that may be intended, intended ones and warnings; the largest first.
  */
 struct findings losses_find(const struct viewpoint *from, const struct subject *device);
+/* Keeps, in order, what losses_find() gives for this device. */
+void losses_narrow(struct findings *findings, const struct monitor *monitor,
+                   const struct subject *device);
 
 /* False if a source is failing, or `link` or `snmp` is left out, so that losses may have gone
  * uncounted. */

@@ -113,19 +113,11 @@ static void draw_findings(struct view *view, struct listing *listing, struct are
     draw_explanation(view, area, &listing->findings.list[table->cursor]);
 }
 
-static void caption_others(const struct listing *listing, struct box *box)
-{
-    struct findings all = losses_find(&listing->view->from, NULL);
-    if (all.count > listing->findings.count)
-        box_caption(
-            &box->top, ROLE_WARN,
-            format_short("%zu on other devices: 7", all.count - listing->findings.count).text);
-    findings_free(&all);
-}
-
 static void draw(struct view *view, struct area area)
 {
-    struct listing listing = {view, losses_find(&view->from, view->device)};
+    struct listing listing = {view, losses_find(&view->from, NULL)};
+    size_t of_all = listing.findings.count;
+    losses_narrow(&listing.findings, view->from.monitor, view->device);
     struct box box = draw_box(area, ROLE_ACCENT,
                               view->loss_in_full ? "Findings" : "Packets lost since the baseline");
     if (listing.findings.count)
@@ -133,7 +125,9 @@ static void draw(struct view *view, struct area area)
                     format_short("%zu finding%s", listing.findings.count,
                                  listing.findings.count == 1 ? "" : "s")
                         .text);
-    caption_others(&listing, &box);
+    if (of_all > listing.findings.count)
+        box_caption(&box.top, ROLE_WARN,
+                    format_short("%zu on other devices: 7", of_all - listing.findings.count).text);
     pane_source_notes(view, &box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
     pane_source_notes(view, &box.inside, view->device);
     if (!view->loss_in_full) {
