@@ -158,6 +158,6 @@ build/vm/%/initramfs: tests/vm/make-initramfs tests/vm/init build/vm/%/standin/s
 	@echo PACK $@
 	@tests/vm/make-initramfs $(@D) build/nicstat-tui build/vm/send-frames build/vm/own-nic >$@
 
-include lib.mk
+include $(sort $(wildcard mk/*.mk))
 
 -include $(OBJECTS:.o=.d) $(CHECKED_OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(UNIT_SUPPORT:.o=.d)

@@ -159,7 +159,7 @@ static double doubt_of(const struct viewpoint *from, const struct row *row)
     int64_t apart = 0;
     for (size_t at = 0; at < row->subject->track_count; at++) {
         const struct track *track = &row->subject->tracks[at];
-        int64_t late = track->block->window.ended - monitor->time + track->marked_at[from->mark] -
+        int64_t late = track->window.ended - monitor->time + track->marked_at[from->mark] -
                        monitor->marks[from->mark].time;
         if (track->block->state == STATE_OK && late > apart)
             apart = late;

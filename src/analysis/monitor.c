@@ -247,6 +247,7 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         struct subject *subject = &monitor->subjects[i];
         if (subject->device.id == NO_DEVICE || device_list_find(frame->devices, subject->device.id))
             continue;
+        subject->revision += !subject->removed;
         subject->removed = true;
         removed++;
         for (size_t track = 0; track < subject->track_count; track++)
@@ -264,8 +265,9 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
 }
 
 static struct track *find_or_add_track(const struct monitor *monitor, struct subject *subject,
-                                       const struct block *block)
+                                       const struct frame_entry *entry)
 {
+    const struct block *block = entry->block;
     for (size_t i = 0; i < subject->track_count; i++)
         if (subject->tracks[i].block->source_order == block->source_order)
             return &subject->tracks[i];
@@ -274,7 +276,7 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
     /* All that a newcomer counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
         track->baselines[mark] = must_have(stat_baseline_new());
-        track->marked_at[mark] = came_into_view ? block->window.ended : monitor->marks[mark].time;
+        track->marked_at[mark] = came_into_view ? entry->window.ended : monitor->marks[mark].time;
     }
     return track;
 }
@@ -283,15 +285,18 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
 static void mark_track(const struct monitor *monitor, struct track *track, size_t mark, bool late)
 {
     const struct block *block = track->block;
-    if (!block->set || block->window.begun < monitor->marks[mark].time)
+    if (!block->set || track->window.begun < monitor->marks[mark].time)
         return;
     track->baselines[mark] = must_have(stat_baseline_new());
-    track->marked_at[mark] = block->window.ended;
+    track->marked_at[mark] = track->window.ended;
     must_succeed(stat_baseline_mark(track->baselines[mark], block->set, late));
 }
 
-static void advance_track(const struct monitor *monitor, struct track *track, struct block *block)
+static void advance_track(const struct monitor *monitor, struct track *track,
+                          const struct frame_entry *entry)
 {
+    struct block *block = entry->block;
+    track->window = entry->window;
     block_unref(track->block);
     track->block = block_ref(block);
     if (!block->set)
@@ -313,7 +318,9 @@ static void advance_sums(const struct monitor *monitor, struct subject *subject)
 {
     struct block *block = subject_is_live_device(subject) ? sums_measure(monitor, subject) : NULL;
     if (block)
-        advance_track(monitor, &subject->sums, block);
+        advance_track(
+            monitor, &subject->sums,
+            &(struct frame_entry){.block = block, .window = {monitor->time, monitor->time}});
     block_unref(block);
 }
 
@@ -336,17 +343,19 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     monitor->interval = frame->interval;
     monitor->is_untimed = frame->is_untimed;
     monitor->ticks_taken = frame->ticks_taken;
-    monitor->ticks_missed = frame->ticks_missed;
+    monitor->sampling = frame->sampling;
     device_list_ref(frame->devices);
     device_list_unref(monitor->devices);
     monitor->devices = frame->devices;
     follow_devices(monitor, frame);
-    for (size_t i = 0; i < frame->block_count; i++) {
-        struct block *block = frame->blocks[i];
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct frame_entry *entry = &frame->entries[i];
+        const struct block *block = entry->block;
         struct subject *subject = find_or_add_subject(monitor, block->device_id);
         if (block->details)
             take_details(monitor, subject, block->details);
-        advance_track(monitor, find_or_add_track(monitor, subject, block), block);
+        advance_track(monitor, find_or_add_track(monitor, subject, entry), entry);
+        subject->revision++;
     }
     /* A frame that a mark cut short has no rates of its own, only those of the one before. */
     for (size_t i = 0; monitor->config.keeps_history && !is_fragment && i < monitor->subject_count;
@@ -367,6 +376,7 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         event_add(events, EVENT_MARK, NULL, "baseline '%s' marked", name);
 
     for (size_t i = 0; i < monitor->subject_count; i++) {
+        monitor->subjects[i].revision++;
         monitor->subjects[i].carrier_losses_at[mark] = monitor->subjects[i].device.carrier_losses;
         for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
             struct track *track = any_track(&monitor->subjects[i], at);

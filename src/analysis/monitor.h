@@ -27,6 +27,8 @@ struct subject {
     int64_t appeared_at;
     uint32_t carrier_losses_at[MAX_MARKS];
     bool removed;
+    /* Rises whenever anything here changes but the times of its readings and its idle samples. */
+    uint64_t revision;
     struct track *tracks; /* in the order of the sources */
     size_t track_count, track_capacity;
     struct track sums; /* see sums.h; its block is NULL while there are none */
@@ -41,7 +43,8 @@ struct monitor {
     struct monitor_config config;
     int64_t time, wall, interval; /* of the latest frame */
     bool is_untimed;
-    uint64_t ticks_taken, ticks_missed;
+    uint64_t ticks_taken;
+    struct sampling sampling;
 
     struct device_list *devices; /* of the latest frame */
     struct subject *subjects;    /* in order of id */

@@ -133,7 +133,6 @@ struct block *sums_measure(const struct monitor *monitor, const struct subject *
     struct stat_layout *layout = layout_for(&sums, layout_of(device));
     struct block *block = block_new();
     block->source = "sum";
-    block->window = (struct read_window){monitor->time, monitor->time};
     block->set = must_have(stat_set_new(layout));
     block->set->bins = xcalloc(sums.count, sizeof *block->set->bins);
     for (size_t i = 0; i < sums.count; i++)

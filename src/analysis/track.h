@@ -9,7 +9,8 @@
 enum { MAX_MARKS = 16 };
 
 struct track {
-    struct block *block; /* the latest */
+    struct block *block;       /* the latest */
+    struct read_window window; /* of its reading */
     /* By mark; NULL until the source has been read after that mark. */
     struct stat_baseline *baselines[MAX_MARKS];
     int64_t marked_at[MAX_MARKS]; /* when that reading came */

@@ -27,13 +27,19 @@ void block_unref(struct block *block)
     free(block);
 }
 
+void frame_add(struct frame *frame, struct frame_entry entry)
+{
+    *APPEND(frame->entries, frame->entry_count, frame->entry_capacity) = entry;
+}
+
 void frame_free(struct frame *frame)
 {
     if (!frame)
         return;
-    for (size_t i = 0; i < frame->block_count; i++)
-        block_unref(frame->blocks[i]);
-    free(frame->blocks);
+    for (size_t i = 0; i < frame->entry_count; i++)
+        block_unref(frame->entries[i].block);
+    free(frame->entries);
+    free(frame->bursts);
     device_list_unref(frame->devices);
     event_list_free(&frame->events);
     free(frame);

@@ -2,6 +2,7 @@
 #ifndef FRAME_FRAME_H
 #define FRAME_FRAME_H
 
+#include "frame/burst.h"
 #include "frame/device.h"
 #include "frame/event.h"
 #include "stats/meter.h"
@@ -15,7 +16,10 @@ enum source_state { STATE_OK, STATE_UNSUPPORTED, STATE_STALE, STATE_FAILED };
 /* The device id of what belongs to the namespace or the host; it sorts last. */
 #define NO_DEVICE UINT32_MAX
 
-/* What one source gave for one device. Immutable and shared. */
+/*
+ * What one source gave for one device. Immutable and shared. One that tells of no change may be in
+ * many frames in a row, so a consumer that has seen it can skip it.
+ */
 struct block {
     atomic_uint references;
     uint32_t device_id;
@@ -26,8 +30,22 @@ struct block {
     char message[SOURCE_MESSAGE_SIZE];
     struct device_details *details; /* owned; NULL unless this source supplies them */
     struct buffer properties;       /* of its device: keys and values in turn, each terminated */
-    struct read_window window;      /* of the latest reading */
-    struct stat_set *set;           /* owned; NULL until there has been one */
+    struct stat_set *set;           /* owned; NULL until there has been a reading */
+};
+
+/* A block's place in one frame. */
+struct frame_entry {
+    struct block *block;
+    struct read_window window; /* of the latest reading */
+    /* Samples in which nothing moved, beyond the set's own: one more zero for each known rate. */
+    uint32_t idle_samples;
+};
+
+/* Of the fast samples, or of the ticks while there are none. The counts are since the start. */
+struct sampling {
+    int64_t period; /* 0 while there are no fast samples */
+    uint64_t taken, missed;
+    double burst_threshold; /* packets a second; 0 to judge by the recent level */
 };
 
 /* The mark that the first frame carries. */
@@ -44,11 +62,14 @@ struct frame {
     char mark[MARK_NAME_SIZE];
     int64_t time, wall; /* when the readings were asked for */
     int64_t interval;
-    bool is_untimed; /* `time` and `interval` are stand-ins that only keep frames in order */
-    uint64_t ticks_taken, ticks_missed; /* since the start */
+    bool is_untimed;      /* `time` and `interval` are stand-ins that only keep frames in order */
+    uint64_t ticks_taken; /* since the start */
+    struct sampling sampling;
     struct device_list *devices;
-    struct block **blocks; /* in order of block_key() */
-    size_t block_count, block_capacity;
+    struct frame_entry *entries; /* in order of block_key() */
+    size_t entry_count, entry_capacity;
+    struct burst *bursts; /* those that ended in this interval */
+    size_t burst_count, burst_capacity;
     struct event_list events;
     struct frame *next; /* for the queue that holds it */
 };
@@ -67,6 +88,8 @@ static inline bool block_is_failing(const struct block *block)
 struct block *block_new(void);
 struct block *block_ref(struct block *block);
 void block_unref(struct block *block);
+/* Takes over the reference to the entry's block. */
+void frame_add(struct frame *frame, struct frame_entry entry);
 void frame_free(struct frame *frame);
 
 const char *source_scope_name(enum source_scope scope);

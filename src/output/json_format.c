@@ -340,8 +340,8 @@ static void write_json(struct buffer *out, const struct report *report, struct s
         append_element(out, new_event(&report->events->events[i]));
     append_findings(out, report);
     buffer_printf(out, "],\"sampling\":{\"taken\":%llu,\"missed\":%llu}}\n",
-                  (unsigned long long)monitor->ticks_taken,
-                  (unsigned long long)monitor->ticks_missed);
+                  (unsigned long long)monitor->sampling.taken,
+                  (unsigned long long)monitor->sampling.missed);
 }
 
 static int resume_json(struct stream_state *state, const char *first_line, struct error *error)

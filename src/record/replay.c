@@ -182,10 +182,10 @@ static void play(struct replay *replay, struct player *player, struct frame *fra
                   "%.150s seems cut short, so its last value is not used",
                   player->dump->place.file);
     hint_at_mixing(player, &frame->events, old_events);
-    struct block *block = feed_publish(player->feed, &player->device, &frame->events);
+    struct frame_entry entry = feed_publish(player->feed, &player->device, &frame->events);
     if (player->dump->sample != replay->next_sample)
-        hold(block, player->dump);
-    *APPEND(frame->blocks, frame->block_count, frame->block_capacity) = block;
+        hold(entry.block, player->dump);
+    frame_add(frame, entry);
 }
 
 struct frame *replay_next_frame(struct replay *replay)
@@ -204,7 +204,7 @@ struct frame *replay_next_frame(struct replay *replay)
     frame->wall = schedule->is_wall ? frame->time : NO_WALL_TIME;
     frame->interval = schedule->interval;
     frame->is_untimed = !schedule->is_timed;
-    frame->ticks_taken = replay->next_sample;
+    frame->ticks_taken = frame->sampling.taken = replay->next_sample;
 
     for (; replay->next_dump < dumps->count &&
            dumps->list[replay->next_dump].sample == replay->next_sample;

@@ -217,14 +217,13 @@ static void announce_state(struct feed *feed, const struct block *block,
     feed->published_state = block->state;
 }
 
-struct block *feed_publish(struct feed *feed, const struct device *device,
-                           struct event_list *events)
+struct frame_entry feed_publish(struct feed *feed, const struct device *device,
+                                struct event_list *events)
 {
     struct block *block = block_new();
     block->device_id = feed->device_id;
     block->source = feed->source->name;
     block->scope = feed->source->scope;
-    block->window = feed->window;
     if (feed->answered || feed->state != STATE_OK) {
         block->state = feed->state;
         text_copy(block->message, sizeof block->message, feed->message);
@@ -240,5 +239,5 @@ struct block *feed_publish(struct feed *feed, const struct device *device,
         block->set = must_have(stat_meter_take(feed->meter));
     feed->answered = false;
     announce_state(feed, block, device, events);
-    return block;
+    return (struct frame_entry){.block = block, .window = feed->window};
 }

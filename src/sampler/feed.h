@@ -51,7 +51,7 @@ void feed_read(struct feed *feed, void *shared, const struct device *device,
 /* Takes in what feed_read() got. */
 void feed_absorb(struct feed *feed, const struct round *round, struct event_list *events);
 /* Ends the feed's interval. */
-struct block *feed_publish(struct feed *feed, const struct device *device,
-                           struct event_list *events);
+struct frame_entry feed_publish(struct feed *feed, const struct device *device,
+                                struct event_list *events);
 
 #endif

@@ -47,8 +47,8 @@ struct sampler {
 
 static int compare_blocks(const void *a, const void *b)
 {
-    uint64_t left = block_key(*(struct block *const *)a);
-    uint64_t right = block_key(*(struct block *const *)b);
+    uint64_t left = block_key(((const struct frame_entry *)a)->block);
+    uint64_t right = block_key(((const struct frame_entry *)b)->block);
     return (left > right) - (left < right);
 }
 
@@ -79,11 +79,12 @@ static void read_sources(struct sampler *sampler, struct frame *frame)
 
 static void share_speeds(struct sampler *sampler, const struct frame *frame)
 {
-    for (size_t i = 0; i < frame->block_count; i++) {
-        const struct device_details *details = frame->blocks[i]->details;
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct device_details *details = frame->entries[i].block->details;
         if (!details)
             continue;
-        const struct device *device = device_list_find(frame->devices, frame->blocks[i]->device_id);
+        const struct device *device =
+            device_list_find(frame->devices, frame->entries[i].block->device_id);
         uint32_t speed = details->speed_nominal ? 0 : details->speed_mbit;
         if (device && device->origin == ORIGIN_KERNEL && device->real_speed_mbit != speed)
             link_watch_set_speed(sampler->links, device, speed);
@@ -95,12 +96,12 @@ static void close_frame(struct sampler *sampler, struct frame *frame)
     event_list_take(&frame->events, &sampler->events);
     for (size_t i = 0; i < sampler->worker_count; i++)
         worker_publish(sampler->workers[i].worker, frame);
-    if (frame->block_count > 1)
-        qsort(frame->blocks, frame->block_count, sizeof(struct block *), compare_blocks);
+    if (frame->entry_count > 1)
+        qsort(frame->entries, frame->entry_count, sizeof *frame->entries, compare_blocks);
     share_speeds(sampler, frame);
     event_list_sort(&frame->events);
     frame->ticks_taken = sampler->taken;
-    frame->ticks_missed = sampler->missed;
+    frame->sampling = (struct sampling){.taken = sampler->taken, .missed = sampler->missed};
 }
 
 /* Ticks keep to an absolute schedule. Those overslept are counted, never made up. */

@@ -234,9 +234,9 @@ void worker_publish(struct worker *worker, struct frame *frame)
         const struct device *device = device_list_find(frame->devices, feed->device_id);
         if (!device && feed->device_id != NO_DEVICE)
             continue;
-        struct block *block = feed_publish(feed, device, &worker->events);
-        block->source_order = worker->order;
-        *APPEND(frame->blocks, frame->block_count, frame->block_capacity) = block;
+        struct frame_entry entry = feed_publish(feed, device, &worker->events);
+        entry.block->source_order = worker->order;
+        frame_add(frame, entry);
     }
     event_list_take(&frame->events, &worker->events);
     pthread_mutex_unlock(&worker->lock);

@@ -14,6 +14,8 @@ enum stat_flag {
     STAT_RUN_BEGINS = 1 << 5,
     STAT_RUN_IS_VOID = 1 << 6,
     STAT_WITHHELD = 1 << 7, /* the device lists it, but answers that it has no value */
+    /* It moves in steps, and nothing tells slow refreshes from short bursts. */
+    STAT_AMBIGUOUS = 1 << 8,
 };
 
 union stat_peak {

@@ -83,7 +83,7 @@ static inline enum source_state read_once(struct fixture *fixture)
     feed->probe.window = (struct read_window){fixture->time, fixture->time};
     feed_absorb(feed, &(struct round){.interval = SECOND}, &events);
     block_unref(fixture->block);
-    fixture->block = feed_publish(feed, device, &events);
+    fixture->block = feed_publish(feed, device, &events).block;
     stat_layout_unref(recent);
     event_list_free(&events);
     return fixture->block->state;

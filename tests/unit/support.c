@@ -74,10 +74,9 @@ void rig_frame(struct rig *rig, const uint64_t *values, const char *mark)
         block->device_id = rig->device.id;
         block->source = "ethtool";
         block->state = values ? STATE_OK : STATE_STALE;
-        block->window = rig->context.window;
         block->details = xmemdup(&rig->details, sizeof rig->details);
         block->set = must_have(stat_meter_take(rig->meter));
-        *APPEND(frame->blocks, frame->block_count, frame->block_capacity) = block;
+        frame_add(frame, (struct frame_entry){.block = block, .window = rig->context.window});
     }
     monitor_consume(rig->monitor, frame);
     if (mark)

@@ -43,7 +43,7 @@ static void add_frame(struct monitor *monitor, const char *driver, const struct 
         block->set = must_have(stat_set_new(layout));
         stat_set_put(block->set, 0, is_first ? 0 : count->value);
         stat_layout_unref(layout);
-        *APPEND(frame->blocks, frame->block_count, frame->block_capacity) = block;
+        frame_add(frame, (struct frame_entry){.block = block});
     }
     monitor_consume(monitor, frame);
     if (is_first)

@@ -53,7 +53,7 @@ uninstall:
 			'$(DESTDIR)$(LIBDIR)/$(file)')
 
 # objcopy cannot hide a symbol that is still in the form for link-time optimization.
-build/pic/%.o: %.c Makefile lib.mk
+build/pic/%.o: %.c Makefile mk/library.mk
 	@mkdir -p $(@D)
 	@echo CC $< for the library
 	@$(COMPILE) $(CFLAGS) -fPIC -fno-semantic-interposition -fno-lto -c -o $@ $<
