@@ -1,0 +1,9 @@
+/* Which options cannot go together. */
+#ifndef OPTIONS_COMBINATIONS_H
+#define OPTIONS_COMBINATIONS_H
+
+#include "options.h"
+
+int options_check_combinations(const struct options *options, struct error *error);
+
+#endif

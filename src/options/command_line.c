@@ -1,0 +1,70 @@
+#include "options/command_line.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+enum { OPERAND = 1, FIRST_LONG_CODE = 256 };
+
+static const struct option_spec *spec_of_code(int code)
+{
+    if (code >= FIRST_LONG_CODE)
+        return &option_specs[code - FIRST_LONG_CODE];
+    for (size_t i = 0; code && i < option_spec_count; i++)
+        if (option_specs[i].letter == code)
+            return &option_specs[i];
+    return NULL;
+}
+
+/* Abbreviations are refused, since a later option could change what one means to a script. */
+static bool spelt_in_full(const struct option_spec *spec, const char *word)
+{
+    return strncmp(word, "--", 2) != 0 || strcspn(word + 2, "=") == strlen(spec->name);
+}
+
+static int add_flag(struct flags *flags, int code, const char *word, struct error *error)
+{
+    const struct option_spec *spec = spec_of_code(code == '?' || code == ':' ? optopt : code);
+    if (!spec && optopt && word[1] != '-')
+        return FAIL(error, "unknown option '-%c'", optopt);
+    if (!spec || !spelt_in_full(spec, word))
+        return FAIL(error, "unknown option '%.*s'", (int)strcspn(word, "="), word);
+    if (code == ':' || code == '?')
+        return FAIL(error, "--%s %s", spec->name, code == ':' ? "needs a value" : "takes no value");
+    *APPEND(flags->given, flags->count, flags->capacity) =
+        (struct flag){spec, spec->take ? optarg : NULL};
+    return 0;
+}
+
+int command_line_read(struct options *options, struct flags *flags, int argc, char **argv,
+                      struct error *error)
+{
+    struct option *longs = xcalloc(option_spec_count + 1, sizeof *longs);
+    struct buffer letters = {0};
+    /* Operands come in order, and getopt itself prints nothing. */
+    buffer_puts(&letters, "-:");
+    for (size_t i = 0; i < option_spec_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        longs[i] = (struct option){spec->name, spec->take ? required_argument : no_argument, NULL,
+                                   FIRST_LONG_CODE + (int)i};
+        if (spec->letter)
+            buffer_printf(&letters, "%c%s", spec->letter, spec->take ? ":" : "");
+    }
+    int status = 0;
+    int word = 1;
+    optind = 0;
+    for (int code; !status && (code = getopt_long(argc, argv, letters.data, longs, NULL)) != -1;
+         word = optind) {
+        if (code == OPERAND)
+            *APPEND(options->targets, options->target_count, options->target_capacity) = optarg;
+        else
+            status = add_flag(flags, code, argv[word], error);
+    }
+    if (!status && word < argc)
+        options->command = argv + word + 1;
+    buffer_free(&letters);
+    free(longs);
+    return status;
+}

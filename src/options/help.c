@@ -1,0 +1,26 @@
+#include "options/table.h"
+
+void options_print_help(FILE *out)
+{
+    fputs("Usage: nicstat-tui [OPTION...] [TARGET...] [-- COMMAND [ARG...]]\n"
+          "       nicstat-tui --replay [OPTION...] FILE...\n"
+          "Watch network interface counters against a baseline.\n\n"
+          "A TARGET is an interface's name, altname or glob; none means all of them. For a\n"
+          "NIC driven from userspace it is dpdk:PREFIX, shm:PATH or pci:ADDRESS. With a\n"
+          "COMMAND, run it and report what it added to every counter.\n\n"
+          "Options:\n",
+          out);
+    for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
+         spec++)
+        fprintf(out, "  %-4s%-17s%s\n", spec->letter ? format_short("-%c,", spec->letter).text : "",
+                format_short("--%s %s", spec->name, spec->argument ? spec->argument : "").text,
+                spec->help);
+    fputs("\nSources:\n", out);
+    for (const struct source *const *source = source_registry; *source; source++)
+        if ((*source)->summary)
+            fprintf(out, "  %-10s%s\n", (*source)->name, (*source)->summary);
+    fputs("\nA filter is words that must all match: text, glob*, /regex/, !word, dev:eth0,\n"
+          "source:ethtool, queue:3, dir:rx, trouble:drop, rate>1k, delta>0.\n\n"
+          "On screen, r marks a baseline, / filters, ? lists the keys and q quits.\n",
+          out);
+}

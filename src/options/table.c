@@ -1,0 +1,206 @@
+#include "options/table.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+static int take_interval(struct options *options, const char *text, struct error *error)
+{
+    if (!parse_duration(text, &options->interval))
+        return FAIL(error, "'%s' is no time such as 2, 0.5, 250ms or 5m", text);
+    if (options->interval < SHORTEST_INTERVAL || options->interval > LONGEST_INTERVAL)
+        return FAIL(error, "'%s' is not between %s and %s", text,
+                    format_duration(SHORTEST_INTERVAL).text,
+                    format_duration(LONGEST_INTERVAL).text);
+    options->interval_was_given = true;
+    return 0;
+}
+
+static int take_count(struct options *options, const char *text, struct error *error)
+{
+    char *end;
+    errno = 0;
+    options->count = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)text[0]) || *end || errno || options->count == 0)
+        return FAIL(error, "'%s' is not a whole number above 0", text);
+    return 0;
+}
+
+static int take_format(struct options *options, const char *text, struct error *error)
+{
+    options->format = report_format_named(text, error);
+    return options->format ? 0 : -1;
+}
+
+static bool source_exists(const char *glob)
+{
+    for (size_t i = 0; source_registry[i]; i++)
+        if (text_glob(glob, source_registry[i]->name))
+            return true;
+    return false;
+}
+
+/* Words must all match, so a second filter simply adds its words. */
+static int extend_filter(struct filter **filter, const char *text, struct error *error)
+{
+    struct buffer all = {0};
+    buffer_printf(&all, "%s%s%s", filter_text(*filter), *filter ? " " : "", text);
+    filter_free(*filter);
+    *filter = filter_parse(buffer_text(&all), error);
+    buffer_free(&all);
+    if (!*filter)
+        return -1;
+    const char *unknown = filter_unknown_source(*filter, source_exists);
+    return unknown ? FAIL(error, "no source '%s'", unknown) : 0;
+}
+
+static int take_filter(struct options *options, const char *text, struct error *error)
+{
+    return extend_filter(&options->filter, text, error);
+}
+
+/* A second one would be taken to mean "or", and an empty one would match everything. */
+static int take_fail_if(struct options *options, const char *text, struct error *error)
+{
+    if (options->fail_if)
+        return FAIL(error, "give one filter; commas separate a field's alternatives");
+    if (!text[strspn(text, " \t")])
+        return FAIL(error, "the filter is empty");
+    return extend_filter(&options->fail_if, text, error);
+}
+
+static int take_sort(struct options *options, const char *text, struct error *error)
+{
+    return sort_parse(text, &options->order, error);
+}
+
+static int choose_source(struct options *options, const char *name, size_t length,
+                         struct error *error)
+{
+    struct buffer known = {0};
+    bool found = false;
+    for (size_t i = 0; source_registry[i]; i++) {
+        const char *candidate = source_registry[i]->name;
+        if (source_registry[i]->summary)
+            buffer_printf(&known, "%s%s", i ? ", " : "", candidate);
+        if (strlen(candidate) == length && strncmp(candidate, name, length) == 0) {
+            options->sources[i] = source_registry[i];
+            found = true;
+        }
+    }
+    if (!found)
+        error_set(error, "no source '%.*s' (there are %s)", (int)length, name, buffer_text(&known));
+    buffer_free(&known);
+    return found ? 0 : -1;
+}
+
+static int take_sources(struct options *options, const char *text, struct error *error)
+{
+    do {
+        size_t length = strcspn(text, ",");
+        if (choose_source(options, text, length, error))
+            return -1;
+        text += length;
+    } while (*text++);
+    return 0;
+}
+
+static int take_log(struct options *options, const char *text, struct error *error)
+{
+    *APPEND(options->logs, options->log_count, options->log_capacity) = text;
+    return report_format_of_file(text, error) ? 0 : -1;
+}
+
+static int take_speed(struct options *options, const char *text, struct error *error)
+{
+    long double bits;
+    if (!parse_si(text, &bits) || bits < 1e6L || bits > 1e15L || fmodl(bits, 1e6L) != 0)
+        return FAIL(error, "'%s' is not whole megabits a second, such as 100M or 2.5G", text);
+    options->speed_mbit = (uint32_t)(bits / 1e6L);
+    return 0;
+}
+
+static int take_netns(struct options *options, const char *text, struct error *error)
+{
+    if (options->netns)
+        return FAIL(error, "only one namespace can be watched");
+    options->netns = text;
+    return text[0] ? 0 : FAIL(error, "give a name, a PID or a path");
+}
+
+static int take_driver(struct options *options, const char *text, struct error *error)
+{
+    options->driver = text;
+    if (!text[0] || strlen(text) >= DEVICE_WORD_SIZE)
+        return FAIL(error, "'%.64s' is no driver's name as `ethtool -i` prints it", text);
+    return 0;
+}
+
+static int take_grouping(struct options *options, const char *text, struct error *error)
+{
+    options->tree = true;
+    for (options->grouping = GROUP_BY_DRIVER; options->grouping < GROUPING_COUNT;
+         options->grouping++)
+        if (strcmp(text, tree_grouping_name(options->grouping)) == 0)
+            return 0;
+    return FAIL(error, "'%s' is neither driver nor type", text);
+}
+
+#define SWITCH(field) NULL, VALUE_NONE, NULL, offsetof(struct options, field)
+#define VALUE(argument, kind, take) argument, kind, take, 0
+
+/* A new option needs a row here and an entry in the manual page. */
+const struct option_spec option_specs[] = {
+    {'i', "interval", VALUE("T", VALUE_TIME, take_interval), FLAG_OR_FILE,
+     "time between reports: 2, 250ms, 5m (default 1s)"},
+    {'n', "count", VALUE("N", VALUE_TEXT, take_count), FLAG_ONLY, "stop after N reports"},
+    {'o', "output", VALUE("FORMAT", VALUE_FORMAT, take_format), FLAG_ONLY,
+     "no screen; print text, json, csv or raw"},
+    {'a', "all", SWITCH(all), FLAG_OR_FILE, "also show stats unchanged since the baseline"},
+    {'l', "list", SWITCH(list), FLAG_ONLY, "list every stat with its meaning, and exit"},
+    {0, "summary", SWITCH(summary), FLAG_ONLY, "print one report, from the baseline to the end"},
+    {0, "tree", SWITCH(tree), FLAG_OR_FILE, "report devices as a tree, with a total"},
+    {0, "group", VALUE("BY", VALUE_GROUPING, take_grouping), FLAG_OR_FILE,
+     "the same, grouped by driver or type"},
+    {'f', "filter", VALUE("EXPR", VALUE_FILTER, take_filter), FLAG_OR_FILE,
+     "show only the stats that match"},
+    {0, "fail-if", VALUE("EXPR", VALUE_FILTER, take_fail_if), FLAG_ONLY,
+     "exit 3 if any stat matches this filter"},
+    {0, "sort", VALUE("KEY", VALUE_SORT_KEY, take_sort), FLAG_OR_FILE,
+     "source, device, name, queue, value, delta, rate, peak"},
+    {0, "sources", VALUE("A,B", VALUE_SOURCES, take_sources), FLAG_OR_FILE,
+     "read only these sources"},
+    {'w', "log", VALUE("FILE", VALUE_FILE, take_log), FLAG_ONLY,
+     "also append to FILE.csv, .jsonl or .txt; repeatable"},
+    {'q', "quiet", SWITCH(quiet), FLAG_ONLY, "no screen and no reports, only logs"},
+    {0, "wire", SWITCH(wire), FLAG_OR_FILE, "show rates on the wire, with Ethernet's overhead"},
+    {0, "speed", VALUE("BITS", VALUE_TEXT, take_speed), FLAG_ONLY,
+     "the links' true speed, such as 100M or 25G"},
+    {'N', "netns", VALUE("NS", VALUE_NETNS, take_netns), FLAG_ONLY,
+     "watch another namespace: a name, a PID or a path"},
+    {'r', "replay", SWITCH(replay), FLAG_ONLY,
+     "open saved ethtool statistics; - is standard input"},
+    {0, "driver", VALUE("NAME", VALUE_TEXT, take_driver), FLAG_ONLY,
+     "the driver that such text came from"},
+    {0, "take-counts", SWITCH(take_counts), FLAG_ONLY,
+     "let pci: read, which clears a NIC's registers"},
+    {'h', "help", SWITCH(help), FLAG_ONLY, "show this help"},
+    {'V', "version", SWITCH(version), FLAG_ONLY, "show the version"},
+};
+
+const size_t option_spec_count = COUNT_OF(option_specs);
+
+int option_take(struct options *options, const struct option_spec *spec, const char *text,
+                struct error *error)
+{
+    if (spec->take)
+        return spec->take(options, text, error);
+    *((bool *)options + spec->switch_offset) = true;
+    return 0;
+}

@@ -1,0 +1,43 @@
+/* The one table of options, which the command line, the settings file, help and completion read. */
+#ifndef OPTIONS_TABLE_H
+#define OPTIONS_TABLE_H
+
+#include "options.h"
+
+/* What a shell offers for the value. */
+enum value_kind {
+    VALUE_NONE, /* a switch */
+    VALUE_TEXT, /* nothing to offer */
+    VALUE_TIME,
+    VALUE_FILE,
+    VALUE_FILTER,
+    VALUE_FORMAT,
+    VALUE_SORT_KEY,
+    VALUE_GROUPING,
+    VALUE_SOURCES,
+    VALUE_NETNS,
+    VALUE_MARK,
+};
+
+/* How to watch may be a default in the settings file; what to do, and where to write, may not. */
+enum option_place { FLAG_ONLY, FLAG_OR_FILE };
+
+struct option_spec {
+    char letter; /* or 0 */
+    const char *name;
+    const char *argument; /* as help calls it */
+    enum value_kind kind;
+    int (*take)(struct options *options, const char *text, struct error *error);
+    size_t switch_offset;
+    enum option_place place;
+    const char *help;
+};
+
+extern const struct option_spec option_specs[];
+extern const size_t option_spec_count;
+
+/* The text, which a switch does not have, must last as long as the options. */
+int option_take(struct options *options, const struct option_spec *spec, const char *text,
+                struct error *error);
+
+#endif

@@ -1,0 +1,103 @@
+#include "options/targets.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "util/alloc.h"
+
+static const struct source *source_of_target(const char *text)
+{
+    size_t length = strcspn(text, ":");
+    for (const struct source *const *source = source_registry; text[length] && *source; source++)
+        if ((*source)->attach && strlen((*source)->name) == length &&
+            strncmp((*source)->name, text, length) == 0)
+            return *source;
+    return NULL;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat ours;
+    struct stat theirs;
+    return stat(path, &ours) == 0 && stat(other, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
+           ours.st_ino == theirs.st_ino;
+}
+
+/* A command may be yet to make the file, so its name in its directory is compared too. */
+static bool is_same_path(const char *path, const char *other)
+{
+    const char *const paths[] = {path, other};
+    const char *names[2];
+    struct buffer directories[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const char *slash = strrchr(paths[i], '/');
+        names[i] = slash ? slash + 1 : paths[i];
+        buffer_printf(&directories[i], "%.*s.", (int)(names[i] - paths[i]), paths[i]);
+    }
+    bool is_same =
+        is_same_file(path, other) ||
+        (strcmp(names[0], names[1]) == 0 && is_same_file(directories[0].data, directories[1].data));
+    buffer_free(&directories[0]);
+    buffer_free(&directories[1]);
+    return is_same;
+}
+
+static bool includes(const struct source *source, const char *text, const char *other)
+{
+    return strcmp(text, other) == 0 ||
+           (source->includes ? source->includes : is_same_path)(text, other);
+}
+
+/* A device that two targets found would be counted twice. */
+static void add_userspace_target(struct options *options, const struct source *source,
+                                 const char *text)
+{
+    struct target *targets = options->userspace_targets;
+    for (size_t i = 0; i < options->userspace_target_count; i++)
+        if (targets[i].source == source && includes(source, targets[i].text, text))
+            return;
+    size_t kept = 0;
+    for (size_t i = 0; i < options->userspace_target_count; i++)
+        if (targets[i].source != source || !includes(source, text, targets[i].text))
+            targets[kept++] = targets[i];
+    options->userspace_target_count = kept;
+    *APPEND(options->userspace_targets, options->userspace_target_count,
+            options->userspace_target_capacity) =
+        (struct target){source, text, options->command != NULL, options->take_counts};
+}
+
+static void separate_targets(struct options *options)
+{
+    size_t links = 0;
+    for (size_t i = 0; i < options->target_count; i++) {
+        char *text = options->targets[i];
+        const struct source *source = options->replay ? NULL : source_of_target(text);
+        if (source)
+            add_userspace_target(options, source, strchr(text, ':') + 1);
+        else
+            options->targets[links++] = text;
+    }
+    options->target_count = links;
+}
+
+/* The chosen ones stand at their places in the registry, with gaps between. */
+static void settle_sources(struct options *options)
+{
+    size_t chosen = 0;
+    for (size_t i = 0; source_registry[i]; i++)
+        if (options->sources[i])
+            options->sources[chosen++] = options->sources[i];
+    /* The kernel's network stack has nothing to say of a device that bypasses it. */
+    bool by_default = chosen == 0;
+    bool with_kernel = options->target_count || !options->userspace_target_count;
+    for (size_t i = 0; by_default && source_registry[i]; i++)
+        if (with_kernel || source_registry[i]->attach)
+            options->sources[chosen++] = source_registry[i];
+    options->sources[chosen] = NULL;
+}
+
+void options_settle_targets(struct options *options)
+{
+    separate_targets(options);
+    settle_sources(options);
+}
