@@ -6,12 +6,25 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "output/exporter.h"
 #include "signals.h"
 #include "sources/namespace.h"
 #include "util/clock.h"
 
 /* Frames can come as fast as they are written, and keys and signals need their turn. */
 #define LONGEST_TURN (50 * MILLISECOND)
+
+static void start_exporter(struct run *run)
+{
+    const struct options *options = run->options;
+    bool is_wanted = options->format == &prometheus_format;
+    struct error unused;
+    for (size_t i = 0; i < options->log_count; i++)
+        is_wanted |= report_format_of_file(options->logs[i], &unused) == &prometheus_format;
+    if (is_wanted)
+        run->exporter =
+            exporter_new((struct exporter_config){.names_namespace = options->netns != NULL});
+}
 
 static int open_outputs(struct run *run, struct error *error)
 {
@@ -20,6 +33,7 @@ static int open_outputs(struct run *run, struct error *error)
         run->out = sink_for_stdout(options->format ? options->format : &text_format);
         run->out->is_hurried = signals_stop_was_asked;
     }
+    start_exporter(run);
     run->logs.is_hurried = signals_stop_was_asked;
     for (size_t i = 0; i < options->log_count; i++) {
         struct sink *sink = sink_open(options->logs[i], error);
@@ -130,6 +144,7 @@ int run_finish(struct run *run)
     replay_close(run->replay);
     bool failed = logs_finish(&run->logs) || run->failed;
     rows_free(&run->rows);
+    exporter_free(run->exporter);
     event_list_free(&run->unprinted);
     event_list_free(&run->unlogged);
     monitor_free(run->monitor);
@@ -201,6 +216,7 @@ static void write_report(struct run *run, bool to_logs_only)
         .rows = &run->rows,
         .tree = options->tree ? &tree : NULL,
         .namespace_name = run->namespace_name,
+        .exporter = run->exporter,
         /* Nothing can have changed within one dump. */
         .with_idle = options->all || options->list || (run->replay && !run->monitor->ticks_taken),
         .is_closing = options->summary || (run->replay && run->has_last_frame &&
@@ -248,6 +264,8 @@ static void take_frame(struct run *run, struct frame *frame)
         monitor_mark(run->monitor, frame->mark, &frame->events);
     if (is_first && run->replay && run->on_screen)
         monitor_mark_boot(run->monitor);
+    if (run->exporter)
+        exporter_follow(run->exporter, run->monitor, frame);
     take_events(run, &frame->events);
 
     run->reports += is_due;

@@ -23,6 +23,7 @@ struct run {
 
     struct sink *out; /* NULL on screen, and with --quiet */
     struct logs logs;
+    struct exporter *exporter; /* NULL unless an output is for Prometheus */
     struct fail_check fail_check;
     struct rows rows;
     struct event_list unprinted, unlogged;

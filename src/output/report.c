@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 
 static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format,
-                                                      &raw_format};
+                                                      &prometheus_format, &raw_format};
 
 const struct report_format *report_format_named(const char *name, struct error *error)
 {

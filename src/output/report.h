@@ -6,6 +6,8 @@
 #include "analysis/tree.h"
 #include "util/format.h"
 
+struct exporter;
+
 struct report {
     struct viewpoint from;
     const struct row_query *query;
@@ -13,8 +15,9 @@ struct report {
     const struct tree *tree; /* or NULL */
     const struct event_list *events;
     const char *namespace_name;
-    bool with_idle;  /* in text; the other formats always have idle stats */
-    bool is_closing; /* it sums up a run, so its text ends with the losses */
+    struct exporter *exporter; /* for prometheus_format */
+    bool with_idle;            /* in text; the other formats always have idle stats */
+    bool is_closing;           /* it sums up a run, so its text ends with the losses */
     bool with_meanings, with_wire;
 };
 
@@ -32,6 +35,7 @@ struct report_format {
     const char *name;
     const char *extensions[3];
     bool holds_events;
+    bool replaces_file; /* a file holds only the latest report */
     /* Optional: learns from an existing file's first line, or refuses it. Returns 0 or -1. */
     int (*resume)(struct stream_state *state, const char *first_line, struct error *error);
     /* Optional: refuses a report that it cannot hold. Returns 0 or -1. */
@@ -39,7 +43,8 @@ struct report_format {
     void (*write)(struct buffer *out, const struct report *report, struct stream_state *state);
 };
 
-extern const struct report_format text_format, json_format, csv_format, raw_format;
+extern const struct report_format text_format, json_format, csv_format, prometheus_format,
+    raw_format;
 
 /* True for a CSV file whose header has no column for wire rates. */
 bool csv_lacks_wire_rate(const struct stream_state *state);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/replace_file.h"
 
 enum { FIRST_LINE_SIZE = 1024, MAX_NAME_TRIES = 1000, LAST_WAIT_MS = 1000 };
 
@@ -50,11 +51,46 @@ static int resume(struct sink *sink, off_t size, struct error *error)
     return sink->format->resume ? sink->format->resume(&sink->state, line, error) : 0;
 }
 
+/* It keeps no descriptor. A link is followed, so that what it points to is replaced. */
+static struct sink *open_to_replace(const struct report_format *format, const char *path,
+                                    struct error *error)
+{
+    char *real_path = realpath(path, NULL);
+    struct sink *sink = sink_new(format, real_path ? real_path : path, -1);
+    free(real_path);
+    struct stat status;
+    struct error reason;
+    bool exists = stat(path, &status) == 0;
+    int fault = replace_file_check(sink->path);
+    if (fault)
+        error_set(error, "cannot make files beside log %s: %s", path, strerror(-fault));
+    else if (exists && !S_ISREG(status.st_mode))
+        error_set(error, "will not replace %s: it is no regular file", path);
+    else if (exists && status.st_size && resume(sink, status.st_size, &reason))
+        error_set(error, "will not replace %s: %.256s", path, reason.text);
+    else
+        return sink;
+    (void)sink_close(sink, &reason);
+    return NULL;
+}
+
+static int replace(struct sink *sink, const struct report *report, struct error *error)
+{
+    buffer_clear(&sink->text);
+    sink->format->write(&sink->text, report, &sink->state);
+    int result = replace_file(sink->path, &sink->text, MAY_BE_LOST_IN_A_CRASH);
+    if (result)
+        error_set(error, "%s: cannot write to %s", strerror(-result), sink->path);
+    return result;
+}
+
 struct sink *sink_open(const char *path, struct error *error)
 {
     const struct report_format *format = report_format_of_file(path, error);
     if (!format)
         return NULL;
+    if (format->replaces_file)
+        return open_to_replace(format, path, error);
     int descriptor = open(path, OPEN_FLAGS, 0666);
     if (descriptor < 0) {
         error_set(error, "cannot open log %s: %s", path, strerror(errno));
@@ -135,6 +171,8 @@ int sink_write(struct sink *sink, const struct report *report, struct error *err
 {
     if (sink->format->check && sink->format->check(report, error))
         return -EOVERFLOW;
+    if (sink->path && sink->format->replaces_file)
+        return replace(sink, report, error);
     struct stat status;
     bool is_file = sink->path && fstat(sink->descriptor, &status) == 0 && S_ISREG(status.st_mode);
     off_t size_before = is_file ? status.st_size : -1;
@@ -169,7 +207,7 @@ int sink_close(struct sink *sink, struct error *error)
         return 0;
     int result = 0;
     /* Network file systems may report a failed write only now. */
-    if (sink->path && close(sink->descriptor) && errno != EINTR)
+    if (sink->path && sink->descriptor >= 0 && close(sink->descriptor) && errno != EINTR)
         result = FAIL(error, "%s: cannot write to %s", strerror(errno), sink->path);
     buffer_free(&sink->text);
     free(sink->path);

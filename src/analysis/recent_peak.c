@@ -1,0 +1,33 @@
+#include "analysis/recent_peak.h"
+
+#include <math.h>
+
+#include "util/clock.h"
+
+#define SLOT_TIME (5 * SECOND)
+#define WINDOW ((RECENT_PEAK_SLOTS - 1) * SLOT_TIME)
+
+void recent_peak_add(struct recent_peak *peak, int64_t time, const struct stat_value *value)
+{
+    /* Its rates so far came from reading a slow counter too often. */
+    if (value->flags & STAT_RUN_IS_VOID)
+        *peak = (struct recent_peak){0};
+    if (!(value->flags & STAT_HAS_PEAK))
+        return;
+    uint64_t turn = (uint64_t)time / SLOT_TIME;
+    __typeof__(*peak->slots) *slot = &peak->slots[turn % RECENT_PEAK_SLOTS];
+    bool is_current = slot->used && (uint64_t)slot->time / SLOT_TIME == turn;
+    slot->rate = is_current ? fmax(slot->rate, value->peak.rate) : value->peak.rate;
+    slot->time = time;
+    slot->used = true;
+}
+
+double recent_peak_at(const struct recent_peak *peak, int64_t time)
+{
+    double highest = NAN;
+    for (size_t i = 0; i < RECENT_PEAK_SLOTS; i++)
+        if (peak->slots[i].used && peak->slots[i].time <= time &&
+            time - peak->slots[i].time <= WINDOW)
+            highest = fmax(highest, peak->slots[i].rate);
+    return highest;
+}

@@ -1,0 +1,152 @@
+#include "output/exporter.h"
+
+#include <stdlib.h>
+
+#include "analysis/traffic.h"
+#include "util/alloc.h"
+
+struct exporter *exporter_new(struct exporter_config config)
+{
+    struct exporter *exporter = xcalloc(1, sizeof *exporter);
+    exporter->config = config;
+    return exporter;
+}
+
+static void clear_track(struct exported_track *track)
+{
+    metric_names_free(track->names, track->layout ? track->layout->count : 0);
+    free(track->counts);
+    stat_layout_unref(track->layout);
+}
+
+static void free_subjects(struct exporter *exporter)
+{
+    for (size_t i = 0; i < exporter->count; i++) {
+        for (size_t at = 0; at < exporter->subjects[i].track_count; at++)
+            clear_track(&exporter->subjects[i].tracks[at]);
+        free(exporter->subjects[i].tracks);
+    }
+    free(exporter->subjects);
+}
+
+void exporter_free(struct exporter *exporter)
+{
+    if (exporter)
+        free_subjects(exporter);
+    free(exporter);
+}
+
+static int compare_id(const void *key, const void *element)
+{
+    uint32_t id = *(const uint32_t *)key;
+    const struct exported_subject *subject = element;
+    return (id > subject->id) - (id < subject->id);
+}
+
+struct exported_subject *exporter_subject(const struct exporter *exporter, uint32_t id)
+{
+    if (exporter->count == 0)
+        return NULL;
+    return bsearch(&id, exporter->subjects, exporter->count, sizeof *exporter->subjects,
+                   compare_id);
+}
+
+static bool has_same_subjects(const struct exporter *exporter, const struct monitor *monitor)
+{
+    size_t at = 0;
+    for (size_t i = 0; i < monitor->subject_count; i++)
+        if (!monitor->subjects[i].removed &&
+            (at == exporter->count ||
+             exporter->subjects[at++].id != monitor->subjects[i].device.id))
+            return false;
+    return at == exporter->count;
+}
+
+static void follow_subjects(struct exporter *exporter, const struct monitor *monitor)
+{
+    struct exported_subject *subjects = xcalloc(monitor->subject_count, sizeof *subjects);
+    size_t count = 0;
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        if (monitor->subjects[i].removed)
+            continue;
+        struct exported_subject *subject = &subjects[count++];
+        subject->id = monitor->subjects[i].device.id;
+        struct exported_subject *old = exporter_subject(exporter, subject->id);
+        if (old) {
+            *subject = *old;
+            *old = (struct exported_subject){.id = old->id};
+        }
+    }
+    free_subjects(exporter);
+    exporter->subjects = subjects;
+    exporter->count = count;
+}
+
+static void follow_peak(struct recent_peak *peak, int64_t time, const struct row *row)
+{
+    if (row->track)
+        recent_peak_add(peak, time, &row->track->block->set->values[row->index]);
+}
+
+void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
+                     const struct frame *frame)
+{
+    if (!has_same_subjects(exporter, monitor))
+        follow_subjects(exporter, monitor);
+    const struct viewpoint from = {.monitor = monitor};
+    for (size_t i = 0; i < exporter->count; i++) {
+        struct exported_subject *exported = &exporter->subjects[i];
+        for (enum stat_dir dir = STAT_RX; exported->id != NO_DEVICE && dir <= STAT_TX; dir++) {
+            struct traffic traffic = traffic_of(&from, monitor_subject(monitor, exported->id), dir);
+            follow_peak(&exported->traffic[dir].packets, monitor->time, &traffic.packets);
+            follow_peak(&exported->traffic[dir].bytes, monitor->time, &traffic.bytes);
+        }
+    }
+    for (const struct burst *burst = frame->bursts;
+         burst && burst < frame->bursts + frame->burst_count; burst++) {
+        struct exported_subject *exported = exporter_subject(exporter, burst->device_id);
+        if (exported && burst->queue == STAT_NONE)
+            exported->traffic[burst->dir].bursts++;
+    }
+}
+
+static void follow_layout(struct exported_track *track, const char *source,
+                          struct stat_layout *layout)
+{
+    struct exported_count *counts = xcalloc(layout->count, sizeof *counts);
+    for (size_t i = 0; i < layout->count; i++) {
+        int old = stat_layout_find(track->layout, &layout->stats[i]);
+        if (old != STAT_NONE)
+            counts[i] = track->counts[old];
+    }
+    clear_track(track);
+    track->layout = stat_layout_ref(layout);
+    track->names = metric_names_new(source, layout);
+    track->counts = counts;
+}
+
+struct exported_track *exporter_track(struct exported_subject *subject, const struct track *track)
+{
+    const struct block *block = track->block;
+    size_t at = 0;
+    while (at < subject->track_count && subject->tracks[at].source_order != block->source_order)
+        at++;
+    if (at == subject->track_count)
+        APPEND(subject->tracks, subject->track_count, subject->track_capacity)->source_order =
+            block->source_order;
+    if (subject->tracks[at].layout != block->set->layout)
+        follow_layout(&subject->tracks[at], block->source, block->set->layout);
+    return &subject->tracks[at];
+}
+
+/* Prometheus takes any fall for a reset to zero, so a wrap or a bad read would be a spike there. */
+uint64_t exporter_count(const struct exporter *exporter, struct exported_track *track,
+                        const struct row *row)
+{
+    struct exported_count *count = &track->counts[row->index];
+    if (!count->is_known && !exporter->config.counts_growth && !row->decl->clear_on_read &&
+        row->value.raw > row->value.count)
+        count->offset = row->value.raw - row->value.count;
+    count->is_known = true;
+    return row->value.count + count->offset;
+}

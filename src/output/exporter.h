@@ -1,0 +1,61 @@
+/* What Prometheus reports remember from frame to frame, so that their counters never fall. */
+#ifndef OUTPUT_EXPORTER_H
+#define OUTPUT_EXPORTER_H
+
+#include "analysis/loss_ledger.h"
+#include "analysis/recent_peak.h"
+#include "output/metric_names.h"
+
+struct exported_count {
+    uint64_t offset; /* from its growth since the first baseline to what is exported */
+    bool is_known;
+};
+
+/* By the index of a stat in `layout`. */
+struct exported_track {
+    uint32_t source_order;
+    struct stat_layout *layout;
+    struct metric_name *names;
+    struct exported_count *counts;
+};
+
+struct exported_traffic {
+    struct recent_peak packets, bytes;
+    uint64_t bursts;
+};
+
+struct exported_subject {
+    uint32_t id;
+    struct exported_track *tracks;
+    size_t track_count, track_capacity;
+    struct exported_traffic traffic[STAT_TX + 1];
+    struct loss_ledger losses;
+};
+
+struct exporter_config {
+    bool counts_growth; /* since the first baseline, rather than the sources' totals */
+    bool names_namespace;
+};
+
+struct exporter {
+    struct exporter_config config;
+    struct exported_subject *subjects; /* in order of id; none is removed */
+    size_t count;
+};
+
+struct exporter *exporter_new(struct exporter_config config);
+void exporter_free(struct exporter *exporter);
+
+/* Must see each frame, once the monitor has consumed it. */
+void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
+                     const struct frame *frame);
+
+/* NULL if it is removed. */
+struct exported_subject *exporter_subject(const struct exporter *exporter, uint32_t id);
+/* The track must have a set. */
+struct exported_track *exporter_track(struct exported_subject *subject, const struct track *track);
+/* What a counter stands at. The row must be present, and seen from the first baseline. */
+uint64_t exporter_count(const struct exporter *exporter, struct exported_track *track,
+                        const struct row *row);
+
+#endif

@@ -1,0 +1,44 @@
+/* Prometheus's text format: series are gathered in any order, and written family by family. */
+#ifndef OUTPUT_EXPOSITION_H
+#define OUTPUT_EXPOSITION_H
+
+#include <stdint.h>
+
+#include "util/buffer.h"
+
+enum metric_type { METRIC_COUNTER, METRIC_GAUGE, METRIC_HISTOGRAM };
+
+/* The strings must last until the exposition is written. */
+struct metric_family {
+    const char *name;
+    enum metric_type type;
+    const char *help;
+};
+
+struct metric_bucket {
+    uint64_t high; /* UINT64_MAX if it is open-ended */
+    uint64_t count;
+};
+
+/* All zeros is empty. */
+struct exposition {
+    struct exposed *series;
+    size_t count, capacity;
+    struct buffer text;
+};
+
+/* Appends name="value" to a list of labels, unless the value is NULL or empty. */
+void labels_add(struct buffer *labels, const char *name, const char *value);
+/* Appends labels that labels_add() made. */
+void labels_join(struct buffer *labels, const char *more);
+
+void expose(struct exposition *exposition, struct metric_family family, const char *labels,
+            const char *value);
+/* The buckets rise, and each has its own count. */
+void expose_histogram(struct exposition *exposition, struct metric_family family,
+                      const char *labels, const struct metric_bucket *buckets, size_t count);
+
+/* Writes it and frees it. */
+void exposition_finish(struct exposition *exposition, struct buffer *out);
+
+#endif

@@ -1,0 +1,307 @@
+/* Reports as Prometheus metrics. They count from the first baseline, whatever is marked later. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/losses.h"
+#include "analysis/traffic.h"
+#include "output/exporter.h"
+#include "output/report.h"
+#include "stats/rate.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+/* Idle, then 16 to 268 million packets a second in steps of four times, then the rest. */
+enum { RATE_BUCKETS = 15 };
+
+#define COUNTER(name, help) ((struct metric_family){"nicstat_" name, METRIC_COUNTER, (help)})
+#define GAUGE(name, help) ((struct metric_family){"nicstat_" name, METRIC_GAUGE, (help)})
+
+struct writer {
+    const struct report *report;
+    struct viewpoint from;
+    struct exposition exposition;
+    const struct subject *subject;
+    struct exported_subject *exported;
+    struct buffer labels;
+};
+
+/* Starts the labels of a series with those of its namespace and device. */
+static struct buffer *begin_labels(struct writer *writer)
+{
+    buffer_clear(&writer->labels);
+    if (writer->report->exporter->config.names_namespace)
+        labels_add(&writer->labels, "netns", writer->report->namespace_name);
+    labels_add(&writer->labels, "device", writer->subject ? subject_name(writer->subject) : NULL);
+    return &writer->labels;
+}
+
+static void put(struct writer *writer, struct metric_family family, struct short_text value)
+{
+    expose(&writer->exposition, family, buffer_text(&writer->labels), value.text);
+}
+
+static struct short_text integer(uint64_t value)
+{
+    return format_short("%" PRIu64, value);
+}
+
+static void put_if_known(struct writer *writer, struct metric_family family, uint64_t value)
+{
+    if (value)
+        put(writer, family, integer(value));
+}
+
+static struct short_text shifted(bool is_negative, uint64_t size, int decimals)
+{
+    uint64_t unit = 1;
+    for (int i = 0; i < decimals; i++)
+        unit *= 10;
+    if (decimals == 0)
+        return format_short("%s%" PRIu64, is_negative ? "-" : "", size);
+    return format_short("%s%" PRIu64 ".%0*" PRIu64, is_negative ? "-" : "", size / unit, decimals,
+                        size % unit);
+}
+
+static bool has_figure(const struct row *row)
+{
+    return (row->value.flags & STAT_PRESENT) &&
+           (!stat_accumulates(row->decl->kind) || (row->value.flags & STAT_COUNTED));
+}
+
+static struct metric_family family_of(const struct metric_name *name)
+{
+    /* node_exporter refuses two files that explain one family differently. */
+    static const char *const helps[] = {
+        [METRIC_COUNTER] = "A counter; `nicstat-tui --list` says what each one means.",
+        [METRIC_GAUGE] = "A level; `nicstat-tui --list` says what each one means.",
+        [METRIC_HISTOGRAM] = "A histogram as its source keeps it, which has no sum.",
+    };
+    return (struct metric_family){name->family, name->type, helps[name->type]};
+}
+
+/* It is whole or not at all: a filter that passes one bucket passes every one. */
+static void write_buckets(struct writer *writer, const struct track *track,
+                          struct exported_track *exported, size_t first)
+{
+    struct metric_bucket *buckets = NULL;
+    size_t count = 0;
+    size_t capacity = 0;
+    bool is_whole = true;
+    bool is_wanted = false;
+    for (int32_t at = (int32_t)first; is_whole && at != STAT_NONE;
+         at = exported->names[at].next_bucket) {
+        struct row row = row_at(&writer->from, writer->subject, track, (size_t)at);
+        is_whole = has_figure(&row);
+        is_wanted |= filter_passes(writer->report->query->filter, &row);
+        if (is_whole)
+            *APPEND(buckets, count, capacity) = (struct metric_bucket){
+                row.decl->bucket.high, exporter_count(writer->report->exporter, exported, &row)};
+    }
+    labels_join(begin_labels(writer), exported->names[first].labels);
+    if (is_whole && is_wanted)
+        expose_histogram(&writer->exposition, family_of(&exported->names[first]),
+                         buffer_text(&writer->labels), buckets, count);
+    free(buckets);
+}
+
+static void write_stat(struct writer *writer, struct exported_track *exported,
+                       const struct row *row)
+{
+    const struct metric_name *name = &exported->names[row->index];
+    bool is_negative = name->type == METRIC_GAUGE && (int64_t)row->value.raw < 0;
+    uint64_t size = is_negative ? -row->value.raw : row->value.raw;
+    if (name->type == METRIC_COUNTER)
+        size = exporter_count(writer->report->exporter, exported, row);
+    labels_join(begin_labels(writer), name->labels);
+    put(writer, family_of(name), shifted(is_negative, size, name->decimals));
+}
+
+static void write_track(struct writer *writer, const struct track *track)
+{
+    const struct block *block = track->block;
+    if (block->state == STATE_UNSUPPORTED)
+        return;
+    struct exported_track *exported = block->set ? exporter_track(writer->exported, track) : NULL;
+    uint64_t lower_bounds = 0;
+    for (size_t i = 0; exported && i < track_stat_count(track); i++) {
+        struct row row = row_at(&writer->from, writer->subject, track, i);
+        const struct metric_name *name = &exported->names[i];
+        lower_bounds += has_figure(&row) && row_is_lower_bound(&row) && !row.decl->repeats_total;
+        if (name->family && name->type == METRIC_HISTOGRAM)
+            write_buckets(writer, track, exported, i);
+        else if (name->family && has_figure(&row) &&
+                 filter_passes(writer->report->query->filter, &row))
+            write_stat(writer, exported, &row);
+    }
+    labels_add(begin_labels(writer), "source", block->source);
+    put(writer, GAUGE("source_up", "1 if the source answered, 0 if it failed or is stale."),
+        integer(block->state == STATE_OK));
+    if (block->state == STATE_OK)
+        put(writer,
+            GAUGE("source_lower_bounds", "How many of its counters may have missed growth."),
+            integer(lower_bounds));
+}
+
+static void write_losses(struct writer *writer)
+{
+    static const char *const intended[] = {
+        [HARMFUL] = "no", [PERHAPS_INTENDED] = "maybe", [INTENDED] = "yes"};
+    struct loss_ledger *ledger = &writer->exported->losses;
+    loss_ledger_open(ledger, &writer->from, writer->subject);
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        for (enum loss_stage stage = STAGE_WIRE; stage < STAGE_COUNT; stage++) {
+            for (size_t intent = 0; intent < COUNT_OF(intended); intent++) {
+                const struct loss_account *account = &ledger->accounts[dir][stage][intent];
+                if (!account->is_open)
+                    continue;
+                labels_add(begin_labels(writer), "direction", stat_dir_name(dir));
+                labels_add(&writer->labels, "stage", loss_stage_name(stage));
+                labels_add(&writer->labels, "intended", intended[intent]);
+                put(writer, COUNTER("lost_packets_total", "Packets lost, each counted once."),
+                    integer(account->packets));
+            }
+        }
+    }
+}
+
+static void write_rates(struct writer *writer, const struct row *packets)
+{
+    const struct histogram *rates = track_rates(packets->track, 0, packets->index);
+    struct metric_bucket buckets[RATE_BUCKETS] = {{0, rates->lowest}};
+    for (size_t i = 1; i < RATE_BUCKETS; i++)
+        buckets[i].high = i + 1 < RATE_BUCKETS ? UINT64_C(4) << 2 * i : UINT64_MAX;
+    size_t into = 1;
+    for (uint32_t at = 0; at < rates->length; at++) {
+        while (rate_of_bucket(rates->first + at) > (double)buckets[into].high)
+            into++;
+        buckets[into].count += rates->counts[at];
+    }
+    const struct metric_family family = {"nicstat_sampled_packets_per_second", METRIC_HISTOGRAM,
+                                         "The packet rate of each sample."};
+    if (rates->total)
+        expose_histogram(&writer->exposition, family, buffer_text(&writer->labels), buckets,
+                         RATE_BUCKETS);
+}
+
+static void put_peak(struct writer *writer, struct metric_family family,
+                     const struct recent_peak *peak)
+{
+    double rate = recent_peak_at(peak, writer->from.monitor->time);
+    if (!isnan(rate))
+        put(writer, family, format_decimal(rate));
+}
+
+static void write_traffic(struct writer *writer, enum stat_dir dir)
+{
+    const struct exported_traffic *traffic = &writer->exported->traffic[dir];
+    const struct device_details *details = &writer->subject->details;
+    labels_add(begin_labels(writer), "direction", stat_dir_name(dir));
+    put_if_known(writer, GAUGE("device_ring_entries", "The size of each ring."),
+                 dir == STAT_RX ? details->rx_ring : details->tx_ring);
+    put_if_known(writer, GAUGE("device_queues", "The number of queues."),
+                 dir == STAT_RX ? details->rx_queues : details->tx_queues);
+    put_peak(
+        writer,
+        GAUGE("recent_peak_packets_per_second", "The highest sampled rate of the last minute."),
+        &traffic->packets);
+    put_peak(writer,
+             GAUGE("recent_peak_bytes_per_second", "The highest sampled rate of the last minute."),
+             &traffic->bytes);
+    struct row packets = traffic_of(&writer->from, writer->subject, dir).packets;
+    if (!packets.track)
+        return;
+    write_rates(writer, &packets);
+    if (writer->from.monitor->sampling.period || traffic->bursts)
+        put(writer, COUNTER("bursts_total", "Bursts that have ended."), integer(traffic->bursts));
+}
+
+static void write_device(struct writer *writer)
+{
+    const struct device *device = &writer->subject->device;
+    const struct device_details *details = &writer->subject->details;
+    labels_add(begin_labels(writer), "driver", subject_driver(writer->subject));
+    labels_add(&writer->labels, "firmware", details->firmware);
+    put(writer, GAUGE("device_info", "Always 1."), integer(1));
+    begin_labels(writer);
+    if (device->origin == ORIGIN_KERNEL || device->up) {
+        put(writer, GAUGE("device_up", "1 if it is configured up."), integer(device->up));
+        put(writer, GAUGE("device_carrier", "1 if it is up and has a carrier."),
+            integer(device->up && device->carrier));
+        put(writer, COUNTER("device_carrier_losses_total", "Times that its carrier was lost."),
+            integer(device->carrier_losses));
+    }
+    put_if_known(writer, GAUGE("device_mtu_bytes", "Its MTU."), device->mtu);
+    put_if_known(writer,
+                 GAUGE("device_speed_bytes_per_second", "Its link's speed, if that is real."),
+                 details->speed_nominal ? 0 : details->speed_mbit * UINT64_C(125000));
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
+        write_traffic(writer, dir);
+}
+
+static void write_run(struct writer *writer)
+{
+    const struct monitor *monitor = writer->from.monitor;
+    labels_add(begin_labels(writer), "version", VERSION);
+    put(writer, GAUGE("build_info", "Always 1."), integer(1));
+    begin_labels(writer);
+    if (monitor->wall >= 0)
+        put(writer, GAUGE("report_timestamp_seconds", "When the sources were read."),
+            shifted(false, (uint64_t)(monitor->wall / MILLISECOND), 3));
+    put(writer, COUNTER("samples_taken_total", "Samples taken."), integer(monitor->sampling.taken));
+    put(writer, COUNTER("samples_missed_total", "Samples that were due and not taken."),
+        integer(monitor->sampling.missed));
+}
+
+static void book_losses(const struct writer *writer)
+{
+    struct findings findings = losses_find(&writer->from, NULL);
+    for (size_t i = 0; i < findings.count; i++) {
+        struct exported_subject *exported =
+            exporter_subject(writer->report->exporter, findings.list[i].subject->device.id);
+        if (exported)
+            loss_ledger_book(&exported->losses, &findings.list[i]);
+    }
+    findings_free(&findings);
+}
+
+static void write_prometheus(struct buffer *out, const struct report *report,
+                             struct stream_state *state)
+{
+    const struct exporter *exporter = report->exporter;
+    struct writer writer = {.report = report, .from = report->from};
+    writer.from.mark = 0;
+    write_run(&writer);
+    book_losses(&writer);
+    for (size_t i = 0; i < exporter->count; i++) {
+        writer.exported = &exporter->subjects[i];
+        writer.subject = monitor_subject(writer.from.monitor, writer.exported->id);
+        if (subject_name(writer.subject))
+            write_device(&writer);
+        for (size_t at = 0; at < writer.subject->track_count; at++)
+            write_track(&writer, &writer.subject->tracks[at]);
+        write_losses(&writer);
+    }
+    buffer_puts(out, state->has_reports ? "\n" : "");
+    exposition_finish(&writer.exposition, out);
+    buffer_free(&writer.labels);
+}
+
+static int resume_prometheus(struct stream_state *state, const char *first_line,
+                             struct error *error)
+{
+    (void)state;
+    static const char opening[] = "# HELP nicstat_";
+    /* A crash of the machine can leave a file of zero bytes. */
+    bool ours = !first_line[0] || strncmp(first_line, opening, sizeof opening - 1) == 0;
+    return ours ? 0 : FAIL(error, "it holds something other than our metrics");
+}
+
+const struct report_format prometheus_format = {
+    .name = "prometheus",
+    .extensions = {".prom"},
+    .replaces_file = true,
+    .resume = resume_prometheus,
+    .write = write_prometheus,
+};

@@ -1,0 +1,90 @@
+#include "util/replace_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_DRAFT_TRIES = 100 };
+
+static int directory_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Its name has no extension that a reader of the directory would look for. Returns -errno. */
+static int open_draft(const char *path, struct buffer *draft)
+{
+    int descriptor = -EEXIST;
+    for (int try = 0; descriptor == -EEXIST && try < MAX_DRAFT_TRIES; try++) {
+        buffer_clear(draft);
+        buffer_printf(draft, "%.*s.nicstat-draft-%d-%d", directory_length(path), path,
+                      (int)getpid(), try);
+        descriptor = open(draft->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        descriptor = descriptor < 0 ? -errno : descriptor;
+    }
+    return descriptor;
+}
+
+static int fill(int descriptor, const struct buffer *contents, enum durability durability)
+{
+    for (size_t written = 0; written < contents->length;) {
+        ssize_t result = write(descriptor, contents->data + written, contents->length - written);
+        if (result < 0 && errno != EINTR)
+            return -errno;
+        written += result > 0 ? (size_t)result : 0;
+    }
+    return durability == SURVIVES_A_CRASH && fsync(descriptor) ? -errno : 0;
+}
+
+/* Some file systems cannot, and the file is whole either way. */
+static void sync_directory(const char *path)
+{
+    struct buffer name = {0};
+    buffer_printf(&name, "%.*s.", directory_length(path), path);
+    int directory = open(name.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0) {
+        (void)fsync(directory);
+        close(directory);
+    }
+    buffer_free(&name);
+}
+
+int replace_file(const char *path, const struct buffer *contents, enum durability durability)
+{
+    struct buffer draft = {0};
+    int descriptor = open_draft(path, &draft);
+    if (descriptor < 0) {
+        buffer_free(&draft);
+        return descriptor;
+    }
+    struct stat old;
+    if (stat(path, &old) == 0)
+        (void)fchmod(descriptor, old.st_mode & 0777);
+    int result = fill(descriptor, contents, durability);
+    if (close(descriptor) && errno != EINTR && result == 0)
+        result = -errno;
+    if (result == 0 && rename(draft.data, path))
+        result = -errno;
+    if (result)
+        unlink(draft.data);
+    else if (durability == SURVIVES_A_CRASH)
+        sync_directory(path);
+    buffer_free(&draft);
+    return result;
+}
+
+int replace_file_check(const char *path)
+{
+    struct buffer draft = {0};
+    int descriptor = open_draft(path, &draft);
+    if (descriptor >= 0) {
+        close(descriptor);
+        unlink(draft.data);
+    }
+    buffer_free(&draft);
+    return descriptor < 0 ? descriptor : 0;
+}

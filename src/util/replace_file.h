@@ -1,0 +1,14 @@
+/* Replaces a file so that a reader sees all of the old contents or all of the new. */
+#ifndef UTIL_REPLACE_FILE_H
+#define UTIL_REPLACE_FILE_H
+
+#include "util/buffer.h"
+
+enum durability { MAY_BE_LOST_IN_A_CRASH, SURVIVES_A_CRASH };
+
+/* Keeps the old file's permissions. Returns 0, or -errno and leaves the old file as it was. */
+int replace_file(const char *path, const struct buffer *contents, enum durability durability);
+/* Returns 0 if its directory would take the draft that replace_file() makes, or else -errno. */
+int replace_file_check(const char *path);
+
+#endif
