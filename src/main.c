@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "batch.h"
+#include "ui/preferences.h"
 #include "ui/ui.h"
 
 /* If one was closed, a socket or log would take its number and receive our messages. */
@@ -30,8 +31,7 @@ static int print_about(const struct options *options)
 
 static int watch(const struct options *options)
 {
-    bool on_screen = !options->format && !options->quiet && !options->list && !options->summary &&
-                     isatty(STDOUT_FILENO);
+    bool on_screen = options_want_screen(options);
     if (options->format == &raw_format && isatty(STDOUT_FILENO)) {
         complain("raw output is binary; send it to a file or a pipe");
         return EXIT_USAGE;
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     struct options options;
     struct error error;
     int status;
-    if (options_parse(&options, argc, argv, &error)) {
+    if (options_parse(&options, argc, argv, &error) || preferences_check(&options, &error)) {
         complain("%s", error.text);
         fputs("Try 'nicstat-tui --help'.\n", stderr);
         status = EXIT_USAGE;

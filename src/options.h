@@ -1,20 +1,22 @@
-/* The command line. */
+/* What the command line and the settings file ask for. */
 #ifndef OPTIONS_H
 #define OPTIONS_H
 
 #include <stdio.h>
 
 #include "output/report.h"
+#include "settings/file.h"
 #include "sources/directory.h"
 #include "sources/source.h"
 #include "util/clock.h"
 
+#define DEFAULT_INTERVAL SECOND
 #define SHORTEST_INTERVAL (100 * MICROSECOND)
 #define LONGEST_INTERVAL (86400 * SECOND)
 
 enum { EXIT_USAGE = 2, EXIT_MATCHED = 3 };
 
-/* Strings are borrowed from argv. */
+/* Strings are borrowed from argv and the settings. */
 struct options {
     char **targets;
     size_t target_count, target_capacity;
@@ -37,11 +39,28 @@ struct options {
     enum tree_grouping grouping;
     bool take_counts;
     bool tree, all, list, summary, wire, quiet, help, version;
+
+    const char *config; /* or NULL */
+    bool no_config;
+    struct settings settings;
+    struct named_filters named_filters;
+    bool *has_flag; /* for each row of the table */
 };
 
 /* Returns 0, or -1 for wrong usage. Either way, options_free() must follow. */
 int options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_free(struct options *options);
 void options_print_help(FILE *out);
+
+bool options_want_screen(const struct options *options);
+/* Whether the command line has --NAME or --no-NAME. */
+bool options_has_flag(const struct options *options, const char *name);
+/* Whether a setting of that name under [screen] is an option, rather than part of the view. */
+bool options_takes_from_screen(const char *name);
+/* As filter_parse_with(), but it also refuses sources that do not exist. */
+struct filter *options_parse_filter(const char *text, const struct named_filters *named,
+                                    struct error *error);
+/* Checks the options in the settings, and makes their named filters. Returns 0 or -1. */
+int options_check_settings(struct options *options, struct error *error);
 
 #endif

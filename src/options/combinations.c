@@ -34,6 +34,7 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->userspace_target_count > MAX_ROSTERS,
          "there are too many targets that are no interfaces"},
         {options->format == &raw_format && options->tree, "--tree cannot be written as raw"},
+        {options->config && options->no_config, "--config cannot go with --no-config"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
         {options->quiet && !options->log_count && !options->command && !options->fail_if,
          "--quiet needs --log, or nothing would be written"},

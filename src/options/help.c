@@ -15,6 +15,9 @@ void options_print_help(FILE *out)
         fprintf(out, "  %-4s%-17s%s\n", spec->letter ? format_short("-%c,", spec->letter).text : "",
                 format_short("--%s %s", spec->name, spec->argument ? spec->argument : "").text,
                 spec->help);
+    fputs("\nDefaults, colours, columns and filters (is:NAME) are in ~/.config/nicstat-tui/\n"
+          "config. Flags win; --no-wire and the like set a default aside.\n",
+          out);
     fputs("\nSources:\n", out);
     for (const struct source *const *source = source_registry; *source; source++)
         if ((*source)->summary)

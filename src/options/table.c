@@ -46,23 +46,33 @@ static bool source_exists(const char *glob)
     return false;
 }
 
+struct filter *options_parse_filter(const char *text, const struct named_filters *named,
+                                    struct error *error)
+{
+    struct filter *filter = filter_parse_with(text, named, error);
+    const char *unknown = filter ? filter_unknown_source(filter, source_exists) : NULL;
+    if (!unknown)
+        return filter;
+    error_set(error, "no source '%s'", unknown);
+    filter_free(filter);
+    return NULL;
+}
+
 /* Words must all match, so a second filter simply adds its words. */
-static int extend_filter(struct filter **filter, const char *text, struct error *error)
+static int extend_filter(const struct options *options, struct filter **filter, const char *text,
+                         struct error *error)
 {
     struct buffer all = {0};
     buffer_printf(&all, "%s%s%s", filter_text(*filter), *filter ? " " : "", text);
     filter_free(*filter);
-    *filter = filter_parse(buffer_text(&all), error);
+    *filter = options_parse_filter(buffer_text(&all), &options->named_filters, error);
     buffer_free(&all);
-    if (!*filter)
-        return -1;
-    const char *unknown = filter_unknown_source(*filter, source_exists);
-    return unknown ? FAIL(error, "no source '%s'", unknown) : 0;
+    return *filter ? 0 : -1;
 }
 
 static int take_filter(struct options *options, const char *text, struct error *error)
 {
-    return extend_filter(&options->filter, text, error);
+    return extend_filter(options, &options->filter, text, error);
 }
 
 /* A second one would be taken to mean "or", and an empty one would match everything. */
@@ -72,7 +82,7 @@ static int take_fail_if(struct options *options, const char *text, struct error 
         return FAIL(error, "give one filter; commas separate a field's alternatives");
     if (!text[strspn(text, " \t")])
         return FAIL(error, "the filter is empty");
-    return extend_filter(&options->fail_if, text, error);
+    return extend_filter(options, &options->fail_if, text, error);
 }
 
 static int take_sort(struct options *options, const char *text, struct error *error)
@@ -152,6 +162,12 @@ static int take_grouping(struct options *options, const char *text, struct error
     return FAIL(error, "'%s' is neither driver nor type", text);
 }
 
+static int take_config(struct options *options, const char *text, struct error *error)
+{
+    options->config = text;
+    return text[0] && strcmp(text, "-") != 0 ? 0 : FAIL(error, "give the path of a file");
+}
+
 #define SWITCH(field) NULL, VALUE_NONE, NULL, offsetof(struct options, field)
 #define VALUE(argument, kind, take) argument, kind, take, 0
 
@@ -162,24 +178,24 @@ const struct option_spec option_specs[] = {
     {'n', "count", VALUE("N", VALUE_TEXT, take_count), FLAG_ONLY, "stop after N reports"},
     {'o', "output", VALUE("FORMAT", VALUE_FORMAT, take_format), FLAG_ONLY,
      "no screen; print text, json, csv or raw"},
-    {'a', "all", SWITCH(all), FLAG_OR_FILE, "also show stats unchanged since the baseline"},
+    {'a', "all", SWITCH(all), FLAG_OR_VIEW, "also show stats unchanged since the baseline"},
     {'l', "list", SWITCH(list), FLAG_ONLY, "list every stat with its meaning, and exit"},
     {0, "summary", SWITCH(summary), FLAG_ONLY, "print one report, from the baseline to the end"},
-    {0, "tree", SWITCH(tree), FLAG_OR_FILE, "report devices as a tree, with a total"},
-    {0, "group", VALUE("BY", VALUE_GROUPING, take_grouping), FLAG_OR_FILE,
+    {0, "tree", SWITCH(tree), FLAG_OR_VIEW, "report devices as a tree, with a total"},
+    {0, "group", VALUE("BY", VALUE_GROUPING, take_grouping), FLAG_OR_VIEW,
      "the same, grouped by driver or type"},
-    {'f', "filter", VALUE("EXPR", VALUE_FILTER, take_filter), FLAG_OR_FILE,
+    {'f', "filter", VALUE("EXPR", VALUE_FILTER, take_filter), FLAG_OR_VIEW,
      "show only the stats that match"},
     {0, "fail-if", VALUE("EXPR", VALUE_FILTER, take_fail_if), FLAG_ONLY,
      "exit 3 if any stat matches this filter"},
-    {0, "sort", VALUE("KEY", VALUE_SORT_KEY, take_sort), FLAG_OR_FILE,
+    {0, "sort", VALUE("KEY", VALUE_SORT_KEY, take_sort), FLAG_OR_VIEW,
      "source, device, name, queue, value, delta, rate, peak"},
     {0, "sources", VALUE("A,B", VALUE_SOURCES, take_sources), FLAG_OR_FILE,
      "read only these sources"},
     {'w', "log", VALUE("FILE", VALUE_FILE, take_log), FLAG_ONLY,
      "also append to FILE.csv, .jsonl or .txt; repeatable"},
     {'q', "quiet", SWITCH(quiet), FLAG_ONLY, "no screen and no reports, only logs"},
-    {0, "wire", SWITCH(wire), FLAG_OR_FILE, "show rates on the wire, with Ethernet's overhead"},
+    {0, "wire", SWITCH(wire), FLAG_OR_VIEW, "show rates on the wire, with Ethernet's overhead"},
     {0, "speed", VALUE("BITS", VALUE_TEXT, take_speed), FLAG_ONLY,
      "the links' true speed, such as 100M or 25G"},
     {'N', "netns", VALUE("NS", VALUE_NETNS, take_netns), FLAG_ONLY,
@@ -190,11 +206,22 @@ const struct option_spec option_specs[] = {
      "the driver that such text came from"},
     {0, "take-counts", SWITCH(take_counts), FLAG_ONLY,
      "let pci: read, which clears a NIC's registers"},
+    {0, "config", VALUE("FILE", VALUE_FILE, take_config), FLAG_ONLY,
+     "take settings from FILE, whatever the output"},
+    {0, "no-config", SWITCH(no_config), FLAG_ONLY, "read no settings file"},
     {'h', "help", SWITCH(help), FLAG_ONLY, "show this help"},
     {'V', "version", SWITCH(version), FLAG_ONLY, "show the version"},
 };
 
 const size_t option_spec_count = COUNT_OF(option_specs);
+
+const struct option_spec *option_named(const char *name)
+{
+    for (size_t i = 0; i < option_spec_count; i++)
+        if (strcmp(name, option_specs[i].name) == 0)
+            return &option_specs[i];
+    return NULL;
+}
 
 int option_take(struct options *options, const struct option_spec *spec, const char *text,
                 struct error *error)

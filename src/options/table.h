@@ -20,7 +20,11 @@ enum value_kind {
 };
 
 /* How to watch may be a default in the settings file; what to do, and where to write, may not. */
-enum option_place { FLAG_ONLY, FLAG_OR_FILE };
+enum option_place {
+    FLAG_ONLY,
+    FLAG_OR_FILE, /* it is about reading devices, so a replay takes no default for it */
+    FLAG_OR_VIEW, /* it is about what is shown, and the screen can keep its own value */
+};
 
 struct option_spec {
     char letter; /* or 0 */
@@ -36,6 +40,10 @@ struct option_spec {
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;
 
+/* NULL if there is none. */
+const struct option_spec *option_named(const char *name);
+/* Sets the built-in defaults; options_free() must follow. */
+void options_init(struct options *options);
 /* The text, which a switch does not have, must last as long as the options. */
 int option_take(struct options *options, const struct option_spec *spec, const char *text,
                 struct error *error);

@@ -26,6 +26,7 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_UNITS] = {{'u'}, "u", "units", "bits or bytes a second"},
     [ACTION_WIRE] = {{'w'}, "w", "wire", "show wire rates"},
     [ACTION_EXACT] = {{'x'}, "x", "exact", "exact digits"},
+    [ACTION_SAVE_VIEW] = {{'W'}, "W", NULL, "save this view as settings"},
     [ACTION_PANE] = {{0}, "1-9", NULL, "go to that pane"},
     [ACTION_NEXT_PANE] = {{'\t'}, "Tab", "pane", "next pane"},
     [ACTION_PREVIOUS_PANE] = {{SPECIAL(KEY_BTAB)}, "Shift-Tab", NULL, "previous pane"},

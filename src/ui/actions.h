@@ -24,6 +24,7 @@ enum action {
     ACTION_UNITS,
     ACTION_WIRE,
     ACTION_EXACT,
+    ACTION_SAVE_VIEW,
     ACTION_PANE, /* its argument is the pane's number */
     ACTION_NEXT_PANE,
     ACTION_PREVIOUS_PANE,

@@ -2,6 +2,7 @@
 
 #include "ui/files.h"
 #include "ui/pane.h"
+#include "ui/preferences.h"
 #include "ui/prompt.h"
 #include "util/alloc.h"
 
@@ -172,6 +173,9 @@ static void act(struct view *view, enum action action, int argument)
         break;
     case ACTION_EXACT:
         toggle(view, &view->units.exact);
+        break;
+    case ACTION_SAVE_VIEW:
+        preferences_save(view);
         break;
     case ACTION_PANE:
         show_numbered_pane(view, argument);

@@ -12,6 +12,8 @@ struct pane {
     int number; /* its key; 0 for none */
     bool needs_device;
     bool has_table;
+    const struct column *columns; /* optional: those that settings may choose among */
+    size_t column_count;
     enum filter_slot filter;
     enum action footer[10];                   /* most useful first */
     bool (*applies)(const struct view *view); /* optional: false leaves it out of the tabs */

@@ -163,6 +163,8 @@ const struct pane counters_pane = {
     .title = "Counters",
     .number = 2,
     .has_table = true,
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
     .footer = {ACTION_RESET, ACTION_FILTER, ACTION_SORT_RIGHT, ACTION_IDLE, ACTION_OPEN,
                ACTION_EXACT, ACTION_SNAPSHOT, ACTION_LOG, ACTION_PAUSE},
     .draw = draw,

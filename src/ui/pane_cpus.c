@@ -240,6 +240,8 @@ const struct pane cpus_pane = {
     .title = "CPUs",
     .number = 6,
     .has_table = true,
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
     .footer = {ACTION_RESET, ACTION_FILTER, ACTION_SORT_RIGHT, ACTION_IDLE, ACTION_HEAT_MAP,
                ACTION_OPEN, ACTION_EXACT, ACTION_PAUSE},
     .draw = draw,

@@ -241,6 +241,8 @@ const struct pane devices_pane = {
     .title = "Devices",
     .number = 7,
     .has_table = true,
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
     .filter = FILTER_DEVICES,
     .footer = {ACTION_OPEN, ACTION_FILTER, ACTION_SORT_RIGHT, ACTION_GROUP, ACTION_EXPAND,
                ACTION_RESET, ACTION_UNITS, ACTION_NEXT_PANE, ACTION_PAUSE},

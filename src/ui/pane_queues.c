@@ -410,6 +410,8 @@ const struct pane queues_pane = {
     .number = 3,
     .needs_device = true,
     .has_table = true,
+    .columns = columns,
+    .column_count = COUNT_OF(columns),
     .footer = {ACTION_RESET, ACTION_FILTER, ACTION_SORT_RIGHT, ACTION_IDLE, ACTION_HEAT_MAP,
                ACTION_OPEN, ACTION_UNITS, ACTION_EXACT, ACTION_PAUSE},
     .draw = draw,

@@ -27,7 +27,8 @@ void prompt_for_mark(struct view *view)
 /* While the text is no filter, the last one that was stays in force. */
 static void apply_filter(struct view *view)
 {
-    struct filter *filter = filter_parse(view->prompt.text, &view->prompt.fault);
+    struct filter *filter = filter_parse_with(view->prompt.text, &view->run->options->named_filters,
+                                              &view->prompt.fault);
     if (filter)
         view_set_filter(view, panes[view->pane]->filter, filter);
 }

@@ -69,8 +69,29 @@ static void measure_columns(struct table *table, const struct table_model *model
     }
 }
 
+static size_t place_count(const struct table *table)
+{
+    return table->chosen_count ? table->chosen_count : table->column_count;
+}
+
+static size_t column_at(const struct table *table, size_t place)
+{
+    return table->chosen_count ? table->chosen[place] : place;
+}
+
+/* place_count() for a column that was not chosen. */
+static size_t place_of(const struct table *table, size_t column)
+{
+    size_t place = 0;
+    while (place < place_count(table) && column_at(table, place) != column)
+        place++;
+    return place;
+}
+
 static int rank_of(const struct table *table, size_t column)
 {
+    if (place_of(table, column) == place_count(table))
+        return LAST_RANK + 1;
     if (column == table->sort_column)
         return 0;
     return table->omitted >> column & 1 ? LAST_RANK + 1 : table->columns[column].rank;
@@ -113,7 +134,8 @@ static int lay_out_columns(struct table *table, int gap)
     stretch(table, COLUMN_NAME, &spare);
     stretch(table, COLUMN_GRAPH, &spare);
     int x = table->body.x;
-    for (size_t at = 0; at < table->column_count; at++) {
+    for (size_t place = 0; place < place_count(table); place++) {
+        size_t at = column_at(table, place);
         table->starts[at] = x;
         x += table->widths[at] ? table->widths[at] + gap : 0;
     }
@@ -148,7 +170,8 @@ static void draw_headings(const struct table *table, struct pen line, struct buf
 {
     const struct glyphs *glyphs = line.theme->glyphs;
     const char *arrow = table->descending ? glyphs->descending : glyphs->ascending;
-    for (size_t at = 0; at < table->column_count; at++) {
+    for (size_t place = 0; place < place_count(table); place++) {
+        size_t at = column_at(table, place);
         bool sorted = at == table->sort_column && !table->columns[at].unsorted;
         buffer_clear(text);
         buffer_printf(text, "%s%s", table->columns[at].heading, sorted ? arrow : "");
@@ -252,9 +275,13 @@ static void sort_by(struct table *table, size_t column)
 
 static void sort_by_neighbour(struct table *table, bool to_the_right)
 {
-    size_t count = table->column_count;
-    for (size_t step = 1; step < count; step++) {
-        size_t column = (table->sort_column + (to_the_right ? step : count - step)) % count;
+    size_t count = place_count(table);
+    size_t from = place_of(table, table->sort_column);
+    bool is_hidden = from == count;
+    if (is_hidden && to_the_right)
+        from--;
+    for (size_t step = 1; step < count + is_hidden; step++) {
+        size_t column = column_at(table, (from + (to_the_right ? step : count - step)) % count);
         if (table->widths[column] && !table->columns[column].unsorted) {
             sort_by(table, column);
             return;

@@ -40,8 +40,10 @@ struct table {
     size_t sort_column;
     bool descending;
     size_t cursor, top;
-    uint64_t cursor_key; /* 0 takes the key of whichever row the cursor is on */
-    bool follows_cursor; /* until the user moves it, the top rows stay in view */
+    uint64_t cursor_key;         /* 0 takes the key of whichever row the cursor is on */
+    bool follows_cursor;         /* until the user moves it, the top rows stay in view */
+    uint8_t chosen[MAX_COLUMNS]; /* the columns to show, from the left */
+    size_t chosen_count;         /* 0 for all, as the model lists them */
 
     /* As last drawn. */
     const struct column *columns;

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT = -1 };
+#include "ui/palette.h"
+
+enum { DEFAULT = DEFAULT_COLOUR, BASIC_COLOURS = 8 };
 
 /* Middle tones on the terminal's own background, which read on light and dark alike. */
 static const struct {
@@ -60,7 +62,27 @@ static bool wants_colour(void)
            use_default_colors() == OK;
 }
 
-void theme_init(struct theme *theme)
+/* A bright colour falls back on its plain one. Direct-colour terminals number only the first 8. */
+static bool fit_colour(short *colour)
+{
+    int most = COLORS > 256 ? BASIC_COLOURS : COLORS;
+    if (*colour >= most && *colour < 2 * BASIC_COLOURS)
+        *colour = (short)(*colour - BASIC_COLOURS);
+    return *colour < most;
+}
+
+static struct style style_of(int role, const struct palette *palette)
+{
+    struct style style = palette->styles[role];
+    if (style.is_chosen && fit_colour(&style.foreground) && fit_colour(&style.background))
+        return style;
+    uint32_t attributes = (uint32_t)styles[role].with_colour;
+    if (COLORS == 256)
+        return (struct style){false, styles[role].rich, styles[role].rich_background, attributes};
+    return (struct style){false, styles[role].basic, styles[role].basic_background, attributes};
+}
+
+void theme_init(struct theme *theme, const struct palette *palette)
 {
     /* The Linux console speaks UTF-8, but its fonts lack the characters for graphs. */
     bool unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0 && strcmp(termname(), "linux") != 0;
@@ -72,11 +94,9 @@ void theme_init(struct theme *theme)
         theme->attributes[role] = (uint32_t)styles[role].without_colour;
         if (!colour)
             continue;
-        if (COLORS == 256)
-            init_pair(pair, styles[role].rich, styles[role].rich_background);
-        else
-            init_pair(pair, styles[role].basic, styles[role].basic_background);
-        theme->attributes[role] = (uint32_t)(styles[role].with_colour | (attr_t)COLOR_PAIR(pair));
+        struct style style = style_of(role, palette);
+        init_pair(pair, style.foreground, style.background);
+        theme->attributes[role] = style.attributes | (uint32_t)COLOR_PAIR(pair);
     }
 }
 

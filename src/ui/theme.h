@@ -41,8 +41,10 @@ struct theme {
     const struct glyphs *glyphs;
 };
 
+struct palette;
+
 /* Needs curses to be running. */
-void theme_init(struct theme *theme);
+void theme_init(struct theme *theme, const struct palette *palette);
 enum role role_of_dir(enum stat_dir dir);
 
 #endif

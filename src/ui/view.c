@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ui/pane.h"
+#include "ui/preferences.h"
 
 #define NOTICE_TIME (6 * SECOND)
 
@@ -19,10 +20,9 @@ void view_init(struct view *view, struct run *run)
         .interval = options->interval,
         .from = {.monitor = run->monitor},
     };
-    theme_init(&view->theme);
-    view->units.glyphs = view->theme.glyphs;
     struct error impossible;
-    view->filters[FILTER_STATS] = filter_parse(filter_text(options->filter), &impossible);
+    view->filters[FILTER_STATS] =
+        filter_parse_with(filter_text(options->filter), &options->named_filters, &impossible);
     counters_set_order(view, options->order);
     view->tables[PANE_EVENTS].descending = true;
     if (run->replay)
@@ -35,6 +35,8 @@ void view_init(struct view *view, struct run *run)
     if (options->target_count + options->userspace_target_count == 0 || options->tree ||
         view_device_count(view) > 1)
         view->pane = PANE_DEVICES;
+    preferences_apply(view);
+    view->units.glyphs = view->theme.glyphs;
 }
 
 void view_free(struct view *view)

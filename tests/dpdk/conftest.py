@@ -11,6 +11,7 @@ from pmd import Pmd
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+os.environ["XDG_CONFIG_HOME"] = "/nonexistent"
 
 
 @pytest.fixture

@@ -28,6 +28,14 @@ def own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def config(tmp_path_factory, monkeypatch):
+    """The settings file, which does not exist yet. No test sees the user's own."""
+    home = tmp_path_factory.mktemp("settings")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
+    return home / "nicstat-tui/config"
+
+
 @pytest.fixture
 def namespace():
     """Every test that makes an interface or sends a packet does so in here."""

@@ -65,7 +65,7 @@ def test_the_manual_has_every_option_source_and_key():
     manual = (ROOT / "man/nicstat-tui.1").read_text().replace("\\-", "-")
     headings = " ".join(re.findall(r"^\.TP\n(.*)", manual, re.MULTILINE))
     documented = set(re.split(r'[\s",]+', headings))
-    usage = run("--help").stdout
+    usage = re.sub(r"\nDefaults.*\n.*", "", run("--help").stdout)
     options = set(re.findall(r"(?<= )--?[a-zA-Z][a-z-]*", usage))
     sources = re.findall(r"^  (\w+) ", usage.split("Sources:")[1], re.MULTILINE)
     keys = re.findall(r'\}, "([^"]+)",', (ROOT / "src/ui/actions.c").read_text())

@@ -1,0 +1,18 @@
+/* A table's columns as a settings file names them. */
+#ifndef UI_COLUMN_NAMES_H
+#define UI_COLUMN_NAMES_H
+
+#include "ui/pane.h"
+
+/* Its heading in lower case, with hyphens for blanks. */
+struct short_text column_name(const struct column *column);
+
+/* These return 0 or -1. This takes "name, rate, delta", or "-value, -trend" for all but those. */
+int columns_parse_choice(const struct pane *pane, const char *text, struct table *table,
+                         struct error *error);
+/* "drops", "name:desc". */
+int columns_parse_sort(const struct pane *pane, const char *text, struct table *table,
+                       struct error *error);
+struct short_text columns_format_sort(const struct pane *pane, const struct table *table);
+
+#endif
