@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "batch.h"
+#include "options/complete.h"
 #include "ui/preferences.h"
 #include "ui/ui.h"
 
@@ -54,6 +55,9 @@ int main(int argc, char **argv)
     occupy_standard_descriptors();
     /* Only the character set: numbers are written the same way everywhere. */
     (void)setlocale(LC_CTYPE, "");
+
+    if (argc > 1 && strcmp(argv[1], COMPLETE_FLAG) == 0)
+        return complete(argc - 2, argv + 2);
 
     struct options options;
     struct error error;

@@ -13,6 +13,11 @@ static const char *const key_names[] = {
     [SORT_RATE] = "rate",     [SORT_PEAK] = "peak",
 };
 
+const char *sort_key_name(size_t key)
+{
+    return key < COUNT_OF(key_names) ? key_names[key] : NULL;
+}
+
 int sort_parse(const char *text, struct sort_order *order, struct error *error)
 {
     size_t length = strcspn(text, ":");

@@ -20,6 +20,8 @@ struct sort_order {
     bool descending;
 };
 
+/* NULL past the last key. */
+const char *sort_key_name(size_t key);
 /* "rate", "name:desc". Figures start from the highest unless told otherwise. Returns 0 or -1. */
 int sort_parse(const char *text, struct sort_order *order, struct error *error);
 

@@ -18,10 +18,7 @@ static const struct option_spec *spec_of_code(int code)
 {
     if (code >= FIRST_LONG_CODE)
         return &option_specs[(size_t)(code - FIRST_LONG_CODE) % option_spec_count];
-    for (size_t i = 0; code && i < option_spec_count; i++)
-        if (option_specs[i].letter == code)
-            return &option_specs[i];
-    return NULL;
+    return option_with_letter(code);
 }
 
 /* Abbreviations are refused, since a later option could change what one means to a script. */

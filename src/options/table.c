@@ -215,6 +215,14 @@ const struct option_spec option_specs[] = {
 
 const size_t option_spec_count = COUNT_OF(option_specs);
 
+const struct option_spec *option_with_letter(int letter)
+{
+    for (size_t i = 0; letter && i < option_spec_count; i++)
+        if (option_specs[i].letter == letter)
+            return &option_specs[i];
+    return NULL;
+}
+
 const struct option_spec *option_named(const char *name)
 {
     for (size_t i = 0; i < option_spec_count; i++)

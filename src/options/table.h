@@ -40,7 +40,8 @@ struct option_spec {
 extern const struct option_spec option_specs[];
 extern const size_t option_spec_count;
 
-/* NULL if there is none. */
+/* These give NULL if there is none. */
+const struct option_spec *option_with_letter(int letter);
 const struct option_spec *option_named(const char *name);
 /* Sets the built-in defaults; options_free() must follow. */
 void options_init(struct options *options);

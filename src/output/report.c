@@ -9,6 +9,11 @@
 static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format,
                                                       &prometheus_format, &raw_format};
 
+const struct report_format *report_format_at(size_t index)
+{
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
+}
+
 const struct report_format *report_format_named(const char *name, struct error *error)
 {
     struct buffer choices = {0};

@@ -51,6 +51,8 @@ bool csv_lacks_wire_rate(const struct stream_state *state);
 /* Fails for a CSV file of stats if a tree is to be written, and the other way round. */
 int csv_check_contents(const struct stream_state *state, bool of_tree, struct error *error);
 
+/* From 0 on, and then NULL. */
+const struct report_format *report_format_at(size_t index);
 /* Both give NULL, and an error that lists the choices, if there is no such format. */
 const struct report_format *report_format_named(const char *name, struct error *error);
 const struct report_format *report_format_of_file(const char *path, struct error *error);

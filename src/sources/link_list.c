@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "sources/ifreq.h"
+#include "sources/netlink.h"
 #include "sources/procfs.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -62,6 +63,28 @@ static void collect_altnames(struct nlmsghdr *message, struct buffer *names)
         buffer_append(names, nla_data(name), strnlen(nla_data(name), (size_t)nla_len(name)));
         buffer_append(names, "", 1);
     }
+}
+
+static void collect_names(struct nlmsghdr *message, void *names)
+{
+    const size_t header = sizeof(struct ifinfomsg);
+    struct nlattr *name =
+        nlmsg_valid_hdr(message, header) ? nlmsg_find_attr(message, header, IFLA_IFNAME) : NULL;
+    if (!name)
+        return;
+    buffer_append(names, nla_data(name), strnlen(nla_data(name), (size_t)nla_len(name)));
+    buffer_append(names, "", 1);
+    collect_altnames(message, names);
+}
+
+void link_list_names(struct buffer *names)
+{
+    struct netlink netlink = {0};
+    struct ifinfomsg all = {0};
+    const struct netlink_request request = {RTM_GETLINK, NLM_F_DUMP, &all, sizeof all};
+    if (netlink_open(&netlink, NETLINK_ROUTE) == 0)
+        (void)netlink_ask(&netlink, &request, collect_names, names);
+    netlink_close(&netlink);
 }
 
 void link_list_apply_message(struct directory *directory, struct nlmsghdr *message)

@@ -5,10 +5,13 @@
 #include <linux/netlink.h>
 
 #include "sources/directory.h"
+#include "util/buffer.h"
 
 /* Applies RTM_NEWLINK or RTM_DELLINK; anything else is ignored. */
 void link_list_apply_message(struct directory *directory, struct nlmsghdr *message);
 /* A whole listing from /proc/net/dev and ioctls, for where netlink is denied. 0 or -errno. */
 int link_list_from_proc(struct directory *directory, const char *proc_root);
+/* Appends every name and altname that there is now, each terminated. */
+void link_list_names(struct buffer *names);
 
 #endif

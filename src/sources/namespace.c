@@ -13,7 +13,6 @@
 
 #include "util/text.h"
 
-#define NAMED_DIRECTORY "/run/netns"
 #define OUR_NAMESPACE "/proc/self/ns/net"
 /* The path may be a pipe or a terminal, given by mistake. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
@@ -24,15 +23,15 @@ static int open_wanted(const char *wanted, struct error *error)
     bool is_path = strchr(wanted, '/') != NULL;
     bool is_number = wanted[0] && !wanted[strspn(wanted, "0123456789")];
     struct buffer path = {0};
-    buffer_printf(&path, "%s%s", is_path ? "" : NAMED_DIRECTORY "/", wanted);
+    buffer_printf(&path, "%s%s", is_path ? "" : NAMED_NAMESPACES "/", wanted);
     if (is_number && access(path.data, F_OK)) {
         buffer_clear(&path);
         buffer_printf(&path, "/proc/%s/ns/net", wanted);
     }
     int descriptor = open(path.data, OPEN_FLAGS);
     if (descriptor < 0 && errno == ENOENT && !is_path)
-        error_set(error, "no network namespace is called '%.256s' in " NAMED_DIRECTORY "%s", wanted,
-                  is_number ? ", and no process has that PID" : "");
+        error_set(error, "no network namespace is called '%.256s' in " NAMED_NAMESPACES "%s",
+                  wanted, is_number ? ", and no process has that PID" : "");
     else if (descriptor < 0)
         error_set(error, "cannot open network namespace %.512s: %s", path.data, strerror(errno));
     buffer_free(&path);
@@ -98,7 +97,7 @@ void namespace_name(char *name, size_t size)
         return;
     snprintf(name, size, "net:[%ju]", (uintmax_t)ours.st_ino);
 
-    DIR *named = opendir(NAMED_DIRECTORY);
+    DIR *named = opendir(NAMED_NAMESPACES);
     if (!named)
         return;
     for (const struct dirent *entry; (entry = readdir(named));) {

@@ -6,6 +6,8 @@
 
 #include "util/error.h"
 
+#define NAMED_NAMESPACES "/run/netns"
+
 /*
  * Moves to the namespace with this `ip netns` name, PID or path. It must come before any thread or
  * socket is made, so that nothing is read from two. Returns a descriptor of the one left, or -1.
