@@ -25,6 +25,9 @@ static void keep_highest(struct row *rows, size_t *count, size_t most, const str
 
 void finding_add_evidence(struct finding *finding, const struct row *row)
 {
+    if (finding->evidence_count == MAX_EVIDENCE &&
+        row->value.count <= finding->evidence[MAX_EVIDENCE - 1].value.count)
+        return;
     for (size_t i = 0; i < finding->evidence_count; i++)
         if (finding->evidence[i].decl == row->decl && finding->evidence[i].subject == row->subject)
             return;

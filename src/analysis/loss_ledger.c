@@ -1,6 +1,6 @@
 #include "analysis/loss_ledger.h"
 
-#include "analysis/loss_tally.h"
+#include "analysis/loss_match.h"
 
 static struct loss_account *account_of(struct loss_ledger *ledger, const struct cause *cause)
 {

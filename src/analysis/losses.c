@@ -3,129 +3,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/changes.h"
+#include "analysis/loss_echoes.h"
 #include "analysis/loss_tally.h"
 #include "analysis/loss_warnings.h"
-#include "analysis/stacking.h"
-#include "stats/combine.h"
 #include "util/alloc.h"
 
-enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
+enum subject_flag {
+    HAS_MATCHES = 1 << 0,
+    SIGNS_ARE_OLD = 1 << 1,
+    HAS_SIGNS = 1 << 2,
+    IS_UNREAD = 1 << 3, /* a source of it is failing, or it lacks `link` */
+    NEEDS_SNMP = 1 << 4,
+};
 
-/* Whether `seen` is of packets that `echo`, a finding of another subject, may count again. */
-typedef bool echo_test(const struct device_list *links, const struct finding *echo,
-                       const struct finding *seen);
+struct subject_memo {
+    struct loss_matches matches;
+    struct warning_signs signs;
+};
 
-static struct device_tie tie_of(const struct device_list *links, const struct finding *finding)
-{
-    return stacking_tie(links, finding->subject->device.ifindex);
-}
-
-static bool is_at(const struct finding *finding, int ifindex)
-{
-    return ifindex && finding->subject->device.ifindex == ifindex;
-}
-
-static bool is_refusal(const struct finding *finding)
-{
-    return finding->subject->device.origin == ORIGIN_KERNEL &&
-           (finding->cause == QDISC_FULL || finding->cause == TX_DRIVER);
-}
-
-/* A bond adds up its members' link counters, which know nothing of qdiscs. */
-static bool repeats_member(const struct device_list *links, const struct finding *echo,
-                           const struct finding *seen)
-{
-    return is_at(echo, tie_of(links, seen).master) && tie_of(links, echo).counts_members &&
-           cause_of(echo)->dir == cause_of(seen)->dir &&
-           (cause_of(echo)->intent == INTENDED) == (cause_of(seen)->intent == INTENDED) &&
-           echo->cause != QDISC_FULL && seen->cause != QDISC_FULL;
-}
-
-static bool is_stacked_on(const struct device_list *links, const struct finding *upper,
-                          const struct finding *lower)
-{
-    struct device_tie tie = tie_of(links, upper);
-    for (int depth = 0; depth < DEEPEST_STACK && !is_at(lower, tie.lower); depth++)
-        tie = stacking_tie(links, tie.lower);
-    return is_at(lower, tie.lower);
-}
-
-/*
- * A VLAN or a tunnel counts what the link below refused, which a bond passes on from its members
- * without counting. A veth counts what a backlog could not take.
- */
-static bool repeats_refusal(const struct device_list *links, const struct finding *echo,
-                            const struct finding *seen)
-{
-    if (echo->cause != TX_DRIVER)
-        return false;
-    struct device_tie tie = tie_of(links, echo);
-    if (!is_refusal(seen))
-        return tie.peer && seen->cause == BACKLOG_FULL;
-    if (device_is_tunnel(&echo->subject->device))
-        return !device_is_tunnel(&seen->subject->device) && !is_stacked_on(links, seen, echo);
-    return is_at(seen, tie.lower) || (tie.lower && tie_of(links, seen).master == tie.lower &&
-                                      stacking_tie(links, tie.lower).counts_members);
-}
-
-/* Both ends of a veth count a frame that is too long; the receiver mixes it with harmless drops. */
-static bool repeats_peer(const struct device_list *links, const struct finding *echo,
-                         const struct finding *seen)
-{
-    return echo->cause == RX_DROPPED && seen->cause == TX_DRIVER &&
-           is_at(seen, tie_of(links, echo).peer);
-}
-
-static bool repeats_backlog(const struct device_list *links, const struct finding *echo,
-                            const struct finding *seen)
-{
-    (void)links;
-    return (echo->cause == RX_DROPPED || echo->cause == RX_DROPPED_OR_MISSED) &&
-           echo->subject->device.origin == ORIGIN_KERNEL && seen->cause == BACKLOG_FULL;
-}
-
-/* UDP takes a drop in a qdisc or a driver for its own. */
-static bool repeats_as_udp(const struct device_list *links, const struct finding *echo,
-                           const struct finding *seen)
-{
-    (void)links;
-    return echo->cause == SEND_FULL && is_refusal(seen);
-}
-
-/* If it was of a fragment, so does IP. */
-static bool repeats_as_ip(const struct device_list *links, const struct finding *echo,
-                          const struct finding *seen)
-{
-    (void)links;
-    return echo->cause == TOO_BIG && is_refusal(seen);
-}
-
-/*
- * A packet that was seen can excuse only one echo of each kind. Nothing proves that it is the same
- * packet, so what is left of the echo is a lower bound.
- */
-static void remove_echoes(struct findings *all, const struct device_list *links, echo_test *repeats)
-{
-    /* An echo may be echoed in turn, so it excuses with all that it had. */
-    struct stat_value *unused = xcalloc(all->count, sizeof *unused);
-    for (size_t i = 0; i < all->count; i++)
-        unused[i] = all->list[i].amount;
-    for (size_t at = 0; at < all->count; at++) {
-        struct finding *echo = &all->list[at];
-        for (size_t i = 0; echo->amount.count && i < all->count; i++) {
-            struct finding *seen = &all->list[i];
-            if (i == at || unused[i].count == 0 || !repeats(links, echo, seen))
-                continue;
-            uint64_t count = echo->amount.count;
-            finding_subtract(echo, unused[i]);
-            unused[i].count -= unused[i].count < count ? unused[i].count : count;
-            echo->amount.flags |= STAT_LOWER_BOUND;
-            for (size_t row = 0; row < echo->evidence_count; row++)
-                finding_add_evidence(seen, &echo->evidence[row]);
-        }
-    }
-    free(unused);
-}
+/* By subject. The flags lie apart, as most subjects need no closer look. */
+struct loss_memo {
+    struct changes changes;
+    uint8_t *flags;
+    struct subject_memo *subjects;
+    size_t count;
+};
 
 /* A qdisc that is deleted or replaced takes its last drops with it. */
 static bool has_whole_qdiscs(const struct viewpoint *from, const struct subject *device)
@@ -195,21 +98,86 @@ void losses_narrow(struct findings *findings, const struct monitor *monitor,
     findings->count = kept;
 }
 
-struct findings losses_find(const struct viewpoint *from, const struct subject *device)
+struct loss_memo *loss_memo_new(void)
 {
-    /* The sender's echoes go first, while all that they may repeat is still there. */
-    static echo_test *const echoes[] = {repeats_member,  repeats_as_udp,  repeats_as_ip,
-                                        repeats_refusal, repeats_backlog, repeats_peer};
+    return xcalloc(1, sizeof(struct loss_memo));
+}
+
+void loss_memo_forget(struct loss_memo *memo)
+{
+    changes_forget(&memo->changes);
+}
+
+void loss_memo_free(struct loss_memo *memo)
+{
+    if (!memo)
+        return;
+    loss_memo_forget(memo);
+    for (size_t i = 0; i < memo->count; i++)
+        loss_matches_free(&memo->subjects[i].matches);
+    free(memo->subjects);
+    free(memo->flags);
+    free(memo);
+}
+
+static unsigned flags_of_sources(const struct subject *subject)
+{
+    if (subject->removed)
+        return 0;
+    unsigned flags = 0;
+    for (size_t at = 0; at < subject->track_count; at++)
+        flags |= block_is_failing(subject->tracks[at].block) ? IS_UNREAD : 0;
+    if (is_kernel_link(subject))
+        flags |= subject_track(subject, "link") ? NEEDS_SNMP : IS_UNREAD;
+    return flags;
+}
+
+static void catch_up(struct loss_memo *memo, const struct viewpoint *from)
+{
     const struct monitor *monitor = from->monitor;
+    size_t count = monitor->subject_count;
+    if (!changes_begin(&memo->changes, from) && count > memo->count) {
+        memo->flags = must_have(realloc(memo->flags, count));
+        memo->subjects = must_have(reallocarray(memo->subjects, count, sizeof *memo->subjects));
+        memset(memo->subjects + memo->count, 0, (count - memo->count) * sizeof *memo->subjects);
+        memo->count = count;
+    }
+    for (size_t i = 0; changes_next(&memo->changes, &i); i++) {
+        const struct subject *subject = &monitor->subjects[i];
+        struct loss_matches *matches = &memo->subjects[i].matches;
+        loss_matches_find(matches, from, subject);
+        memo->flags[i] = (uint8_t)(flags_of_sources(subject) | (matches->count ? HAS_MATCHES : 0) |
+                                   (subject_is_live_device(subject) ? SIGNS_ARE_OLD : 0));
+    }
+}
+
+static void add_warnings(struct findings *all, struct loss_memo *memo, const struct viewpoint *from,
+                         size_t at)
+{
+    const struct subject *subject = &from->monitor->subjects[at];
+    struct warning_signs *signs = &memo->subjects[at].signs;
+    if (memo->flags[at] & SIGNS_ARE_OLD) {
+        memo->flags[at] &= (uint8_t)~SIGNS_ARE_OLD;
+        memo->flags[at] |= warning_signs_find(signs, from, subject) ? HAS_SIGNS : 0;
+    }
+    if (memo->flags[at] & HAS_SIGNS)
+        loss_add_warnings(all, from, subject, signs);
+}
+
+struct findings losses_recall(struct loss_memo *memo, const struct viewpoint *from,
+                              const struct subject *device)
+{
+    const struct monitor *monitor = from->monitor;
+    catch_up(memo, from);
     struct findings all = {0};
     for (size_t i = 0; i < monitor->subject_count; i++)
-        loss_tally(&all, from, &monitor->subjects[i]);
-    for (size_t i = 0; i < COUNT_OF(echoes); i++)
-        remove_echoes(&all, monitor->devices, echoes[i]);
+        if (memo->flags[i] & HAS_MATCHES)
+            loss_tally(&all, from, &memo->subjects[i].matches);
+    loss_remove_echoes(&all, monitor->devices);
     for (size_t i = 0; i < monitor->subject_count; i++)
-        if (subject_is_live_device(&monitor->subjects[i]) &&
+        if ((memo->flags[i] & (SIGNS_ARE_OLD | HAS_SIGNS)) &&
             concerns(monitor, &monitor->subjects[i], device))
-            loss_add_warnings(&all, from, &monitor->subjects[i]);
+            add_warnings(&all, memo, from, i);
 
     losses_narrow(&all, monitor, device);
     for (size_t i = 0; i < all.count; i++)
@@ -220,23 +188,37 @@ struct findings losses_find(const struct viewpoint *from, const struct subject *
     return all;
 }
 
-static bool is_all_read(const struct subject *subject, const struct subject *host)
+struct findings losses_find(const struct viewpoint *from, const struct subject *device)
 {
-    for (size_t at = 0; at < subject->track_count; at++)
-        if (block_is_failing(subject->tracks[at].block))
+    struct loss_memo *memo = loss_memo_new();
+    struct findings findings = losses_recall(memo, from, device);
+    loss_memo_free(memo);
+    return findings;
+}
+
+/* `flags` may be NULL. */
+static bool are_all_read(const struct monitor *monitor, const struct subject *device,
+                         const uint8_t *flags)
+{
+    const struct subject *host = monitor_subject(monitor, NO_DEVICE);
+    unsigned faults = IS_UNREAD | (host && subject_track(host, "snmp") ? 0 : NEEDS_SNMP);
+    for (size_t i = 0; i < monitor->subject_count; i++) {
+        const struct subject *subject = &monitor->subjects[i];
+        if (((flags ? flags[i] : flags_of_sources(subject)) & faults) &&
+            concerns(monitor, subject, device))
             return false;
-    return !is_kernel_link(subject) ||
-           (subject_track(subject, "link") && host && subject_track(host, "snmp"));
+    }
+    return !device || !device->removed;
 }
 
 bool losses_are_all_read(const struct monitor *monitor, const struct subject *device)
 {
-    const struct subject *host = monitor_subject(monitor, NO_DEVICE);
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        const struct subject *subject = &monitor->subjects[i];
-        if (concerns(monitor, subject, device) &&
-            (subject->removed ? subject == device : !is_all_read(subject, host)))
-            return false;
-    }
-    return true;
+    return are_all_read(monitor, device, NULL);
+}
+
+bool losses_recall_all_read(struct loss_memo *memo, const struct viewpoint *from,
+                            const struct subject *device)
+{
+    catch_up(memo, from);
+    return are_all_read(from->monitor, device, memo->flags);
 }

@@ -17,4 +17,17 @@ void losses_narrow(struct findings *findings, const struct monitor *monitor,
  * uncounted. */
 bool losses_are_all_read(const struct monitor *monitor, const struct subject *device);
 
+/*
+ * The same for one who asks again and again. The memo keeps what was found in each subject, so that
+ * only those that have changed, or have losses, cost more than a glance.
+ */
+struct loss_memo *loss_memo_new(void);
+void loss_memo_free(struct loss_memo *memo);
+/* Needed only where a monitor may have been replaced by another at the same address. */
+void loss_memo_forget(struct loss_memo *memo);
+struct findings losses_recall(struct loss_memo *memo, const struct viewpoint *from,
+                              const struct subject *device);
+bool losses_recall_all_read(struct loss_memo *memo, const struct viewpoint *from,
+                            const struct subject *device);
+
 #endif

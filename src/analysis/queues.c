@@ -33,22 +33,44 @@ static int compare_queues(const void *a, const void *b)
     return (left->index > right->index) - (left->index < right->index);
 }
 
+static bool is_of_queue(const struct stat_decl *decl)
+{
+    return decl->queue != STAT_NONE && decl->dir && decl->kind == STAT_COUNTER &&
+           decl->cpu == STAT_NONE && decl->shard_of == STAT_NONE;
+}
+
+/*
+ * Most of a queue's counters measure neither its traffic nor its drops. Of a run of those, one is
+ * enough to show that the queue exists, and one that it passes the filter.
+ */
+static void list_counters_of(struct builder *builder, const struct track *track)
+{
+    struct rows *rows = &builder->rows;
+    const struct stat_decl *run = NULL;
+    bool run_passes = false;
+    for (size_t i = 0, count = track_stat_count(track); i < count; i++) {
+        const struct stat_decl *decl = track_decl(track, i);
+        if (!is_of_queue(decl))
+            continue;
+        bool is_in_run = run && run->queue == decl->queue && run->dir == decl->dir;
+        bool is_needed = !is_in_run || decl->coverage || decl->trouble == STAT_DROP;
+        if (!is_needed && run_passes)
+            continue;
+        struct row row = row_at(builder->from, builder->device, track, i);
+        if (!track_lists(track, &row.value))
+            continue;
+        run = decl;
+        run_passes = (is_in_run && run_passes) || filter_passes(builder->filter, &row);
+        if (is_needed || run_passes)
+            *APPEND(rows->list, rows->count, rows->capacity) = row;
+    }
+}
+
 static void list_queue_counters(struct builder *builder)
 {
-    const struct subject *device = builder->device;
     struct rows *rows = &builder->rows;
-    for (size_t at = 0; at < device->track_count; at++) {
-        const struct track *track = &device->tracks[at];
-        for (size_t i = 0; i < track_stat_count(track); i++) {
-            const struct stat_decl *decl = track_decl(track, i);
-            if (decl->queue == STAT_NONE || !decl->dir || decl->kind != STAT_COUNTER ||
-                decl->cpu != STAT_NONE || decl->shard_of != STAT_NONE)
-                continue;
-            struct row row = row_at(builder->from, device, track, i);
-            if (track_lists(track, &row.value))
-                *APPEND(rows->list, rows->count, rows->capacity) = row;
-        }
-    }
+    for (size_t at = 0; at < builder->device->track_count; at++)
+        list_counters_of(builder, &builder->device->tracks[at]);
     if (rows->count > 1)
         qsort(rows->list, rows->count, sizeof *rows->list, compare_queues);
 }

@@ -8,14 +8,7 @@
 #include "analysis/sums.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
-#include "util/format.h"
 #include "util/text.h"
-
-static struct row link_row(const struct viewpoint *from, const struct subject *device,
-                           enum stat_dir dir, const char *what)
-{
-    return row_named(from, device, "link", format_short("%s_%s", stat_dir_name(dir), what).text);
-}
 
 static struct row best_row(const struct viewpoint *from, const struct subject *device,
                            const struct rows *rows, struct sum_place place,
@@ -35,8 +28,8 @@ static void list_whole_counters(struct rows *rows, const struct viewpoint *from,
     for (size_t at = 0; at < device->track_count; at++) {
         const struct track *track = &device->tracks[at];
         /* Qdiscs nest, and count before the device does. */
-        for (size_t i = 0; track != subject_track(device, "qdisc") && i < track_stat_count(track);
-             i++) {
+        size_t count = track == subject_track(device, "qdisc") ? 0 : track_stat_count(track);
+        for (size_t i = 0; i < count; i++) {
             const struct stat_decl *decl = track_decl(track, i);
             if (decl->dir == dir && decl->queue == STAT_NONE && decl->priority == STAT_NONE &&
                 decl->shard_of == STAT_NONE)
@@ -74,12 +67,16 @@ struct traffic traffic_of(const struct viewpoint *from, const struct subject *de
 {
     if (!subject_track(device, "link"))
         return traffic_without_link(from, device, dir);
+    bool is_rx = dir == STAT_RX;
+    struct stat_value drops =
+        row_named(from, device, "link", is_rx ? "rx_dropped" : "tx_dropped").value;
+    struct stat_value missed =
+        is_rx ? row_named(from, device, "link", "rx_missed_errors").value : stat_absent();
     return (struct traffic){
-        .packets = link_row(from, device, dir, "packets"),
-        .bytes = link_row(from, device, dir, "bytes"),
-        .drops = stat_add_counts(link_row(from, device, dir, "dropped").value,
-                                 link_row(from, device, dir, "missed_errors").value),
-        .errors = link_row(from, device, dir, "errors").value,
+        .packets = row_named(from, device, "link", is_rx ? "rx_packets" : "tx_packets"),
+        .bytes = row_named(from, device, "link", is_rx ? "rx_bytes" : "tx_bytes"),
+        .drops = stat_add_counts(drops, missed),
+        .errors = row_named(from, device, "link", is_rx ? "rx_errors" : "tx_errors").value,
     };
 }
 

@@ -16,10 +16,22 @@ struct tree_query {
     /* Optional: the order of siblings, which is otherwise that of their indices. */
     int (*compare)(const struct tree_node *a, const struct tree_node *b, void *context);
     void *context;
+    unsigned order; /* differs whenever what `compare` goes by does */
 };
 
 /* Parents come before their children, and the total last. */
 struct tree tree_build(const struct viewpoint *from, const struct tree_query *query);
+
+/*
+ * The same for one who asks again and again: only what has changed is worked out anew. The tree is
+ * the memo's, and lasts until the next call.
+ */
+struct tree_memo *tree_memo_new(void);
+void tree_memo_free(struct tree_memo *memo);
+/* Needed only where a monitor may have been replaced by another at the same address. */
+void tree_memo_forget(struct tree_memo *memo);
+const struct tree *tree_recall(struct tree_memo *memo, const struct viewpoint *from,
+                               const struct tree_query *query);
 
 /* What stands before a node's name: a line down, a blank, a branch and a last branch. */
 void tree_append_branches(struct buffer *out, const struct tree *tree, const struct tree_node *node,

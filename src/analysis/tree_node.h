@@ -38,7 +38,7 @@ struct tree_node {
 struct tree {
     struct tree_node *nodes;
     size_t count, capacity;
-    size_t device_count;
+    size_t device_count, left_out_count; /* the latter of the total */
 };
 
 struct tree_node *tree_append(struct tree *tree, const struct tree_node *node);

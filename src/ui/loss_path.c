@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/loss_tally.h"
+#include "analysis/loss_match.h"
 #include "analysis/losses.h"
 #include "stats/combine.h"
 #include "ui/pane.h"
@@ -156,7 +156,7 @@ static void put_finding(const struct view *view, struct pen *line, const struct 
 
 void loss_verdict_draw(const struct view *view, struct pen line, const struct subject *device)
 {
-    struct findings findings = losses_find(&view->from, device);
+    struct findings findings = losses_recall(view->losses, &view->from, device);
     const struct finding *worst = NULL;
     for (size_t i = 0; !worst && i < findings.count; i++)
         if (cause_of(&findings.list[i])->intent != INTENDED)
@@ -172,7 +172,7 @@ void loss_verdict_draw(const struct view *view, struct pen line, const struct su
         put_finding(view, &line, worst);
     else if (view_awaits_reading(view))
         pen_put(&line, ROLE_DIM, AWAITING_READING);
-    else if (!losses_are_all_read(view->from.monitor, device))
+    else if (!losses_recall_all_read(view->losses, &view->from, device))
         pen_put(&line, ROLE_WARN, "No loss counted, but not every source is being read.");
     else
         pen_put(&line, ROLE_GOOD,

@@ -64,7 +64,7 @@ static void draw_no_trouble(const struct view *view, struct area area)
         pen_put(&verdict, ROLE_DIM, AWAITING_READING);
     else if (!subject_has_stats(view->device))
         pen_put(&verdict, ROLE_DIM, "It has no counters of its own.");
-    else if (!losses_are_all_read(view->from.monitor, view->device))
+    else if (!losses_recall_all_read(view->losses, &view->from, view->device))
         pen_put(&verdict, ROLE_WARN, "None among the counters that are read.");
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");

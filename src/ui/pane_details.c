@@ -1,5 +1,5 @@
 /* All about one stat. */
-#include "analysis/loss_tally.h"
+#include "analysis/loss_match.h"
 #include "ui/chart.h"
 #include "ui/pane.h"
 

@@ -45,7 +45,7 @@ enum { FEW_QUEUES = 4, MOST_NAMES_LEFT_OUT = 2 };
 
 struct listing {
     const struct view *view;
-    struct tree tree;
+    const struct tree *tree;
 };
 
 static const char *word_of(const struct tree_node *node, size_t column)
@@ -104,7 +104,7 @@ void devices_sort_by_name(struct view *view)
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return ((struct listing *)context)->tree.nodes[row].key;
+    return ((struct listing *)context)->tree->nodes[row].key;
 }
 
 static enum role figure_of(const struct view *view, const struct tree_node *node, size_t column,
@@ -126,7 +126,7 @@ static enum role figure_of(const struct view *view, const struct tree_node *node
 static enum role name_of(const struct listing *listing, const struct tree_node *node,
                          struct buffer *out)
 {
-    tree_append_branches(out, &listing->tree, node, listing->view->theme.glyphs->branches);
+    tree_append_branches(out, listing->tree, node, listing->view->theme.glyphs->branches);
     /* An object is named by its path, which its place in the tree already shows. */
     const char *slash = node->relation == RELATION_MEMBER && node->subject->device.parent_id
                             ? strrchr(node->name, '/')
@@ -140,7 +140,7 @@ static enum role name_of(const struct listing *listing, const struct tree_node *
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
     const struct listing *listing = context;
-    const struct tree_node *node = &listing->tree.nodes[row];
+    const struct tree_node *node = &listing->tree->nodes[row];
     if (column == NAME)
         return name_of(listing, node, out);
     if (column >= RX_BYTES)
@@ -158,7 +158,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 static void graph_of(void *context, size_t row, struct pen pen)
 {
     const struct listing *listing = context;
-    const struct tree_node *node = &listing->tree.nodes[row];
+    const struct tree_node *node = &listing->tree->nodes[row];
     chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1), &node->bytes[STAT_RX]);
     pen_take(&pen, 2);
     chart_sparkline(listing->view, pen, &node->bytes[STAT_TX]);
@@ -169,12 +169,12 @@ static void draw_captions(const struct listing *listing, struct box *box)
     const struct view *view = listing->view;
     box_caption(
         &box->top, ROLE_DIM,
-        format_short("%zu of %zu", listing->tree.device_count, view_device_count(view)).text);
+        format_short("%zu of %zu", listing->tree->device_count, view_device_count(view)).text);
     if (view->grouping)
         box_caption(&box->top, ROLE_DIM,
                     format_short("by %s", tree_grouping_name(view->grouping)).text);
     struct buffer left_out = {0};
-    tree_append_left_out(&left_out, &listing->tree, MOST_NAMES_LEFT_OUT);
+    tree_append_left_out(&left_out, listing->tree, MOST_NAMES_LEFT_OUT);
     if (text_columns(&view->theme, buffer_text(&left_out)) + 2 >= pen_room(&box->bottom)) {
         buffer_clear(&left_out);
         buffer_puts(&left_out, "total counts a packet on one link of a stack");
@@ -204,8 +204,10 @@ static void draw(struct view *view, struct area area)
         .most_queues = view->every_queue ? 0 : FEW_QUEUES,
         .compare = compare_nodes,
         .context = view,
+        .order = (unsigned)table->sort_column << 2 | (unsigned)table->descending << 1 |
+                 view_has_rates(view),
     };
-    struct listing listing = {view, tree_build(&view->from, &query)};
+    struct listing listing = {view, tree_recall(view->tree, &view->from, &query)};
     loss_verdict_draw(view, area_take_line(&area), NULL);
     struct box box = draw_box(area, ROLE_ACCENT, "Devices");
     draw_captions(&listing, &box);
@@ -213,28 +215,24 @@ static void draw(struct view *view, struct area area)
         .columns = columns,
         .column_count = COUNT_OF(columns),
         .omitted = view->run->replay ? 1U << INDEX | 1U << STATE | 1U << SPEED : 0,
-        .row_count = listing.tree.count - 1,
-        .pinned_count = listing.tree.device_count > 1,
+        .row_count = listing.tree->count - 1,
+        .pinned_count = listing.tree->device_count > 1,
         .context = &listing,
         .key = key_of,
         .text = text_of,
         .graph = graph_of,
     };
     /* The view may have moved on to a recreated device, and the row of a queue may have gone. */
-    size_t row = 0;
-    while (row < model.row_count && key_of(&listing, row) != table->cursor_key)
-        row++;
-    if (table->cursor_key &&
-        (row == model.row_count || view->device_of_tree_row != view->device_id))
+    if (table->cursor_key && (table_find_cursor(table, &model) == model.row_count ||
+                              view->device_of_tree_row != view->device_id))
         table->cursor_key = view->device_id;
     table_draw(table, &model, box.inside);
     if (model.row_count)
-        follow_cursor(view, &listing.tree.nodes[table->cursor]);
+        follow_cursor(view, &listing.tree->nodes[table->cursor]);
     else
         draw_message(table->body, ROLE_DIM,
                      view_device_count(view) ? "No interface passes the filter. Esc clears it."
                                              : "No watched interface exists now.");
-    tree_free(&listing.tree);
 }
 
 const struct pane devices_pane = {

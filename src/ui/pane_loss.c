@@ -84,7 +84,7 @@ static const char *why_empty(const struct view *view)
 {
     if (view_awaits_reading(view))
         return AWAITING_READING;
-    return losses_are_all_read(view->from.monitor, view->device)
+    return losses_recall_all_read(view->losses, &view->from, view->device)
                ? "No loss counted since the baseline."
                : "No loss counted, but not every source is being read.";
 }
@@ -115,7 +115,7 @@ static void draw_findings(struct view *view, struct listing *listing, struct are
 
 static void draw(struct view *view, struct area area)
 {
-    struct listing listing = {view, losses_find(&view->from, NULL)};
+    struct listing listing = {view, losses_recall(view->losses, &view->from, NULL)};
     size_t of_all = listing.findings.count;
     losses_narrow(&listing.findings, view->from.monitor, view->device);
     struct box box = draw_box(area, ROLE_ACCENT,

@@ -19,6 +19,17 @@ static size_t rows_in_view(const struct table *table)
     return smaller(table->row_count - table->top, (size_t)table->body.height);
 }
 
+size_t table_find_cursor(const struct table *table, const struct table_model *model)
+{
+    size_t count = model->row_count;
+    if (table->cursor < count && model->key(model->context, table->cursor) == table->cursor_key)
+        return table->cursor;
+    size_t found = table->cursor_key ? 0 : count;
+    while (found < count && model->key(model->context, found) != table->cursor_key)
+        found++;
+    return found;
+}
+
 static void place_cursor(struct table *table, const struct table_model *model)
 {
     size_t count = model->row_count;
@@ -27,9 +38,7 @@ static void place_cursor(struct table *table, const struct table_model *model)
         table->cursor = table->top = 0;
         return;
     }
-    size_t found = 0;
-    while (found < count && model->key(model->context, found) != table->cursor_key)
-        found++;
+    size_t found = table_find_cursor(table, model);
     if (found < count)
         table->cursor = found;
     else

@@ -57,6 +57,9 @@ struct table {
 /* Draws in a box's inside, with a scroll bar on its edge. */
 void table_draw(struct table *table, const struct table_model *model, struct area area);
 
+/* The row that has the cursor's key, or the number of rows. */
+size_t table_find_cursor(const struct table *table, const struct table_model *model);
+
 /* Handles the actions that move and sort, and ignores the others. */
 void table_act(struct table *table, enum action action);
 void table_scroll(struct table *table, int rows);

@@ -19,6 +19,8 @@ void view_init(struct view *view, struct run *run)
         .grouping = options->grouping,
         .interval = options->interval,
         .from = {.monitor = run->monitor},
+        .tree = tree_memo_new(),
+        .losses = loss_memo_new(),
     };
     struct error impossible;
     view->filters[FILTER_STATS] =
@@ -41,6 +43,8 @@ void view_init(struct view *view, struct run *run)
 
 void view_free(struct view *view)
 {
+    tree_memo_free(view->tree);
+    loss_memo_free(view->losses);
     monitor_free(view->paused);
     for (size_t slot = 0; slot < FILTER_SLOTS; slot++)
         filter_free(view->filters[slot]);
@@ -68,11 +72,7 @@ bool view_allows(const struct view *view, enum action action)
 
 size_t view_device_count(const struct view *view)
 {
-    const struct monitor *monitor = view->from.monitor;
-    size_t count = 0;
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        count += subject_is_live_device(&monitor->subjects[i]);
-    return count;
+    return view->from.monitor->devices->count;
 }
 
 void view_select_device(struct view *view, uint32_t id)
@@ -130,7 +130,13 @@ void view_catch_up(struct view *view)
         monitor_free(view->paused);
         view->paused = NULL;
     }
-    view->from.monitor = view->paused ? view->paused : live;
+    const struct monitor *shown = view->paused ? view->paused : live;
+    /* A replay may have built its monitor anew, at the same address. */
+    if (shown != view->from.monitor || view->run->replay) {
+        tree_memo_forget(view->tree);
+        loss_memo_forget(view->losses);
+    }
+    view->from.monitor = shown;
     follow_device(view);
     announce_events(view);
 }

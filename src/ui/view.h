@@ -2,6 +2,7 @@
 #ifndef UI_VIEW_H
 #define UI_VIEW_H
 
+#include "analysis/losses.h"
 #include "run.h"
 #include "ui/figures.h"
 #include "ui/table.h"
@@ -55,6 +56,8 @@ struct view {
     struct monitor *paused; /* a still copy, or NULL */
     struct viewpoint from;
     uint64_t marks_seen, events_seen;
+    struct tree_memo *tree;
+    struct loss_memo *losses;
     uint32_t device_id;
     const struct subject *device; /* NULL if there is none */
 
