@@ -18,7 +18,7 @@ LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wundef \
 	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
-LANGUAGE = -std=c11 -D_GNU_SOURCE -DNCURSES_WIDECHAR=1 -DVERSION='"$(VERSION)"' -Isrc $(PACKAGE_CFLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNCURSES_WIDECHAR=1 -DVERSION='"$(VERSION)"' -Isrc $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -pthread -MMD -MP
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 CHECKED := -O1 -g -fno-omit-frame-pointer $(SANITIZE)

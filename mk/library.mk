@@ -1,10 +1,5 @@
-# libnicstat, its examples and benchmark, and installing.
+# libnicstat, its examples and its benchmark.
 
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
-MANDIR ?= $(PREFIX)/share/man
 OBJCOPY ?= objcopy
 
 SONAME := libnicstat.so.1
@@ -20,7 +15,7 @@ CLIENT = $(CC) -std=c11 -D_GNU_SOURCE -Isrc/lib $(WARNINGS) $(CPPFLAGS) -pthread
 C_FILES += $(wildcard examples/*.[ch] bench/*.[ch])
 LANGUAGE += -Isrc/lib
 
-.PHONY: library examples bench bench-library install uninstall
+.PHONY: library examples bench bench-library
 
 all: library
 library: $(LIBRARIES)
@@ -30,27 +25,6 @@ test-programs: examples build/checked/library_writer build/tsan/library_threads
 bench: bench-library
 bench-library: build/bench/updates
 	$<
-
-install: all
-	install -d '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(INCLUDEDIR)' '$(DESTDIR)$(LIBDIR)/pkgconfig' \
-		'$(DESTDIR)$(MANDIR)/man1' '$(DESTDIR)$(MANDIR)/man3'
-	install -m 755 build/nicstat-tui '$(DESTDIR)$(BINDIR)'
-	install -m 644 man/nicstat-tui.1 '$(DESTDIR)$(MANDIR)/man1'
-	install -m 644 man/nicstat.3 '$(DESTDIR)$(MANDIR)/man3'
-	install -m 644 src/lib/nicstat.h '$(DESTDIR)$(INCLUDEDIR)'
-	install -m 644 build/libnicstat.a '$(DESTDIR)$(LIBDIR)'
-	install -m 755 build/$(SHARED_LIBRARY) '$(DESTDIR)$(LIBDIR)'
-	ln -sf $(SHARED_LIBRARY) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
-	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libnicstat.so'
-	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-		-e 's|@VERSION@|$(VERSION)|' src/lib/nicstat.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/nicstat.pc'
-	chmod 644 '$(DESTDIR)$(LIBDIR)/pkgconfig/nicstat.pc'
-
-uninstall:
-	rm -f '$(DESTDIR)$(BINDIR)/nicstat-tui' '$(DESTDIR)$(INCLUDEDIR)/nicstat.h' \
-		'$(DESTDIR)$(MANDIR)/man1/nicstat-tui.1' '$(DESTDIR)$(MANDIR)/man3/nicstat.3' \
-		$(foreach file,libnicstat.a libnicstat.so $(SONAME) $(SHARED_LIBRARY) pkgconfig/nicstat.pc, \
-			'$(DESTDIR)$(LIBDIR)/$(file)')
 
 # objcopy cannot hide a symbol that is still in the form for link-time optimization.
 build/pic/%.o: %.c Makefile mk/library.mk
