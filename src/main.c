@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "batch.h"
+#include "marks.h"
 #include "options/complete.h"
 #include "ui/preferences.h"
 #include "ui/ui.h"
@@ -32,6 +33,8 @@ static int print_about(const struct options *options)
 
 static int watch(const struct options *options)
 {
+    if (marks_are_asked_for(options))
+        return marks_run(options);
     bool on_screen = options_want_screen(options);
     if (options->format == &raw_format && isatty(STDOUT_FILENO)) {
         complain("raw output is binary; send it to a file or a pipe");

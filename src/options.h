@@ -38,6 +38,8 @@ struct options {
     bool replay;                /* the targets are files */
     enum tree_grouping grouping;
     bool take_counts;
+    const char *mark, *since, *unmark; /* names of baselines, or NULL */
+    bool marks;
     bool tree, all, list, summary, wire, quiet, help, version;
 
     const char *config; /* or NULL */

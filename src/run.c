@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "marks.h"
 #include "output/exporter.h"
 #include "signals.h"
 #include "sources/namespace.h"
@@ -22,8 +23,8 @@ static void start_exporter(struct run *run)
     for (size_t i = 0; i < options->log_count; i++)
         is_wanted |= report_format_of_file(options->logs[i], &unused) == &prometheus_format;
     if (is_wanted)
-        run->exporter =
-            exporter_new((struct exporter_config){.names_namespace = options->netns != NULL});
+        run->exporter = exporter_new((struct exporter_config){
+            .counts_growth = options->since != NULL, .names_namespace = options->netns != NULL});
 }
 
 static int open_outputs(struct run *run, struct error *error)
@@ -98,6 +99,8 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
     *run =
         (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1, .sysfs = -1};
     run->monitor = monitor_new((struct monitor_config){on_screen, options->speed_mbit});
+    if (since_load(run, error))
+        return -1;
     /* Reading a pipe may never end, so until then a signal is left to kill us. */
     if (options->replay && open_replay(run, error))
         return -1;
@@ -145,6 +148,7 @@ int run_finish(struct run *run)
     bool failed = logs_finish(&run->logs) || run->failed;
     rows_free(&run->rows);
     exporter_free(run->exporter);
+    saved_mark_free(&run->since);
     event_list_free(&run->unprinted);
     event_list_free(&run->unlogged);
     monitor_free(run->monitor);
@@ -160,7 +164,7 @@ int run_finish(struct run *run)
 
 bool run_has_baseline(const struct run *run)
 {
-    return run->monitor->mark_count > 0;
+    return run->monitor->mark_count > 0 && !run->is_leading_in;
 }
 
 static void complain_of(const struct event_list *events)
@@ -259,10 +263,14 @@ static void take_frame(struct run *run, struct frame *frame)
     const struct options *options = run->options;
     bool is_first = !run_has_baseline(run);
     bool is_due = report_is_due(run, frame);
+    /* See record/lead_in.h. */
+    run->is_leading_in = is_first && frame->mark[0] && strcmp(frame->mark, START_MARK) != 0;
     monitor_consume(run->monitor, frame);
     if (is_first)
         monitor_mark(run->monitor, frame->mark, &frame->events);
-    if (is_first && run->replay && run->on_screen)
+    if (run->is_leading_in)
+        return;
+    if (is_first && run->replay && run->on_screen && run->monitor->mark_count == 1)
         monitor_mark_boot(run->monitor);
     if (run->exporter)
         exporter_follow(run->exporter, run->monitor, frame);
@@ -298,7 +306,11 @@ bool run_take_frames(struct run *run)
     int64_t deadline = clock_monotonic() + LONGEST_TURN;
     bool taken = false;
     for (struct frame *frame; !run->ended && (frame = next_frame(run));) {
+        struct frame *lead_in = run->monitor->mark_count ? NULL : since_lead_in(run, frame);
+        if (lead_in)
+            take_frame(run, lead_in);
         take_frame(run, frame);
+        frame_free(lead_in);
         frame_free(frame);
         taken = true;
         if (clock_monotonic() >= deadline)

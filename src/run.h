@@ -7,6 +7,7 @@
 #include "options.h"
 #include "output/logs.h"
 #include "record/replay.h"
+#include "record/saved_mark.h"
 #include "sampler/sampler.h"
 
 struct run {
@@ -20,6 +21,8 @@ struct run {
     struct sampler *sampler; /* one of these two is NULL */
     struct replay *replay;
     struct monitor *monitor;
+    struct saved_mark since; /* until the first frame */
+    bool is_leading_in;      /* a baseline from before the run is set, and its start is to come */
 
     struct sink *out; /* NULL on screen, and with --quiet */
     struct logs logs;

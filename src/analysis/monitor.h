@@ -50,7 +50,7 @@ struct monitor {
     struct subject *subjects;    /* in order of id */
     size_t subject_count, subject_capacity;
 
-    struct mark marks[MAX_MARKS]; /* the first is the start */
+    struct mark marks[MAX_MARKS]; /* the first is the start, or what --since names */
     size_t mark_count, newest_mark;
     uint64_t marks_made;
 

@@ -13,8 +13,29 @@ static bool reads_source(const struct options *options, const char *name)
     return false;
 }
 
+/* Each of these is a run by itself, and writes no report. */
+static int check_mark_actions(const struct options *options, struct error *error)
+{
+    static const char *const flags[] = {"mark",    "unmark", "marks",   "since",
+                                        "replay",  "count",  "summary", "list",
+                                        "fail-if", "log",    "filter",  "output"};
+    enum { ACTIONS = 3 };
+    for (size_t action = 0; action < ACTIONS; action++) {
+        if (!options_has_flag(options, flags[action]))
+            continue;
+        if (options->command)
+            return FAIL(error, "--%s cannot go with a command", flags[action]);
+        for (size_t i = action + 1; i < COUNT_OF(flags) - options->marks; i++)
+            if (options_has_flag(options, flags[i]))
+                return FAIL(error, "--%s cannot go with --%s", flags[action], flags[i]);
+    }
+    return 0;
+}
+
 int options_check_combinations(const struct options *options, struct error *error)
 {
+    if (check_mark_actions(options, error))
+        return -1;
     const struct {
         bool wrong;
         const char *reason;
@@ -34,9 +55,24 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->userspace_target_count > MAX_ROSTERS,
          "there are too many targets that are no interfaces"},
         {options->format == &raw_format && options->tree, "--tree cannot be written as raw"},
+        {options->format == &prometheus_format && options_has_flag(options, "tree") &&
+             options->tree,
+         "--tree cannot be written as prometheus"},
+        {options->replay && options->since && strcmp(options->since, BOOT_MARK) != 0 &&
+             strcmp(options->since, START_MARK) != 0,
+         "--replay can go with --since boot, but with no saved baseline"},
+        {options->marks && options->format && options->format != &text_format &&
+             options->format != &json_format,
+         "--marks is written as text or json"},
+        {(options->marks || options->unmark) &&
+             options->target_count + options->userspace_target_count,
+         "--marks and --unmark take no target"},
+        {options->mark && options->take_counts,
+         "--mark cannot go with --take-counts, as reading would clear the counts for nothing"},
         {options->config && options->no_config, "--config cannot go with --no-config"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
-        {options->quiet && !options->log_count && !options->command && !options->fail_if,
+        {options->quiet && !options->mark && !options->log_count && !options->command &&
+             !options->fail_if,
          "--quiet needs --log, or nothing would be written"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)

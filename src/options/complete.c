@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "options/table.h"
+#include "record/mark_store.h"
 #include "sources/dpdk_find.h"
 #include "sources/link_list.h"
 #include "sources/namespace.h"
@@ -114,6 +115,18 @@ static void offer_namespaces(struct request *request)
     offer_directory(request, NAMED_NAMESPACES);
 }
 
+static void offer_marks(struct request *request)
+{
+    struct mark_names names = {0};
+    struct error unused;
+    (void)mark_store_list(&names, &unused);
+    for (size_t i = 0; i < names.count; i++)
+        offer(request, names.list[i], "");
+    free(names.list);
+    if (request->awaited && strcmp(request->awaited->name, "since") == 0)
+        offer(request, BOOT_MARK, "totals");
+}
+
 static void offer_named_filters(const struct request *request)
 {
     char *usual = settings_usual_path();
@@ -161,7 +174,7 @@ static void complete_value(struct request *request, enum value_kind kind)
         [VALUE_TIME] = offer_times,         [VALUE_FILTER] = offer_filter_words,
         [VALUE_FORMAT] = offer_formats,     [VALUE_SORT_KEY] = offer_sort_keys,
         [VALUE_GROUPING] = offer_groupings, [VALUE_SOURCES] = offer_sources,
-        [VALUE_NETNS] = offer_namespaces,
+        [VALUE_NETNS] = offer_namespaces,   [VALUE_MARK] = offer_marks,
     };
     if (kind == VALUE_FILE || (kind == VALUE_NETNS && strchr(request->word, '/'))) {
         printf("files %zu\n", request->kept);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/mark_store.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -168,6 +169,32 @@ static int take_config(struct options *options, const char *text, struct error *
     return text[0] && strcmp(text, "-") != 0 ? 0 : FAIL(error, "give the path of a file");
 }
 
+static int take_mark_name(const char **name, const char *text, struct error *error)
+{
+    if (*name)
+        return FAIL(error, "give one name");
+    *name = text;
+    return mark_check_name(text, error);
+}
+
+static int take_mark(struct options *options, const char *text, struct error *error)
+{
+    return take_mark_name(&options->mark, text, error);
+}
+
+static int take_unmark(struct options *options, const char *text, struct error *error)
+{
+    return take_mark_name(&options->unmark, text, error);
+}
+
+static int take_since(struct options *options, const char *text, struct error *error)
+{
+    if (options->since || (strcmp(text, BOOT_MARK) != 0 && strcmp(text, START_MARK) != 0))
+        return take_mark_name(&options->since, text, error);
+    options->since = text;
+    return 0;
+}
+
 #define SWITCH(field) NULL, VALUE_NONE, NULL, offsetof(struct options, field)
 #define VALUE(argument, kind, take) argument, kind, take, 0
 
@@ -177,10 +204,15 @@ const struct option_spec option_specs[] = {
      "time between reports: 2, 250ms, 5m (default 1s)"},
     {'n', "count", VALUE("N", VALUE_TEXT, take_count), FLAG_ONLY, "stop after N reports"},
     {'o', "output", VALUE("FORMAT", VALUE_FORMAT, take_format), FLAG_ONLY,
-     "no screen; print text, json, csv or raw"},
+     "no screen; print text, json, csv, prometheus or raw"},
     {'a', "all", SWITCH(all), FLAG_OR_VIEW, "also show stats unchanged since the baseline"},
     {'l', "list", SWITCH(list), FLAG_ONLY, "list every stat with its meaning, and exit"},
     {0, "summary", SWITCH(summary), FLAG_ONLY, "print one report, from the baseline to the end"},
+    {0, "mark", VALUE("NAME", VALUE_MARK, take_mark), FLAG_ONLY, "save a baseline, and exit"},
+    {0, "since", VALUE("NAME", VALUE_MARK, take_since), FLAG_ONLY,
+     "count from a saved baseline, or from boot"},
+    {0, "marks", SWITCH(marks), FLAG_ONLY, "list the saved baselines"},
+    {0, "unmark", VALUE("NAME", VALUE_MARK, take_unmark), FLAG_ONLY, "remove a saved baseline"},
     {0, "tree", SWITCH(tree), FLAG_OR_VIEW, "report devices as a tree, with a total"},
     {0, "group", VALUE("BY", VALUE_GROUPING, take_grouping), FLAG_OR_VIEW,
      "the same, grouped by driver or type"},
@@ -193,7 +225,7 @@ const struct option_spec option_specs[] = {
     {0, "sources", VALUE("A,B", VALUE_SOURCES, take_sources), FLAG_OR_FILE,
      "read only these sources"},
     {'w', "log", VALUE("FILE", VALUE_FILE, take_log), FLAG_ONLY,
-     "also append to FILE.csv, .jsonl or .txt; repeatable"},
+     "also write FILE.csv, .jsonl, .txt or .prom; repeatable"},
     {'q', "quiet", SWITCH(quiet), FLAG_ONLY, "no screen and no reports, only logs"},
     {0, "wire", SWITCH(wire), FLAG_OR_VIEW, "show rates on the wire, with Ethernet's overhead"},
     {0, "speed", VALUE("BITS", VALUE_TEXT, take_speed), FLAG_ONLY,

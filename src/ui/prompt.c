@@ -49,8 +49,8 @@ static void make_mark(struct view *view)
     struct prompt *prompt = &view->prompt;
     struct short_text unused = unused_mark_name(monitor);
     const char *name = prompt->text[0] ? prompt->text : unused.text;
-    if (strcmp(name, START_MARK) == 0)
-        error_set(&prompt->fault, "the baseline '" START_MARK "' cannot be moved");
+    if (strcmp(name, START_MARK) == 0 || strcmp(name, monitor->marks[0].name) == 0)
+        error_set(&prompt->fault, "the baseline '%.31s' cannot be moved", name);
     else if (!monitor_has_room_for_mark(monitor, name))
         error_set(&prompt->fault, "there are %d baselines at most; reuse a name", MAX_MARKS);
     else

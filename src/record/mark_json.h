@@ -1,0 +1,11 @@
+/* The stored form of a saved mark, which docs/baselines.md specifies. */
+#ifndef RECORD_MARK_JSON_H
+#define RECORD_MARK_JSON_H
+
+#include "record/saved_mark.h"
+
+void mark_json_write(struct buffer *out, const struct saved_mark *mark);
+/* Returns 0, or -1 and leaves the mark empty. */
+int mark_json_read(struct saved_mark *mark, const char *text, struct error *error);
+
+#endif
