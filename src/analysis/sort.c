@@ -44,13 +44,6 @@ int sort_compare_numbers(long double a, long double b, bool descending)
     return descending ? (a < b) - (a > b) : (a > b) - (a < b);
 }
 
-static int compare_places(const struct row *a, const struct row *b)
-{
-    uint64_t left = a->track == b->track ? a->index : block_key(a->track->block);
-    uint64_t right = a->track == b->track ? b->index : block_key(b->track->block);
-    return (left > right) - (left < right);
-}
-
 static long double number_of(const struct row *row, enum sort_key key)
 {
     static const enum row_measure measures[] = {[SORT_VALUE] = MEASURE_VALUE,
@@ -62,32 +55,52 @@ static long double number_of(const struct row *row, enum sort_key key)
     return row_measure(row, measures[key]);
 }
 
-static int compare_by_key(const struct row *a, const struct row *b, struct sort_order order)
+/* What a row is sorted by, taken out once rather than at each comparison. */
+struct sort_item {
+    long double number;
+    const char *text;
+};
+
+static struct sort_item item_of(const struct row *row, size_t place, enum sort_key key)
 {
-    int way = order.descending ? -1 : 1;
-    switch (order.key) {
+    switch (key) {
     case SORT_SOURCE:
-        return way * compare_places(a, b);
+        return (struct sort_item){.number = (long double)place};
     case SORT_DEVICE:
-        if (!subject_name(a->subject) || !subject_name(b->subject))
-            return !subject_name(a->subject) - !subject_name(b->subject);
-        return way * strverscmp(a->subject->label, b->subject->label);
+        return (struct sort_item){.number = subject_name(row->subject) ? 0 : NAN,
+                                  .text = subject_name(row->subject)};
     case SORT_NAME:
-        return way * strverscmp(a->decl->name, b->decl->name);
+        return (struct sort_item){.text = row->decl->name};
     default:
-        return sort_compare_numbers(number_of(a, order.key), number_of(b, order.key),
-                                    order.descending);
+        return (struct sort_item){.number = number_of(row, key)};
     }
 }
 
-static int compare_rows(const void *a, const void *b, void *order)
+static int compare_items(const void *a, const void *b, void *descending)
 {
-    int result = compare_by_key(a, b, *(const struct sort_order *)order);
-    return result ? result : compare_places(a, b);
+    const struct sort_item *left = *(const struct sort_item *const *)a;
+    const struct sort_item *right = *(const struct sort_item *const *)b;
+    int result = left->text && right->text
+                     ? (*(bool *)descending ? -1 : 1) * strverscmp(left->text, right->text)
+                     : sort_compare_numbers(left->number, right->number, *(bool *)descending);
+    return result ? result : (left > right) - (left < right);
 }
 
 void sort_rows(struct row *rows, size_t count, struct sort_order order)
 {
-    if (count > 1)
-        qsort_r(rows, count, sizeof *rows, compare_rows, &order);
+    if (count < 2)
+        return;
+    struct sort_item *items = xcalloc(count, sizeof *items);
+    const struct sort_item **sorted = xcalloc(count, sizeof(struct sort_item *));
+    for (size_t i = 0; i < count; i++) {
+        items[i] = item_of(&rows[i], i, order.key);
+        sorted[i] = &items[i];
+    }
+    qsort_r(sorted, count, sizeof(struct sort_item *), compare_items, &order.descending);
+    struct row *unsorted = xmemdup(rows, count * sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = unsorted[sorted[i] - items];
+    free(unsorted);
+    free(sorted);
+    free(items);
 }

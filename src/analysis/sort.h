@@ -25,7 +25,7 @@ const char *sort_key_name(size_t key);
 /* "rate", "name:desc". Figures start from the highest unless told otherwise. Returns 0 or -1. */
 int sort_parse(const char *text, struct sort_order *order, struct error *error);
 
-/* Absent figures go last either way, and ties keep the sources' order. */
+/* The rows must come in the sources' order, which ties keep. Absent figures go last either way. */
 void sort_rows(struct row *rows, size_t count, struct sort_order order);
 
 /* For qsort(); NAN goes last either way. */

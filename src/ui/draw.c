@@ -1,11 +1,12 @@
 #include "ui/draw.h"
 
-#include <curses.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
+#include "ui/canvas.h"
 #include "util/buffer.h"
+#include "util/format.h"
 #include "util/text.h"
 
 enum { MAX_CHARACTERS = 1024 };
@@ -13,6 +14,7 @@ enum { MAX_CHARACTERS = 1024 };
 /* Text made safe to print, in which every character takes one or two columns. */
 struct printable {
     wchar_t characters[MAX_CHARACTERS];
+    uint8_t widths[MAX_CHARACTERS];
     int length, columns;
 };
 
@@ -72,19 +74,35 @@ struct pen pen_take(struct pen *pen, int width)
     return part;
 }
 
+static void add_character(struct printable *out, uint32_t character, int columns)
+{
+    if (out->length == MAX_CHARACTERS)
+        return;
+    out->characters[out->length] = (wchar_t)character;
+    out->widths[out->length++] = (uint8_t)columns;
+    out->columns += columns;
+}
+
 static void make_printable(struct printable *out, const struct theme *theme, const char *text)
 {
-    struct buffer escaped = {0};
-    text_append_escaped(&escaped, text, theme->glyphs->unicode ? TEXT_UTF8 : TEXT_ASCII);
     out->length = out->columns = 0;
-    for (const char *at = buffer_text(&escaped); *at && out->length < MAX_CHARACTERS;) {
-        uint32_t character;
-        at += text_decode(at, &character);
-        int columns = wcwidth((wchar_t)character);
-        out->characters[out->length++] = columns > 0 ? (wchar_t)character : L'?';
-        out->columns += columns > 0 ? columns : 1;
+    while (*text && out->length < MAX_CHARACTERS) {
+        uint32_t character = (unsigned char)*text;
+        size_t length = 1;
+        if (character >= ' ' && character <= '~') {
+            add_character(out, character, 1);
+        } else if (theme->glyphs->unicode && (length = text_decode(text, &character)) &&
+                   !text_is_control(character)) {
+            int columns = wcwidth((wchar_t)character);
+            add_character(out, columns > 0 ? character : '?', columns > 0 ? columns : 1);
+        } else {
+            const struct short_text escape = format_short("\\x%02x", (unsigned char)*text);
+            for (const char *at = escape.text; *at; at++)
+                add_character(out, (unsigned char)*at, 1);
+            length = 1;
+        }
+        text += length;
     }
-    buffer_free(&escaped);
 }
 
 int text_columns(const struct theme *theme, const char *text)
@@ -98,7 +116,7 @@ int text_columns(const struct theme *theme, const char *text)
 static int count_fitting(const struct printable *text, int first, int room)
 {
     int end = first;
-    while (end < text->length && (room -= wcwidth(text->characters[end])) >= 0)
+    while (end < text->length && (room -= text->widths[end]) >= 0)
         end++;
     return end - first;
 }
@@ -106,11 +124,12 @@ static int count_fitting(const struct printable *text, int first, int room)
 static void put_characters(struct pen *pen, enum role role, const struct printable *text, int first,
                            int count)
 {
-    if (count <= 0)
-        return;
-    attrset((int)pen->theme->attributes[pen->highlighted ? ROLE_CURSOR : role]);
-    mvaddnwstr(pen->y, pen->x, text->characters + first, count);
-    pen->x += wcswidth(text->characters + first, (size_t)count);
+    uint32_t attributes = pen->theme->attributes[pen->highlighted ? ROLE_CURSOR : role];
+    for (int i = first; i < first + count; i++) {
+        canvas_put(pen->theme->canvas, pen->y, pen->x,
+                   (struct cell){text->characters[i], attributes}, text->widths[i]);
+        pen->x += text->widths[i];
+    }
 }
 
 bool pen_put_whole(struct pen *pen, enum role role, const char *text)
@@ -125,12 +144,15 @@ bool pen_put_whole(struct pen *pen, enum role role, const char *text)
 
 bool pen_put_right(struct pen *pen, enum role role, const char *text)
 {
+    struct printable printable;
+    make_printable(&printable, pen->theme, text);
     struct pen part = *pen;
-    part.x = pen->end - text_columns(pen->theme, text);
+    part.x = pen->end - printable.columns;
     if (part.x < pen->x)
         return false;
     pen->end = part.x;
-    return pen_put_whole(&part, role, text);
+    put_characters(&part, role, &printable, 0, printable.length);
+    return true;
 }
 
 void pen_put_figure(struct pen pen, enum role role, const char *text)
@@ -158,7 +180,7 @@ static void put_shortened(struct pen *pen, enum role role, const struct printabl
     put_characters(pen, role, text, first, count_fitting(text, first, pen_room(pen) - 1 - tail));
     pen_put_whole(pen, role, pen->theme->glyphs->ellipsis);
     int from = text->length;
-    for (int room = tail; (room -= wcwidth(text->characters[from - 1])) >= 0;)
+    for (int room = tail; (room -= text->widths[from - 1]) >= 0;)
         from--;
     put_characters(pen, role, text, from, text->length - from);
 }

@@ -48,6 +48,8 @@ static void draw_braille_column(struct area area, enum role role, const float *p
     int left = steps_of(pair[0], area.height * DOTS_PER_CELL);
     int right = steps_of(pair[1], area.height * DOTS_PER_CELL);
     for (int cell = 0; cell < area.height; cell++) {
+        if (cell > 0 && cell * DOTS_PER_CELL >= left && cell * DOTS_PER_CELL >= right)
+            break;
         struct pen pen = area_line(area, area.height - 1 - cell);
         /* A faint floor tells a measured zero from no measurement. */
         if (cell == 0 && !left && !right)

@@ -1,6 +1,5 @@
 #include "ui/screen.h"
 
-#include <curses.h>
 #include <string.h>
 
 #include "ui/pane.h"
@@ -117,17 +116,19 @@ static void draw_tabs(struct view *view, struct pen line)
     if (view->paused)
         pen_put_right(&line, ROLE_ALARM, " PAUSED ");
     enum pane_id shown = panes[view->pane]->number ? view->pane : view->covered_pane;
+    bool has_tab[PANE_COUNT] = {0};
     int needed = 0;
-    for (enum pane_id id = 0; panes[id]->number; id++)
-        needed += pane_has_tab(view, id) ? (int)strlen(panes[id]->title) + 4 : 0;
-    /* Tabs close up before their titles are cut. */
     int tabs = 0;
-    for (enum pane_id id = 0; panes[id]->number; id++)
-        tabs += pane_has_tab(view, id);
+    for (enum pane_id id = 0; panes[id]->number; id++) {
+        has_tab[id] = pane_has_tab(view, id);
+        needed += has_tab[id] ? (int)strlen(panes[id]->title) + 4 : 0;
+        tabs += has_tab[id];
+    }
+    /* Tabs close up before their titles are cut. */
     bool is_tight = needed > pen_room(&line);
     int title_length = needed - tabs <= pen_room(&line) ? 16 : 4;
     for (enum pane_id id = 0; panes[id]->number; id++) {
-        if (!pane_has_tab(view, id))
+        if (!has_tab[id])
             continue;
         struct short_text title =
             format_short("%.*s ", id == shown ? 16 : title_length, panes[id]->title);
@@ -176,9 +177,8 @@ static struct pen inset(struct pen line)
 
 void screen_draw(struct view *view)
 {
-    struct area area = {&view->theme, 0, 0, LINES, COLS};
-    attrset(A_NORMAL);
-    erase();
+    canvas_clear(&view->canvas);
+    struct area area = {&view->theme, 0, 0, view->canvas.height, view->canvas.width};
     view->hotspot_count = 0;
     if (area.width < SMALLEST_WIDTH || area.height < SMALLEST_HEIGHT) {
         draw_message(area, ROLE_WARN,

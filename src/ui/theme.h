@@ -1,4 +1,4 @@
-/* Colours by role, and the characters to draw with. */
+/* Colours by role, the characters to draw with, and where they go. */
 #ifndef UI_THEME_H
 #define UI_THEME_H
 
@@ -39,6 +39,7 @@ struct glyphs {
 struct theme {
     uint32_t attributes[ROLE_COUNT];
     const struct glyphs *glyphs;
+    struct canvas *canvas; /* to draw on; borrowed */
 };
 
 struct palette;

@@ -1,6 +1,5 @@
 #include "ui/ui.h"
 
-#include <curses.h>
 #include <poll.h>
 
 #include "signals.h"
@@ -41,6 +40,8 @@ static void take_signals(struct loop *loop)
     if (!news.resized)
         return;
     terminal_refit();
+    /* Curses may have lost cells, even if the size has since come back to what it was. */
+    canvas_free(&loop->view.canvas);
     view_forget_widths(&loop->view);
     loop->outdated = true;
 }
@@ -86,7 +87,7 @@ static void take_turn(struct loop *loop)
         return;
     if (!drawn)
         screen_draw(view);
-    refresh();
+    canvas_show(&view->canvas);
     loop->drawn_at = now;
     loop->outdated = false;
 }

@@ -14,6 +14,7 @@ void view_init(struct view *view, struct run *run)
     const struct options *options = run->options;
     *view = (struct view){
         .run = run,
+        .theme.canvas = &view->canvas,
         .show_idle = options->all,
         .wire = options->wire,
         .grouping = options->grouping,
@@ -43,6 +44,7 @@ void view_init(struct view *view, struct run *run)
 
 void view_free(struct view *view)
 {
+    canvas_free(&view->canvas);
     tree_memo_free(view->tree);
     loss_memo_free(view->losses);
     monitor_free(view->paused);

@@ -4,6 +4,7 @@
 
 #include "analysis/losses.h"
 #include "run.h"
+#include "ui/canvas.h"
 #include "ui/figures.h"
 #include "ui/table.h"
 
@@ -48,6 +49,7 @@ struct hotspot {
 
 struct view {
     struct run *run;
+    struct canvas canvas;
     struct theme theme;
     struct units units;
     bool show_idle, wire, quitting;
