@@ -32,7 +32,8 @@ static int next_bucket(const struct size_histogram *sizes, const struct track *t
 void sizes_of(struct size_histogram *sizes, const struct viewpoint *from,
               const struct subject *device, enum stat_dir dir)
 {
-    sizes->count = sizes->packets = 0;
+    sizes->count = 0;
+    sizes->packets = 0;
     for (size_t at = 0; at < device->track_count && sizes->count == 0; at++) {
         const struct track *track = &device->tracks[at];
         for (int index; sizes->count < MAX_SIZE_BUCKETS &&

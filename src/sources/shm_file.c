@@ -151,8 +151,9 @@ static enum outcome read_shape(struct shm_file *file, off_t size, struct shm_sha
         return outcome;
     shape->big_endian = header[BLOCK_ENDIAN];
     shape->value_size = header[BLOCK_VALUE_SIZE];
-    shape->name_size = shm_number(header + BLOCK_NAME_SIZE, sizeof(uint16_t), shape->big_endian);
-    shape->slots = shm_number(header + BLOCK_SLOTS, sizeof(uint16_t), shape->big_endian);
+    shape->name_size =
+        (size_t)shm_number(header + BLOCK_NAME_SIZE, sizeof(uint16_t), shape->big_endian);
+    shape->slots = (size_t)shm_number(header + BLOCK_SLOTS, sizeof(uint16_t), shape->big_endian);
     if (shape->value_size > sizeof(uint64_t) || __builtin_popcount(header[BLOCK_VALUE_SIZE]) != 1)
         return say(file, UNSETTLED,
                    "it is no counter block: its value size is %zu, not 1, 2, 4 or 8",

@@ -52,8 +52,10 @@ static bool take_record(const struct shm_file *file, size_t *offset, struct reco
     struct record_head head;
     if (left < sizeof head)
         return false;
-    size_t count = shm_number(at + offsetof(struct record_head, numbers), sizeof head.numbers, big);
-    size_t size = shm_number(at + offsetof(struct record_head, size), sizeof head.size, big);
+    size_t count =
+        (size_t)shm_number(at + offsetof(struct record_head, numbers), sizeof head.numbers, big);
+    size_t size =
+        (size_t)shm_number(at + offsetof(struct record_head, size), sizeof head.size, big);
     if (size > left || size < sizeof head + count * sizeof(uint64_t))
         return false;
     const unsigned char *end = at + size;

@@ -113,7 +113,8 @@ static void announce_events(struct view *view)
     uint64_t total = events->forgotten + events->count;
     uint64_t fresh = total - view->events_seen;
     const struct event *chosen = NULL;
-    for (size_t i = fresh < events->count ? events->count - fresh : 0; i < events->count; i++)
+    for (size_t i = fresh < events->count ? events->count - (size_t)fresh : 0; i < events->count;
+         i++)
         if (is_news(view, &events->events[i]) &&
             (!chosen || role_of_event(&events->events[i]) >= role_of_event(chosen)))
             chosen = &events->events[i];

@@ -131,7 +131,7 @@ bool parse_duration(const char *text, int64_t *nanoseconds)
     long double number;
     const char *suffix = parse_decimal(text, &number);
     for (size_t i = 0; suffix && i < COUNT_OF(time_units); i++) {
-        long double length = number * time_units[i].length;
+        long double length = number * (long double)time_units[i].length;
         if (strcmp(suffix, time_units[i].suffix) == 0 && length >= 0 && length < 0x1p62L) {
             *nanoseconds = llroundl(length);
             return true;

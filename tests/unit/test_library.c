@@ -59,7 +59,7 @@ static uint64_t trailer_word(const char *path, enum trailer_word word)
     uint16_t header[4];
     uint64_t value;
     assert_int_equal(fread(header, sizeof header, 1, file), 1);
-    fseek(file, header[2] * (header[1] + 8L) + word * 8L, SEEK_CUR);
+    fseek(file, header[2] * (header[1] + 8L) + (long)word * 8L, SEEK_CUR);
     assert_int_equal(fread(&value, sizeof value, 1, file), 1);
     fclose(file);
     return value;

@@ -305,11 +305,11 @@ TEST(nothing_recalled_is_stale)
         add_frame(fleet, frame % 90 == 89 ? RESET_MARK : NULL);
         change_query(seed, &query, filter);
         if (random_below(seed, 25) == 0)
-            from.mark = random_below(seed, fleet->monitor->mark_count);
+            from.mark = (size_t)random_below(seed, fleet->monitor->mark_count);
         /* The screen shows other panes at times, and so misses frames. */
         if (random_below(seed, 4) == 0)
             continue;
-        size_t chosen = random_below(seed, 2 * fleet->monitor->subject_count);
+        size_t chosen = (size_t)random_below(seed, 2 * fleet->monitor->subject_count);
         check(trees, losses, &from, &query,
               chosen + 1 < fleet->monitor->subject_count ? &from.monitor->subjects[chosen] : NULL);
         if (frame % 50 == 0) {

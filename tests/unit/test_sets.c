@@ -25,7 +25,7 @@ static void check_percentiles(const struct histogram_shape *shape, uint64_t seed
     static const unsigned percents[] = {0, 1, 50, 90, 99, 100};
     uint64_t values[VALUE_COUNT];
     struct histogram halves[2] = {{0}};
-    size_t count = 1 + random_below(&seed, VALUE_COUNT);
+    size_t count = 1 + (size_t)random_below(&seed, VALUE_COUNT);
     for (size_t i = 0; i < count; i++) {
         values[i] = random_next(&seed) >> random_below(&seed, 64);
         assert_int_equal(histogram_add(&halves[i % 2], histogram_bucket_of(shape, values[i]), 1),
