@@ -22,6 +22,7 @@ void options_init(struct options *options)
 {
     *options = (struct options){.interval = DEFAULT_INTERVAL};
     options->sources = xcalloc(count_sources() + 1, sizeof(struct source *));
+    options->fast_sources = xcalloc(count_sources() + 1, sizeof(struct source *));
     options->has_flag = xcalloc(option_spec_count, sizeof *options->has_flag);
 }
 
@@ -67,6 +68,7 @@ void options_free(struct options *options)
     free(options->targets);
     free(options->userspace_targets);
     free(options->sources);
+    free(options->fast_sources);
     free(options->logs);
     free(options->has_flag);
     for (size_t i = 0; i < options->named_filters.count; i++)

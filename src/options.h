@@ -26,18 +26,21 @@ struct options {
 
     int64_t interval;
     bool interval_was_given;
+    int64_t sample;                     /* 0 for once an interval */
+    double burst_threshold;             /* 0 for none */
     uint64_t count;                     /* 0 for no limit */
     const struct report_format *format; /* NULL unless asked for */
     struct filter *filter, *fail_if;
     struct sort_order order;
-    const struct source **sources; /* ends with NULL */
+    const struct source **sources;      /* ends with NULL */
+    const struct source **fast_sources; /* the same */
     const char **logs;
     size_t log_count, log_capacity;
     uint32_t speed_mbit;
     const char *netns, *driver; /* or NULL */
     bool replay;                /* the targets are files */
     enum tree_grouping grouping;
-    bool take_counts;
+    bool take_counts, profile;
     const char *mark, *since, *unmark; /* names of baselines, or NULL */
     bool marks;
     bool tree, all, list, summary, wire, quiet, help, version;
@@ -59,6 +62,8 @@ bool options_want_screen(const struct options *options);
 bool options_has_flag(const struct options *options, const char *name);
 /* Whether a setting of that name under [screen] is an option, rather than part of the view. */
 bool options_takes_from_screen(const char *name);
+/* Reads what --burst takes. Returns 0 or -1. */
+int options_parse_burst(const char *text, double *threshold, struct error *error);
 /* As filter_parse_with(), but it also refuses sources that do not exist. */
 struct filter *options_parse_filter(const char *text, const struct named_filters *named,
                                     struct error *error);

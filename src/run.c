@@ -8,6 +8,7 @@
 
 #include "marks.h"
 #include "output/exporter.h"
+#include "output/own_cost.h"
 #include "signals.h"
 #include "sources/namespace.h"
 #include "util/clock.h"
@@ -73,6 +74,11 @@ static int start_sampler(struct run *run, struct error *error)
         .userspace_target_count = options->userspace_target_count,
         .globs_may_wait = options->command != NULL,
         .interval = options->interval,
+        .sample = options->sample,
+        .fast_sources = options->fast_sources,
+        .burst_threshold = options->burst_threshold,
+        .speed_mbit = options->speed_mbit,
+        .profiles = options->profile,
         .thorough = options->summary || options->list,
         .ticks = options->count,
     };
@@ -135,15 +141,34 @@ static void take_last_frame(struct run *run)
     }
 }
 
+static void print_own_cost(const struct run *run)
+{
+    struct buffer text = {0};
+    own_cost_write(&text, run->monitor);
+    if (text.length)
+        fputs(buffer_text(&text), stderr);
+    else if (run->replay && run->ready)
+        complain("what was replayed holds no profile");
+    buffer_free(&text);
+}
+
+struct nicstat_shard *run_timer(const struct run *run)
+{
+    return run->sampler ? profile_timer(sampler_profile(run->sampler), PROFILE_WHOLE) : NULL;
+}
+
 int run_finish(struct run *run)
 {
     struct error unused;
     (void)sink_close(run->out, &unused);
     run->out = NULL;
     bool logs_work = logs_are_on(&run->logs) && logs_failing(&run->logs) < run->logs.count;
-    if (run->ready && !run->options->summary && (logs_work || run->options->fail_if))
+    if (run->ready && !run->options->summary &&
+        (logs_work || run->options->fail_if || run->options->profile))
         take_last_frame(run);
     sampler_stop(run->sampler);
+    if (run->options->profile)
+        print_own_cost(run);
     replay_close(run->replay);
     bool failed = logs_finish(&run->logs) || run->failed;
     rows_free(&run->rows);
@@ -229,6 +254,8 @@ static void write_report(struct run *run, bool to_logs_only)
         .with_wire = options->wire,
     };
     struct event_list news = {0};
+    struct nicstat_shard *timer = run->out || logs_are_on(&run->logs) ? run_timer(run) : NULL;
+    span_begin(timer, "report");
     if (run->out || logs_are_on(&run->logs))
         rows_select(&run->rows, &report.from, &query);
     if (options->fail_if)
@@ -248,6 +275,7 @@ static void write_report(struct run *run, bool to_logs_only)
     }
     take_events(run, &news);
     tree_free(&tree);
+    span_end(timer);
 }
 
 /* Each mark puts off the next tick, so with many marks a report can fall due at one. */
@@ -307,11 +335,17 @@ bool run_take_frames(struct run *run)
     bool taken = false;
     for (struct frame *frame; !run->ended && (frame = next_frame(run));) {
         struct frame *lead_in = run->monitor->mark_count ? NULL : since_lead_in(run, frame);
+        struct nicstat_shard *timer = run_timer(run);
+        span_begin(timer, "frame");
         if (lead_in)
             take_frame(run, lead_in);
         take_frame(run, frame);
         frame_free(lead_in);
-        frame_free(frame);
+        if (run->sampler)
+            sampler_give_back(run->sampler, frame);
+        else
+            frame_free(frame);
+        span_end(timer);
         taken = true;
         if (clock_monotonic() >= deadline)
             break;

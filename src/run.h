@@ -48,6 +48,8 @@ void run_wait_for_frames(struct run *run);
 void run_ask_to_finish(struct run *run);
 /* Readable while frames may be waiting; -1 for a replay, whose frames are always ready. */
 int run_descriptor(const struct run *run);
+/* What the main thread times its own spans on; NULL unless the program is profiling itself. */
+struct nicstat_shard *run_timer(const struct run *run);
 /* False until the first frame has come. */
 bool run_has_baseline(const struct run *run);
 

@@ -49,8 +49,9 @@ static double doubt_of(const struct viewpoint *from, const struct row *row)
         const struct track *track = &row->subject->tracks[at];
         int64_t late = track->window.ended - monitor->time + track->marked_at[from->mark] -
                        monitor->marks[from->mark].time;
-        if (track->block->state == STATE_OK && late > apart)
-            apart = late;
+        /* A costly source is not read in every interval, so it may be early too. */
+        if (track->block->state == STATE_OK && llabs(late) > apart)
+            apart = llabs(late);
     }
     bool is_one_reading = row->subject->device.origin != ORIGIN_KERNEL;
     double peak = stat_peak_rate(&row->value);

@@ -14,6 +14,7 @@ struct monitor *monitor_new(struct monitor_config config)
 {
     struct monitor *monitor = xcalloc(1, sizeof *monitor);
     monitor->config = config;
+    monitor->own_cost.device.id = NO_DEVICE;
     return monitor;
 }
 
@@ -25,18 +26,29 @@ static struct track *any_track(struct subject *subject, size_t at)
     return at == subject->track_count && subject->sums.block ? &subject->sums : NULL;
 }
 
+/* Those listed, then the program's own cost. */
+static struct subject *any_subject(struct monitor *monitor, size_t at)
+{
+    return at < monitor->subject_count ? &monitor->subjects[at] : &monitor->own_cost;
+}
+
 struct monitor *monitor_clone(const struct monitor *monitor)
 {
     struct monitor *clone = xmemdup(monitor, sizeof *monitor);
     clone->subjects = xmemdup(monitor->subjects, clone->subject_count * sizeof *clone->subjects);
-    for (size_t i = 0; i < clone->subject_count; i++) {
-        struct subject *subject = &clone->subjects[i];
+    clone->subject_capacity = clone->subject_count;
+    for (size_t i = 0; i <= clone->subject_count; i++) {
+        struct subject *subject = any_subject(clone, i);
         subject->tracks = xmemdup(subject->tracks, subject->track_count * sizeof *subject->tracks);
         for (size_t at = 0; any_track(subject, at); at++)
             track_unshare(any_track(subject, at));
     }
     if (clone->devices)
         device_list_ref(clone->devices);
+    clone->bursts.list =
+        xmemdup(monitor->bursts.list, monitor->bursts.count * sizeof *clone->bursts.list);
+    clone->bursts.capacity = clone->bursts.count;
+    clone->events.capacity = clone->events.count;
     clone->events.events =
         xmemdup(monitor->events.events, monitor->events.count * sizeof(struct event));
     return clone;
@@ -54,8 +66,9 @@ void monitor_free(struct monitor *monitor)
 {
     if (!monitor)
         return;
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        clear_subject(&monitor->subjects[i]);
+    for (size_t i = 0; i <= monitor->subject_count; i++)
+        clear_subject(any_subject(monitor, i));
+    free(monitor->bursts.list);
     free(monitor->subjects);
     device_list_unref(monitor->devices);
     event_list_free(&monitor->events);
@@ -200,11 +213,13 @@ static void give_name(struct monitor *monitor, struct subject *taker, const char
 {
     for (size_t i = 0; i < monitor->subject_count; i++) {
         struct subject *old = &monitor->subjects[i];
-        if (old->removed && strcmp(old->label, name) == 0)
-            snprintf(old->label, sizeof old->label, "%s (%s %u)", old->device.name,
-                     old->device.ifindex ? "ifindex" : "number",
-                     old->device.ifindex ? (unsigned)old->device.ifindex
-                                         : old->device.id % IDS_PER_TARGET);
+        if (!old->removed || strcmp(old->label, name) != 0)
+            continue;
+        old->revision++;
+        snprintf(old->label, sizeof old->label, "%s (%s %u)", old->device.name,
+                 old->device.ifindex ? "ifindex" : "number",
+                 old->device.ifindex ? (unsigned)old->device.ifindex
+                                     : old->device.id % IDS_PER_TARGET);
     }
     text_copy(taker->label, sizeof taker->label, name);
 }
@@ -240,6 +255,16 @@ static void forget_one_removed(struct monitor *monitor, struct event_list *event
     monitor->subject_count--;
 }
 
+static void end_subject(const struct monitor *monitor, struct subject *subject)
+{
+    subject->revision++;
+    subject->removed = true;
+    for (size_t at = 0; at < subject->track_count; at++)
+        subject->tracks[at].ended = true;
+    for (size_t at = 0; any_track(subject, at); at++)
+        history_stop(any_track(subject, at)->history, &monitor->clock);
+}
+
 static void follow_devices(struct monitor *monitor, struct frame *frame)
 {
     size_t removed = 0;
@@ -247,11 +272,9 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         struct subject *subject = &monitor->subjects[i];
         if (subject->device.id == NO_DEVICE || device_list_find(frame->devices, subject->device.id))
             continue;
-        subject->revision += !subject->removed;
-        subject->removed = true;
         removed++;
-        for (size_t track = 0; track < subject->track_count; track++)
-            subject->tracks[track].ended = true;
+        if (!subject->removed)
+            end_subject(monitor, subject);
     }
     for (; removed > MAX_REMOVED_DEVICES; removed--)
         forget_one_removed(monitor, &frame->events);
@@ -261,6 +284,7 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         if (strcmp(subject->label, device->name) != 0)
             give_name(monitor, subject, device->name);
         subject->device = *device;
+        subject->revision++;
     }
 }
 
@@ -269,9 +293,13 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
 {
     const struct block *block = entry->block;
     for (size_t i = 0; i < subject->track_count; i++)
-        if (subject->tracks[i].block->source_order == block->source_order)
+        if (subject->tracks[i].source_order == block->source_order)
             return &subject->tracks[i];
-    struct track *track = APPEND(subject->tracks, subject->track_count, subject->track_capacity);
+    /* A thousand devices have few tracks each, and seldom gain one. */
+    subject->tracks =
+        must_have(reallocarray(subject->tracks, subject->track_count + 1, sizeof *subject->tracks));
+    struct track *track = &subject->tracks[subject->track_count++];
+    *track = (struct track){.source_order = block->source_order};
     bool came_into_view = block->set && !subject->device.born;
     /* All that a newcomer counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
@@ -292,13 +320,25 @@ static void mark_track(const struct monitor *monitor, struct track *track, size_
     must_succeed(stat_baseline_mark(track->baselines[mark], block->set, late));
 }
 
-static void advance_track(const struct monitor *monitor, struct track *track,
-                          const struct frame_entry *entry)
+static bool awaits_reading(const struct monitor *monitor, const struct track *track)
 {
-    struct block *block = entry->block;
-    track->window = entry->window;
+    for (size_t mark = 0; track->block->set && mark < monitor->mark_count; mark++)
+        if (!track->baselines[mark])
+            return true;
+    return false;
+}
+
+static bool keeps_history(const struct monitor *monitor)
+{
+    return monitor->config.keeps_history && !monitor->is_untimed;
+}
+
+static void take_block(const struct monitor *monitor, struct track *track, struct block *block)
+{
+    track_settle(track);
+    block_ref(block);
     block_unref(track->block);
-    track->block = block_ref(block);
+    track->block = block;
     if (!block->set)
         return;
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
@@ -307,20 +347,29 @@ static void advance_track(const struct monitor *monitor, struct track *track,
         else
             mark_track(monitor, track, mark, true);
     }
-    if (!monitor->config.keeps_history || monitor->is_untimed)
+    if (!keeps_history(monitor))
         return;
     if (!track->history)
         track->history = history_new();
-    history_add(track->history, block->set, monitor->time);
+    history_add(track->history, &monitor->clock, block->set);
 }
 
+/* Devices that have not changed add up as before, to zeros. */
 static void advance_sums(const struct monitor *monitor, struct subject *subject)
 {
+    if (subject->summed_revision == subject->revision) {
+        if (subject->has_sums)
+            subject->sums.idle_samples++;
+        return;
+    }
+    subject->summed_revision = subject->revision;
     struct block *block = subject_is_live_device(subject) ? sums_measure(monitor, subject) : NULL;
+    subject->has_sums = block != NULL;
+    subject->sums.window = (struct read_window){monitor->time, monitor->time};
     if (block)
-        advance_track(
-            monitor, &subject->sums,
-            &(struct frame_entry){.block = block, .window = {monitor->time, monitor->time}});
+        take_block(monitor, &subject->sums, block);
+    else
+        history_stop(subject->sums.history, &monitor->clock);
     block_unref(block);
 }
 
@@ -334,6 +383,34 @@ static void take_details(const struct monitor *monitor, struct subject *subject,
     }
 }
 
+/* Entries and subjects are both in order of id, so the search goes on from `*at`. */
+static struct subject *subject_of(struct monitor *monitor, const struct block *block, size_t *at)
+{
+    if (block->device_id == NO_DEVICE && strcmp(block->source, OWN_COST_SOURCE) == 0)
+        return &monitor->own_cost;
+    while (*at < monitor->subject_count && monitor->subjects[*at].device.id < block->device_id)
+        ++*at;
+    if (*at < monitor->subject_count && monitor->subjects[*at].device.id == block->device_id)
+        return &monitor->subjects[*at];
+    return find_or_add_subject(monitor, block->device_id);
+}
+
+static void take_entry(struct monitor *monitor, struct subject *subject,
+                       const struct frame_entry *entry)
+{
+    struct track *track = find_or_add_track(monitor, subject, entry);
+    track->window = entry->window;
+    /* A baseline may be waiting for a reading, even one that tells of no change. */
+    if (track->block != entry->block || track->awaits_reading) {
+        if (entry->block->details)
+            take_details(monitor, subject, entry->block->details);
+        take_block(monitor, track, entry->block);
+        track->awaits_reading = awaits_reading(monitor, track);
+        subject->revision++;
+    }
+    track->idle_samples += entry->idle_samples;
+}
+
 void monitor_consume(struct monitor *monitor, struct frame *frame)
 {
     bool is_fragment = frame->cause == FRAME_MARK && monitor->mark_count &&
@@ -344,19 +421,16 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     monitor->is_untimed = frame->is_untimed;
     monitor->ticks_taken = frame->ticks_taken;
     monitor->sampling = frame->sampling;
-    device_list_ref(frame->devices);
-    device_list_unref(monitor->devices);
-    monitor->devices = frame->devices;
-    follow_devices(monitor, frame);
-    for (size_t i = 0; i < frame->entry_count; i++) {
-        const struct frame_entry *entry = &frame->entries[i];
-        const struct block *block = entry->block;
-        struct subject *subject = find_or_add_subject(monitor, block->device_id);
-        if (block->details)
-            take_details(monitor, subject, block->details);
-        advance_track(monitor, find_or_add_track(monitor, subject, entry), entry);
-        subject->revision++;
+    if (keeps_history(monitor))
+        history_clock_advance(&monitor->clock, frame->time);
+    burst_list_add(&monitor->bursts, frame);
+    if (monitor->devices != frame->devices) {
+        device_list_unref(monitor->devices);
+        monitor->devices = device_list_ref(frame->devices);
+        follow_devices(monitor, frame);
     }
+    for (size_t i = 0, at = 0; i < frame->entry_count; i++)
+        take_entry(monitor, subject_of(monitor, frame->entries[i].block, &at), &frame->entries[i]);
     /* A frame that a mark cut short has no rates of its own, only those of the one before. */
     for (size_t i = 0; monitor->config.keeps_history && !is_fragment && i < monitor->subject_count;
          i++)
@@ -377,14 +451,17 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
     if (is_news)
         event_add(events, EVENT_MARK, NULL, "baseline '%s' marked", name);
 
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        monitor->subjects[i].revision++;
-        monitor->subjects[i].carrier_losses_at[mark] = monitor->subjects[i].device.carrier_losses;
-        for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
-            struct track *track = any_track(&monitor->subjects[i], at);
+    for (size_t i = 0; i <= monitor->subject_count; i++) {
+        struct subject *subject = any_subject(monitor, i);
+        subject->revision++;
+        subject->carrier_losses_at[mark] = subject->device.carrier_losses;
+        for (size_t at = 0; any_track(subject, at); at++) {
+            struct track *track = any_track(subject, at);
+            track_settle(track);
             stat_baseline_free(track->baselines[mark]);
             track->baselines[mark] = NULL;
             mark_track(monitor, track, mark, false);
+            track->awaits_reading = awaits_reading(monitor, track);
         }
     }
 }

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_MONITOR_H
 #define ANALYSIS_MONITOR_H
 
+#include "analysis/bursts.h"
 #include "analysis/track.h"
 #include "util/buffer.h"
 
@@ -20,17 +21,18 @@ struct mark {
 
 /* A device, or with the id NO_DEVICE the namespace and the host. */
 struct subject {
+    /* Rises whenever anything here changes but the times of its readings and its idle samples. */
+    uint64_t revision;
+    uint64_t summed_revision; /* at which `sums` was measured */
+    struct track *tracks;     /* in the order of the sources */
+    size_t track_count;
+    bool removed, has_sums;
     struct device device;
     struct device_details details;
     /* Its name; once a removed device's name is taken again, with its ifindex. */
     char label[DEVICE_NAME_SIZE + 24];
     int64_t appeared_at;
     uint32_t carrier_losses_at[MAX_MARKS];
-    bool removed;
-    /* Rises whenever anything here changes but the times of its readings and its idle samples. */
-    uint64_t revision;
-    struct track *tracks; /* in the order of the sources */
-    size_t track_count, track_capacity;
     struct track sums; /* see sums.h; its block is NULL while there are none */
 };
 
@@ -54,6 +56,9 @@ struct monitor {
     size_t mark_count, newest_mark;
     uint64_t marks_made;
 
+    struct subject own_cost; /* it has a track once there has been a profile */
+    struct burst_list bursts;
+    struct history_clock clock;
     struct event_list events; /* for the owner to fill */
 };
 

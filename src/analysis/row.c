@@ -21,6 +21,9 @@ const char *const row_measure_names[MEASURE_COUNT] = {
     [MEASURE_PEAK] = "peak",
 };
 
+const struct percentile row_percentiles[PERCENTILE_COUNT] = {
+    {"p50", 50}, {"p99", 99}, {"p99.9", 99.9}};
+
 static void take_mean_rate(const struct viewpoint *from, struct row *row)
 {
     const struct track *track = row->track;
@@ -116,6 +119,17 @@ long double row_measure(const struct row *row, enum row_measure measure)
     default:
         return accumulates ? (long double)value->peak.rate : (long double)value->peak.level;
     }
+}
+
+struct histogram row_rates(const struct viewpoint *from, const struct row *row)
+{
+    return row->track ? track_rates(row->track, from->mark, row->index) : (struct histogram){0};
+}
+
+double row_percentile(const struct viewpoint *from, const struct row *row, size_t which)
+{
+    const struct histogram rates = row_rates(from, row);
+    return rate_percentile(&rates, row_percentiles[which].percent, stat_peak_rate(&row->value));
 }
 
 bool row_is_idle(const struct row *row)

@@ -24,6 +24,13 @@ enum row_measure { MEASURE_VALUE, MEASURE_DELTA, MEASURE_RATE, MEASURE_PEAK, MEA
 
 extern const char *const row_measure_names[MEASURE_COUNT];
 
+enum { PERCENTILE_COUNT = 3 };
+
+extern const struct percentile {
+    const char *name;
+    double percent;
+} row_percentiles[PERCENTILE_COUNT];
+
 struct wire_figure {
     double bits_per_second; /* NAN unless it is a byte counter with a packet counter to match */
     bool estimate;
@@ -40,6 +47,10 @@ struct row row_with_key(const struct viewpoint *from, uint64_t key);
 
 /* NAN where it is absent. */
 long double row_measure(const struct row *row, enum row_measure measure);
+/* Its samples since the mark, as track_rates() gives them. */
+struct histogram row_rates(const struct viewpoint *from, const struct row *row);
+/* A percentile of its sampled rates; NAN if it has none. */
+double row_percentile(const struct viewpoint *from, const struct row *row, size_t which);
 bool row_is_idle(const struct row *row);
 bool row_is_lower_bound(const struct row *row);
 struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row);

@@ -44,7 +44,8 @@ static int compare_paths(const void *a, const void *b)
 struct timed_spans spans_of(const struct viewpoint *from, const struct subject *subject)
 {
     struct timed_spans spans = {0};
-    const struct track *track = subject_track(subject, "shm");
+    const struct track *track =
+        subject_track(subject, subject_name(subject) ? "shm" : OWN_COST_SOURCE);
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         if (!is_span(track_decl(track, i)))
             continue;
@@ -65,4 +66,22 @@ double span_mean(const struct timed_span *span)
 {
     double count = stat_known_count(&span->count.value);
     return count > 0 ? stat_known_count(&span->time.value) / count : NAN;
+}
+
+struct own_cost own_cost_of(const struct viewpoint *from)
+{
+    const struct subject *subject = &from->monitor->own_cost;
+    const struct row cpu = row_named(from, subject, OWN_COST_SOURCE, OWN_CPU_STAT);
+    const struct row memory = row_named(from, subject, OWN_COST_SOURCE, OWN_MEMORY_STAT);
+    int64_t time = cpu.track ? cpu.track->window.ended - cpu.track->marked_at[from->mark] : 0;
+    return (struct own_cost){time > 0 ? stat_known_count(&cpu.value) / (double)time : NAN,
+                             (double)row_measure(&memory, MEASURE_VALUE)};
+}
+
+struct short_text own_cost_line(struct own_cost cost)
+{
+    const struct short_text memory = format_short("at most %.1f MiB", cost.most_bytes / (1 << 20));
+    if (isnan(cost.core_share))
+        return memory;
+    return format_short("%.2f%% of a core, %.20s", 100 * cost.core_share, memory.text);
 }

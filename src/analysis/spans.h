@@ -3,6 +3,7 @@
 #define ANALYSIS_SPANS_H
 
 #include "analysis/row.h"
+#include "util/format.h"
 
 struct timed_span {
     const char *path, *name; /* "poll/rx", and its last part */
@@ -21,5 +22,14 @@ struct timed_spans spans_of(const struct viewpoint *from, const struct subject *
 
 /* In nanoseconds, since the mark; NAN if it has not ended since. */
 double span_mean(const struct timed_span *span);
+
+/* The program's own, since the mark or since profiling began. Each is NAN if unknown. */
+struct own_cost {
+    double core_share, most_bytes;
+};
+
+struct own_cost own_cost_of(const struct viewpoint *from);
+/* "0.12% of a core, at most 4.1 MiB". */
+struct short_text own_cost_line(struct own_cost cost);
 
 #endif

@@ -104,8 +104,9 @@ static void put_sample(struct stat_set *set, const struct stat_set *previous, co
     size_t index = (size_t)stat_layout_find(set->layout, &sum->decl);
     struct stat_value *value = &set->values[index];
     double rate = sum->value.rate;
-    *value =
-        (struct stat_value){.rate = rate, .flags = STAT_PRESENT, .step_ms = sum->value.step_ms};
+    *value = (struct stat_value){.rate = rate,
+                                 .flags = STAT_PRESENT | (sum->value.flags & STAT_AMBIGUOUS),
+                                 .step_ms = sum->value.step_ms};
     /* The parts have just proved to be refreshed slowly, so the earlier rates were spikes. */
     if (value->step_ms && previous && index < previous->layout->count &&
         !previous->values[index].step_ms)
@@ -135,6 +136,7 @@ struct block *sums_measure(const struct monitor *monitor, const struct subject *
     block->source = "sum";
     block->set = must_have(stat_set_new(layout));
     block->set->bins = xcalloc(sums.count, sizeof *block->set->bins);
+    block->set->bin_capacity = sums.count;
     for (size_t i = 0; i < sums.count; i++)
         put_sample(block->set, device->sums.block ? device->sums.block->set : NULL, &sums.list[i]);
     stat_layout_unref(layout);

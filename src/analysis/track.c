@@ -22,6 +22,14 @@ void track_clear(struct track *track)
     *track = (struct track){0};
 }
 
+void track_settle(struct track *track)
+{
+    for (size_t mark = 0; track->idle_samples && track->block->set && mark < MAX_MARKS; mark++)
+        if (track->baselines[mark])
+            stat_baseline_add_idle(track->baselines[mark], track->block->set, track->idle_samples);
+    track->idle_samples = 0;
+}
+
 size_t track_stat_count(const struct track *track)
 {
     return track->block->set ? track->block->set->layout->count : 0;
@@ -49,10 +57,15 @@ struct stat_value track_since(const struct track *track, size_t mark, size_t ind
     return value;
 }
 
-const struct histogram *track_rates(const struct track *track, size_t mark, size_t index)
+struct histogram track_rates(const struct track *track, size_t mark, size_t index)
 {
-    static const struct histogram none;
-    return track->baselines[mark] ? stat_baseline_rates(track->baselines[mark], index) : &none;
+    if (!track->baselines[mark])
+        return (struct histogram){0};
+    struct histogram rates = *stat_baseline_rates(track->baselines[mark], index);
+    uint64_t idle = isnan(track->block->set->values[index].rate) ? 0 : track->idle_samples;
+    rates.lowest += idle;
+    rates.total += idle;
+    return rates;
 }
 
 bool track_lists(const struct track *track, const struct stat_value *since)

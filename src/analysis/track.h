@@ -10,6 +10,9 @@ enum { MAX_MARKS = 16 };
 
 struct track {
     struct block *block;       /* the latest */
+    uint32_t source_order;     /* as in the block, which need not be touched to find it */
+    bool awaits_reading;       /* one of its baselines does */
+    uint64_t idle_samples;     /* that the baselines have yet to be given */
     struct read_window window; /* of its reading */
     /* By mark; NULL until the source has been read after that mark. */
     struct stat_baseline *baselines[MAX_MARKS];
@@ -21,12 +24,14 @@ struct track {
 /* Makes this copy of a track independent of the original. */
 void track_unshare(struct track *track);
 void track_clear(struct track *track);
+/* Must come before its block is replaced, or a baseline. */
+void track_settle(struct track *track);
 
 size_t track_stat_count(const struct track *track);
 const struct stat_decl *track_decl(const struct track *track, size_t index);
 struct stat_value track_since(const struct track *track, size_t mark, size_t index);
-/* The rates sampled since the mark. */
-const struct histogram *track_rates(const struct track *track, size_t mark, size_t index);
+/* The rates sampled since the mark. It borrows its counts, so it is not to be freed. */
+struct histogram track_rates(const struct track *track, size_t mark, size_t index);
 /* False for a stat that its source no longer has and that counted nothing since the mark. */
 bool track_lists(const struct track *track, const struct stat_value *since);
 

@@ -65,6 +65,19 @@ const struct device *device_list_find(const struct device_list *list, uint32_t i
     return bsearch(&id, list->devices, list->count, sizeof list->devices[0], compare_id);
 }
 
+bool device_details_equal(const struct device_details *a, const struct device_details *b)
+{
+    return strcmp(a->driver, b->driver) == 0 && strcmp(a->version, b->version) == 0 &&
+           strcmp(a->firmware, b->firmware) == 0 && strcmp(a->bus, b->bus) == 0 &&
+           a->speed_mbit == b->speed_mbit && a->speed_nominal == b->speed_nominal &&
+           a->half_duplex == b->half_duplex && a->single_frames == b->single_frames &&
+           a->link_fcs == b->link_fcs && a->rx_ring == b->rx_ring &&
+           a->rx_ring_max == b->rx_ring_max && a->tx_ring == b->tx_ring &&
+           a->tx_ring_max == b->tx_ring_max && a->rx_queues == b->rx_queues &&
+           a->rx_queues_max == b->rx_queues_max && a->tx_queues == b->tx_queues &&
+           a->tx_queues_max == b->tx_queues_max;
+}
+
 enum trait {
     OVER_HARDWARE = 1 << 0, /* passes on the counters of hardware */
     COUNTS_MEMBERS = 1 << 1,

@@ -83,6 +83,8 @@ void device_list_unref(struct device_list *list);
 struct device_list *device_list_extend(struct device_list *list, const struct device_list *more);
 const struct device *device_list_find(const struct device_list *list, uint32_t id);
 
+bool device_details_equal(const struct device_details *a, const struct device_details *b);
+
 /* True where the kernel counts each packet as it passes, rather than asking hardware. */
 bool device_counts_in_software(const struct device *device);
 /* Its packets are counted again, wrapped or copied, on whichever other link they are routed to. */

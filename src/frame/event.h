@@ -20,6 +20,7 @@ enum event_type {
     EVENT_LOG,
     EVENT_OVERFLOW,
     EVENT_REPLAY,
+    EVENT_PACE,
 };
 
 struct event {

@@ -32,16 +32,25 @@ void frame_add(struct frame *frame, struct frame_entry entry)
     *APPEND(frame->entries, frame->entry_count, frame->entry_capacity) = entry;
 }
 
+void frame_clear(struct frame *frame)
+{
+    for (size_t i = 0; i < frame->entry_count; i++)
+        block_unref(frame->entries[i].block);
+    device_list_unref(frame->devices);
+    event_list_free(&frame->events);
+    *frame = (struct frame){.entries = frame->entries,
+                            .entry_capacity = frame->entry_capacity,
+                            .bursts = frame->bursts,
+                            .burst_capacity = frame->burst_capacity};
+}
+
 void frame_free(struct frame *frame)
 {
     if (!frame)
         return;
-    for (size_t i = 0; i < frame->entry_count; i++)
-        block_unref(frame->entries[i].block);
+    frame_clear(frame);
     free(frame->entries);
     free(frame->bursts);
-    device_list_unref(frame->devices);
-    event_list_free(&frame->events);
     free(frame);
 }
 

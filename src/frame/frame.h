@@ -27,10 +27,10 @@ struct block {
     const char *source; /* static */
     enum source_scope scope;
     enum source_state state;
-    char message[SOURCE_MESSAGE_SIZE];
     struct device_details *details; /* owned; NULL unless this source supplies them */
-    struct buffer properties;       /* of its device: keys and values in turn, each terminated */
-    struct stat_set *set;           /* owned; NULL until there has been a reading */
+    char message[SOURCE_MESSAGE_SIZE];
+    struct buffer properties; /* of its device: keys and values in turn, each terminated */
+    struct stat_set *set;     /* owned; NULL until there has been a reading */
 };
 
 /* A block's place in one frame. */
@@ -47,6 +47,11 @@ struct sampling {
     uint64_t taken, missed;
     double burst_threshold; /* packets a second; 0 to judge by the recent level */
 };
+
+/* The source of the program's own cost, and two stats that it has beside its spans. */
+#define OWN_COST_SOURCE "profile"
+#define OWN_CPU_STAT "cpu_ns"
+#define OWN_MEMORY_STAT "max_rss"
 
 /* The mark that the first frame carries. */
 #define START_MARK "start"
@@ -90,6 +95,8 @@ struct block *block_ref(struct block *block);
 void block_unref(struct block *block);
 /* Takes over the reference to the entry's block. */
 void frame_add(struct frame *frame, struct frame_entry entry);
+/* Makes it as new, but keeps its memory. */
+void frame_clear(struct frame *frame);
 void frame_free(struct frame *frame);
 
 const char *source_scope_name(enum source_scope scope);

@@ -51,6 +51,10 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->replay && options->netns, "--replay cannot go with --netns"},
         {options->replay && !reads_source(options, "ethtool"),
          "--sources leaves out ethtool, which is all that saved text holds"},
+        {options->sample > options->interval, "--sample cannot be longer than the interval"},
+        {options->replay &&
+             (options->sample || *options->fast_sources || options->burst_threshold > 0),
+         "--replay reads no device, so --sample and --burst cannot go with it"},
         {options->driver && !options->replay, "--driver goes only with --replay"},
         {options->userspace_target_count > MAX_ROSTERS,
          "there are too many targets that are no interfaces"},
@@ -78,6 +82,9 @@ int options_check_combinations(const struct options *options, struct error *erro
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].wrong)
             return FAIL(error, "%s", rules[i].reason);
+    for (const struct source *const *fast = options->fast_sources; *fast; fast++)
+        if (!reads_source(options, (*fast)->name))
+            return FAIL(error, "--sample-sources names %s, which is not being read", (*fast)->name);
     for (size_t i = 0; i < options->userspace_target_count; i++) {
         const struct target *target = &options->userspace_targets[i];
         if (!reads_source(options, target->source->name))

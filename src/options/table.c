@@ -11,16 +11,40 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-static int take_interval(struct options *options, const char *text, struct error *error)
+static int take_period(int64_t *period, const char *text, struct error *error)
 {
-    if (!parse_duration(text, &options->interval))
+    if (!parse_duration(text, period))
         return FAIL(error, "'%s' is no time such as 2, 0.5, 250ms or 5m", text);
-    if (options->interval < SHORTEST_INTERVAL || options->interval > LONGEST_INTERVAL)
+    if (*period < SHORTEST_INTERVAL || *period > LONGEST_INTERVAL)
         return FAIL(error, "'%s' is not between %s and %s", text,
                     format_duration(SHORTEST_INTERVAL).text,
                     format_duration(LONGEST_INTERVAL).text);
-    options->interval_was_given = true;
     return 0;
+}
+
+static int take_interval(struct options *options, const char *text, struct error *error)
+{
+    options->interval_was_given = true;
+    return take_period(&options->interval, text, error);
+}
+
+static int take_sample(struct options *options, const char *text, struct error *error)
+{
+    return take_period(&options->sample, text, error);
+}
+
+int options_parse_burst(const char *text, double *threshold, struct error *error)
+{
+    long double rate = 0;
+    if (strcmp(text, "auto") != 0 && (!parse_si(text, &rate) || rate < 1 || rate > 1e12L))
+        return FAIL(error, "'%.64s' is neither auto nor packets a second, such as 50k", text);
+    *threshold = (double)rate;
+    return 0;
+}
+
+static int take_burst(struct options *options, const char *text, struct error *error)
+{
+    return options_parse_burst(text, &options->burst_threshold, error);
 }
 
 static int take_count(struct options *options, const char *text, struct error *error)
@@ -91,7 +115,7 @@ static int take_sort(struct options *options, const char *text, struct error *er
     return sort_parse(text, &options->order, error);
 }
 
-static int choose_source(struct options *options, const char *name, size_t length,
+static int choose_source(const struct source **chosen, const char *name, size_t length,
                          struct error *error)
 {
     struct buffer known = {0};
@@ -101,7 +125,7 @@ static int choose_source(struct options *options, const char *name, size_t lengt
         if (source_registry[i]->summary)
             buffer_printf(&known, "%s%s", i ? ", " : "", candidate);
         if (strlen(candidate) == length && strncmp(candidate, name, length) == 0) {
-            options->sources[i] = source_registry[i];
+            chosen[i] = source_registry[i];
             found = true;
         }
     }
@@ -111,15 +135,25 @@ static int choose_source(struct options *options, const char *name, size_t lengt
     return found ? 0 : -1;
 }
 
-static int take_sources(struct options *options, const char *text, struct error *error)
+static int choose_sources(const struct source **chosen, const char *text, struct error *error)
 {
     do {
         size_t length = strcspn(text, ",");
-        if (choose_source(options, text, length, error))
+        if (choose_source(chosen, text, length, error))
             return -1;
         text += length;
     } while (*text++);
     return 0;
+}
+
+static int take_sources(struct options *options, const char *text, struct error *error)
+{
+    return choose_sources(options->sources, text, error);
+}
+
+static int take_fast_sources(struct options *options, const char *text, struct error *error)
+{
+    return choose_sources(options->fast_sources, text, error);
 }
 
 static int take_log(struct options *options, const char *text, struct error *error)
@@ -202,6 +236,12 @@ static int take_since(struct options *options, const char *text, struct error *e
 const struct option_spec option_specs[] = {
     {'i', "interval", VALUE("T", VALUE_TIME, take_interval), FLAG_OR_FILE,
      "time between reports: 2, 250ms, 5m (default 1s)"},
+    {'s', "sample", VALUE("T", VALUE_TIME, take_sample), FLAG_OR_FILE,
+     "read link, shm and pci this often, for bursts: 1ms"},
+    {0, "sample-sources", VALUE("A,B", VALUE_SOURCES, take_fast_sources), FLAG_OR_FILE,
+     "read these that often too, for bursts by queue"},
+    {0, "burst", VALUE("RATE", VALUE_TEXT, take_burst), FLAG_OR_FILE,
+     "a burst is more packets a second than this, or auto"},
     {'n', "count", VALUE("N", VALUE_TEXT, take_count), FLAG_ONLY, "stop after N reports"},
     {'o', "output", VALUE("FORMAT", VALUE_FORMAT, take_format), FLAG_ONLY,
      "no screen; print text, json, csv, prometheus or raw"},
@@ -238,6 +278,7 @@ const struct option_spec option_specs[] = {
      "the driver that such text came from"},
     {0, "take-counts", SWITCH(take_counts), FLAG_ONLY,
      "let pci: read, which clears a NIC's registers"},
+    {0, "profile", SWITCH(profile), FLAG_ONLY, "report this program's own cost"},
     {0, "config", VALUE("FILE", VALUE_FILE, take_config), FLAG_ONLY,
      "take settings from FILE, whatever the output"},
     {0, "no-config", SWITCH(no_config), FLAG_ONLY, "read no settings file"},

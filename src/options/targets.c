@@ -81,12 +81,20 @@ static void separate_targets(struct options *options)
 }
 
 /* The chosen ones stand at their places in the registry, with gaps between. */
-static void settle_sources(struct options *options)
+static size_t close_gaps(const struct source **sources)
 {
     size_t chosen = 0;
     for (size_t i = 0; source_registry[i]; i++)
-        if (options->sources[i])
-            options->sources[chosen++] = options->sources[i];
+        if (sources[i])
+            sources[chosen++] = sources[i];
+    sources[chosen] = NULL;
+    return chosen;
+}
+
+static void settle_sources(struct options *options)
+{
+    close_gaps(options->fast_sources);
+    size_t chosen = close_gaps(options->sources);
     /* The kernel's network stack has nothing to say of a device that bypasses it. */
     bool by_default = chosen == 0;
     bool with_kernel = options->target_count || !options->userspace_target_count;

@@ -1,9 +1,11 @@
 /* Reports as JSON, one object a line. */
 #include <json.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/losses.h"
+#include "analysis/spans.h"
 #include "output/report.h"
 #include "output/tree_fields.h"
 #include "util/alloc.h"
@@ -40,6 +42,16 @@ static json_object *new_number(struct short_text digits)
 static json_object *new_integer(uint64_t value)
 {
     return new_number(format_short("%llu", (unsigned long long)value));
+}
+
+static json_object *new_decimal(double value)
+{
+    return isnan(value) ? NULL : new_number(format_decimal(value));
+}
+
+static json_object *new_seconds(double nanoseconds)
+{
+    return isnan(nanoseconds) ? NULL : new_number(format_short("%.9f", nanoseconds / 1e9));
 }
 
 static json_object *new_time(int64_t wall)
@@ -139,6 +151,14 @@ static void put_declaration(json_object *stat, const struct stat_decl *decl)
     put_if_text(stat, "trouble", stat_trouble_name(decl->trouble));
 }
 
+static void put_percentiles(json_object *stat, const struct viewpoint *from, const struct row *row)
+{
+    static const char *const keys[PERCENTILE_COUNT] = {"p50", "p99", "p999"};
+    for (size_t i = 0; i < PERCENTILE_COUNT; i++)
+        put(stat, keys[i], new_decimal(row_percentile(from, row, i)));
+    put(stat, "samples", new_integer(row_rates(from, row).total));
+}
+
 static json_object *new_stat(const struct report *report, const struct row *row)
 {
     json_object *stat = new_object_of(row->subject);
@@ -150,11 +170,13 @@ static json_object *new_stat(const struct report *report, const struct row *row)
     put(stat, "peak", new_number(report_figure(row, MEASURE_PEAK)));
     put_if_true(stat, "lower_bound", row_is_lower_bound(row));
     if (row->value.step_ms)
-        put(stat, "refresh", new_number(format_decimal(row->value.step_ms / 1e3)));
+        put(stat, "refresh", new_decimal(row->value.step_ms / 1e3));
+    put_if_true(stat, "ambiguous", row->value.flags & STAT_AMBIGUOUS);
+    if (report->from.monitor->sampling.period && row->value.count)
+        put_percentiles(stat, &report->from, row);
     if (report->with_wire && row->decl->unit == STAT_UNIT_BYTES) {
         struct wire_figure wire = row_wire_rate(&report->from, row);
-        put(stat, "wire_rate",
-            isnan(wire.bits_per_second) ? NULL : new_number(format_decimal(wire.bits_per_second)));
+        put(stat, "wire_rate", new_decimal(wire.bits_per_second));
         put_if_true(stat, "wire_estimate", wire.estimate);
     }
     if (report->with_meanings) {
@@ -271,9 +293,8 @@ static json_object *new_finding(const struct report *report, const struct findin
     put(object, "dir", new_text(stat_dir_name(cause->dir)));
     put(object, "stage", new_text(loss_stage_name(cause->stage)));
     if (cause->intent != ONLY_A_WARNING) {
-        double rate = finding->amount.rate;
         put(object, "packets", new_integer(finding->amount.count));
-        put(object, "rate", isnan(rate) ? NULL : new_number(format_decimal(rate)));
+        put(object, "rate", new_decimal(finding->amount.rate));
         put_if_true(object, "lower_bound", finding->amount.flags & STAT_LOWER_BOUND);
         put(object, "intended",
             cause->intent == PERHAPS_INTENDED
@@ -308,9 +329,65 @@ static json_object *new_event(const struct event *event)
     return object;
 }
 
+static json_object *new_burst(const struct burst *burst)
+{
+    json_object *object = must_have(json_object_new_object());
+    put(object, "device", new_text(burst->device));
+    put(object, "dir", new_text(stat_dir_name(burst->dir)));
+    put_if_label(object, "queue", burst->queue);
+    put(object, "time", new_time(burst->wall));
+    put(object, "duration", new_seconds((double)burst->duration));
+    put(object, "packets", new_integer(burst->packets));
+    put(object, "bytes", burst->flags & BURST_HAS_BYTES ? new_integer(burst->bytes) : NULL);
+    put(object, "peak", new_decimal(burst->peak));
+    put(object, "drops", burst->flags & BURST_HAS_DROPS ? new_integer(burst->drops) : NULL);
+    put_if_true(object, "drops_lower_bound", burst->flags & BURST_DROPS_MAY_LAG);
+    return object;
+}
+
+static void append_bursts(struct buffer *out, struct report_bursts bursts)
+{
+    buffer_puts(out, ",\"bursts\":[");
+    for (size_t i = 0; i < bursts.count; i++)
+        append_element(out, new_burst(&bursts.list[i].burst));
+    buffer_puts(out, bursts.is_whole ? "]" : "],\"bursts_left_out\":true");
+}
+
+static json_object *new_sampling(const struct sampling *sampling)
+{
+    json_object *object = must_have(json_object_new_object());
+    put(object, "taken", new_integer(sampling->taken));
+    put(object, "missed", new_integer(sampling->missed));
+    if (sampling->period)
+        put(object, "period", new_seconds((double)sampling->period));
+    return object;
+}
+
+static json_object *new_span(const struct timed_span *span)
+{
+    json_object *object = must_have(json_object_new_object());
+    put(object, "span", new_text(span->path));
+    put(object, "count", new_integer(span->count.value.count));
+    put(object, "mean", new_seconds(span_mean(span)));
+    put(object, "max", new_seconds((double)row_measure(&span->longest, MEASURE_VALUE)));
+    return object;
+}
+
+static void append_profile(struct buffer *out, const struct viewpoint *from)
+{
+    const struct own_cost cost = own_cost_of(from);
+    struct timed_spans spans = spans_of(from, &from->monitor->own_cost);
+    buffer_puts(out, ",\"profile\":{\"cpu\":");
+    append_value(out, new_decimal(cost.core_share));
+    buffer_printf(out, ",\"max_rss\":%.0f,\"spans\":[", fmax(cost.most_bytes, 0));
+    for (size_t i = 0; i < spans.count; i++)
+        append_element(out, new_span(&spans.list[i]));
+    buffer_puts(out, "]}");
+    free(spans.list);
+}
+
 static void write_json(struct buffer *out, const struct report *report, struct stream_state *state)
 {
-    (void)state;
     const struct monitor *monitor = report->from.monitor;
     double elapsed = monitor_elapsed(monitor, report->from.mark);
     buffer_printf(out, "{\"version\":%d,\"time\":", REPORT_VERSION);
@@ -339,9 +416,13 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     for (size_t i = 0; i < report->events->count; i++)
         append_element(out, new_event(&report->events->events[i]));
     append_findings(out, report);
-    buffer_printf(out, "],\"sampling\":{\"taken\":%llu,\"missed\":%llu}}\n",
-                  (unsigned long long)monitor->sampling.taken,
-                  (unsigned long long)monitor->sampling.missed);
+    buffer_puts(out, "]");
+    append_bursts(out, report_take_bursts(report, state));
+    if (monitor->own_cost.track_count)
+        append_profile(out, &report->from);
+    buffer_puts(out, ",\"sampling\":");
+    append_value(out, new_sampling(&monitor->sampling));
+    buffer_puts(out, "}\n");
 }
 
 static int resume_json(struct stream_state *state, const char *first_line, struct error *error)

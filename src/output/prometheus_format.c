@@ -168,7 +168,8 @@ static void write_losses(struct writer *writer)
 
 static void write_rates(struct writer *writer, const struct row *packets)
 {
-    const struct histogram *rates = track_rates(packets->track, 0, packets->index);
+    const struct histogram sampled = track_rates(packets->track, 0, packets->index);
+    const struct histogram *rates = &sampled;
     struct metric_bucket buckets[RATE_BUCKETS] = {{0, rates->lowest}};
     for (size_t i = 1; i < RATE_BUCKETS; i++)
         buckets[i].high = i + 1 < RATE_BUCKETS ? UINT64_C(4) << 2 * i : UINT64_MAX;

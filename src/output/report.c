@@ -47,6 +47,18 @@ const struct report_format *report_format_of_file(const char *path, struct error
     return found;
 }
 
+struct report_bursts report_take_bursts(const struct report *report, struct stream_state *state)
+{
+    const struct monitor *monitor = report->from.monitor;
+    const struct burst_list *bursts = &monitor->bursts;
+    int64_t since =
+        state->has_reports ? state->reported_until : monitor->marks[report->from.mark].time;
+    size_t first = burst_list_after(bursts, since);
+    state->reported_until = monitor->time;
+    return (struct report_bursts){first < bursts->count ? &bursts->list[first] : NULL,
+                                  bursts->count - first, burst_list_is_whole(bursts, since)};
+}
+
 struct short_text report_figure(const struct row *row, enum row_measure measure)
 {
     if (isnan(row_measure(row, measure)))

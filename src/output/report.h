@@ -26,6 +26,7 @@ enum { MAX_CSV_COLUMNS = 32 };
 /* What a format remembers of the file or stream that it writes to. All zeros is a new one. */
 struct stream_state {
     bool has_reports;
+    int64_t reported_until; /* the time of the frame that the latest was of */
     uint8_t csv_columns[MAX_CSV_COLUMNS];
     size_t csv_column_count; /* 0 until there is a header of stats */
     bool csv_holds_tree;
@@ -56,6 +57,15 @@ const struct report_format *report_format_at(size_t index);
 /* Both give NULL, and an error that lists the choices, if there is no such format. */
 const struct report_format *report_format_named(const char *name, struct error *error);
 const struct report_format *report_format_of_file(const char *path, struct error *error);
+
+/* The bursts for this report: those since the stream's previous one, or else since the baseline. */
+struct report_bursts {
+    const struct kept_burst *list;
+    size_t count;
+    bool is_whole; /* otherwise there were too many to keep */
+};
+
+struct report_bursts report_take_bursts(const struct report *report, struct stream_state *state);
 
 /* A figure as all formats spell it: an exact integer or a plain decimal. Empty if absent. */
 struct short_text report_figure(const struct row *row, enum row_measure measure);

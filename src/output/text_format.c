@@ -9,12 +9,27 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-enum column { DEVICE, SOURCE, NAME, VALUE, DELTA, RATE, PEAK, WIRE, MEANING, COLUMNS };
+enum column {
+    DEVICE,
+    SOURCE,
+    NAME,
+    VALUE,
+    DELTA,
+    RATE,
+    PEAK,
+    P50,
+    P99,
+    P999,
+    WIRE,
+    MEANING,
+    COLUMNS
+};
 
 static const struct text_column columns[] = {
     [DEVICE] = {"DEVICE", false}, [SOURCE] = {"SOURCE", false},  [NAME] = {"NAME", false},
     [VALUE] = {"VALUE", true},    [DELTA] = {"DELTA", true},     [RATE] = {"RATE/s", true},
-    [PEAK] = {"PEAK", true},      [WIRE] = {"WIRE-bit/s", true}, [MEANING] = {"MEANING", false},
+    [PEAK] = {"PEAK", true},      [P50] = {"P50", true},         [P99] = {"P99", true},
+    [P999] = {"P99.9", true},     [WIRE] = {"WIRE-bit/s", true}, [MEANING] = {"MEANING", false},
 };
 
 /* After the first two, five for each direction. */
@@ -63,6 +78,10 @@ static void append_cell(struct buffer *out, const void *context, size_t at, size
         row_append_label(out, row);
     } else if (column == MEANING) {
         row_append_meaning(out, row);
+    } else if (column >= P50 && column <= P999) {
+        double rate = row_percentile(&report->from, row, column - P50);
+        buffer_printf(out, "%s%s", rate > 0 ? "~" : "",
+                      rate >= 1 ? format_si(rate, NULL).text : rate_text(rate).text);
     } else if (column == WIRE) {
         struct wire_figure wire = row_wire_rate(&report->from, row);
         buffer_printf(out, "%s%s", wire.estimate ? "~" : "", rate_text(wire.bits_per_second).text);
@@ -83,6 +102,8 @@ static void write_stats(struct buffer *out, const struct report *report)
     /* A listing is one reading, from which nothing can have grown. */
     uint32_t omitted =
         report->with_meanings ? 1U << DELTA | 1U << RATE | 1U << PEAK : 1U << MEANING;
+    if (report->with_meanings || !report->from.monitor->sampling.period)
+        omitted |= 1U << P50 | 1U << P99 | 1U << P999;
     const struct text_table table = {
         .columns = columns,
         .column_count = COLUMNS,
@@ -180,13 +201,20 @@ static void write_sources(struct buffer *out, const struct report *report,
 static void write_lag(struct buffer *out, const struct rows *rows)
 {
     const struct row *slowest = NULL;
-    for (size_t i = 0; i < rows->count; i++)
-        if (rows->list[i].value.step_ms > (slowest ? slowest->value.step_ms : 0))
-            slowest = &rows->list[i];
+    const struct row *doubtful = NULL;
+    for (const struct row *row = rows->list; row && row < rows->list + rows->count; row++) {
+        if (row->value.step_ms > (slowest ? slowest->value.step_ms : 0))
+            slowest = row;
+        if (!doubtful && (row->value.flags & STAT_AMBIGUOUS))
+            doubtful = row;
+    }
     if (slowest)
         write_remark(out,
                      "counters such as %s %s move only every %.2g s, so deltas may lag that much",
                      slowest->subject->label, slowest->decl->name, slowest->value.step_ms / 1e3);
+    if (doubtful)
+        write_remark(out, "ambiguous: the steps of %s %s may be slow refreshes or short bursts",
+                     doubtful->subject->label, doubtful->decl->name);
 }
 
 static void write_finding(struct buffer *out, const struct report *report,
@@ -228,6 +256,36 @@ static struct short_text stamp(int64_t wall)
     return format_short("%s%s", format_utc(wall).text, wall == NO_WALL_TIME ? "" : "  ");
 }
 
+static void write_burst(struct buffer *out, const struct burst *burst)
+{
+    const char *dir = stat_dir_name(burst->dir);
+    struct short_text queue = {0};
+    struct short_text drops = {0};
+    if (burst->queue != STAT_NONE)
+        queue = format_short(" queue %d", burst->queue);
+    if (burst->flags & BURST_HAS_DROPS)
+        drops = format_short(", %s%" PRIu64 " dropped",
+                             burst->flags & BURST_DROPS_MAY_LAG ? ">=" : "", burst->drops);
+    write_remark(out, "%s%s%s%s%s: burst of %" PRIu64 " packets in %s, peak %s%s",
+                 stamp(burst->wall).text, burst->device, dir ? " " : "", dir ? dir : "", queue.text,
+                 burst->packets, format_brief_time((double)burst->duration).text,
+                 format_si(burst->peak, "pps").text, drops.text);
+}
+
+static void write_samples(struct buffer *out, const struct report *report,
+                          struct stream_state *state)
+{
+    const struct sampling *sampling = &report->from.monitor->sampling;
+    const struct report_bursts bursts = report_take_bursts(report, state);
+    if (sampling->period && !report->with_meanings)
+        write_remark(out, "sampled every %s: %" PRIu64 " taken, %" PRIu64 " missed",
+                     format_duration(sampling->period).text, sampling->taken, sampling->missed);
+    if (!bursts.is_whole)
+        write_remark(out, "there were too many bursts to keep the earlier ones");
+    for (size_t i = 0; i < bursts.count; i++)
+        write_burst(out, &bursts.list[i].burst);
+}
+
 static void write_text(struct buffer *out, const struct report *report, struct stream_state *state)
 {
     const struct monitor *monitor = report->from.monitor;
@@ -240,6 +298,7 @@ static void write_text(struct buffer *out, const struct report *report, struct s
                  report->namespace_name[0] ? "  netns " : "", report->namespace_name);
     (report->tree ? write_tree : write_stats)(out, report);
     write_lag(out, report->rows);
+    write_samples(out, report, state);
     for (size_t i = 0; i < monitor->subject_count; i++)
         write_sources(out, report, &monitor->subjects[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {

@@ -140,7 +140,7 @@ static struct player *player_for(struct replay *replay, const struct dump *dump)
     text_copy(player->device.name, sizeof player->device.name, player->found->name);
     if (strcmp(player->found->details.driver, "veth") == 0)
         text_copy(player->device.kind, sizeof player->device.kind, "veth");
-    player->feed = feed_new(&saved_source, player->device.id);
+    player->feed = feed_new(&saved_source, 0, &player->device);
     if (replay->devices.count > 1 && (!player->found->is_named || player->found->dump_count == 1))
         event_add(&replay->events, EVENT_REPLAY, player->device.name,
                   "the dumps from %.120s:%zu on are taken to be of an interface of their own",
@@ -172,18 +172,20 @@ static void hint_at_mixing(struct player *player, struct event_list *events, siz
 static void play(struct replay *replay, struct player *player, struct frame *frame)
 {
     const struct round round = {.is_untimed = frame->is_untimed || replay->next_sample == 0};
-    struct stat_layout *recent = NULL;
+    struct feed_reader reader = {.shared = player};
     size_t old_events = frame->events.count;
-    feed_read(player->feed, player, &player->device, &recent);
-    stat_layout_unref(recent);
-    feed_absorb(player->feed, &round, &frame->events);
+    feed_read(player->feed, &reader, &player->device);
+    feed_absorb(player->feed, &reader, &round, (struct feed_news){&frame->events, NULL});
+    feed_reader_free(&reader);
     if (is_cut(player) && player->dump->sample == replay->next_sample)
         event_add(&frame->events, EVENT_REPLAY, player->device.name,
                   "%.150s seems cut short, so its last value is not used",
                   player->dump->place.file);
     hint_at_mixing(player, &frame->events, old_events);
-    struct frame_entry entry = feed_publish(player->feed, &player->device, &frame->events);
-    if (player->dump->sample != replay->next_sample)
+    bool is_held = player->dump->sample != replay->next_sample;
+    struct frame_entry entry = (is_held ? feed_publish_own : feed_publish)(
+        player->feed, &player->device, "", &frame->events);
+    if (is_held)
         hold(entry.block, player->dump);
     frame_add(frame, entry);
 }

@@ -12,14 +12,19 @@
 
 enum { DESCRIBE_TRIES = 4 };
 
-struct feed *feed_new(const struct source *source, uint32_t device_id)
+/* At longer periods only a threshold can tell a burst from a change of level. */
+#define LONGEST_BURST_PERIOD (500 * MILLISECOND)
+
+struct feed *feed_new(const struct source *source, uint32_t source_order,
+                      const struct device *device)
 {
     struct feed *feed = xcalloc(1, sizeof *feed);
-    feed->source = source;
-    feed->device_id = device_id;
+    feed->device_id = device ? device->id : NO_DEVICE;
+    feed->source_order = source_order;
+    feed->in_software = !device || device_counts_in_software(device);
+    feed->meter = must_have(stat_meter_new());
     feed->probe.source = source;
     feed->probe.state = xcalloc(1, source->state_size);
-    feed->meter = must_have(stat_meter_new());
     feed->answered_at = clock_monotonic();
     return feed;
 }
@@ -29,10 +34,19 @@ void feed_free(struct feed *feed)
     stat_layout_unref(feed->layout);
     stat_layout_unref(feed->metered);
     stat_meter_free(feed->meter);
+    burst_watch_free(feed->burst_watch);
+    block_unref(feed->block);
+    block_unref(feed->spare);
     free(feed->probe.state);
-    free(feed->readings);
     buffer_free(&feed->properties);
     free(feed);
+}
+
+void feed_reader_free(struct feed_reader *reader)
+{
+    stat_layout_unref(reader->recent);
+    free(reader->readings);
+    *reader = (struct feed_reader){0};
 }
 
 static void replace_layout(struct stat_layout **held, struct stat_layout *layout)
@@ -42,47 +56,53 @@ static void replace_layout(struct stat_layout **held, struct stat_layout *layout
     *held = layout;
 }
 
-static enum source_status describe(struct feed *feed, struct stat_layout **recent)
+static enum source_status describe(struct feed *feed, struct feed_reader *reader)
 {
     struct stat_layout *layout = must_have(stat_layout_new());
     feed->probe.described = feed->layout;
-    enum source_status status = feed->source->describe(&feed->probe, layout);
+    span_begin(reader->timer, "describe");
+    enum source_status status = feed->probe.source->describe(&feed->probe, layout);
+    span_end(reader->timer);
     if (status == SOURCE_OK && !stat_layout_equal(layout, feed->layout)) {
-        if (!stat_layout_equal(layout, *recent))
-            replace_layout(recent, layout);
-        replace_layout(&feed->layout, *recent);
-        free(feed->readings);
-        feed->readings = xcalloc(layout->count, sizeof *feed->readings);
+        if (!stat_layout_equal(layout, reader->recent))
+            replace_layout(&reader->recent, layout);
+        replace_layout(&feed->layout, reader->recent);
     }
     stat_layout_unref(layout);
     return status;
 }
 
-static enum source_status sample(struct feed *feed)
+static enum source_status sample(struct feed *feed, struct feed_reader *reader)
 {
     struct probe *probe = &feed->probe;
     size_t count = feed->layout ? feed->layout->count : 0;
+    if (count > reader->capacity) {
+        free(reader->readings);
+        reader->readings = xcalloc(count, sizeof *reader->readings);
+        reader->capacity = count;
+    }
     if (count)
-        memset(feed->readings, 0, count * sizeof *feed->readings);
+        memset(reader->readings, 0, count * sizeof *reader->readings);
     probe->message[0] = '\0';
     probe->window = (struct read_window){0};
+    span_begin(reader->timer, "read");
     int64_t begun = clock_monotonic();
-    enum source_status status = feed->source->sample(probe, feed->readings, count);
+    enum source_status status = probe->source->sample(probe, reader->readings, count);
     if (probe->window.ended == 0)
         probe->window = (struct read_window){begun, clock_monotonic()};
+    span_end(reader->timer);
     return status;
 }
 
-void feed_read(struct feed *feed, void *shared, const struct device *device,
-               struct stat_layout **recent)
+void feed_read(struct feed *feed, struct feed_reader *reader, const struct device *device)
 {
-    feed->probe.shared = shared;
+    feed->probe.shared = reader->shared;
     feed->probe.device = device;
-    enum source_status status = sample(feed);
+    enum source_status status = sample(feed, reader);
     for (int try = 0; status == SOURCE_CHANGED && try < DESCRIBE_TRIES; try++) {
-        status = describe(feed, recent);
+        status = describe(feed, reader);
         if (status == SOURCE_OK)
-            status = sample(feed);
+            status = sample(feed, reader);
     }
     if (status == SOURCE_CHANGED)
         status = probe_say(&feed->probe, SOURCE_FAILED, "its list of counters keeps changing");
@@ -110,8 +130,10 @@ static void absorb_details(struct feed *feed, struct event_list *events)
     if (feed->has_details && (was->rx_queues != is->rx_queues || was->tx_queues != is->tx_queues))
         event_add(events, EVENT_LINK, device, "channels are now %u rx, %u tx", is->rx_queues,
                   is->tx_queues);
+    feed->has_news |= !feed->has_details || !device_details_equal(was, is);
     feed->details = *is;
     feed->has_details = true;
+    feed->probe.has_details = false;
 }
 
 /* Rows that are listed from their first use, such as ICMP types, are no news. */
@@ -129,25 +151,56 @@ static void absorb_layout(struct feed *feed, struct event_list *events)
     if (old && (old->count == feed->layout->count ||
                 count_listed_always(old) != count_listed_always(feed->layout)))
         event_add(events, EVENT_LAYOUT, name_of(feed->probe.device),
-                  "%s now lists %zu stats; it listed %zu", feed->source->name, feed->layout->count,
-                  old->count);
+                  "%s now lists %zu stats; it listed %zu", feed->probe.source->name,
+                  feed->layout->count, old->count);
     must_succeed(stat_meter_set_layout(feed->meter, feed->layout));
     replace_layout(&feed->metered, feed->layout);
+    burst_watch_free(feed->burst_watch);
+    feed->burst_watch = NULL;
 }
 
-static void absorb_readings(struct feed *feed, const struct round *round, struct event_list *events)
+static int64_t period_of(const struct round *round)
+{
+    return round->period ? round->period : round->interval;
+}
+
+static void watch_for_bursts(struct feed *feed, const struct round *round,
+                             struct burst_queue *ended)
+{
+    const struct probe *probe = &feed->probe;
+    if (!round->finds_bursts || !probe->device ||
+        (period_of(round) > LONGEST_BURST_PERIOD && round->burst_threshold == 0)) {
+        burst_watch_free(feed->burst_watch);
+        feed->burst_watch = NULL;
+        return;
+    }
+    if (!feed->burst_watch)
+        feed->burst_watch = burst_watch_new(probe->source, probe->device, feed->metered,
+                                            feed->meter, feed->window.ended);
+    else
+        burst_watch_take(feed->burst_watch, feed->meter, feed->window.ended, round->burst_threshold,
+                         ended);
+    if (round->is_last)
+        burst_watch_finish(feed->burst_watch, feed->meter, ended);
+}
+
+static void absorb_readings(struct feed *feed, const struct stat_reading *readings,
+                            const struct round *round, struct event_list *events)
 {
     const struct device *device = feed->probe.device;
     struct meter_context context = {.window = feed->probe.window,
-                                    .period = round->interval,
+                                    .period = period_of(round),
+                                    .interval = round->interval,
+                                    .stated_bits_s = round->stated_speed_mbit * 1e6,
                                     .cut = round->cut,
                                     .is_untimed = round->is_untimed};
     if (device) {
-        bool in_software = device_counts_in_software(device);
         context.restarted = device->restarts != feed->restarts;
-        context.born = device->born && (in_software || feed->source->starts_with_device);
-        context.may_lag = !in_software && !feed->source->counted_by_host;
-        context.link_bits_s = feed->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
+        context.born =
+            device->born && (feed->in_software || feed->probe.source->starts_with_device);
+        context.may_lag = !feed->in_software && !feed->probe.source->counted_by_host;
+        context.link_bits_s =
+            feed->probe.source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
         feed->restarts = device->restarts;
     }
     context.restarted |= feed->probe.restarted;
@@ -159,13 +212,13 @@ static void absorb_readings(struct feed *feed, const struct round *round, struct
     feed->probe.restarted = feed->probe.may_be_short = false;
     feed->probe.rebirth = NOT_REBORN;
     struct meter_breaks breaks;
-    must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &breaks));
+    must_succeed(stat_meter_read(feed->meter, readings, &context, &breaks));
     feed->window = feed->probe.window;
     if (breaks.count == 0)
         return;
     event_add(events, EVENT_RESET, name_of(device),
               "%s %s jumped from %" PRIu64 " to %" PRIu64 "%s; what was counted before is kept",
-              feed->source->name, breaks.name, breaks.from, breaks.to,
+              feed->probe.source->name, breaks.name, breaks.from, breaks.to,
               breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
 }
 
@@ -176,26 +229,61 @@ static void copy_buffer(struct buffer *to, const struct buffer *from)
         buffer_append(to, from->data, from->length);
 }
 
-void feed_absorb(struct feed *feed, const struct round *round, struct event_list *events)
+static bool is_same_buffer(const struct buffer *a, const struct buffer *b)
+{
+    return a->length == b->length && (!a->length || memcmp(a->data, b->data, a->length) == 0);
+}
+
+static void absorb_remarks(struct feed *feed, struct event_list *events)
+{
+    struct probe *probe = &feed->probe;
+    if ((probe->message[0] || feed->has_message) && strcmp(feed->message, probe->message) != 0) {
+        memcpy(feed->message, probe->message, sizeof feed->message);
+        feed->has_message = probe->message[0];
+        feed->has_news = true;
+    }
+    if (probe->properties && !is_same_buffer(&feed->properties, probe->properties)) {
+        copy_buffer(&feed->properties, probe->properties);
+        feed->has_news = true;
+    }
+    probe->properties = NULL;
+    if (probe->has_details)
+        absorb_details(feed, events);
+}
+
+static enum source_state state_of(const struct feed *feed)
+{
+    if (feed->status != SOURCE_OK)
+        return feed->status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
+    return feed->layout->count || feed->probe.source->survey ? STATE_OK : STATE_UNSUPPORTED;
+}
+
+void feed_absorb(struct feed *feed, const struct feed_reader *reader, const struct round *round,
+                 struct feed_news news)
+{
+    enum source_state state = state_of(feed);
+    feed->has_news |= state != feed->state;
+    feed->state = state;
+    feed->answered = true;
+    feed->answered_at = feed->probe.window.ended;
+    feed->gone = feed->status == SOURCE_GONE;
+    absorb_remarks(feed, news.events);
+    /* An empty reading is still metered, so that what appears later can count from zero. */
+    if (feed->status != SOURCE_OK)
+        return;
+    span_begin(reader->timer, "count");
+    if (feed->layout != feed->metered)
+        absorb_layout(feed, news.events);
+    absorb_readings(feed, reader->readings, round, news.events);
+    watch_for_bursts(feed, round, news.bursts);
+    span_end(reader->timer);
+}
+
+void feed_hold(struct feed *feed)
 {
     feed->answered = true;
-    feed->answered_at = clock_monotonic();
-    feed->gone = feed->status == SOURCE_GONE;
-    text_copy(feed->message, sizeof feed->message, feed->probe.message);
-    if (feed->probe.properties)
-        copy_buffer(&feed->properties, feed->probe.properties);
-    feed->probe.properties = NULL;
-    if (feed->probe.has_details)
-        absorb_details(feed, events);
-    if (feed->status != SOURCE_OK) {
-        feed->state = feed->status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
-        return;
-    }
-    /* An empty reading is still metered, so that what appears later can count from zero. */
-    feed->state = feed->layout->count || feed->source->survey ? STATE_OK : STATE_UNSUPPORTED;
-    if (feed->layout != feed->metered)
-        absorb_layout(feed, events);
-    absorb_readings(feed, round, events);
+    if (feed->state == STATE_OK)
+        stat_meter_hold(feed->meter);
 }
 
 static void announce_state(struct feed *feed, const struct block *block,
@@ -217,27 +305,70 @@ static void announce_state(struct feed *feed, const struct block *block,
     feed->published_state = block->state;
 }
 
-struct frame_entry feed_publish(struct feed *feed, const struct device *device,
-                                struct event_list *events)
+static struct block *block_to_fill(struct feed *feed)
 {
-    struct block *block = block_new();
-    block->device_id = feed->device_id;
-    block->source = feed->source->name;
-    block->scope = feed->source->scope;
-    if (feed->answered || feed->state != STATE_OK) {
-        block->state = feed->state;
-        text_copy(block->message, sizeof block->message, feed->message);
-    } else {
-        block->state = STATE_STALE;
+    struct block *block = feed->spare;
+    if (!block || atomic_load(&block->references) > 1) {
+        block_unref(block);
+        block = block_new();
+        block->device_id = feed->device_id;
+        block->source_order = feed->source_order;
+        block->source = feed->probe.source->name;
+        block->scope = feed->probe.source->scope;
+    }
+    feed->spare = feed->block;
+    return feed->block = block;
+}
+
+static void write_message(const struct feed *feed, struct block *block, const char *caveat)
+{
+    if (block->state == STATE_STALE)
         snprintf(block->message, sizeof block->message, "no answer for %.1f s; still waiting",
                  clock_seconds(clock_monotonic() - feed->answered_at));
-    }
+    else if (block->state == STATE_OK && caveat[0])
+        snprintf(block->message, sizeof block->message, "%.64s%s%.93s", caveat,
+                 feed->has_message ? "; " : "", feed->message);
+    else
+        memcpy(block->message, feed->message, sizeof block->message);
+}
+
+static void fill_block(struct feed *feed, const char *caveat)
+{
+    struct block *block = block_to_fill(feed);
+    block->state = feed->answered || feed->state != STATE_OK ? feed->state : STATE_STALE;
+    write_message(feed, block, caveat);
+    if (feed->has_details && !block->details)
+        block->details = xcalloc(1, sizeof *block->details);
     if (feed->has_details)
-        block->details = xmemdup(&feed->details, sizeof feed->details);
+        *block->details = feed->details;
     copy_buffer(&block->properties, &feed->properties);
     if (feed->metered)
-        block->set = must_have(stat_meter_take(feed->meter));
-    feed->answered = false;
-    announce_state(feed, block, device, events);
-    return (struct frame_entry){.block = block, .window = feed->window};
+        must_succeed(stat_meter_take(feed->meter, &block->set));
+}
+
+struct frame_entry feed_publish(struct feed *feed, const struct device *device, const char *caveat,
+                                struct event_list *events)
+{
+    struct frame_entry entry = {.window = feed->window};
+    bool is_still = feed->metered ? stat_meter_take_rest(feed->meter, &entry.idle_samples)
+                                  : feed->state != STATE_OK;
+    if (is_still && feed->block_is_still && !feed->has_news) {
+        stat_meter_pass(feed->meter);
+    } else {
+        fill_block(feed, caveat);
+        announce_state(feed, feed->block, device, events);
+    }
+    feed->block_is_still = is_still;
+    feed->answered = feed->has_news = false;
+    entry.block = block_ref(feed->block);
+    return entry;
+}
+
+struct frame_entry feed_publish_own(struct feed *feed, const struct device *device,
+                                    const char *caveat, struct event_list *events)
+{
+    feed->block_is_still = false;
+    struct frame_entry entry = feed_publish(feed, device, caveat, events);
+    feed->block_is_still = false;
+    return entry;
 }

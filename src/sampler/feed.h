@@ -2,56 +2,97 @@
 #ifndef SAMPLER_FEED_H
 #define SAMPLER_FEED_H
 
-#include "sources/source.h"
+#include "sampler/burst_watch.h"
+#include "sampler/profile.h"
 
-/* What is asked of every source in one round of readings. */
+enum { CACHE_LINE = 64 };
+
+/* What is asked of a source in one round of readings. */
 struct round {
     struct device_list *devices;
     int64_t interval;
-    bool cut; /* a mark or the end falls here */
+    int64_t period; /* how often this source is read; 0 for once an interval */
+    bool cut;       /* a mark or the end falls here */
+    bool is_last;
     bool is_untimed;
+    bool finds_bursts;
+    double burst_threshold;
+    uint32_t stated_speed_mbit;
 };
 
+/* What the feeds that one thread reads in turn have in common. All zeros is the start. */
+struct feed_reader {
+    void *shared;                /* the source's */
+    struct nicstat_shard *timer; /* or NULL */
+    struct stat_layout *recent; /* described last, and shared by any feed that describes the same */
+    struct stat_reading *readings;
+    size_t capacity;
+};
+
+/* Where feeds leave what they have to tell. */
+struct feed_news {
+    struct event_list *events;
+    struct burst_queue *bursts; /* NULL unless a round finds them */
+};
+
+/* What an idle feed needs comes first, as a thousand of them are read with cold caches. */
 struct feed {
     struct feed *next;
-    const struct source *source;
-    uint32_t device_id;
-
-    /* For the reading thread alone. */
-    struct probe probe;
-    struct stat_layout *layout;
-    struct stat_reading *readings;
-    enum source_status status;
-    uint32_t restarts;
+    uint32_t device_id, source_order;
 
     /* Under the worker's lock. */
     struct stat_meter *meter;
     struct stat_layout *metered; /* the layout that the meter was given last */
-    struct device_details details;
-    bool has_details;
-    struct buffer properties;
-    bool answered; /* since the previous block */
-    bool gone;
-    bool ever_published;
-    enum source_state state, published_state;
-    char message[SOURCE_MESSAGE_SIZE];
+    struct burst_watch *burst_watch;
+    struct block *block; /* published last */
     struct read_window window;
     int64_t answered_at;
+    enum source_state state;
+    bool answered;       /* since the previous block */
+    bool has_news;       /* of state, message, details or properties, since then */
+    bool block_is_still; /* it tells of no change, and may be published again */
+    bool has_message, gone, in_software;
+    uint32_t restarts;
+
+    /* For the reading thread alone. */
+    enum source_status status;
+    struct stat_layout *layout;
+    struct probe probe;
+
+    /* Under the worker's lock. */
+    struct block *spare; /* published before, and filled again once nobody holds it */
+    struct device_details details;
+    struct buffer properties;
+    char message[SOURCE_MESSAGE_SIZE];
+    enum source_state published_state;
+    bool has_details, ever_published;
 };
 
-struct feed *feed_new(const struct source *source, uint32_t device_id);
+/* `device` is NULL for the namespace or the host. */
+struct feed *feed_new(const struct source *source, uint32_t source_order,
+                      const struct device *device);
 void feed_free(struct feed *feed);
+void feed_reader_free(struct feed_reader *reader);
 
-/*
- * Calls the source, which may block, so no lock may be held. If it describes the same stats as
- * `*recent`, that layout is shared; otherwise it becomes `*recent`.
- */
-void feed_read(struct feed *feed, void *shared, const struct device *device,
-               struct stat_layout **recent);
-/* Takes in what feed_read() got. */
-void feed_absorb(struct feed *feed, const struct round *round, struct event_list *events);
-/* Ends the feed's interval. */
-struct frame_entry feed_publish(struct feed *feed, const struct device *device,
+static inline void feed_prefetch(const struct feed *feed)
+{
+    for (size_t at = 0; feed && at <= offsetof(struct feed, probe.message); at += CACHE_LINE)
+        __builtin_prefetch((const char *)feed + at);
+}
+
+/* Calls the source, which may block, so no lock may be held. */
+void feed_read(struct feed *feed, struct feed_reader *reader, const struct device *device);
+/* Takes in what feed_read() has just got. */
+void feed_absorb(struct feed *feed, const struct feed_reader *reader, const struct round *round,
+                 struct feed_news news);
+/* Lets its last reading stand for this interval. */
+void feed_hold(struct feed *feed);
+/* Ends the feed's interval. `caveat` goes before the source's own message, and may be empty. */
+struct frame_entry feed_publish(struct feed *feed, const struct device *device, const char *caveat,
                                 struct event_list *events);
+
+/* The same, with a block that is in no other frame, so that the caller may still alter it. */
+struct frame_entry feed_publish_own(struct feed *feed, const struct device *device,
+                                    const char *caveat, struct event_list *events);
 
 #endif

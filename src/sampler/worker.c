@@ -1,35 +1,58 @@
 #include "sampler/worker.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
+#include "sampler/pace.h"
+#include "sampler/schedule.h"
 #include "sources/roster.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/format.h"
 #include "util/thread.h"
 
+/* The kernel may wake a thread this late to save power, which is half of the shortest period. */
+#define USUAL_TIMER_SLACK (50 * MICROSECOND)
+
+enum { PERIOD_PER_SLACK = 20 };
+
 struct worker {
-    const struct source *source;
-    uint32_t order;
-    struct source_paths paths;
+    struct worker_config config;
     pthread_t thread;
-    void *shared;
     struct roster *roster; /* if the source finds its own devices */
+    struct feed_reader reader;
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
-    pthread_cond_t changed;
+    pthread_cond_t woken, done;
     /* In order of device id. worker_request() appends, and only the worker's thread removes those
      * that it may have reached. */
     struct feed *feeds;
     uint32_t last_device_id, last_reached_id;
     struct round wanted;       /* its devices are NULL when nothing is wanted */
+    struct round standing;     /* asked for last, and repeated by the fast samples */
     struct device_list *found; /* by its latest survey */
     struct event_list events;
-    bool busy, stopping;
+    struct burst_queue bursts;
+
+    int64_t wanted_period; /* of fast samples; 0 for none */
+    double burst_threshold;
+    struct schedule samples;
+    struct pace pace;
+    char caveat[SOURCE_MESSAGE_SIZE]; /* of the pace */
+    int64_t began_reading;
+    bool is_reading, is_on_request, is_holding, stopping;
 };
+
+static bool has_new_devices(const struct worker *worker, const struct device_list *devices)
+{
+    return devices->count && devices->devices[devices->count - 1].id > worker->last_device_id;
+}
 
 static void add_feeds(struct worker *worker, const struct device_list *devices)
 {
-    if (devices->count == 0 || devices->devices[devices->count - 1].id <= worker->last_device_id)
+    if (!has_new_devices(worker, devices))
         return;
     struct feed **end = &worker->feeds;
     while (*end) {
@@ -47,19 +70,33 @@ static void add_feeds(struct worker *worker, const struct device_list *devices)
         if (devices->devices[i].id <= worker->last_device_id)
             continue;
         worker->last_device_id = devices->devices[i].id;
-        *end = feed_new(worker->source, worker->last_device_id);
+        *end = feed_new(worker->config.source, worker->config.order, &devices->devices[i]);
         end = &(*end)->next;
     }
 }
 
-/* Returns a reference to the devices. */
+/* Feeds and devices are both in order of id, so `*at` only moves on. */
+static const struct device *device_of(const struct feed *feed, const struct device_list *devices,
+                                      size_t *at)
+{
+    if (feed->device_id == NO_DEVICE)
+        return NULL;
+    while (*at < devices->count && devices->devices[*at].id < feed->device_id)
+        ++*at;
+    bool is_there = *at < devices->count && devices->devices[*at].id == feed->device_id;
+    return is_there ? &devices->devices[*at] : NULL;
+}
+
+/* The devices last until the next survey. */
 static struct device_list *survey(struct worker *worker)
 {
-    worker->source->survey(worker->shared, worker->roster);
+    span_begin(worker->reader.timer, "survey");
+    worker->config.source->survey(worker->reader.shared, worker->roster);
     struct device_list *found = roster_end_survey(worker->roster);
+    span_end(worker->reader.timer);
     pthread_mutex_lock(&worker->lock);
     device_list_unref(worker->found);
-    worker->found = device_list_ref(found);
+    worker->found = found;
     add_feeds(worker, found);
     worker->last_reached_id = worker->last_device_id;
     event_list_take(&worker->events, roster_events(worker->roster));
@@ -67,16 +104,21 @@ static struct device_list *survey(struct worker *worker)
     return found;
 }
 
-static void read_round(struct worker *worker, void *shared, const struct round *round)
+/* Returns with the lock held. */
+static void read_feeds(struct worker *worker, const struct round *round, bool is_on_request)
 {
-    struct stat_layout *recent = NULL;
-    if (worker->source->prepare)
-        worker->source->prepare(shared, round->devices);
-
+    struct feed_reader *reader = &worker->reader;
+    const struct device_list *devices = worker->roster ? survey(worker) : round->devices;
+    if (worker->config.source->prepare) {
+        span_begin(reader->timer, "prepare");
+        worker->config.source->prepare(reader->shared, devices);
+        span_end(reader->timer);
+    }
+    size_t at = 0;
     pthread_mutex_lock(&worker->lock);
     for (struct feed **link = &worker->feeds; *link && !worker->stopping;) {
         struct feed *feed = *link;
-        const struct device *device = device_list_find(round->devices, feed->device_id);
+        const struct device *device = device_of(feed, devices, &at);
         if (!device && feed->device_id != NO_DEVICE) {
             if (feed->device_id > worker->last_reached_id)
                 break; /* added for a later round */
@@ -84,47 +126,116 @@ static void read_round(struct worker *worker, void *shared, const struct round *
             feed_free(feed);
             continue;
         }
-        pthread_mutex_unlock(&worker->lock);
-        feed_read(feed, shared, device, &recent);
-        pthread_mutex_lock(&worker->lock);
-        feed_absorb(feed, round, &worker->events);
         link = &feed->next;
+        /* Until the list of links catches up, its index may be another's. */
+        if (feed->gone && !is_on_request)
+            continue;
+        feed_prefetch(feed->next);
+        pthread_mutex_unlock(&worker->lock);
+        feed_read(feed, reader, device);
+        pthread_mutex_lock(&worker->lock);
+        feed_absorb(feed, reader, round, (struct feed_news){&worker->events, &worker->bursts});
     }
+}
+
+static int64_t asked_period(const struct worker *worker)
+{
+    int64_t interval = worker->standing.interval;
+    return worker->wanted_period && worker->wanted_period < interval ? worker->wanted_period
+                                                                     : interval;
+}
+
+static void announce_pace(struct worker *worker)
+{
+    const struct pace *pace = &worker->pace;
+    const char *name = worker->config.source->name;
+    worker->caveat[0] = '\0';
+    if (pace->least_period) {
+        snprintf(worker->caveat, sizeof worker->caveat,
+                 "slowed to every %.16s, as a reading takes %.16s",
+                 format_duration(pace->least_period).text,
+                 format_brief_time((double)pace->cost).text);
+        event_add(&worker->events, EVENT_PACE, NULL, "%s is %s", name, worker->caveat);
+    } else {
+        event_add(&worker->events, EVENT_PACE, NULL, "%s is read every %s again", name,
+                  format_duration(asked_period(worker)).text);
+    }
+    for (struct feed *feed = worker->feeds; feed; feed = feed->next)
+        feed->has_news = true;
+}
+
+static void follow_period(struct worker *worker)
+{
+    int64_t period = pace_period(&worker->pace, asked_period(worker));
+    if (period >= worker->standing.interval)
+        period = 0;
+    if (period == worker->samples.period)
+        return;
+    worker->samples.period = period;
+    worker->samples.next = clock_monotonic() + period;
+    int64_t slack = period / PERIOD_PER_SLACK;
+    /* 0 brings back the usual. */
+    (void)prctl(PR_SET_TIMERSLACK, (unsigned long)(slack < USUAL_TIMER_SLACK ? slack : 0));
+}
+
+static void take_request(struct worker *worker)
+{
+    device_list_unref(worker->standing.devices);
+    worker->standing = worker->wanted;
+    worker->wanted = (struct round){0};
+    worker->last_reached_id = worker->last_device_id;
+}
+
+/* Called and returns with the lock held. */
+static void read_round(struct worker *worker, bool is_on_request, int64_t now)
+{
+    struct round round = worker->standing;
+    round.cut &= is_on_request;
+    round.period = pace_period(&worker->pace, asked_period(worker));
+    round.burst_threshold = worker->burst_threshold;
+    worker->is_reading = true;
+    worker->is_on_request = is_on_request;
+    worker->began_reading = now;
     pthread_mutex_unlock(&worker->lock);
-    stat_layout_unref(recent);
+
+    struct nicstat_shard *timer = profile_timer(worker->config.profile, PROFILE_SHARE);
+    worker->reader.timer = timer;
+    span_begin(timer, is_on_request ? TICK_SPAN : "sample");
+    span_begin(timer, worker->config.source->name);
+    read_feeds(worker, &round, is_on_request);
+    span_end(timer);
+    span_end(timer);
+
+    if (pace_take(&worker->pace, clock_monotonic() - now, asked_period(worker), round.interval))
+        announce_pace(worker);
+    worker->is_reading = worker->is_on_request = false;
+    pthread_cond_broadcast(&worker->done);
 }
 
 static void *work(void *argument)
 {
     struct worker *worker = argument;
+    const struct source *source = worker->config.source;
     if (!worker->roster)
-        worker->shared = worker->source->open(&worker->paths);
-    void *shared = worker->shared;
+        worker->reader.shared = source->open(&worker->config.paths);
     pthread_mutex_lock(&worker->lock);
     while (!worker->stopping) {
-        if (!worker->wanted.devices) {
-            pthread_cond_wait(&worker->changed, &worker->lock);
-            continue;
+        follow_period(worker);
+        int64_t now = clock_monotonic();
+        if (worker->wanted.devices) {
+            take_request(worker);
+            read_round(worker, true, now);
+        } else if (!worker->samples.period || worker->standing.is_last) {
+            pthread_cond_wait(&worker->woken, &worker->lock);
+        } else if (now < worker->samples.next) {
+            clock_wait_until(&worker->woken, &worker->lock, worker->samples.next);
+        } else {
+            schedule_take(&worker->samples, now, 0);
+            read_round(worker, false, now);
         }
-        struct round round = worker->wanted;
-        worker->last_reached_id = worker->last_device_id;
-        worker->wanted = (struct round){0};
-        worker->busy = true;
-        pthread_mutex_unlock(&worker->lock);
-
-        if (worker->roster) {
-            device_list_unref(round.devices);
-            round.devices = survey(worker);
-        }
-        read_round(worker, shared, &round);
-        device_list_unref(round.devices);
-
-        pthread_mutex_lock(&worker->lock);
-        worker->busy = false;
-        pthread_cond_broadcast(&worker->changed);
     }
     pthread_mutex_unlock(&worker->lock);
-    worker->source->close(shared);
+    source->close(worker->reader.shared);
     return NULL;
 }
 
@@ -135,109 +246,143 @@ static void destroy(struct worker *worker)
         worker->feeds = feed->next;
         feed_free(feed);
     }
+    feed_reader_free(&worker->reader);
     device_list_unref(worker->wanted.devices);
+    device_list_unref(worker->standing.devices);
     device_list_unref(worker->found);
     roster_free(worker->roster);
     event_list_free(&worker->events);
-    pthread_cond_destroy(&worker->changed);
+    free(worker->bursts.list);
+    pthread_cond_destroy(&worker->woken);
+    pthread_cond_destroy(&worker->done);
     pthread_mutex_destroy(&worker->lock);
     free(worker);
 }
 
-static struct worker *worker_new(const struct source *source, uint32_t order,
-                                 const struct source_paths *paths)
+struct worker *worker_start(const struct worker_config *config, struct error *error)
 {
+    const struct source *source = config->source;
     struct worker *worker = xcalloc(1, sizeof *worker);
-    worker->source = source;
-    worker->order = order;
-    worker->paths = *paths;
+    worker->config = *config;
     pthread_mutex_init(&worker->lock, NULL);
-    clock_condition_init(&worker->changed);
-    return worker;
-}
-
-struct worker *worker_start(const struct source *source, uint32_t order,
-                            const struct source_paths *paths, struct error *error)
-{
-    struct worker *worker = worker_new(source, order, paths);
+    clock_condition_init(&worker->woken);
+    clock_condition_init(&worker->done);
     if (source->scope != SCOPE_DEVICE)
-        worker->feeds = feed_new(source, NO_DEVICE);
-    if (thread_start(&worker->thread, source->name, work, worker, error) == 0)
-        return worker;
-    destroy(worker);
-    return NULL;
-}
-
-struct worker *worker_start_on(const struct target *target, uint32_t number, uint32_t order,
-                               const struct source_paths *paths, struct error *error)
-{
-    const struct source *source = target->source;
-    struct worker *worker = worker_new(source, order, paths);
-    worker->roster = roster_new(number);
-    worker->shared = source->open(&worker->paths);
-    if (source->attach(worker->shared, target, error) == 0 &&
+        worker->feeds = feed_new(source, config->order, NULL);
+    if (config->target) {
+        worker->roster = roster_new(config->roster_number);
+        worker->reader.shared = source->open(&worker->config.paths);
+    }
+    if ((!config->target || source->attach(worker->reader.shared, config->target, error) == 0) &&
         thread_start(&worker->thread, source->name, work, worker, error) == 0)
         return worker;
-    source->close(worker->shared);
+    if (config->target)
+        source->close(worker->reader.shared);
     destroy(worker);
     return NULL;
 }
 
-void worker_stop(struct worker *worker, int64_t deadline)
+bool worker_stop(struct worker *worker, int64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
     worker->stopping = true;
-    pthread_cond_broadcast(&worker->changed);
-    while (worker->busy && clock_wait_until(&worker->changed, &worker->lock, deadline))
+    pthread_cond_signal(&worker->woken);
+    while (worker->is_reading && clock_wait_until(&worker->done, &worker->lock, deadline))
         continue;
-    bool stuck = worker->busy;
+    bool stuck = worker->is_reading;
     pthread_mutex_unlock(&worker->lock);
     if (stuck) {
         pthread_detach(worker->thread);
-        return;
+        return false;
     }
     pthread_join(worker->thread, NULL);
     destroy(worker);
+    return true;
+}
+
+/* A mark, the end and a new device each need a reading, whatever it costs. */
+static bool may_rest(const struct worker *worker, const struct round *round, bool has_newcomers)
+{
+    int64_t period = worker->pace.least_period;
+    return period > round->interval && !worker->samples.period && !round->cut && !round->is_last &&
+           !has_newcomers &&
+           clock_monotonic() + round->interval / 2 < worker->began_reading + period;
 }
 
 bool worker_request(struct worker *worker, const struct round *round)
 {
     pthread_mutex_lock(&worker->lock);
-    bool idle = !worker->busy && !worker->wanted.devices;
-    if (worker->source->scope == SCOPE_DEVICE && !worker->roster)
+    bool is_behind = worker->is_on_request || worker->wanted.devices;
+    bool has_newcomers = worker->config.source->scope == SCOPE_DEVICE && !worker->roster &&
+                         has_new_devices(worker, round->devices);
+    if (has_newcomers)
         add_feeds(worker, round->devices);
-    /* This round replaces one that never began, but a mark in that one still has to cut. */
-    bool cut = round->cut || worker->wanted.cut;
-    device_list_unref(worker->wanted.devices);
-    worker->wanted = (struct round){
-        .devices = device_list_ref(round->devices), .interval = round->interval, .cut = cut};
-    pthread_cond_broadcast(&worker->changed);
+    worker->is_holding = !is_behind && may_rest(worker, round, has_newcomers);
+    bool is_asked = !worker->is_holding;
+    if (is_asked) {
+        /* This round replaces one that never began, but a mark in that one still has to cut. */
+        bool cut = round->cut || worker->wanted.cut;
+        device_list_unref(worker->wanted.devices);
+        worker->wanted = *round;
+        worker->wanted.cut = cut;
+        device_list_ref(round->devices);
+    }
     pthread_mutex_unlock(&worker->lock);
-    return idle;
+    pthread_cond_signal(&worker->woken);
+    return is_asked && !is_behind;
+}
+
+void worker_set_sampling(struct worker *worker, int64_t period, double burst_threshold)
+{
+    pthread_mutex_lock(&worker->lock);
+    worker->wanted_period = period;
+    worker->burst_threshold = burst_threshold;
+    pthread_mutex_unlock(&worker->lock);
+    pthread_cond_signal(&worker->woken);
 }
 
 void worker_wait(struct worker *worker, int64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
-    while ((worker->busy || worker->wanted.devices) &&
-           clock_wait_until(&worker->changed, &worker->lock, deadline))
+    while ((worker->is_on_request || worker->wanted.devices) &&
+           clock_wait_until(&worker->done, &worker->lock, deadline))
         continue;
     pthread_mutex_unlock(&worker->lock);
 }
 
-void worker_publish(struct worker *worker, struct frame *frame)
+static void publish_bursts(struct worker *worker, struct frame *frame)
+{
+    struct burst_queue *bursts = &worker->bursts;
+    for (size_t i = 0; i < bursts->count; i++)
+        *APPEND(frame->bursts, frame->burst_count, frame->burst_capacity) = bursts->list[i];
+    if (bursts->left_out)
+        event_add(&worker->events, EVENT_OVERFLOW, NULL,
+                  "%" PRIu64 " more bursts in this interval are not listed", bursts->left_out);
+    bursts->count = bursts->left_out = 0;
+}
+
+void worker_publish(struct worker *worker, struct frame *frame, struct harvest *harvest)
 {
     pthread_mutex_lock(&worker->lock);
-    if (worker->found)
-        frame->devices = device_list_extend(frame->devices, worker->found);
+    const struct device_list *devices = worker->found ? worker->found : frame->devices;
+    device_list_unref(harvest->found);
+    harvest->found = worker->found ? device_list_ref(worker->found) : NULL;
+    harvest->count = 0;
+    size_t at = 0;
     for (struct feed *feed = worker->feeds; feed; feed = feed->next) {
-        const struct device *device = device_list_find(frame->devices, feed->device_id);
+        const struct device *device = device_of(feed, devices, &at);
         if (!device && feed->device_id != NO_DEVICE)
             continue;
-        struct frame_entry entry = feed_publish(feed, device, &worker->events);
-        entry.block->source_order = worker->order;
-        frame_add(frame, entry);
+        if (worker->is_holding)
+            feed_hold(feed);
+        *APPEND(harvest->entries, harvest->count, harvest->capacity) =
+            feed_publish(feed, device, worker->caveat, &worker->events);
     }
+    harvest->sampling = (struct sampling){.period = worker->samples.period,
+                                          .taken = worker->samples.taken,
+                                          .missed = worker->samples.missed};
+    worker->samples.taken = worker->samples.missed = 0;
+    publish_bursts(worker, frame);
     event_list_take(&frame->events, &worker->events);
     pthread_mutex_unlock(&worker->lock);
 }

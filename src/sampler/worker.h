@@ -4,21 +4,41 @@
 
 #include "sampler/feed.h"
 
+struct worker_config {
+    const struct source *source;
+    uint32_t order;
+    struct source_paths paths;
+    struct profile *profile;
+    /* For a source that finds its own devices; else NULL. */
+    const struct target *target;
+    uint32_t roster_number;
+};
+
+/* One worker's part of a frame. All zeros is empty, and its memory serves each frame in turn. */
+struct harvest {
+    struct frame_entry *entries; /* in order of device id; the frame takes over their blocks */
+    size_t count, capacity;
+    struct device_list *found; /* a reference to its own devices, if it has such */
+    struct sampling sampling;  /* of its fast samples, counted since the harvest before */
+};
+
 struct worker;
 
-struct worker *worker_start(const struct source *source, uint32_t order,
-                            const struct source_paths *paths, struct error *error);
-/* The same for a source that finds its own devices. `number` is that of its roster. */
-struct worker *worker_start_on(const struct target *target, uint32_t number, uint32_t order,
-                               const struct source_paths *paths, struct error *error);
-/* A worker that is still stuck in its source at the deadline is abandoned. */
-void worker_stop(struct worker *worker, int64_t deadline);
+struct worker *worker_start(const struct worker_config *config, struct error *error);
+/* A worker that is still stuck in its source at the deadline is abandoned, which gives false. */
+bool worker_stop(struct worker *worker, int64_t deadline);
 
-/* Asks for a round of readings. False if the worker is still busy with an earlier one. */
+/*
+ * Asks for a round of readings, and for more at the round's period until the next request. False if
+ * there is nothing to wait for: the worker is stuck in an earlier round, or rests as it is costly.
+ */
 bool worker_request(struct worker *worker, const struct round *round);
+/* Changes the period and the threshold of the readings between requests. */
+void worker_set_sampling(struct worker *worker, int64_t period, double burst_threshold);
 /* Returns when every round asked for is done, or at the deadline. */
 void worker_wait(struct worker *worker, int64_t deadline);
-/* Adds any devices of its own, a block for each of its devices, done or not, and its events. */
-void worker_publish(struct worker *worker, struct frame *frame);
+/* Gathers an entry for each of its devices, done or not, and gives the frame its events and bursts.
+ */
+void worker_publish(struct worker *worker, struct frame *frame, struct harvest *harvest);
 
 #endif

@@ -67,6 +67,9 @@ static void apply_encoding(const struct driver_fact *fact, struct stat_decl *dec
         decl->width = fact->width;
     if (fact->is & NONE_IF_ZERO)
         decl->zero_is_no_value = true;
+    if (fact->refresh_ms && !decl->trouble &&
+        (decl->unit == STAT_UNIT_PACKETS || decl->unit == STAT_UNIT_BYTES))
+        decl->refresh_ms = fact->refresh_ms;
     if (fact->no_value)
         decl->no_value = fact->no_value;
 }
@@ -75,7 +78,8 @@ void driver_facts_describe(const struct driver_facts *facts, struct stat_decl *d
 {
     for (size_t i = 0; i < facts->count; i++) {
         const struct driver_fact *fact = &driver_table[facts->lines[i]];
-        if ((fact->is || fact->width || fact->no_value) && text_matches(fact->names, decl->name)) {
+        if ((fact->is || fact->width || fact->no_value || fact->refresh_ms) &&
+            text_matches(fact->names, decl->name)) {
             apply_meaning(fact->is, decl);
             apply_encoding(fact, decl);
         }

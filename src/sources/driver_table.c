@@ -16,6 +16,15 @@
 
 /* clang-format off */
 const struct driver_fact driver_table[] = {
+    /* Counters that the NIC hands over on a timer, and those that the driver keeps for each ring. */
+    {"bnx2x|tg3", "*rx_*cast_packets|*tx_*cast_packets|*x_bytes|*x_octets", .refresh_ms = 1000},
+    {"bnxt_en", "[%]: *cast_packets|[%]: *cast_bytes", .refresh_ms = 1000},
+    {"sfc", "port_*", .refresh_ms = 1000},
+    {"idpf", "*cast_pkts|rx-bytes|tx-bytes", .refresh_ms = 10000},
+    {"ixgbe|virtio_net", "*x_queue_%_packets|*x_queue_%_bytes", .refresh_ms = STAT_REFRESH_LIVE},
+    {"i40e|iavf", "*x-%.packets|*x-%.bytes", .refresh_ms = STAT_REFRESH_LIVE},
+    {"mlx5_core", "rx%_packets|rx%_bytes|tx%_packets|tx%_bytes", .refresh_ms = STAT_REFRESH_LIVE},
+
     /* Amazon, Google and Microsoft. */
     {"ena", "queue_%_tx_missed_tx", .is = ERROR},
     {"gve", "*_consumed_desc[%]", .is = GAUGE},

@@ -31,6 +31,7 @@ struct driver_fact {
     const char *drivers, *names;
     uint32_t is; /* of enum fact_flag */
     uint8_t width;
+    int16_t refresh_ms; /* of the traffic counters among them, as in a declaration */
     uint64_t no_value;
     /* The counter of the same queue, or else of the device, that includes these. */
     const char *part_of;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "sources/ifreq.h"
+#include "sources/link_refresh.h"
 #include "sources/netlink.h"
 #include "sources/procfs.h"
 #include "sources/source.h"
@@ -95,6 +96,11 @@ struct link_counters {
     uint64_t values[FIELD_COUNT];
 };
 
+struct link_place {
+    int ifindex;
+    size_t at;
+};
+
 struct link_source {
     struct source_paths paths;
     struct netlink netlink;
@@ -102,9 +108,11 @@ struct link_source {
     bool use_proc, netlink_has_worked;
     struct buffer proc_text;
 
-    /* This round's dump, if there is one, in order of ifindex. */
+    /* This round's dump, if there is one. */
     struct link_counters *links;
     size_t link_count, link_capacity;
+    struct link_place *places; /* in order of ifindex; sorted only in a round that needs them */
+    size_t place_count, place_capacity;
     struct read_window dump_window;
     int proc_error;
 };
@@ -126,6 +134,7 @@ static void link_close(void *shared)
         close(source->ifreq_socket);
     buffer_free(&source->proc_text);
     free(source->links);
+    free(source->places);
     free(source);
 }
 
@@ -189,15 +198,15 @@ static void collect_proc(struct link_source *source)
 
 static int compare_ifindex(const void *a, const void *b)
 {
-    const struct link_counters *left = a;
-    const struct link_counters *right = b;
+    const struct link_place *left = a;
+    const struct link_place *right = b;
     return (left->ifindex > right->ifindex) - (left->ifindex < right->ifindex);
 }
 
 static void link_prepare(void *shared, const struct device_list *devices)
 {
     struct link_source *source = shared;
-    source->link_count = 0;
+    source->link_count = source->place_count = 0;
     source->dump_window.begun = clock_monotonic();
     if (!source->use_proc && worth_a_dump(devices)) {
         /* However the dump ends, a link that it missed is asked for by itself. */
@@ -206,21 +215,34 @@ static void link_prepare(void *shared, const struct device_list *devices)
     }
     if (source->use_proc)
         collect_proc(source);
-    if (source->link_count > 1)
-        qsort(source->links, source->link_count, sizeof *source->links, compare_ifindex);
 }
 
-static const struct link_counters *find_dumped(const struct link_source *source, int ifindex)
+/* Dumps keep their order, so a link is almost always where it was last time. */
+static const struct link_counters *find_dumped(struct link_source *source, int ifindex, size_t *at)
 {
-    const struct link_counters key = {.ifindex = ifindex};
+    if (*at < source->link_count && source->links[*at].ifindex == ifindex)
+        return &source->links[*at];
     if (source->link_count == 0)
         return NULL;
-    return bsearch(&key, source->links, source->link_count, sizeof key, compare_ifindex);
+    if (source->place_count == 0) {
+        for (size_t i = 0; i < source->link_count; i++)
+            *APPEND(source->places, source->place_count, source->place_capacity) =
+                (struct link_place){source->links[i].ifindex, i};
+        qsort(source->places, source->place_count, sizeof *source->places, compare_ifindex);
+    }
+    const struct link_place *place =
+        bsearch(&(struct link_place){.ifindex = ifindex}, source->places, source->place_count,
+                sizeof *place, compare_ifindex);
+    if (!place)
+        return NULL;
+    *at = place->at;
+    return &source->links[*at];
 }
 
 static enum source_status link_describe(struct probe *probe, struct stat_layout *layout)
 {
-    (void)probe;
+    const struct link_source *source = probe->shared;
+    int16_t refresh_ms = link_refresh_of(probe->device, source->ifreq_socket);
     for (int i = 0; i < FIELD_COUNT; i++) {
         struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
         decl.dir = fields[i].dir;
@@ -230,8 +252,10 @@ static enum source_status link_describe(struct probe *probe, struct stat_layout 
             decl.packets = decl.dir == STAT_RX ? RX_PACKETS : TX_PACKETS;
             decl.fcs = STAT_FCS_EXCLUDED;
         }
-        if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS)
+        if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS) {
             decl.coverage = STAT_COVERS_ALL;
+            decl.refresh_ms = refresh_ms;
+        }
         must_succeed(stat_layout_add(layout, &decl));
     }
     return SOURCE_OK;
@@ -244,14 +268,15 @@ static enum source_status link_sample(struct probe *probe, struct stat_reading *
     if (count == 0)
         return SOURCE_CHANGED;
 
-    struct link_counters single = {0};
-    const struct link_counters *link = find_dumped(source, probe->device->ifindex);
+    struct link_counters single;
+    const struct link_counters *link = find_dumped(source, probe->device->ifindex, probe->state);
     if (link) {
         probe->window = source->dump_window;
     } else if (source->use_proc) {
         return source->proc_error ? probe_errno(probe, -source->proc_error, "/proc/net/dev")
                                   : SOURCE_GONE;
     } else {
+        single = (struct link_counters){0};
         int result = ask_stats(source, probe->device->ifindex, parse_reply, &single);
         if (source->use_proc) {
             link_prepare(source, NULL);
@@ -275,6 +300,9 @@ const struct source link_source = {
     .summary = "the kernel's standard interface counters",
     .scope = SCOPE_DEVICE,
     .starts_with_device = true,
+    .is_cheap = true,
+    .device_drops = "rx_dropped|tx_dropped|rx_missed_errors",
+    .state_size = sizeof(size_t),
     .open = link_open,
     .close = link_close,
     .prepare = link_prepare,

@@ -70,13 +70,14 @@ static int receive(struct netlink *netlink, int flags)
 static int send_request(struct netlink *netlink, const struct netlink_request *request,
                         uint32_t *sequence)
 {
-    struct nl_msg *message = must_have(nlmsg_alloc_simple(request->type, request->flags));
-    must_succeed(nlmsg_append(message, request->payload, request->size, NLMSG_ALIGNTO));
-    errno = 0;
-    int result = nl_send_auto(netlink->socket, message) < 0 ? last_error() : 0;
-    *sequence = nlmsg_hdr(message)->nlmsg_seq;
-    nlmsg_free(message);
-    return result;
+    struct nlmsghdr header = {.nlmsg_len = (uint32_t)NLMSG_LENGTH(request->size),
+                              .nlmsg_type = (uint16_t)request->type,
+                              .nlmsg_flags = (uint16_t)(request->flags | NLM_F_REQUEST),
+                              .nlmsg_seq = nl_socket_use_seq(netlink->socket)};
+    struct iovec parts[] = {{&header, sizeof header}, {request->payload, request->size}};
+    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
+    *sequence = header.nlmsg_seq;
+    return sendmsg(netlink_descriptor(netlink), &message, 0) < 0 ? -errno : 0;
 }
 
 /* NLMSG_DONE and NLMSG_ERROR both begin with an error code. */

@@ -1,6 +1,6 @@
 /*
- * Netlink requests and notifications on a libnl socket. Replies are read here, into one buffer,
- * because nl_recvmsgs() allocates for each message and hides the error that ends a dump.
+ * Netlink requests and notifications on a libnl socket. Messages are sent and read here, because
+ * libnl allocates for each one and hides the error that ends a dump.
  */
 #ifndef SOURCES_NETLINK_H
 #define SOURCES_NETLINK_H

@@ -20,6 +20,7 @@ struct roster {
     uint32_t next_id, end_id;
     bool started, ran_out;
     struct event_list events;
+    struct device_list *latest;
 };
 
 struct roster *roster_new(uint32_t number)
@@ -35,6 +36,7 @@ void roster_free(struct roster *roster)
     if (!roster)
         return;
     event_list_free(&roster->events);
+    device_list_unref(roster->latest);
     free(roster->members);
     free(roster);
 }
@@ -108,6 +110,16 @@ void roster_add(struct roster *roster, const struct roster_entry *entry)
     text_copy(device->kind, sizeof device->kind, entry->category ? entry->category : "");
 }
 
+/* Padding that differed would only cost a new list. */
+static bool is_as_before(const struct roster *roster)
+{
+    bool is_same = roster->latest && roster->latest->count == roster->count;
+    for (size_t i = 0; is_same && i < roster->count; i++)
+        is_same = memcmp((const char *)&roster->latest->devices[i],
+                         (const char *)&roster->members[i].device, sizeof(struct device)) == 0;
+    return is_same;
+}
+
 struct device_list *roster_end_survey(struct roster *roster)
 {
     size_t kept = 0;
@@ -121,8 +133,11 @@ struct device_list *roster_end_survey(struct roster *roster)
     }
     roster->count = kept;
     roster->started = true;
-    struct device_list *list = device_list_new(kept);
-    for (size_t i = 0; i < kept; i++)
-        list->devices[i] = roster->members[i].device;
-    return list;
+    if (!is_as_before(roster)) {
+        device_list_unref(roster->latest);
+        roster->latest = device_list_new(kept);
+        for (size_t i = 0; i < kept; i++)
+            memcpy(&roster->latest->devices[i], &roster->members[i].device, sizeof(struct device));
+    }
+    return device_list_ref(roster->latest);
 }

@@ -286,6 +286,7 @@ const struct source shm_source = {
     .summary = "a counter block in a file, as libnicstat publishes",
     .scope = SCOPE_DEVICE,
     .starts_with_device = true,
+    .is_cheap = true,
     .state_size = sizeof(struct shm_state),
     .open = open_shm,
     .close = close_shm,

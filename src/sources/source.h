@@ -47,16 +47,16 @@ struct probe {
     const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
 
     /* The rest is the source's to fill in. */
-    char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
-    struct read_window window;         /* only if the values were read earlier, in prepare() */
+    struct read_window window; /* only if the values were read earlier, in prepare() */
     bool restarted;       /* counters may have been reset: no wraps or rates, only lower bounds */
     bool may_be_short;    /* only lower bounds, but wraps and rates still stand */
     enum rebirth rebirth; /* it stands until a reading succeeds */
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;
-    uint64_t shape; /* for listing.c */
+    uint64_t shape;                    /* for listing.c */
+    bool has_details;                  /* new ones, that is */
+    char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct device_details details;
-    bool has_details;
 };
 
 /*
@@ -71,6 +71,9 @@ struct source {
     bool starts_with_device;
     /* Its counters never lag as a NIC's may, and the link's speed does not limit them. */
     bool counted_by_host;
+    bool is_cheap; /* so --sample applies to it unasked */
+    /* Of the one kernel source that tells a device's bursts: the names that add up to its drops. */
+    const char *device_drops;
     size_t state_size;
 
     /* Sets up what all probes share. Anything that can fail belongs in the other hooks. */

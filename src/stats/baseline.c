@@ -1,6 +1,7 @@
 #include "stats/baseline.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define UNLIKE_THE_RUN 1.5
@@ -178,6 +179,14 @@ int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set 
     return 0;
 }
 
+void stat_baseline_add_idle(struct stat_baseline *baseline, const struct stat_set *set,
+                            uint64_t samples)
+{
+    for (size_t i = 0; i < set->layout->count; i++)
+        if (!isnan(set->values[i].rate))
+            (void)histogram_add(&baseline->stats[i].rates, 0, samples);
+}
+
 static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_t watched)
 {
     const struct baseline_stat *stat = &baseline->stats[watched];
@@ -200,7 +209,7 @@ struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
     const struct baseline_stat *stat = &baseline->stats[index];
     struct stat_value value = set->values[index];
     value.peak = stat->peak;
-    value.flags = (value.flags & (STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD)) |
+    value.flags = (value.flags & (STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD | STAT_AMBIGUOUS)) |
                   (stat->flags & (STAT_HAS_PEAK | STAT_LOWER_BOUND | STAT_CHANGED));
     if (value.flags & STAT_COUNTED) {
         value.count -= stat->remembered;

@@ -23,6 +23,10 @@ int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *se
 /* Must see every later set once, in order; follows layout changes. Returns 0 or -ENOMEM. */
 int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set *set);
 
+/* Adds samples of zero to each stat that has a rate in `set`, the one marked or consumed last. */
+void stat_baseline_add_idle(struct stat_baseline *baseline, const struct stat_set *set,
+                            uint64_t samples);
+
 /* One stat since the mark. `set` is the one marked or consumed last. */
 struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
                                       const struct stat_set *set, size_t index);

@@ -11,24 +11,43 @@
 
 /* All zeros is the start. Times are in seconds. */
 struct cadence {
-    double since_step, period, rate;
+    double since_step, last_gap, period, rate;
     double step_samples[2]; /* the lengths of the samples that held the last two steps */
     double longest_period;  /* that is still possible; 0 for any */
+    double resolution;      /* the shortest time in which it was seen to move thrice; or 0 */
     uint64_t last_step;
     uint16_t steps;       /* in the present run of regular ones */
     uint8_t busy_samples; /* in a row */
+    bool has_period;
+    bool lags;      /* by its driver's facts, or by a step beyond the link's speed */
+    bool has_leapt; /* its last step was large, and came after a pause */
+};
+
+struct cadence_step {
+    uint64_t increment;
+    double seconds;
+    double period, interval; /* how often we mean to read, and to report */
+    double ceiling;          /* the most that the link can add in a second, or 0 */
+    uint64_t least_step;     /* smaller ones, such as keepalives, are no evidence of a period */
+    bool follows_rest;       /* the sample before it saw no movement */
 };
 
 struct cadence_sample {
-    double rate;
+    double rate;       /* towards the mean */
+    double sure_rate;  /* what was reached at least, for peaks and histograms */
     bool begins_run;   /* if the run proves regular, the rates from here on were spikes */
     bool confirms_run; /* it has */
 };
 
-/* Steps under `least_step`, such as keepalives, are no evidence of a period. */
-struct cadence_sample cadence_take(struct cadence *cadence, uint64_t increment, double seconds,
-                                   uint64_t least_step);
+/* Starts from a declaration's `refresh_ms`, for a counter that is read every `period`. */
+struct cadence cadence_start(int refresh_ms, double period);
+struct cadence_sample cadence_take(struct cadence *cadence, const struct cadence_step *step);
+
 /* Seconds between steps, or 0 unless they are known to be regular. */
 double cadence_period(const struct cadence *cadence);
+/* How long before its sample a step's packets may have come: 0 if it is live, or INFINITY. */
+double cadence_delay(const struct cadence *cadence, double period);
+/* Whether its steps could as well be refreshes as bursts. */
+bool cadence_is_ambiguous(const struct cadence *cadence, double period);
 
 #endif

@@ -268,9 +268,9 @@ static bool same_decl(const struct stat_decl *a, const struct stat_decl *b)
            a->width == b->width && a->clear_on_read == b->clear_on_read &&
            a->born_on_use == b->born_on_use && a->shard_of == b->shard_of &&
            a->watches == b->watches && a->packets == b->packets && a->part_of == b->part_of &&
-           a->sign_extends == b->sign_extends && a->no_value == b->no_value &&
-           a->zero_is_no_value == b->zero_is_no_value && a->repeats_total == b->repeats_total &&
-           same_text(a->meaning, b->meaning);
+           a->refresh_ms == b->refresh_ms && a->sign_extends == b->sign_extends &&
+           a->no_value == b->no_value && a->zero_is_no_value == b->zero_is_no_value &&
+           a->repeats_total == b->repeats_total && same_text(a->meaning, b->meaning);
 }
 
 bool stat_layout_equal(const struct stat_layout *a, const struct stat_layout *b)

@@ -36,6 +36,12 @@ enum stat_coverage {
 /* Whether a byte counter includes the frame check sequence. */
 enum stat_fcs { STAT_FCS_UNKNOWN, STAT_FCS_EXCLUDED, STAT_FCS_INCLUDED };
 
+/* What a driver is known to do about refreshing a counter, short of a period in milliseconds. */
+enum { STAT_REFRESH_UNKNOWN = 0, STAT_REFRESH_LIVE = -1, STAT_REFRESH_NOW_AND_THEN = -2 };
+
+/* A counter that may be more seconds behind than this cannot show a burst. */
+#define STAT_LONGEST_BURST_DELAY 0.1
+
 struct stat_bucket {
     bool present;
     uint64_t low, high; /* inclusive; a high of UINT64_MAX is open-ended */
@@ -59,6 +65,7 @@ struct stat_decl {
     bool sign_extends; /* a level that is signed within its width */
     bool zero_is_no_value;
     bool clear_on_read;
+    int16_t refresh_ms;  /* for the meter: a period, or one of STAT_REFRESH_* */
     bool born_on_use;    /* listed only once it has counted, so a newcomer began at zero */
     bool is_total;       /* made from its shards, not read; set by the layout */
     bool repeats_total;  /* the only shard so far: counted, but no row of its own */

@@ -4,45 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "stats/cadence.h"
 #include "stats/combine.h"
-#include "stats/rate.h"
-#include "stats/widen.h"
+#include "stats/meter_state.h"
 
-enum {
-    MAX_RETIRED = 32768,
-    SMALLEST_FRAME_BITS = 84 * 8,
-    /* A rate needs a span this many times the doubt about when its readings were taken. */
-    SPAN_PER_DOUBT = 10,
-    LEAST_REFRESH_STEP = 16,
-    LEAST_REFRESH_BYTES = 4096,
-};
+enum { MAX_RETIRED = 32768, SMALLEST_FRAME_BITS = 84 * 8 };
 
 /* More than one core can take in. */
 #define PACKETS_PER_CPU_SECOND 3e7
-
-struct meter_stat {
-    struct stat_value value; /* what the next set will hold */
-    struct widener widener;
-    struct cadence cadence;
-    struct histogram rates;
-    uint64_t span_start; /* the count when the present span began */
-    bool span_timed;     /* the growth since then happened within the span */
-    bool missed_mark;    /* a mark fell while it was out of view */
-    bool marked_in_dip;
-    bool had_level; /* at the previous reading */
-    double interval_growth, interval_seconds;
-};
-
-/* A span is the stretch between two readings over which one rate sample is taken. */
-struct stat_meter {
-    struct stat_layout *layout; /* the source's stats, then the retired ones */
-    size_t listed;              /* how many of them the source has */
-    struct meter_stat *stats;
-    struct read_window span_start, previous;
-    int64_t fastest_read;
-    bool ever_read, relaid, read_in_interval;
-};
 
 struct stat_meter *stat_meter_new(void)
 {
@@ -51,9 +19,13 @@ struct stat_meter *stat_meter_new(void)
 
 static void drop_stats(struct stat_meter *meter)
 {
-    for (size_t i = 0; meter->layout && i < meter->layout->count; i++)
-        histogram_free(&meter->stats[i].rates);
+    for (size_t i = 0; meter->layout && i < meter->layout->count; i++) {
+        if (meter->stats[i].motion)
+            histogram_free(&meter->stats[i].motion->rates);
+        free(meter->stats[i].motion);
+    }
     free(meter->stats);
+    free(meter->last_values);
     stat_layout_unref(meter->layout);
 }
 
@@ -91,28 +63,34 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
 {
     struct stat_layout *merged = with_retired(layout, meter->layout);
     struct meter_stat *stats = merged ? calloc(merged->count + 1, sizeof *stats) : NULL;
-    if (!stats) {
+    uint64_t *last_values = calloc(layout->count + 1, sizeof *last_values + sizeof(bool));
+    if (!stats || !last_values) {
         stat_layout_unref(merged);
+        free(stats);
+        free(last_values);
         return -ENOMEM;
     }
+    meter_settle_rest(meter);
     for (size_t i = 0; i < merged->count; i++) {
         int old = stat_layout_find(meter->layout, &merged->stats[i]);
         if (old == STAT_NONE) {
             stats[i].value = stat_absent();
         } else {
             stats[i] = meter->stats[old];
-            meter->stats[old].rates = (struct histogram){0};
+            meter->stats[old].motion = NULL;
         }
     }
     drop_stats(meter);
     meter->layout = merged;
     meter->listed = layout->count;
     meter->stats = stats;
+    meter->last_values = last_values;
     meter->relaid = true;
+    meter->is_resting = false;
     return 0;
 }
 
-static double ceiling_of(const struct stat_decl *decl, double link_bits_s)
+double meter_ceiling(const struct stat_decl *decl, double link_bits_s)
 {
     if (decl->unit == STAT_UNIT_BYTES)
         return link_bits_s / 8;
@@ -142,7 +120,7 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     const struct widen_context known = {
         .seconds =
             context->is_untimed ? INFINITY : seconds_between(meter->previous, context->window),
-        .ceiling = ceiling_of(decl, context->link_bits_s),
+        .ceiling = meter_ceiling(decl, context->link_bits_s),
         .restarted = context->restarted || meter->relaid || returned,
         .born = meter->ever_read && !context->reborn ? decl->born_on_use : context->born,
     };
@@ -234,102 +212,25 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
     }
 }
 
-static void raise_peak_rate(struct stat_value *value, double rate)
+/* Remembers the readings, and says whether they are those of last time. */
+static bool repeats(struct stat_meter *meter, const struct stat_reading *readings)
 {
-    stat_raise_peak(STAT_COUNTER, &value->peak, &value->flags, (union stat_peak){.rate = rate});
-}
-
-static double rate_between_refreshes(struct meter_stat *stat, enum stat_unit unit, uint64_t growth,
-                                     double seconds)
-{
-    struct cadence_sample sample =
-        cadence_take(&stat->cadence, growth, seconds,
-                     unit == STAT_UNIT_BYTES ? LEAST_REFRESH_BYTES : LEAST_REFRESH_STEP);
-    if (sample.begins_run)
-        stat->value.flags |= STAT_RUN_BEGINS;
-    if (sample.confirms_run) {
-        stat->value.flags = (stat->value.flags & (uint16_t)~STAT_HAS_PEAK) | STAT_RUN_IS_VOID;
-        stat->value.idle_samples = 0;
-        stat->interval_growth = stat->interval_seconds = 0;
-        histogram_clear(&stat->rates);
-    }
-    stat->value.step_ms = (uint16_t)lround(cadence_period(&stat->cadence) * 1000);
-    return sample.rate;
-}
-
-static int sample_rate(struct meter_stat *stat, enum stat_unit unit, double seconds, bool may_lag)
-{
-    uint64_t growth = stat->value.count - stat->span_start;
-    double rate = (double)growth / seconds;
-    if (!stat->span_timed) {
-        stat->value.rate = NAN;
-        return 0;
-    }
-    if (may_lag)
-        rate = rate_between_refreshes(stat, unit, growth, seconds);
-    stat->interval_growth += rate * seconds;
-    stat->interval_seconds += seconds;
-    stat->value.rate = stat->interval_growth / stat->interval_seconds;
-    raise_peak_rate(&stat->value, rate);
-    if (rate > 0)
-        return histogram_add(&stat->rates, rate_bucket(rate), 1);
-    stat->value.idle_samples++;
-    return 0;
-}
-
-/*
- * A span cut short by a mark gives no rate: two packets in a millisecond are not 2,000 a second.
- * Spread over a whole period, what it counted is still a rate that was surely reached.
- */
-static void sample_fragment(struct meter_stat *stat, double seconds, double longest_seconds)
-{
-    double rate = (double)(stat->value.count - stat->span_start) / longest_seconds;
-    stat->cadence.since_step += seconds;
-    if (stat->span_timed && rate > 0 && !stat->value.step_ms)
-        raise_peak_rate(&stat->value, rate);
-}
-
-/* A source's usual delay cancels out between two readings; only a stall leaves doubt. */
-static int64_t doubt_of(const struct stat_meter *meter, struct read_window window)
-{
-    return window.ended - window.begun - meter->fastest_read;
-}
-
-static int take_rates(struct stat_meter *meter, const struct meter_context *context)
-{
-    int64_t span = context->window.ended - meter->span_start.ended;
-    int64_t start_doubt = doubt_of(meter, meter->span_start);
-    int64_t end_doubt = doubt_of(meter, context->window);
-    int64_t doubt = start_doubt > end_doubt ? start_doubt : end_doubt;
-    bool long_enough = span > 0 && span >= context->period / 2;
-    bool well_timed = doubt <= span / SPAN_PER_DOUBT;
-    bool usable = meter->ever_read && long_enough && well_timed;
-    bool bad_start = start_doubt > end_doubt && start_doubt > context->period / SPAN_PER_DOUBT;
-    /* Otherwise the span runs on to the next reading, and nothing it counted is lost to rates. */
-    bool span_ends = usable || !meter->ever_read || context->cut || bad_start;
-    double seconds = (double)span / 1e9;
-    double longest_seconds = fmax((double)(span + doubt), (double)context->period) / 1e9;
-
-    int result = 0;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct meter_stat *stat = &meter->stats[i];
-        if (!stat_accumulates(meter->layout->stats[i].kind))
+    bool *was_present = (bool *)(meter->last_values + meter->listed);
+    bool is_same = true;
+    for (size_t i = 0; i < meter->listed; i++) {
+        if (readings[i].value == meter->last_values[i] && readings[i].present == was_present[i])
             continue;
-        if (usable && sample_rate(stat, meter->layout->stats[i].unit, seconds, context->may_lag))
-            result = -ENOMEM;
-        /* After a short span the previous rate still stands; after a long one it is out of date. */
-        if (!usable && (!stat->span_timed || (long_enough && stat->interval_seconds == 0)))
-            stat->value.rate = NAN;
-        if (!usable && span_ends)
-            sample_fragment(stat, seconds, longest_seconds);
-        if (span_ends) {
-            stat->span_start = stat->value.count;
-            stat->span_timed = stat->value.flags & STAT_PRESENT;
-        }
+        meter->last_values[i] = readings[i].value;
+        was_present[i] = readings[i].present;
+        is_same = false;
     }
-    if (span_ends)
-        meter->span_start = context->window;
-    return result;
+    return is_same;
+}
+
+static bool is_uneventful(const struct meter_context *context)
+{
+    return !(context->cut || context->is_untimed || context->may_be_short ||
+             context->may_be_reset || context->reborn);
 }
 
 int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
@@ -338,58 +239,78 @@ int stat_meter_read(struct stat_meter *meter, const struct stat_reading *reading
     int64_t duration = context->window.ended - context->window.begun;
     if (!meter->ever_read || duration < meter->fastest_read)
         meter->fastest_read = duration;
+    meter->is_fast = context->period < context->interval;
     *breaks = (struct meter_breaks){0};
-    read_values(meter, readings, context, breaks);
-    int result = take_rates(meter, context);
+    int result = 0;
+    if (repeats(meter, readings) && meter->is_resting && is_uneventful(context)) {
+        meter_tally_rest(meter, context);
+    } else {
+        if (meter->read_in_interval || meter->earlier_rest_seconds > 0)
+            meter_settle_rest(meter);
+        meter->may_lag = context->may_lag;
+        meter->period = (double)context->period / 1e9;
+        read_values(meter, readings, context, breaks);
+        result = meter_take_rates(meter, context);
+        meter->is_resting &= is_uneventful(context);
+        meter->woke_in_interval = true;
+    }
     meter->previous = context->window;
     meter->ever_read = meter->read_in_interval = true;
     meter->relaid = false;
     return result;
 }
 
-static int take_bins(struct stat_meter *meter, struct stat_set *set)
+void stat_meter_hold(struct stat_meter *meter)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        const struct histogram *rates = &meter->stats[i].rates;
-        count += rates->total < rates->length ? (size_t)rates->total : rates->length;
-    }
-    if (count == 0)
-        return 0;
-    set->bins = malloc(count * sizeof *set->bins);
-    if (!set->bins)
-        return -ENOMEM;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct histogram *rates = &meter->stats[i].rates;
-        if (rates->total == 0)
-            continue;
-        for (uint32_t at = 0; at < rates->length; at++)
-            if (rates->counts[at])
-                set->bins[set->bin_count++] = (struct stat_rate_bin){(uint32_t)i, rates->first + at,
-                                                                     (uint32_t)rates->counts[at]};
-        histogram_clear(rates);
-    }
-    return 0;
+    meter->read_in_interval = meter->ever_read;
 }
 
-struct stat_set *stat_meter_take(struct stat_meter *meter)
+bool stat_meter_take_rest(struct stat_meter *meter, uint32_t *idle_samples)
 {
-    struct stat_set *set = stat_set_new(meter->layout);
-    if (!set || take_bins(meter, set)) {
-        stat_set_free(set);
-        return NULL;
+    if (!meter->is_resting || !meter->read_in_interval || meter->woke_in_interval)
+        return false;
+    *idle_samples = meter->rest_samples;
+    meter->earlier_rest_seconds += meter->rest_seconds;
+    meter->rest_samples = 0;
+    meter->rest_seconds = 0;
+    return true;
+}
+
+void stat_meter_pass(struct stat_meter *meter)
+{
+    meter->read_in_interval = meter->woke_in_interval = false;
+}
+
+int stat_meter_take(struct stat_meter *meter, struct stat_set **set)
+{
+    if (!*set || (*set)->layout != meter->layout) {
+        stat_set_free(*set);
+        if (!(*set = stat_set_new(meter->layout)))
+            return -ENOMEM;
     }
+    if (meter->read_in_interval)
+        meter_settle_rest(meter);
+    struct stat_value *values = (*set)->values;
     for (size_t i = 0; i < meter->layout->count; i++) {
         struct meter_stat *stat = &meter->stats[i];
-        set->values[i] = stat->value;
+        values[i] = stat->value;
         if (!meter->read_in_interval) {
-            set->values[i].flags &= (uint16_t)~STAT_PRESENT;
-            set->values[i].rate = NAN;
+            values[i].flags &= (uint16_t) ~(STAT_PRESENT | STAT_WITHHELD);
+            values[i].rate = NAN;
         }
-        stat->value.flags &= STAT_PRESENT | STAT_COUNTED;
+        stat->value.flags &= STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD | STAT_AMBIGUOUS;
         stat->value.idle_samples = 0;
-        stat->interval_growth = stat->interval_seconds = 0;
     }
-    meter->read_in_interval = false;
-    return set;
+    stat_meter_pass(meter);
+    return meter_end_rates(meter, *set);
+}
+
+bool stat_meter_is_resting(const struct stat_meter *meter)
+{
+    return meter->is_resting;
+}
+
+uint64_t stat_meter_count(const struct stat_meter *meter, size_t index)
+{
+    return meter->stats[index].value.count;
 }

@@ -19,17 +19,19 @@ struct read_window {
 
 struct meter_context {
     struct read_window window;
-    int64_t period; /* how often we mean to read */
+    int64_t period;   /* how often we mean to read */
+    int64_t interval; /* how often sets are taken, if that is less often; or 0 */
     /* A mark falls here, so no later rate may reach back before this reading. */
     bool cut;
-    bool is_untimed;    /* any time at all may have passed since the previous reading */
-    bool restarted;     /* the link went down or up since the previous reading */
-    bool may_be_short;  /* the source knows that some growth may have escaped it */
-    bool may_be_reset;  /* and so much that there is no rate */
-    bool born;          /* the counters began at zero while we watched */
-    bool reborn;        /* they are new ones under the old names; `born` says if from zero */
-    bool may_lag;       /* hardware counters, which may be refreshed only now and then */
-    double link_bits_s; /* the link's real speed, or 0 */
+    bool is_untimed;      /* any time at all may have passed since the previous reading */
+    bool restarted;       /* the link went down or up since the previous reading */
+    bool may_be_short;    /* the source knows that some growth may have escaped it */
+    bool may_be_reset;    /* and so much that there is no rate */
+    bool born;            /* the counters began at zero while we watched */
+    bool reborn;          /* they are new ones under the old names; `born` says if from zero */
+    bool may_lag;         /* hardware counters, which may be refreshed only now and then */
+    double link_bits_s;   /* the link's real speed, or 0 */
+    double stated_bits_s; /* the user's word for it, which only tells refreshes from bursts */
 };
 
 /* The discontinuities of one reading. */
@@ -54,10 +56,34 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout);
 int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
                     const struct meter_context *context, struct meter_breaks *breaks);
 
+/* The source is left unread in this interval on purpose, so its last values and rates stand. */
+void stat_meter_hold(struct stat_meter *meter);
+
 /*
- * Ends the interval. If nothing was read in it, every stat is absent and keeps its count. The
- * meter must have a layout. NULL when out of memory.
+ * Ends the interval, and fills `*set`, which is NULL or a set to use again. If nothing was read,
+ * every stat is absent and keeps its count. The meter must have a layout. Returns 0 or -ENOMEM.
  */
-struct stat_set *stat_meter_take(struct stat_meter *meter);
+int stat_meter_take(struct stat_meter *meter, struct stat_set **set);
+
+/*
+ * An interval in which nothing moved costs next to nothing. This takes its samples out, which the
+ * set then leaves out, and so equals that of any such interval before it. False for other
+ * intervals.
+ */
+bool stat_meter_take_rest(struct stat_meter *meter, uint32_t *idle_samples);
+/* Ends such an interval without making its set again. */
+void stat_meter_pass(struct stat_meter *meter);
+
+/* What follows is for watching single samples, and tells of the latest reading. */
+
+/* False if it was too soon, or too doubtfully timed, to end a sample. */
+bool stat_meter_has_sample(const struct stat_meter *meter);
+/* True if no counter has moved in the latest sample, or since. */
+bool stat_meter_is_resting(const struct stat_meter *meter);
+uint64_t stat_meter_count(const struct stat_meter *meter, size_t index);
+/* The rate that was surely reached in the sample; NAN if it has none. */
+double stat_meter_sample_rate(const struct stat_meter *meter, size_t index);
+/* How many seconds the counter may be behind: 0 if it is live, INFINITY if nothing limits that. */
+double stat_meter_delay(const struct stat_meter *meter, size_t index);
 
 #endif

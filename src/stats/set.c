@@ -27,7 +27,7 @@ struct stat_set *stat_set_new(struct stat_layout *layout)
         return NULL;
     set->layout = stat_layout_ref(layout);
     set->bins = NULL;
-    set->bin_count = 0;
+    set->bin_count = set->bin_capacity = 0;
     for (size_t i = 0; i < layout->count; i++)
         set->values[i] = stat_absent();
     return set;

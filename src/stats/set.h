@@ -41,7 +41,7 @@ struct stat_rate_bin {
 struct stat_set {
     struct stat_layout *layout;
     struct stat_rate_bin *bins;
-    size_t bin_count;
+    size_t bin_count, bin_capacity;
     struct stat_value values[];
 };
 

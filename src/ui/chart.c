@@ -31,8 +31,8 @@ static struct time_columns columns_of(const struct view *view, size_t count)
 static double read_history(const struct view *view, const struct row *row, float *values,
                            size_t count)
 {
-    history_read(row->track ? row->track->history : NULL, row->index, columns_of(view, count),
-                 values);
+    history_read(row->track ? row->track->history : NULL, &view->from.monitor->clock, row->index,
+                 columns_of(view, count), values);
     double highest = 0;
     for (size_t i = 0; i < count; i++)
         highest = fmax(highest, values[i]);
@@ -174,9 +174,9 @@ static void draw_rate_axis(struct pen pen, struct bars bars, double scale)
 
 void chart_rate_histogram(const struct view *view, struct area area, const struct row *row)
 {
-    const struct histogram *rates =
-        row->track ? track_rates(row->track, view->from.mark, row->index) : NULL;
-    if (!rates || rates->total == 0) {
+    const struct histogram sampled = row_rates(&view->from, row);
+    const struct histogram *rates = &sampled;
+    if (rates->total == 0) {
         draw_message(area, ROLE_DIM,
                      view_has_rates(view) ? "No samples since the baseline yet."
                                           : why_no_rates(view));

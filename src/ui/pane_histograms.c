@@ -17,7 +17,7 @@ static void draw_rates(const struct view *view, struct area area, const struct r
 {
     struct box box = draw_box(area, role_of_dir(dir),
                               format_short("%s %s a second", dir_titles[dir], what).text);
-    uint64_t samples = row->track ? track_rates(row->track, view->from.mark, row->index)->total : 0;
+    uint64_t samples = row_rates(&view->from, row).total;
     box_caption(&box.top, ROLE_DIM, format_short("n=%s", format_grouped(samples).text).text);
     chart_rate_histogram(view, box.inside, row);
 }

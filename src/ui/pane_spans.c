@@ -28,17 +28,6 @@ static uint64_t key_of(void *context, size_t row)
     return row_key(&((struct listing *)context)->spans.list[row].time);
 }
 
-static struct short_text time_text(double nanoseconds)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    size_t unit = 0;
-    if (isnan(nanoseconds))
-        return format_short("-");
-    for (; nanoseconds >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
-        nanoseconds /= 1000;
-    return format_short("%s %s", format_si(nanoseconds, NULL).text, units[unit]);
-}
-
 /* The share of one thread's time, so several threads can pass 1. */
 static double busy_share(const struct timed_span *span)
 {
@@ -54,11 +43,11 @@ static struct short_text figure_of(const struct units *units, const struct timed
     case RATE:
         return figure_rate(units, span->count.value.rate, STAT_UNIT_EVENTS);
     case MEAN:
-        return time_text(span_mean(span));
+        return format_brief_time(span_mean(span));
     case LONGEST:
-        return time_text((double)row_measure(&span->longest, MEASURE_VALUE));
+        return format_brief_time((double)row_measure(&span->longest, MEASURE_VALUE));
     case TIME:
-        return time_text(stat_known_count(&span->time.value));
+        return format_brief_time(stat_known_count(&span->time.value));
     default:
         return figure_percent(busy_share(span));
     }

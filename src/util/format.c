@@ -79,6 +79,17 @@ struct short_text format_duration(int64_t nanoseconds)
     return format_short("0s");
 }
 
+struct short_text format_brief_time(double nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    if (isnan(nanoseconds))
+        return format_short("-");
+    for (; nanoseconds >= 999.5 && unit + 1 < sizeof units / sizeof units[0]; unit++)
+        nanoseconds /= 1000;
+    return format_short("%s %s", format_si(nanoseconds, NULL).text, units[unit]);
+}
+
 struct short_text format_age(int64_t nanoseconds)
 {
     int64_t seconds = nanoseconds / SECOND;

@@ -20,6 +20,8 @@ struct short_text format_grouped(uint64_t value);
 struct short_text format_decimal(double value);
 /* "250ms", "2s", "5m": what parse_duration() reads. */
 struct short_text format_duration(int64_t nanoseconds);
+/* Three digits: "840 ns", "5.12 ms". A dash for NAN. */
+struct short_text format_brief_time(double nanoseconds);
 /* "12s", "3m05s", "2h10m". */
 struct short_text format_age(int64_t nanoseconds);
 /* As a duration below ten seconds, and from there as an age. */

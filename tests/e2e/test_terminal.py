@@ -29,7 +29,7 @@ def visit_panes(screen):
 def test_resizing(launch):
     screen = launch("va", variables={"LINES": "10", "COLUMNS": "40"})
     screen.resize(200, 60)
-    lines = screen.shows("Latest events").splitlines()
+    lines = screen.shows("Latest events", "q quit").splitlines()
     assert len(lines[4]) == 200 and "q quit" in lines[59]
     screen.resize(50, 10)
     screen.shows("Window too small: 50x10")

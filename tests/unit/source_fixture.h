@@ -49,7 +49,8 @@ static inline void open_fixture(struct fixture *fixture, const struct source *so
     assert_non_null(mkdtemp(fixture->root));
     fixture->devices->devices[0] = (struct device){
         .id = 1, .ifindex = IFINDEX, .name = "eth0", .address = "02:00:00:00:00:01", .up = true};
-    fixture->feed = feed_new(source, source->scope == SCOPE_DEVICE ? 1 : NO_DEVICE);
+    fixture->feed =
+        feed_new(source, 0, source->scope == SCOPE_DEVICE ? fixture->devices->devices : NULL);
     fixture->shared = source->open(&(struct source_paths){fixture->root, fixture->root});
 }
 
@@ -62,7 +63,7 @@ static inline int remove_entry(const char *path, const struct stat *status, int 
 
 static inline void close_fixture(struct fixture *fixture)
 {
-    fixture->feed->source->close(fixture->shared);
+    fixture->feed->probe.source->close(fixture->shared);
     feed_free(fixture->feed);
     block_unref(fixture->block);
     device_list_unref(fixture->devices);
@@ -74,17 +75,18 @@ static inline enum source_state read_once(struct fixture *fixture)
 {
     struct feed *feed = fixture->feed;
     const struct device *device = device_list_find(fixture->devices, feed->device_id);
-    struct stat_layout *recent = NULL;
+    struct feed_reader reader = {.shared = fixture->shared};
     struct event_list events = {0};
-    if (feed->source->prepare)
-        feed->source->prepare(fixture->shared, fixture->devices);
-    feed_read(feed, fixture->shared, device, &recent);
+    if (feed->probe.source->prepare)
+        feed->probe.source->prepare(fixture->shared, fixture->devices);
+    feed_read(feed, &reader, device);
     fixture->time += SECOND;
     feed->probe.window = (struct read_window){fixture->time, fixture->time};
-    feed_absorb(feed, &(struct round){.interval = SECOND}, &events);
+    feed_absorb(feed, &reader, &(struct round){.interval = SECOND},
+                (struct feed_news){&events, NULL});
     block_unref(fixture->block);
-    fixture->block = feed_publish(feed, device, &events).block;
-    stat_layout_unref(recent);
+    fixture->block = feed_publish(feed, device, "", &events).block;
+    feed_reader_free(&reader);
     event_list_free(&events);
     return fixture->block->state;
 }

@@ -75,7 +75,7 @@ void rig_frame(struct rig *rig, const uint64_t *values, const char *mark)
         block->source = "ethtool";
         block->state = values ? STATE_OK : STATE_STALE;
         block->details = xmemdup(&rig->details, sizeof rig->details);
-        block->set = must_have(stat_meter_take(rig->meter));
+        must_succeed(stat_meter_take(rig->meter, &block->set));
         frame_add(frame, (struct frame_entry){.block = block, .window = rig->context.window});
     }
     monitor_consume(rig->monitor, frame);

@@ -124,7 +124,8 @@ static void renew_block(struct fleet *fleet, struct fake_link *link, int source,
     const struct meter_context context = {
         .window = {fleet->time, fleet->time}, .period = SECOND, .cut = cut};
     must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &(struct meter_breaks){0}));
-    struct stat_set *set = must_have(stat_meter_take(feed->meter));
+    struct stat_set *set = NULL;
+    must_succeed(stat_meter_take(feed->meter, &set));
     if (!feed->unsettled && !cut) {
         stat_set_free(set);
         return;

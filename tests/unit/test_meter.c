@@ -17,7 +17,7 @@ static struct stat_value after(struct rig *rig, uint64_t value)
     return rig_row(rig, "start", "rx_packets").value;
 }
 
-static const struct histogram *rates_of(const struct rig *rig)
+static struct histogram rates_of(const struct rig *rig)
 {
     return track_rates(rig_row(rig, "start", "rx_packets").track, 0, 0);
 }
@@ -107,7 +107,7 @@ TEST(a_restart_keeps_what_was_counted_and_draws_no_spike)
     assert_int_equal(value.count, 2000);
     assert_true(value.flags & STAT_LOWER_BOUND);
     assert_near(value.peak.rate, 1000, 0);
-    assert_int_equal(rates_of(&rig)->total, 2);
+    assert_int_equal(rates_of(&rig).total, 2);
     rig_stop(&rig);
 }
 

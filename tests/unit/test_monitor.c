@@ -99,7 +99,7 @@ TEST(history_fills_at_any_interval_and_a_long_sample_covers_its_time)
         rig_frame(&rig, VALUES(700), NULL);
         rig_frame(&rig, VALUES(700), NULL);
         float values[6];
-        history_read(rig_row(&rig, "start", "rx_packets").track->history, 0,
+        history_read(rig_row(&rig, "start", "rx_packets").track->history, &rig.monitor->clock, 0,
                      (struct time_columns){rig.time, intervals[i], COUNT_OF(values)}, values);
         static const double per_interval[] = {100, 200, 200, 200, 0};
         assert_true(isnan(values[0]));
@@ -116,7 +116,7 @@ TEST(history_keeps_its_latest_samples_when_the_ring_goes_round)
     for (uint64_t step = 1; step <= 1500; step++)
         rig_frame(&rig, VALUES(step * (step + 1) / 2), NULL);
     float values[2 * HISTORY_LENGTH];
-    history_read(rig_row(&rig, "start", "rx_packets").track->history, 0,
+    history_read(rig_row(&rig, "start", "rx_packets").track->history, &rig.monitor->clock, 0,
                  (struct time_columns){rig.time, SECOND, COUNT_OF(values)}, values);
     for (size_t back = 0; back < HISTORY_LENGTH - 1; back++)
         assert_near(values[COUNT_OF(values) - 1 - back], (double)(1500 - back), 0);

@@ -263,7 +263,7 @@ TEST(every_fact_says_something_and_none_is_for_an_unknown_driver)
 {
     for (size_t i = 0; i < driver_table_size; i++) {
         const struct driver_fact *fact = &driver_table[i];
-        assert_true(fact->is || fact->width || fact->no_value || fact->part_of);
+        assert_true(fact->is || fact->width || fact->no_value || fact->part_of || fact->refresh_ms);
         assert_in_range(fact->width, 0, 64);
     }
     struct driver_facts facts;

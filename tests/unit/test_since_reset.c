@@ -141,7 +141,9 @@ static struct stat_set *advance(struct world *world, bool marked)
                                           .restarted = what.restarted};
     assert_int_equal(stat_meter_read(world->meter, readings, &context, &(struct meter_breaks){0}),
                      0);
-    return must_have(stat_meter_take(world->meter));
+    struct stat_set *set = NULL;
+    must_succeed(stat_meter_take(world->meter, &set));
+    return set;
 }
 
 static void check_counter(const struct world *world, int index, int mark, struct stat_value value,

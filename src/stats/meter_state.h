@@ -1,0 +1,63 @@
+/* What the two halves of a meter share: meter.c counts, and meter_rates.c times. */
+#ifndef STATS_METER_STATE_H
+#define STATS_METER_STATE_H
+
+#include "stats/cadence.h"
+#include "stats/meter.h"
+#include "stats/widen.h"
+
+/* Most counters never move, so one gets this only when it first does. */
+struct meter_motion {
+    struct cadence cadence;
+    struct histogram rates;
+    double interval_growth;
+    double sample_rate;
+};
+
+struct meter_stat {
+    struct stat_value value; /* what the next set will hold */
+    struct widener widener;
+    struct meter_motion *motion;
+    uint64_t span_start; /* the count when the present span began */
+    double interval_seconds;
+    bool span_timed;  /* the growth since then happened within the span */
+    bool missed_mark; /* a mark fell while it was out of view */
+    bool marked_in_dip;
+    bool had_level; /* at the previous reading */
+    bool was_idle;  /* in the previous sample */
+};
+
+/*
+ * A span is the stretch between two readings over which one rate sample is taken. While the meter
+ * rests, readings that equal the last are only tallied, and the stats are brought up to date later.
+ */
+struct stat_meter {
+    struct read_window span_start, previous;
+    int64_t fastest_read;
+    double rest_seconds, earlier_rest_seconds; /* in this interval, and in those before it */
+    uint32_t rest_samples;
+    bool is_resting, has_sample, ever_read, relaid;
+    bool read_in_interval, woke_in_interval;
+    bool may_lag, is_fast; /* as of the latest reading */
+    size_t listed;         /* how many stats the source has */
+    uint64_t *last_values; /* of those, followed by whether each was present */
+
+    struct stat_layout *layout; /* the source's stats, then the retired ones */
+    struct meter_stat *stats;
+    double period;
+};
+
+/* The most that the stat can grow in a second on such a link, or 0 if unknown. */
+double meter_ceiling(const struct stat_decl *decl, double link_bits_s);
+
+/* Follows a reading that was taken in. Returns 0 or -ENOMEM. */
+int meter_take_rates(struct stat_meter *meter, const struct meter_context *context);
+/* Follows one that equals the last, while resting. */
+void meter_tally_rest(struct stat_meter *meter, const struct meter_context *context);
+/* Gives the stats what was tallied. */
+void meter_settle_rest(struct stat_meter *meter);
+/* Moves the interval's rate samples to the set, whose values are filled in. Returns 0 or -ENOMEM.
+ */
+int meter_end_rates(struct stat_meter *meter, struct stat_set *set);
+
+#endif

@@ -1,0 +1,118 @@
+#include "stats/surge.h"
+
+#include <math.h>
+
+#include "stats/layout.h"
+
+/* Senders are often put aside, so a run ends only after a pause this long, and as long as itself.
+ */
+#define SHORTEST_PAUSE 0.02
+/* What lasts longer is the new level. */
+#define LONGEST_BURST 0.5
+#define LEVEL_MEMORY 0.25
+#define SHORTFALL_MEMORY 0.1
+
+#define ALLOWED_OVER_LEVEL 2
+#define BURST_OVER_LEVEL 3
+#define LEAST_BURST_RATE 1000
+#define LEAST_BURST_PACKETS 32
+/* A trickle below this rate begins or prolongs no run. */
+#define TRICKLE 500
+
+static double allowance(const struct surge *surge, const struct surge_sample *sample)
+{
+    if (sample->threshold > 0)
+        return sample->threshold * sample->seconds;
+    return fmax(ALLOWED_OVER_LEVEL * surge->level * sample->seconds,
+                fmin(TRICKLE * sample->seconds, 0.5));
+}
+
+static void learn_level(struct surge *surge, uint64_t packets, double seconds)
+{
+    double shortfall = surge->shortfall + surge->level * seconds - (double)packets;
+    surge->shortfall = fmax(shortfall, 0) * exp(-seconds / SHORTFALL_MEMORY);
+    if (seconds > 0)
+        surge->level -= ((double)packets / seconds - surge->level) * expm1(-seconds / LEVEL_MEMORY);
+}
+
+static bool is_burst(const struct surge *surge, const struct surge_sample *sample)
+{
+    if (sample->delay > STAT_LONGEST_BURST_DELAY)
+        return false;
+    if (sample->threshold > 0)
+        return surge->run.peak > sample->threshold;
+    double packets = (double)surge->run.packets;
+    double seconds = surge->run.seconds + sample->delay;
+    /* A sender that catches up after a pause is no news, unless packets were lost by it. */
+    double credit = surge->has_drops ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
+    return !surge->is_headless &&
+           packets >= fmax(BURST_OVER_LEVEL * surge->level, LEAST_BURST_RATE) * seconds &&
+           packets >= ALLOWED_OVER_LEVEL * surge->level * seconds + credit + LEAST_BURST_PACKETS;
+}
+
+/* Bursts stay out of the level, or periodic ones would come to hide themselves. */
+static bool end_run(struct surge *surge, const struct surge_sample *sample)
+{
+    bool was_burst = is_burst(surge, sample);
+    /* Part of it may have fallen in a sample that a mark cut short, which has no rate. */
+    surge->run.peak =
+        fmax(surge->run.peak, (double)surge->run.packets / (surge->run.seconds + sample->delay));
+    if (!was_burst)
+        learn_level(surge, surge->run.packets, surge->run.seconds);
+    learn_level(surge, surge->tail.packets, surge->tail.seconds);
+    surge->is_running = false;
+    return was_burst;
+}
+
+static void begin_run(struct surge *surge)
+{
+    *surge = (struct surge){.level = surge->level,
+                            .shortfall = surge->shortfall,
+                            .credit = surge->shortfall,
+                            .is_headless = !surge->has_sampled,
+                            .is_running = true};
+}
+
+static void extend_run(struct surge *surge, double sample_seconds)
+{
+    surge->longest_pause = fmax(surge->longest_pause, surge->tail.seconds - sample_seconds);
+    surge->run.packets += surge->tail.packets;
+    surge->run.seconds += surge->tail.seconds;
+    surge->run.peak = fmax(surge->run.peak, surge->tail.peak);
+    surge->excess += surge->tail_excess;
+    surge->tail = (struct surge_run){0};
+    surge->tail_excess = 0;
+}
+
+unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
+{
+    double excess = (double)sample->packets - allowance(surge, sample);
+    unsigned news = !surge->is_running && excess > 0 ? SURGE_BEGINS : 0;
+    if (news)
+        begin_run(surge);
+    surge->has_sampled = true;
+    if (!surge->is_running) {
+        learn_level(surge, sample->packets, sample->seconds);
+        return 0;
+    }
+    surge->tail.packets += sample->packets;
+    surge->tail.seconds += sample->seconds;
+    surge->tail.peak = fmax(surge->tail.peak, sample->sure_rate);
+    surge->tail_excess += excess;
+    surge->has_drops |= sample->has_drops;
+    if (surge->tail_excess <= 0) {
+        double pause = fmax(SHORTEST_PAUSE, sample->threshold > 0 ? 0 : surge->run.seconds);
+        bool is_over = surge->tail.seconds >= pause || surge->excess + surge->tail_excess <= 0;
+        return is_over && end_run(surge, sample) ? SURGE_IS_BURST : 0;
+    }
+    extend_run(surge, sample->seconds);
+    if (sample->threshold == 0 && surge->run.seconds > LONGEST_BURST)
+        *surge = (struct surge){.level = (double)surge->run.packets / surge->run.seconds,
+                                .has_sampled = true};
+    return news | SURGE_EXTENDS;
+}
+
+bool surge_finish(struct surge *surge, const struct surge_sample *last)
+{
+    return surge->is_running && surge->tail.seconds > surge->longest_pause && end_run(surge, last);
+}

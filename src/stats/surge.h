@@ -1,0 +1,50 @@
+/*
+ * Finds bursts in the samples of one packet counter. A run is the stretch whose packets most exceed
+ * an allowance (twice the recent level, or the threshold), so it takes in the partial samples at
+ * its ends and any short pause within.
+ */
+#ifndef STATS_SURGE_H
+#define STATS_SURGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Times are in seconds, and rates in packets a second. */
+struct surge_sample {
+    uint64_t packets;
+    double seconds;
+    double sure_rate; /* for the peak */
+    double delay;     /* how far the counter may be behind */
+    double threshold; /* or 0 */
+    bool has_drops;
+};
+
+struct surge_run {
+    uint64_t packets;
+    double seconds, peak;
+};
+
+/* All zeros is the start. */
+struct surge {
+    double level;
+    double shortfall; /* of late, which a sender that was held up will make good */
+    bool has_sampled, is_running;
+
+    struct surge_run run;  /* up to its last rise */
+    struct surge_run tail; /* since then */
+    double tail_excess, excess, longest_pause, credit;
+    bool has_drops, is_headless;
+};
+
+enum surge_news {
+    SURGE_BEGINS = 1 << 0,  /* a run begins with this sample */
+    SURGE_EXTENDS = 1 << 1, /* it reaches to the end of this sample */
+    SURGE_IS_BURST = 1 << 2 /* it is over, and `run` holds a burst until the next sample */
+};
+
+/* Returns a set of surge_news. */
+unsigned surge_take(struct surge *surge, const struct surge_sample *sample);
+/* For the end of watching: true if a run that has all but ended is a burst. */
+bool surge_finish(struct surge *surge, const struct surge_sample *last);
+
+#endif
