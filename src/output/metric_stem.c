@@ -185,6 +185,8 @@ bool metric_stem_append(struct buffer *out, const struct stat_decl *decl, int *d
             pieces.list[1].is_joined = true;
             misleads = false;
         }
+        if (decl->unit == STAT_UNIT_BYTES && is_one_of(&pieces, i, "byte"))
+            pieces.list[i].word = format_short("bytes");
         says_bytes |= is_one_of(&pieces, i, "bytes");
         buffer_printf(out, "%s%s", pieces.list[i].is_joined || misleads ? "" : "_",
                       pieces.list[i].word.text);

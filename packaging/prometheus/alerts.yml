@@ -1,0 +1,68 @@
+# Example alerts for nicstat-tui's metrics. The thresholds are starting points.
+groups:
+  - name: nicstat
+    rules:
+      - alert: NicstatPacketsLost
+        expr: rate(nicstat_lost_packets_total{intended="no"}[5m]) > 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ or $labels.device "(no one device)" }} loses
+            {{ $value | humanize }} {{ $labels.direction }} packets a second
+            at stage {{ $labels.stage }}
+
+      # A healthy link has none at all.
+      - alert: NicstatWireErrors
+        expr: increase(nicstat_lost_packets_total{stage="wire",intended="no"}[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} {{ $labels.device }} loses frames on the wire"
+
+      # A burst can fill a link whose mean rate is low.
+      - alert: NicstatPeakNearLinkSpeed
+        expr: >-
+          nicstat_recent_peak_bytes_per_second
+          / ignoring (direction) group_left nicstat_device_speed_bytes_per_second > 0.9
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: >-
+            {{ $labels.instance }} {{ $labels.device }} {{ $labels.direction }} peaks at
+            {{ $value | humanizePercentage }} of its link's speed
+
+      - alert: NicstatLinkFlapping
+        expr: increase(nicstat_device_carrier_losses_total[15m]) > 2
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} {{ $labels.device }} keeps losing its carrier"
+
+      - alert: NicstatSourceDown
+        expr: nicstat_source_up == 0
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.instance }} cannot read {{ $labels.source }}, so losses may go unseen"
+
+      # node_exporter goes on serving a file that nobody writes.
+      - alert: NicstatStale
+        expr: time() - nicstat_report_timestamp_seconds > 300
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} exports readings that are over five minutes old"
+
+      - alert: NicstatGone
+        expr: >-
+          max_over_time(nicstat_report_timestamp_seconds[1d])
+          unless nicstat_report_timestamp_seconds
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} no longer exports nicstat metrics"
