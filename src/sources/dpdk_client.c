@@ -54,6 +54,12 @@ void dpdk_client_close(struct dpdk_client *client)
 {
     if (client->descriptor >= 0)
         close(client->descriptor);
+    if (client->tokener)
+        json_tokener_free(client->tokener);
+    free(client->text);
+    client->tokener = NULL;
+    client->text = NULL;
+    client->text_size = 0;
     client->descriptor = -1;
     client->greeted = client->is_owed = false;
 }
@@ -88,11 +94,10 @@ static bool becomes_readable(int descriptor, int64_t patience)
 
 /*
  * A silent application is not left: each new connection would take another of its slots, which
- * some versions never give back. `*text` is the caller's to free.
+ * some versions never give back. The message is left in `client->text`.
  */
-static enum dpdk_fault receive(struct dpdk_client *client, char **text, size_t *length)
+static enum dpdk_fault receive(struct dpdk_client *client, size_t *length)
 {
-    *text = NULL;
     client->is_owed = !becomes_readable(client->descriptor, client->is_owed ? 0 : TIMEOUT);
     if (client->is_owed)
         return hung(client);
@@ -100,8 +105,12 @@ static enum dpdk_fault receive(struct dpdk_client *client, char **text, size_t *
     if (size <= 0)
         return hung_up(client);
     *length = size > MAX_MESSAGE ? 0 : (size_t)size;
-    *text = xcalloc(*length + 1, 1);
-    if (recv(client->descriptor, *text, *length, 0) < 0)
+    if (*length >= client->text_size) {
+        client->text_size = 2 * *length + 1;
+        client->text = must_have(realloc(client->text, client->text_size));
+    }
+    client->text[*length] = '\0';
+    if (recv(client->descriptor, client->text, *length, 0) < 0)
         return hung_up(client);
     if (size > MAX_MESSAGE)
         return FAULT(client, DPDK_MALFORMED,
@@ -121,15 +130,15 @@ static bool has_huge_number(const char *text)
     return false;
 }
 
-static struct json_object *parse(const char *text, size_t length)
+static struct json_object *parse(struct dpdk_client *client, size_t length)
 {
-    if (strlen(text) != length || has_huge_number(text))
+    if (strlen(client->text) != length || has_huge_number(client->text))
         return NULL;
-    struct json_tokener *tokener = must_have(json_tokener_new());
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    struct json_object *parsed = json_tokener_parse_ex(tokener, text, (int)length + 1);
-    json_tokener_free(tokener);
-    return parsed;
+    if (!client->tokener)
+        client->tokener = must_have(json_tokener_new());
+    json_tokener_reset(client->tokener);
+    json_tokener_set_flags(client->tokener, JSON_TOKENER_STRICT);
+    return json_tokener_parse_ex(client->tokener, client->text, (int)length + 1);
 }
 
 static enum dpdk_fault connect_to(struct dpdk_client *client, const char *path)
@@ -158,9 +167,9 @@ static enum dpdk_fault connect_to(struct dpdk_client *client, const char *path)
                  error == EACCES ? "; run as the application's user, or as root" : "");
 }
 
-static enum dpdk_fault take_greeting(struct dpdk_client *client, const char *text, size_t length)
+static enum dpdk_fault take_greeting(struct dpdk_client *client, size_t length)
 {
-    struct json_object *greeting = parse(text, length);
+    struct json_object *greeting = parse(client, length);
     uint64_t longest = USUAL_LONGEST_REPLY;
     dpdk_number(dpdk_member(greeting, "max_output_len"), &longest);
     client->longest_reply = longest < MAX_MESSAGE ? (size_t)longest : MAX_MESSAGE;
@@ -178,33 +187,30 @@ enum dpdk_fault dpdk_client_open(struct dpdk_client *client, const char *path)
     if (fault || dpdk_client_is_ready(client))
         return fault;
     /* A late reply is dropped, as nobody knows when it was true. */
-    char *text;
     size_t length = 0;
-    fault = receive(client, &text, &length);
+    fault = receive(client, &length);
     if (!fault && !client->greeted)
-        fault = take_greeting(client, text, length);
+        fault = take_greeting(client, length);
     if (fault == DPDK_MALFORMED)
         dpdk_client_close(client);
-    free(text);
     return fault;
 }
 
 /* For a flat object, whose names json-c would merge. */
-static void judge_entries(const struct dpdk_client *client, const char *text, size_t length,
-                          struct dpdk_reply *reply)
+static void judge_entries(const struct dpdk_client *client, size_t length, struct dpdk_reply *reply)
 {
     size_t names = 0;
-    for (const char *at = text; (at = strstr(at, "\":")); at++)
+    for (const char *at = client->text; (at = strstr(at, "\":")); at++)
         names++;
     size_t entries = names - 1; /* one is the command */
     reply->repeats_names = entries != (size_t)json_object_object_length(reply->value);
     reply->seems_cut = entries == MAX_ENTRIES || length + LONGEST_ENTRY > client->longest_reply;
 }
 
-static enum dpdk_fault take_reply(struct dpdk_client *client, const char *command, const char *text,
-                                  size_t length, enum json_type type, struct dpdk_reply *reply)
+static enum dpdk_fault take_reply(struct dpdk_client *client, const char *command, size_t length,
+                                  enum json_type type, struct dpdk_reply *reply)
 {
-    struct json_object *whole = parse(text, length);
+    struct json_object *whole = parse(client, length);
     struct json_object *value = NULL;
     enum dpdk_fault fault = DPDK_FINE;
     if (json_object_object_get_ex(whole, command, &value) && !value)
@@ -217,7 +223,7 @@ static enum dpdk_fault take_reply(struct dpdk_client *client, const char *comman
     if (fault == DPDK_MALFORMED && whole && !value)
         dpdk_client_close(client);
     if (!fault && type == json_type_object)
-        judge_entries(client, text, length, reply);
+        judge_entries(client, length, reply);
     json_object_put(whole);
     return fault;
 }
@@ -232,12 +238,10 @@ enum dpdk_fault dpdk_client_ask(struct dpdk_client *client, const char *command,
         port == STAT_NONE ? format_short("%s", command) : format_short("%s,%d", command, port);
     if (send(client->descriptor, request.text, strlen(request.text), MSG_NOSIGNAL) < 0)
         return hung_up(client);
-    char *text;
     size_t length = 0;
-    enum dpdk_fault fault = receive(client, &text, &length);
+    enum dpdk_fault fault = receive(client, &length);
     reply->window.ended = clock_monotonic();
     if (!fault)
-        fault = take_reply(client, command, text, length, type, reply);
-    free(text);
+        fault = take_reply(client, command, length, type, reply);
     return fault;
 }

@@ -28,6 +28,10 @@ struct dpdk_client {
     bool greeted;
     bool is_owed; /* a message that we gave up waiting for is still to come */
     size_t longest_reply;
+    /* Kept from one reply to the next, until it is closed. */
+    char *text;
+    size_t text_size;
+    struct json_tokener *tokener;
     struct dpdk_process process;   /* once greeted */
     char why[SOURCE_MESSAGE_SIZE]; /* of the latest fault */
 };

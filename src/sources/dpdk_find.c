@@ -9,9 +9,51 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/format.h"
 
 #define SOCKET_NAME "dpdk_telemetry.v2"
+
+/* Some file systems stamp changes to the second, so a stamp this young may stand for two. */
+#define YOUNG_STAMP (2 * SECOND)
+
+struct dpdk_place {
+    char *path;
+    struct stamp {
+        dev_t device;
+        ino_t inode;
+        int64_t changed; /* 0 if it is missing */
+    } stamp;
+    bool is_young;
+};
+
+static struct stamp stamp_of(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file))
+        return (struct stamp){0};
+    return (struct stamp){file.st_dev, file.st_ino,
+                          file.st_ctim.tv_sec * SECOND + file.st_ctim.tv_nsec};
+}
+
+static void note_place(struct dpdk_search *search, const char *path)
+{
+    struct stamp stamp = stamp_of(path);
+    *APPEND(search->read, search->read_count, search->read_capacity) =
+        (struct dpdk_place){xstrdup(path), stamp, clock_wall() - stamp.changed < YOUNG_STAMP};
+}
+
+static bool is_current(const struct dpdk_search *search)
+{
+    for (size_t i = 0; i < search->read_count; i++) {
+        const struct dpdk_place *place = &search->read[i];
+        struct stamp now = stamp_of(place->path);
+        if (place->is_young || now.changed != place->stamp.changed ||
+            now.inode != place->stamp.inode || now.device != place->stamp.device)
+            return false;
+    }
+    return search->read_count > 0;
+}
 
 struct walk {
     struct dpdk_search *search;
@@ -45,6 +87,9 @@ static void visit_file(struct walk *walk, const char *directory, const char *nam
     bool is_wanted = !walk->wanted[0] || strcmp(walk->wanted, prefix) == 0 ||
                      strcmp(walk->wanted, label.data) == 0;
     struct dpdk_search *search = walk->search;
+    /* It may be a link, whose target comes and goes in some other directory. */
+    if (is_wanted)
+        note_place(search, path.data);
     if (is_wanted && (!suffix[0] || suffix[0] == ':') && is_new_socket(walk, path.data))
         *APPEND(search->sockets, search->count, search->capacity) =
             (struct dpdk_socket){xstrdup(path.data), xstrdup(label.data)};
@@ -56,8 +101,12 @@ static void visit_each(struct walk *walk, const char *directory,
                        void (*visit)(struct walk *, const char *directory, const char *name))
 {
     struct dirent **entries;
+    note_place(walk->search, directory);
     int count = scandir(directory, &entries, NULL, versionsort);
     if (count < 0) {
+        /* Such a failure as too many open files may pass with no change to the directory. */
+        walk->search->read[walk->search->read_count - 1].is_young |=
+            errno != ENOENT && errno != ENOTDIR && errno != EACCES;
         if (errno == EACCES && !walk->search->refusal.length)
             buffer_puts(&walk->search->refusal, directory);
         return;
@@ -102,6 +151,8 @@ static const char *setting(const char *name)
 
 void dpdk_search_run(struct dpdk_search *search, const char *wanted)
 {
+    if (is_current(search))
+        return;
     dpdk_search_free(search);
     struct walk walk = {.search = search, .wanted = wanted};
     const char *only = setting("RUNTIME_DIRECTORY");
@@ -123,6 +174,9 @@ void dpdk_search_free(struct dpdk_search *search)
         free(search->sockets[i].path);
         free(search->sockets[i].label);
     }
+    for (size_t i = 0; i < search->read_count; i++)
+        free(search->read[i].path);
+    free(search->read);
     free(search->sockets);
     buffer_free(&search->places);
     buffer_free(&search->refusal);

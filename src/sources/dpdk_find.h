@@ -15,11 +15,13 @@ struct dpdk_socket {
 struct dpdk_search {
     struct dpdk_socket *sockets; /* by directory, then by name */
     size_t count, capacity;
-    struct buffer places;  /* where it looked, for a message */
-    struct buffer refusal; /* the first directory that it may not read, if any */
+    struct buffer places;    /* where it looked, for a message */
+    struct buffer refusal;   /* the first directory that it may not read, if any */
+    struct dpdk_place *read; /* each directory and socket, as it was before it was read */
+    size_t read_count, read_capacity;
 };
 
-/* Starts afresh. `wanted` is a prefix, a label, or empty for all. */
+/* `wanted` is a prefix, a label, or empty for all. It reads nothing if no directory has changed. */
 void dpdk_search_run(struct dpdk_search *search, const char *wanted);
 void dpdk_search_free(struct dpdk_search *search);
 

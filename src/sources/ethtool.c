@@ -4,6 +4,7 @@
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "sources/ethtool_counters.h"
 #include "sources/netlink.h"
@@ -27,6 +28,7 @@ struct ethtool_source {
     size_t reconfigured_count;
     bool all_reconfigured;
     uint64_t round;
+    int64_t now; /* when it began */
 };
 
 struct ethtool_state {
@@ -34,6 +36,8 @@ struct ethtool_state {
     uint64_t round;
     uint32_t revision;
     uint32_t count;
+    uint64_t shape; /* of its names */
+    char name[IFNAMSIZ];
 };
 
 static void *ethtool_open(const struct source_paths *paths)
@@ -74,6 +78,7 @@ static void ethtool_prepare(void *shared, const struct device_list *devices)
     (void)devices;
     struct ethtool_source *source = shared;
     source->round++;
+    source->now = clock_monotonic();
     source->reconfigured_count = 0;
     source->all_reconfigured = false;
     if (source->notifications.socket &&
@@ -93,8 +98,30 @@ static bool needs_describing(const struct probe *probe)
     for (size_t i = 0; i < source->reconfigured_count; i++)
         if (source->reconfigured[i] == probe->device->ifindex)
             return true;
-    return source->all_reconfigured || state->revision != probe->device->revision ||
-           clock_monotonic() >= state->refresh_at;
+    return source->all_reconfigured || state->revision != probe->device->revision;
+}
+
+static int64_t next_refresh(const struct ethtool_source *source)
+{
+    return clock_monotonic() +
+           (source->notifications.socket ? REFRESH_WITH_NOTIFICATIONS : REFRESH_WITHOUT);
+}
+
+/* Reads the details again. False if the counters have to be described again too. */
+static bool refresh(struct probe *probe)
+{
+    struct ethtool_source *source = probe->shared;
+    struct ethtool_state *state = probe->state;
+    struct device_details details;
+    ethtool_io_details(&source->io, probe->device, &details);
+    if (strcmp(details.driver, probe->details.driver) != 0 ||
+        !ethtool_counters_are_same(&source->io, state->shape) ||
+        !ethtool_io_still_selected(&source->io))
+        return false;
+    probe->details = details;
+    probe->has_details = true;
+    state->refresh_at = next_refresh(source);
+    return true;
 }
 
 static enum source_status no_counters(struct probe *probe)
@@ -119,11 +146,14 @@ static enum source_status failure(struct probe *probe, int result)
 }
 
 static int declare_counters(struct ethtool_io *io, uint32_t count, const char *driver,
-                            struct stat_layout *layout)
+                            struct stat_layout *layout, uint64_t *shape)
 {
     const char *names;
     int result = ethtool_io_names(io, count, &names);
-    return result ? result : ethtool_counters_declare(io, names, count, driver, layout);
+    if (result)
+        return result;
+    *shape = ethtool_counters_shape(names, count);
+    return ethtool_counters_declare(io, names, count, driver, layout);
 }
 
 static enum source_status ethtool_describe(struct probe *probe, struct stat_layout *layout)
@@ -137,9 +167,11 @@ static enum source_status ethtool_describe(struct probe *probe, struct stat_layo
 
     struct device_details details;
     ethtool_io_details(&source->io, probe->device, &details);
+    uint64_t shape = 0;
     int count = ethtool_io_count(&source->io);
-    result =
-        count > 0 ? declare_counters(&source->io, (uint32_t)count, details.driver, layout) : count;
+    result = count > 0
+                 ? declare_counters(&source->io, (uint32_t)count, details.driver, layout, &shape)
+                 : count;
     if (!ethtool_io_still_selected(&source->io))
         return failure(probe, -EAGAIN);
     probe->details = details;
@@ -148,12 +180,13 @@ static enum source_status ethtool_describe(struct probe *probe, struct stat_layo
         return failure(probe, result);
 
     *state = (struct ethtool_state){
-        .refresh_at = clock_monotonic() +
-                      (source->notifications.socket ? REFRESH_WITH_NOTIFICATIONS : REFRESH_WITHOUT),
+        .refresh_at = next_refresh(source),
         .round = source->round,
         .revision = probe->device->revision,
         .count = (uint32_t)layout->count,
+        .shape = shape,
     };
+    memcpy(state->name, source->io.name, sizeof state->name);
     return state->count ? SOURCE_OK : no_counters(probe);
 }
 
@@ -164,10 +197,13 @@ static enum source_status ethtool_sample(struct probe *probe, struct stat_readin
     const struct ethtool_state *state = probe->state;
     if (needs_describing(probe))
         return SOURCE_CHANGED;
+    ethtool_io_select_again(&source->io, probe->device->ifindex, state->name);
+    if (source->now >= state->refresh_at && !refresh(probe))
+        return SOURCE_CHANGED;
     if (state->count == 0)
         return no_counters(probe);
 
-    int result = ethtool_counters_read(&source->io, probe->device->ifindex, readings, count);
+    int result = ethtool_counters_read(&source->io, readings, count);
     return result ? failure(probe, result) : SOURCE_OK;
 }
 

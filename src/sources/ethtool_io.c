@@ -48,6 +48,12 @@ int ethtool_io_select(struct ethtool_io *io, int ifindex)
     return io->socket < 0 ? io->socket : ifreq_name(io->socket, ifindex, io->name);
 }
 
+void ethtool_io_select_again(struct ethtool_io *io, int ifindex, const char name[IFNAMSIZ])
+{
+    io->ifindex = ifindex;
+    memcpy(io->name, name, sizeof io->name);
+}
+
 bool ethtool_io_still_selected(const struct ethtool_io *io)
 {
     return ifreq_index(io->socket, io->name) == io->ifindex;

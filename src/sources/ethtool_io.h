@@ -26,6 +26,8 @@ void ethtool_io_close(struct ethtool_io *io);
 
 /* Aims the next calls at this device. The kernel takes only names, so it looks the name up. */
 int ethtool_io_select(struct ethtool_io *io, int ifindex);
+/* The same by the name that it had then, which saves a call. */
+void ethtool_io_select_again(struct ethtool_io *io, int ifindex, const char name[IFNAMSIZ]);
 /* False if the name has since passed to another device, or to none. */
 bool ethtool_io_still_selected(const struct ethtool_io *io);
 

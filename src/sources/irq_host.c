@@ -27,7 +27,10 @@ struct cpu_total {
 struct irq_host_source {
     struct source_paths paths;
     struct interrupts interrupts;
+    struct polled_file softirqs_file;
     struct irq_table softirqs;
+    size_t softirq_rows[COUNT_OF(softirqs)]; /* 1 more than the place of each, or 0 */
+    uint64_t rows_found_in;                  /* the table's shape then */
     int softirqs_error;
 
     /* Rows vanish and wrap one by one, so each CPU's total is kept up here. */
@@ -48,6 +51,7 @@ static void irq_host_close(void *shared)
 {
     struct irq_host_source *source = shared;
     interrupts_free(&source->interrupts);
+    polled_file_close(&source->softirqs_file);
     irq_table_free(&source->softirqs);
     free(source->totals);
     free(source->growth);
@@ -84,13 +88,25 @@ static void add_growth(struct irq_host_source *source)
     }
 }
 
+static void read_softirqs(struct irq_host_source *source)
+{
+    struct irq_table *table = &source->softirqs;
+    source->softirqs_error =
+        irq_table_read(table, &source->softirqs_file, source->paths.proc, "softirqs");
+    for (size_t i = 0; table->shape != source->rows_found_in && i < COUNT_OF(softirqs); i++) {
+        const struct irq_row *row = irq_table_find_label(table, softirqs[i].name);
+        source->softirq_rows[i] = row ? (size_t)(row - table->rows) + 1 : 0;
+    }
+    source->rows_found_in = table->shape;
+}
+
 static void irq_host_prepare(void *shared, const struct device_list *devices)
 {
     (void)devices;
     struct irq_host_source *source = shared;
     source->missed_some = false;
     interrupts_read(&source->interrupts, source->paths.proc);
-    source->softirqs_error = irq_table_read(&source->softirqs, source->paths.proc, "softirqs");
+    read_softirqs(source);
     if (!source->interrupts.error)
         add_growth(source);
 }
@@ -112,9 +128,9 @@ static void list_softirq(const struct irq_host_source *source, struct listing *l
                          size_t which)
 {
     const struct irq_table *table = &source->softirqs;
-    const struct irq_row *row = irq_table_find_label(table, softirqs[which].name);
-    if (!row)
+    if (!source->softirq_rows[which])
         return;
+    const struct irq_row *row = &table->rows[source->softirq_rows[which] - 1];
     struct stat_decl decl = stat_declare(softirqs[which].name, STAT_COUNTER, STAT_UNIT_EVENTS);
     decl.dir = softirqs[which].dir;
     decl.meaning = softirqs[which].meaning;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stats/hash.h"
+#include "sources/shape.h"
 #include "util/alloc.h"
 
 /* Far more than a CPU can take. A fall that would need more as a wrap is a new beginning. */
@@ -74,19 +74,19 @@ static void parse_row(struct irq_table *table, struct span line)
             return;
         row.actions = actions_in(line);
         table->numbered++;
-        table->shape =
-            hash_bytes(hash_number(table->shape, number), row.actions.start, row.actions.length);
+        table->shape = shape_add(table->shape, row.actions.start, row.actions.length);
     }
+    table->shape = shape_add(table->shape, row.label.start, row.label.length);
     *APPEND(table->rows, table->row_count, table->row_capacity) = row;
 }
 
-int irq_table_read(struct irq_table *table, const char *proc, const char *name)
+int irq_table_read(struct irq_table *table, struct polled_file *file, const char *proc,
+                   const char *name)
 {
     table->cpu_count = table->row_count = table->numbered = table->count_count = 0;
-    table->shape = HASH_START;
-    table->window.begun = clock_monotonic();
-    int result = procfs_read(&table->text, proc, name);
-    table->window.ended = clock_monotonic();
+    table->shape = 0;
+    int result = polled_file_read(file, &table->text, proc, name);
+    table->window = file->window;
     if (result)
         return result;
     struct span rest = span_of(&table->text);
@@ -167,11 +167,12 @@ void interrupts_read(struct interrupts *interrupts, const char *proc)
         interrupts->before = interrupts->now;
         interrupts->now = spare;
     }
-    interrupts->error = irq_table_read(&interrupts->now, proc, "interrupts");
+    interrupts->error = irq_table_read(&interrupts->now, &interrupts->file, proc, "interrupts");
 }
 
 void interrupts_free(struct interrupts *interrupts)
 {
+    polled_file_close(&interrupts->file);
     irq_table_free(&interrupts->now);
     irq_table_free(&interrupts->before);
 }

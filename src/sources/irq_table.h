@@ -2,6 +2,7 @@
 #ifndef SOURCES_IRQ_TABLE_H
 #define SOURCES_IRQ_TABLE_H
 
+#include "sources/polled_file.h"
 #include "sources/procfs.h"
 #include "sources/source.h"
 
@@ -23,12 +24,13 @@ struct irq_table {
     size_t row_count, row_capacity, numbered;
     uint32_t *counts;
     size_t count_count, count_capacity;
-    uint64_t shape; /* a hash of the numbers and their actions */
+    uint64_t shape; /* a hash of the numbers or labels, and the actions */
     struct read_window window;
 };
 
 /* Returns 0 or -errno, and is empty after an error. A file that a container masks is -ENODATA. */
-int irq_table_read(struct irq_table *table, const char *proc, const char *name);
+int irq_table_read(struct irq_table *table, struct polled_file *file, const char *proc,
+                   const char *name);
 void irq_table_free(struct irq_table *table);
 enum source_status irq_table_failure(struct probe *probe, int error, const char *path);
 
@@ -40,6 +42,7 @@ const uint32_t *irq_table_counts(const struct irq_table *table, const struct irq
 
 /* /proc/interrupts, with the last good reading before this one. */
 struct interrupts {
+    struct polled_file file;
     struct irq_table now, before;
     int error;
 };

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
-#include "stats/hash.h"
+#include "sources/shape.h"
 #include "util/alloc.h"
+
+/* Not 0, which stands for never described. */
+enum { EMPTY_SHAPE = 1 };
 
 struct listing {
     /* While describing. */
@@ -19,7 +22,7 @@ struct listing {
 
 enum source_status listing_describe(struct probe *probe, struct stat_layout *layout)
 {
-    struct listing listing = {.layout = layout, .previous = probe->described, .shape = HASH_START};
+    struct listing listing = {.layout = layout, .previous = probe->described, .shape = EMPTY_SHAPE};
     enum source_status status = probe->source->list(probe, &listing);
     if (status == SOURCE_OK)
         probe->shape = listing.shape;
@@ -28,7 +31,7 @@ enum source_status listing_describe(struct probe *probe, struct stat_layout *lay
 
 enum source_status listing_sample(struct probe *probe, struct stat_reading *readings, size_t count)
 {
-    struct listing listing = {.readings = readings, .room = count, .shape = HASH_START};
+    struct listing listing = {.readings = readings, .room = count, .shape = EMPTY_SHAPE};
     enum source_status status = probe->source->list(probe, &listing);
     return status == SOURCE_OK && listing.shape != probe->shape ? SOURCE_CHANGED : status;
 }
@@ -37,11 +40,11 @@ static uint64_t hash_decl(uint64_t hash, const struct stat_decl *decl)
 {
     const int32_t facts[] = {(int32_t)decl->dir, decl->queue, decl->cpu, decl->width,
                              decl->part_of};
-    hash = hash_bytes(hash, decl->name, strlen(decl->name) + 1);
+    hash = shape_add(hash, decl->name, strlen(decl->name));
     if (decl->instance)
-        hash = hash_bytes(hash, decl->instance, strlen(decl->instance) + 1);
-    hash = hash_bytes(hash, &decl->meaning, sizeof decl->meaning);
-    return hash_bytes(hash, facts, sizeof facts);
+        hash = shape_add(hash, decl->instance, strlen(decl->instance));
+    hash = shape_add(hash, &decl->meaning, sizeof decl->meaning);
+    return shape_add(hash, facts, sizeof facts);
 }
 
 int32_t listing_add(struct listing *listing, const struct stat_decl *decl, uint64_t value)

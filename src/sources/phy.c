@@ -23,6 +23,7 @@ static const char *const bare_registers[] = {
 struct phy_state {
     struct recheck recheck;
     const char *refusal; /* why it is not read, or NULL */
+    uint64_t shape;      /* of its names */
 };
 
 static void *phy_open(const struct source_paths *paths)
@@ -87,12 +88,15 @@ static enum source_status phy_describe(struct probe *probe, struct stat_layout *
     struct phy_state *state = probe->state;
     int result = ethtool_io_select(io, probe->device->ifindex);
     int count = result ? result : ethtool_io_count(io);
+    *state = (struct phy_state){0};
     /* A driver that has never heard of this set of counters may answer with any error. */
     if (count <= 0)
         return failure(probe, result || count == -ENODEV ? count : -EOPNOTSUPP);
 
     const char *names;
     result = ethtool_io_names(io, (uint32_t)count, &names);
+    if (result == 0)
+        state->shape = ethtool_counters_shape(names, (uint32_t)count);
     if (result == 0 && has_bare_registers(names, (size_t)count))
         return refuse(probe, "not read, as that may clear this PHY's counters");
     /* What is known of the MAC's driver does not hold for the PHY's. */
@@ -103,7 +107,6 @@ static enum source_status phy_describe(struct probe *probe, struct stat_layout *
     if (result)
         return failure(probe, result);
     add_facts(layout);
-    state->refusal = NULL;
     recheck_later(&state->recheck, probe->device);
     return SOURCE_OK;
 }
@@ -111,12 +114,21 @@ static enum source_status phy_describe(struct probe *probe, struct stat_layout *
 static enum source_status phy_sample(struct probe *probe, struct stat_reading *readings,
                                      size_t count)
 {
-    const struct phy_state *state = probe->state;
-    if (recheck_is_due(&state->recheck, probe->device))
-        return SOURCE_CHANGED;
+    struct ethtool_io *io = probe->shared;
+    struct phy_state *state = probe->state;
+    const struct device *device = probe->device;
+    if (recheck_is_due(&state->recheck, device)) {
+        if (state->recheck.at == 0 || ethtool_io_select(io, device->ifindex) ||
+            !ethtool_counters_are_same(io, state->shape))
+            return SOURCE_CHANGED;
+        recheck_later(&state->recheck, device);
+    }
     if (state->refusal)
         return probe_say(probe, SOURCE_UNSUPPORTED, "%s", state->refusal);
-    int result = ethtool_counters_read(probe->shared, probe->device->ifindex, readings, count);
+    /* The name is looked up first, as reading another device's PHY might clear its counters. */
+    int result = ethtool_io_select(io, device->ifindex);
+    if (result == 0)
+        result = ethtool_counters_read(io, readings, count);
     return result ? failure(probe, result) : SOURCE_OK;
 }
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { DIGITS_THAT_FIT = 19 }; /* in 64 bits, whatever they are */
+
 int procfs_read(struct buffer *contents, const char *root, const char *path)
 {
     char full[PATH_MAX];
@@ -43,13 +45,26 @@ static bool is_blank(char character)
 
 bool span_next_word(struct span *rest, struct span *word)
 {
-    while (rest->length && is_blank(rest->start[0]))
-        take(rest, 1);
-    size_t length = 0;
-    while (length < rest->length && !is_blank(rest->start[length]))
-        length++;
-    *word = take(rest, length);
-    return length > 0;
+    const char *at = rest->start;
+    const char *end = at + rest->length;
+    while (at < end && is_blank(*at))
+        at++;
+    const char *start = at;
+    while (at < end && !is_blank(*at))
+        at++;
+    *word = (struct span){start, (size_t)(at - start)};
+    *rest = (struct span){at, (size_t)(end - at)};
+    return at > start;
+}
+
+/* Nearly all are short and plain, and there are hundreds in each round. */
+static bool is_short_decimal(struct span word, uint64_t *value)
+{
+    *value = 0;
+    size_t at = 0;
+    for (; at < word.length && word.start[at] >= '0' && word.start[at] <= '9'; at++)
+        *value = *value * 10 + (uint64_t)(word.start[at] - '0');
+    return at == word.length && at <= DIGITS_THAT_FIT;
 }
 
 bool span_number(struct span word, int base, uint64_t *value)
@@ -57,6 +72,8 @@ bool span_number(struct span word, int base, uint64_t *value)
     char digits[24];
     if (word.length == 0 || word.length >= sizeof digits)
         return false;
+    if (base == 10 && is_short_decimal(word, value))
+        return true;
     memcpy(digits, word.start, word.length);
     digits[word.length] = '\0';
     char *end;

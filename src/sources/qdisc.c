@@ -1,9 +1,8 @@
-/* The `qdisc` source: each queueing discipline of a device, from one RTM_GETQDISC dump a round. */
+/* The `qdisc` source: each queueing discipline of a device, from RTM_GETQDISC dumps. */
 #include <errno.h>
 #include <linux/gen_stats.h>
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,9 +51,12 @@ static const struct field hook_fields[FIELD_COUNT] = {
 
 /* Roots whose class N holds the qdisc of transmit queue N - 1. */
 static const struct multiqueue {
-    const char *kind;
+    char kind[REPLY_KIND_SIZE];
     bool only_sums; /* it counts nothing itself */
 } multiqueues[] = {{"mq", true}, {"mqprio", true}, {"taprio", false}};
+
+static const char no_queue[REPLY_KIND_SIZE] = "noqueue";
+static const char both_hooks[REPLY_KIND_SIZE] = "clsact";
 
 /* A qdisc's place in the walk of its device's tree. */
 struct visit {
@@ -68,6 +70,8 @@ struct qdisc_source {
     struct netlink requests, notifications;
     struct replies replies;
     bool has_packets_64;
+    int asked_for;        /* the ifindex in the present request, or 0 */
+    bool heard_of_others; /* so this kernel dumps every device, whichever is asked for */
 
     bool news, lost_news, lost_late_news;
     /* The devices that lost a qdisc. Those from `late` on were heard of after the dump began. */
@@ -113,6 +117,12 @@ static uint32_t handle_of(const struct reply_row *row)
     return (uint32_t)row->key;
 }
 
+/* Kinds are padded with zeros, so this compares two numbers. */
+static bool is_kind(const char kind[REPLY_KIND_SIZE], const char wanted[REPLY_KIND_SIZE])
+{
+    return memcmp(kind, wanted, REPLY_KIND_SIZE) == 0;
+}
+
 static const struct tcmsg *header_of(const struct nlmsghdr *message)
 {
     return message->nlmsg_len >= NLMSG_LENGTH(sizeof(struct tcmsg)) ? NLMSG_DATA(message) : NULL;
@@ -151,10 +161,12 @@ static void take_qdisc(struct nlmsghdr *message, void *context)
     struct attr name = attr_find(attrs, TCA_KIND);
     if (!header || !name.data)
         return;
-    char kind[REPLY_KIND_SIZE];
-    snprintf(kind, sizeof kind, "%.*s", (int)name.size, name.data);
+    source->heard_of_others |= source->asked_for && header->tcm_ifindex != source->asked_for;
+    char kind[REPLY_KIND_SIZE] = "";
+    memcpy(kind, name.data,
+           strnlen(name.data, name.size < sizeof kind ? name.size : sizeof kind - 1));
     /* Its zeros are no counts. */
-    if (strcmp(kind, "noqueue") == 0)
+    if (is_kind(kind, no_queue))
         return;
     struct reply_row *row = replies_add(&source->replies, header->tcm_ifindex,
                                         key_of(header->tcm_parent, header->tcm_handle));
@@ -177,18 +189,30 @@ static int listen_for_changes(struct netlink *notifications)
     return result;
 }
 
+/* Index 0 asks for every device. */
+static int ask(struct qdisc_source *source, int ifindex)
+{
+    struct tcmsg header = {.tcm_ifindex = ifindex};
+    const struct netlink_request request = {RTM_GETQDISC, NLM_F_DUMP, &header, sizeof header};
+    source->asked_for = ifindex;
+    return netlink_ask(&source->requests, &request, take_qdisc, source);
+}
+
+/* A dump holds rtnl while it goes through the devices, so it is narrowed where the kernel can. */
 static int fill(void *shared, const struct device_list *devices)
 {
-    (void)devices;
     struct qdisc_source *source = shared;
     int result = listen_for_changes(&source->notifications);
     if (result == 0)
         result = netlink_open(&source->requests, NETLINK_ROUTE);
     if (result)
         return result;
-    struct tcmsg header = {0};
-    const struct netlink_request request = {RTM_GETQDISC, NLM_F_DUMP, &header, sizeof header};
-    return netlink_ask(&source->requests, &request, take_qdisc, source);
+    if (source->heard_of_others || devices->unwatched == 0 || worth_a_dump(devices))
+        return ask(source, 0);
+    for (size_t i = 0; i < devices->count && !source->heard_of_others; i++)
+        if ((result = ask(source, devices->devices[i].ifindex)) && result != -ENODEV)
+            return result;
+    return 0;
 }
 
 static void note_change(struct nlmsghdr *message, void *context)
@@ -246,7 +270,7 @@ static struct short_text name_of(const struct reply_row *row)
 static const struct multiqueue *as_multiqueue(const struct visit *visit)
 {
     for (size_t i = 0; visit && !visit->parent && i < COUNT_OF(multiqueues); i++)
-        if (strcmp(visit->row->kind, multiqueues[i].kind) == 0)
+        if (is_kind(visit->row->kind, multiqueues[i].kind))
             return &multiqueues[i];
     return NULL;
 }
@@ -281,7 +305,7 @@ static void list_qdisc(const struct qdisc_source *source, struct listing *listin
             continue;
         struct stat_decl decl = field_declare(fields, at, &visit->stats);
         decl.instance = instance.text;
-        if (strcmp(row->kind, "clsact") == 0)
+        if (is_kind(row->kind, both_hooks))
             decl.dir = STAT_NO_DIR;
         if (at == PACKETS && source->has_packets_64)
             decl.width = 64;

@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "stats/hash.h"
+#include "sources/shape.h"
 #include "util/alloc.h"
 
 static uint64_t hash_devices(const struct device_list *devices)
 {
-    uint64_t hash = HASH_START;
+    uint64_t hash = 0;
     for (size_t i = 0; i < devices->count; i++) {
         const struct device *device = &devices->devices[i];
-        hash = hash_number(hash, (uint64_t)device->id << 32 | device->revision);
+        hash = shape_add_number(hash, (uint64_t)device->id << 32 | device->revision);
     }
     return hash;
 }
@@ -58,6 +58,7 @@ void replies_refresh(struct replies *replies, const struct device_list *devices,
 void replies_free(struct replies *replies)
 {
     free(replies->rows);
+    free(replies->room.data);
     *replies = (struct replies){0};
 }
 
@@ -86,11 +87,12 @@ void replies_sort(struct replies *replies)
 {
     if (replies->count < 2)
         return;
-    qsort(replies->rows, replies->count, sizeof *replies->rows, compare_rows);
+    merge_sort(replies->rows, replies->count, sizeof *replies->rows, compare_rows, &replies->room);
     struct reply_row *kept = replies->rows;
     for (const struct reply_row *row = kept + 1; row < replies->rows + replies->count; row++) {
         if (compare_rows(kept, row) != 0) {
-            *++kept = *row;
+            if (++kept != row)
+                *kept = *row;
             continue;
         }
         for (size_t at = 0; at < MAX_FIELDS; at++)

@@ -3,6 +3,7 @@
 #define SOURCES_REPLIES_H
 
 #include "sources/listing.h"
+#include "util/merge_sort.h"
 
 enum { REPLY_KIND_SIZE = 16 };
 
@@ -23,6 +24,7 @@ struct reply_rows {
 struct replies {
     struct reply_row *rows;
     size_t count, capacity;
+    struct sort_room room;
     struct read_window window;
     int error;
 

@@ -22,7 +22,8 @@ static int compare_cookies(const void *a, const void *b)
 static void take_reports(struct socket_table *table, struct socket_reports *reports)
 {
     size_t known = table->count;
-    qsort(reports->list, reports->count, sizeof *reports->list, compare_cookies);
+    merge_sort(reports->list, reports->count, sizeof *reports->list, compare_cookies,
+               &reports->room);
     for (size_t i = 0; i < reports->count; i++) {
         const struct socket_report *report = &reports->list[i];
         /* A dump can also repeat a socket. */

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "sources/listing.h"
-#include "sources/procfs.h"
+#include "sources/snmp_table.h"
 #include "sources/socket_table.h"
 #include "util/alloc.h"
-#include "util/text.h"
 
 /* No counter tells that a socket has closed. */
 #define REFRESH_PERIOD (3 * SECOND)
@@ -34,13 +33,11 @@ static const struct field fields[SOCKET_KINDS][2] = {
 /* The namespace's counters that move whenever a socket's do. */
 static const struct {
     enum socket_kind kind;
-    const char *path;
-    const char *line;   /* its first word */
-    const char *column; /* or NULL if the value follows that */
+    const char *name;
 } signs[] = {
-    {SOCKET_UDP, "net/snmp", "Udp:", "InErrors"},
-    {SOCKET_UDP, "net/snmp6", "Udp6InErrors", NULL},
-    {SOCKET_LISTENER, "net/netstat", "TcpExt:", "ListenDrops"},
+    {SOCKET_UDP, "UdpInErrors"},
+    {SOCKET_UDP, "Udp6InErrors"},
+    {SOCKET_LISTENER, "TcpExtListenDrops"},
 };
 
 /* Of one kind of socket. */
@@ -53,7 +50,9 @@ struct last_dump {
 struct sockets_source {
     struct source_paths paths;
     struct netlink netlink;
-    struct buffer text;
+    struct snmp_table snmp;
+    size_t sign_places[COUNT_OF(signs)];
+    uint64_t placed_in; /* the shape of the table then */
     struct socket_reports reports;
     struct socket_table table;
     struct last_dump last[SOCKET_KINDS];
@@ -72,45 +71,31 @@ static void sockets_close(void *shared)
 {
     struct sockets_source *source = shared;
     netlink_close(&source->netlink);
-    buffer_free(&source->text);
+    snmp_table_free(&source->snmp);
+    free(source->reports.room.data);
     free(source->reports.list);
     socket_table_free(&source->table);
     free(source);
 }
 
-static bool next_word_is(struct span *rest, const char *wanted)
+/* After a failure the table holds what came before it. */
+static void read_signs(struct sockets_source *source)
 {
-    struct span word;
-    return span_next_word(rest, &word) && text_is_word(word.start, word.length, wanted);
+    (void)snmp_table_read(&source->snmp, source->paths.proc);
+    for (size_t i = 0; source->snmp.shape != source->placed_in && i < COUNT_OF(signs); i++)
+        source->sign_places[i] = snmp_table_find(&source->snmp, signs[i].name);
+    source->placed_in = source->snmp.shape;
 }
 
-static bool find_number(struct span rest, const char *first, const char *column, uint64_t *value)
-{
-    struct span word;
-    for (struct span line; span_next_line(&rest, &line);) {
-        if (!next_word_is(&line, first))
-            continue;
-        if (!column)
-            return span_next_word(&line, &word) && span_number(word, 10, value);
-        struct span values;
-        if (!span_next_line(&rest, &values) || !next_word_is(&values, first))
-            return false;
-        while (span_next_word(&values, &word))
-            if (next_word_is(&line, column))
-                return span_number(word, 10, value);
-    }
-    return false;
-}
-
-/* False if none of them can be read. */
-static bool read_signs(struct sockets_source *source, enum socket_kind kind, uint64_t *sum)
+/* False if none of them could be read. */
+static bool add_up_signs(const struct sockets_source *source, enum socket_kind kind, uint64_t *sum)
 {
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        size_t place = source->sign_places[i];
         uint64_t value;
-        if (signs[i].kind == kind &&
-            procfs_read(&source->text, source->paths.proc, signs[i].path) == 0 &&
-            find_number(span_of(&source->text), signs[i].line, signs[i].column, &value)) {
+        if (signs[i].kind == kind && place < source->snmp.count &&
+            span_number(source->snmp.entries[place].value, 10, &value)) {
             *sum += value;
             found = true;
         }
@@ -134,7 +119,7 @@ static bool dump_if_due(struct sockets_source *source, enum socket_kind kind,
     if (last->unsupported)
         return false;
     uint64_t sign = 0;
-    bool has_sign = read_signs(source, kind, &sign);
+    bool has_sign = add_up_signs(source, kind, &sign);
     int64_t now = clock_monotonic();
     bool is_old = now - last->at >= REFRESH_PERIOD;
     if (last->at && sign == last->sign &&
@@ -157,6 +142,8 @@ static void sockets_prepare(void *shared, const struct device_list *devices)
     source->error = 0;
     source->reports.count = 0;
     source->window.begun = clock_monotonic();
+    if (!last[SOCKET_UDP].unsupported || !last[SOCKET_LISTENER].unsupported)
+        read_signs(source);
     for (enum socket_kind kind = 0; kind < SOCKET_KINDS; kind++)
         dumped |= (unsigned)dump_if_due(source, kind, &last[kind]) << kind;
     source->window.ended = clock_monotonic();

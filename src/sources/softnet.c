@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sources/polled_file.h"
 #include "sources/procfs.h"
 #include "sources/source.h"
 #include "stats/hash.h"
@@ -49,6 +50,7 @@ struct softnet_row {
 
 struct softnet_source {
     struct source_paths paths;
+    struct polled_file file;
     struct buffer text;
     struct softnet_row *rows;
     size_t row_count, row_capacity;
@@ -66,6 +68,7 @@ static void *softnet_open(const struct source_paths *paths)
 static void softnet_close(void *shared)
 {
     struct softnet_source *source = shared;
+    polled_file_close(&source->file);
     buffer_free(&source->text);
     free(source->rows);
     free(source);
@@ -114,7 +117,8 @@ static bool number_rows_by_online_list(struct softnet_source *source)
 static enum source_status read_rows(struct probe *probe)
 {
     struct softnet_source *source = probe->shared;
-    int result = procfs_read(&source->text, source->paths.proc, "net/softnet_stat");
+    int result =
+        polled_file_read(&source->file, &source->text, source->paths.proc, "net/softnet_stat");
     if (result)
         return probe_errno(probe, -result, "/proc/net/softnet_stat");
     if (!parse_rows(source))

@@ -33,6 +33,7 @@ struct sysctl_source {
     struct source_paths paths;
     struct numbers numbers;
     int64_t due;
+    struct buffer text;
 };
 
 static void *sysctl_open(const struct source_paths *paths)
@@ -40,6 +41,13 @@ static void *sysctl_open(const struct source_paths *paths)
     struct sysctl_source *source = xcalloc(1, sizeof *source);
     source->paths = *paths;
     return source;
+}
+
+static void sysctl_close(void *shared)
+{
+    struct sysctl_source *source = shared;
+    buffer_free(&source->text);
+    free(source);
 }
 
 static void sysctl_prepare(void *shared, const struct device_list *devices)
@@ -51,19 +59,17 @@ static void sysctl_prepare(void *shared, const struct device_list *devices)
         return;
     source->due = now + REREAD_PERIOD;
     source->numbers = (struct numbers){0};
-    struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         const struct short_text path =
             format_short("sys/net/core/%s", settings[i].name + strlen(PREFIX));
-        if (procfs_read(&text, source->paths.proc, path.text))
+        if (procfs_read(&source->text, source->paths.proc, path.text))
             continue;
-        struct span rest = span_of(&text);
+        struct span rest = span_of(&source->text);
         struct span word;
         uint64_t value;
         if (span_next_word(&rest, &word) && span_number(word, 10, &value))
             numbers_set(&source->numbers, i, value);
     }
-    buffer_free(&text);
 }
 
 static enum source_status sysctl_list(struct probe *probe, struct listing *listing)
@@ -86,7 +92,7 @@ const struct source sysctl_source = {
     .summary = "the kernel's limits on socket buffers and queues",
     .scope = SCOPE_NAMESPACE,
     .open = sysctl_open,
-    .close = free,
+    .close = sysctl_close,
     .prepare = sysctl_prepare,
     .describe = listing_describe,
     .sample = listing_sample,

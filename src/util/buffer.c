@@ -58,20 +58,27 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     va_end(arguments);
 }
 
+int buffer_read_descriptor(struct buffer *buffer, int descriptor)
+{
+    buffer_clear(buffer);
+    /* Files in /proc come a page at a time, so a short read is not the end. */
+    ssize_t size;
+    while ((size = read(descriptor, reserve(buffer, READ_SIZE), READ_SIZE)) > 0)
+        commit(buffer, (size_t)size);
+    int result = size < 0 ? -errno : 0;
+    if (result || buffer->length == 0)
+        buffer_clear(buffer);
+    return result;
+}
+
 int buffer_read_file(struct buffer *buffer, const char *path)
 {
     buffer_clear(buffer);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return -errno;
-    /* Files in /proc come a page at a time, so a short read is not the end. */
-    ssize_t size;
-    while ((size = read(file, reserve(buffer, READ_SIZE), READ_SIZE)) > 0)
-        commit(buffer, (size_t)size);
-    int result = size < 0 ? -errno : 0;
+    int result = buffer_read_descriptor(buffer, file);
     close(file);
-    if (result || buffer->length == 0)
-        buffer_clear(buffer);
     return result;
 }
 

@@ -19,6 +19,8 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
     __attribute__((format(printf, 2, 0)));
 /* Replaces the contents with the whole file. Returns 0, or -errno and leaves it empty. */
 int buffer_read_file(struct buffer *buffer, const char *path);
+/* The same with all that is left to read from a descriptor. */
+int buffer_read_descriptor(struct buffer *buffer, int descriptor);
 
 /* Always terminated, never NULL. */
 const char *buffer_text(const struct buffer *buffer);

@@ -179,3 +179,13 @@ def test_softirqs_are_counted_on_the_cpu_that_ran_them(veth):
 def test_both_scopes_of_irq_go_by_one_name():
     assert run("--help").stdout.count("\n  irq ") == 1
     assert run("--sources", "nothing", status=2).stderr.count("irq") == 1
+
+
+def test_a_few_watched_links_among_many_get_their_own_qdiscs():
+    for pair in range(4):
+        add_veth(f"va{pair}", f"vb{pair}")
+        tc(f"qdisc add dev va{pair} root handle {pair + 1}: pfifo")
+        send(f"va{pair}", 10 + pair)
+    seen = report("va1", "vb2", "va3", "-l", "--sources", "qdisc")
+    found = [(stat["device"], stat["instance"], stat["value"]) for stat in seen.find("packets")]
+    assert found == [("va1", "pfifo 2: root", 11), ("va3", "pfifo 4: root", 13)]
