@@ -86,8 +86,10 @@ static void draw_extent_of_replay(const struct view *view, struct pen *line)
     if (samples > 1 && monitor->is_untimed)
         pen_put(line, ROLE_WARN, ", no times (see -i)");
     else if (samples > 1)
-        pen_printf(line, ROLE_PLAIN, " over %s",
-                   format_span(monitor->time - monitor->marks[0].time).text);
+        pen_printf(
+            line, ROLE_PLAIN, " over %s",
+            format_span(monitor->time - monitor->marks[monitor_find_mark(monitor, START_MARK)].time)
+                .text);
 }
 
 static void draw_status(const struct view *view, struct pen line)
@@ -103,7 +105,9 @@ static void draw_status(const struct view *view, struct pen line)
         draw_extent_of_replay(view, &line);
     } else {
         pen_put_whole(&line, ROLE_PLAIN,
-                      format_short(" %s ago", age_of(view, mark->time).text).text);
+                      mark->is_untimed
+                          ? ", age unknown"
+                          : format_short(" %s ago", age_of(view, mark->time).text).text);
         pen_printf(&line, ROLE_DIM, " %s every ", separator);
         pen_put_whole(&line, ROLE_PLAIN, format_duration(view->interval).text);
     }
