@@ -123,6 +123,24 @@ static bool has_more_than_a_counter(const struct dump_line *line)
     return false;
 }
 
+/* In a ticket, people point at the counter that matters. */
+static void cut_remark(char *text)
+{
+    static const char *const signs[] = {"#", "<-", "<=", "<<", "←", "//"};
+    for (char *at = text; (at = strpbrk(at, BLANKS)); at++) {
+        for (size_t i = 0; i < COUNT_OF(signs); i++) {
+            if (at == text || !isdigit((unsigned char)at[-1]) || strstr(at, "ethtool -") ||
+                strncmp(at + strspn(at, BLANKS), signs[i], strlen(signs[i])) != 0)
+                continue;
+            char blank = *at;
+            *at = '\0';
+            if (read_counter(text, &(struct dump_line){0}))
+                return;
+            *at = blank;
+        }
+    }
+}
+
 static bool numbers_a_round(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(round_lines); i++)
@@ -205,6 +223,8 @@ struct dump_line dump_line_read(char *text, struct shell_command *command)
     trim_end(text, BLANKS);
     struct dump_line line = {.kind = LINE_COUNTER, .text = text + strspn(text, BLANKS)};
     bool is_comment = (text[0] == '#' || text[0] == '$') && text[1] == ' ';
+    if (!is_comment)
+        cut_remark(text);
     if (!is_comment && !numbers_a_round(text) && read_counter(text, &line)) {
         if (has_more_than_a_counter(&line))
             line.kind = LINE_PREFIXED;

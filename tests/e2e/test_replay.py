@@ -214,6 +214,12 @@ def test_a_files_name_tells_its_interface_and_host(paths, expected):
     assert deltas(report("-r", "--summary", "ethtool_-S_lo", *paths.split())) == expected
 
 
+@pytest.mark.parametrize("remark", ["  # checked", " <--- was: 3", "\t← here", " // 2 more"])
+def test_a_remark_after_a_count_is_passed_over(remark):
+    seen = replay(dump(10), dump(25).replace(": 25\n", f": 25{remark}\n"))
+    assert deltas(seen) == {"dump": 15}
+
+
 def test_a_command_with_fewer_dumps_than_names_is_refused():
     paths = save("$ for i in br0 a b; do ethtool -S $i 2>/dev/null; done\n" + dump(1) + dump(9))
     assert "0.txt:1: the command names 3 interfaces" in run("-r", *paths, status=1).stderr
