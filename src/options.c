@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "marks.h"
 #include "options/combinations.h"
 #include "options/command_line.h"
 #include "options/defaults.h"
@@ -80,7 +81,7 @@ void options_free(struct options *options)
 bool options_want_screen(const struct options *options)
 {
     return !options->format && !options->quiet && !options->list && !options->summary &&
-           !options->command && isatty(STDOUT_FILENO);
+           !options->command && !marks_are_asked_for(options) && isatty(STDOUT_FILENO);
 }
 
 bool options_has_flag(const struct options *options, const char *name)

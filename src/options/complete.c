@@ -123,7 +123,7 @@ static void offer_marks(struct request *request)
     for (size_t i = 0; i < names.count; i++)
         offer(request, names.list[i], "");
     free(names.list);
-    if (request->awaited && strcmp(request->awaited->name, "since") == 0)
+    if (strcmp(request->awaited->name, "since") == 0)
         offer(request, BOOT_MARK, "totals");
 }
 
@@ -271,11 +271,12 @@ int complete(int count, char **words)
     }
     const struct option_spec *joined =
         strchr(request.word, '=') ? long_option_in(request.word) : NULL;
+    if (joined && !request.awaited) {
+        request.awaited = joined;
+        request.kept = strcspn(request.word, "=") + 1;
+    }
     if (request.awaited) {
         complete_value(&request, request.awaited->kind);
-    } else if (joined) {
-        request.kept = strcspn(request.word, "=") + 1;
-        complete_value(&request, joined->kind);
     } else if (request.word[0] == '-') {
         complete_option(&request);
     } else {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "marks.h"
 #include "options/combinations.h"
 #include "options/targets.h"
 #include "util/alloc.h"
@@ -23,7 +24,8 @@ static bool takes_defaults(const struct options *options)
 {
     return options->config ||
            ((!options->format || options->format == &text_format) && !options->quiet &&
-            !options->log_count && !options_has_flag(options, "fail-if"));
+            !options->log_count && !marks_are_asked_for(options) &&
+            !options_has_flag(options, "fail-if"));
 }
 
 static bool needs_file(const struct options *options, const struct flags *flags)

@@ -1,5 +1,15 @@
 #include "options/table.h"
 
+static void print_option(FILE *out, const struct option_spec *spec)
+{
+    enum { HELP_COLUMN = 23, GAP = 2 };
+    int width =
+        fprintf(out, "  %-4s--%s%s%s", spec->letter ? format_short("-%c,", spec->letter).text : "",
+                spec->name, spec->argument ? " " : "", spec->argument ? spec->argument : "");
+    bool fits = width + GAP <= HELP_COLUMN;
+    fprintf(out, "%s%*s%s\n", fits ? "" : "\n", HELP_COLUMN - (fits ? width : 0), "", spec->help);
+}
+
 void options_print_help(FILE *out)
 {
     fputs("Usage: nicstat-tui [OPTION...] [TARGET...] [-- COMMAND [ARG...]]\n"
@@ -12,9 +22,7 @@ void options_print_help(FILE *out)
           out);
     for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
          spec++)
-        fprintf(out, "  %-4s%-17s%s\n", spec->letter ? format_short("-%c,", spec->letter).text : "",
-                format_short("--%s %s", spec->name, spec->argument ? spec->argument : "").text,
-                spec->help);
+        print_option(out, spec);
     fputs("\nDefaults, colours, columns and filters (is:NAME) are in ~/.config/nicstat-tui/\n"
           "config. Flags win; --no-wire and the like set a default aside.\n",
           out);

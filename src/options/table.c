@@ -138,6 +138,7 @@ static int choose_source(const struct source **chosen, const char *name, size_t 
 static int choose_sources(const struct source **chosen, const char *text, struct error *error)
 {
     do {
+        text += strspn(text, " ");
         size_t length = strcspn(text, ",");
         if (choose_source(chosen, text, length, error))
             return -1;

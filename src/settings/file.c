@@ -131,6 +131,8 @@ static int take_value(struct setting *entry, const char *text, struct error *err
     bool is_double = is_enclosed(text, '"');
     bool unquotes = is_enclosed(text, '\'') || (is_double && !holds_filter(entry));
     entry->value = must_have(strndup(text + unquotes, strlen(text) - (unquotes ? 2 : 0)));
+    if (text_matches("“*|‘*|„*", text))
+        return FAIL(error, "these are a word processor's quotes; leave them out");
     if (is_double && !unquotes && strpbrk(text, BLANKS ":<>=!/"))
         return FAIL(error,
                     "in a filter, double quotes mean plain text; leave them out, or if you mean "

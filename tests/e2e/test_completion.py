@@ -21,6 +21,13 @@ def test_values_come_from_the_tables_that_check_them():
     assert offered("-n", "") == offered("--nonsense=") == []
 
 
+def test_saved_baselines(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    run("lo", "--mark", "before")
+    assert offered("--since=b") == ["--since=before", "--since=boot"]
+    assert offered("--unmark", "") == ["before"]
+
+
 def test_interfaces_are_those_of_the_namespace_to_be_watched(namespace):
     subprocess.run(["ip", "link", "add", "a\x1bc", "type", "veth", "peer", "ab"], check=True)
     assert offered("a") == ["ab"]

@@ -82,10 +82,22 @@ def test_a_replay_takes_no_default_about_reading(settle):
 
 
 def test_defaults_for_reading_apply_until_a_flag_conflicts(settle, namespace, config):
-    settle("interval = 20ms\nsources = link\n")
+    settle("interval = 20ms\nsources = link, sysctl\n")
     live = report("lo", "-n", "1", "--config", config)
-    assert live["elapsed"] < 1 and {stat["source"] for stat in live["stats"]} == {"link"}
+    assert live["elapsed"] < 1 and {stat["source"] for stat in live["stats"]} >= {"link"}
+    assert {source["source"] for source in live["sources"]} == {"link", "sysctl"}
     assert "dump.txt" in run("shm:dump.txt", "-n", "1", status=1).stderr
+
+
+def test_sampling_can_be_a_default_and_gives_way_to_a_shorter_interval(settle, namespace, config):
+    def samples(*arguments):
+        sampling = report("lo", "-n", "1", "--config", config, *arguments)["sampling"]
+        return sampling["taken"] + sampling["missed"]
+
+    settle("interval = 100ms\nsample = 5ms\nsample-sources = softnet\nburst = 50k\n")
+    assert samples() >= 15
+    assert samples("--no-sample") < 5
+    samples("-i", "1ms", "--sources", "link")
 
 
 def test_named_filters(settle):
@@ -122,11 +134,13 @@ def test_the_file_as_people_write_it(settle, text, encoding):
         ("[view]\nall = yes", "no section [view]"),
         ("\nintervall = 1", "intervall: [defaults] has no such setting (there are interval,"),
         ("\ninterval = fast", "interval: 'fast' is no time"),
+        ("interval = 1\nsample = 2", "sample: --sample cannot be longer than the interval"),
         ("\nall = maybe", "all: 'maybe' is neither yes nor no"),
         ("\ntake-counts = yes", "only as a flag, --take-counts"),
         ("all = yes\nALL = no", "set already, in line 2"),
         ("\nfilter = " + "x" * 300, "bytes long at most"),
         ('\nfilter = "trouble:drop delta>0"', "double quotes mean plain text"),
+        ("\nfilter = “drop”", "a word processor's quotes"),
         ("\nall = \0", "binary data"),
         ("[filters]\nmy filter = rx", "letters, digits"),
         ("[filters]\na = is:a", "a named filter cannot be used here"),

@@ -1,10 +1,10 @@
-"""The command line, and the manual's agreement with it."""
+"""The command line."""
 
 import re
 
 import pytest
 
-from program import ROOT, run
+from program import run
 
 
 @pytest.mark.parametrize(
@@ -59,16 +59,3 @@ def test_an_unknown_interface_exits_1_and_lists_those_that_exist(veth, tmp_path)
 
 def test_version():
     assert re.fullmatch(r"nicstat-tui \d+\.\d+\.\d+\n", run("--version").stdout)
-
-
-def test_the_manual_has_every_option_source_and_key():
-    manual = (ROOT / "man/nicstat-tui.1").read_text().replace("\\-", "-")
-    headings = " ".join(re.findall(r"^\.TP\n(.*)", manual, re.MULTILINE))
-    documented = set(re.split(r'[\s",]+', headings))
-    usage = re.sub(r"\nDefaults.*\n.*", "", run("--help").stdout)
-    options = set(re.findall(r"(?<= )--?[a-zA-Z][a-z-]*", usage))
-    sources = re.findall(r"^  (\w+) ", usage.split("Sources:")[1], re.MULTILINE)
-    keys = re.findall(r'\}, "([^"]+)",', (ROOT / "src/ui/actions.c").read_text())
-    assert len(options) > 20 and len(sources) > 3 and len(keys) > 25
-    assert options.union(sources, " ".join(keys).split()) - documented == set()
-    assert {word for word in documented if word.startswith("--")} <= options

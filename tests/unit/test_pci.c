@@ -238,7 +238,8 @@ TEST(the_bar_is_mapped_read_only)
     struct nic nic;
     struct buffer maps = {0};
     watch_82599(&nic);
-    assert_int_equal(buffer_read_file(&maps, "/proc/self/maps"), 0);
+    /* qemu-user makes up /proc/self/maps. */
+    assert_int_equal(buffer_read_file(&maps, "/proc/thread-self/maps"), 0);
     *(char *)must_have(strstr(maps.data, path_to(&nic, "resource0"))) = '\0';
     assert_says(must_have(strrchr(maps.data, '\n')), " r--s ");
     buffer_free(&maps);
