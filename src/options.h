@@ -37,11 +37,11 @@ struct options {
     const char **logs;
     size_t log_count, log_capacity;
     uint32_t speed_mbit;
-    const char *netns, *driver; /* or NULL */
-    bool replay;                /* the targets are files */
+    const char *mark, *since, *unmark; /* names of baselines, or NULL */
+    const char *netns, *driver;        /* or NULL */
+    bool replay;                       /* the targets are files */
     enum tree_grouping grouping;
     bool take_counts, profile;
-    const char *mark, *since, *unmark; /* names of baselines, or NULL */
     bool marks;
     bool tree, all, list, summary, wire, quiet, help, version;
 

@@ -4,6 +4,7 @@
 
 #include "sources/roster.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 static bool reads_source(const struct options *options, const char *name)
 {
@@ -32,9 +33,27 @@ static int check_mark_actions(const struct options *options, struct error *error
     return 0;
 }
 
+static int check_marks(const struct options *options, struct error *error)
+{
+    const struct report_format *format = options->format;
+    if (options->replay && options->since &&
+        !text_matches(BOOT_MARK "|" START_MARK, options->since))
+        return FAIL(error, "--replay can go with --since boot, but with no saved baseline");
+    if (options->marks && format && format != &text_format && format != &json_format)
+        return FAIL(error, "--marks is written as text or json");
+    if ((options->marks || options->unmark) &&
+        options->target_count + options->userspace_target_count)
+        return FAIL(error, "--marks and --unmark take no target");
+    if (options->mark && options->take_counts)
+        return FAIL(
+            error,
+            "--mark cannot go with --take-counts, as reading would clear the counts for nothing");
+    return check_mark_actions(options, error);
+}
+
 int options_check_combinations(const struct options *options, struct error *error)
 {
-    if (check_mark_actions(options, error))
+    if (check_marks(options, error))
         return -1;
     const struct {
         bool wrong;
@@ -62,17 +81,6 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->format == &prometheus_format && options_has_flag(options, "tree") &&
              options->tree,
          "--tree cannot be written as prometheus"},
-        {options->replay && options->since && strcmp(options->since, BOOT_MARK) != 0 &&
-             strcmp(options->since, START_MARK) != 0,
-         "--replay can go with --since boot, but with no saved baseline"},
-        {options->marks && options->format && options->format != &text_format &&
-             options->format != &json_format,
-         "--marks is written as text or json"},
-        {(options->marks || options->unmark) &&
-             options->target_count + options->userspace_target_count,
-         "--marks and --unmark take no target"},
-        {options->mark && options->take_counts,
-         "--mark cannot go with --take-counts, as reading would clear the counts for nothing"},
         {options->config && options->no_config, "--config cannot go with --no-config"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
         {options->quiet && !options->mark && !options->log_count && !options->command &&

@@ -180,6 +180,9 @@ static struct block *copy_block(const struct block *block)
 static bool lead_entry(struct frame *lead, struct frame *first, struct frame_entry *entry,
                        struct source_match from)
 {
+    /* Our own cost began with this run. */
+    if (strcmp(entry->block->source, OWN_COST_SOURCE) == 0)
+        return false;
     struct block *then = copy_block(entry->block);
     int64_t read_at = lead->time + (from.saved ? from.saved->delay : 0);
     frame_add(lead, (struct frame_entry){.block = then, .window = {read_at, read_at}});

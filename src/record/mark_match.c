@@ -227,7 +227,7 @@ struct source_match mark_match_source(const struct mark_match *match,
     const struct saved_source *saved = saved_device_source(device->saved, block->source);
     if (saved)
         return (struct source_match){FROM_SAVED, device->may_be_short, saved};
-    if (block->state == STATE_OK)
+    if (block->state == STATE_OK && strcmp(block->source, OWN_COST_SOURCE) != 0)
         event_add(match->events, EVENT_MARK, device->device ? device->device->name : NULL,
                   "%s was not read for '%s'; counting from now, as lower bounds", block->source,
                   match->name);
