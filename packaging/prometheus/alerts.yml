@@ -26,6 +26,7 @@ groups:
         expr: >-
           nicstat_recent_peak_bytes_per_second
           / ignoring (direction) group_left nicstat_device_speed_bytes_per_second > 0.9
+          unless nicstat_recent_peak_ambiguous == 1
         for: 10m
         labels:
           severity: info

@@ -18,16 +18,30 @@ void recent_peak_add(struct recent_peak *peak, int64_t time, const struct stat_v
     __typeof__(*peak->slots) *slot = &peak->slots[turn % RECENT_PEAK_SLOTS];
     bool is_current = slot->used && (uint64_t)slot->time / SLOT_TIME == turn;
     slot->rate = is_current ? fmax(slot->rate, value->peak.rate) : value->peak.rate;
+    slot->is_ambiguous = (is_current && slot->is_ambiguous) || (value->flags & STAT_AMBIGUOUS);
     slot->time = time;
     slot->used = true;
+}
+
+static bool is_recent(const struct recent_peak *peak, size_t slot, int64_t time)
+{
+    int64_t age = time - peak->slots[slot].time;
+    return peak->slots[slot].used && age >= 0 && age <= WINDOW;
 }
 
 double recent_peak_at(const struct recent_peak *peak, int64_t time)
 {
     double highest = NAN;
     for (size_t i = 0; i < RECENT_PEAK_SLOTS; i++)
-        if (peak->slots[i].used && peak->slots[i].time <= time &&
-            time - peak->slots[i].time <= WINDOW)
+        if (is_recent(peak, i, time))
             highest = fmax(highest, peak->slots[i].rate);
     return highest;
+}
+
+bool recent_peak_is_ambiguous(const struct recent_peak *peak, int64_t time)
+{
+    for (size_t i = 0; i < RECENT_PEAK_SLOTS; i++)
+        if (is_recent(peak, i, time) && peak->slots[i].is_ambiguous)
+            return true;
+    return false;
 }

@@ -11,7 +11,7 @@ struct recent_peak {
     struct {
         int64_t time; /* of its latest sample */
         double rate;
-        bool used;
+        bool used, is_ambiguous;
     } slots[RECENT_PEAK_SLOTS];
 };
 
@@ -19,5 +19,7 @@ struct recent_peak {
 void recent_peak_add(struct recent_peak *peak, int64_t time, const struct stat_value *value);
 /* Of the frames of the last 60 to 65 seconds; NAN if none had a rate. */
 double recent_peak_at(const struct recent_peak *peak, int64_t time);
+/* Whether any of those rates may have come from a slow refresh rather than a burst. */
+bool recent_peak_is_ambiguous(const struct recent_peak *peak, int64_t time);
 
 #endif

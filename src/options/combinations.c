@@ -51,6 +51,20 @@ static int check_marks(const struct options *options, struct error *error)
     return check_mark_actions(options, error);
 }
 
+static int check_sources(const struct options *options, struct error *error)
+{
+    for (const struct source *const *fast = options->fast_sources; *fast; fast++)
+        if (!reads_source(options, (*fast)->name))
+            return FAIL(error, "--sample-sources names %s, which is not being read", (*fast)->name);
+    for (size_t i = 0; i < options->userspace_target_count; i++) {
+        const struct target *target = &options->userspace_targets[i];
+        if (!reads_source(options, target->source->name))
+            return FAIL(error, "--sources leaves out %s, which is all that %s:%.256s has",
+                        target->source->name, target->source->name, target->text);
+    }
+    return 0;
+}
+
 int options_check_combinations(const struct options *options, struct error *error)
 {
     if (check_marks(options, error))
@@ -90,14 +104,5 @@ int options_check_combinations(const struct options *options, struct error *erro
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].wrong)
             return FAIL(error, "%s", rules[i].reason);
-    for (const struct source *const *fast = options->fast_sources; *fast; fast++)
-        if (!reads_source(options, (*fast)->name))
-            return FAIL(error, "--sample-sources names %s, which is not being read", (*fast)->name);
-    for (size_t i = 0; i < options->userspace_target_count; i++) {
-        const struct target *target = &options->userspace_targets[i];
-        if (!reads_source(options, target->source->name))
-            return FAIL(error, "--sources leaves out %s, which is all that %s:%.256s has",
-                        target->source->name, target->source->name, target->text);
-    }
-    return 0;
+    return check_sources(options, error);
 }

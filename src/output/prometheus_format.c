@@ -210,6 +210,11 @@ static void write_traffic(struct writer *writer, enum stat_dir dir)
     put_peak(writer,
              GAUGE("recent_peak_bytes_per_second", "The highest sampled rate of the last minute."),
              &traffic->bytes);
+    int64_t now = writer->from.monitor->time;
+    if (!isnan(recent_peak_at(&traffic->packets, now)))
+        put(writer, GAUGE("recent_peak_ambiguous", "1 if a slow refresh may pass for a burst."),
+            integer(recent_peak_is_ambiguous(&traffic->packets, now) ||
+                    recent_peak_is_ambiguous(&traffic->bytes, now)));
     struct row packets = traffic_of(&writer->from, writer->subject, dir).packets;
     if (!packets.track)
         return;

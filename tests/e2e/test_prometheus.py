@@ -85,6 +85,21 @@ def test_a_peak_outlasts_a_scrape_and_then_ends():
     assert below == [0, 8, 8, 9]
 
 
+def test_a_burst_is_counted_and_shows_in_the_peak(veth):
+    with Stream("va", "-s", "5ms", "--burst", "1k", "--sources", "link", "--log", LOG) as stream:
+        assert Metrics.of_file(LOG).find("bursts_total") == [0, 0]
+        send("va", 500)
+        stream.until_delta("tx_packets", 500)
+        stream.until(lambda _: any(report["bursts"] for report in stream.seen))
+    seen = Metrics.of_file(LOG)
+    told = sum(len(report["bursts"]) for report in stream.seen)
+    assert seen.one("bursts_total", direction="tx") >= told
+    assert seen.one("bursts_total", direction="rx") == 0
+    peak = stream.seen[-1].stat("tx_packets")["peak"]
+    assert seen.one("recent_peak_packets_per_second", direction="tx") == peak
+    assert seen.one("samples_taken_total") >= stream.seen[-1]["sampling"]["taken"] > 1
+
+
 def test_a_library_keeps_its_kinds():
     with Writer("block", "register port", "add port rx.packets 5", "add port level -3"):
         seen = exported("shm:block", "--list")

@@ -71,8 +71,10 @@ TEST(a_spike_from_a_slow_counter_is_withdrawn_from_the_recent_peak)
     recent_peak_add(&peak, 2 * SECOND, &value);
     assert_near(recent_peak_at(&peak, 61 * SECOND), 900, 0);
     assert_true(isnan(recent_peak_at(&peak, 66 * SECOND)));
-    value.flags |= STAT_RUN_IS_VOID;
+    assert_false(recent_peak_is_ambiguous(&peak, 2 * SECOND));
+    value.flags |= STAT_RUN_IS_VOID | STAT_AMBIGUOUS;
     recent_peak_add(&peak, 3 * SECOND, &value);
+    assert_true(recent_peak_is_ambiguous(&peak, 3 * SECOND));
     assert_near(recent_peak_at(&peak, 3 * SECOND), 300, 0);
 }
 
