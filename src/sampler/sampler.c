@@ -7,6 +7,7 @@
 #include "sampler/assembly.h"
 #include "sampler/schedule.h"
 #include "sources/link_watch.h"
+#include "sources/polled_file.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -76,6 +77,7 @@ static int64_t ask_sources(struct sampler *sampler, struct frame *frame,
     span_end(timer);
     frame->time = clock_monotonic();
     frame->wall = clock_wall();
+    polled_files_begin_round();
 
     struct round round = {.devices = frame->devices,
                           .interval = frame->interval,

@@ -8,8 +8,10 @@
 #include "sources/socket_table.h"
 #include "util/alloc.h"
 
-/* No counter tells that a socket has closed. */
-#define REFRESH_PERIOD (3 * SECOND)
+/* No counter tells that a socket has closed. Where dumps are long, looking for that is rarer. */
+#define SHORTEST_REFRESH (3 * SECOND)
+#define LONGEST_REFRESH (60 * SECOND)
+enum { REFRESH_IN_DUMP_TIMES = 500 };
 
 enum { DROPS, LIMIT };
 
@@ -42,7 +44,7 @@ static const struct {
 
 /* Of one kind of socket. */
 struct last_dump {
-    int64_t at; /* 0 before the first */
+    int64_t refresh_at; /* 0 before the first */
     uint64_t sign;
     bool unsupported;
 };
@@ -121,12 +123,16 @@ static bool dump_if_due(struct sockets_source *source, enum socket_kind kind,
     uint64_t sign = 0;
     bool has_sign = add_up_signs(source, kind, &sign);
     int64_t now = clock_monotonic();
-    bool is_old = now - last->at >= REFRESH_PERIOD;
-    if (last->at && sign == last->sign &&
+    bool is_old = now >= last->refresh_at;
+    if (last->refresh_at && sign == last->sign &&
         !(is_old && (!has_sign || has_open(&source->table, kind))))
         return false;
+    int64_t spent = clock_thread();
     int result = socket_diag_dump(&source->netlink, kind, &source->reports);
-    *last = (struct last_dump){now, sign, .unsupported = result == -ENOENT};
+    int64_t period = REFRESH_IN_DUMP_TIMES * (clock_thread() - spent);
+    period = period < SHORTEST_REFRESH ? SHORTEST_REFRESH : period;
+    period = period > LONGEST_REFRESH ? LONGEST_REFRESH : period;
+    *last = (struct last_dump){now + period, sign, .unsupported = result == -ENOENT};
     if (result && !last->unsupported)
         source->error = -result;
     return result == 0;

@@ -19,6 +19,11 @@ int64_t clock_wall(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+int64_t clock_thread(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void clock_condition_init(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;

@@ -14,6 +14,8 @@
 
 int64_t clock_monotonic(void);
 int64_t clock_wall(void);
+/* The CPU time that this thread has used. */
+int64_t clock_thread(void);
 
 static inline double clock_seconds(int64_t nanoseconds)
 {
