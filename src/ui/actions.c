@@ -15,6 +15,9 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_PAUSE] = {{' '}, "Space", "pause", "pause the display only"},
     [ACTION_SLOWER] = {{'+', '='}, "+", NULL, "longer interval"},
     [ACTION_FASTER] = {{'-'}, "-", NULL, "shorter interval"},
+    [ACTION_SAMPLE_FASTER] = {{'f'}, "f", "faster", "sample faster, for bursts"},
+    [ACTION_SAMPLE_SLOWER] = {{'F'}, "F", "slower", "sample more slowly"},
+    [ACTION_THRESHOLD] = {{'B'}, "B", "threshold", "set what counts as a burst"},
     [ACTION_FILTER] = {{'/', SPECIAL(KEY_F(4))}, "/", "filter", "filter as you type"},
     [ACTION_SORT_LEFT] = {{'<', SPECIAL(KEY_LEFT)}, "<", NULL, "sort by previous column"},
     [ACTION_SORT_RIGHT] = {{'>', SPECIAL(KEY_RIGHT)}, ">", "sort", "sort by next column"},
@@ -27,7 +30,7 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_WIRE] = {{'w'}, "w", "wire", "show wire rates"},
     [ACTION_EXACT] = {{'x'}, "x", "exact", "exact digits"},
     [ACTION_SAVE_VIEW] = {{'W'}, "W", NULL, "save this view as settings"},
-    [ACTION_PANE] = {{0}, "1-9", NULL, "go to that pane"},
+    [ACTION_PANE] = {{0}, "0-9", NULL, "go to that pane"},
     [ACTION_NEXT_PANE] = {{'\t'}, "Tab", "pane", "next pane"},
     [ACTION_PREVIOUS_PANE] = {{SPECIAL(KEY_BTAB)}, "Shift-Tab", NULL, "previous pane"},
     [ACTION_UP] = {{SPECIAL(KEY_UP), 'k'}, "Up k", NULL, "row up"},
@@ -39,13 +42,14 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_OPEN] = {{'\n', '\r', SPECIAL(KEY_ENTER)}, "Enter", "open", "details of the row"},
     [ACTION_BACK] = {{KEY_ESCAPE}, "Esc", "back", "go back; clear the filter"},
     [ACTION_REDRAW] = {{CONTROL('L')}, "Ctrl-L", NULL, "repaint"},
+    [ACTION_PROFILE] = {{'P'}, "P", NULL, "this program's own cost"},
     [ACTION_HELP] = {{'?', 'h', SPECIAL(KEY_F(1))}, "?", "help", "this help"},
     [ACTION_QUIT] = {{'q', SPECIAL(KEY_F(10))}, "q", "quit", "quit"},
 };
 
 enum action action_of_key(int key)
 {
-    if (key >= '1' && key <= '9')
+    if (key >= '0' && key <= '9')
         return ACTION_PANE;
     for (enum action action = ACTION_NONE; key && action < ACTION_COUNT; action++)
         for (size_t i = 0; i < COUNT_OF(action_specs[action].keys); i++)

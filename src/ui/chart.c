@@ -7,7 +7,7 @@
 #include "ui/graph.h"
 #include "util/alloc.h"
 
-enum { AXIS_WIDTH = 6, IDLE_WIDTH = 4, BAR_WIDTH = 2, LABEL_SPACING = 12, FIGURE_WIDTH = 14 };
+enum { IDLE_WIDTH = 4, BAR_WIDTH = 2, LABEL_SPACING = 12, FIGURE_WIDTH = 14 };
 
 static const char *why_no_rates(const struct view *view)
 {
@@ -16,7 +16,7 @@ static const char *why_no_rates(const struct view *view)
 }
 
 /* A replay has no more to come, so what is kept of it is spread over the whole width. */
-static struct time_columns columns_of(const struct view *view, size_t count)
+struct time_columns chart_columns(const struct view *view, size_t count)
 {
     const struct monitor *monitor = view->from.monitor;
     struct time_columns columns = {monitor->time, monitor->interval, count};
@@ -32,7 +32,7 @@ static double read_history(const struct view *view, const struct row *row, float
                            size_t count)
 {
     history_read(row->track ? row->track->history : NULL, &view->from.monitor->clock, row->index,
-                 columns_of(view, count), values);
+                 chart_columns(view, count), values);
     double highest = 0;
     for (size_t i = 0; i < count; i++)
         highest = fmax(highest, values[i]);
@@ -59,9 +59,23 @@ static void draw_value_axis(struct area axis, double top)
         pen_put_right(&last, ROLE_DIM, "0");
 }
 
+void chart_time_axis(const struct view *view, struct pen time_axis, const struct row *row,
+                     size_t count)
+{
+    bool is_rate = stat_accumulates(row->decl->kind);
+    struct pen unit = pen_take(&time_axis, CHART_AXIS_WIDTH - 1);
+    pen_put_right(&unit, ROLE_DIM, is_rate ? units_rate_name(&view->units, row->decl->unit) : "");
+    pen_take(&time_axis, 1);
+    pen_put_right(&time_axis, ROLE_DIM, view->run->replay ? "end" : "now");
+    pen_put_whole(
+        &time_axis, ROLE_DIM,
+        format_short("-%s", format_span((int64_t)count * chart_columns(view, count).length).text)
+            .text);
+}
+
 void chart_history(const struct view *view, struct area area, const struct row *row)
 {
-    if (area.height < 2 || area.width <= AXIS_WIDTH || !row->decl)
+    if (area.height < 2 || area.width <= CHART_AXIS_WIDTH || !row->decl)
         return;
     if (!view_has_rates(view)) {
         draw_message(area, ROLE_DIM, why_no_rates(view));
@@ -69,7 +83,7 @@ void chart_history(const struct view *view, struct area area, const struct row *
     }
     struct pen time_axis = area_line(area_take_bottom(&area, 1), 0);
     int per_column = graph_samples_per_column(area.theme);
-    struct area axis = area_take_left(&area, AXIS_WIDTH);
+    struct area axis = area_take_left(&area, CHART_AXIS_WIDTH);
     size_t count = (size_t)area.width * (size_t)per_column;
     float *values = xcalloc(count, sizeof *values);
 
@@ -81,14 +95,7 @@ void chart_history(const struct view *view, struct area area, const struct row *
     draw_value_axis(axis, top);
     free(values);
 
-    struct pen unit = pen_take(&time_axis, AXIS_WIDTH - 1);
-    pen_put_right(&unit, ROLE_DIM, is_rate ? units_rate_name(&view->units, row->decl->unit) : "");
-    pen_take(&time_axis, 1);
-    pen_put_right(&time_axis, ROLE_DIM, view->run->replay ? "end" : "now");
-    pen_put_whole(
-        &time_axis, ROLE_DIM,
-        format_short("-%s", format_span((int64_t)count * columns_of(view, count).length).text)
-            .text);
+    chart_time_axis(view, time_axis, row, count);
 }
 
 void chart_sparkline(const struct view *view, struct pen pen, const struct row *row)
@@ -105,33 +112,26 @@ void chart_sparkline(const struct view *view, struct pen pen, const struct row *
     free(values);
 }
 
-static void draw_percentiles(const struct view *view, struct area *area, const struct row *row,
-                             const struct histogram *rates)
+/* Percentiles come from buckets, so more digits would be noise. */
+static void draw_percentiles(const struct view *view, struct area *area, const struct row *row)
 {
-    double peak = stat_peak_rate(&row->value);
-    const struct {
-        const char *name;
-        double rate;
-    } figures[] = {
-        {"p50", rate_percentile(rates, 50, peak)},
-        {"p99", rate_percentile(rates, 99, peak)},
-        {"max", peak},
-    };
-    /* Percentiles come from buckets, so more digits would be noise. */
+    enum { FIGURES = PERCENTILE_COUNT + 1 };
     struct units rounded = view->units;
     rounded.exact = false;
     struct area lines = area_take_top(area, 2);
-    int width = lines.width > 3 * FIGURE_WIDTH ? FIGURE_WIDTH : (lines.width + 2) / 3;
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        bool is_max = i == COUNT_OF(figures) - 1;
+    int width = lines.width > FIGURES * FIGURE_WIDTH ? FIGURE_WIDTH : (lines.width + 1) / FIGURES;
+    for (size_t i = 0; i < FIGURES; i++) {
+        bool is_max = i == PERCENTILE_COUNT;
+        double rate = is_max ? stat_peak_rate(&row->value) : row_percentile(&view->from, row, i);
+        struct short_text figure = figure_rate(&rounded, rate, row->decl->unit);
+        if (width < FIGURE_WIDTH - 2 && !isnan(rate))
+            figure = format_si(rate * units_scale(&rounded, row->decl->unit), NULL);
         struct area cell = area_take_left(&lines, width - 1);
         area_take_left(&lines, 1);
         struct pen name = area_line(cell, 0);
-        pen_put_right(&name, ROLE_DIM, figures[i].name);
+        pen_put_right(&name, ROLE_DIM, is_max ? "max" : row_percentiles[i].name);
         pen_put_figure(area_line(cell, 1), ROLE_STRONG,
-                       format_short("%s%s", !is_max && figures[i].rate > 0 ? "~" : "",
-                                    figure_rate(&rounded, figures[i].rate, row->decl->unit).text)
-                           .text);
+                       format_short("%s%s", !is_max && rate > 0 ? "~" : "", figure.text).text);
     }
 }
 
@@ -163,6 +163,14 @@ static uint64_t bar_samples(const struct histogram *rates, struct bars bars, int
     return samples;
 }
 
+/* Among fast samples it is the rare ones that matter, so their heights are logarithmic. */
+static double bar_height(const struct view *view, uint64_t samples, uint64_t tallest)
+{
+    if (view->from.monitor->sampling.period)
+        return log1p((double)samples) / log1p((double)tallest);
+    return (double)samples / (double)tallest;
+}
+
 static void draw_rate_axis(struct pen pen, struct bars bars, double scale)
 {
     for (int bar = 0; bar < bars.count; bar += LABEL_SPACING / BAR_WIDTH) {
@@ -182,7 +190,7 @@ void chart_rate_histogram(const struct view *view, struct area area, const struc
                                           : why_no_rates(view));
         return;
     }
-    draw_percentiles(view, &area, row, rates);
+    draw_percentiles(view, &area, row);
     if (area.height < 2 || area.width < IDLE_WIDTH + LABEL_SPACING)
         return;
     struct pen axis = area_line(area_take_bottom(&area, 1), 0);
@@ -194,10 +202,10 @@ void chart_rate_histogram(const struct view *view, struct area area, const struc
 
     enum role role = role_of_dir(row->decl->dir);
     struct area idle = area_take_left(&area, IDLE_WIDTH);
-    graph_column(area_take_left(&idle, BAR_WIDTH), role, (double)rates->lowest / (double)tallest);
+    graph_column(area_take_left(&idle, BAR_WIDTH), role, bar_height(view, rates->lowest, tallest));
     for (int bar = 0; bar < bars.count; bar++)
         graph_column(area_take_left(&area, BAR_WIDTH), role,
-                     (double)bar_samples(rates, bars, bar) / (double)tallest);
+                     bar_height(view, bar_samples(rates, bars, bar), tallest));
 
     struct pen zero = pen_take(&axis, IDLE_WIDTH);
     pen_printf(&zero, ROLE_DIM, "0 %s", area.theme->glyphs->vertical);

@@ -18,7 +18,7 @@ static void show_pane(struct view *view, enum pane_id pane)
 static void show_numbered_pane(struct view *view, int number)
 {
     for (enum pane_id id = 0; id < PANE_COUNT; id++)
-        if (panes[id]->number == number)
+        if (panes[id]->number == (number ? number : 10))
             show_pane(view, id);
 }
 
@@ -53,6 +53,28 @@ static void step_interval(struct view *view, bool longer)
     }
 }
 
+static void step_sample(struct view *view, bool longer)
+{
+    static const int microseconds[] = {100, 1000, 10000, 100000};
+    int64_t now = view->sample && view->sample < view->interval ? view->sample : view->interval;
+    int64_t chosen = longer ? 0 : view->sample;
+    for (size_t i = 0; i < COUNT_OF(microseconds); i++) {
+        int64_t step = microseconds[longer ? COUNT_OF(microseconds) - 1 - i : i] * MICROSECOND;
+        if (step < view->interval && (longer ? step > now : step < now))
+            chosen = step;
+    }
+    view->sample = chosen;
+    sampler_set_sampling(view->run->sampler, view->sample, view->burst_threshold);
+}
+
+/* Timing costs something, so it is on only while it is asked for. */
+static void follow_profile(const struct view *view)
+{
+    if (view->run->sampler)
+        profile_switch(sampler_profile(view->run->sampler),
+                       view->pane == PANE_PROFILE || view->run->options->profile);
+}
+
 static void toggle_pause(struct view *view)
 {
     struct monitor *was_paused = view->paused;
@@ -76,7 +98,7 @@ static void open_row(struct view *view)
         view->loss_in_full = !view->loss_in_full && table->row_count;
     } else if (table->row_count && view->pane == PANE_DEVICES) {
         show_pane(view, view->pane_of_tree_row);
-    } else if (table->row_count && view->pane != PANE_EVENTS) {
+    } else if (table->row_count && view->pane != PANE_EVENTS && view->pane != PANE_BURSTS) {
         view->details_key = table->cursor_key;
         show_pane(view, PANE_DETAILS);
     }
@@ -147,6 +169,16 @@ static void act(struct view *view, enum action action, int argument)
     case ACTION_SLOWER:
     case ACTION_FASTER:
         step_interval(view, action == ACTION_SLOWER);
+        break;
+    case ACTION_SAMPLE_FASTER:
+    case ACTION_SAMPLE_SLOWER:
+        step_sample(view, action == ACTION_SAMPLE_SLOWER);
+        break;
+    case ACTION_THRESHOLD:
+        prompt_for_threshold(view);
+        break;
+    case ACTION_PROFILE:
+        show_pane(view, view->pane == PANE_PROFILE ? view->covered_pane : PANE_PROFILE);
         break;
     case ACTION_FILTER:
         start_filter(view);
@@ -228,4 +260,5 @@ void control_input(struct view *view, const struct input *input)
         click(view, input->y, input->x);
     else if (input->type == INPUT_KEY && !(view->prompt.kind && prompt_key(view, input->key)))
         act(view, action_of_key(input->key), input->key - '0');
+    follow_profile(view);
 }

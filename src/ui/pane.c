@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/traffic.h"
+
 enum { NOTE_LINES = 2, FEW_CELLS = 16 };
 
 const struct pane *const panes[PANE_COUNT] = {
@@ -9,7 +11,8 @@ const struct pane *const panes[PANE_COUNT] = {
     [PANE_QUEUES] = &queues_pane,     [PANE_HISTOGRAMS] = &histograms_pane,
     [PANE_LOSS] = &loss_pane,         [PANE_CPUS] = &cpus_pane,
     [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
-    [PANE_SPANS] = &spans_pane,       [PANE_DETAILS] = &details_pane,
+    [PANE_SPANS] = &spans_pane,       [PANE_BURSTS] = &bursts_pane,
+    [PANE_PROFILE] = &profile_pane,   [PANE_DETAILS] = &details_pane,
     [PANE_HELP] = &help_pane,
 };
 
@@ -48,7 +51,7 @@ void pane_source_notes(const struct view *view, struct area *area, const struct 
         const struct block *block = subject->tracks[i].block;
         /* A device's main counters are in every pane, and so is a caveat about them. */
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
-                       strcmp(block->source, "link") == 0 ||
+                       strcmp(block->source, "link") == 0 || view->pane == PANE_BURSTS ||
                        subject->device.origin == ORIGIN_USERSPACE;
         if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
@@ -60,6 +63,27 @@ void pane_source_notes(const struct view *view, struct area *area, const struct 
         draw_paragraph(&lines, block_is_failing(block) ? ROLE_WARN : ROLE_DIM, note.data);
     }
     buffer_free(&note);
+}
+
+void pane_refresh_note(const struct view *view, struct area *area)
+{
+    if (!view->device || view->device->removed)
+        return;
+    struct stat_value packets = traffic_of(&view->from, view->device, STAT_RX).packets.value;
+    if (!packets.step_ms && !(packets.flags & STAT_AMBIGUOUS))
+        packets = traffic_of(&view->from, view->device, STAT_TX).packets.value;
+    bool is_ambiguous = packets.flags & STAT_AMBIGUOUS;
+    if (!packets.step_ms && !is_ambiguous)
+        return;
+    struct pen line = area_line(area_take_bottom(area, 1), 0);
+    const struct short_text period = format_short(" every %.2g s", packets.step_ms / 1e3);
+    if (is_ambiguous)
+        pen_printf(&line, ROLE_WARN,
+                   " ambiguous: steps%s may be refreshes or bursts; none is claimed",
+                   packets.step_ms ? period.text : "");
+    else
+        pen_printf(&line, ROLE_WARN, " counters are refreshed%s, so shorter bursts cannot be seen",
+                   period.text);
 }
 
 void pane_unsupported_note(struct area *area, const struct subject *subject)

@@ -9,7 +9,7 @@
 
 struct pane {
     const char *title;
-    int number; /* its key; 0 for none */
+    int number; /* its key, with 10 for 0; 0 for none */
     bool needs_device;
     bool has_table;
     const struct column *columns; /* optional: those that settings may choose among */
@@ -22,7 +22,8 @@ struct pane {
 
 extern const struct pane *const panes[PANE_COUNT];
 extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, loss_pane,
-    cpus_pane, devices_pane, events_pane, spans_pane, details_pane, help_pane;
+    cpus_pane, devices_pane, events_pane, spans_pane, bursts_pane, details_pane, profile_pane,
+    help_pane;
 
 bool pane_has_tab(const struct view *view, enum pane_id id);
 
@@ -41,6 +42,9 @@ enum role role_of_event(const struct event *event);
 void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject);
 /* The same for those that its driver or the kernel lacks, which is usual and takes one line. */
 void pane_unsupported_note(struct area *area, const struct subject *subject);
+
+/* Takes a line in the same way if the device's counters move in steps. */
+void pane_refresh_note(const struct view *view, struct area *area);
 
 /* A map is shown for more than a table can take in at a glance, unless the user has said not. */
 bool pane_wants_heat_map(const struct view *view, const struct heat_band *bands, size_t count);

@@ -20,6 +20,8 @@ static void describe(struct buffer *text, const struct row *row)
     if (row->value.step_ms)
         buffer_printf(text, " It moves only every %s, so rates are means over that time.",
                       format_duration(row->value.step_ms * MILLISECOND).text);
+    if (row->value.flags & STAT_AMBIGUOUS)
+        buffer_puts(text, " Its steps are ambiguous: they may be slow refreshes or short bursts.");
     if (row_is_lower_bound(row))
         buffer_puts(text, " It was reset or out of view for a time, so more may have happened.");
 }

@@ -1,4 +1,4 @@
-/* How rates and packet sizes are spread since the baseline. */
+/* How rates and packet sizes are spread since the baseline, and rates over time. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -7,6 +7,7 @@
 #include "ui/chart.h"
 #include "ui/graph.h"
 #include "ui/pane.h"
+#include "ui/rate_map.h"
 
 enum { SMALLEST_CHART = 7, BUCKET_WIDTH = 10, COUNT_WIDTH = 8, PERCENT_WIDTH = 7 };
 
@@ -19,7 +20,35 @@ static void draw_rates(const struct view *view, struct area area, const struct r
                               format_short("%s %s a second", dir_titles[dir], what).text);
     uint64_t samples = row_rates(&view->from, row).total;
     box_caption(&box.top, ROLE_DIM, format_short("n=%s", format_grouped(samples).text).text);
+    if (view->from.monitor->sampling.period)
+        box_caption(&box.bottom, ROLE_DIM, "log heights");
     chart_rate_histogram(view, box.inside, row);
+}
+
+static void draw_map(const struct view *view, struct area area, const struct row *row,
+                     enum stat_dir dir)
+{
+    struct box box =
+        draw_box(area, role_of_dir(dir), format_short("%s heat map", dir_titles[dir]).text);
+    box_caption(&box.top, ROLE_DIM, "denser is more often");
+    rate_map_draw(view, box.inside, row);
+}
+
+/* Where there is room for only one or two charts, the map takes the place of the last. */
+static void draw_direction(const struct view *view, struct area area, enum stat_dir dir)
+{
+    struct traffic traffic = traffic_of(&view->from, view->device, dir);
+    int charts = area.height >= 4 * SMALLEST_CHART ? 3 : area.height >= 2 * SMALLEST_CHART ? 2 : 1;
+    if (view_has_rates(view) && (charts > 1) != view->flips_heat_map[PANE_HISTOGRAMS]) {
+        draw_map(view, area_take_bottom(&area, (area.height + charts - 1) / charts),
+                 &traffic.packets, dir);
+        charts--;
+    }
+    if (charts > 1)
+        draw_rates(view, area_take_bottom(&area, area.height / 2), &traffic.bytes, dir,
+                   view->units.bytes ? "bytes" : "bits");
+    if (charts > 0)
+        draw_rates(view, area, &traffic.packets, dir, "packets");
 }
 
 static struct short_text bucket_name(struct stat_bucket bucket)
@@ -91,14 +120,11 @@ static void draw_all_sizes(const struct view *view, struct area *area)
 static void draw(struct view *view, struct area area)
 {
     pane_source_notes(view, &area, view->device);
+    pane_refresh_note(view, &area);
     draw_all_sizes(view, &area);
-    for (enum stat_dir dir = STAT_RX; area.height > 0 && dir <= STAT_TX; dir++) {
-        struct area half = area_take_left(&area, dir == STAT_RX ? area.width / 2 : area.width);
-        struct traffic traffic = traffic_of(&view->from, view->device, dir);
-        if (half.height >= 2 * SMALLEST_CHART)
-            draw_rates(view, area_take_bottom(&half, half.height / 2), &traffic.bytes, dir,
-                       view->units.bytes ? "bytes" : "bits");
-        draw_rates(view, half, &traffic.packets, dir, "packets");
+    if (area.height > 0) {
+        draw_direction(view, area_take_left(&area, area.width / 2), STAT_RX);
+        draw_direction(view, area, STAT_TX);
     }
 }
 
@@ -106,6 +132,7 @@ const struct pane histograms_pane = {
     .title = "Histograms",
     .number = 4,
     .needs_device = true,
-    .footer = {ACTION_RESET, ACTION_MARK, ACTION_UNITS, ACTION_PAUSE, ACTION_NEXT_PANE},
+    .footer = {ACTION_RESET, ACTION_SAMPLE_FASTER, ACTION_HEAT_MAP, ACTION_MARK, ACTION_UNITS,
+               ACTION_PAUSE, ACTION_NEXT_PANE},
     .draw = draw,
 };

@@ -69,14 +69,42 @@ static void draw_link_share(const struct view *view, struct pen line, const stru
     graph_bar(line, saturated ? ROLE_BAD : role_of_dir(dir), share);
 }
 
+static void caption_steps(struct box *box, const struct stat_value *packets)
+{
+    const struct short_text period = format_short("every %.2g s", packets->step_ms / 1e3);
+    if (packets->flags & STAT_AMBIGUOUS)
+        box_caption(
+            &box->top, ROLE_WARN,
+            format_short("ambiguous: %s", packets->step_ms ? period.text : "in steps").text);
+    else if (packets->step_ms)
+        box_caption(&box->top, ROLE_WARN, format_short("refreshed %s", period.text).text);
+}
+
+static void caption_bursts(const struct view *view, struct box *box, enum stat_dir dir)
+{
+    const struct burst_list *bursts = &view->from.monitor->bursts;
+    int64_t since = view->from.monitor->marks[view->from.mark].time;
+    size_t count = 0;
+    for (size_t i = burst_list_after(bursts, since); i < bursts->count; i++) {
+        const struct burst *burst = &bursts->list[i].burst;
+        count +=
+            burst->device_id == view->device_id && burst->dir == dir && burst->queue == STAT_NONE;
+    }
+    if (count)
+        box_caption(
+            &box->bottom, ROLE_WARN,
+            format_short("%s%zu burst%s: see 0",
+                         burst_list_is_whole(bursts, since) ? "" : view->theme.glyphs->at_least,
+                         count, count > 1 ? "s" : "")
+                .text);
+}
+
 static void draw_direction(const struct view *view, struct area area, enum stat_dir dir)
 {
     struct traffic traffic = traffic_of(&view->from, view->device, dir);
     struct box box = draw_box(area, role_of_dir(dir), dir == STAT_RX ? "Receive" : "Transmit");
-    uint16_t step_ms = traffic.packets.value.step_ms;
-    if (step_ms)
-        box_caption(&box.top, ROLE_WARN,
-                    format_short("refreshed every %.2g s", step_ms / 1e3).text);
+    caption_steps(&box, &traffic.packets.value);
+    caption_bursts(view, &box, dir);
     draw_figures(view, &box.inside, &traffic);
     draw_link_share(view, area_take_line(&box.inside), &traffic, dir);
     if (box.inside.height >= TWO_GRAPHS_HEIGHT) {

@@ -1,4 +1,4 @@
-/* Where a program spends its time, by the spans that it publishes. */
+/* Where a program spends its time, by the spans that it publishes; and where we spend ours. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,6 +20,7 @@ static const struct column columns[] = {
 
 struct listing {
     const struct view *view;
+    const struct filter *filter;
     struct timed_spans spans;
 };
 
@@ -57,7 +58,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 {
     const struct listing *listing = context;
     const struct timed_span *span = &listing->spans.list[row];
-    bool is_filtered = filter_text(listing->view->filters[FILTER_SPANS])[0];
+    bool is_filtered = filter_text(listing->filter)[0];
     if (column == SPAN)
         buffer_printf(out, "%*s%s", is_filtered ? 0 : 2 * span->depth, "",
                       is_filtered ? span->path : span->name);
@@ -71,19 +72,17 @@ static void graph_of(void *context, size_t row, struct pen pen)
     graph_bar(pen, ROLE_RX, busy_share(&((struct listing *)context)->spans.list[row]));
 }
 
-static void draw(struct view *view, struct area area)
+static void draw_table(struct view *view, struct area area, const struct subject *subject,
+                       const char *if_none)
 {
-    struct listing listing = {view, spans_of(&view->from, view->device)};
+    struct table *table = &view->tables[view->pane];
+    struct listing listing = {view, view->filters[panes[view->pane]->filter],
+                              spans_of(&view->from, subject)};
     size_t shown = 0;
     for (size_t i = 0; i < listing.spans.count; i++)
         if (listing.spans.list[i].time.decl &&
-            filter_passes_text(view->filters[FILTER_SPANS], listing.spans.list[i].path,
-                               view->device->label))
+            filter_passes_text(listing.filter, listing.spans.list[i].path, subject->label))
             listing.spans.list[shown++] = listing.spans.list[i];
-
-    struct box box = draw_box(area, ROLE_ACCENT, "Spans");
-    box_caption(&box.bottom, ROLE_DIM, "MAX is the program's own, and not since the baseline");
-    pane_source_notes(view, &box.inside, view->device);
     const struct table_model model = {
         .columns = columns,
         .column_count = COUNT_OF(columns),
@@ -93,12 +92,30 @@ static void draw(struct view *view, struct area area)
         .text = text_of,
         .graph = graph_of,
     };
-    table_draw(&view->tables[PANE_SPANS], &model, box.inside);
+    table_draw(table, &model, area);
     if (shown == 0)
-        draw_message(view->tables[PANE_SPANS].body, ROLE_DIM,
-                     listing.spans.count ? "No span passes the filter. Esc clears it."
-                                         : "This device publishes no timed spans.");
+        draw_message(table->body, ROLE_DIM,
+                     listing.spans.count ? "No span passes the filter. / changes it." : if_none);
     free(listing.spans.list);
+}
+
+static void draw(struct view *view, struct area area)
+{
+    struct box box = draw_box(area, ROLE_ACCENT, "Spans");
+    box_caption(&box.bottom, ROLE_DIM, "MAX is the program's own, and not since the baseline");
+    pane_source_notes(view, &box.inside, view->device);
+    draw_table(view, box.inside, view->device, "This device publishes no timed spans.");
+}
+
+static void draw_profile(struct view *view, struct area area)
+{
+    const struct subject *own_cost = &view->from.monitor->own_cost;
+    struct box box = draw_box(area, ROLE_ACCENT, "Own cost");
+    if (own_cost->track_count)
+        box_caption(&box.top, ROLE_STRONG, own_cost_line(own_cost_of(&view->from)).text);
+    box_caption(&box.bottom, ROLE_DIM, "times include waiting; sources are read side by side");
+    draw_table(view, box.inside, own_cost,
+               view->run->sampler ? AWAITING_READING : "This was not recorded with --profile.");
 }
 
 static bool applies(const struct view *view)
@@ -117,4 +134,12 @@ const struct pane spans_pane = {
     .footer = {ACTION_RESET, ACTION_FILTER, ACTION_OPEN, ACTION_EXACT, ACTION_PAUSE},
     .applies = applies,
     .draw = draw,
+};
+
+const struct pane profile_pane = {
+    .title = "Own cost",
+    .has_table = true,
+    .filter = FILTER_PROFILE,
+    .footer = {ACTION_BACK, ACTION_RESET, ACTION_FILTER, ACTION_SAMPLE_FASTER, ACTION_PAUSE},
+    .draw = draw_profile,
 };

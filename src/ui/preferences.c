@@ -149,6 +149,7 @@ static const struct preference preferences[] = {
     {"cpus-sort", &sort_type, PANE_CPUS},
     {"devices-sort", &sort_type, PANE_DEVICES},
     {"events-sort", &sort_type, PANE_EVENTS},
+    {"bursts-sort", &sort_type, PANE_BURSTS},
     {"devices-filter", &filter_type, FILTER_DEVICES},
     {"events-filter", &filter_type, FILTER_EVENTS},
     {"spans-filter", &filter_type, FILTER_SPANS},
@@ -227,7 +228,7 @@ void preferences_apply(struct view *view)
 static int set_preferences(const struct view *view, struct settings *settings, struct error *error)
 {
     struct view usual = {.interval = DEFAULT_INTERVAL};
-    usual.tables[PANE_EVENTS].descending = true;
+    usual.tables[PANE_EVENTS].descending = usual.tables[PANE_BURSTS].descending = true;
     counters_set_order(&usual, (struct sort_order){0});
     if (view->run->replay)
         devices_sort_by_name(&usual);

@@ -12,6 +12,14 @@
 
 enum { DELETE = 127 };
 
+static const struct {
+    const char *question, *keys;
+} wordings[] = {
+    [PROMPT_FILTER] = {"Filter: ", "  Enter keeps, Esc clears"},
+    [PROMPT_MARK] = {"Name of the new baseline: ", "  Enter marks, Esc cancels"},
+    [PROMPT_THRESHOLD] = {"Bursts above (pps, or auto): ", "  Enter sets, Esc cancels"},
+};
+
 void prompt_for_filter(struct view *view)
 {
     view->prompt = (struct prompt){.kind = PROMPT_FILTER};
@@ -22,6 +30,19 @@ void prompt_for_filter(struct view *view)
 void prompt_for_mark(struct view *view)
 {
     view->prompt = (struct prompt){.kind = PROMPT_MARK};
+}
+
+void prompt_for_threshold(struct view *view)
+{
+    view->prompt = (struct prompt){.kind = PROMPT_THRESHOLD};
+}
+
+static void set_threshold(struct view *view)
+{
+    struct prompt *prompt = &view->prompt;
+    if (options_parse_burst(prompt->text[0] ? prompt->text : "auto", &view->burst_threshold,
+                            &prompt->fault) == 0)
+        sampler_set_sampling(view->run->sampler, view->sample, view->burst_threshold);
 }
 
 /* While the text is no filter, the last one that was stays in force. */
@@ -103,6 +124,8 @@ bool prompt_key(struct view *view, int key)
     prompt->fault.text[0] = '\0';
     if (prompt->kind == PROMPT_FILTER)
         apply_filter(view);
+    else if (action == ACTION_OPEN && prompt->kind == PROMPT_THRESHOLD)
+        set_threshold(view);
     else if (action == ACTION_OPEN)
         make_mark(view);
     if (action == ACTION_BACK || (action == ACTION_OPEN && !prompt->fault.text[0]))
@@ -113,15 +136,13 @@ bool prompt_key(struct view *view, int key)
 void prompt_draw(const struct view *view, struct pen line, struct pen above)
 {
     const struct prompt *prompt = &view->prompt;
-    bool is_filter = prompt->kind == PROMPT_FILTER;
     if (prompt->fault.text[0])
         pen_printf(&above, ROLE_BAD, " %s ", prompt->fault.text);
-    pen_put(&line, ROLE_ACCENT, is_filter ? "Filter: " : "Name of the new baseline: ");
+    pen_put(&line, ROLE_ACCENT, wordings[prompt->kind].question);
     struct pen text = line;
     text.end--;
     pen_put_name(&text, ROLE_STRONG, prompt->text);
     line.x = text.x;
     pen_put(&line, ROLE_CURSOR, " ");
-    pen_put_right(&line, ROLE_DIM,
-                  is_filter ? "  Enter keeps, Esc clears" : "  Enter marks, Esc cancels");
+    pen_put_right(&line, ROLE_DIM, wordings[prompt->kind].keys);
 }

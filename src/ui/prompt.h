@@ -6,6 +6,7 @@
 
 void prompt_for_filter(struct view *view);
 void prompt_for_mark(struct view *view);
+void prompt_for_threshold(struct view *view);
 /* False for a key that is not the prompt's, such as an arrow. */
 bool prompt_key(struct view *view, int key);
 /* A fault in the text is shown on the line above. */

@@ -7,6 +7,7 @@
 #include "util/alloc.h"
 
 enum { SMALLEST_WIDTH = 64, SMALLEST_HEIGHT = 16, LONGEST_LOG_NAME = 48 };
+enum { LONGEST_TITLE = 16, SHORT_TITLE = 4 };
 
 static void add_hotspot(struct view *view, struct pen place, enum action action, int argument)
 {
@@ -92,6 +93,17 @@ static void draw_extent_of_replay(const struct view *view, struct pen *line)
                 .text);
 }
 
+/* A costly source is sampled more slowly than was asked, and its panes say so. */
+static void draw_sampling(const struct view *view, struct pen *line)
+{
+    if (!view->sample || view->sample >= view->interval)
+        return;
+    const struct sampling *sampling = &view->from.monitor->sampling;
+    pen_put(line, ROLE_DIM, ", sample ");
+    pen_put_whole(line, sampling->period == view->sample ? ROLE_PLAIN : ROLE_WARN,
+                  format_duration(view->sample).text);
+}
+
 static void draw_status(const struct view *view, struct pen line)
 {
     const struct monitor *monitor = view->from.monitor;
@@ -110,9 +122,31 @@ static void draw_status(const struct view *view, struct pen line)
                           : format_short(" %s ago", age_of(view, mark->time).text).text);
         pen_printf(&line, ROLE_DIM, " %s every ", separator);
         pen_put_whole(&line, ROLE_PLAIN, format_duration(view->interval).text);
+        draw_sampling(view, &line);
     }
     pen_printf(&line, ROLE_DIM, " %s filter ", separator);
     pen_put(&line, filter[0] ? ROLE_WARN : ROLE_PLAIN, filter[0] ? filter : "none");
+}
+
+/* Tabs close up, which gives true, before their titles are cut, from the longest down. */
+static bool fit_titles(const struct view *view, enum pane_id shown, int room, int *lengths)
+{
+    int tabs = 0;
+    for (enum pane_id id = 0; panes[id]->number; id++) {
+        lengths[id] = pane_has_tab(view, id) ? (int)strlen(panes[id]->title) : 0;
+        room -= lengths[id] ? lengths[id] + 3 : 0;
+        tabs += lengths[id] > 0;
+    }
+    bool is_tight = room < tabs;
+    for (int length = LONGEST_TITLE; length > SHORT_TITLE; length--) {
+        for (enum pane_id id = 0; room < 0 && panes[id]->number; id++) {
+            if (lengths[id] == length && id != shown) {
+                room += length - SHORT_TITLE;
+                lengths[id] = SHORT_TITLE;
+            }
+        }
+    }
+    return is_tight;
 }
 
 static void draw_tabs(struct view *view, struct pen line)
@@ -120,26 +154,16 @@ static void draw_tabs(struct view *view, struct pen line)
     if (view->paused)
         pen_put_right(&line, ROLE_ALARM, " PAUSED ");
     enum pane_id shown = panes[view->pane]->number ? view->pane : view->covered_pane;
-    bool has_tab[PANE_COUNT] = {0};
-    int needed = 0;
-    int tabs = 0;
+    int lengths[PANE_COUNT] = {0};
+    bool is_tight = fit_titles(view, shown, pen_room(&line), lengths);
     for (enum pane_id id = 0; panes[id]->number; id++) {
-        has_tab[id] = pane_has_tab(view, id);
-        needed += has_tab[id] ? (int)strlen(panes[id]->title) + 4 : 0;
-        tabs += has_tab[id];
-    }
-    /* Tabs close up before their titles are cut. */
-    bool is_tight = needed > pen_room(&line);
-    int title_length = needed - tabs <= pen_room(&line) ? 16 : 4;
-    for (enum pane_id id = 0; panes[id]->number; id++) {
-        if (!has_tab[id])
+        if (!lengths[id])
             continue;
-        struct short_text title =
-            format_short("%.*s ", id == shown ? 16 : title_length, panes[id]->title);
+        struct short_text title = format_short("%.*s ", lengths[id], panes[id]->title);
         struct pen tab = pen_take(&line, (int)strlen(title.text) + 3 - is_tight);
         add_hotspot(view, tab, ACTION_PANE, panes[id]->number);
         tab.highlighted = id == shown;
-        pen_printf(&tab, ROLE_ACCENT, is_tight ? "%d " : " %d ", panes[id]->number);
+        pen_printf(&tab, ROLE_ACCENT, is_tight ? "%d " : " %d ", panes[id]->number % 10);
         pen_put(&tab, ROLE_PLAIN, title.text);
     }
 }

@@ -25,14 +25,14 @@ enum role {
     ROLE_COUNT = ROLE_HEAT + 4,
 };
 
-enum { GRAPH_SHADES = 3, HEAT_SHADES = 4, HEAT_LEVELS = 7, EIGHTHS = 8 };
+enum { GRAPH_SHADES = 3, HEAT_SHADES = 4, HEAT_LEVELS = 7, DENSITIES = 4, EIGHTHS = 8 };
 
 struct glyphs {
     bool unicode;
     const char *top_left, *top_right, *bottom_left, *bottom_right, *horizontal, *vertical;
     const char *thumb, *track, *ellipsis, *at_least, *ascending, *descending, *separator, *arrow;
     const char *rising[EIGHTHS + 1], *widening[EIGHTHS + 1];
-    const char *heat[HEAT_LEVELS];
+    const char *heat[HEAT_LEVELS], *density[DENSITIES];
     const char *branches[4]; /* as tree_append_branches() takes them */
 };
 

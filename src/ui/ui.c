@@ -85,9 +85,12 @@ static void take_turn(struct loop *loop)
     bool drawn = (waits[WAIT_KEYBOARD].revents || loop->input_waiting) && take_input(loop);
     if (!drawn && !(loop->outdated && now >= loop->drawn_at + SHORTEST_REDRAW))
         return;
+    struct nicstat_shard *timer = run_timer(view->run);
+    span_begin(timer, "draw");
     if (!drawn)
         screen_draw(view);
     canvas_show(&view->canvas);
+    span_end(timer);
     loop->drawn_at = now;
     loop->outdated = false;
 }

@@ -19,6 +19,8 @@ void view_init(struct view *view, struct run *run)
         .wire = options->wire,
         .grouping = options->grouping,
         .interval = options->interval,
+        .sample = options->sample,
+        .burst_threshold = options->burst_threshold,
         .from = {.monitor = run->monitor},
         .tree = tree_memo_new(),
         .losses = loss_memo_new(),
@@ -27,7 +29,7 @@ void view_init(struct view *view, struct run *run)
     view->filters[FILTER_STATS] =
         filter_parse_with(filter_text(options->filter), &options->named_filters, &impossible);
     counters_set_order(view, options->order);
-    view->tables[PANE_EVENTS].descending = true;
+    view->tables[PANE_EVENTS].descending = view->tables[PANE_BURSTS].descending = true;
     if (run->replay)
         devices_sort_by_name(view);
 
@@ -66,8 +68,9 @@ bool view_has_rates(const struct view *view)
 bool view_allows(const struct view *view, enum action action)
 {
     static const bool needs_live_source[ACTION_COUNT] = {
-        [ACTION_RESET] = true, [ACTION_MARK] = true,   [ACTION_LOG] = true,
-        [ACTION_PAUSE] = true, [ACTION_SLOWER] = true, [ACTION_FASTER] = true,
+        [ACTION_RESET] = true,         [ACTION_MARK] = true,          [ACTION_LOG] = true,
+        [ACTION_PAUSE] = true,         [ACTION_SLOWER] = true,        [ACTION_FASTER] = true,
+        [ACTION_SAMPLE_FASTER] = true, [ACTION_SAMPLE_SLOWER] = true, [ACTION_THRESHOLD] = true,
     };
     return !view->run->replay || !needs_live_source[action];
 }

@@ -18,17 +18,27 @@ enum pane_id {
     PANE_DEVICES,
     PANE_EVENTS,
     PANE_SPANS,
+    PANE_BURSTS,
     PANE_DETAILS, /* this and those after it lie over another pane, and have no tab */
+    PANE_PROFILE,
     PANE_HELP,
     PANE_COUNT,
 };
 
-enum filter_slot { FILTER_STATS, FILTER_DEVICES, FILTER_EVENTS, FILTER_SPANS, FILTER_SLOTS };
+enum filter_slot {
+    FILTER_STATS,
+    FILTER_DEVICES,
+    FILTER_EVENTS,
+    FILTER_SPANS,
+    FILTER_BURSTS,
+    FILTER_PROFILE,
+    FILTER_SLOTS
+};
 
 enum { PROMPT_SIZE = 1024, MAX_HOTSPOTS = 32 };
 
 struct prompt {
-    enum { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK } kind;
+    enum { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_THRESHOLD } kind;
     char text[PROMPT_SIZE];
     struct error fault; /* empty while the text is good */
 };
@@ -54,6 +64,8 @@ struct view {
     struct units units;
     bool show_idle, wire, quitting;
     int64_t interval;
+    int64_t sample; /* 0 for once an interval */
+    double burst_threshold;
 
     struct monitor *paused; /* a still copy, or NULL */
     struct viewpoint from;

@@ -231,7 +231,7 @@ def test_the_smallest_window_still_has_every_figure(launch):
         screen = launch("va", size=(64, 16))
         screen.matches(r"([\d.]+ ?Mb/s +){2}[\d.]+ ?[kM]B")
         screen.press("4")
-        screen.matches(r"(~[\d.]+ ?kpps ){2}[\d.]+ ?kpps")
+        screen.matches(r"(~[\d.]+k +){3}[\d.]+k")
 
 
 def test_long_names_stay_apart_at_80_columns(launch, kernel):
