@@ -11,6 +11,7 @@ from program import ROOT, report
 from shipped import DEBS, SOURCE, output_of
 
 TARBALL = ROOT / f"build/{SOURCE.name}.tar.gz"
+UNIT = "lib/systemd/system/nicstat-tui.service"
 [PACKAGE] = DEBS.glob("nicstat-tui_*.deb")
 
 
@@ -34,6 +35,9 @@ def test_the_package_runs_and_starts_nothing():
     output_of("dpkg-deb", "--raw-extract", PACKAGE, "root")
     works_alone("root/usr/bin/nicstat-tui")
     assert not Path("root/etc").exists()
+    assert "ExecStart=/usr/bin/nicstat-tui " in Path("root", UNIT).read_text()
+    actions = re.findall(r"deb-systemd-invoke (\S+)", Path("root/DEBIAN/postinst").read_text())
+    assert actions == ["try-restart"]
 
 
 def test_the_tarball_is_the_same_when_made_from_itself():
@@ -71,7 +75,9 @@ def test_installing_from_source(origin, tmp_path):
         "share/fish/vendor_completions.d/nicstat-tui.fish",
         "share/man/man1/nicstat-tui.1",
         "share/doc/nicstat-tui/docs/settings.md",
+        "share/doc/nicstat-tui/packaging/prometheus/alerts.yml",
     } <= files_in(prefix)
+    assert "ExecStart=/opt/n/bin/nicstat-tui " in (prefix / UNIT).read_text()
 
     shutil.copy(prefix / "bin/nicstat-tui", "alone")
     output_of(*make, "uninstall")
