@@ -25,7 +25,6 @@ struct options {
     char **command; /* ends with NULL; or NULL */
 
     int64_t interval;
-    bool interval_was_given;
     int64_t sample;                     /* 0 for once an interval */
     double burst_threshold;             /* 0 for none */
     uint64_t count;                     /* 0 for no limit */
@@ -36,20 +35,22 @@ struct options {
     const struct source **fast_sources; /* the same */
     const char **logs;
     size_t log_count, log_capacity;
-    uint32_t speed_mbit;
     const char *mark, *since, *unmark; /* names of baselines, or NULL */
     const char *netns, *driver;        /* or NULL */
-    bool replay;                       /* the targets are files */
-    enum tree_grouping grouping;
-    bool take_counts, profile;
-    bool marks;
-    bool tree, all, list, summary, wire, quiet, help, version;
 
     const char *config; /* or NULL */
-    bool no_config;
     struct settings settings;
     struct named_filters named_filters;
     bool *has_flag; /* for each row of the table */
+
+    uint32_t speed_mbit;
+    enum tree_grouping grouping;
+    bool interval_was_given;
+    bool replay; /* the targets are files */
+    bool take_counts, profile;
+    bool marks;
+    bool tree, all, list, summary, wire, quiet, help, version;
+    bool no_config;
 };
 
 /* Returns 0, or -1 for wrong usage. Either way, options_free() must follow. */

@@ -55,6 +55,7 @@ static bool field_matches(const struct term *term, const struct candidate *candi
         [FIELD_TROUBLE] = stat_trouble_name(decl->trouble),
         [FIELD_KIND] = stat_kind_name(decl->kind),
         [FIELD_UNIT] = stat_unit_name(decl->unit),
+        [FIELD_NAMED] = NULL,
     };
     const int32_t numbers[] = {decl->queue, decl->cpu, decl->priority};
     return term->field < FIELD_QUEUE ? has_word(term, words[term->field])

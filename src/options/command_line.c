@@ -17,7 +17,8 @@ static bool is_negation(int code)
 static const struct option_spec *spec_of_code(int code)
 {
     if (code >= FIRST_LONG_CODE)
-        return &option_specs[(size_t)(code - FIRST_LONG_CODE) % option_spec_count];
+        return &option_specs[(size_t)(code - FIRST_LONG_CODE) -
+                             (is_negation(code) ? option_spec_count : 0)];
     return option_with_letter(code);
 }
 

@@ -230,8 +230,8 @@ static int take_since(struct options *options, const char *text, struct error *e
     return 0;
 }
 
-#define SWITCH(field) NULL, VALUE_NONE, NULL, offsetof(struct options, field)
-#define VALUE(argument, kind, take) argument, kind, take, 0
+#define SWITCH(field) NULL, NULL, offsetof(struct options, field), VALUE_NONE
+#define VALUE(argument, kind, take) argument, take, 0, kind
 
 /* A new option needs a row here and an entry in the manual page. */
 const struct option_spec option_specs[] = {

@@ -30,9 +30,9 @@ struct option_spec {
     char letter; /* or 0 */
     const char *name;
     const char *argument; /* as help calls it */
-    enum value_kind kind;
     int (*take)(struct options *options, const char *text, struct error *error);
     size_t switch_offset;
+    enum value_kind kind;
     enum option_place place;
     const char *help;
 };

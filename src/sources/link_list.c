@@ -67,7 +67,7 @@ static void collect_altnames(struct nlmsghdr *message, struct buffer *names)
 
 static void collect_names(struct nlmsghdr *message, void *names)
 {
-    const size_t header = sizeof(struct ifinfomsg);
+    const int header = sizeof(struct ifinfomsg);
     struct nlattr *name =
         nlmsg_valid_hdr(message, header) ? nlmsg_find_attr(message, header, IFLA_IFNAME) : NULL;
     if (!name)

@@ -72,7 +72,8 @@ def test_a_file_that_is_named_applies_to_any_format(settle, tmp_path):
 def test_the_file_is_under_home_without_an_absolute_xdg_config_home(settle, tmp_path, base):
     (tmp_path / ".config/nicstat-tui").mkdir(parents=True)
     (tmp_path / ".config/nicstat-tui/config").write_text("filter = errors")
-    assert shown(env={**os.environ, "HOME": str(tmp_path), "XDG_CONFIG_HOME": base}) == ["tx_errors"]
+    env = {**os.environ, "HOME": str(tmp_path), "XDG_CONFIG_HOME": base}
+    assert shown(env=env) == ["tx_errors"]
 
 
 def test_a_replay_takes_no_default_about_reading(settle):
@@ -172,7 +173,8 @@ def headings(screen):
 
 
 def test_columns_and_colours(settle, launch):
-    settle("[screen]\npane = counters\n[columns]\ncounters = delta value\n[colours]\nbad = 93 on 17")
+    start = "[screen]\npane = counters\n[columns]\n"
+    settle(start + "counters = delta value\n[colours]\nbad = 93 on 17")
     screen = launch("-r", "dump.txt", ready="rx_dropped")
     assert headings(screen) == ["NAME", "DELTA", "VALUE"]
     assert re.search(r"38;5;93m\x1b\[48;5;17mtx_errors", screen.styled())
@@ -180,7 +182,7 @@ def test_columns_and_colours(settle, launch):
         screen.press(">")
         screen.shows(heading)
     screen.quit()
-    settle("[screen]\npane = counters\n[columns]\ncounters = -value -source -trend -peak -queue")
+    settle(start + "counters = -value -source -trend -peak -queue")
     assert headings(launch("-r", "dump.txt", ready="rx_dropped")) == ["NAME", "DELTA", "RATE"]
 
 
@@ -199,7 +201,8 @@ def test_w_saves_the_view_and_keeps_everything_else(settle, config, launch, name
     screen.quit()
     saved = "exact = yes  ; for now\npane = counters\ninterval = 100ms\nfilter = rx is:counts\n"
     saved += "sort = name:asc\nbytes = yes\n"
-    assert config.read_text() == before.replace("exact = no  ; for now\n", saved) + after + "late = tx\n"
+    expected = before.replace("exact = no  ; for now\n", saved) + after + "late = tx\n"
+    assert config.read_text() == expected
     assert stat.S_IMODE(config.stat().st_mode) == 0o640 and os.listdir(config.parent) == ["config"]
 
     screen = launch("lo", "-w", "log.csv", interval=None)
