@@ -7,9 +7,9 @@ CROSS ?= i386 armhf s390x
 SOURCE_DATE_EPOCH ?= $(shell [ -e .git ] && git log -1 --format=%ct || date -r Makefile +%s)
 
 SCRIPTS += completions/nicstat-tui.bash packaging/make-deb \
-	$(addprefix tests/package/,bare-tree build-aside cross)
+	$(addprefix tests/package/,bare-tree cross)
 
-.PHONY: dist deb deps-deb deps-package deps-cross test-package test-clang test-cross test-bare
+.PHONY: dist deb deps-deb deps-package deps-cross test-package test-cross test-bare
 
 deps-deb:
 	@scripts/install-deps build deb
@@ -35,9 +35,6 @@ deb: dist | $(AFTER_DEPS)
 
 test-package: deb | $(AFTER_DEPS)
 	$(PYTEST) tests/package $(PYTEST_ARGS)
-
-test-clang: | $(AFTER_DEPS)
-	tests/package/build-aside build/clang CC=clang all examples
 
 test-cross: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) all

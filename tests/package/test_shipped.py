@@ -46,18 +46,19 @@ def test_the_tarball_is_the_same_when_made_from_itself():
     assert Path(SOURCE.name, "build", TARBALL.name).read_bytes() == TARBALL.read_bytes()
 
 
-@pytest.mark.parametrize("origin", ["tarball", "clone"])
-def test_installing_from_source(origin, tmp_path):
+@pytest.mark.parametrize("origin, compiler", [("tarball", "clang"), ("clone", "gcc")])
+def test_installing_from_source(origin, compiler, tmp_path):
     if origin == "tarball":
         output_of("tar", "-xf", TARBALL, "--one-top-level=source", "--strip-components", "1")
     elif (ROOT / ".git").exists():
         output_of("git", "clone", ROOT, "source")
     else:
         pytest.skip("this is no git checkout")
-    Path("compiler").write_text(f'#!/bin/sh\necho "$*" >>{tmp_path}/commands\nexec cc "$@"\n')
+    script = f'#!/bin/sh\necho "$*" >>{tmp_path}/commands\nexec {compiler} "$@"\n'
+    Path("compiler").write_text(script)
     Path("compiler").chmod(0o755)
     flags = {"CC": f"{tmp_path}/compiler", "CFLAGS": "-O0", "CPPFLAGS": "-DOURS", "LDFLAGS": "-s"}
-    make = ["make", "-C", "source", f"DESTDIR={tmp_path}/a stage", "PREFIX=/opt/n"]
+    make = ["make", "-C", "source", f"DESTDIR={tmp_path}/a stage", "PREFIX=/opt/n", "WERROR=1"]
     sources = files_in("source")
     output_of(*make, f"-j{os.cpu_count()}", "install", env={**os.environ, **flags}, umask=0o077)
 
