@@ -65,7 +65,7 @@ int settings_write(const struct settings *settings, struct error *error)
     struct buffer text = {0};
     for (size_t i = 0; i < settings->line_count; i++)
         buffer_printf(&text, "%s\n", settings->lines[i]);
-    int result = replace_own_file(settings->path, buffer_text(&text), error);
+    int result = replace_own_file(settings->path, &text, error);
     buffer_free(&text);
     return result;
 }

@@ -3,15 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
-#include "util/buffer.h"
-#include "util/format.h"
+#include "util/replace_file.h"
 
 enum { MOST_LINKS = 40 };
 
@@ -104,25 +103,7 @@ static const char *check_file(const struct walk *walk)
     return walk->file.st_mode & S_IWUSR ? NULL : "it is read-only";
 }
 
-static const char *write_beside_and_rename(const struct walk *walk, const char *text)
-{
-    struct short_text draft = format_short(".nicstat-tui.%ld", (long)getpid());
-    int descriptor =
-        openat(walk->directory, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (descriptor < 0)
-        return strerror(errno);
-    FILE *file = must_have(fdopen(descriptor, "w"));
-    bool failed = (walk->file.st_mode && fchmod(descriptor, walk->file.st_mode & 0777)) ||
-                  fputs(text, file) < 0 || fflush(file) || fsync(descriptor) ||
-                  renameat(walk->directory, draft.text, walk->directory, walk->name);
-    const char *fault = failed ? strerror(errno) : NULL;
-    fclose(file);
-    if (failed)
-        unlinkat(walk->directory, draft.text, 0);
-    return fault;
-}
-
-int replace_own_file(const char *path, const char *text, struct error *error)
+int replace_own_file(const char *path, const struct buffer *text, struct error *error)
 {
     struct walk walk = {.directory = -1};
     buffer_puts(&walk.path, path);
@@ -131,8 +112,9 @@ int replace_own_file(const char *path, const char *text, struct error *error)
         fault = step(&walk);
     if (!fault)
         fault = check_file(&walk);
-    if (!fault)
-        fault = write_beside_and_rename(&walk, text);
+    int result = fault ? 0 : replace_file_at(walk.directory, walk.name, text, SURVIVES_A_CRASH);
+    if (result)
+        fault = strerror(-result);
     if (walk.directory >= 0)
         close(walk.directory);
     free(walk.name);

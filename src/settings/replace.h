@@ -2,9 +2,9 @@
 #ifndef SETTINGS_REPLACE_H
 #define SETTINGS_REPLACE_H
 
-#include "util/error.h"
+#include "util/buffer.h"
 
 /* Makes missing directories, and follows only our own and root's links. Returns 0 or -1. */
-int replace_own_file(const char *path, const char *text, struct error *error);
+int replace_own_file(const char *path, const struct buffer *text, struct error *error);
 
 #endif

@@ -126,17 +126,35 @@ static void show_interval(const struct view *view, size_t unused, struct buffer 
     buffer_puts(out, format_duration(view->interval).text);
 }
 
+static void show_sample(const struct view *view, size_t unused, struct buffer *out)
+{
+    (void)unused;
+    if (view->sample && view->sample < view->interval)
+        buffer_puts(out, format_duration(view->sample).text);
+}
+
+static void show_burst(const struct view *view, size_t unused, struct buffer *out)
+{
+    (void)unused;
+    if (view->burst_threshold > 0)
+        buffer_printf(out, "%.15g", view->burst_threshold);
+}
+
 static const struct preference_type switch_type = {take_switch, show_switch};
 static const struct preference_type filter_type = {take_filter, show_filter};
 static const struct preference_type sort_type = {take_sort, show_sort};
 static const struct preference_type group_type = {take_group, show_group};
 static const struct preference_type pane_type = {take_pane, show_pane};
-/* It is taken with the options, since the sampler starts before the screen. */
+/* These are taken with the options, since the sampler starts before the screen. */
 static const struct preference_type interval_type = {NULL, show_interval};
+static const struct preference_type sample_type = {NULL, show_sample};
+static const struct preference_type burst_type = {NULL, show_burst};
 
 static const struct preference preferences[] = {
     {"pane", &pane_type, 0},
     {"interval", &interval_type, 0},
+    {"sample", &sample_type, 0},
+    {"burst", &burst_type, 0},
     {"filter", &filter_type, FILTER_STATS},
     {"sort", &sort_type, PANE_COUNTERS},
     {"all", &switch_type, offsetof(struct view, show_idle)},
@@ -151,6 +169,7 @@ static const struct preference preferences[] = {
     {"events-sort", &sort_type, PANE_EVENTS},
     {"bursts-sort", &sort_type, PANE_BURSTS},
     {"devices-filter", &filter_type, FILTER_DEVICES},
+    {"bursts-filter", &filter_type, FILTER_BURSTS},
     {"events-filter", &filter_type, FILTER_EVENTS},
     {"spans-filter", &filter_type, FILTER_SPANS},
 };
@@ -224,28 +243,47 @@ void preferences_apply(struct view *view)
     theme_init(&view->theme, &palette);
 }
 
+/* What the screen would start with, were there no flags and no [screen]. */
+static void start_as_usual(struct view *usual, const struct view *view)
+{
+    const struct settings *settings = &view->run->options->settings;
+    *usual = (struct view){.run = view->run, .interval = DEFAULT_INTERVAL};
+    usual->tables[PANE_EVENTS].descending = usual->tables[PANE_BURSTS].descending = true;
+    counters_set_order(usual, (struct sort_order){0});
+    if (view->run->replay)
+        devices_sort_by_name(usual);
+    struct error impossible;
+    for (size_t i = 0; i < settings->count; i++) {
+        const struct setting *entry = &settings->entries[i];
+        if (entry->section != SECTION_DEFAULTS || !entry->value[0])
+            continue;
+        if (strcmp(entry->name, "interval") == 0)
+            (void)parse_duration(entry->value, &usual->interval);
+        else if (strcmp(entry->name, "sample") == 0)
+            (void)parse_duration(entry->value, &usual->sample);
+        else if (strcmp(entry->name, "burst") == 0)
+            (void)options_parse_burst(entry->value, &usual->burst_threshold, &impossible);
+        else
+            (void)take_preference(usual, entry, &impossible);
+    }
+}
+
 /* What is as usual stays out of the file, so that [defaults] keeps its say. */
 static int set_preferences(const struct view *view, struct settings *settings, struct error *error)
 {
-    struct view usual = {.interval = DEFAULT_INTERVAL};
-    usual.tables[PANE_EVENTS].descending = usual.tables[PANE_BURSTS].descending = true;
-    counters_set_order(&usual, (struct sort_order){0});
-    if (view->run->replay)
-        devices_sort_by_name(&usual);
+    struct view usual;
+    start_as_usual(&usual, view);
     struct buffer now = {0};
     struct buffer before = {0};
     int result = 0;
     for (size_t i = 0; result == 0 && i < COUNT_OF(preferences); i++) {
         const struct preference *at = &preferences[i];
-        if (at->type == &interval_type && view->run->replay)
+        if (!at->type->take && view->run->replay)
             continue;
-        const struct setting *general = settings_find(settings, SECTION_DEFAULTS, at->name);
         buffer_clear(&now);
         buffer_clear(&before);
         at->type->show(view, at->which, &now);
-        if (general)
-            buffer_puts(&before, general->value);
-        else if (at->type != &pane_type)
+        if (at->type != &pane_type)
             at->type->show(&usual, at->which, &before);
         if (settings_find(settings, SECTION_SCREEN, at->name) ||
             strcmp(buffer_text(&now), buffer_text(&before)) != 0)
@@ -253,6 +291,7 @@ static int set_preferences(const struct view *view, struct settings *settings, s
     }
     buffer_free(&now);
     buffer_free(&before);
+    view_free(&usual);
     return result;
 }
 

@@ -16,14 +16,14 @@ static int directory_length(const char *path)
 }
 
 /* Its name has no extension that a reader of the directory would look for. Returns -errno. */
-static int open_draft(const char *path, struct buffer *draft)
+static int open_draft(int base, const char *path, struct buffer *draft)
 {
     int descriptor = -EEXIST;
     for (int try = 0; descriptor == -EEXIST && try < MAX_DRAFT_TRIES; try++) {
         buffer_clear(draft);
         buffer_printf(draft, "%.*s.nicstat-draft-%d-%d", directory_length(path), path,
                       (int)getpid(), try);
-        descriptor = open(draft->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        descriptor = openat(base, draft->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         descriptor = descriptor < 0 ? -errno : descriptor;
     }
     return descriptor;
@@ -41,11 +41,11 @@ static int fill(int descriptor, const struct buffer *contents, enum durability d
 }
 
 /* Some file systems cannot, and the file is whole either way. */
-static void sync_directory(const char *path)
+static void sync_directory(int base, const char *path)
 {
     struct buffer name = {0};
     buffer_printf(&name, "%.*s.", directory_length(path), path);
-    int directory = open(name.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int directory = openat(base, name.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (directory >= 0) {
         (void)fsync(directory);
         close(directory);
@@ -55,24 +55,30 @@ static void sync_directory(const char *path)
 
 int replace_file(const char *path, const struct buffer *contents, enum durability durability)
 {
+    return replace_file_at(AT_FDCWD, path, contents, durability);
+}
+
+int replace_file_at(int base, const char *path, const struct buffer *contents,
+                    enum durability durability)
+{
     struct buffer draft = {0};
-    int descriptor = open_draft(path, &draft);
+    int descriptor = open_draft(base, path, &draft);
     if (descriptor < 0) {
         buffer_free(&draft);
         return descriptor;
     }
     struct stat old;
-    if (stat(path, &old) == 0)
+    if (fstatat(base, path, &old, 0) == 0)
         (void)fchmod(descriptor, old.st_mode & 0777);
     int result = fill(descriptor, contents, durability);
     if (close(descriptor) && errno != EINTR && result == 0)
         result = -errno;
-    if (result == 0 && rename(draft.data, path))
+    if (result == 0 && renameat(base, draft.data, base, path))
         result = -errno;
     if (result)
-        unlink(draft.data);
+        unlinkat(base, draft.data, 0);
     else if (durability == SURVIVES_A_CRASH)
-        sync_directory(path);
+        sync_directory(base, path);
     buffer_free(&draft);
     return result;
 }
@@ -80,7 +86,7 @@ int replace_file(const char *path, const struct buffer *contents, enum durabilit
 int replace_file_check(const char *path)
 {
     struct buffer draft = {0};
-    int descriptor = open_draft(path, &draft);
+    int descriptor = open_draft(AT_FDCWD, path, &draft);
     if (descriptor >= 0) {
         close(descriptor);
         unlink(draft.data);

@@ -8,6 +8,9 @@ enum durability { MAY_BE_LOST_IN_A_CRASH, SURVIVES_A_CRASH };
 
 /* Keeps the old file's permissions. Returns 0, or -errno and leaves the old file as it was. */
 int replace_file(const char *path, const struct buffer *contents, enum durability durability);
+/* The same, with a path relative to the directory `base`. */
+int replace_file_at(int base, const char *path, const struct buffer *contents,
+                    enum durability durability);
 /* Returns 0 if its directory would take the draft that replace_file() makes, or else -errno. */
 int replace_file_check(const char *path);
 

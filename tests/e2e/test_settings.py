@@ -187,26 +187,26 @@ def test_columns_and_colours(settle, launch):
 
 
 def test_w_saves_the_view_and_keeps_everything_else(settle, config, launch, namespace):
-    before = "# Mine.\nall = yes\n\n[screen]\n  exact = no  ; for now\n\n# Names.\n"
+    before = "# Mine.\nall = true\n\n[screen]\n  exact = no  ; for now\n\n# Names.\n"
     after = "[filters]\ncounts = packets\n"
     settle(before + after)
     config.chmod(0o640)
-    screen = launch("lo", "-f", "rx")
-    screen.type("2xu>/ is:counts\n")
+    screen = launch("lo", "-f", "rx", size=(120, 24))
+    screen.type("2xufB50k\n>/ is:counts\n")
     screen.shows("filter rx is:counts", "NAME▲")
     with config.open("a") as meanwhile:
         meanwhile.write("late = tx\n")
     screen.press("W")
     screen.shows("Saved the view")
     screen.quit()
-    saved = "exact = yes  ; for now\npane = counters\ninterval = 100ms\nfilter = rx is:counts\n"
-    saved += "sort = name:asc\nbytes = yes\n"
+    saved = "exact = yes  ; for now\npane = counters\ninterval = 100ms\nsample = 10ms\n"
+    saved += "burst = 50000\nfilter = rx is:counts\nsort = name:asc\nbytes = yes\n"
     expected = before.replace("exact = no  ; for now\n", saved) + after + "late = tx\n"
     assert config.read_text() == expected
     assert stat.S_IMODE(config.stat().st_mode) == 0o640 and os.listdir(config.parent) == ["config"]
 
-    screen = launch("lo", "-w", "log.csv", interval=None)
-    screen.shows("every 100ms", "filter rx is:counts", "Counters")
+    screen = launch("lo", "-w", "log.csv", interval=None, size=(120, 24))
+    screen.shows("every 100ms, sample 10ms", "filter rx is:counts", "NAME▲")
     screen.quit()
     assert "tx_bytes" in open("log.csv").read()
     launch("lo", "--no-filter", interval="200ms").shows("every 200ms", "filter none", "NAME▲")
