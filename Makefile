@@ -12,7 +12,7 @@ PYTEST_ARGS ?=
 VM_KERNELS ?= 6.1 6.12
 
 # The shell runs pkg-config when a recipe needs it, which may be after `deps` has installed it.
-PACKAGES := ncursesw libnl-3.0 libnl-route-3.0 libnl-genl-3.0 inih json-c
+PACKAGES := ncursesw libnl-3.0 libnl-route-3.0 libnl-genl-3.0 inih json-c libzstd
 PACKAGE_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
 LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
 

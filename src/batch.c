@@ -15,7 +15,8 @@ struct batch {
 static void start_command(struct batch *batch)
 {
     const struct options *options = batch->run->options;
-    bool stdout_is_ours = options->format && options->format != &text_format;
+    bool stdout_is_ours =
+        options->records_to_stdout || (options->format && options->format != &text_format);
     struct error error;
     batch->started = true;
     if (command_start(&batch->command, options->command, stdout_is_ours, batch->run->home_namespace,
@@ -41,14 +42,14 @@ static void stop(struct batch *batch, struct signal_news news)
 int batch_loop(struct run *run)
 {
     struct batch batch = {.run = run};
-    struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
-                             {.fd = run_descriptor(run), .events = POLLIN}};
     while (!run->ended) {
-        (void)poll(waits, COUNT_OF(waits), run->replay ? 0 : -1);
+        struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
+                                 {.fd = run_descriptor(run), .events = POLLIN}};
+        (void)poll(waits, COUNT_OF(waits), run_patience(run));
         struct signal_news news = signals_take();
         run_take_frames(run);
-        if (news.mark && !run->replay)
-            sampler_mark(run->sampler, RESET_MARK);
+        if (news.mark)
+            run_ask_for_mark(run, RESET_MARK);
         if (news.stop)
             stop(&batch, news);
         if (run->options->command && !batch.started && !batch.told_to_stop && run_has_baseline(run))

@@ -40,6 +40,10 @@ static int watch(const struct options *options)
         complain("raw output is binary; send it to a file or a pipe");
         return EXIT_USAGE;
     }
+    if (options->records_to_stdout && isatty(STDOUT_FILENO)) {
+        complain("a recording is binary; send it to a file or a pipe");
+        return EXIT_USAGE;
+    }
     struct run run;
     struct error error;
     int status = run_start(&run, options, on_screen, &error);

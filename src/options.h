@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "output/report.h"
+#include "record/time_spec.h"
 #include "settings/file.h"
 #include "sources/directory.h"
 #include "sources/source.h"
@@ -35,6 +36,9 @@ struct options {
     const struct source **fast_sources; /* the same */
     const char **logs;
     size_t log_count, log_capacity;
+    uint64_t log_limit; /* in bytes, or 0 */
+    bool records_to_stdout;
+    struct time_spec from, to;
     const char *mark, *since, *unmark; /* names of baselines, or NULL */
     const char *netns, *driver;        /* or NULL */
 

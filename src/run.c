@@ -1,29 +1,31 @@
 #include "run.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "marks.h"
 #include "output/exporter.h"
 #include "output/own_cost.h"
+#include "player.h"
 #include "signals.h"
 #include "sources/namespace.h"
+#include "timeline.h"
 #include "util/clock.h"
+#include "util/text.h"
 
-/* Frames can come as fast as they are written, and keys and signals need their turn. */
-#define LONGEST_TURN (50 * MILLISECOND)
-
-static void start_exporter(struct run *run)
+bool run_exports(const struct options *options)
 {
-    const struct options *options = run->options;
     bool is_wanted = options->format == &prometheus_format;
     struct error unused;
     for (size_t i = 0; i < options->log_count; i++)
         is_wanted |= report_format_of_file(options->logs[i], &unused) == &prometheus_format;
-    if (is_wanted)
+    return is_wanted;
+}
+
+static void start_exporter(struct run *run)
+{
+    const struct options *options = run->options;
+    if (run_exports(options))
         run->exporter = exporter_new((struct exporter_config){
             .counts_growth = options->since != NULL, .names_namespace = options->netns != NULL});
 }
@@ -37,20 +39,16 @@ static int open_outputs(struct run *run, struct error *error)
     }
     start_exporter(run);
     run->logs.is_hurried = signals_stop_was_asked;
-    for (size_t i = 0; i < options->log_count; i++) {
-        struct sink *sink = sink_open(options->logs[i], error);
-        if (!sink)
+    run->logs.size_limit = options->log_limit;
+    run->logs.of_tree = options->tree;
+    for (size_t i = 0; i < options->log_count; i++)
+        if (logs_add(&run->logs, options->logs[i], options->replay ? NO_WALL_TIME : clock_wall(),
+                     error))
             return -1;
-        struct error reason;
-        if (csv_check_contents(&sink->state, options->tree, &reason)) {
-            error_set(error, "will not append to %s: %.256s", sink->path, reason.text);
-            (void)sink_close(sink, &reason);
-            return -1;
-        }
-        if (options->wire && csv_lacks_wire_rate(&sink->state))
-            complain("%s has no wire_rate column, and keeps the columns it has", sink->path);
-        logs_add(&run->logs, sink);
-    }
+    for (const struct log *log = run->logs.list; log && log < run->logs.list + run->logs.count;
+         log++)
+        if (options->wire && log->sink && csv_lacks_wire_rate(&log->sink->state))
+            complain("%s has no wire_rate column, and keeps the columns it has", log_name(log));
     return 0;
 }
 
@@ -89,7 +87,19 @@ static int start_sampler(struct run *run, struct error *error)
 static int open_replay(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
+    struct opened_input input;
+    if (input_open(&input, options->targets[0], error))
+        return -1;
+    if (input.is_recording) {
+        run->player = player_open(run, input, error);
+        return run->player ? 0 : -1;
+    }
+    if (options->from.kind || options->to.kind) {
+        close(input.descriptor);
+        return FAIL(error, "--from and --to are for recordings, not saved text");
+    }
     const struct replay_config config = {
+        .first = input_as_text(input),
         .paths = options->targets,
         .path_count = options->target_count,
         .driver = options->driver,
@@ -113,6 +123,7 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
     run->signal_descriptor = signals_catch(error);
     if (run->signal_descriptor < 0 || (!options->replay && start_sampler(run, error)))
         return -1;
+    run->origin = origin_here(run->namespace_name, options->speed_mbit);
     /* Targets are checked first, so that a mistyped one leaves no empty log behind. */
     run->ready = open_outputs(run, error) == 0;
     return run->ready ? 0 : -1;
@@ -122,13 +133,67 @@ void run_ask_to_finish(struct run *run)
 {
     if (run->replay)
         replay_finish(run->replay);
+    else if (run->player)
+        player_finish(run->player);
     else
         sampler_finish(run->sampler);
 }
 
 int run_descriptor(const struct run *run)
 {
+    if (run->player)
+        return player_descriptor(run->player);
     return run->replay ? -1 : sampler_descriptor(run->sampler);
+}
+
+int run_patience(const struct run *run)
+{
+    if (run->player)
+        return player_patience(run->player);
+    return run->replay && !run->has_last_frame ? 0 : -1;
+}
+
+struct timeline *run_timeline(const struct run *run)
+{
+    return run->player ? run->player->timeline : NULL;
+}
+
+void run_ask_for_mark(struct run *run, const char *name)
+{
+    if (run->sampler)
+        sampler_mark(run->sampler, name);
+    if (run->player && run_has_baseline(run))
+        run_mark(run, name);
+    if (run_timeline(run))
+        timeline_keep_mark(run_timeline(run), name);
+}
+
+/* A mark with no name closes a frame at once, and sets no baseline. */
+void run_ask_to_stop_logs(struct run *run)
+{
+    run->is_closing_logs = run->sampler != NULL;
+    if (run->sampler)
+        sampler_mark(run->sampler, "");
+    else
+        logs_stop(&run->logs);
+}
+
+void run_begin_anew(struct run *run, const struct origin *origin)
+{
+    run_settle_reports(run);
+    uint32_t speed_mbit = run->options->speed_mbit ? run->options->speed_mbit : origin->speed_mbit;
+    text_copy(run->namespace_name, sizeof run->namespace_name, origin->namespace_name);
+    run->origin = origin_here(run->namespace_name, speed_mbit);
+    text_copy(run->origin.host, sizeof run->origin.host, origin->host);
+    frame_free(run->previous);
+    run->previous = NULL;
+    run->frame_number = 0;
+    run->is_leading_in = false;
+    exporter_free(run->exporter);
+    start_exporter(run);
+    monitor_free(run->monitor);
+    run->monitor = monitor_new((struct monitor_config){run->on_screen, speed_mbit});
+    run->monitors_made++;
 }
 
 /* Logs and --fail-if get what has happened since the last report. */
@@ -147,7 +212,7 @@ static void print_own_cost(const struct run *run)
     own_cost_write(&text, run->monitor);
     if (text.length)
         fputs(buffer_text(&text), stderr);
-    else if (run->replay && run->ready)
+    else if (run->options->replay && run->ready)
         complain("what was replayed holds no profile");
     buffer_free(&text);
 }
@@ -176,7 +241,10 @@ int run_finish(struct run *run)
     saved_mark_free(&run->since);
     event_list_free(&run->unprinted);
     event_list_free(&run->unlogged);
+    event_list_free(&run->unrecorded);
+    frame_free(run->previous);
     monitor_free(run->monitor);
+    player_close(run->player);
     if (run->home_namespace >= 0)
         close(run->home_namespace);
     if (run->sysfs >= 0)
@@ -190,172 +258,4 @@ int run_finish(struct run *run)
 bool run_has_baseline(const struct run *run)
 {
     return run->monitor->mark_count > 0 && !run->is_leading_in;
-}
-
-static void complain_of(const struct event_list *events)
-{
-    for (size_t i = 0; i < events->count; i++)
-        complain("%s", event_line(&events->events[i]).text);
-}
-
-static void take_events(struct run *run, struct event_list *events)
-{
-    event_list_append(&run->monitor->events, events);
-    event_list_append(&run->unprinted, events);
-    event_list_take(&run->unlogged, events);
-}
-
-static void write_to_stdout(struct run *run, struct report report)
-{
-    struct error error;
-    report.events = &run->unprinted;
-    int result = sink_write(run->out, &report, &error);
-    if (!run->out->format->holds_events)
-        complain_of(report.events);
-    if (result == 0)
-        return;
-    run->ended = true;
-    /* A reader that has had enough, as `head` does, is no failure. */
-    if (result != -EPIPE) {
-        run->failed = true;
-        complain("%s", error.text);
-    }
-}
-
-static void write_to_logs(struct run *run, struct report report, struct event_list *news)
-{
-    report.events = &run->unlogged;
-    logs_write(&run->logs, &report, news);
-    run->ended |= logs_failing(&run->logs) == run->logs.count && run->options->quiet;
-    /* At the end, logs_finish() says it. */
-    if (!run->on_screen && !run->ended)
-        complain_of(news);
-}
-
-static void write_report(struct run *run, bool to_logs_only)
-{
-    const struct options *options = run->options;
-    int reset = monitor_find_mark(run->monitor, RESET_MARK);
-    const struct row_query query = {
-        .filter = options->filter, .order = options->order, .with_removed = options->summary};
-    struct tree tree = {0};
-    const struct report report = {
-        .from = {run->monitor, reset == NO_MARK ? 0 : (size_t)reset, options->summary},
-        .query = &query,
-        .rows = &run->rows,
-        .tree = options->tree ? &tree : NULL,
-        .namespace_name = run->namespace_name,
-        .exporter = run->exporter,
-        /* Nothing can have changed within one dump. */
-        .with_idle = options->all || options->list || (run->replay && !run->monitor->ticks_taken),
-        .is_closing = options->summary || (run->replay && run->has_last_frame &&
-                                           run->monitor->ticks_taken && !options->list),
-        .with_meanings = options->list,
-        .with_wire = options->wire,
-    };
-    struct event_list news = {0};
-    struct nicstat_shard *timer = run->out || logs_are_on(&run->logs) ? run_timer(run) : NULL;
-    span_begin(timer, "report");
-    if (run->out || logs_are_on(&run->logs))
-        rows_select(&run->rows, &report.from, &query);
-    if (options->fail_if)
-        fail_check_report(&run->fail_check, &report.from, options->fail_if);
-    if (report.tree)
-        tree = tree_build(&report.from, &(struct tree_query){.filter = options->filter,
-                                                             .filters_by_stats = true,
-                                                             .grouping = options->grouping});
-    /* Logs come first, as standard output may block. */
-    if (logs_are_on(&run->logs))
-        write_to_logs(run, report, &news);
-    event_list_free(&run->unlogged);
-    if (!to_logs_only) {
-        if (run->out)
-            write_to_stdout(run, report);
-        event_list_free(&run->unprinted);
-    }
-    take_events(run, &news);
-    tree_free(&tree);
-    span_end(timer);
-}
-
-/* Each mark puts off the next tick, so with many marks a report can fall due at one. */
-static bool report_is_due(const struct run *run, const struct frame *frame)
-{
-    return frame->cause == FRAME_TICK ||
-           (run_has_baseline(run) && !run->options->summary && !run->replay &&
-            frame->time - run->reported_at >= 3 * frame->interval / 2);
-}
-
-static void take_frame(struct run *run, struct frame *frame)
-{
-    const struct options *options = run->options;
-    bool is_first = !run_has_baseline(run);
-    bool is_due = report_is_due(run, frame);
-    /* See record/lead_in.h. */
-    run->is_leading_in = is_first && frame->mark[0] && strcmp(frame->mark, START_MARK) != 0;
-    monitor_consume(run->monitor, frame);
-    if (is_first)
-        monitor_mark(run->monitor, frame->mark, &frame->events);
-    if (run->is_leading_in)
-        return;
-    if (is_first && run->replay && run->on_screen && run->monitor->mark_count == 1)
-        monitor_mark_boot(run->monitor);
-    if (run->exporter)
-        exporter_follow(run->exporter, run->monitor, frame);
-    take_events(run, &frame->events);
-
-    run->reports += is_due;
-    if (is_first || is_due)
-        run->reported_at = frame->time;
-    run->has_last_frame = (options->list && !run->replay) || frame->cause == FRAME_FINAL ||
-                          (options->count && run->reports == options->count);
-    /* The screen stays on the end of a replay. */
-    run->ended = run->has_last_frame && !(run->replay && run->on_screen);
-    if (run->has_last_frame || (is_due && !options->summary && !options->list))
-        write_report(run, false);
-    else if (!options->summary && strcmp(frame->mark, RESET_MARK) == 0)
-        write_report(run, true); /* what the old baseline came to */
-
-    if (!is_first && frame->cause == FRAME_MARK) {
-        monitor_mark(run->monitor, frame->mark, &frame->events);
-        take_events(run, &frame->events);
-    }
-}
-
-static struct frame *next_frame(struct run *run)
-{
-    if (!run->replay)
-        return sampler_next_frame(run->sampler);
-    return run->has_last_frame ? NULL : replay_next_frame(run->replay);
-}
-
-bool run_take_frames(struct run *run)
-{
-    int64_t deadline = clock_monotonic() + LONGEST_TURN;
-    bool taken = false;
-    for (struct frame *frame; !run->ended && (frame = next_frame(run));) {
-        struct frame *lead_in = run->monitor->mark_count ? NULL : since_lead_in(run, frame);
-        struct nicstat_shard *timer = run_timer(run);
-        span_begin(timer, "frame");
-        if (lead_in)
-            take_frame(run, lead_in);
-        take_frame(run, frame);
-        frame_free(lead_in);
-        if (run->sampler)
-            sampler_give_back(run->sampler, frame);
-        else
-            frame_free(frame);
-        span_end(timer);
-        taken = true;
-        if (clock_monotonic() >= deadline)
-            break;
-    }
-    return taken;
-}
-
-void run_wait_for_frames(struct run *run)
-{
-    if (!run->replay)
-        (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
-    run_take_frames(run);
 }

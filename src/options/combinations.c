@@ -88,6 +88,12 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->replay &&
              (options->sample || *options->fast_sources || options->burst_threshold > 0),
          "--replay reads no device, so --sample and --burst cannot go with it"},
+        {(options->from.kind || options->to.kind) && !options->replay,
+         "--from and --to go only with --replay"},
+        {options->log_limit && options->log_count == options->records_to_stdout,
+         "--log-limit needs --log and a file"},
+        {options->records_to_stdout && options->format,
+         "--log - takes standard output, so it cannot go with --output"},
         {options->driver && !options->replay, "--driver goes only with --replay"},
         {options->userspace_target_count > MAX_ROSTERS,
          "there are too many targets that are no interfaces"},

@@ -160,7 +160,28 @@ static int take_fast_sources(struct options *options, const char *text, struct e
 static int take_log(struct options *options, const char *text, struct error *error)
 {
     *APPEND(options->logs, options->log_count, options->log_capacity) = text;
+    options->records_to_stdout |= strcmp(text, "-") == 0;
+    options->quiet |= options->records_to_stdout;
     return report_format_of_file(text, error) ? 0 : -1;
+}
+
+static int take_log_limit(struct options *options, const char *text, struct error *error)
+{
+    long double bytes;
+    if (!parse_si(text, &bytes) || bytes < 1e4L || bytes > 1e18L)
+        return FAIL(error, "'%s' is no size of 10k or more, such as 500M or 2G", text);
+    options->log_limit = (uint64_t)bytes;
+    return 0;
+}
+
+static int take_from(struct options *options, const char *text, struct error *error)
+{
+    return time_spec_parse(text, &options->from, error);
+}
+
+static int take_to(struct options *options, const char *text, struct error *error)
+{
+    return time_spec_parse(text, &options->to, error);
 }
 
 static int take_speed(struct options *options, const char *text, struct error *error)
@@ -266,7 +287,9 @@ const struct option_spec option_specs[] = {
     {0, "sources", VALUE("A,B", VALUE_SOURCES, take_sources), FLAG_OR_FILE,
      "read only these sources"},
     {'w', "log", VALUE("FILE", VALUE_FILE, take_log), FLAG_ONLY,
-     "also write FILE.csv, .jsonl, .txt or .prom; repeatable"},
+     "also write FILE.csv, .jsonl, .txt, .prom or .nicstat"},
+    {0, "log-limit", VALUE("SIZE", VALUE_TEXT, take_log_limit), FLAG_ONLY,
+     "delete a log's oldest files beyond this size in all"},
     {'q', "quiet", SWITCH(quiet), FLAG_ONLY, "no screen and no reports, only logs"},
     {0, "wire", SWITCH(wire), FLAG_OR_VIEW, "show rates on the wire, with Ethernet's overhead"},
     {0, "speed", VALUE("BITS", VALUE_TEXT, take_speed), FLAG_ONLY,
@@ -274,7 +297,10 @@ const struct option_spec option_specs[] = {
     {'N', "netns", VALUE("NS", VALUE_NETNS, take_netns), FLAG_ONLY,
      "watch another namespace: a name, a PID or a path"},
     {'r', "replay", SWITCH(replay), FLAG_ONLY,
-     "open saved ethtool statistics; - is standard input"},
+     "open recordings or ethtool text; - is standard input"},
+    {0, "from", VALUE("TIME", VALUE_TEXT, take_from), FLAG_ONLY,
+     "start a recording there: 03:10, a date, +10m or -10m"},
+    {0, "to", VALUE("TIME", VALUE_TEXT, take_to), FLAG_ONLY, "end it there"},
     {0, "driver", VALUE("NAME", VALUE_TEXT, take_driver), FLAG_ONLY,
      "the driver that such text came from"},
     {0, "take-counts", SWITCH(take_counts), FLAG_ONLY,

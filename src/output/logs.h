@@ -2,12 +2,15 @@
 #ifndef OUTPUT_LOGS_H
 #define OUTPUT_LOGS_H
 
+#include "output/rotation.h"
 #include "output/sink.h"
+#include "record/recorder.h"
 
 struct log {
-    char *path;
-    struct sink *sink; /* NULL while logging is off */
-    bool failing;
+    struct rotation files;
+    struct sink *sink;         /* NULL while logging is off, or its file cannot be opened */
+    struct recorder *recorder; /* NULL unless a recording has begun in that sink */
+    bool failing, lost_its_reader;
     uint64_t lost_reports;
     struct error last_fault;
 };
@@ -16,20 +19,31 @@ struct log {
 struct logs {
     struct log *list;
     size_t count, capacity;
+    bool are_on;
     bool (*is_hurried)(void); /* for the sinks */
+    uint64_t size_limit;      /* on the files of each log; or 0 */
+    bool of_tree;             /* the reports have a tree */
 };
 
-/* Takes over the sink. A file that is there already is not added twice. */
-void logs_add(struct logs *logs, struct sink *sink);
+/*
+ * "-" is a recording on standard output. With NO_WALL_TIME, a dated name waits for the time of the
+ * first report. A file that is there already is not added twice. Returns 0 or -1.
+ */
+int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error *error);
+/* The file that it is written to now. */
+const char *log_name(const struct log *log);
 bool logs_are_on(const struct logs *logs);
+/* Whether any takes frames, or else reports. */
+bool logs_take(const struct logs *logs, bool frames);
 size_t logs_failing(const struct logs *logs);
 
-/* Adds an event when a log starts to fail, and when it recovers. */
+/* These add an event when a log starts to fail, and when it recovers. */
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events);
+void logs_record(struct logs *logs, const struct take *take, struct event_list *events);
 
 void logs_stop(struct logs *logs);
 /* Opens them all again. Returns 0, or -1 and leaves them off. */
-int logs_restart(struct logs *logs, struct error *error);
+int logs_restart(struct logs *logs, int64_t wall, struct error *error);
 /* Stops and frees them, saying on stderr what each has lost. Returns 0, or -1 if any has. */
 int logs_finish(struct logs *logs);
 

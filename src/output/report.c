@@ -4,7 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "record/records.h"
 #include "util/alloc.h"
+
+const struct report_format recording_format = {.name = "recording",
+                                               .extensions = {RECORDING_EXTENSION}};
 
 static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format,
                                                       &prometheus_format, &raw_format};
@@ -32,6 +36,8 @@ const struct report_format *report_format_named(const char *name, struct error *
 const struct report_format *report_format_of_file(const char *path, struct error *error)
 {
     const char *dot = strrchr(path, '.');
+    if (strcmp(path, "-") == 0 || (dot && strcasecmp(dot, RECORDING_EXTENSION) == 0))
+        return &recording_format;
     struct buffer choices = {0};
     const struct report_format *found = NULL;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
@@ -42,7 +48,8 @@ const struct report_format *report_format_of_file(const char *path, struct error
         }
     }
     if (!found)
-        error_set(error, "'%s' must end in one of %s", path, buffer_text(&choices));
+        error_set(error, "'%s' must end in one of %s, " RECORDING_EXTENSION, path,
+                  buffer_text(&choices));
     buffer_free(&choices);
     return found;
 }
@@ -53,6 +60,8 @@ struct report_bursts report_take_bursts(const struct report *report, struct stre
     const struct burst_list *bursts = &monitor->bursts;
     int64_t since =
         state->has_reports ? state->reported_until : monitor->marks[report->from.mark].time;
+    if (report->previous_time)
+        since = *report->previous_time;
     size_t first = burst_list_after(bursts, since);
     state->reported_until = monitor->time;
     return (struct report_bursts){first < bursts->count ? &bursts->list[first] : NULL,

@@ -15,9 +15,10 @@ struct report {
     const struct tree *tree; /* or NULL */
     const struct event_list *events;
     const char *namespace_name;
-    struct exporter *exporter; /* for prometheus_format */
-    bool with_idle;            /* in text; the other formats always have idle stats */
-    bool is_closing;           /* it sums up a run, so its text ends with the losses */
+    const int64_t *previous_time; /* of the report before, if the stream may not have had it */
+    struct exporter *exporter;    /* for prometheus_format */
+    bool with_idle;               /* in text; the other formats always have idle stats */
+    bool is_closing;              /* it sums up a run, so its text ends with the losses */
     bool with_meanings, with_wire;
 };
 
@@ -46,6 +47,9 @@ struct report_format {
 
 extern const struct report_format text_format, json_format, csv_format, prometheus_format,
     raw_format;
+
+/* For logs only. It takes frames rather than reports, so it has no hooks. */
+extern const struct report_format recording_format;
 
 /* True for a CSV file whose header has no column for wire rates. */
 bool csv_lacks_wire_rate(const struct stream_state *state);

@@ -10,7 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/records.h"
 #include "util/alloc.h"
+#include "util/guarded_path.h"
 #include "util/replace_file.h"
 
 enum { FIRST_LINE_SIZE = 1024, MAX_NAME_TRIES = 1000, LAST_WAIT_MS = 1000 };
@@ -31,11 +33,33 @@ struct sink *sink_for_stdout(const struct report_format *format)
     return sink_new(format, NULL, STDOUT_FILENO);
 }
 
-static int resume(struct sink *sink, off_t size, struct error *error)
+/* Editors and spreadsheets add a byte order mark and CRLF when they save. */
+static const char *first_line_of(char *start)
+{
+    char *line = start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    line[strcspn(line, "\r\n")] = '\0';
+    return line;
+}
+
+bool sink_could_have_written(const struct report_format *format, int descriptor)
+{
+    char start[FIRST_LINE_SIZE] = {0};
+    ssize_t size = pread(descriptor, start, sizeof start - 1, 0);
+    struct error unused;
+    if (format == &recording_format)
+        return size >= SIGNATURE_SIZE && signature_check(start, SIGNATURE_SIZE, &unused) == 0;
+    const char *line = first_line_of(start);
+    if (format->resume)
+        return line[0] && format->resume(&(struct stream_state){0}, line, &unused) == 0;
+    return line[0] == '#' && strstr(line, " since baseline '");
+}
+
+static int resume(struct sink *sink, const struct guarded_path *file, off_t size,
+                  struct error *error)
 {
     char start[FIRST_LINE_SIZE] = {0};
     char last = '\n';
-    int reader = open(sink->path, O_RDONLY | O_CLOEXEC);
+    int reader = open(file->path.data, O_RDONLY | O_CLOEXEC | O_NONBLOCK | file->open_flags);
     bool read_ok = reader >= 0 && pread(reader, start, sizeof start - 1, 0) >= 0 &&
                    pread(reader, &last, 1, size - 1) >= 0;
     int reason = errno;
@@ -43,45 +67,60 @@ static int resume(struct sink *sink, off_t size, struct error *error)
         close(reader);
     if (!read_ok)
         return FAIL(error, "cannot read what it holds: %s", strerror(reason));
-
+    if (sink->format == &recording_format)
+        return signature_check(start, size < SIGNATURE_SIZE ? (size_t)size : SIGNATURE_SIZE, error);
     sink->ends_in_mid_line = last != '\n';
-    /* Editors and spreadsheets add a byte order mark and CRLF when they save. */
-    char *line = start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    line[strcspn(line, "\r\n")] = '\0';
-    return sink->format->resume ? sink->format->resume(&sink->state, line, error) : 0;
+    return sink->format->resume ? sink->format->resume(&sink->state, first_line_of(start), error)
+                                : 0;
 }
 
 /* It keeps no descriptor. A link is followed, so that what it points to is replaced. */
-static struct sink *open_to_replace(const struct report_format *format, const char *path,
-                                    struct error *error)
+static int open_to_replace(struct sink *sink, const struct guarded_path *file, struct error *error)
 {
-    char *real_path = realpath(path, NULL);
-    struct sink *sink = sink_new(format, real_path ? real_path : path, -1);
-    free(real_path);
     struct stat status;
     struct error reason;
-    bool exists = stat(path, &status) == 0;
-    int fault = replace_file_check(sink->path);
+    bool exists = stat(file->path.data, &status) == 0;
+    int fault = replace_file_check(file->path.data);
     if (fault)
-        error_set(error, "cannot make files beside log %s: %s", path, strerror(-fault));
-    else if (exists && !S_ISREG(status.st_mode))
-        error_set(error, "will not replace %s: it is no regular file", path);
-    else if (exists && status.st_size && resume(sink, status.st_size, &reason))
-        error_set(error, "will not replace %s: %.256s", path, reason.text);
-    else
-        return sink;
-    (void)sink_close(sink, &reason);
-    return NULL;
+        return FAIL(error, "cannot make files beside log %s: %s", sink->path, strerror(-fault));
+    if (exists && !S_ISREG(status.st_mode))
+        return FAIL(error, "will not replace %s: it is no regular file", sink->path);
+    if (exists && status.st_size && resume(sink, file, status.st_size, &reason))
+        return FAIL(error, "will not replace %s: %.256s", sink->path, reason.text);
+    return 0;
 }
 
 static int replace(struct sink *sink, const struct report *report, struct error *error)
 {
     buffer_clear(&sink->text);
     sink->format->write(&sink->text, report, &sink->state);
-    int result = replace_file(sink->path, &sink->text, MAY_BE_LOST_IN_A_CRASH);
+    struct guarded_path file;
+    struct error reason;
+    int result = -EACCES;
+    if (guarded_path_find(&file, sink->path, &reason) == 0) {
+        result = replace_file(file.path.data, &sink->text, MAY_BE_LOST_IN_A_CRASH);
+        error_set(&reason, "%s", strerror(-result));
+    }
+    guarded_path_free(&file);
     if (result)
-        error_set(error, "%s: cannot write to %s", strerror(-result), sink->path);
+        error_set(error, "%.512s: cannot write to %s", reason.text, sink->path);
     return result;
+}
+
+static int open_to_append(struct sink *sink, const struct guarded_path *file, struct error *error)
+{
+    sink->descriptor = open(file->path.data, OPEN_FLAGS | file->open_flags, 0666);
+    if (sink->descriptor < 0)
+        return FAIL(error, "cannot open log %s: %s", sink->path, strerror(errno));
+    struct stat status;
+    struct error reason;
+    if (fstat(sink->descriptor, &status) || !S_ISREG(status.st_mode))
+        return 0;
+    if (sink->format == &recording_format && !recording_lock(sink->descriptor))
+        return FAIL(error, "will not append to %s: another process is recording to it", sink->path);
+    if (status.st_size && resume(sink, file, status.st_size, &reason))
+        return FAIL(error, "will not append to %s: %.256s", sink->path, reason.text);
+    return 0;
 }
 
 struct sink *sink_open(const char *path, struct error *error)
@@ -89,20 +128,17 @@ struct sink *sink_open(const char *path, struct error *error)
     const struct report_format *format = report_format_of_file(path, error);
     if (!format)
         return NULL;
-    if (format->replaces_file)
-        return open_to_replace(format, path, error);
-    int descriptor = open(path, OPEN_FLAGS, 0666);
-    if (descriptor < 0) {
-        error_set(error, "cannot open log %s: %s", path, strerror(errno));
-        return NULL;
-    }
-    struct sink *sink = sink_new(format, path, descriptor);
-    struct stat status;
+    struct sink *sink = sink_new(format, path, -1);
+    struct guarded_path file;
     struct error reason;
-    if (fstat(descriptor, &status) || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        resume(sink, status.st_size, &reason) == 0)
+    int result = guarded_path_find(&file, path, &reason);
+    if (result)
+        error_set(error, "cannot open log %s: %.512s", path, reason.text);
+    else
+        result = (format->replaces_file ? open_to_replace : open_to_append)(sink, &file, error);
+    guarded_path_free(&file);
+    if (result == 0)
         return sink;
-    error_set(error, "will not append to %s: %.256s", path, reason.text);
     (void)sink_close(sink, &reason);
     return NULL;
 }
@@ -167,15 +203,49 @@ static bool take_back(const struct sink *sink, off_t size_before, size_t written
            ftruncate(sink->descriptor, size_before) == 0;
 }
 
+/* -1 for what is no file of ours, such as a pipe. */
+static off_t size_of_file(const struct sink *sink)
+{
+    struct stat status;
+    if (!sink->path ||
+        (sink->descriptor < 0 ? stat(sink->path, &status) : fstat(sink->descriptor, &status)))
+        return -1;
+    return S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+uint64_t sink_size(const struct sink *sink)
+{
+    off_t size = size_of_file(sink);
+    return size < 0 ? 0 : (uint64_t)size;
+}
+
+bool sink_was_emptied(const struct sink *sink)
+{
+    return size_of_file(sink) == 0;
+}
+
+static int write_text(struct sink *sink, off_t size_before, struct error *error)
+{
+    size_t written = 0;
+    int result = write_all(sink, &written);
+    if (result == 0) {
+        sink->ends_in_mid_line = false;
+        return 0;
+    }
+    if (written && !take_back(sink, size_before, written))
+        sink->ends_in_mid_line = true;
+    error_set(error, "%s: cannot write to %s", strerror(-result),
+              sink->path ? sink->path : "standard output");
+    return result;
+}
+
 int sink_write(struct sink *sink, const struct report *report, struct error *error)
 {
     if (sink->format->check && sink->format->check(report, error))
         return -EOVERFLOW;
     if (sink->path && sink->format->replaces_file)
         return replace(sink, report, error);
-    struct stat status;
-    bool is_file = sink->path && fstat(sink->descriptor, &status) == 0 && S_ISREG(status.st_mode);
-    off_t size_before = is_file ? status.st_size : -1;
+    off_t size_before = size_of_file(sink);
     /* A log that was emptied, as by logrotate's copytruncate, needs its header again. */
     if (size_before == 0) {
         sink->state = (struct stream_state){0};
@@ -185,19 +255,26 @@ int sink_write(struct sink *sink, const struct report *report, struct error *err
     buffer_clear(&sink->text);
     buffer_puts(&sink->text, sink->ends_in_mid_line ? "\n" : "");
     sink->format->write(&sink->text, report, &state);
-
-    size_t written = 0;
-    int result = write_all(sink, &written);
+    int result = write_text(sink, size_before, error);
     if (result == 0) {
         sink->state = state;
         sink->state.has_reports = true;
-        sink->ends_in_mid_line = false;
-        return 0;
     }
-    if (written && !take_back(sink, size_before, written))
-        sink->ends_in_mid_line = true;
-    error_set(error, "%s: cannot write to %s", strerror(-result),
-              sink->path ? sink->path : "standard output");
+    return result;
+}
+
+int sink_write_records(struct sink *sink, const struct buffer *records, struct error *error)
+{
+    off_t size_before = size_of_file(sink);
+    /* A file may have been cut within its signature. */
+    size_t signed_bytes = sink->state.has_reports ? SIGNATURE_SIZE : 0;
+    if (size_before >= 0)
+        signed_bytes = size_before < SIGNATURE_SIZE ? (size_t)size_before : SIGNATURE_SIZE;
+    buffer_clear(&sink->text);
+    buffer_append(&sink->text, &RECORDING_SIGNATURE[signed_bytes], SIGNATURE_SIZE - signed_bytes);
+    buffer_append(&sink->text, records->data, records->length);
+    int result = write_text(sink, size_before, error);
+    sink->state.has_reports |= result == 0;
     return result;
 }
 
@@ -215,10 +292,10 @@ int sink_close(struct sink *sink, struct error *error)
     return result;
 }
 
-bool sink_is_same_file(const struct sink *a, const struct sink *b)
+bool sink_is_at(const struct sink *sink, const char *path)
 {
-    struct stat left;
-    struct stat right;
-    return fstat(a->descriptor, &left) == 0 && fstat(b->descriptor, &right) == 0 &&
-           S_ISREG(left.st_mode) && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+    struct stat ours;
+    struct stat theirs;
+    return sink->path && fstat(sink->descriptor, &ours) == 0 && stat(path, &theirs) == 0 &&
+           S_ISREG(ours.st_mode) && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }

@@ -361,11 +361,17 @@ static void attach_infos(const struct parser *parser)
 
 int dumps_read(struct dumps *dumps, const char *path, struct error *error)
 {
+    return dumps_read_from(dumps, NULL, path, error);
+}
+
+int dumps_read_from(struct dumps *dumps, FILE *file, const char *path, struct error *error)
+{
     struct parser parser = {.dumps = dumps,
                             .first_dump = dumps->count,
                             .first_info = dumps->info_count,
                             .of_file = label_of_path(path)};
-    int result = text_file_read(path, take_line, &parser, error);
+    int result = file ? text_stream_read(file, path, take_line, &parser, error)
+                      : text_file_read(path, take_line, &parser, error);
     end_run(&parser);
     if (result == 0)
         result = end_command(&parser, error);

@@ -90,7 +90,7 @@ struct replay *replay_open(const struct replay_config *config, struct error *err
     struct replay *replay = xcalloc(1, sizeof *replay);
     int result = 0;
     for (size_t i = 0; result == 0 && i < config->path_count; i++)
-        result = dumps_read(&replay->dumps, config->paths[i], error);
+        result = dumps_read_from(&replay->dumps, i ? NULL : config->first, config->paths[i], error);
     if (result == 0 && replay->dumps.count == 0)
         result = FAIL(error, "%s holds no `ethtool -S` counters", text_file_name(config->paths[0]));
     if (result || dump_devices_find(&replay->devices, &replay->dumps, config->driver, error)) {

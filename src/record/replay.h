@@ -2,11 +2,14 @@
 #ifndef RECORD_REPLAY_H
 #define RECORD_REPLAY_H
 
+#include <stdio.h>
+
 #include "frame/frame.h"
 
 struct replay_config {
     char *const *paths; /* borrowed */
     size_t path_count;
+    FILE *first;        /* the first of them, if it is open already; taken over */
     const char *driver; /* or NULL */
     int64_t interval;   /* or 0 */
     uint32_t speed_mbit;

@@ -140,18 +140,25 @@ static int read_all(struct reader *reader, struct error *error)
     return result == 0 && reader->length ? end_line(reader, error) : result;
 }
 
-int text_file_read(const char *path, line_handler *handler, void *context, struct error *error)
+int text_stream_read(FILE *file, const char *path, line_handler *handler, void *context,
+                     struct error *error)
 {
     struct reader reader = {
-        .file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re"),
+        .file = file,
         .handler = handler,
         .context = context,
         .place = {.file = text_file_name(path), .line = 1},
     };
-    if (!reader.file)
-        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
     int result = read_all(&reader, error);
-    if (reader.file != stdin)
-        fclose(reader.file);
+    if (file != stdin)
+        fclose(file);
     return result;
+}
+
+int text_file_read(const char *path, line_handler *handler, void *context, struct error *error)
+{
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file)
+        return FAIL(error, "cannot open %s: %s", path, strerror(errno));
+    return text_stream_read(file, path, handler, context, error);
 }

@@ -3,7 +3,7 @@
 #define RECORD_TEXT_FILE_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 #include "util/error.h"
 
@@ -18,6 +18,9 @@ typedef int line_handler(void *context, char *line, struct text_place place, str
 
 /* "-" is standard input. Returns 0 or -1. */
 int text_file_read(const char *path, line_handler *handler, void *context, struct error *error);
+/* The same for a file that is open, and that it closes. */
+int text_stream_read(FILE *file, const char *path, line_handler *handler, void *context,
+                     struct error *error);
 const char *text_file_name(const char *path);
 
 /* Sets the error as "FILE:LINE: ...", and yields -1. */

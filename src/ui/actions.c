@@ -45,7 +45,31 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_PROFILE] = {{'P'}, "P", NULL, "this program's own cost"},
     [ACTION_HELP] = {{'?', 'h', SPECIAL(KEY_F(1))}, "?", "help", "this help"},
     [ACTION_QUIT] = {{'q', SPECIAL(KEY_F(10))}, "q", "quit", "quit"},
+    [ACTION_STEP_BACK] = {{','}, ",", NULL, "one frame back"},
+    [ACTION_STEP_ON] = {{'.'}, ".", "step", "one frame on"},
+    [ACTION_GO_TO] = {{'t'}, "t", "time", "go to a time"},
+    [ACTION_NEXT_LOSS] = {{'n'}, "n", "loss", "next loss"},
+    [ACTION_PREVIOUS_LOSS] = {{'N'}, "N", NULL, "previous loss"},
+    [ACTION_NEXT_BURST] = {{')'}, ")", NULL, "next burst"},
+    [ACTION_PREVIOUS_BURST] = {{'('}, "(", NULL, "previous burst"},
+    [ACTION_NEXT_MARK] = {{'}'}, "}", NULL, "next mark"},
+    [ACTION_PREVIOUS_MARK] = {{'{'}, "{", NULL, "previous mark"},
 };
+
+struct action_spec action_on_timeline(enum action action)
+{
+    static const struct action_spec other[ACTION_COUNT] = {
+        [ACTION_PAUSE] = {.label = "play", .help = "play or pause"},
+        [ACTION_SLOWER] = {.label = "speed", .help = "play faster"},
+        [ACTION_FASTER] = {.help = "play more slowly"},
+    };
+    struct action_spec spec = action_specs[action];
+    if (other[action].help) {
+        spec.label = other[action].label;
+        spec.help = other[action].help;
+    }
+    return spec;
+}
 
 enum action action_of_key(int key)
 {

@@ -43,6 +43,15 @@ enum action {
     ACTION_PROFILE,
     ACTION_HELP,
     ACTION_QUIT,
+    ACTION_STEP_BACK, /* this and those after it are for the timeline of a recording */
+    ACTION_STEP_ON,
+    ACTION_GO_TO,
+    ACTION_NEXT_LOSS,
+    ACTION_PREVIOUS_LOSS,
+    ACTION_NEXT_BURST,
+    ACTION_PREVIOUS_BURST,
+    ACTION_NEXT_MARK,
+    ACTION_PREVIOUS_MARK,
     ACTION_COUNT,
 };
 
@@ -55,6 +64,8 @@ struct action_spec {
 
 extern const struct action_spec action_specs[ACTION_COUNT];
 
+/* As a timeline has it, where a few keys mean something else. */
+struct action_spec action_on_timeline(enum action action);
 enum action action_of_key(int key);
 
 #endif

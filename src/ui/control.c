@@ -4,6 +4,7 @@
 #include "ui/pane.h"
 #include "ui/preferences.h"
 #include "ui/prompt.h"
+#include "ui/timeline_keys.h"
 #include "util/alloc.h"
 
 enum { WHEEL_ROWS = 3, HELP_PAGE = 10, TAB_COUNT = PANE_DETAILS };
@@ -143,12 +144,15 @@ static void move(struct view *view, enum action action)
 static void act(struct view *view, enum action action, int argument)
 {
     if (!view_allows(view, action)) {
-        view_notify(view, ROLE_PLAIN, "That key is for live devices, not saved dumps.");
+        view_notify(view, ROLE_PLAIN, "%s", view_refusal(view, action));
         return;
     }
+    if (timeline_act(view, action))
+        return;
     switch (action) {
     case ACTION_RESET:
-        sampler_mark(view->run->sampler, RESET_MARK);
+        run_ask_for_mark(view->run, RESET_MARK);
+        view_catch_up(view);
         break;
     case ACTION_MARK:
         prompt_for_mark(view);
@@ -245,7 +249,8 @@ static void click(struct view *view, int y, int x)
             return;
         }
     }
-    if (panes[view->pane]->has_table && table_click(&view->tables[view->pane], y, x))
+    if (!timeline_click(view, y, x) && panes[view->pane]->has_table &&
+        table_click(&view->tables[view->pane], y, x))
         open_row(view);
 }
 

@@ -1,6 +1,9 @@
 #include "ui/files.h"
 
+#include <string.h>
 #include <unistd.h>
+
+#include "record/records.h"
 
 /* The files hold every watched device. */
 static struct sink *create_file(const struct view *view, const char *extension, struct error *error)
@@ -50,28 +53,50 @@ void files_save_snapshot(struct view *view)
     buffer_free(&path);
 }
 
-static int start_logging(struct view *view, struct error *error)
+/* A table to read at once, and under the same name a recording of everything. */
+static int start_new_logs(struct view *view, struct error *error)
 {
     struct logs *logs = &view->run->logs;
-    if (logs->count)
-        return logs_restart(logs, error);
-    struct sink *sink = create_file(view, ".csv", error);
-    if (sink)
-        logs_add(logs, sink);
-    return sink ? 0 : -1;
+    struct sink *table = create_file(view, ".csv", error);
+    if (!table)
+        return -1;
+    struct buffer recording = {0};
+    buffer_printf(&recording, "%.*s" RECORDING_EXTENSION,
+                  (int)(strrchr(table->path, '.') - table->path), table->path);
+    int result = logs_add(logs, table->path, clock_wall(), error);
+    if (result == 0 && (result = logs_add(logs, recording.data, clock_wall(), error)))
+        logs_stop(logs);
+    struct error nothing_written;
+    (void)sink_close(table, &nothing_written);
+    buffer_free(&recording);
+    return result;
+}
+
+static int start_logging(struct view *view, struct error *error)
+{
+    struct run *run = view->run;
+    if (run->is_closing_logs) {
+        run->is_closing_logs = false;
+        return 0;
+    }
+    return run->logs.count ? logs_restart(&run->logs, run->monitor->wall, error)
+                           : start_new_logs(view, error);
 }
 
 void files_toggle_logging(struct view *view)
 {
-    struct logs *logs = &view->run->logs;
+    const struct logs *logs = &view->run->logs;
+    bool starts = !logs_are_on(logs) || view->run->is_closing_logs;
     struct error error;
-    if (logs_are_on(logs)) {
-        logs_stop(logs);
+    if (!starts) {
+        run_ask_to_stop_logs(view->run);
     } else if (start_logging(view, &error)) {
         view_notify(view, ROLE_BAD, "Not logging. %s", error.text);
         return;
     }
-    view_notify(view, ROLE_GOOD, "%s to %s%s", logs_are_on(logs) ? "Logging" : "Stopped logging",
-                logs->list[0].path,
-                logs->count > 1 ? format_short(" and %zu more", logs->count - 1).text : "");
+    struct short_text more = format_short(" and %zu more", logs->count - 1);
+    if (!view->run->options->log_count)
+        more = format_short(" and " RECORDING_EXTENSION);
+    view_notify(view, ROLE_GOOD, "%s to %s%s", starts ? "Logging" : "Stopped logging",
+                log_name(logs->list), logs->count > 1 ? more.text : "");
 }

@@ -23,13 +23,19 @@ static const struct {
     {"Mouse", "click tabs, headings and rows; the wheel scrolls"},
 };
 
-static void draw_keys(struct pen line, int first, int per_column)
+/* The timeline's keys come last, and are listed only where there is one. */
+static int end_of_keys(const struct view *view)
 {
-    for (int action = first + 1; action < ACTION_COUNT; action += per_column) {
+    return run_timeline(view->run) ? ACTION_COUNT : ACTION_STEP_BACK;
+}
+
+static void draw_keys(const struct view *view, struct pen line, int first, int per_column)
+{
+    for (int action = first + 1; action < end_of_keys(view); action += per_column) {
         struct pen entry = pen_take(&line, ENTRY_WIDTH);
         struct pen key = pen_take(&entry, KEY_WIDTH);
         pen_put(&key, ROLE_ACCENT, action_specs[action].key_name);
-        pen_put(&entry, ROLE_PLAIN, action_specs[action].help);
+        pen_put(&entry, ROLE_PLAIN, view_action(view, (enum action)action).help);
     }
 }
 
@@ -38,7 +44,7 @@ static void draw(struct view *view, struct area area)
     struct box box = draw_box(area, ROLE_ACCENT, "Help");
     box_caption(&box.top, ROLE_DIM, "nicstat-tui " VERSION);
     int columns = box.inside.width >= 2 * ENTRY_WIDTH ? 2 : 1;
-    int key_lines = (ACTION_COUNT - 1 + columns - 1) / columns;
+    int key_lines = (end_of_keys(view) - 1 + columns - 1) / columns;
     int last_top = key_lines + (int)COUNT_OF(notes) - box.inside.height;
     if (view->help_top > last_top)
         view->help_top = last_top;
@@ -48,7 +54,7 @@ static void draw(struct view *view, struct area area)
         box_caption(&box.bottom, ROLE_ACCENT, "more below");
 
     for (int i = 0; i < key_lines; i++)
-        draw_keys(area_line(box.inside, i - view->help_top), i, key_lines);
+        draw_keys(view, area_line(box.inside, i - view->help_top), i, key_lines);
     for (int i = 0; i < (int)COUNT_OF(notes); i++) {
         struct pen line = area_line(box.inside, key_lines + i - view->help_top);
         struct pen example = pen_take(&line, EXAMPLE_WIDTH);

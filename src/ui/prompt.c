@@ -8,6 +8,7 @@
 
 #include "ui/pane.h"
 #include "ui/terminal.h"
+#include "ui/timeline_keys.h"
 #include "util/text.h"
 
 enum { DELETE = 127 };
@@ -18,6 +19,7 @@ static const struct {
     [PROMPT_FILTER] = {"Filter: ", "  Enter keeps, Esc clears"},
     [PROMPT_MARK] = {"Name of the new baseline: ", "  Enter marks, Esc cancels"},
     [PROMPT_THRESHOLD] = {"Bursts above (pps, or auto): ", "  Enter sets, Esc cancels"},
+    [PROMPT_TIME] = {"Go to: ", "  such as 03:10, +5m or -30s; Esc cancels"},
 };
 
 void prompt_for_filter(struct view *view)
@@ -43,6 +45,11 @@ static void set_threshold(struct view *view)
     if (options_parse_burst(prompt->text[0] ? prompt->text : "auto", &view->burst_threshold,
                             &prompt->fault) == 0)
         sampler_set_sampling(view->run->sampler, view->sample, view->burst_threshold);
+}
+
+void prompt_for_time(struct view *view)
+{
+    view->prompt = (struct prompt){.kind = PROMPT_TIME};
 }
 
 /* While the text is no filter, the last one that was stays in force. */
@@ -75,7 +82,8 @@ static void make_mark(struct view *view)
     else if (!monitor_has_room_for_mark(monitor, name))
         error_set(&prompt->fault, "there are %d baselines at most; reuse a name", MAX_MARKS);
     else
-        sampler_mark(view->run->sampler, name);
+        run_ask_for_mark(view->run, name);
+    view_catch_up(view);
 }
 
 static void erase_character(char *text)
@@ -126,8 +134,10 @@ bool prompt_key(struct view *view, int key)
         apply_filter(view);
     else if (action == ACTION_OPEN && prompt->kind == PROMPT_THRESHOLD)
         set_threshold(view);
-    else if (action == ACTION_OPEN)
+    else if (action == ACTION_OPEN && prompt->kind == PROMPT_MARK)
         make_mark(view);
+    else if (action == ACTION_OPEN)
+        (void)timeline_go_to_typed(view, prompt->text, &prompt->fault);
     if (action == ACTION_BACK || (action == ACTION_OPEN && !prompt->fault.text[0]))
         prompt->kind = PROMPT_NONE;
     return true;

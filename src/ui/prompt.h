@@ -1,4 +1,4 @@
-/* The line at the bottom where a filter or a baseline's name is typed. */
+/* The line at the bottom where a filter, a name, a number or a time is typed. */
 #ifndef UI_PROMPT_H
 #define UI_PROMPT_H
 
@@ -6,6 +6,7 @@
 
 void prompt_for_filter(struct view *view);
 void prompt_for_mark(struct view *view);
+void prompt_for_time(struct view *view);
 void prompt_for_threshold(struct view *view);
 /* False for a key that is not the prompt's, such as an arrow. */
 bool prompt_key(struct view *view, int key);

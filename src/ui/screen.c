@@ -4,6 +4,7 @@
 
 #include "ui/pane.h"
 #include "ui/prompt.h"
+#include "ui/timeline_bar.h"
 #include "util/alloc.h"
 
 enum { SMALLEST_WIDTH = 64, SMALLEST_HEIGHT = 16, LONGEST_LOG_NAME = 48 };
@@ -17,7 +18,7 @@ static void add_hotspot(struct view *view, struct pen place, enum action action,
 
 static struct short_text age_of(const struct view *view, int64_t time)
 {
-    bool is_still = view->paused || view->run->replay;
+    bool is_still = view->paused || view->run->options->replay;
     return format_age((is_still ? view->from.monitor->time : clock_monotonic()) - time);
 }
 
@@ -25,11 +26,11 @@ static void draw_identity(const struct view *view, struct pen line)
 {
     const struct subject *device = view->device;
     const struct monitor *monitor = view->from.monitor;
-    if (view->run->replay)
+    if (view->run->options->replay)
         pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %Y-%m-%d %H:%M:%S").text);
     else
         pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %H:%M:%S").text);
-    if (view->interval > SECOND && !view->run->replay)
+    if (view->interval > SECOND && view->run->sampler)
         pen_put_right(&line, ROLE_DIM, " read");
     pen_put(&line, ROLE_ACCENT, "nicstat-tui  ");
     if (device) {
@@ -69,8 +70,8 @@ static void draw_log_state(const struct logs *logs, struct pen *line)
     }
     const char *state = logs_are_on(logs) ? "on" : "off";
     if (logs_are_on(logs) && logs->count == 1 && pen_room(line) > 2 * LONGEST_LOG_NAME + 24 &&
-        strlen(logs->list[0].path) <= LONGEST_LOG_NAME)
-        state = logs->list[0].path;
+        strlen(log_name(logs->list)) <= LONGEST_LOG_NAME)
+        state = log_name(logs->list);
     pen_put_right(line, logs_are_on(logs) ? ROLE_GOOD : ROLE_PLAIN, state);
     pen_put_right(line, ROLE_DIM, " log ");
 }
@@ -110,7 +111,12 @@ static void draw_status(const struct view *view, struct pen line)
     const struct mark *mark = &monitor->marks[view->from.mark];
     const char *separator = view->theme.glyphs->separator;
     const char *filter = filter_text(view->filters[panes[view->pane]->filter]);
-    draw_log_state(&view->run->logs, &line);
+    if (!run_timeline(view->run))
+        draw_log_state(&view->run->logs, &line);
+    if (view->run->player) {
+        pen_put_right(&line, ROLE_PLAIN, format_short("%.20s", view->run->origin.host).text);
+        pen_put_right(&line, ROLE_DIM, " from ");
+    }
     pen_put(&line, ROLE_DIM, "baseline ");
     pen_put(&line, ROLE_STRONG, mark->name);
     if (view->run->replay) {
@@ -153,6 +159,8 @@ static void draw_tabs(struct view *view, struct pen line)
 {
     if (view->paused)
         pen_put_right(&line, ROLE_ALARM, " PAUSED ");
+    else if (view->run->player && view->run->has_last_frame)
+        pen_put_right(&line, ROLE_ALARM, " ENDED ");
     enum pane_id shown = panes[view->pane]->number ? view->pane : view->covered_pane;
     int lengths[PANE_COUNT] = {0};
     bool is_tight = fit_titles(view, shown, pen_room(&line), lengths);
@@ -168,30 +176,36 @@ static void draw_tabs(struct view *view, struct pen line)
     }
 }
 
-static int hint_width(enum action action)
+static int hint_width(const struct view *view, enum action action)
 {
-    return (int)(strlen(action_specs[action].key_name) + strlen(action_specs[action].label)) + 3;
+    struct action_spec spec = view_action(view, action);
+    return (int)(strlen(spec.key_name) + strlen(spec.label)) + 3;
 }
 
 static void draw_hint(struct view *view, struct pen *line, enum action action)
 {
-    if (hint_width(action) > pen_room(line))
+    if (hint_width(view, action) > pen_room(line))
         return;
-    struct pen hint = pen_take(line, hint_width(action));
+    struct pen hint = pen_take(line, hint_width(view, action));
     add_hotspot(view, hint, action, 0);
     pen_printf(&hint, ROLE_ACCENT, " %s ", action_specs[action].key_name);
-    pen_put(&hint, ROLE_DIM, action_specs[action].label);
+    pen_put(&hint, ROLE_DIM, view_action(view, action).label);
 }
 
 static void draw_footer(struct view *view, struct pen line)
 {
     const enum action *actions = panes[view->pane]->footer;
-    struct pen left =
-        pen_take(&line, pen_room(&line) - hint_width(ACTION_HELP) - hint_width(ACTION_QUIT));
+    struct pen left = pen_take(&line, pen_room(&line) - hint_width(view, ACTION_HELP) -
+                                          hint_width(view, ACTION_QUIT));
     if (view->run->replay && panes[view->pane]->number)
         draw_hint(view, &left, ACTION_NEXT_BASELINE);
+    static const enum action timeline_hints[] = {ACTION_PAUSE, ACTION_STEP_ON, ACTION_SLOWER,
+                                                 ACTION_GO_TO, ACTION_NEXT_LOSS};
+    bool has_timeline = run_timeline(view->run) && panes[view->pane]->number;
+    for (size_t i = 0; has_timeline && i < COUNT_OF(timeline_hints); i++)
+        draw_hint(view, &left, timeline_hints[i]);
     for (size_t i = 0; i < COUNT_OF(panes[0]->footer) && actions[i]; i++)
-        if (view_allows(view, actions[i]))
+        if (view_allows(view, actions[i]) && !(has_timeline && actions[i] == ACTION_PAUSE))
             draw_hint(view, &left, actions[i]);
     draw_hint(view, &line, ACTION_HELP);
     draw_hint(view, &line, ACTION_QUIT);
@@ -217,6 +231,7 @@ void screen_draw(struct view *view)
     }
     struct area header = area_take_top(&area, 3);
     struct pen footer = area_line(area_take_bottom(&area, 1), 0);
+    timeline_bar_draw(view, &area);
     /* The pane goes first, as it may change the device that the header names. */
     if (view->device || !panes[view->pane]->needs_device)
         panes[view->pane]->draw(view, area);

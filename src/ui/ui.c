@@ -28,15 +28,19 @@ static int milliseconds_to_wait(const struct loop *loop)
         return 0;
     int64_t deadline = loop->drawn_at + (loop->outdated ? SHORTEST_REDRAW : LONGEST_REDRAW);
     int64_t left = deadline - clock_monotonic();
-    return left > 0 ? (int)(left / MILLISECOND) + 1 : 0;
+    int milliseconds = left > 0 ? (int)(left / MILLISECOND) + 1 : 0;
+    int patience = run_patience(loop->view.run);
+    return patience >= 0 && patience < milliseconds ? patience : milliseconds;
 }
 
 static void take_signals(struct loop *loop)
 {
     struct signal_news news = signals_take();
     loop->view.quitting |= news.stop != 0;
-    if (news.mark && !loop->view.run->replay)
-        sampler_mark(loop->view.run->sampler, RESET_MARK);
+    if (news.mark) {
+        run_ask_for_mark(loop->view.run, RESET_MARK);
+        view_catch_up(&loop->view);
+    }
     if (!news.resized)
         return;
     terminal_refit();
@@ -98,7 +102,7 @@ static void take_turn(struct loop *loop)
 int ui_loop(struct run *run, struct error *error)
 {
     while (!run_has_baseline(run) || (run->replay && !run->has_last_frame)) {
-        if (signals_stop_was_asked() && run->replay)
+        if (run->options->replay && (signals_stop_was_asked() || run->ended))
             return 0;
         run_wait_for_frames(run);
     }

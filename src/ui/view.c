@@ -65,14 +65,34 @@ bool view_has_rates(const struct view *view)
     return !view->run->replay || (!monitor->is_untimed && monitor->ticks_taken > 0);
 }
 
+const char *view_refusal(const struct view *view, enum action action)
+{
+    enum { DUMPS = 1, PIPES = 2, TIMELINES = 4, ALL = 7 };
+    static const unsigned refused_by[ACTION_COUNT] = {
+        [ACTION_RESET] = DUMPS,           [ACTION_MARK] = DUMPS,
+        [ACTION_LOG] = DUMPS | TIMELINES, [ACTION_PAUSE] = DUMPS,
+        [ACTION_SLOWER] = DUMPS | PIPES,  [ACTION_FASTER] = DUMPS | PIPES,
+        [ACTION_SAMPLE_FASTER] = ALL,     [ACTION_SAMPLE_SLOWER] = ALL,
+        [ACTION_THRESHOLD] = ALL,
+    };
+    const struct run *run = view->run;
+    if (action >= ACTION_STEP_BACK && !run_timeline(run))
+        return "That key is for a recording in a file.";
+    if (run->replay && (refused_by[action] & DUMPS))
+        return "That key is for live devices, not saved dumps.";
+    if (run->player && (refused_by[action] & (run_timeline(run) ? TIMELINES : PIPES)))
+        return "That key is for live devices, not recordings.";
+    return NULL;
+}
+
+struct action_spec view_action(const struct view *view, enum action action)
+{
+    return run_timeline(view->run) ? action_on_timeline(action) : action_specs[action];
+}
+
 bool view_allows(const struct view *view, enum action action)
 {
-    static const bool needs_live_source[ACTION_COUNT] = {
-        [ACTION_RESET] = true,         [ACTION_MARK] = true,          [ACTION_LOG] = true,
-        [ACTION_PAUSE] = true,         [ACTION_SLOWER] = true,        [ACTION_FASTER] = true,
-        [ACTION_SAMPLE_FASTER] = true, [ACTION_SAMPLE_SLOWER] = true, [ACTION_THRESHOLD] = true,
-    };
-    return !view->run->replay || !needs_live_source[action];
+    return !view_refusal(view, action);
 }
 
 size_t view_device_count(const struct view *view)
@@ -129,6 +149,10 @@ static void announce_events(struct view *view)
 void view_catch_up(struct view *view)
 {
     const struct monitor *live = view->run->monitor;
+    if (view->run->monitors_made != view->monitors_seen) {
+        view->monitors_seen = view->run->monitors_made;
+        view->marks_seen = view->events_seen = 0;
+    }
     /* A new baseline is what the user wants to see, and a paused display does not have it. */
     if (live->marks_made != view->marks_seen) {
         view->marks_seen = live->marks_made;
@@ -138,11 +162,16 @@ void view_catch_up(struct view *view)
     }
     const struct monitor *shown = view->paused ? view->paused : live;
     /* A replay may have built its monitor anew, at the same address. */
-    if (shown != view->from.monitor || view->run->replay) {
+    if (shown != view->from.monitor || view->run->options->replay) {
         tree_memo_forget(view->tree);
         loss_memo_forget(view->losses);
     }
     view->from.monitor = shown;
+    if (view->run->player) {
+        view->interval = shown->interval;
+        view->sample = shown->sampling.period;
+        view->burst_threshold = shown->sampling.burst_threshold;
+    }
     follow_device(view);
     announce_events(view);
 }

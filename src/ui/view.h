@@ -38,7 +38,7 @@ enum filter_slot {
 enum { PROMPT_SIZE = 1024, MAX_HOTSPOTS = 32 };
 
 struct prompt {
-    enum { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_THRESHOLD } kind;
+    enum { PROMPT_NONE, PROMPT_FILTER, PROMPT_MARK, PROMPT_THRESHOLD, PROMPT_TIME } kind;
     char text[PROMPT_SIZE];
     struct error fault; /* empty while the text is good */
 };
@@ -69,7 +69,7 @@ struct view {
 
     struct monitor *paused; /* a still copy, or NULL */
     struct viewpoint from;
-    uint64_t marks_seen, events_seen;
+    uint64_t monitors_seen, marks_seen, events_seen;
     struct tree_memo *tree;
     struct loss_memo *losses;
     uint32_t device_id;
@@ -91,6 +91,7 @@ struct view {
     struct notice notice;
     struct hotspot hotspots[MAX_HOTSPOTS];
     size_t hotspot_count;
+    struct pen timeline_bar; /* where it was last drawn */
 };
 
 void view_init(struct view *view, struct run *run);
@@ -103,6 +104,9 @@ void view_select_device(struct view *view, uint32_t id);
 bool view_awaits_reading(const struct view *view);
 /* False for saved dumps that cannot give any. */
 bool view_has_rates(const struct view *view);
+/* Why that key does nothing here, or NULL. */
+const char *view_refusal(const struct view *view, enum action action);
+struct action_spec view_action(const struct view *view, enum action action);
 bool view_allows(const struct view *view, enum action action);
 size_t view_device_count(const struct view *view);
 /* Lets columns shrink again, after a change to what they hold or to the window. */

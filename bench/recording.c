@@ -1,0 +1,246 @@
+/*
+ * Records a made-up day through the real meter and recorder, and measures its size, how long any
+ * moment takes to open, and the memory of a replay. docs/recordings.md describes the traffic.
+ */
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "player.h"
+#include "record/records.h"
+#include "run.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+enum { QUEUES = 100, PER_QUEUE = 20, COUNTERS = QUEUES * PER_QUEUE, HOUR = 3600, DAY = 24 * HOUR };
+enum { MOMENTS = 25, SIZE_TARGET_MB = 50, OPEN_TARGET_MS = 200, MEMORY_SLACK_KB = 2048 };
+
+#define MIDNIGHT INT64_C(1767225600)
+
+struct traffic_source {
+    unsigned short seed[3];
+    struct stat_meter *meter;
+    struct stat_reading readings[COUNTERS];
+    struct device_list *devices;
+};
+
+static double normal(struct traffic_source *source)
+{
+    return sqrt(-2 * log(1 - erand48(source->seed))) * cos(2 * M_PI * erand48(source->seed));
+}
+
+static void declare_counters(struct traffic_source *source)
+{
+    struct stat_layout *layout = must_have(stat_layout_new());
+    for (int i = 0; i < COUNTERS; i++) {
+        int part = i % PER_QUEUE;
+        struct short_text name =
+            part > 1 ? format_short("rx%d_event_%d", i / PER_QUEUE, part)
+                     : format_short("rx%d_%s", i / PER_QUEUE, part ? "bytes" : "packets");
+        struct stat_decl decl =
+            stat_declare(name.text, STAT_COUNTER, part == 1 ? STAT_UNIT_BYTES : STAT_UNIT_PACKETS);
+        decl.dir = STAT_RX;
+        decl.queue = i / PER_QUEUE;
+        decl.packets = part == 1 ? i - 1 : STAT_NONE;
+        decl.coverage = part > 1 ? STAT_COVERS_SOME : STAT_COVERS_ALL;
+        must_succeed(stat_layout_add(layout, &decl));
+        source->readings[i] =
+            (struct stat_reading){i % 3 && part > 1 ? 0 : (uint64_t)nrand48(source->seed), true};
+    }
+    must_succeed(stat_meter_set_layout(source->meter, layout));
+    stat_layout_unref(layout);
+}
+
+static void count_traffic(struct traffic_source *source, int second)
+{
+    double load = 1 + 0.5 * sin(2 * M_PI * second / DAY);
+    for (int queue = 0; queue < QUEUES; queue++) {
+        double mean = load * pow(10, 2 + 4.0 * queue / (QUEUES - 1));
+        double packets = fmax(1, round(mean * (1 + 0.1 * normal(source))));
+        double bytes = 800 * packets + 600 * sqrt(packets) * normal(source);
+        source->readings[queue * PER_QUEUE].value += (uint64_t)packets;
+        source->readings[queue * PER_QUEUE + 1].value += (uint64_t)fmax(bytes, 60);
+    }
+}
+
+static struct frame *next_frame(struct traffic_source *source, int second)
+{
+    struct frame *frame = xcalloc(1, sizeof *frame);
+    frame->cause = second ? FRAME_TICK : FRAME_MARK;
+    text_copy(frame->mark, sizeof frame->mark, second ? "" : START_MARK);
+    frame->time = (1000 + second) * SECOND + nrand48(source->seed) % 200000;
+    frame->wall = frame->time + (MIDNIGHT - 1000) * SECOND + nrand48(source->seed) % 100;
+    frame->interval = SECOND;
+    frame->ticks_taken = frame->sampling.taken = (uint64_t)second;
+    frame->devices = device_list_ref(source->devices);
+
+    count_traffic(source, second);
+    struct meter_context context = {.period = SECOND, .cut = second == 0, .may_lag = true};
+    context.window.begun = frame->time + nrand48(source->seed) % 100000;
+    context.window.ended = context.window.begun + 500000 + nrand48(source->seed) % 300000;
+    struct meter_breaks breaks;
+    must_succeed(stat_meter_read(source->meter, source->readings, &context, &breaks));
+    struct block *block = block_new();
+    block->device_id = 1;
+    block->source = "ethtool";
+    must_succeed(stat_meter_take(source->meter, &block->set));
+    frame_add(frame, (struct frame_entry){.block = block, .window = context.window});
+    return frame;
+}
+
+static _Noreturn void give_up(const char *reason)
+{
+    complain("%s", reason);
+    exit(EXIT_FAILURE);
+}
+
+/* Returns the size, and adds up the time that recording took. */
+static double record(const char *path, int seconds, int64_t *spent)
+{
+    struct traffic_source source = {
+        .seed = {1, 2, 3}, .meter = must_have(stat_meter_new()), .devices = device_list_new(1)};
+    source.devices->devices[0] = (struct device){.id = 1, .ifindex = 2, .name = "eth0", .up = true};
+    declare_counters(&source);
+    struct origin origin = origin_here("", 0);
+    struct logs logs = {0};
+    struct event_list faults = {0};
+    struct error error;
+    unlink(path);
+    if (logs_add(&logs, path, clock_wall(), &error))
+        give_up(error.text);
+    struct frame *before = NULL;
+    for (int second = 0; second <= seconds; second++) {
+        struct frame *frame = next_frame(&source, second);
+        int64_t begun = clock_monotonic();
+        logs_record(&logs, &(struct take){frame, before, (uint64_t)second, &origin}, &faults);
+        *spent += clock_monotonic() - begun;
+        frame_free(before);
+        before = frame;
+    }
+    double size = (double)sink_size(logs.list[0].sink);
+    if (logs_finish(&logs))
+        exit(EXIT_FAILURE);
+    frame_free(before);
+    device_list_unref(source.devices);
+    stat_meter_free(source.meter);
+    return size;
+}
+
+static double milliseconds_since(int64_t begun)
+{
+    return clock_seconds(clock_monotonic() - begun) * 1000;
+}
+
+/* Returns its milliseconds. The kilobytes are its own, as this process is small when it forks. */
+static double run_program(const char *const *arguments, long *kilobytes)
+{
+    int64_t begun = clock_monotonic();
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        execv(arguments[0], (char *const *)arguments);
+        _exit(EXIT_FAILURE);
+    }
+    int status;
+    struct rusage usage;
+    if (wait4(child, &status, 0, &usage) != child || status)
+        give_up("the replay failed");
+    *kilobytes = usage.ru_maxrss;
+    return milliseconds_since(begun);
+}
+
+/* All that the screen does before it draws. */
+static double open_for_screen(const char *path, const char *from)
+{
+    const char *arguments[] = {"bench", "--no-config", "--replay", path, "--from", from, NULL};
+    struct options options;
+    struct run run;
+    struct error error;
+    int64_t begun = clock_monotonic();
+    optind = 0;
+    if (options_parse(&options, COUNT_OF(arguments) - 1, (char **)arguments, &error) ||
+        run_start(&run, &options, true, &error))
+        give_up(error.text);
+    run_take_frames(&run);
+    double taken = milliseconds_since(begun);
+    if (!run_has_baseline(&run) || run.monitor->wall < run.player->from || run_finish(&run))
+        give_up("the moment was not reached");
+    options_free(&options);
+    return taken;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static const char *verdict(bool is_met, bool *all_met)
+{
+    *all_met &= is_met;
+    return is_met ? "met" : "MISSED";
+}
+
+static void time_moments(const char *program, const char *path, bool *all_met)
+{
+    for (int on_screen = 0; on_screen <= 1; on_screen++) {
+        double times[MOMENTS];
+        for (int i = 0; i < MOMENTS; i++) {
+            struct short_text from = format_short("+%d", 1 + (DAY - 2) / (MOMENTS - 1) * i);
+            long kilobytes;
+            times[i] = on_screen
+                           ? open_for_screen(path, from.text)
+                           : run_program((const char *[]){program, "--replay", path, "--from",
+                                                          from.text, "-n", "1", "-o", "json", NULL},
+                                         &kilobytes);
+        }
+        qsort(times, MOMENTS, sizeof times[0], compare_times);
+        printf("a moment %-14s median %.0f ms, slowest of %d %.0f ms; target %d: %s\n",
+               on_screen ? "on screen" : "as a report", times[MOMENTS / 2], MOMENTS,
+               times[MOMENTS - 1], OPEN_TARGET_MS,
+               verdict(times[MOMENTS - 1] < OPEN_TARGET_MS, all_met));
+    }
+}
+
+static bool record_in_child(const char *hour, const char *day)
+{
+    if (fork() == 0) {
+        int64_t spent = 0;
+        bool is_met = true;
+        record(hour, HOUR, &spent);
+        double size = record(day, DAY, &spent);
+        printf("%-23s %.1f MB, %.0f bytes and %.0f us a frame; target %d MB: %s\n", "a day",
+               size / 1e6, size / DAY, clock_seconds(spent) * 1e6 / (HOUR + DAY), SIZE_TARGET_MB,
+               verdict(size <= SIZE_TARGET_MB * 1e6, &is_met));
+        exit(is_met ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    int status;
+    return wait(&status) > 0 && status == 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        give_up("give the program, and a directory for the recordings");
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    struct buffer paths[2] = {0};
+    buffer_printf(&paths[0], "%s/hour" RECORDING_EXTENSION, argv[2]);
+    buffer_printf(&paths[1], "%s/day" RECORDING_EXTENSION, argv[2]);
+    printf("%d counters at 1 s, %d of them moving\n", COUNTERS, 2 * QUEUES);
+    bool all_met = record_in_child(paths[0].data, paths[1].data);
+
+    long kilobytes[2];
+    double whole = 0;
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        whole = run_program((const char *[]){argv[1], "--replay", paths[i].data, "--summary", NULL},
+                            &kilobytes[i]);
+    printf("%-23s %.1f s; %.1f MB of memory, and %.1f MB for an hour: %s\n", "replaying all of it",
+           whole / 1000, (double)kilobytes[1] / 1024, (double)kilobytes[0] / 1024,
+           verdict(kilobytes[1] < kilobytes[0] + MEMORY_SLACK_KB, &all_met));
+    time_moments(argv[1], paths[1].data, &all_met);
+    buffer_free(&paths[0]);
+    buffer_free(&paths[1]);
+    return all_met ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,116 @@
+#include "ui/timeline_keys.h"
+
+#include "timeline.h"
+#include "ui/prompt.h"
+#include "ui/timeline_bar.h"
+
+/* Keeps to the baseline that was chosen, and does not announce all that happened on the way. */
+static void go_to(struct view *view, uint64_t index)
+{
+    const struct monitor *monitor = view->from.monitor;
+    const struct mark chosen = monitor->marks[view->from.mark];
+    bool follows_newest = view->from.mark == monitor->newest_mark;
+    timeline_go_to(run_timeline(view->run), index);
+    monitor = view->run->monitor;
+    view->events_seen = monitor->events.forgotten + monitor->events.count;
+    view->monitors_seen = view->run->monitors_made;
+    view->marks_seen = monitor->marks_made;
+    int found = follows_newest ? NO_MARK : monitor_find_mark(monitor, chosen.name);
+    view->from.mark = found == NO_MARK ? monitor->newest_mark : (size_t)found;
+    view_catch_up(view);
+}
+
+int timeline_go_to_typed(struct view *view, const char *text, struct error *error)
+{
+    const struct timeline *timeline = run_timeline(view->run);
+    int64_t now = view->from.monitor->wall;
+    struct time_spec spec;
+    if (now == NO_WALL_TIME || timeline->first_wall == NO_WALL_TIME ||
+        timeline->last_wall == NO_WALL_TIME)
+        return FAIL(error, "this recording has no dates");
+    if (time_spec_parse(text, &spec, error))
+        return -1;
+    int64_t wall = spec.kind == TIME_OF_DAY
+                       ? time_spec_resolve(spec, timeline->first_wall, timeline->last_wall)
+                       : time_spec_resolve(spec, now, now);
+    /* Frames come a little late or early, and a minute on should not be a frame more. */
+    if (spec.kind == TIME_AFTER || spec.kind == TIME_BEFORE)
+        wall -= view->from.monitor->interval / 2;
+    go_to(view, catalog_find_time(timeline->catalog, wall).index);
+    if (wall > timeline->last_wall || wall < timeline->first_wall - SECOND)
+        view_notify(view, ROLE_WARN, "That is %s of the recording.",
+                    wall > timeline->last_wall ? "after the end" : "before the start");
+    return 0;
+}
+
+static void jump(struct view *view, uint32_t notes, const char *name, bool forward)
+{
+    struct timeline *timeline = run_timeline(view->run);
+    struct moment found = timeline_find(timeline, notes, forward);
+    if (found.index == NO_FRAME) {
+        view_notify(view, ROLE_PLAIN, "There is no %s %s.", forward ? "later" : "earlier", name);
+        return;
+    }
+    timeline->is_playing = false;
+    go_to(view, found.index);
+}
+
+static void step(struct view *view, bool forward)
+{
+    struct timeline *timeline = run_timeline(view->run);
+    timeline->is_playing = false;
+    if (timeline->index == (forward ? timeline->last : timeline->first))
+        view_notify(view, ROLE_PLAIN, "This is the %s of the recording.",
+                    forward ? "end" : "start");
+    else
+        go_to(view, forward ? timeline->index + 1 : timeline->index - 1);
+}
+
+bool timeline_act(struct view *view, enum action action)
+{
+    struct timeline *timeline = run_timeline(view->run);
+    if (!timeline)
+        return false;
+    switch (action) {
+    case ACTION_PAUSE:
+        timeline_toggle_playing(timeline);
+        break;
+    case ACTION_SLOWER:
+    case ACTION_FASTER:
+        /* The key for a longer interval is +. */
+        timeline_change_speed(timeline, action == ACTION_SLOWER);
+        break;
+    case ACTION_STEP_BACK:
+    case ACTION_STEP_ON:
+        step(view, action == ACTION_STEP_ON);
+        break;
+    case ACTION_GO_TO:
+        prompt_for_time(view);
+        break;
+    case ACTION_NEXT_LOSS:
+    case ACTION_PREVIOUS_LOSS:
+        jump(view, NOTE_LOSS, "loss", action == ACTION_NEXT_LOSS);
+        break;
+    case ACTION_NEXT_BURST:
+    case ACTION_PREVIOUS_BURST:
+        jump(view, NOTE_BURST, "burst", action == ACTION_NEXT_BURST);
+        break;
+    case ACTION_NEXT_MARK:
+    case ACTION_PREVIOUS_MARK:
+        jump(view, NOTE_MARK, "mark", action == ACTION_NEXT_MARK);
+        break;
+    default:
+        return false;
+    }
+    return true;
+}
+
+bool timeline_click(struct view *view, int y, int x)
+{
+    const struct timeline *timeline = run_timeline(view->run);
+    struct pen bar = view->timeline_bar;
+    if (!timeline || y != bar.y || x < bar.x || x >= bar.end)
+        return false;
+    go_to(view, timeline_bar_index(timeline, x - bar.x, bar.end - bar.x));
+    return true;
+}

@@ -1,0 +1,77 @@
+"""Logs that go to many files, and the links that root does not follow."""
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from program import ROOT, Stream, parse_json, reports, run
+
+FIXTURE = ROOT / "tests/fixtures/recording-v1.nicstat"
+QUICK = "va", "--sources", "link", "-i", "2ms"
+EXTENSIONS = "nicstat", "csv", "jsonl", "txt"
+STRANGER = 54321
+
+
+def test_dated_files_replay_as_one_in_any_order_and_each_alone(veth):
+    with Stream("va", "--log", "%H%M%S.nicstat", "--log", "%s.jsonl") as live:
+        live.until(lambda _: len(list(Path().glob("*.nicstat"))) == 2)
+        live.next()
+    logs = sorted(Path().glob("*.jsonl"))
+    lines = [line for log in logs for line in log.read_text().splitlines()]
+    files = sorted(Path().glob("*.nicstat"), key=os.path.getmtime)
+    assert run("--replay", "-o", "json", *reversed(files)).stdout.splitlines() == lines
+    alone = [report["time"] for report in reports("--replay", files[-1])]
+    assert alone == [parse_json(line)["time"] for line in logs[-1].read_text().splitlines()]
+
+
+def test_a_replay_names_files_by_its_own_times():
+    in_utc = {**os.environ, "TZ": "UTC"}
+    run("--replay", FIXTURE, "-q", "-n", "1", "--log", "100%-%Y.csv", env=in_utc)
+    year = reports("--replay", FIXTURE, "-n", "1")[0]["time"][:4]
+    assert os.listdir() == [f"100%-{year}.csv"]
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_the_limit_deletes_the_oldest_of_our_own_files_and_no_others(veth, extension):
+    def old(name):
+        return Path(f"{name}.{extension}")
+
+    run(*QUICK, "-a", "-q", "-n", "1", "--log", old("log-2001"))
+    ours = old("log-2001").read_bytes()
+    for name in "log-2002", "log-2003-copy", "log-9999", "elsewhere":
+        old(name).write_bytes(ours)
+    old("log-2004").write_text("my notes\n" * 9)
+    old("log-2005").symlink_to(old("elsewhere"))
+    os.link(old("log-2002"), "kept")
+    others = set(os.listdir()) - {old("log-2001").name}
+
+    run(*QUICK, "-a", "-q", "-n", "250", "--log", old("log-%Y"), "--log-limit", "20k")
+    assert others <= set(os.listdir()) and not old("log-2001").exists()
+    new = set(os.listdir()) - others
+    assert len(new) > 1 and all(name.startswith(f"log-{time.strftime('%Y')}") for name in new)
+    assert 10_000 < sum(map(os.path.getsize, new)) <= 20_000
+    if extension == "nicstat":
+        result = run("--replay", "-o", "json", *new)
+        assert result.stderr == ""
+        assert parse_json(result.stdout.splitlines()[-1])["sampling"]["taken"] == 250
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a link to another user")
+@pytest.mark.parametrize("extension", [*EXTENSIONS, "prom"])
+def test_root_follows_no_link_of_another_user(veth, extension):
+    Path("private").mkdir()
+    links = {f"a.{extension}": f"private/a.{extension}", "logs": "private"}
+    for link, target in links.items():
+        os.symlink(target, link)
+        os.lchown(link, STRANGER, STRANGER)
+    os.symlink(f"a.{extension}", f"ours.{extension}")
+    for name in "a", "logs/a", "ours":
+        result = run(*QUICK, "-q", "-n", "1", "--log", f"{name}.{extension}", status=1)
+        assert f"symbolic link of user {STRANGER}" in result.stderr
+    assert os.listdir("private") == []
+
+    os.lchown(f"a.{extension}", 0, 0)
+    run(*QUICK, "-q", "-n", "1", "--log", f"ours.{extension}")
+    assert os.path.getsize(f"private/a.{extension}") and os.path.islink(f"a.{extension}")
