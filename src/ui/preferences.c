@@ -278,7 +278,7 @@ static int set_preferences(const struct view *view, struct settings *settings, s
     int result = 0;
     for (size_t i = 0; result == 0 && i < COUNT_OF(preferences); i++) {
         const struct preference *at = &preferences[i];
-        if (!at->type->take && view->run->replay)
+        if (!at->type->take && view->run->options->replay)
             continue;
         buffer_clear(&now);
         buffer_clear(&before);
