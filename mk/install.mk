@@ -18,7 +18,7 @@ define newline
 
 endef
 
-DOCUMENTS = README.md LICENSE $(wildcard docs/*.* packaging/prometheus/*)
+DOCUMENTS = README.md LICENSE $(wildcard docs/*.* examples/*.[ch] packaging/prometheus/*)
 
 # $(call each_file,F) calls F with the mode, source and destination of all that is installed.
 define each_file
@@ -54,5 +54,5 @@ install: all
 
 uninstall:
 	$(call each_file,remove)
-	@rmdir $(foreach part,docs packaging/prometheus packaging,'$(DESTDIR)$(DOCDIR)/$(part)') \
+	@rmdir $(foreach part,docs examples packaging/prometheus packaging,'$(DESTDIR)$(DOCDIR)/$(part)') \
 		'$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
