@@ -12,7 +12,7 @@ import pytest
 import network
 from blocks import plain_block, replace
 from network import ip, send
-from program import ROOT, Stream, report, run
+from program import ROOT, Stream, report, reports, run
 
 FIXTURE = ROOT / "tests/fixtures/mark-v1.json"
 SECOND = 10**9
@@ -85,6 +85,15 @@ def test_an_undisturbed_gap_has_exact_counts_and_losses(marked):
     assert [(loss["cause"], loss["packets"]) for loss in seen["losses"]] == [("no_port", 1)]
     assert seen["events"] == []
     run("va", "-q", "--since", "before", "-l", "--fail-if", "tx_packets delta>6", status=3)
+
+
+def test_a_recording_keeps_the_saved_baseline(marked, edit):
+    for fields in {}, EARLIER_BOOT:
+        edit(**fields)
+        log = f"{len(fields)}.nicstat"
+        live = reports("va", "--since", "before", "-n", "2", "-i", "20ms", "--log", log)
+        assert reports("--replay", log) == live
+        assert live[0]["baseline"] == "before"
 
 
 def test_boot_shows_totals(marked):

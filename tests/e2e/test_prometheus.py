@@ -100,6 +100,12 @@ def test_a_burst_is_counted_and_shows_in_the_peak(veth):
     assert seen.one("samples_taken_total") >= stream.seen[-1]["sampling"]["taken"] > 1
 
 
+def test_a_recording_converts_to_the_same_metrics(veth):
+    send("va", 5)
+    live = run("va", "-o", "prometheus", "-n", "2", "-i", "20ms", "--log", "x.nicstat").stdout
+    assert run("--replay", "x.nicstat", "-o", "prometheus").stdout == live
+
+
 def test_a_library_keeps_its_kinds():
     with Writer("block", "register port", "add port rx.packets 5", "add port level -3"):
         seen = exported("shm:block", "--list")

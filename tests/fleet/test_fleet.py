@@ -12,7 +12,7 @@ from pathlib import Path
 import network
 from blocks import Writer
 from metrics import Metrics
-from program import PATIENCE, RELEASE, ROOT, run, wait_for
+from program import PATIENCE, RELEASE, ROOT, report, run, wait_for
 
 RULES = ROOT / "packaging/prometheus/alerts.yml"
 UNIT = ROOT / "packaging/systemd/nicstat-tui.service"
@@ -136,3 +136,5 @@ def test_prometheus_counts_the_packets_sent(serve):
     assert query('nicstat_recent_peak_packets_per_second{device="va",direction="tx"}')[0] > 1000
     service.terminate()
     assert service.wait(PATIENCE) == 0
+    recorded = report("--replay", *sorted(Path("state/nicstat-tui").iterdir()), "--summary")
+    assert recorded.delta("tx_packets", device="va", source="link") == 12345
