@@ -235,6 +235,11 @@ static void take_one(struct run *run, struct frame *frame, uint64_t missing, boo
 
 void run_take_frame(struct run *run, struct frame *frame, uint64_t missing, bool is_reported)
 {
+    /* --since takes the place of the one that a recording was made with. */
+    if (run->options->since && run->monitor->mark_count == 0 && is_lead_in(frame)) {
+        frame_free(frame);
+        return;
+    }
     struct frame *lead_in =
         run->monitor->mark_count || is_lead_in(frame) ? NULL : since_lead_in(run, frame);
     if (lead_in)

@@ -94,6 +94,8 @@ def test_a_recording_keeps_the_saved_baseline(marked, edit):
         live = reports("va", "--since", "before", "-n", "2", "-i", "20ms", "--log", log)
         assert reports("--replay", log) == live
         assert live[0]["baseline"] == "before"
+    for name, count in ("boot", "12"), ("start", "0"):
+        assert growth(report("--replay", "0.nicstat", "--summary", "--since", name)) == count
 
 
 def test_boot_shows_totals(marked):
