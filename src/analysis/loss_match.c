@@ -44,7 +44,7 @@ static bool has_labels(const struct loss_rule *rule, const struct stat_decl *dec
 
 static bool is_for(const struct loss_rule *rule, const char *source, const char *driver)
 {
-    return text_matches(rule->sources, source) && text_matches(rule->drivers, driver);
+    return text_matches(rule->drivers, driver) && text_matches(rule->sources, source);
 }
 
 static bool fits(const struct loss_rule *rule, const struct stat_decl *decl)
@@ -69,27 +69,6 @@ enum loss_cause loss_cause_of(const struct viewpoint *from, const struct row *ro
 {
     const struct loss_rule *rule = rule_from(0, from, row, driver_of(row->subject));
     return rule ? rule->cause : NO_LOSS;
-}
-
-unsigned loss_stages_seen(const struct viewpoint *from, const struct subject *subject,
-                          enum stat_dir dir)
-{
-    const char *driver = driver_of(subject);
-    unsigned stages = 0;
-    for (size_t at = 0; at < subject->track_count; at++) {
-        for (size_t i = 0; i < track_stat_count(&subject->tracks[at]); i++) {
-            const struct stat_decl *decl = track_decl(&subject->tracks[at], i);
-            if (!decl->trouble || decl->queue > 0 || decl->cpu != STAT_NONE)
-                continue;
-            struct row row = row_at(from, subject, &subject->tracks[at], i);
-            const struct loss_rule *rule =
-                row.value.flags & STAT_PRESENT ? rule_from(0, from, &row, driver) : NULL;
-            const struct cause *cause = rule && rule->cause ? &loss_causes[rule->cause] : NULL;
-            if (cause && cause->dir == dir && cause->intent != ONLY_A_WARNING)
-                stages |= 1U << cause->stage;
-        }
-    }
-    return stages;
 }
 
 static void forget_rules(struct track_rules *rules)
@@ -133,6 +112,32 @@ static const struct loss_rule *recall_rule(struct track_rules *rules, const stru
     if (first < loss_rule_count && !loss_rules[first].unless)
         return &loss_rules[first];
     return rule_from(first, from, row, rules->driver);
+}
+
+unsigned loss_stages_seen(const struct viewpoint *from, const struct subject *subject,
+                          enum stat_dir dir)
+{
+    struct loss_matches learnt = {0};
+    unsigned stages = 0;
+    for (size_t at = 0; at < subject->track_count; at++) {
+        const struct track *track = &subject->tracks[at];
+        struct track_rules *rules = NULL;
+        for (size_t i = 0, count = track_stat_count(track); i < count; i++) {
+            const struct stat_decl *decl = track_decl(track, i);
+            if (!decl->trouble || decl->queue > 0 || decl->cpu != STAT_NONE)
+                continue;
+            if (!rules)
+                rules = rules_of(&learnt, at, track->block, driver_of(subject));
+            struct row row = row_at(from, subject, track, i);
+            const struct loss_rule *rule =
+                row.value.flags & STAT_PRESENT ? recall_rule(rules, from, &row) : NULL;
+            const struct cause *cause = rule && rule->cause ? &loss_causes[rule->cause] : NULL;
+            if (cause && cause->dir == dir && cause->intent != ONLY_A_WARNING)
+                stages |= 1U << cause->stage;
+        }
+    }
+    loss_matches_free(&learnt);
+    return stages;
 }
 
 /* Rules that hold nothing come first, so that the others can take those off. */

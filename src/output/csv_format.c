@@ -48,10 +48,22 @@ struct writer {
     struct buffer scratch;
 };
 
+/* As nearly every name is. */
+static bool is_plain_word(const char *text)
+{
+    while ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') || *text == '_')
+        text++;
+    return !*text;
+}
+
 static void append_text(struct buffer *out, const char *text)
 {
-    if (!text || !text[0])
+    if (!text)
         return;
+    if (is_plain_word(text)) {
+        buffer_puts(out, text);
+        return;
+    }
     /* Some spreadsheets split at semicolons, which would let a formula begin in mid-cell. */
     bool quoted = strpbrk(text, "\",;") != NULL;
     char first = text[strspn(text, " ")];

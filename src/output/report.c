@@ -76,10 +76,10 @@ struct short_text report_figure(const struct row *row, enum row_measure measure)
     bool accumulates = stat_accumulates(row->decl->kind);
     switch (measure) {
     case MEASURE_VALUE:
-        return accumulates ? format_short("%" PRIu64, value->raw)
+        return accumulates ? format_integer(value->raw)
                            : format_short("%" PRId64, (int64_t)value->raw);
     case MEASURE_DELTA:
-        return format_short("%" PRIu64, value->count);
+        return format_integer(value->count);
     case MEASURE_RATE:
         return format_decimal(value->rate);
     default:

@@ -46,9 +46,21 @@ struct short_text format_si(double value, const char *unit)
                         unit ? unit : "");
 }
 
+/* A report has these by the hundred thousand, which is too many for printf(). */
+struct short_text format_integer(uint64_t value)
+{
+    struct short_text result = {{0}};
+    size_t length = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10)
+        length++;
+    for (; length > 0; value /= 10)
+        result.text[--length] = (char)('0' + value % 10);
+    return result;
+}
+
 struct short_text format_grouped(uint64_t value)
 {
-    struct short_text digits = format_short("%" PRIu64, value);
+    struct short_text digits = format_integer(value);
     struct short_text result = {{0}};
     size_t length = strlen(digits.text);
     for (size_t i = 0, out = 0; i < length; i++) {
@@ -61,6 +73,8 @@ struct short_text format_grouped(uint64_t value)
 
 struct short_text format_decimal(double value)
 {
+    if (value == 0 && !signbit(value))
+        return (struct short_text){"0.0"};
     struct short_text result = format_short("%.*f", fabs(value) < 1 ? 9 : 3, value);
     size_t length = strlen(result.text);
     while (length > 2 && result.text[length - 1] == '0' && result.text[length - 2] != '.')

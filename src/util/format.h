@@ -14,6 +14,7 @@ struct short_text format_short(const char *format, ...) __attribute__((format(pr
 
 /* Three significant digits and an SI prefix: "12.3k". With a unit: "12.3 kb/s". */
 struct short_text format_si(double value, const char *unit);
+struct short_text format_integer(uint64_t value);
 /* "1,234,567". */
 struct short_text format_grouped(uint64_t value);
 /* A plain decimal with no exponent, in which a small rate does not round to zero. */
