@@ -68,6 +68,11 @@ double span_mean(const struct timed_span *span)
     return count > 0 ? stat_known_count(&span->time.value) / count : NAN;
 }
 
+bool monitor_is_profiled(const struct monitor *monitor)
+{
+    return monitor->own_cost.track_count && monitor->own_cost.tracks->window.ended >= monitor->time;
+}
+
 struct own_cost own_cost_of(const struct viewpoint *from)
 {
     const struct subject *subject = &from->monitor->own_cost;

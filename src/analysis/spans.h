@@ -28,6 +28,8 @@ struct own_cost {
     double core_share, most_bytes;
 };
 
+/* True if the latest frame holds it. */
+bool monitor_is_profiled(const struct monitor *monitor);
 struct own_cost own_cost_of(const struct viewpoint *from);
 /* "0.12% of a core, at most 4.1 MiB". */
 struct short_text own_cost_line(struct own_cost cost);

@@ -418,7 +418,7 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     append_findings(out, report);
     buffer_puts(out, "]");
     append_bursts(out, report_take_bursts(report, state));
-    if (monitor->own_cost.track_count)
+    if (monitor_is_profiled(monitor))
         append_profile(out, &report->from);
     buffer_puts(out, ",\"sampling\":");
     append_value(out, new_sampling(&monitor->sampling));

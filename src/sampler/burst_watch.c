@@ -21,8 +21,7 @@ struct lane {
     size_t drop_count;
 
     struct surge surge;
-    struct tally latest, at_start;
-    uint64_t bytes_at_end;
+    struct tally latest, at_start, at_end;
     int64_t begun;
 };
 
@@ -50,6 +49,18 @@ static struct lane *lane_of(const struct burst_watch *watch, const struct stat_d
         if (watch->lanes[i].dir == decl->dir && watch->lanes[i].queue == decl->queue)
             return &watch->lanes[i];
     return NULL;
+}
+
+static void add_lanes(struct burst_watch *watch, const struct stat_layout *layout,
+                      enum stat_coverage coverage, bool with_device)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct stat_decl *decl = &layout->stats[i];
+        if (counts_whole_packets(decl) && decl->coverage == coverage && !decl->trouble &&
+            (with_device || decl->queue != STAT_NONE) && !lane_of(watch, decl))
+            *APPEND(watch->lanes, watch->count, watch->capacity) = (struct lane){
+                .dir = decl->dir, .queue = decl->queue, .packets = (int32_t)i, .bytes = STAT_NONE};
+    }
 }
 
 static void join_lane(struct burst_watch *watch, const struct source *source,
@@ -84,14 +95,8 @@ struct burst_watch *burst_watch_new(const struct source *source, const struct de
         .time = time, .drops_add_up = source->device_drops != NULL, .device_id = device->id};
     text_copy(watch->device, sizeof watch->device, device->name);
     /* Of a kernel's sources, one tells of the whole device, and the others would only repeat it. */
-    bool tells_of_device = source->survey || source->device_drops;
-    for (size_t i = 0; i < layout->count; i++) {
-        const struct stat_decl *decl = &layout->stats[i];
-        if (counts_whole_packets(decl) && decl->coverage == STAT_COVERS_ALL && !decl->trouble &&
-            (tells_of_device || decl->queue != STAT_NONE) && !lane_of(watch, decl))
-            *APPEND(watch->lanes, watch->count, watch->capacity) = (struct lane){
-                .dir = decl->dir, .queue = decl->queue, .packets = (int32_t)i, .bytes = STAT_NONE};
-    }
+    add_lanes(watch, layout, STAT_COVERS_ALL, source->survey || source->device_drops);
+    add_lanes(watch, layout, STAT_COVERS_XDP_PATH, false);
     for (size_t i = 0; i < layout->count; i++)
         join_lane(watch, source, &layout->stats[i], (int32_t)i);
     for (size_t i = 0; i < watch->count; i++)
@@ -113,7 +118,7 @@ static void count_drops(const struct burst_watch *watch, const struct lane *lane
 {
     for (size_t i = 0; i < lane->drop_count; i++) {
         size_t index = (size_t)lane->drops[i];
-        uint64_t drops = lane->latest.drops[i] - lane->at_start.drops[i];
+        uint64_t drops = lane->at_end.drops[i] - lane->at_start.drops[i];
         if (isnan(stat_meter_sample_rate(meter, index)))
             continue;
         burst->flags |= BURST_HAS_DROPS;
@@ -143,7 +148,7 @@ static void report(const struct burst_watch *watch, const struct lane *lane,
         .wall = clock_wall() - (clock_monotonic() - lane->begun),
         .duration = llround(run->seconds * 1e9),
         .packets = run->packets,
-        .bytes = lane->bytes_at_end - lane->at_start.bytes,
+        .bytes = lane->at_end.bytes - lane->at_start.bytes,
         .peak = run->peak,
     };
     text_copy(burst->device, sizeof burst->device, watch->device);
@@ -176,8 +181,9 @@ static void take_lane(const struct burst_watch *watch, struct lane *lane,
         lane->at_start = before;
         lane->begun = watch->time;
     }
-    if (news & SURGE_EXTENDS)
-        lane->bytes_at_end = lane->latest.bytes;
+    /* Its last packets' bytes and drops may be counted a moment after them. */
+    if ((news & SURGE_EXTENDS) || lane->latest.packets == lane->at_end.packets)
+        lane->at_end = lane->latest;
     if (news & SURGE_IS_BURST)
         report(watch, lane, meter, ended);
 }

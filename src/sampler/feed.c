@@ -237,7 +237,8 @@ static bool is_same_buffer(const struct buffer *a, const struct buffer *b)
 static void absorb_remarks(struct feed *feed, struct event_list *events)
 {
     struct probe *probe = &feed->probe;
-    if ((probe->message[0] || feed->has_message) && strcmp(feed->message, probe->message) != 0) {
+    if ((probe->message[0] || feed->has_message) &&
+        memcmp(feed->message, probe->message, strlen(probe->message) + 1) != 0) {
         memcpy(feed->message, probe->message, sizeof feed->message);
         feed->has_message = probe->message[0];
         feed->has_news = true;

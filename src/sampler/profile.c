@@ -97,7 +97,8 @@ static enum source_status list_cost(struct probe *probe, struct listing *listing
     const struct stat_decl memory = stat_declare(OWN_MEMORY_STAT, STAT_MAX, STAT_UNIT_BYTES);
     listing_add(listing, &cpu, (uint64_t)(used.tv_sec * SECOND + used.tv_nsec));
     listing_add(listing, &memory, (uint64_t)usage.ru_maxrss * 1024);
-    for (enum profile_part part = PROFILE_WHOLE; part <= PROFILE_SHARE; part++)
+    for (enum profile_part part = PROFILE_WHOLE; part <= PROFILE_SHARE && profile->snapshots[part];
+         part++)
         list_spans(listing, profile->snapshots[part], part);
     return SOURCE_OK;
 }

@@ -36,7 +36,7 @@ static inline void span_end(struct nicstat_shard *timer)
 
 #define TICK_SPAN "tick"
 
-/* Its `shared` is the profile, which must have been on. */
+/* Its `shared` is the profile, which must have been on. Until prepare() it lists no spans. */
 extern const struct source profile_source;
 
 #endif

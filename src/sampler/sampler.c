@@ -111,6 +111,14 @@ static void gather_sources(struct sampler *sampler, struct frame *frame, int64_t
     }
 }
 
+static void read_own_cost(struct sampler *sampler, const struct round *round,
+                          struct event_list *events)
+{
+    feed_read(sampler->own_cost, &sampler->own_cost_reader, NULL);
+    feed_absorb(sampler->own_cost, &sampler->own_cost_reader, round,
+                (struct feed_news){events, NULL});
+}
+
 static void gather_own_cost(struct sampler *sampler, struct frame *frame)
 {
     struct harvest *harvest = &sampler->assembly.parts[sampler->worker_count].harvest;
@@ -118,11 +126,14 @@ static void gather_own_cost(struct sampler *sampler, struct frame *frame)
     if (!profile_is_on(sampler->profile))
         return;
     struct event_list no_news = {0};
-    const struct round round = {.interval = frame->interval, .cut = frame->cause != FRAME_TICK};
+    bool is_first = !sampler->own_cost->block;
+    const struct round round = {.interval = frame->interval,
+                                .cut = is_first || frame->cause != FRAME_TICK};
+    /* After a reading without any, every span counts from zero. */
+    if (is_first)
+        read_own_cost(sampler, &round, &no_news);
     profile_source.prepare(sampler->profile, NULL);
-    feed_read(sampler->own_cost, &sampler->own_cost_reader, NULL);
-    feed_absorb(sampler->own_cost, &sampler->own_cost_reader, &round,
-                (struct feed_news){&no_news, NULL});
+    read_own_cost(sampler, &round, &no_news);
     *APPEND(harvest->entries, harvest->count, harvest->capacity) =
         feed_publish(sampler->own_cost, NULL, "", &no_news);
     event_list_free(&no_news);

@@ -130,7 +130,8 @@ static void take_step(struct cadence *cadence, const struct cadence_step *step)
     double error = cadence->since_step - cadence->period;
     if (!(cadence->has_period ? keeps_period(cadence, step) : extends_run(cadence, step))) {
         cadence->steps = 1;
-    } else if (!cadence->has_period || fabs(error) <= tolerance(cadence->period, step->seconds)) {
+    } else if (!cadence->has_period ||
+               (cadence->last_step && fabs(error) <= tolerance(cadence->period, step->seconds))) {
         cadence->period += error / cadence->steps;
         if (cadence->steps < STEPS_AVERAGED)
             cadence->steps++;

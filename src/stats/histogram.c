@@ -100,6 +100,18 @@ static int cover(struct histogram *histogram, uint32_t bucket)
     return 0;
 }
 
+int histogram_make_room(struct histogram *histogram, uint32_t bucket, uint32_t margin)
+{
+    if (bucket - histogram->first < histogram->length)
+        return 0;
+    if (histogram->total == histogram->lowest && histogram->length > 2 * margin) {
+        histogram->first = bucket > histogram->length / 2 ? bucket - histogram->length / 2 : 1;
+        return 0;
+    }
+    int result = cover(histogram, bucket + margin);
+    return result ? result : cover(histogram, bucket > margin ? bucket - margin : 1);
+}
+
 int histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
 {
     if (bucket == 0) {

@@ -43,6 +43,12 @@ struct histogram {
 int histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count);
 int histogram_merge(struct histogram *into, const struct histogram *from);
 
+/*
+ * Makes room for the bucket, and if that takes memory, for `margin` more on either side. An empty
+ * histogram moves what it has. Returns 0 or -ENOMEM.
+ */
+int histogram_make_room(struct histogram *histogram, uint32_t bucket, uint32_t margin);
+
 uint64_t histogram_count(const struct histogram *histogram, uint32_t bucket);
 /* Empties it and keeps its memory. */
 void histogram_clear(struct histogram *histogram);

@@ -9,6 +9,8 @@
 enum {
     /* A rate needs a span this many times the doubt about when its readings were taken. */
     SPAN_PER_DOUBT = 10,
+    /* Five octaves, so that varying samples soon stop needing memory. */
+    SPARE_BUCKETS = 160,
     LEAST_REFRESH_STEP = 16,
     LEAST_REFRESH_BYTES = 4096,
 };
@@ -131,10 +133,13 @@ static int sample_rate(struct stat_meter *meter, size_t index, const struct mete
     stat->interval_seconds += seconds;
     stat->value.rate = motion->interval_growth / stat->interval_seconds;
     raise_peak_rate(&stat->value, sample.sure_rate);
-    if (sample.sure_rate > 0)
-        return histogram_add(&motion->rates, rate_bucket(sample.sure_rate), 1);
-    stat->value.idle_samples++;
-    return 0;
+    if (sample.sure_rate == 0) {
+        stat->value.idle_samples++;
+        return 0;
+    }
+    uint32_t bucket = rate_bucket(sample.sure_rate);
+    int result = histogram_make_room(&motion->rates, bucket, meter->is_fast ? SPARE_BUCKETS : 0);
+    return result ? result : histogram_add(&motion->rates, bucket, 1);
 }
 
 /*
@@ -224,17 +229,15 @@ static int make_room_for_bins(const struct stat_meter *meter, struct stat_set *s
     size_t count = 0;
     for (size_t i = 0; i < meter->layout->count; i++) {
         const struct meter_motion *motion = meter->stats[i].motion;
-        if (motion)
-            count += motion->rates.total < motion->rates.length ? (size_t)motion->rates.total
-                                                                : motion->rates.length;
+        count += motion ? motion->rates.length : 0;
     }
     if (count <= set->bin_capacity)
         return 0;
-    struct stat_rate_bin *bins = realloc(set->bins, 2 * count * sizeof *bins);
+    struct stat_rate_bin *bins = realloc(set->bins, count * sizeof *bins);
     if (!bins)
         return -ENOMEM;
     set->bins = bins;
-    set->bin_capacity = 2 * count;
+    set->bin_capacity = count;
     return 0;
 }
 

@@ -9,6 +9,8 @@
 #define SHORTEST_PAUSE 0.02
 /* What lasts longer is the new level. */
 #define LONGEST_BURST 0.5
+/* What is there from the start is taken for the level sooner, so as not to hide bursts for long. */
+#define LONGEST_FIRST_BURST 0.05
 #define LEVEL_MEMORY 0.25
 #define SHORTFALL_MEMORY 0.1
 
@@ -44,8 +46,9 @@ static bool is_burst(const struct surge *surge, const struct surge_sample *sampl
     double packets = (double)surge->run.packets;
     double seconds = surge->run.seconds + sample->delay;
     /* A sender that catches up after a pause is no news, unless packets were lost by it. */
-    double credit = surge->has_drops ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
-    return !surge->is_headless &&
+    double credit =
+        surge->has_drops && !surge->drops_are_usual ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
+    return surge->age_at_start > 0 &&
            packets >= fmax(BURST_OVER_LEVEL * surge->level, LEAST_BURST_RATE) * seconds &&
            packets >= ALLOWED_OVER_LEVEL * surge->level * seconds + credit + LEAST_BURST_PACKETS;
 }
@@ -57,8 +60,10 @@ static bool end_run(struct surge *surge, const struct surge_sample *sample)
     /* Part of it may have fallen in a sample that a mark cut short, which has no rate. */
     surge->run.peak =
         fmax(surge->run.peak, (double)surge->run.packets / (surge->run.seconds + sample->delay));
-    if (!was_burst)
+    if (!was_burst) {
         learn_level(surge, surge->run.packets, surge->run.seconds);
+        surge->drops_are_usual = surge->has_drops;
+    }
     learn_level(surge, surge->tail.packets, surge->tail.seconds);
     surge->is_running = false;
     return was_burst;
@@ -66,11 +71,20 @@ static bool end_run(struct surge *surge, const struct surge_sample *sample)
 
 static void begin_run(struct surge *surge)
 {
-    *surge = (struct surge){.level = surge->level,
-                            .shortfall = surge->shortfall,
-                            .credit = surge->shortfall,
-                            .is_headless = !surge->has_sampled,
-                            .is_running = true};
+    surge->run = surge->tail = (struct surge_run){0};
+    surge->excess = surge->tail_excess = surge->longest_pause = 0;
+    surge->age_at_start = surge->age;
+    surge->credit = surge->shortfall;
+    surge->has_drops = false;
+    surge->is_running = true;
+}
+
+static void become_level(struct surge *surge)
+{
+    surge->level = (double)surge->run.packets / surge->run.seconds;
+    surge->shortfall = 0;
+    surge->drops_are_usual = surge->has_drops;
+    surge->is_running = false;
 }
 
 static void extend_run(struct surge *surge, double sample_seconds)
@@ -90,9 +104,11 @@ unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
     unsigned news = !surge->is_running && excess > 0 ? SURGE_BEGINS : 0;
     if (news)
         begin_run(surge);
-    surge->has_sampled = true;
+    surge->age += sample->seconds;
     if (!surge->is_running) {
         learn_level(surge, sample->packets, sample->seconds);
+        if (sample->packets)
+            surge->drops_are_usual = sample->has_drops;
         return 0;
     }
     surge->tail.packets += sample->packets;
@@ -106,9 +122,9 @@ unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
         return is_over && end_run(surge, sample) ? SURGE_IS_BURST : 0;
     }
     extend_run(surge, sample->seconds);
-    if (sample->threshold == 0 && surge->run.seconds > LONGEST_BURST)
-        *surge = (struct surge){.level = (double)surge->run.packets / surge->run.seconds,
-                                .has_sampled = true};
+    double longest = surge->age_at_start < SHORTEST_PAUSE ? LONGEST_FIRST_BURST : LONGEST_BURST;
+    if (sample->threshold == 0 && surge->run.seconds > longest)
+        become_level(surge);
     return news | SURGE_EXTENDS;
 }
 

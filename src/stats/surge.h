@@ -28,12 +28,14 @@ struct surge_run {
 struct surge {
     double level;
     double shortfall; /* of late, which a sender that was held up will make good */
-    bool has_sampled, is_running;
+    double age;       /* since the start, or since the counter was last out of view */
+    bool drops_are_usual, is_running;
 
     struct surge_run run;  /* up to its last rise */
     struct surge_run tail; /* since then */
-    double tail_excess, excess, longest_pause, credit;
-    bool has_drops, is_headless;
+    double tail_excess, excess, longest_pause;
+    double age_at_start, credit;
+    bool has_drops;
 };
 
 enum surge_news {

@@ -7,6 +7,7 @@
  *   NAME.next         replaces either between the call that counts and the call that reads
  *   NAME.errno        its counters fail with this error
  *   NAME.block        reading its counters blocks while this exists
+ *   NAME.delay        reading them takes this many microseconds
  *   no-netlink        no netlink socket can be opened
  *   no-generic        no generic netlink socket can be opened
  *   tiny-buffer       receive buffers are as small as the kernel allows
@@ -133,6 +134,8 @@ static int answer_counters(const char *interface, const char *suffix, void *comm
     }
     while (exists(interface, ".block"))
         usleep(POLL_MICROSECONDS);
+    if (exists(interface, ".delay"))
+        usleep((useconds_t)number_in(interface, ".delay"));
     (void)rename(path_of(interface, ".next").text, path_of(interface, suffix).text);
     if (type == ETHTOOL_GPHYSTATS)
         (void)mkdir(path_of(interface, ".phy-read").text, 0700);

@@ -116,10 +116,13 @@ class SteadyTraffic:
         self.stop = threading.Event()
         self.thread = threading.Thread(target=self.run, args=(rate, frame(size)))
         self.sent = 0
+        self.longest_stall = 0
 
     def run(self, rate, data):
         start = time.monotonic()
         while not self.stop.wait(0.001):
+            behind = time.monotonic() - start - self.sent / rate
+            self.longest_stall = max(self.longest_stall, behind)
             while self.sent < (time.monotonic() - start) * rate:
                 os.write(self.sender.fileno(), data)
                 self.sent += 1

@@ -270,7 +270,7 @@ def test_histograms_fill_without_a_link_speed(launch, kernel):
         screen.press("4")
         kernel.counters("lo", sizes | {"rx_64_bytes_phy": 30, "rx_1519_to_max_octets": 10})
         screen.matches(r"n=\d\d")
-        median = screen.matches(r"p50 .*\n\W+~(\d+) pps")[1]
+        median = screen.matches(r"p50 .*\n\W+~(\d+) ")[1]
     assert int(median) == pytest.approx(500, rel=0.3)
     screen.matches(r"64 +30 +75.0%")
     screen.matches(r"1519\+ +10 +25.0%")
