@@ -210,7 +210,9 @@ static struct frame *begin_lead(const struct frame *first, const char *name, int
     text_copy(lead->mark, sizeof lead->mark, name);
     lead->is_untimed = elapsed <= 0;
     lead->time = first->time - (lead->is_untimed ? first->interval : elapsed);
-    lead->wall = lead->is_untimed ? NO_WALL_TIME : first->wall - elapsed;
+    /* Only its monotonic time is in the past: this picks a rotated log, and a place on the
+     * timeline. */
+    lead->wall = first->wall;
     lead->interval = first->interval;
     lead->sampling = first->sampling;
     lead->devices = device_list_ref(first->devices);

@@ -98,6 +98,12 @@ def test_a_recording_keeps_the_saved_baseline(marked, edit):
         assert growth(report("--replay", "0.nicstat", "--summary", "--since", name)) == count
 
 
+def test_a_rotated_recording_has_no_file_for_the_time_of_the_mark(marked):
+    run("va", "--since", "boot", "-ql", "--log", "%s.nicstat")
+    [path] = Path().glob("*.nicstat")
+    assert growth(report("--replay", path, "--list")) == "12"
+
+
 def test_boot_shows_totals(marked):
     seen = since("va", name="boot")
     assert (seen["baseline"], growth(seen)) == ("boot", "12")
