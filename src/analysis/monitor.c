@@ -437,6 +437,27 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
         advance_sums(monitor, &monitor->subjects[i]);
 }
 
+void monitor_keep_history(struct monitor *monitor, bool keeps)
+{
+    monitor->config.keeps_history = keeps;
+    if (!keeps_history(monitor))
+        return;
+    monitor->clock = (struct history_clock){0};
+    history_clock_advance(&monitor->clock, monitor->time);
+    for (size_t i = 0; i <= monitor->subject_count; i++) {
+        struct subject *subject = any_subject(monitor, i);
+        subject->revision++;
+        for (size_t at = 0; any_track(subject, at); at++) {
+            struct track *track = any_track(subject, at);
+            history_free(track->history);
+            bool goes_on = track->block->set && !track->ended && track != &subject->sums;
+            track->history = goes_on ? history_new() : NULL;
+            if (goes_on)
+                history_add(track->history, &monitor->clock, track->block->set);
+        }
+    }
+}
+
 void monitor_mark(struct monitor *monitor, const char *name, struct event_list *events)
 {
     if (!monitor_has_room_for_mark(monitor, name))

@@ -74,6 +74,9 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
 /* Adds BOOT_MARK. The one frame consumed so far must have counted its devices from zero. */
 void monitor_mark_boot(struct monitor *monitor);
 
+/* Graphs and sums can rest while frames are passed over. Graphs then begin at the latest frame. */
+void monitor_keep_history(struct monitor *monitor, bool keeps);
+
 /* The mark's index, or NO_MARK. */
 int monitor_find_mark(const struct monitor *monitor, const char *name);
 bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name);
