@@ -129,16 +129,42 @@ static double record(const char *path, int seconds, int64_t *spent)
     return size;
 }
 
-static double milliseconds_since(int64_t begun)
+struct cost {
+    double elapsed_ms, cpu_ms;
+    long kilobytes;
+};
+
+static struct cost cost_since(int64_t begun, const struct rusage *usage)
 {
-    return clock_seconds(clock_monotonic() - begun) * 1000;
+    return (struct cost){clock_seconds(clock_monotonic() - begun) * 1e3,
+                         (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1e3 +
+                             (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e3,
+                         usage->ru_maxrss};
 }
 
-/* Returns its milliseconds. The kilobytes are its own, as this process is small when it forks. */
-static double run_program(const char *const *arguments, long *kilobytes)
+/* All that the screen does before it draws. */
+static int open_for_screen(const char *const *arguments)
+{
+    int count = 0;
+    while (arguments[count])
+        count++;
+    struct options options;
+    struct run run;
+    struct error error;
+    if (options_parse(&options, count, (char **)arguments, &error) ||
+        run_start(&run, &options, true, &error))
+        give_up(error.text);
+    run_take_frames(&run);
+    return run_has_baseline(&run) && run.monitor->wall >= run.player->from ? 0 : EXIT_FAILURE;
+}
+
+/* The memory is the child's own, as this process is small when it forks. */
+static struct cost run_program(const char *const *arguments, bool for_screen)
 {
     int64_t begun = clock_monotonic();
     pid_t child = fork();
+    if (child == 0 && for_screen)
+        _exit(open_for_screen(arguments));
     if (child == 0) {
         dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
         execv(arguments[0], (char *const *)arguments);
@@ -148,28 +174,7 @@ static double run_program(const char *const *arguments, long *kilobytes)
     struct rusage usage;
     if (wait4(child, &status, 0, &usage) != child || status)
         give_up("the replay failed");
-    *kilobytes = usage.ru_maxrss;
-    return milliseconds_since(begun);
-}
-
-/* All that the screen does before it draws. */
-static double open_for_screen(const char *path, const char *from)
-{
-    const char *arguments[] = {"bench", "--no-config", "--replay", path, "--from", from, NULL};
-    struct options options;
-    struct run run;
-    struct error error;
-    int64_t begun = clock_monotonic();
-    optind = 0;
-    if (options_parse(&options, COUNT_OF(arguments) - 1, (char **)arguments, &error) ||
-        run_start(&run, &options, true, &error))
-        give_up(error.text);
-    run_take_frames(&run);
-    double taken = milliseconds_since(begun);
-    if (!run_has_baseline(&run) || run.monitor->wall < run.player->from || run_finish(&run))
-        give_up("the moment was not reached");
-    options_free(&options);
-    return taken;
+    return cost_since(begun, &usage);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -183,25 +188,24 @@ static const char *verdict(bool is_met, bool *all_met)
     return is_met ? "met" : "MISSED";
 }
 
-static void time_moments(const char *program, const char *path, bool *all_met)
+static void time_moments(const char *program, const char *path, bool for_screen, bool *all_met)
 {
-    for (int on_screen = 0; on_screen <= 1; on_screen++) {
-        double times[MOMENTS];
-        for (int i = 0; i < MOMENTS; i++) {
-            struct short_text from = format_short("+%d", 1 + (DAY - 2) / (MOMENTS - 1) * i);
-            long kilobytes;
-            times[i] = on_screen
-                           ? open_for_screen(path, from.text)
-                           : run_program((const char *[]){program, "--replay", path, "--from",
-                                                          from.text, "-n", "1", "-o", "json", NULL},
-                                         &kilobytes);
-        }
-        qsort(times, MOMENTS, sizeof times[0], compare_times);
-        printf("a moment %-14s median %.0f ms, slowest of %d %.0f ms; target %d: %s\n",
-               on_screen ? "on screen" : "as a report", times[MOMENTS / 2], MOMENTS,
-               times[MOMENTS - 1], OPEN_TARGET_MS,
-               verdict(times[MOMENTS - 1] < OPEN_TARGET_MS, all_met));
+    double times[MOMENTS];
+    double most_cpu = 0;
+    for (int i = 0; i < MOMENTS; i++) {
+        struct short_text from = format_short("+%d", 1 + (DAY - 2) / (MOMENTS - 1) * i);
+        struct cost cost =
+            run_program((const char *[]){program, "--no-config", "--replay", path, "--from",
+                                         from.text, "-n", "1", "-o", "json", NULL},
+                        for_screen);
+        times[i] = cost.elapsed_ms;
+        most_cpu = fmax(most_cpu, cost.cpu_ms);
     }
+    qsort(times, MOMENTS, sizeof times[0], compare_times);
+    printf("a moment %-14s median %.0f ms, slowest of %d %.0f ms (CPU %.0f ms); target %d: %s\n",
+           for_screen ? "for the screen" : "as a report", times[MOMENTS / 2], MOMENTS,
+           times[MOMENTS - 1], most_cpu, OPEN_TARGET_MS,
+           verdict(times[MOMENTS - 1] < OPEN_TARGET_MS, all_met));
 }
 
 static bool record_in_child(const char *hour, const char *day)
@@ -231,15 +235,16 @@ int main(int argc, char **argv)
     printf("%d counters at 1 s, %d of them moving\n", COUNTERS, 2 * QUEUES);
     bool all_met = record_in_child(paths[0].data, paths[1].data);
 
-    long kilobytes[2];
-    double whole = 0;
+    struct cost whole[2];
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        whole = run_program((const char *[]){argv[1], "--replay", paths[i].data, "--summary", NULL},
-                            &kilobytes[i]);
-    printf("%-23s %.1f s; %.1f MB of memory, and %.1f MB for an hour: %s\n", "replaying all of it",
-           whole / 1000, (double)kilobytes[1] / 1024, (double)kilobytes[0] / 1024,
-           verdict(kilobytes[1] < kilobytes[0] + MEMORY_SLACK_KB, &all_met));
-    time_moments(argv[1], paths[1].data, &all_met);
+        whole[i] = run_program(
+            (const char *[]){argv[1], "--replay", paths[i].data, "--summary", NULL}, false);
+    printf("%-23s %.1f s of CPU; %.1f MB of memory, and %.1f MB for an hour: %s\n",
+           "replaying all of it", whole[1].cpu_ms / 1000, (double)whole[1].kilobytes / 1024,
+           (double)whole[0].kilobytes / 1024,
+           verdict(whole[1].kilobytes < whole[0].kilobytes + MEMORY_SLACK_KB, &all_met));
+    time_moments(argv[1], paths[1].data, false, &all_met);
+    time_moments(argv[1], paths[1].data, true, &all_met);
     buffer_free(&paths[0]);
     buffer_free(&paths[1]);
     return all_met ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -9,6 +9,8 @@
 #include "util/text.h"
 
 enum { TRUE_SPEED_STEP = 3 };
+/* How many frames the graphs have after a long jump. */
+enum { GRAPHED_FRAMES = 192 };
 
 /* How often the end of a file is looked at for more, and how far playing may fall behind. */
 #define GROWTH_CHECK (250 * MILLISECOND)
@@ -49,11 +51,8 @@ void timeline_free(struct timeline *timeline)
 static void show_ahead(struct timeline *timeline, bool is_reported)
 {
     struct player *player = timeline->player;
-    const struct played *ahead = &player->ahead;
-    if (ahead->begins_run || ahead->is_digest) {
-        timeline->digested_to = ahead->is_digest ? ahead->frame->time : INT64_MIN;
-        timeline->digested_to_wall = ahead->frame->wall;
-    }
+    if (player->ahead.begins_run)
+        timeline->summed_from = INT64_MIN;
     timeline->index = player->ahead_index;
     player_take_ahead(player, is_reported);
     for (size_t i = 0; i < timeline->mark_count; i++)
@@ -61,10 +60,35 @@ static void show_ahead(struct timeline *timeline, bool is_reported)
             run_mark(player->run, timeline->marks[i].name);
 }
 
+static uint64_t first_graphed(uint64_t target)
+{
+    return target > GRAPHED_FRAMES ? target - GRAPHED_FRAMES : 0;
+}
+
+static void resume_history(struct timeline *timeline)
+{
+    struct monitor *monitor = timeline->player->run->monitor;
+    monitor_keep_history(monitor, true);
+    timeline->summed_from = monitor->time;
+    timeline->summed_from_wall = monitor->wall;
+}
+
+/* Graphs and sums cannot follow digests, so after one they rest until the target is near. */
+static void rest_history(struct timeline *timeline, uint64_t target)
+{
+    const struct player *player = timeline->player;
+    struct monitor *monitor = player->run->monitor;
+    if (player->ahead.is_digest) {
+        monitor_keep_history(monitor, false);
+    } else if (!monitor->config.keeps_history && player->ahead_index >= first_graphed(target)) {
+        resume_history(timeline);
+    }
+}
+
 /* Graphs need the frames before the target as they were, and a baseline needs its own frame. */
 static uint64_t first_needed(const struct timeline *timeline, uint64_t target)
 {
-    uint64_t needed = target > HISTORY_LENGTH ? target - HISTORY_LENGTH : 0;
+    uint64_t needed = first_graphed(target);
     for (size_t i = 0; i < timeline->mark_count; i++) {
         uint64_t index = timeline->marks[i].index;
         if (index < needed && (timeline->index == NO_FRAME || index > timeline->index))
@@ -101,8 +125,11 @@ void timeline_go_to(struct timeline *timeline, uint64_t index)
         bool may_stop = has_moved && run_has_baseline(player->run);
         if (player_look_ahead(player) != PLAY_FRAME || (may_stop && player->ahead_index > target))
             break;
+        rest_history(timeline, target);
         show_ahead(timeline, false);
     }
+    if (!player->run->monitor->config.keeps_history)
+        resume_history(timeline);
     playback_hurry_to(player->playback, 0);
     timeline->shown_at = clock_monotonic();
 }

@@ -21,9 +21,8 @@ struct timeline {
     uint64_t index; /* of the frame shown; NO_FRAME before there is one */
     bool is_playing;
     size_t speed_step;
-    int64_t shown_at;    /* when that frame was due */
-    int64_t digested_to; /* the time, and the wall time, of the latest digest in its run */
-    int64_t digested_to_wall;
+    int64_t shown_at;                      /* when that frame was due */
+    int64_t summed_from, summed_from_wall; /* sums lack frames up to this time */
 
     struct placed_mark marks[MAX_MARKS];
     size_t mark_count;

@@ -116,7 +116,7 @@ static void refill(struct bit_reader *in)
         in->held |= (uint64_t)*in->bytes.at++ << in->held_count;
 }
 
-static uint64_t get_bits(struct bit_reader *in, unsigned count)
+static inline uint64_t get_bits(struct bit_reader *in, unsigned count)
 {
     uint64_t bits = 0;
     for (unsigned done = 0, part; done < count; done += part) {
@@ -161,7 +161,8 @@ void put_scaled(struct bit_writer *out, uint16_t *scale, uint64_t number)
 
 uint64_t get_scaled(struct bit_reader *in, uint16_t *scale)
 {
-    refill(in);
+    if (in->held_count < LONGEST_UNARY)
+        refill(in);
     unsigned excess = (unsigned)__builtin_ctzll(in->held | 1U << LONGEST_UNARY);
     if (excess < LONGEST_UNARY)
         get_bits(in, excess + 1);

@@ -19,7 +19,7 @@ int recording_open(const char *path, struct error *error)
     return descriptor;
 }
 
-static struct segment *add_segment(struct catalog *catalog, size_t file, int64_t wall)
+static struct segment *add_segment(struct catalog *catalog, size_t file)
 {
     bool begins_run = catalog->segment_count == 0 ||
                       !continues_run(catalog->run, catalog->next_number, &catalog->head);
@@ -27,7 +27,8 @@ static struct segment *add_segment(struct catalog *catalog, size_t file, int64_t
         APPEND(catalog->segments, catalog->segment_count, catalog->segment_capacity);
     *segment = (struct segment){.offset = catalog->head_offset,
                                 .first_index = catalog->frame_count,
-                                .first_wall = wall,
+                                .first_number = catalog->head.first_number,
+                                .first_wall = catalog->head.wall,
                                 .file = (uint32_t)file,
                                 .frames_per_part = 1,
                                 .begins_run = begins_run};
@@ -50,6 +51,24 @@ static void add_notes(struct segment *segment, uint32_t notes)
     }
 }
 
+/* It is of use only if none of the frames that it stands for is missing. */
+static void take_long_digest(struct catalog *catalog, const struct record *record)
+{
+    struct frame_label label;
+    if (!read_label(record, &catalog->head, &label) || !label.position ||
+        label.position > catalog->frame_count)
+        return;
+    uint64_t index = catalog->frame_count - label.position;
+    size_t at = (size_t)(catalog_segment_of(catalog, index) - catalog->segments);
+    struct segment *first = &catalog->segments[at];
+    if (first->first_index == index &&
+        first->first_number + label.position == catalog->next_number &&
+        first->file == catalog->segments[catalog->segment_count - 1].file) {
+        first->long_digest_offset = record->offset;
+        first->long_digest_frames = label.position;
+    }
+}
+
 static void take_record(struct catalog *catalog, size_t file, const struct record *record)
 {
     if (record->damage)
@@ -58,7 +77,10 @@ static void take_record(struct catalog *catalog, size_t file, const struct recor
         catalog->state = read_segment_head(record, &catalog->head) ? AFTER_HEAD : OUTSIDE_SEGMENT;
         catalog->head_offset = record->offset;
     }
-    if (catalog->state == OUTSIDE_SEGMENT ||
+    if (record->type == RECORD_LONG_DIGEST &&
+        (catalog->state == AFTER_FRAME || catalog->state == AFTER_DIGEST))
+        take_long_digest(catalog, record);
+    if (catalog->state == OUTSIDE_SEGMENT || catalog->state == AFTER_DIGEST ||
         (record->type != RECORD_FRAME && record->type != RECORD_DIGEST))
         return;
     struct segment *segment =
@@ -70,9 +92,9 @@ static void take_record(struct catalog *catalog, size_t file, const struct recor
     } else if (record->type == RECORD_DIGEST) {
         if (segment)
             segment->digest_offset = record->offset;
-        catalog->state = OUTSIDE_SEGMENT;
+        catalog->state = segment ? AFTER_DIGEST : OUTSIDE_SEGMENT;
     } else {
-        segment = segment ? segment : add_segment(catalog, file, label.wall);
+        segment = segment ? segment : add_segment(catalog, file);
         segment->last_wall = label.wall;
         add_notes(segment, label.notes);
         catalog->next_number = catalog->head.first_number + ++segment->frame_count;
@@ -88,6 +110,7 @@ static int scan_file(struct catalog *catalog, size_t number, uint64_t most_frame
     if (descriptor < 0)
         return -1;
     struct scanner scanner = scanner_of_file(descriptor, file->scanned);
+    scanner.skims = true;
     enum scan scan = SCAN_END;
     for (struct record record; catalog->frame_count < most_frames &&
                                (scan = scanner_next(&scanner, &record)) != SCAN_FAULT;) {
@@ -234,6 +257,8 @@ static struct moment search_segment(const struct catalog *catalog, const struct 
     for (uint64_t index = segment->first_index;
          goes_on && index < end && scanner_next(&scanner, &record) == SCAN_RECORD;) {
         struct frame_label label;
+        if (record.damage)
+            break;
         if (record.type != RECORD_FRAME || !read_label(&record, &head, &label))
             continue;
         if (index >= search->first && index <= search->last && label.wall >= search->earliest &&

@@ -5,7 +5,12 @@
 #include "frame/frame.h"
 #include "util/clock.h"
 
-enum record_type { RECORD_SEGMENT = 1, RECORD_FRAME = 2, RECORD_DIGEST = 3 };
+enum record_type {
+    RECORD_SEGMENT = 1,
+    RECORD_FRAME = 2,
+    RECORD_DIGEST = 3,
+    RECORD_LONG_DIGEST = 4
+};
 
 enum body_section {
     BODY_HEAD = 1,

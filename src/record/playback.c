@@ -137,15 +137,16 @@ static void warn(const struct playback *playback, struct event_list *warnings, c
     event_add(warnings, EVENT_REPLAY, NULL, "%s is %s at byte %" PRIu64, name, what, offset);
 }
 
-static void skip_to_digest(struct playback *playback, const struct segment *segment)
+static bool skip_to_digest(struct playback *playback, uint64_t offset)
 {
-    struct scanner ahead = scanner_of_file(playback->descriptor, segment->digest_offset);
+    struct scanner ahead = scanner_of_file(playback->descriptor, offset);
     struct record record;
     bool is_open = scanner_next(&ahead, &record) == SCAN_RECORD && !record.damage &&
                    reader_open_digest(playback->reader, &record);
     scanner_free(is_open ? &playback->scanner : &ahead);
     if (is_open)
         playback->scanner = ahead;
+    return is_open;
 }
 
 static void enter_segment(struct playback *playback, const struct record *record)
@@ -155,9 +156,14 @@ static void enter_segment(struct playback *playback, const struct record *record
     if (!segment)
         return;
     playback->segment_index = segment->first_index;
-    if (segment->digest_offset && reader_is_in_step(playback->reader) &&
-        segment->first_index + segment->frame_count <= playback->hurry_to)
-        skip_to_digest(playback, segment);
+    if (!reader_is_in_step(playback->reader))
+        return;
+    if (segment->long_digest_offset &&
+        segment->first_index + segment->long_digest_frames <= playback->hurry_to &&
+        skip_to_digest(playback, segment->long_digest_offset))
+        return;
+    if (segment->digest_offset && segment->first_index + segment->frame_count <= playback->hurry_to)
+        skip_to_digest(playback, segment->digest_offset);
 }
 
 /* What has been appended since the catalog was made waits for playback_grow(). */

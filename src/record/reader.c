@@ -169,8 +169,9 @@ enum reading reader_take(struct reader *reader, const struct record *record, str
 bool reader_open_digest(struct reader *reader, const struct record *record)
 {
     struct frame_label label;
-    bool is_sound = record->type == RECORD_DIGEST && reader_is_in_step(reader) &&
-                    unpack(reader, record, &label) && label.position && reader->plain.length;
+    bool is_sound = (record->type == RECORD_DIGEST || record->type == RECORD_LONG_DIGEST) &&
+                    reader_is_in_step(reader) && unpack(reader, record, &label) && label.position &&
+                    reader->plain.length;
     ZSTD_DCtx_reset(reader->decompressor, ZSTD_reset_session_only);
     if (!is_sound)
         return false;

@@ -30,7 +30,8 @@ enum reading reader_take(struct reader *reader, const struct record *record, str
 
 /* Whether the segment of the record taken last continues its run without a gap. */
 bool reader_is_in_step(const struct reader *reader);
-/* Takes that segment's digest in place of its frames. False if it cannot be used. */
+/* Takes a digest that begins with that segment, in place of its frames. False if it cannot be used.
+ */
 bool reader_open_digest(struct reader *reader, const struct record *record);
 /* READ_NOTHING once there is no more of it. */
 enum reading reader_next_of_digest(struct reader *reader, struct played *played);

@@ -15,6 +15,7 @@
 
 /* Damage costs the rest of a segment, so segments are short while the run is. */
 enum { SHORTEST_SEGMENT = 8, LONGEST_SEGMENT = 512, SEGMENTS_PER_RUN = 4 };
+enum { SEGMENTS_PER_LONG_DIGEST = 8 };
 enum { COMPRESSION_LEVEL = 3, WRITER_WINDOW_BITS = 19, CHUNK_SIZE = 16384 };
 
 #define LONGEST_SEGMENT_TIME (900 * SECOND)
@@ -29,6 +30,9 @@ struct recorder {
     struct segment_head head;
     int64_t begun_at;
     uint32_t frame_count;
+
+    struct digest *long_digest; /* of this segment and some before it; or NULL */
+    uint32_t long_segments, long_frames;
 };
 
 struct origin origin_here(const char *namespace_name, uint32_t speed_mbit)
@@ -50,13 +54,21 @@ struct recorder *recorder_new(void)
     return recorder;
 }
 
-void recorder_drop_segment(struct recorder *recorder)
+static void forget_segment(struct recorder *recorder)
 {
     encoder_free(recorder->encoder);
     digest_free(recorder->digest);
     recorder->encoder = NULL;
     recorder->digest = NULL;
     ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
+}
+
+void recorder_drop_segment(struct recorder *recorder)
+{
+    forget_segment(recorder);
+    digest_free(recorder->long_digest);
+    recorder->long_digest = NULL;
+    recorder->long_segments = recorder->long_frames = 0;
 }
 
 void recorder_free(struct recorder *recorder)
@@ -82,24 +94,44 @@ static void compress(struct recorder *recorder, struct buffer *out, const struct
     }
 }
 
+static void put_digest(struct recorder *recorder, struct buffer *out, struct digest *digest,
+                       enum record_type type, uint32_t frame_count)
+{
+    const struct buffer *bodies = digest ? digest_finish(digest) : NULL;
+    if (!bodies)
+        return;
+    size_t start = record_open(out);
+    fields_put(out, &label_fields, &(struct frame_label){.position = frame_count}, NULL);
+    ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
+    compress(recorder, out, bodies);
+    record_close(out, start, type);
+}
+
+/* `goes_on` says that the next frame follows this segment's last. */
+static void end_segment(struct recorder *recorder, struct buffer *out, bool goes_on)
+{
+    put_digest(recorder, out, recorder->digest, RECORD_DIGEST, recorder->frame_count);
+    forget_segment(recorder);
+    if (goes_on && recorder->long_segments < SEGMENTS_PER_LONG_DIGEST)
+        return;
+    if (recorder->long_segments > 1)
+        put_digest(recorder, out, recorder->long_digest, RECORD_LONG_DIGEST, recorder->long_frames);
+    recorder_drop_segment(recorder);
+}
+
 void recorder_end_segment(struct recorder *recorder, struct buffer *out)
 {
-    const struct buffer *bodies = recorder->digest ? digest_finish(recorder->digest) : NULL;
-    if (bodies) {
-        size_t start = record_open(out);
-        fields_put(out, &label_fields, &(struct frame_label){.position = recorder->frame_count},
-                   NULL);
-        ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
-        compress(recorder, out, bodies);
-        record_close(out, start, RECORD_DIGEST);
-    }
-    recorder_drop_segment(recorder);
+    end_segment(recorder, out, false);
 }
 
 static void begin_segment(struct recorder *recorder, struct buffer *out, const struct take *take)
 {
     recorder->encoder = encoder_new();
     recorder->digest = digest_new();
+    /* The first frames that a reader has are never passed over. */
+    if (!recorder->long_digest && take->before)
+        recorder->long_digest = digest_new();
+    recorder->long_segments += recorder->long_digest != NULL;
     recorder->head = (struct segment_head){take->number, take->frame->wall, *take->origin};
     recorder->begun_at = take->frame->time;
     recorder->frame_count = 0;
@@ -108,12 +140,15 @@ static void begin_segment(struct recorder *recorder, struct buffer *out, const s
     record_close(out, start, RECORD_SEGMENT);
 }
 
-static bool belongs_to_segment(const struct recorder *recorder, const struct take *take)
+static bool comes_next(const struct recorder *recorder, const struct take *take)
+{
+    return recorder->encoder && take->origin->run == recorder->head.origin.run &&
+           take->number == recorder->head.first_number + recorder->frame_count;
+}
+
+static bool segment_has_room(const struct recorder *recorder, const struct take *take)
 {
     uint32_t count = recorder->frame_count;
-    if (!recorder->encoder || take->origin->run != recorder->head.origin.run ||
-        take->number != recorder->head.first_number + count)
-        return false;
     return count < SHORTEST_SEGMENT ||
            (count < LONGEST_SEGMENT && count < recorder->head.first_number / SEGMENTS_PER_RUN &&
             take->frame->time - recorder->begun_at < LONGEST_SEGMENT_TIME);
@@ -163,15 +198,20 @@ static bool put_frame(struct recorder *recorder, struct buffer *out, const struc
     compress(recorder, out, &recorder->body);
     record_close(out, start, RECORD_FRAME);
     digest_add(recorder->digest, take->frame, take->before);
+    if (recorder->long_digest) {
+        digest_add(recorder->long_digest, take->frame, take->before);
+        recorder->long_frames++;
+    }
     return true;
 }
 
 static bool put_take(struct recorder *recorder, struct buffer *out, const struct take *take)
 {
     /* Layouts add up over a segment, so a frame that is refused may fit a new one. */
-    if (belongs_to_segment(recorder, take) && put_frame(recorder, out, take))
+    bool goes_on = comes_next(recorder, take);
+    if (goes_on && segment_has_room(recorder, take) && put_frame(recorder, out, take))
         return true;
-    recorder_end_segment(recorder, out);
+    end_segment(recorder, out, goes_on);
     begin_segment(recorder, out, take);
     return put_frame(recorder, out, take);
 }

@@ -49,7 +49,7 @@ static uint32_t crc_of_word(uint32_t word, size_t bytes_after)
            crc_tables[bytes_after + 1][word >> 16 & 0xff] ^ crc_tables[bytes_after][word >> 24];
 }
 
-/* Eight bytes at a time, as opening a file checks all of it. */
+/* Eight bytes at a time, as every byte that is replayed passes through it. */
 static uint32_t crc_of(const uint8_t *data, size_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -187,6 +187,10 @@ static void skip_damage(struct scanner *scanner, size_t size)
 static bool is_intact(struct scanner *scanner, size_t size)
 {
     const uint8_t *start = scanner->data + scanner->at;
+    if (scanner->skims && start[TYPE_AT] == RECORD_FRAME &&
+        scanner->size - scanner->at >= size + HEADER_SIZE &&
+        start[size + TYPE_AT] == RECORD_FRAME && size_from_header(start + size))
+        return true;
     if (crc_of(start, size - CRC_SIZE) == load_word(start + size - CRC_SIZE))
         return true;
     /* A torn record may have others inside it, but false headers must not take for ever. */

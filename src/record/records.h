@@ -42,6 +42,7 @@ enum scan {
 struct scanner {
     int descriptor; /* borrowed; -1 for memory */
     bool is_stream, has_ended;
+    bool skims; /* takes a frame unchecked if the header of another follows it */
     const uint8_t *data;
     uint8_t *room;
     size_t at, size, capacity;

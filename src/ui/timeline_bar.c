@@ -85,7 +85,7 @@ static bool sums_lack_frames(const struct view *view, const struct timeline *tim
     const struct monitor *monitor = view->from.monitor;
     for (size_t i = 0; i < monitor->subject_count; i++)
         if (monitor->subjects[i].sums.block)
-            return monitor->marks[view->from.mark].time < timeline->digested_to;
+            return monitor->marks[view->from.mark].time < timeline->summed_from;
     return false;
 }
 
@@ -115,6 +115,6 @@ void timeline_bar_draw(struct view *view, struct area *area)
     if (!sums_lack_frames(view, timeline))
         return;
     line = area_line(area_take_bottom(area, 1), 0);
-    pen_printf(&line, ROLE_WARN, " Peaks and histograms of sums leave out what came before %s.",
-               format_local(timeline->digested_to_wall, "%H:%M:%S").text);
+    pen_printf(&line, ROLE_WARN, " Peaks and histograms of summed counters leave out all before %s.",
+               format_local(timeline->summed_from_wall, "%H:%M:%S").text);
 }

@@ -115,6 +115,11 @@ TEST(digests_leave_every_baseline_as_all_the_frames_would)
         monitor_free(replayed);
     }
     assert_in_range(taken, 1, FRAMES / 2);
+    const struct catalog *catalog = playback_catalog(saved.playback);
+    size_t long_digests = 0;
+    for (size_t i = 0; i < catalog->segment_count; i++)
+        long_digests += catalog->segments[i].long_digest_offset != 0;
+    assert_true(long_digests > 1);
     monitor_free(live);
     forget_run(&saved);
 }
