@@ -358,7 +358,8 @@ static void publish_bursts(struct worker *worker, struct frame *frame)
     if (bursts->left_out)
         event_add(&worker->events, EVENT_OVERFLOW, NULL,
                   "%" PRIu64 " more bursts in this interval are not listed", bursts->left_out);
-    bursts->count = bursts->left_out = 0;
+    bursts->count = 0;
+    bursts->left_out = 0;
 }
 
 void worker_publish(struct worker *worker, struct frame *frame, struct harvest *harvest)

@@ -59,7 +59,8 @@ static void parse_single_lines(struct snmp_table *table, struct span rest)
 
 int snmp_table_read(struct snmp_table *table, const char *proc)
 {
-    table->count = table->shape = 0;
+    table->count = 0;
+    table->shape = 0;
     for (size_t i = 0; i < SNMP_FILES; i++) {
         table->failed_path = files[i].path;
         int result = polled_file_read(&table->files[i], &table->texts[i], proc, files[i].path);
