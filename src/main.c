@@ -31,6 +31,16 @@ static int print_about(const struct options *options)
     return EXIT_FAILURE;
 }
 
+/* When the far end stops reading, ssh stops taking keys from the terminal that shows the replay. */
+static void close_standard_input(void)
+{
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (nothing >= 0) {
+        (void)dup2(nothing, STDIN_FILENO);
+        close(nothing);
+    }
+}
+
 static int watch(const struct options *options)
 {
     if (marks_are_asked_for(options))
@@ -44,6 +54,8 @@ static int watch(const struct options *options)
         complain("a recording is binary; send it to a file or a pipe");
         return EXIT_USAGE;
     }
+    if (options->records_to_stdout && !options->command && !options->replay)
+        close_standard_input();
     struct run run;
     struct error error;
     int status = run_start(&run, options, on_screen, &error);

@@ -8,7 +8,7 @@
 
 #include "util/alloc.h"
 
-enum { ESCAPE_DELAY_MS = 25 };
+enum { ESCAPE_DELAY_MS = 25, ANSWER_DELAY_MS = 150 };
 
 static void restore(void)
 {
@@ -86,6 +86,18 @@ void terminal_close(struct terminal *terminal)
     if (terminal->keyboard && terminal->keyboard != stdin)
         fclose(terminal->keyboard);
     *terminal = (struct terminal){.descriptor = -1};
+}
+
+/*
+ * ssh learns that the far end has closed its input only by sending it something. So it is left to
+ * read the terminal's answer to a status query, which terminal_read() skips if nobody does.
+ */
+void terminal_claim_keyboard(const struct terminal *terminal)
+{
+    static const char query[] = "\033[5n";
+    if (terminal->descriptor >= 0 && terminal->keyboard != stdin &&
+        write(STDOUT_FILENO, query, sizeof query - 1) > 0)
+        napms(ANSWER_DELAY_MS);
 }
 
 void terminal_refit(void)

@@ -29,6 +29,8 @@ struct input {
 /* Returns 0 or -1. */
 int terminal_open(struct terminal *terminal, struct error *error);
 void terminal_close(struct terminal *terminal);
+/* Gets an ssh that feeds us, and reads the same keyboard, to give that up before a key is lost. */
+void terminal_claim_keyboard(const struct terminal *terminal);
 /* Takes the window's present size, and has the next refresh repaint all of it. */
 void terminal_refit(void);
 /* False when nothing is waiting. */

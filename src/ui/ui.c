@@ -109,6 +109,8 @@ int ui_loop(struct run *run, struct error *error)
     struct loop loop = {.outdated = true};
     if (terminal_open(&loop.terminal, error))
         return -1;
+    if (run->player && !run_timeline(run))
+        terminal_claim_keyboard(&loop.terminal);
     view_init(&loop.view, run);
     screen_draw(&loop.view);
     while (!loop.view.quitting && !run->ended)
