@@ -1,0 +1,82 @@
+#include "output/json_writer.h"
+
+#include <string.h>
+
+#include "util/text.h"
+
+/* Returns how many bytes of the text it stands for. Terminals obey more controls than JSON bars. */
+static size_t append_unusual(struct buffer *out, const char *text)
+{
+    static const char escaped[] = "\"\\\b\f\n\r\t";
+    static const char letters[] = "\"\\bfnrt";
+    const char *known = strchr(escaped, *text);
+    uint32_t character;
+    size_t length = text_decode(text, &character);
+    if (known)
+        buffer_printf(out, "\\%c", letters[known - escaped]);
+    else if (length == 0)
+        buffer_printf(out, "\\\\x%02x", (unsigned char)*text);
+    else if (text_is_control(character))
+        buffer_printf(out, "\\u%04x", character);
+    else
+        buffer_append(out, text, length);
+    return length ? length : 1;
+}
+
+static void append_string(struct buffer *out, const char *text)
+{
+    buffer_append(out, "\"", 1);
+    while (*text) {
+        size_t plain = 0;
+        while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' &&
+               text[plain] != '\\')
+            plain++;
+        buffer_append(out, text, plain);
+        text += plain;
+        text += *text ? append_unusual(out, text) : 0;
+    }
+    buffer_append(out, "\"", 1);
+}
+
+static void begin_value(struct buffer *out, const char *key)
+{
+    char last = out->data[out->length - 1];
+    if (last != '{' && last != '[')
+        buffer_append(out, ",", 1);
+    if (!key)
+        return;
+    append_string(out, key);
+    buffer_append(out, ":", 1);
+}
+
+void json_open(struct buffer *out, const char *key, char bracket)
+{
+    begin_value(out, key);
+    buffer_append(out, &bracket, 1);
+}
+
+void json_close(struct buffer *out, char bracket)
+{
+    buffer_append(out, &bracket, 1);
+}
+
+void json_text(struct buffer *out, const char *key, const char *text)
+{
+    begin_value(out, key);
+    if (text)
+        append_string(out, text);
+    else
+        buffer_puts(out, "null");
+}
+
+void json_number(struct buffer *out, const char *key, struct short_text digits)
+{
+    begin_value(out, key);
+    buffer_puts(out, digits.text[0] ? digits.text : "null");
+}
+
+void json_truth(struct buffer *out, const char *key, bool value)
+{
+    begin_value(out, key);
+    buffer_puts(out, value ? "true" : "false");
+}
