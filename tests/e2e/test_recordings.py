@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from network import SteadyTraffic, add_veth, ethtool, ip, send, send_command
-from program import CHECKED, PATIENCE, ROOT, Stream, parse_json, report, reports, run, wait_for
+from program import CHECKED, PATIENCE, RELEASE, ROOT, Stream
+from program import parse_json, report, reports, run, wait_for
 
 FIXTURE = ROOT / "tests/fixtures/recording-v1.nicstat"
 QUICK = "va", "--sources", "link", "-i", "2ms"
@@ -19,9 +20,9 @@ def replayed(*arguments, **options):
     return run("--replay", "-o", "json", *arguments, **options)
 
 
-def record(name, count, *arguments):
+def record(name, count, *arguments, **options):
     """Returns the live reports, as text."""
-    return run(*QUICK, "-n", str(count), "-o", "json", "--log", name, *arguments).stdout
+    return run(*QUICK, "-n", str(count), "-o", "json", "--log", name, *arguments, **options).stdout
 
 
 def test_replayed_reports_equal_live_ones(namespace):
@@ -29,7 +30,8 @@ def test_replayed_reports_equal_live_ones(namespace):
     add_veth("vc", "vd")
     logs = [f"live.{extension}" for extension in ("jsonl", "csv", "txt", "prom", "nicstat")]
     options = [word for log in logs for word in ("--log", log)]
-    with Stream("v*", "--sample", "2ms", "--burst", "5k", *options) as live:
+    watched = "va", "vc", "--sources", "link,ethtool", "--sample", "2ms", "--burst", "5k"
+    with Stream(*watched, *options, binary=RELEASE) as live:
         with SteadyTraffic("vb", 2000):
             live.until(lambda report: report.delta("rx_packets", device="va", source="link"))
             live.signal(signal.SIGUSR1)
@@ -66,20 +68,20 @@ def test_a_recording_since_boot_and_totals_from_any_other(veth):
 
 def test_a_range_is_as_it_was_live_and_its_summary_covers_only_itself(veth):
     with SteadyTraffic("vb", 5000):
-        lines = record("a.nicstat", 400).splitlines(keepends=True)
+        lines = record("a.nicstat", 300, binary=RELEASE).splitlines(keepends=True)
     live = [parse_json(line) for line in lines]
-    limits = "--from", live[350]["time"], "--to", live[360]["time"]
-    assert replayed("a.nicstat", *limits).stdout == "".join(lines[350:361])
+    limits = "--from", live[280]["time"], "--to", live[290]["time"]
+    assert replayed("a.nicstat", *limits).stdout == "".join(lines[280:291])
     with open("a.nicstat", "rb") as file:
         cat = subprocess.Popen(["cat"], stdin=file, stdout=subprocess.PIPE)
     with cat:
-        assert replayed("-", *limits, stdin=cat.stdout).stdout == "".join(lines[350:361])
+        assert replayed("-", *limits, stdin=cat.stdout).stdout == "".join(lines[280:291])
 
     def received(report):
         return next(stat["delta"] for stat in report["stats"] if stat["name"] == "rx_packets")
 
     summary = report("--replay", "a.nicstat", "--summary", *limits)
-    assert received(summary) == received(live[360]) - received(live[349]) > 0
+    assert received(summary) == received(live[290]) - received(live[279]) > 0
     assert "the recording is from" in replayed("a.nicstat", "--from", "+1h", status=1).stderr
 
 

@@ -273,7 +273,34 @@ TEST(predictions_are_the_same_on_every_machine)
     assert_int_equal(hash, UINT64_C(0xbf391f20e0b580f5));
 }
 
-RUN_TESTS(CASE(every_field_comes_back_and_repeated_blocks_stay_one),
+/* Make runs the tests from the top of the tree. */
+TEST(version_1_decodes_to_the_same_bits_on_every_machine)
+{
+    struct buffer file = {0};
+    assert_int_equal(buffer_read_file(&file, "tests/fixtures/recording-v1.nicstat"), 0);
+    struct scanner scanner = scanner_of_memory(file.data, file.length);
+    struct reader *reader = reader_new();
+    uint64_t hash = HASH_START;
+    for (struct record record; scanner_next(&scanner, &record) == SCAN_RECORD;) {
+        struct played played;
+        if (reader_take(reader, &record, &played) != READ_FRAME)
+            continue;
+        for (size_t at = 0; at < played.frame->entry_count; at++) {
+            const struct stat_set *set = played.frame->entries[at].block->set;
+            for (size_t i = 0; set && i < set->layout->count; i++)
+                hash = hash_double(
+                    hash_number(hash, set->values[i].count ^ (uint64_t)set->values[i].peak.level),
+                    set->values[i].rate);
+        }
+        frame_free(played.frame);
+    }
+    assert_int_equal(hash, UINT64_C(0x3fcd3ab322a00eea));
+    reader_free(reader);
+    buffer_free(&file);
+}
+
+RUN_TESTS(CASE(version_1_decodes_to_the_same_bits_on_every_machine),
+          CASE(every_field_comes_back_and_repeated_blocks_stay_one),
           CASE(a_cut_at_any_byte_leaves_the_frames_before_it),
           CASE(a_wrong_bit_in_any_byte_is_noticed_and_costs_one_segment_at_most),
           CASE(a_whole_record_that_is_lost_is_noticed),
