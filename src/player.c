@@ -101,6 +101,7 @@ void player_drop_ahead(struct player *player)
 {
     frame_free(player->ahead.frame);
     player->ahead.frame = NULL;
+    player->has_ended = false;
     event_list_free(&player->warnings);
 }
 
@@ -114,6 +115,13 @@ void player_close(struct player *player)
     free(player);
 }
 
+static void warn(struct player *player, int64_t wall)
+{
+    for (size_t i = 0; i < player->warnings.count; i++)
+        player->warnings.events[i].wall = wall;
+    run_warn(player->run, &player->warnings);
+}
+
 enum playing player_look_ahead(struct player *player)
 {
     if (player->ahead.frame)
@@ -125,7 +133,7 @@ enum playing player_look_ahead(struct player *player)
         event_add(&player->warnings, EVENT_REPLAY, NULL, "%s", playback_fault(player->playback));
     player->has_ended = playing == PLAY_END;
     if (playing == PLAY_END)
-        run_warn(player->run, &player->warnings);
+        warn(player, player->run->monitor->wall);
     return playing;
 }
 
@@ -134,9 +142,7 @@ void player_take_ahead(struct player *player, bool is_reported)
     struct run *run = player->run;
     if (player->ahead.begins_run)
         run_begin_anew(run, player->ahead.origin);
-    for (size_t i = 0; i < player->warnings.count; i++)
-        player->warnings.events[i].wall = player->ahead.frame->wall;
-    run_warn(run, &player->warnings);
+    warn(player, player->ahead.frame->wall);
     run_take_frame(run, player->ahead.frame, player->ahead.missing, is_reported);
     player->ahead.frame = NULL;
 }

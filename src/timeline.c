@@ -112,15 +112,16 @@ void timeline_go_to(struct timeline *timeline, uint64_t index)
     struct player *player = timeline->player;
     uint64_t target = index < timeline->first ? timeline->first : index;
     target = target > timeline->last ? timeline->last : target;
-    uint64_t origin = timeline->index;
+    uint64_t shown = timeline->index;
+    if (shown == target)
+        return;
     if (!is_on_the_way(timeline, target)) {
         player_drop_ahead(player);
         playback_go_to_run(player->playback, target);
-        timeline->index = origin = NO_FRAME;
+        timeline->index = NO_FRAME;
     }
     /* The target itself may be a frame that is repeated or damaged, and is not played. */
-    for (bool has_moved = false; origin != target && !(has_moved && signals_stop_was_asked());
-         has_moved = true) {
+    for (bool has_moved = false; !(has_moved && signals_stop_was_asked()); has_moved = true) {
         playback_hurry_to(player->playback, first_needed(timeline, target));
         bool may_stop = has_moved && run_has_baseline(player->run);
         if (player_look_ahead(player) != PLAY_FRAME || (may_stop && player->ahead_index > target))
@@ -130,6 +131,9 @@ void timeline_go_to(struct timeline *timeline, uint64_t index)
     }
     if (!player->run->monitor->config.keeps_history)
         resume_history(timeline);
+    /* The file may be gone. */
+    if (timeline->index == NO_FRAME)
+        timeline->index = shown;
     playback_hurry_to(player->playback, 0);
     timeline->shown_at = clock_monotonic();
 }

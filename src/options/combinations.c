@@ -1,6 +1,7 @@
 #include "options/combinations.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "sources/roster.h"
 #include "util/alloc.h"
@@ -65,6 +66,14 @@ static int check_sources(const struct options *options, struct error *error)
     return 0;
 }
 
+static bool names_recording(const struct options *options)
+{
+    struct error no_such_format;
+    return options->target_count && strchr(options->targets[0], '.') &&
+           report_format_of_file(options->targets[0], &no_such_format) == &recording_format &&
+           access(options->targets[0], F_OK) == 0;
+}
+
 int options_check_combinations(const struct options *options, struct error *error)
 {
     if (check_marks(options, error))
@@ -88,6 +97,7 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->replay &&
              (options->sample || *options->fast_sources || options->burst_threshold > 0),
          "--replay reads no device, so --sample and --burst cannot go with it"},
+        {!options->replay && names_recording(options), "a recording is opened with --replay"},
         {(options->from.kind || options->to.kind) && !options->replay,
          "--from and --to go only with --replay"},
         {options->log_limit && options->log_count == options->records_to_stdout,

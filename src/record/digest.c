@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/bytes.h"
 #include "record/encoder.h"
+#include "record/format.h"
 #include "record/frame_copy.h"
-#include "record/lanes.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -96,8 +97,10 @@ static void put_body(struct digest *digest, const struct frame *frame, const str
     }
 }
 
-static bool values_can_merge(const struct stat_set *set, const struct stat_set *old)
+static bool sets_can_merge(const struct stat_set *set, const struct stat_set *old)
 {
+    if (set->layout != old->layout)
+        return false;
     for (size_t i = 0; i < set->layout->count; i++) {
         unsigned flags = set->values[i].flags;
         bool comes_or_goes = (flags ^ old->values[i].flags) & STAT_PRESENT;
@@ -118,9 +121,11 @@ static bool can_merge(const struct frame *frame, const struct frame *before)
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct block *block = frame->entries[i].block;
         const struct block *old = before->entries[i].block;
-        if (block != old && (block_key(block) != block_key(old) || block->state != old->state ||
-                             layout_of_block(block) != layout_of_block(old) ||
-                             (block->set && !values_can_merge(block->set, old->set))))
+        if (block == old)
+            continue;
+        if (block_key(block) != block_key(old) || block->state != old->state ||
+            !(block->set && old->set ? sets_can_merge(block->set, old->set)
+                                     : block->set == old->set))
             return false;
     }
     return true;
@@ -189,12 +194,11 @@ static void merge(struct digest *digest, const struct frame *frame, const struct
     digest->last = frame_copy(frame);
 }
 
-static void add_bins(struct stat_set *set, size_t *capacity, size_t index,
-                     const struct histogram *rates)
+static void add_bins(struct stat_set *set, size_t index, const struct histogram *rates)
 {
     for (uint32_t at = 0; at < rates->length; at++)
         if (rates->counts[at])
-            *APPEND(set->bins, set->bin_count, *capacity) = (struct stat_rate_bin){
+            *APPEND(set->bins, set->bin_count, set->bin_capacity) = (struct stat_rate_bin){
                 (uint32_t)index, rates->first + at, (uint32_t)rates->counts[at]};
 }
 
@@ -203,7 +207,6 @@ static struct stat_set *part_of_set(const struct stat_set *last, const struct ta
                                     bool is_early)
 {
     struct stat_set *set = must_have(stat_set_new(last->layout));
-    size_t bin_capacity = 0;
     for (size_t i = 0; i < last->layout->count; i++) {
         const struct tally *tally = &tallies[i];
         const struct part *part = is_early ? &tally->early : &tally->late;
@@ -216,7 +219,7 @@ static struct stat_set *part_of_set(const struct stat_set *last, const struct ta
             value->raw =
                 (uint64_t)(tally->highest > (int64_t)value->raw ? tally->highest : tally->lowest);
         if (is_early)
-            add_bins(set, &bin_capacity, i, &tally->rates);
+            add_bins(set, i, &tally->rates);
     }
     return set;
 }

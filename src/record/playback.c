@@ -206,31 +206,38 @@ static enum playing hand_out(struct playback *playback, const struct played *pla
     return PLAY_FRAME;
 }
 
+static enum reading read_record(struct playback *playback, struct record *record,
+                                struct played *played, struct event_list *warnings)
+{
+    enum scan scan = next_record(playback, record);
+    playback->is_waiting = scan == SCAN_WAIT && !playback->catalog.files;
+    if (record->damage)
+        warn(playback, warnings, scan == SCAN_END ? "cut short or damaged" : "damaged",
+             record->offset - record->damage);
+    if (scan == SCAN_END)
+        end_file(playback);
+    if (scan != SCAN_RECORD)
+        return READ_NOTHING;
+    enum reading reading = reader_take(playback->reader, record, played);
+    if (reading == READ_NOTHING && record->type == RECORD_SEGMENT && playback->catalog.files)
+        enter_segment(playback, record);
+    return reading;
+}
+
 enum playing playback_next(struct playback *playback, struct played *played,
                            struct event_list *warnings)
 {
     while (playback->descriptor >= 0 && !playback->fault.text[0]) {
         struct record record = {.offset = playback->scanner.offset};
         enum reading reading = reader_next_of_digest(playback->reader, played);
-        if (reading == READ_NOTHING) {
-            enum scan scan = next_record(playback, &record);
-            playback->is_waiting = scan == SCAN_WAIT && !playback->catalog.files;
-            if (playback->is_waiting)
-                return PLAY_WAIT;
-            if (record.damage)
-                warn(playback, warnings, scan == SCAN_END ? "cut short or damaged" : "damaged",
-                     record.offset - record.damage);
-            if (scan == SCAN_END)
-                end_file(playback);
-            if (scan == SCAN_RECORD)
-                reading = reader_take(playback->reader, &record, played);
-        }
+        if (reading == READ_NOTHING)
+            reading = read_record(playback, &record, played, warnings);
+        if (playback->is_waiting)
+            return PLAY_WAIT;
         if (reading == READ_FRAME)
             return hand_out(playback, played, warnings);
         if (reading == READ_DAMAGE)
             warn(playback, warnings, "damaged, or past the limits of the format,", record.offset);
-        else if (record.type == RECORD_SEGMENT && playback->catalog.files)
-            enter_segment(playback, &record);
     }
     return PLAY_END;
 }

@@ -260,7 +260,7 @@ void values_put(struct buffer *out, struct bit_writer *numbers, const struct val
 struct filling {
     struct bit_reader *in;
     struct stat_set *set;
-    size_t bin_capacity, bins_allowed;
+    size_t bins_allowed;
 };
 
 static void add_bin(struct filling *filling, size_t index, uint64_t bucket, uint64_t samples)
@@ -270,7 +270,7 @@ static void add_bin(struct filling *filling, size_t index, uint64_t bucket, uint
         set->bin_count == filling->bins_allowed)
         *filling->in->bytes.failed = true;
     else
-        *APPEND(set->bins, set->bin_count, filling->bin_capacity) =
+        *APPEND(set->bins, set->bin_count, set->bin_capacity) =
             (struct stat_rate_bin){(uint32_t)index, (uint32_t)bucket, (uint32_t)samples};
 }
 
@@ -346,7 +346,7 @@ void values_get(struct cursor *in, struct bit_reader *numbers, const struct valu
                 struct stat_set *set, size_t *bins_allowed)
 {
     size_t count = set->layout->count;
-    struct filling filling = {numbers, set, 0, *bins_allowed};
+    struct filling filling = {numbers, set, *bins_allowed};
     if (context->previous)
         memcpy(set->values, context->previous->values, count * sizeof set->values[0]);
     uint32_t samples = (uint32_t)get_at_most(in, UINT32_MAX);

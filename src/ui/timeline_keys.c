@@ -4,12 +4,22 @@
 #include "ui/prompt.h"
 #include "ui/timeline_bar.h"
 
-/* Keeps to the baseline that was chosen, and does not announce all that happened on the way. */
+static void announce_damage(struct view *view, int64_t since)
+{
+    const struct event_list *events = &view->run->monitor->events;
+    for (size_t i = 0; i < events->count; i++)
+        if (events->events[i].type == EVENT_REPLAY && events->events[i].wall >= since)
+            view_notify(view, ROLE_WARN, "%s", events->events[i].message);
+}
+
+/* Keeps to the baseline that was chosen, and of all that happened on the way tells only of damage.
+ */
 static void go_to(struct view *view, uint64_t index)
 {
     const struct monitor *monitor = view->from.monitor;
     const struct mark chosen = monitor->marks[view->from.mark];
     bool follows_newest = view->from.mark == monitor->newest_mark;
+    int64_t left_at = monitor->wall;
     timeline_go_to(run_timeline(view->run), index);
     monitor = view->run->monitor;
     view->events_seen = monitor->events.forgotten + monitor->events.count;
@@ -18,6 +28,7 @@ static void go_to(struct view *view, uint64_t index)
     int found = follows_newest ? NO_MARK : monitor_find_mark(monitor, chosen.name);
     view->from.mark = found == NO_MARK ? monitor->newest_mark : (size_t)found;
     view_catch_up(view);
+    announce_damage(view, left_at);
 }
 
 int timeline_go_to_typed(struct view *view, const char *text, struct error *error)

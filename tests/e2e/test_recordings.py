@@ -179,6 +179,7 @@ def test_saved_text_can_be_recorded():
     Path("eth0.txt").write_text("".join(f"NIC statistics:\n     a: {n}\n" for n in (1, 5, 6)))
     live = replayed("eth0.txt", "--log", "a.nicstat").stdout
     assert replayed("a.nicstat").stdout == live
+    assert "opened with --replay" in run("a.nicstat", status=2).stderr
     assert "not saved text" in replayed("eth0.txt", "--from", "03:00", status=1).stderr
     assert "has no dates" in replayed("a.nicstat", "--from", "03:00", status=1).stderr
     assert "being replayed" in replayed("a.nicstat", "--log", "a.nicstat", status=1).stderr
