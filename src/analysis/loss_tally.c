@@ -47,10 +47,11 @@ static double doubt_of(const struct viewpoint *from, const struct row *row)
     int64_t apart = 0;
     for (size_t at = 0; at < row->subject->track_count; at++) {
         const struct track *track = &row->subject->tracks[at];
-        int64_t late = track->window.ended - monitor->time + track->marked_at[from->mark] -
+        int64_t late = track->window.ended - monitor->time + track_mark(track, from->mark).read_at -
                        monitor->marks[from->mark].time;
         /* A costly source is not read in every interval, so it may be early too. */
-        if (track->block->state == STATE_OK && llabs(late) > apart)
+        if (track->block->state == STATE_OK && track_mark(track, from->mark).baseline &&
+            llabs(late) > apart)
             apart = llabs(late);
     }
     bool is_one_reading = row->subject->device.origin != ORIGIN_KERNEL;

@@ -302,10 +302,11 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
     *track = (struct track){.source_order = block->source_order};
     bool came_into_view = block->set && !subject->device.born;
     /* All that a newcomer counts comes after the marks there are. */
-    for (size_t mark = 0; mark < monitor->mark_count; mark++) {
-        track->baselines[mark] = must_have(stat_baseline_new());
-        track->marked_at[mark] = came_into_view ? entry->window.ended : monitor->marks[mark].time;
-    }
+    for (size_t mark = 0; mark < monitor->mark_count; mark++)
+        track_set_mark(
+            track, mark,
+            (struct track_mark){must_have(stat_baseline_new()),
+                                came_into_view ? entry->window.ended : monitor->marks[mark].time});
     return track;
 }
 
@@ -315,15 +316,15 @@ static void mark_track(const struct monitor *monitor, struct track *track, size_
     const struct block *block = track->block;
     if (!block->set || track->window.begun < monitor->marks[mark].time)
         return;
-    track->baselines[mark] = must_have(stat_baseline_new());
-    track->marked_at[mark] = track->window.ended;
-    must_succeed(stat_baseline_mark(track->baselines[mark], block->set, late));
+    struct stat_baseline *baseline = must_have(stat_baseline_new());
+    must_succeed(stat_baseline_mark(baseline, block->set, late));
+    track_set_mark(track, mark, (struct track_mark){baseline, track->window.ended});
 }
 
 static bool awaits_reading(const struct monitor *monitor, const struct track *track)
 {
     for (size_t mark = 0; track->block->set && mark < monitor->mark_count; mark++)
-        if (!track->baselines[mark])
+        if (!track_mark(track, mark).baseline)
             return true;
     return false;
 }
@@ -342,8 +343,8 @@ static void take_block(const struct monitor *monitor, struct track *track, struc
     if (!block->set)
         return;
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
-        if (track->baselines[mark])
-            must_succeed(stat_baseline_consume(track->baselines[mark], block->set));
+        if (track_mark(track, mark).baseline)
+            must_succeed(stat_baseline_consume(track_mark(track, mark).baseline, block->set));
         else
             mark_track(monitor, track, mark, true);
     }
@@ -479,8 +480,7 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         for (size_t at = 0; any_track(subject, at); at++) {
             struct track *track = any_track(subject, at);
             track_settle(track);
-            stat_baseline_free(track->baselines[mark]);
-            track->baselines[mark] = NULL;
+            track_set_mark(track, mark, (struct track_mark){0});
             mark_track(monitor, track, mark, false);
             track->awaits_reading = awaits_reading(monitor, track);
         }
@@ -494,8 +494,9 @@ void monitor_mark_boot(struct monitor *monitor)
     for (size_t i = 0; i < monitor->subject_count; i++) {
         for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
             struct track *track = any_track(&monitor->subjects[i], at);
-            track->baselines[mark] = must_have(stat_baseline_new());
-            must_succeed(stat_baseline_consume(track->baselines[mark], track->block->set));
+            struct stat_baseline *baseline = must_have(stat_baseline_new());
+            must_succeed(stat_baseline_consume(baseline, track->block->set));
+            track_set_mark(track, mark, (struct track_mark){.baseline = baseline});
         }
     }
 }

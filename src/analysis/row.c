@@ -29,7 +29,7 @@ static void take_mean_rate(const struct viewpoint *from, struct row *row)
     const struct track *track = row->track;
     struct stat_value *value = &row->value;
     double seconds = monitor_elapsed(from->monitor, from->mark);
-    double own_seconds = clock_seconds(track->window.ended - track->marked_at[from->mark]);
+    double own_seconds = clock_seconds(track->window.ended - track_mark(track, from->mark).read_at);
     if (!track->ended && fabs(own_seconds - seconds) > NOTICEABLE_DELAY)
         seconds = own_seconds;
     bool known = (value->flags & STAT_COUNTED) && seconds > 0;

@@ -78,7 +78,8 @@ struct own_cost own_cost_of(const struct viewpoint *from)
     const struct subject *subject = &from->monitor->own_cost;
     const struct row cpu = row_named(from, subject, OWN_COST_SOURCE, OWN_CPU_STAT);
     const struct row memory = row_named(from, subject, OWN_COST_SOURCE, OWN_MEMORY_STAT);
-    int64_t time = cpu.track ? cpu.track->window.ended - cpu.track->marked_at[from->mark] : 0;
+    int64_t time =
+        cpu.track ? cpu.track->window.ended - track_mark(cpu.track, from->mark).read_at : 0;
     return (struct own_cost){time > 0 ? stat_known_count(&cpu.value) / (double)time : NAN,
                              (double)row_measure(&memory, MEASURE_VALUE)};
 }

@@ -8,18 +8,30 @@
 
 enum { MAX_MARKS = 16 };
 
+struct track_mark {
+    struct stat_baseline *baseline; /* NULL until the source has been read after the mark */
+    int64_t read_at;                /* when that reading came */
+};
+
 struct track {
     struct block *block;       /* the latest */
     uint32_t source_order;     /* as in the block, which need not be touched to find it */
     bool awaits_reading;       /* one of its baselines does */
+    bool ended;                /* its device is gone */
+    uint8_t mark_count;        /* it has nothing yet for the marks after these */
     uint64_t idle_samples;     /* that the baselines have yet to be given */
     struct read_window window; /* of its reading */
-    /* By mark; NULL until the source has been read after that mark. */
-    struct stat_baseline *baselines[MAX_MARKS];
-    int64_t marked_at[MAX_MARKS]; /* when that reading came */
-    struct history *history;      /* or NULL */
-    bool ended;                   /* its device is gone */
+    struct track_mark *marks;
+    struct history *history; /* or NULL */
 };
+
+static inline struct track_mark track_mark(const struct track *track, size_t mark)
+{
+    return mark < track->mark_count ? track->marks[mark] : (struct track_mark){0};
+}
+
+/* Takes over the baseline, and frees the one that it replaces. */
+void track_set_mark(struct track *track, size_t mark, struct track_mark with);
 
 /* Makes this copy of a track independent of the original. */
 void track_unshare(struct track *track);

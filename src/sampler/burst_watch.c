@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "hot.h"
 #include "stats/surge.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -203,8 +204,8 @@ static void catch_up(struct burst_watch *watch, double threshold)
     watch->threshold = threshold;
 }
 
-void burst_watch_take(struct burst_watch *watch, const struct stat_meter *meter, int64_t time,
-                      double threshold, struct burst_queue *ended)
+HOT void burst_watch_take(struct burst_watch *watch, const struct stat_meter *meter, int64_t time,
+                          double threshold, struct burst_queue *ended)
 {
     watch->is_quiet &= stat_meter_is_resting(meter);
     if (!stat_meter_has_sample(meter))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hot.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"
@@ -18,13 +19,11 @@ enum { DESCRIBE_TRIES = 4 };
 struct feed *feed_new(const struct source *source, uint32_t source_order,
                       const struct device *device)
 {
-    struct feed *feed = xcalloc(1, sizeof *feed);
+    struct feed *feed = xcalloc(1, sizeof *feed + source->state_size);
     feed->device_id = device ? device->id : NO_DEVICE;
     feed->source_order = source_order;
     feed->in_software = !device || device_counts_in_software(device);
-    feed->meter = must_have(stat_meter_new());
-    feed->probe.source = source;
-    feed->probe.state = xcalloc(1, source->state_size);
+    feed->source = source;
     feed->answered_at = clock_monotonic();
     return feed;
 }
@@ -37,7 +36,8 @@ void feed_free(struct feed *feed)
     burst_watch_free(feed->burst_watch);
     block_unref(feed->block);
     block_unref(feed->spare);
-    free(feed->probe.state);
+    free(feed->message);
+    free(feed->details);
     buffer_free(&feed->properties);
     free(feed);
 }
@@ -59,9 +59,9 @@ static void replace_layout(struct stat_layout **held, struct stat_layout *layout
 static enum source_status describe(struct feed *feed, struct feed_reader *reader)
 {
     struct stat_layout *layout = must_have(stat_layout_new());
-    feed->probe.described = feed->layout;
+    reader->probe.described = feed->layout;
     span_begin(reader->timer, "describe");
-    enum source_status status = feed->probe.source->describe(&feed->probe, layout);
+    enum source_status status = feed->source->describe(&reader->probe, layout);
     span_end(reader->timer);
     if (status == SOURCE_OK && !stat_layout_equal(layout, feed->layout)) {
         if (!stat_layout_equal(layout, reader->recent))
@@ -72,9 +72,9 @@ static enum source_status describe(struct feed *feed, struct feed_reader *reader
     return status;
 }
 
-static enum source_status sample(struct feed *feed, struct feed_reader *reader)
+HOT static enum source_status sample(struct feed *feed, struct feed_reader *reader)
 {
-    struct probe *probe = &feed->probe;
+    struct probe *probe = &reader->probe;
     size_t count = feed->layout ? feed->layout->count : 0;
     if (count > reader->capacity) {
         free(reader->readings);
@@ -94,10 +94,20 @@ static enum source_status sample(struct feed *feed, struct feed_reader *reader)
     return status;
 }
 
-void feed_read(struct feed *feed, struct feed_reader *reader, const struct device *device)
+HOT void feed_read(struct feed *feed, struct feed_reader *reader, const struct device *device)
 {
-    feed->probe.shared = reader->shared;
-    feed->probe.device = device;
+    struct probe *probe = &reader->probe;
+    probe->source = feed->source;
+    probe->shared = reader->shared;
+    probe->state = feed->probe_state;
+    probe->device = device;
+    probe->restarted = feed->restarted;
+    probe->may_be_short = feed->may_be_short;
+    probe->rebirth = feed->rebirth;
+    probe->shape = feed->shape;
+    probe->properties = NULL;
+    probe->has_details = false;
+
     enum source_status status = sample(feed, reader);
     for (int try = 0; status == SOURCE_CHANGED && try < DESCRIBE_TRIES; try++) {
         status = describe(feed, reader);
@@ -105,10 +115,15 @@ void feed_read(struct feed *feed, struct feed_reader *reader, const struct devic
             status = sample(feed, reader);
     }
     if (status == SOURCE_CHANGED)
-        status = probe_say(&feed->probe, SOURCE_FAILED, "its list of counters keeps changing");
+        status = probe_say(probe, SOURCE_FAILED, "its list of counters keeps changing");
     if (status == SOURCE_GONE)
-        probe_say(&feed->probe, status, "the device is gone");
-    feed->status = status;
+        probe_say(probe, status, "the device is gone");
+    reader->status = status;
+    feed->shape = probe->shape;
+    /* These stand until a reading succeeds. */
+    feed->restarted = status != SOURCE_OK && probe->restarted;
+    feed->may_be_short = status != SOURCE_OK && probe->may_be_short;
+    feed->rebirth = status == SOURCE_OK ? NOT_REBORN : probe->rebirth;
 }
 
 static const char *name_of(const struct device *device)
@@ -116,24 +131,29 @@ static const char *name_of(const struct device *device)
     return device ? device->name : NULL;
 }
 
-static void absorb_details(struct feed *feed, struct event_list *events)
+static void announce_details(const struct device_details *was, const struct device_details *is,
+                             const char *device, struct event_list *events)
 {
-    const struct device_details *was = &feed->details;
-    const struct device_details *is = &feed->probe.details;
-    const char *device = name_of(feed->probe.device);
-    if (feed->has_details && is->speed_mbit && was->speed_mbit != is->speed_mbit)
+    if (is->speed_mbit && was->speed_mbit != is->speed_mbit)
         event_add(events, EVENT_LINK, device, "speed is now %s",
                   format_si(is->speed_mbit * 1e6, "b/s").text);
-    if (feed->has_details && (was->rx_ring != is->rx_ring || was->tx_ring != is->tx_ring))
+    if (was->rx_ring != is->rx_ring || was->tx_ring != is->tx_ring)
         event_add(events, EVENT_LINK, device, "rings are now %u rx, %u tx", is->rx_ring,
                   is->tx_ring);
-    if (feed->has_details && (was->rx_queues != is->rx_queues || was->tx_queues != is->tx_queues))
+    if (was->rx_queues != is->rx_queues || was->tx_queues != is->tx_queues)
         event_add(events, EVENT_LINK, device, "channels are now %u rx, %u tx", is->rx_queues,
                   is->tx_queues);
-    feed->has_news |= !feed->has_details || !device_details_equal(was, is);
-    feed->details = *is;
-    feed->has_details = true;
-    feed->probe.has_details = false;
+}
+
+static void absorb_details(struct feed *feed, const struct probe *probe, struct event_list *events)
+{
+    if (feed->details && device_details_equal(feed->details, &probe->details))
+        return;
+    if (feed->details)
+        announce_details(feed->details, &probe->details, name_of(probe->device), events);
+    free(feed->details);
+    feed->details = xmemdup(&probe->details, sizeof probe->details);
+    feed->has_news = true;
 }
 
 /* Rows that are listed from their first use, such as ICMP types, are no news. */
@@ -145,14 +165,15 @@ static size_t count_listed_always(const struct stat_layout *layout)
     return count;
 }
 
-static void absorb_layout(struct feed *feed, struct event_list *events)
+static void absorb_layout(struct feed *feed, const struct device *device, struct event_list *events)
 {
     const struct stat_layout *old = feed->metered;
     if (old && (old->count == feed->layout->count ||
                 count_listed_always(old) != count_listed_always(feed->layout)))
-        event_add(events, EVENT_LAYOUT, name_of(feed->probe.device),
-                  "%s now lists %zu stats; it listed %zu", feed->probe.source->name,
-                  feed->layout->count, old->count);
+        event_add(events, EVENT_LAYOUT, name_of(device), "%s now lists %zu stats; it listed %zu",
+                  feed->source->name, feed->layout->count, old->count);
+    if (!feed->meter)
+        feed->meter = must_have(stat_meter_new());
     must_succeed(stat_meter_set_layout(feed->meter, feed->layout));
     replace_layout(&feed->metered, feed->layout);
     burst_watch_free(feed->burst_watch);
@@ -164,10 +185,9 @@ static int64_t period_of(const struct round *round)
     return round->period ? round->period : round->interval;
 }
 
-static void watch_for_bursts(struct feed *feed, const struct round *round,
-                             struct burst_queue *ended)
+static void watch_for_bursts(struct feed *feed, const struct probe *probe,
+                             const struct round *round, struct burst_queue *ended)
 {
-    const struct probe *probe = &feed->probe;
     if (!round->finds_bursts || !probe->device ||
         (period_of(round) > LONGEST_BURST_PERIOD && round->burst_threshold == 0)) {
         burst_watch_free(feed->burst_watch);
@@ -184,11 +204,12 @@ static void watch_for_bursts(struct feed *feed, const struct round *round,
         burst_watch_finish(feed->burst_watch, feed->meter, ended);
 }
 
-static void absorb_readings(struct feed *feed, const struct stat_reading *readings,
+static void absorb_readings(struct feed *feed, const struct feed_reader *reader,
                             const struct round *round, struct event_list *events)
 {
-    const struct device *device = feed->probe.device;
-    struct meter_context context = {.window = feed->probe.window,
+    const struct probe *probe = &reader->probe;
+    const struct device *device = probe->device;
+    struct meter_context context = {.window = probe->window,
                                     .period = period_of(round),
                                     .interval = round->interval,
                                     .stated_bits_s = round->stated_speed_mbit * 1e6,
@@ -196,29 +217,25 @@ static void absorb_readings(struct feed *feed, const struct stat_reading *readin
                                     .is_untimed = round->is_untimed};
     if (device) {
         context.restarted = device->restarts != feed->restarts;
-        context.born =
-            device->born && (feed->in_software || feed->probe.source->starts_with_device);
-        context.may_lag = !feed->in_software && !feed->probe.source->counted_by_host;
-        context.link_bits_s =
-            feed->probe.source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
+        context.born = device->born && (feed->in_software || feed->source->starts_with_device);
+        context.may_lag = !feed->in_software && !feed->source->counted_by_host;
+        context.link_bits_s = feed->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
         feed->restarts = device->restarts;
     }
-    context.restarted |= feed->probe.restarted;
-    context.may_be_reset = feed->probe.restarted;
-    context.may_be_short = feed->probe.restarted || feed->probe.may_be_short;
-    context.reborn = feed->probe.rebirth != NOT_REBORN;
+    context.restarted |= probe->restarted;
+    context.may_be_reset = probe->restarted;
+    context.may_be_short = probe->restarted || probe->may_be_short;
+    context.reborn = probe->rebirth != NOT_REBORN;
     if (context.reborn)
-        context.born = feed->probe.rebirth == REBORN_AT_ZERO;
-    feed->probe.restarted = feed->probe.may_be_short = false;
-    feed->probe.rebirth = NOT_REBORN;
+        context.born = probe->rebirth == REBORN_AT_ZERO;
     struct meter_breaks breaks;
-    must_succeed(stat_meter_read(feed->meter, readings, &context, &breaks));
-    feed->window = feed->probe.window;
+    must_succeed(stat_meter_read(feed->meter, reader->readings, &context, &breaks));
+    feed->window = probe->window;
     if (breaks.count == 0)
         return;
     event_add(events, EVENT_RESET, name_of(device),
               "%s %s jumped from %" PRIu64 " to %" PRIu64 "%s; what was counted before is kept",
-              feed->probe.source->name, breaks.name, breaks.from, breaks.to,
+              feed->source->name, breaks.name, breaks.from, breaks.to,
               breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
 }
 
@@ -234,56 +251,61 @@ static bool is_same_buffer(const struct buffer *a, const struct buffer *b)
     return a->length == b->length && (!a->length || memcmp(a->data, b->data, a->length) == 0);
 }
 
-static void absorb_remarks(struct feed *feed, struct event_list *events)
+static bool has_message(const struct feed *feed, const char *message)
 {
-    struct probe *probe = &feed->probe;
-    if ((probe->message[0] || feed->has_message) &&
-        memcmp(feed->message, probe->message, strlen(probe->message) + 1) != 0) {
-        memcpy(feed->message, probe->message, sizeof feed->message);
-        feed->has_message = probe->message[0];
+    if (!feed->message)
+        return !message[0];
+    return memcmp(feed->message, message, strlen(feed->message) + 1) == 0;
+}
+
+static void absorb_remarks(struct feed *feed, const struct probe *probe, struct event_list *events)
+{
+    if (!has_message(feed, probe->message)) {
+        free(feed->message);
+        feed->message = probe->message[0] ? xstrdup(probe->message) : NULL;
         feed->has_news = true;
     }
     if (probe->properties && !is_same_buffer(&feed->properties, probe->properties)) {
         copy_buffer(&feed->properties, probe->properties);
         feed->has_news = true;
     }
-    probe->properties = NULL;
     if (probe->has_details)
-        absorb_details(feed, events);
+        absorb_details(feed, probe, events);
 }
 
-static enum source_state state_of(const struct feed *feed)
+static enum source_state state_of(const struct feed *feed, enum source_status status)
 {
-    if (feed->status != SOURCE_OK)
-        return feed->status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
-    return feed->layout->count || feed->probe.source->survey ? STATE_OK : STATE_UNSUPPORTED;
+    if (status != SOURCE_OK)
+        return status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
+    return feed->layout->count || feed->source->survey ? STATE_OK : STATE_UNSUPPORTED;
 }
 
-void feed_absorb(struct feed *feed, const struct feed_reader *reader, const struct round *round,
-                 struct feed_news news)
+HOT void feed_absorb(struct feed *feed, const struct feed_reader *reader, const struct round *round,
+                     struct feed_news news)
 {
-    enum source_state state = state_of(feed);
+    const struct probe *probe = &reader->probe;
+    enum source_state state = state_of(feed, reader->status);
     feed->has_news |= state != feed->state;
     feed->state = state;
     feed->answered = true;
-    feed->answered_at = feed->probe.window.ended;
-    feed->gone = feed->status == SOURCE_GONE;
-    absorb_remarks(feed, news.events);
+    feed->answered_at = probe->window.ended;
+    feed->gone = reader->status == SOURCE_GONE;
+    absorb_remarks(feed, probe, news.events);
     /* An empty reading is still metered, so that what appears later can count from zero. */
-    if (feed->status != SOURCE_OK)
+    if (reader->status != SOURCE_OK)
         return;
     span_begin(reader->timer, "count");
     if (feed->layout != feed->metered)
-        absorb_layout(feed, news.events);
-    absorb_readings(feed, reader->readings, round, news.events);
-    watch_for_bursts(feed, round, news.bursts);
+        absorb_layout(feed, probe->device, news.events);
+    absorb_readings(feed, reader, round, news.events);
+    watch_for_bursts(feed, probe, round, news.bursts);
     span_end(reader->timer);
 }
 
 void feed_hold(struct feed *feed)
 {
     feed->answered = true;
-    if (feed->state == STATE_OK)
+    if (feed->state == STATE_OK && feed->meter)
         stat_meter_hold(feed->meter);
 }
 
@@ -314,8 +336,8 @@ static struct block *block_to_fill(struct feed *feed)
         block = block_new();
         block->device_id = feed->device_id;
         block->source_order = feed->source_order;
-        block->source = feed->probe.source->name;
-        block->scope = feed->probe.source->scope;
+        block->source = feed->source->name;
+        block->scope = feed->source->scope;
     }
     feed->spare = feed->block;
     return feed->block = block;
@@ -323,14 +345,15 @@ static struct block *block_to_fill(struct feed *feed)
 
 static void write_message(const struct feed *feed, struct block *block, const char *caveat)
 {
+    const char *own = feed->message ? feed->message : "";
     if (block->state == STATE_STALE)
         snprintf(block->message, sizeof block->message, "no answer for %.1f s; still waiting",
                  clock_seconds(clock_monotonic() - feed->answered_at));
     else if (block->state == STATE_OK && caveat[0])
-        snprintf(block->message, sizeof block->message, "%.64s%s%.93s", caveat,
-                 feed->has_message ? "; " : "", feed->message);
+        snprintf(block->message, sizeof block->message, "%.64s%s%.93s", caveat, own[0] ? "; " : "",
+                 own);
     else
-        memcpy(block->message, feed->message, sizeof block->message);
+        text_copy(block->message, sizeof block->message, own);
 }
 
 static void fill_block(struct feed *feed, const char *caveat)
@@ -338,13 +361,25 @@ static void fill_block(struct feed *feed, const char *caveat)
     struct block *block = block_to_fill(feed);
     block->state = feed->answered || feed->state != STATE_OK ? feed->state : STATE_STALE;
     write_message(feed, block, caveat);
-    if (feed->has_details && !block->details)
+    if (feed->details && !block->details)
         block->details = xcalloc(1, sizeof *block->details);
-    if (feed->has_details)
-        *block->details = feed->details;
+    if (feed->details)
+        *block->details = *feed->details;
     copy_buffer(&block->properties, &feed->properties);
     if (feed->metered)
         must_succeed(stat_meter_take(feed->meter, &block->set));
+}
+
+/* Most devices that are idle at the start stay so, and need no spare. */
+static void repeat_block(struct feed *feed)
+{
+    if (feed->meter)
+        stat_meter_pass(feed->meter);
+    if (feed->has_repeated)
+        return;
+    block_unref(feed->spare);
+    feed->spare = NULL;
+    feed->has_repeated = true;
 }
 
 struct frame_entry feed_publish(struct feed *feed, const struct device *device, const char *caveat,
@@ -354,7 +389,7 @@ struct frame_entry feed_publish(struct feed *feed, const struct device *device, 
     bool is_still = feed->metered ? stat_meter_take_rest(feed->meter, &entry.idle_samples)
                                   : feed->state != STATE_OK;
     if (is_still && feed->block_is_still && !feed->has_news) {
-        stat_meter_pass(feed->meter);
+        repeat_block(feed);
     } else {
         fill_block(feed, caveat);
         announce_state(feed, feed->block, device, events);

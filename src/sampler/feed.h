@@ -27,6 +27,8 @@ struct feed_reader {
     struct stat_layout *recent; /* described last, and shared by any feed that describes the same */
     struct stat_reading *readings;
     size_t capacity;
+    struct probe probe; /* of the feed that was read last */
+    enum source_status status;
 };
 
 /* Where feeds leave what they have to tell. */
@@ -35,37 +37,36 @@ struct feed_news {
     struct burst_queue *bursts; /* NULL unless a round finds them */
 };
 
-/* What an idle feed needs comes first, as a thousand of them are read with cold caches. */
+/* It is kept small, as there may be ten for each of a thousand links. */
 struct feed {
     struct feed *next;
+    const struct source *source;
     uint32_t device_id, source_order;
 
     /* Under the worker's lock. */
-    struct stat_meter *meter;
+    struct stat_meter *meter;    /* NULL until there has been a reading */
     struct stat_layout *metered; /* the layout that the meter was given last */
     struct burst_watch *burst_watch;
     struct block *block; /* published last */
+    struct block *spare; /* published before, and filled again once nobody holds it */
     struct read_window window;
     int64_t answered_at;
-    enum source_state state;
+    char *message;                  /* or NULL */
+    struct device_details *details; /* or NULL */
+    struct buffer properties;
+    enum source_state state, published_state;
+    uint32_t restarts;
     bool answered;       /* since the previous block */
     bool has_news;       /* of state, message, details or properties, since then */
     bool block_is_still; /* it tells of no change, and may be published again */
-    bool has_message, gone, in_software;
-    uint32_t restarts;
+    bool has_repeated, gone, in_software, ever_published;
 
-    /* For the reading thread alone. */
-    enum source_status status;
+    /* For the reading thread alone: what its probe keeps from one reading to the next. */
+    bool restarted, may_be_short;
+    enum rebirth rebirth;
     struct stat_layout *layout;
-    struct probe probe;
-
-    /* Under the worker's lock. */
-    struct block *spare; /* published before, and filled again once nobody holds it */
-    struct device_details details;
-    struct buffer properties;
-    char message[SOURCE_MESSAGE_SIZE];
-    enum source_state published_state;
-    bool has_details, ever_published;
+    uint64_t shape;
+    max_align_t probe_state[];
 };
 
 /* `device` is NULL for the namespace or the host. */
@@ -74,9 +75,10 @@ struct feed *feed_new(const struct source *source, uint32_t source_order,
 void feed_free(struct feed *feed);
 void feed_reader_free(struct feed_reader *reader);
 
+/* Feeds are read once a second, from cold caches. */
 static inline void feed_prefetch(const struct feed *feed)
 {
-    for (size_t at = 0; feed && at <= offsetof(struct feed, probe.message); at += CACHE_LINE)
+    for (size_t at = 0; feed && at <= sizeof *feed; at += CACHE_LINE)
         __builtin_prefetch((const char *)feed + at);
 }
 

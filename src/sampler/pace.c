@@ -1,5 +1,6 @@
 #include "sampler/pace.h"
 
+#include "hot.h"
 #include "util/clock.h"
 
 /* A source may take a tenth of the time. */
@@ -40,7 +41,7 @@ static int64_t period_with_room(int64_t cost, int64_t wanted_period, int64_t int
     return period_for(cost + cost / 2, wanted_period, interval);
 }
 
-bool pace_take(struct pace *pace, int64_t cost, int64_t wanted_period, int64_t interval)
+HOT bool pace_take(struct pace *pace, int64_t cost, int64_t wanted_period, int64_t interval)
 {
     int direction = 0;
     if (period_for(cost, wanted_period, interval) > pace->least_period)

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "hot.h"
 #include "sources/listing.h"
 #include "util/alloc.h"
 #include "util/format.h"
@@ -45,7 +46,7 @@ bool profile_is_on(const struct profile *profile)
     return profile->is_on;
 }
 
-struct nicstat_shard *profile_timer(struct profile *profile, enum profile_part part)
+HOT struct nicstat_shard *profile_timer(struct profile *profile, enum profile_part part)
 {
     struct nicstat_shard *timer =
         profile->is_on ? nicstat_thread_shard(profile->parts[part]) : NULL;

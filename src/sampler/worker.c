@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+#include "hot.h"
 #include "sampler/pace.h"
 #include "sampler/schedule.h"
 #include "sources/roster.h"
@@ -25,7 +26,8 @@ struct worker {
     struct feed_reader reader;
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
-    pthread_cond_t woken, done;
+    pthread_cond_t done;
+    struct alarm alarm;
     /* In order of device id. worker_request() appends, and only the worker's thread removes those
      * that it may have reached. */
     struct feed *feeds;
@@ -105,7 +107,7 @@ static struct device_list *survey(struct worker *worker)
 }
 
 /* Returns with the lock held. */
-static void read_feeds(struct worker *worker, const struct round *round, bool is_on_request)
+HOT static void read_feeds(struct worker *worker, const struct round *round, bool is_on_request)
 {
     struct feed_reader *reader = &worker->reader;
     const struct device_list *devices = worker->roster ? survey(worker) : round->devices;
@@ -164,7 +166,7 @@ static void announce_pace(struct worker *worker)
         feed->has_news = true;
 }
 
-static void follow_period(struct worker *worker)
+HOT static void follow_period(struct worker *worker)
 {
     int64_t period = pace_period(&worker->pace, asked_period(worker));
     if (period >= worker->standing.interval)
@@ -187,7 +189,7 @@ static void take_request(struct worker *worker)
 }
 
 /* Called and returns with the lock held. */
-static void read_round(struct worker *worker, bool is_on_request, int64_t now)
+HOT static void read_round(struct worker *worker, bool is_on_request, int64_t now)
 {
     struct round round = worker->standing;
     round.cut &= is_on_request;
@@ -209,10 +211,19 @@ static void read_round(struct worker *worker, bool is_on_request, int64_t now)
     if (pace_take(&worker->pace, clock_monotonic() - now, asked_period(worker), round.interval))
         announce_pace(worker);
     worker->is_reading = worker->is_on_request = false;
-    pthread_cond_broadcast(&worker->done);
+    if (is_on_request || worker->stopping)
+        pthread_cond_broadcast(&worker->done);
 }
 
-static void *work(void *argument)
+static void sleep_until(struct worker *worker, int64_t deadline)
+{
+    unsigned rings = alarm_rings(&worker->alarm);
+    pthread_mutex_unlock(&worker->lock);
+    alarm_wait(&worker->alarm, rings, deadline);
+    pthread_mutex_lock(&worker->lock);
+}
+
+HOT static void *work(void *argument)
 {
     struct worker *worker = argument;
     const struct source *source = worker->config.source;
@@ -226,9 +237,9 @@ static void *work(void *argument)
             take_request(worker);
             read_round(worker, true, now);
         } else if (!worker->samples.period || worker->standing.is_last) {
-            pthread_cond_wait(&worker->woken, &worker->lock);
+            sleep_until(worker, 0);
         } else if (now < worker->samples.next) {
-            clock_wait_until(&worker->woken, &worker->lock, worker->samples.next);
+            sleep_until(worker, worker->samples.next);
         } else {
             schedule_take(&worker->samples, now, 0);
             read_round(worker, false, now);
@@ -253,7 +264,6 @@ static void destroy(struct worker *worker)
     roster_free(worker->roster);
     event_list_free(&worker->events);
     free(worker->bursts.list);
-    pthread_cond_destroy(&worker->woken);
     pthread_cond_destroy(&worker->done);
     pthread_mutex_destroy(&worker->lock);
     free(worker);
@@ -265,7 +275,6 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
     struct worker *worker = xcalloc(1, sizeof *worker);
     worker->config = *config;
     pthread_mutex_init(&worker->lock, NULL);
-    clock_condition_init(&worker->woken);
     clock_condition_init(&worker->done);
     if (source->scope != SCOPE_DEVICE)
         worker->feeds = feed_new(source, config->order, NULL);
@@ -286,7 +295,7 @@ bool worker_stop(struct worker *worker, int64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
     worker->stopping = true;
-    pthread_cond_signal(&worker->woken);
+    alarm_ring(&worker->alarm);
     while (worker->is_reading && clock_wait_until(&worker->done, &worker->lock, deadline))
         continue;
     bool stuck = worker->is_reading;
@@ -328,7 +337,8 @@ bool worker_request(struct worker *worker, const struct round *round)
         device_list_ref(round->devices);
     }
     pthread_mutex_unlock(&worker->lock);
-    pthread_cond_signal(&worker->woken);
+    if (is_asked)
+        alarm_ring(&worker->alarm);
     return is_asked && !is_behind;
 }
 
@@ -338,7 +348,7 @@ void worker_set_sampling(struct worker *worker, int64_t period, double burst_thr
     worker->wanted_period = period;
     worker->burst_threshold = burst_threshold;
     pthread_mutex_unlock(&worker->lock);
-    pthread_cond_signal(&worker->woken);
+    alarm_ring(&worker->alarm);
 }
 
 void worker_wait(struct worker *worker, int64_t deadline)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hot.h"
 #include "sources/ifreq.h"
 #include "sources/link_refresh.h"
 #include "sources/netlink.h"
@@ -138,22 +139,33 @@ static void link_close(void *shared)
     free(source);
 }
 
-static void parse_reply(struct nlmsghdr *message, void *context)
+/* The one attribute that is asked for comes first, but for padding. */
+static const struct nlattr *find_stats(struct nlmsghdr *message)
+{
+    const size_t offset = NLMSG_LENGTH(sizeof(struct if_stats_msg));
+    if (message->nlmsg_type != RTM_NEWSTATS || message->nlmsg_len < offset + sizeof(struct nlattr))
+        return NULL;
+    const struct nlattr *first = (const void *)((const char *)message + offset);
+    if (first->nla_type != IFLA_STATS_LINK_64)
+        return nlmsg_find_attr(message, sizeof(struct if_stats_msg), IFLA_STATS_LINK_64);
+    return first->nla_len >= sizeof(struct nlattr) && first->nla_len <= message->nlmsg_len - offset
+               ? first
+               : NULL;
+}
+
+HOT static void parse_reply(struct nlmsghdr *message, void *context)
 {
     struct link_counters *link = context;
-    const int header_size = sizeof(struct if_stats_msg);
-    if (message->nlmsg_type != RTM_NEWSTATS || !nlmsg_valid_hdr(message, header_size))
-        return;
-    const struct nlattr *stats = nlmsg_find_attr(message, header_size, IFLA_STATS_LINK_64);
+    const struct nlattr *stats = find_stats(message);
     if (!stats)
         return;
     /* Older kernels send fewer fields, and newer ones may send more. */
-    size_t count = (size_t)nla_len(stats) / sizeof link->values[0];
+    size_t count = (stats->nla_len - sizeof *stats) / sizeof link->values[0];
     if (count > FIELD_COUNT)
         count = FIELD_COUNT;
-    memcpy(link->values, nla_data(stats), count * sizeof link->values[0]);
+    memcpy(link->values, stats + 1, count * sizeof link->values[0]);
     link->present = (UINT32_C(1) << count) - 1;
-    link->ifindex = (int)((const struct if_stats_msg *)nlmsg_data(message))->ifindex;
+    link->ifindex = (int)((const struct if_stats_msg *)(message + 1))->ifindex;
 }
 
 static void collect_reply(struct nlmsghdr *message, void *context)
@@ -163,8 +175,8 @@ static void collect_reply(struct nlmsghdr *message, void *context)
 }
 
 /* Index 0 asks for every link. */
-static int ask_stats(struct link_source *source, int ifindex, netlink_handler *handler,
-                     void *context)
+HOT static int ask_stats(struct link_source *source, int ifindex, netlink_handler *handler,
+                         void *context)
 {
     struct if_stats_msg header = {.ifindex = (uint32_t)ifindex,
                                   .filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64)};
@@ -203,7 +215,7 @@ static int compare_ifindex(const void *a, const void *b)
     return (left->ifindex > right->ifindex) - (left->ifindex < right->ifindex);
 }
 
-static void link_prepare(void *shared, const struct device_list *devices)
+HOT static void link_prepare(void *shared, const struct device_list *devices)
 {
     struct link_source *source = shared;
     source->link_count = source->place_count = 0;
@@ -261,8 +273,8 @@ static enum source_status link_describe(struct probe *probe, struct stat_layout 
     return SOURCE_OK;
 }
 
-static enum source_status link_sample(struct probe *probe, struct stat_reading *readings,
-                                      size_t count)
+HOT static enum source_status link_sample(struct probe *probe, struct stat_reading *readings,
+                                          size_t count)
 {
     struct link_source *source = probe->shared;
     if (count == 0)

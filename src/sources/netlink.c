@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hot.h"
 #include "util/alloc.h"
 
 enum { FIRST_BUFFER_SIZE = 64 << 10, NOTIFICATION_QUEUE_SIZE = 4 << 20 };
@@ -32,6 +33,7 @@ int netlink_open(struct netlink *netlink, int protocol)
         return error;
     }
     nl_socket_disable_auto_ack(netlink->socket);
+    netlink->descriptor = nl_socket_get_fd(netlink->socket);
     netlink->buffer_size = FIRST_BUFFER_SIZE;
     netlink->buffer = must_have(malloc(netlink->buffer_size));
     return 0;
@@ -46,11 +48,11 @@ void netlink_close(struct netlink *netlink)
 
 int netlink_descriptor(const struct netlink *netlink)
 {
-    return netlink->socket ? nl_socket_get_fd(netlink->socket) : -1;
+    return netlink->socket ? netlink->descriptor : -1;
 }
 
 /* Returns the datagram's size or -errno. One too big is lost, but the next such will fit. */
-static int receive(struct netlink *netlink, int flags)
+HOT static int receive(struct netlink *netlink, int flags)
 {
     ssize_t size;
     do
@@ -70,14 +72,31 @@ static int receive(struct netlink *netlink, int flags)
 static int send_request(struct netlink *netlink, const struct netlink_request *request,
                         uint32_t *sequence)
 {
-    struct nlmsghdr header = {.nlmsg_len = (uint32_t)NLMSG_LENGTH(request->size),
-                              .nlmsg_type = (uint16_t)request->type,
-                              .nlmsg_flags = (uint16_t)(request->flags | NLM_F_REQUEST),
-                              .nlmsg_seq = nl_socket_use_seq(netlink->socket)};
-    struct iovec parts[] = {{&header, sizeof header}, {request->payload, request->size}};
-    const struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
-    *sequence = header.nlmsg_seq;
-    return sendmsg(netlink_descriptor(netlink), &message, 0) < 0 ? -errno : 0;
+    struct {
+        struct nlmsghdr header;
+        char payload[NETLINK_LONGEST_PAYLOAD];
+    } message;
+    if (request->size > sizeof message.payload)
+        return -EMSGSIZE;
+    message.header = (struct nlmsghdr){.nlmsg_len = (uint32_t)NLMSG_LENGTH(request->size),
+                                       .nlmsg_type = (uint16_t)request->type,
+                                       .nlmsg_flags = (uint16_t)(request->flags | NLM_F_REQUEST),
+                                       .nlmsg_seq = *sequence = ++netlink->sequence};
+    memcpy(message.payload, request->payload, request->size);
+    return send(netlink_descriptor(netlink), &message, message.header.nlmsg_len, 0) < 0 ? -errno
+                                                                                        : 0;
+}
+
+/* Gives the message at `*at` of a datagram, and moves on; NULL after the last whole one. */
+static struct nlmsghdr *next_message(const struct netlink *netlink, int size, size_t *at)
+{
+    if (size < 0 || *at + sizeof(struct nlmsghdr) > (size_t)size)
+        return NULL;
+    struct nlmsghdr *message = (void *)((char *)netlink->buffer + *at);
+    if (message->nlmsg_len < sizeof *message || message->nlmsg_len > (size_t)size - *at)
+        return NULL;
+    *at += NLMSG_ALIGN(message->nlmsg_len);
+    return message;
 }
 
 /* NLMSG_DONE and NLMSG_ERROR both begin with an error code. */
@@ -89,21 +108,21 @@ static int closing_error(const struct nlmsghdr *message)
     return error < 0 ? error : 0;
 }
 
-int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
-                netlink_handler *handler, void *context)
+HOT int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
+                    netlink_handler *handler, void *context)
 {
-    uint32_t sequence;
+    uint32_t sequence = 0;
     int result = send_request(netlink, request, &sequence);
     bool is_dump = (request->flags & NLM_F_DUMP) == NLM_F_DUMP;
     bool interrupted = false;
     while (result == 0) {
-        int left = receive(netlink, 0);
-        if (left == -EMSGSIZE && is_dump)
+        int size = receive(netlink, 0);
+        if (size == -EMSGSIZE && is_dump)
             interrupted = true;
-        else if (left < 0)
-            return left;
-        for (struct nlmsghdr *message = netlink->buffer; nlmsg_ok(message, left);
-             message = nlmsg_next(message, &left)) {
+        else if (size < 0)
+            return size;
+        size_t at = 0;
+        for (struct nlmsghdr *message; (message = next_message(netlink, size, &at));) {
             if (message->nlmsg_seq != sequence)
                 continue;
             interrupted |= (message->nlmsg_flags & NLM_F_DUMP_INTR) != 0;
@@ -156,14 +175,14 @@ int netlink_drain(struct netlink *netlink, netlink_handler *handler, void *conte
 {
     int result = 0;
     for (;;) {
-        int left = receive(netlink, MSG_DONTWAIT);
+        int size = receive(netlink, MSG_DONTWAIT);
         /* The kernel reports an overflow ahead of the older messages, which still count. */
-        if (left == -ENOBUFS || left == -EMSGSIZE)
+        if (size == -ENOBUFS || size == -EMSGSIZE)
             result = -ENOBUFS;
-        else if (left < 0)
-            return left == -EAGAIN ? result : left;
-        for (struct nlmsghdr *message = netlink->buffer; nlmsg_ok(message, left);
-             message = nlmsg_next(message, &left))
+        else if (size < 0)
+            return size == -EAGAIN ? result : size;
+        size_t at = 0;
+        for (struct nlmsghdr *message; (message = next_message(netlink, size, &at));)
             handler(message, context);
     }
 }

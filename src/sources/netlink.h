@@ -14,9 +14,13 @@ struct netlink {
     struct nl_sock *socket;
     void *buffer;
     size_t buffer_size;
+    int descriptor;
+    uint32_t sequence;
 };
 
 typedef void netlink_handler(struct nlmsghdr *message, void *context);
+
+enum { NETLINK_LONGEST_PAYLOAD = 1024 };
 
 struct netlink_request {
     int type, flags;

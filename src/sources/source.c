@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "hot.h"
+
 enum { DUMP_FROM_DEVICES = 4 };
 
 enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,
@@ -49,7 +51,7 @@ void recheck_later(struct recheck *recheck, const struct device *device)
     *recheck = (struct recheck){clock_monotonic() + RECHECK_PERIOD, device->revision};
 }
 
-bool worth_a_dump(const struct device_list *devices)
+HOT bool worth_a_dump(const struct device_list *devices)
 {
     return devices->count >= DUMP_FROM_DEVICES && devices->count >= devices->unwatched;
 }

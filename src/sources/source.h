@@ -54,7 +54,7 @@ struct probe {
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;
     uint64_t shape;                    /* for listing.c */
-    bool has_details;                  /* new ones, that is */
+    bool has_details;                  /* set with all of `details`, which last until the next */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct device_details details;
 };

@@ -6,12 +6,18 @@
 
 #define UNLIKE_THE_RUN 1.5
 
+/* Most counters never move, so one gets this only when it first has a rate. */
+struct baseline_motion {
+    double peak_before_run, peak_of_run;
+    struct histogram rates; /* without the idle samples */
+};
+
 struct baseline_stat {
     uint64_t remembered; /* the count, or for a level its first value */
     union stat_peak peak;
-    double peak_before_run, peak_of_run;
+    uint64_t idle_samples;
+    struct baseline_motion *motion;
     uint16_t flags; /* STAT_PRESENT once a level is remembered */
-    struct histogram rates;
 };
 
 struct stat_baseline {
@@ -24,10 +30,23 @@ struct stat_baseline *stat_baseline_new(void)
     return calloc(1, sizeof(struct stat_baseline));
 }
 
+static void drop_motion(struct baseline_stat *stat)
+{
+    if (stat->motion)
+        histogram_free(&stat->motion->rates);
+    free(stat->motion);
+    stat->motion = NULL;
+}
+
+static struct baseline_motion *motion_of(struct baseline_stat *stat)
+{
+    return stat->motion ? stat->motion : (stat->motion = calloc(1, sizeof *stat->motion));
+}
+
 static void drop_stats(struct stat_baseline *baseline)
 {
     for (size_t i = 0; baseline->layout && i < baseline->layout->count; i++)
-        histogram_free(&baseline->stats[i].rates);
+        drop_motion(&baseline->stats[i]);
     free(baseline->stats);
     stat_layout_unref(baseline->layout);
 }
@@ -51,13 +70,23 @@ static int follow_layout(struct stat_baseline *baseline, struct stat_layout *lay
         int old = stat_layout_find(baseline->layout, &layout->stats[i]);
         if (old != STAT_NONE) {
             stats[i] = baseline->stats[old];
-            baseline->stats[old].rates = (struct histogram){0};
+            baseline->stats[old].motion = NULL;
         }
     }
     drop_stats(baseline);
     baseline->layout = stat_layout_ref(layout);
     baseline->stats = stats;
     return 0;
+}
+
+static int copy_motion(struct baseline_stat *stat, const struct baseline_motion *from)
+{
+    if (!from)
+        return 0;
+    if (!motion_of(stat))
+        return -ENOMEM;
+    *stat->motion = (struct baseline_motion){from->peak_before_run, from->peak_of_run, {0}};
+    return histogram_merge(&stat->motion->rates, &from->rates);
 }
 
 struct stat_baseline *stat_baseline_clone(const struct stat_baseline *baseline)
@@ -68,8 +97,8 @@ struct stat_baseline *stat_baseline_clone(const struct stat_baseline *baseline)
     int failed = follow_layout(clone, baseline->layout);
     for (size_t i = 0; !failed && i < baseline->layout->count; i++) {
         clone->stats[i] = baseline->stats[i];
-        clone->stats[i].rates = (struct histogram){0};
-        failed = histogram_merge(&clone->stats[i].rates, &baseline->stats[i].rates);
+        clone->stats[i].motion = NULL;
+        failed = copy_motion(&clone->stats[i], baseline->stats[i].motion);
     }
     if (!failed)
         return clone;
@@ -95,9 +124,9 @@ int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *se
         struct baseline_stat *stat = &baseline->stats[i];
         const struct stat_value *value = &set->values[i];
         enum stat_kind kind = set->layout->stats[i].kind;
-        histogram_clear(&stat->rates);
+        drop_motion(stat);
+        stat->idle_samples = 0;
         stat->remembered = value->count;
-        stat->peak_before_run = stat->peak_of_run = 0;
         stat->flags = late && stat_accumulates(kind) ? STAT_LOWER_BOUND : 0;
         if (!stat_accumulates(kind) && (value->flags & STAT_PRESENT))
             consume_level(stat, kind, value->raw);
@@ -105,21 +134,30 @@ int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *se
     return 0;
 }
 
-static void follow_run(struct baseline_stat *stat, const struct stat_value *value)
+static int follow_run(struct baseline_stat *stat, const struct stat_value *value)
 {
+    double peak = value->flags & STAT_HAS_PEAK ? value->peak.rate : 0;
+    if (peak == 0 && !(value->flags & (STAT_RUN_BEGINS | STAT_RUN_IS_VOID)))
+        return 0;
+    struct baseline_motion *motion = motion_of(stat);
+    if (!motion)
+        return -ENOMEM;
     if (value->flags & STAT_RUN_BEGINS) {
-        stat->peak_before_run = stat->flags & STAT_HAS_PEAK ? stat->peak.rate : 0;
-        stat->peak_of_run = 0;
+        motion->peak_before_run = stat->flags & STAT_HAS_PEAK ? stat->peak.rate : 0;
+        motion->peak_of_run = 0;
     }
     if (value->flags & STAT_RUN_IS_VOID) {
         /* An earlier peak no higher than the run's spikes was most likely one of their kind. */
-        bool stands = stat->peak_before_run > UNLIKE_THE_RUN * stat->peak_of_run;
-        stat->peak.rate = stands ? stat->peak_before_run : 0;
-        if (!stands)
-            histogram_clear(&stat->rates);
+        bool stands = motion->peak_before_run > UNLIKE_THE_RUN * motion->peak_of_run;
+        stat->peak.rate = stands ? motion->peak_before_run : 0;
+        if (!stands) {
+            histogram_clear(&motion->rates);
+            stat->idle_samples = 0;
+        }
     }
-    if ((value->flags & STAT_HAS_PEAK) && value->peak.rate > stat->peak_of_run)
-        stat->peak_of_run = value->peak.rate;
+    if (peak > motion->peak_of_run)
+        motion->peak_of_run = peak;
+    return 0;
 }
 
 /* A gauge that is born began at zero; for the other levels, having a value at all is news. */
@@ -133,8 +171,6 @@ static void consume_birth(struct baseline_stat *stat, enum stat_kind kind)
 static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
                           const struct stat_value *value)
 {
-    if (stat_accumulates(kind))
-        follow_run(stat, value);
     if (value->flags & STAT_HAS_PEAK)
         stat_raise_peak(kind, &stat->peak, &stat->flags, value->peak);
     if (!stat_accumulates(kind)) {
@@ -145,8 +181,7 @@ static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
         return;
     }
     stat->flags |= value->flags & STAT_LOWER_BOUND;
-    /* Bucket 0 needs no memory, so this cannot fail. */
-    (void)histogram_add(&stat->rates, 0, value->idle_samples);
+    stat->idle_samples += value->idle_samples;
 }
 
 /* A source may keep a hi-wmark from samples of its own. If that moved, it is one since the mark. */
@@ -168,12 +203,16 @@ int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set 
     if (follow_layout(baseline, set->layout))
         return -ENOMEM;
     for (size_t i = 0; i < set->layout->count; i++) {
-        consume_value(&baseline->stats[i], set->layout->stats[i].kind, &set->values[i]);
+        enum stat_kind kind = set->layout->stats[i].kind;
+        if (stat_accumulates(kind) && follow_run(&baseline->stats[i], &set->values[i]))
+            return -ENOMEM;
+        consume_value(&baseline->stats[i], kind, &set->values[i]);
         consume_hiwmark(baseline, set, i);
     }
     for (size_t i = 0; i < set->bin_count; i++) {
         const struct stat_rate_bin *bin = &set->bins[i];
-        if (histogram_add(&baseline->stats[bin->stat].rates, bin->bucket, bin->samples))
+        struct baseline_motion *motion = motion_of(&baseline->stats[bin->stat]);
+        if (!motion || histogram_add(&motion->rates, bin->bucket, bin->samples))
             return -ENOMEM;
     }
     return 0;
@@ -184,7 +223,7 @@ void stat_baseline_add_idle(struct stat_baseline *baseline, const struct stat_se
 {
     for (size_t i = 0; i < set->layout->count; i++)
         if (!isnan(set->values[i].rate))
-            (void)histogram_add(&baseline->stats[i].rates, 0, samples);
+            baseline->stats[i].idle_samples += samples;
 }
 
 static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_t watched)
@@ -231,7 +270,11 @@ struct stat_set *stat_baseline_since_all(const struct stat_baseline *baseline,
     return since;
 }
 
-const struct histogram *stat_baseline_rates(const struct stat_baseline *baseline, size_t index)
+struct histogram stat_baseline_rates(const struct stat_baseline *baseline, size_t index)
 {
-    return &baseline->stats[index].rates;
+    const struct baseline_stat *stat = &baseline->stats[index];
+    struct histogram rates = stat->motion ? stat->motion->rates : (struct histogram){0};
+    rates.lowest += stat->idle_samples;
+    rates.total += stat->idle_samples;
+    return rates;
 }

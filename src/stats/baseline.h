@@ -33,7 +33,7 @@ struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
 /* Every stat since the mark, as a new set. NULL when out of memory. */
 struct stat_set *stat_baseline_since_all(const struct stat_baseline *baseline,
                                          const struct stat_set *set);
-/* The rates sampled since the mark, in the buckets of rate_bucket(). */
-const struct histogram *stat_baseline_rates(const struct stat_baseline *baseline, size_t index);
+/* The rates sampled since the mark, in the buckets of rate_bucket(). It borrows its counts. */
+struct histogram stat_baseline_rates(const struct stat_baseline *baseline, size_t index);
 
 #endif

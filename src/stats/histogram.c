@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hot.h"
+
 enum { MAX_PRECISION = 10 };
 
 struct histogram_shape histogram_linear(uint64_t width, uint32_t buckets)
@@ -54,7 +56,7 @@ static uint32_t explicit_bucket_of(const struct histogram_shape *shape, uint64_t
     return low;
 }
 
-uint32_t histogram_bucket_of(const struct histogram_shape *shape, uint64_t value)
+HOT uint32_t histogram_bucket_of(const struct histogram_shape *shape, uint64_t value)
 {
     if (shape->scale == HISTOGRAM_EXPLICIT)
         return explicit_bucket_of(shape, value);
@@ -80,7 +82,7 @@ uint64_t histogram_high(const struct histogram_shape *shape, uint32_t bucket)
     return bucket + 1 < shape->buckets ? histogram_low(shape, bucket + 1) - 1 : UINT64_MAX;
 }
 
-static int cover(struct histogram *histogram, uint32_t bucket)
+HOT static int cover(struct histogram *histogram, uint32_t bucket)
 {
     uint32_t first = histogram->length ? histogram->first : bucket;
     uint32_t end = first + histogram->length;
@@ -100,7 +102,7 @@ static int cover(struct histogram *histogram, uint32_t bucket)
     return 0;
 }
 
-int histogram_make_room(struct histogram *histogram, uint32_t bucket, uint32_t margin)
+HOT int histogram_make_room(struct histogram *histogram, uint32_t bucket, uint32_t margin)
 {
     if (bucket - histogram->first < histogram->length)
         return 0;
@@ -112,7 +114,7 @@ int histogram_make_room(struct histogram *histogram, uint32_t bucket, uint32_t m
     return result ? result : cover(histogram, bucket > margin ? bucket - margin : 1);
 }
 
-int histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
+HOT int histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
 {
     if (bucket == 0) {
         histogram->lowest += count;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "hot.h"
 #include "stats/combine.h"
 #include "stats/meter_state.h"
 
@@ -90,7 +91,7 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
     return 0;
 }
 
-double meter_ceiling(const struct stat_decl *decl, double link_bits_s)
+HOT double meter_ceiling(const struct stat_decl *decl, double link_bits_s)
 {
     if (decl->unit == STAT_UNIT_BYTES)
         return link_bits_s / 8;
@@ -233,8 +234,8 @@ static bool is_uneventful(const struct meter_context *context)
              context->may_be_reset || context->reborn);
 }
 
-int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
-                    const struct meter_context *context, struct meter_breaks *breaks)
+HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
+                        const struct meter_context *context, struct meter_breaks *breaks)
 {
     int64_t duration = context->window.ended - context->window.begun;
     if (!meter->ever_read || duration < meter->fastest_read)
@@ -305,12 +306,12 @@ int stat_meter_take(struct stat_meter *meter, struct stat_set **set)
     return meter_end_rates(meter, *set);
 }
 
-bool stat_meter_is_resting(const struct stat_meter *meter)
+HOT bool stat_meter_is_resting(const struct stat_meter *meter)
 {
     return meter->is_resting;
 }
 
-uint64_t stat_meter_count(const struct stat_meter *meter, size_t index)
+HOT uint64_t stat_meter_count(const struct stat_meter *meter, size_t index)
 {
     return meter->stats[index].value.count;
 }

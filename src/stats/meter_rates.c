@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "hot.h"
 #include "stats/meter_state.h"
 #include "stats/rate.h"
 
@@ -28,7 +29,7 @@ static int64_t doubt_of(const struct stat_meter *meter, struct read_window windo
     return window.ended - window.begun - meter->fastest_read;
 }
 
-static struct span measure_span(struct stat_meter *meter, const struct meter_context *context)
+HOT static struct span measure_span(struct stat_meter *meter, const struct meter_context *context)
 {
     int64_t length = context->window.ended - meter->span_start.ended;
     int64_t start_doubt = doubt_of(meter, meter->span_start);
@@ -167,7 +168,7 @@ static bool is_at_rest(const struct meter_stat *stat)
     return stat->span_timed && stat->was_idle && (!stat->motion || stat->motion->sample_rate == 0);
 }
 
-int meter_take_rates(struct stat_meter *meter, const struct meter_context *context)
+HOT int meter_take_rates(struct stat_meter *meter, const struct meter_context *context)
 {
     const struct span span = measure_span(meter, context);
     bool is_resting = span.is_usable;
@@ -194,14 +195,14 @@ int meter_take_rates(struct stat_meter *meter, const struct meter_context *conte
     return result;
 }
 
-void meter_tally_rest(struct stat_meter *meter, const struct meter_context *context)
+HOT void meter_tally_rest(struct stat_meter *meter, const struct meter_context *context)
 {
     const struct span span = measure_span(meter, context);
     meter->rest_samples += span.is_usable;
     meter->rest_seconds += span.ends ? span.seconds : 0;
 }
 
-void meter_settle_rest(struct stat_meter *meter)
+HOT void meter_settle_rest(struct stat_meter *meter)
 {
     if (!meter->is_resting)
         return;
@@ -266,12 +267,12 @@ int meter_end_rates(struct stat_meter *meter, struct stat_set *set)
     return 0;
 }
 
-bool stat_meter_has_sample(const struct stat_meter *meter)
+HOT bool stat_meter_has_sample(const struct stat_meter *meter)
 {
     return meter->has_sample;
 }
 
-double stat_meter_sample_rate(const struct stat_meter *meter, size_t index)
+HOT double stat_meter_sample_rate(const struct stat_meter *meter, size_t index)
 {
     const struct meter_stat *stat = &meter->stats[index];
     if (isnan(stat->value.rate))
@@ -279,7 +280,7 @@ double stat_meter_sample_rate(const struct stat_meter *meter, size_t index)
     return stat->motion ? stat->motion->sample_rate : 0;
 }
 
-double stat_meter_delay(const struct stat_meter *meter, size_t index)
+HOT double stat_meter_delay(const struct stat_meter *meter, size_t index)
 {
     const struct meter_motion *motion = meter->stats[index].motion;
     if (!meter->may_lag)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "hot.h"
+
 /* Rates are stored in fixed point, so that one packet an hour still has a bucket of its own. */
 #define RATE_SCALE 0x1p18
 
@@ -9,10 +11,11 @@ enum { PREAMBLE_AND_GAP_BYTES = 20, FCS_BYTES = 4 };
 
 static const struct histogram_shape rate_shape = HISTOGRAM_LOG_SHAPE(5);
 
-uint32_t rate_bucket(double per_second)
+HOT uint32_t rate_bucket(double per_second)
 {
-    double scaled = ceil(per_second * RATE_SCALE);
-    return histogram_bucket_of(&rate_shape, scaled < 0x1p64 ? (uint64_t)scaled : UINT64_MAX);
+    double scaled = per_second * RATE_SCALE;
+    uint64_t whole = scaled < 0x1p64 ? (uint64_t)scaled : UINT64_MAX;
+    return histogram_bucket_of(&rate_shape, whole + (whole < UINT64_MAX && (double)whole < scaled));
 }
 
 double rate_of_bucket(uint32_t bucket)

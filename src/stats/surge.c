@@ -1,7 +1,6 @@
 #include "stats/surge.h"
 
-#include <math.h>
-
+#include "hot.h"
 #include "stats/layout.h"
 
 /* Senders are often put aside, so a run ends only after a pause this long, and as long as itself.
@@ -21,20 +20,32 @@
 /* A trickle below this rate begins or prolongs no run. */
 #define TRICKLE 500
 
+/* Near enough to exp(-x), and to fmax(), without a call: see hot.h. */
+static double decay(double x)
+{
+    return 1 / (1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4))));
+}
+
+static double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 static double allowance(const struct surge *surge, const struct surge_sample *sample)
 {
     if (sample->threshold > 0)
         return sample->threshold * sample->seconds;
-    return fmax(ALLOWED_OVER_LEVEL * surge->level * sample->seconds,
-                fmin(TRICKLE * sample->seconds, 0.5));
+    return larger(ALLOWED_OVER_LEVEL * surge->level * sample->seconds,
+                  sample->seconds < 0.5 / TRICKLE ? TRICKLE * sample->seconds : 0.5);
 }
 
-static void learn_level(struct surge *surge, uint64_t packets, double seconds)
+HOT static void learn_level(struct surge *surge, uint64_t packets, double seconds)
 {
     double shortfall = surge->shortfall + surge->level * seconds - (double)packets;
-    surge->shortfall = fmax(shortfall, 0) * exp(-seconds / SHORTFALL_MEMORY);
+    surge->shortfall = larger(shortfall, 0) * decay(seconds / SHORTFALL_MEMORY);
     if (seconds > 0)
-        surge->level -= ((double)packets / seconds - surge->level) * expm1(-seconds / LEVEL_MEMORY);
+        surge->level +=
+            ((double)packets / seconds - surge->level) * (1 - decay(seconds / LEVEL_MEMORY));
 }
 
 static bool is_burst(const struct surge *surge, const struct surge_sample *sample)
@@ -49,7 +60,7 @@ static bool is_burst(const struct surge *surge, const struct surge_sample *sampl
     double credit =
         surge->has_drops && !surge->drops_are_usual ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
     return surge->age_at_start > 0 &&
-           packets >= fmax(BURST_OVER_LEVEL * surge->level, LEAST_BURST_RATE) * seconds &&
+           packets >= larger(BURST_OVER_LEVEL * surge->level, LEAST_BURST_RATE) * seconds &&
            packets >= ALLOWED_OVER_LEVEL * surge->level * seconds + credit + LEAST_BURST_PACKETS;
 }
 
@@ -59,7 +70,7 @@ static bool end_run(struct surge *surge, const struct surge_sample *sample)
     bool was_burst = is_burst(surge, sample);
     /* Part of it may have fallen in a sample that a mark cut short, which has no rate. */
     surge->run.peak =
-        fmax(surge->run.peak, (double)surge->run.packets / (surge->run.seconds + sample->delay));
+        larger(surge->run.peak, (double)surge->run.packets / (surge->run.seconds + sample->delay));
     if (!was_burst) {
         learn_level(surge, surge->run.packets, surge->run.seconds);
         surge->drops_are_usual = surge->has_drops;
@@ -89,16 +100,16 @@ static void become_level(struct surge *surge)
 
 static void extend_run(struct surge *surge, double sample_seconds)
 {
-    surge->longest_pause = fmax(surge->longest_pause, surge->tail.seconds - sample_seconds);
+    surge->longest_pause = larger(surge->longest_pause, surge->tail.seconds - sample_seconds);
     surge->run.packets += surge->tail.packets;
     surge->run.seconds += surge->tail.seconds;
-    surge->run.peak = fmax(surge->run.peak, surge->tail.peak);
+    surge->run.peak = larger(surge->run.peak, surge->tail.peak);
     surge->excess += surge->tail_excess;
     surge->tail = (struct surge_run){0};
     surge->tail_excess = 0;
 }
 
-unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
+HOT unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
 {
     double excess = (double)sample->packets - allowance(surge, sample);
     unsigned news = !surge->is_running && excess > 0 ? SURGE_BEGINS : 0;
@@ -113,11 +124,11 @@ unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
     }
     surge->tail.packets += sample->packets;
     surge->tail.seconds += sample->seconds;
-    surge->tail.peak = fmax(surge->tail.peak, sample->sure_rate);
+    surge->tail.peak = larger(surge->tail.peak, sample->sure_rate);
     surge->tail_excess += excess;
     surge->has_drops |= sample->has_drops;
     if (surge->tail_excess <= 0) {
-        double pause = fmax(SHORTEST_PAUSE, sample->threshold > 0 ? 0 : surge->run.seconds);
+        double pause = larger(SHORTEST_PAUSE, sample->threshold > 0 ? 0 : surge->run.seconds);
         bool is_over = surge->tail.seconds >= pause || surge->excess + surge->tail_excess <= 0;
         return is_over && end_run(surge, sample) ? SURGE_IS_BURST : 0;
     }

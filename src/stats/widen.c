@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "hot.h"
+
 /* A fallen counter that has risen this often without springing back was truly reset. */
 enum { RISES_TO_BE_SURE = 3 };
 
@@ -76,8 +78,8 @@ static struct widen_step first_step(const struct stat_decl *decl, uint64_t raw,
     return (struct widen_step){.lower_bound = raw != 0};
 }
 
-struct widen_step widen(struct widener *state, const struct stat_decl *decl, uint64_t raw,
-                        const struct widen_context *context)
+HOT struct widen_step widen(struct widener *state, const struct stat_decl *decl, uint64_t raw,
+                            const struct widen_context *context)
 {
     uint64_t last = state->last;
     state->last = raw;

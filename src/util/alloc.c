@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hot.h"
+
 static void (*_Atomic last_cleanup)(void);
 
 void on_out_of_memory(void (*cleanup)(void))
@@ -28,7 +30,7 @@ void *must_have(void *allocated)
     return allocated;
 }
 
-int must_succeed(int result)
+HOT int must_succeed(int result)
 {
     if (result < 0)
         out_of_memory();

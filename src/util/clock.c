@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "hot.h"
+
 static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
@@ -9,7 +11,7 @@ static int64_t read_clock(clockid_t clock)
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-int64_t clock_monotonic(void)
+HOT int64_t clock_monotonic(void)
 {
     return read_clock(CLOCK_MONOTONIC);
 }

@@ -1,11 +1,16 @@
 #include "util/thread.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "hot.h"
+#include "util/clock.h"
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                  struct error *error)
@@ -40,4 +45,18 @@ void doorbell_clear(int doorbell)
 {
     eventfd_t rings;
     eventfd_read(doorbell, &rings);
+}
+
+void alarm_ring(struct alarm *alarm)
+{
+    atomic_fetch_add(&alarm->rings, 1);
+    syscall(SYS_futex, &alarm->rings, FUTEX_WAKE_PRIVATE, 1);
+}
+
+HOT void alarm_wait(struct alarm *alarm, unsigned rings, int64_t deadline)
+{
+    /* This system call takes longs, however wide the C library's time_t is. */
+    const long until[] = {(long)(deadline / SECOND), (long)(deadline % SECOND)};
+    syscall(SYS_futex, &alarm->rings, FUTEX_WAIT_BITSET_PRIVATE, rings, deadline ? until : NULL,
+            NULL, FUTEX_BITSET_MATCH_ANY);
 }

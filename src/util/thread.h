@@ -3,6 +3,8 @@
 #define UTIL_THREAD_H
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
 
 #include "util/error.h"
 
@@ -15,5 +17,23 @@ int doorbell_open(struct error *error);
 /* Safe in a signal handler. */
 void doorbell_ring(int doorbell);
 void doorbell_clear(int doorbell);
+
+/*
+ * Wakes one thread that sleeps until a deadline. A condition variable would do, but costs a second
+ * system call each time. All zeros is the start.
+ */
+struct alarm {
+    atomic_uint rings;
+};
+
+/* For a later alarm_wait(), before looking at what the ringer would have changed. */
+static inline unsigned alarm_rings(struct alarm *alarm)
+{
+    return atomic_load(&alarm->rings);
+}
+
+void alarm_ring(struct alarm *alarm);
+/* Returns once it has rung again, at the monotonic deadline unless that is 0, or for no reason. */
+void alarm_wait(struct alarm *alarm, unsigned rings, int64_t deadline);
 
 #endif

@@ -189,15 +189,15 @@ ssize_t recv(int fd, void *buf, size_t n, int flags)
     return size;
 }
 
-ssize_t sendmsg(int fd, const struct msghdr *message, int flags)
+ssize_t send(int fd, const void *buf, size_t n, int flags)
 {
     int protocol = -1;
     (void)getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol});
     const char *name = protocol == NETLINK_GENERIC ? "generic-requests" : "requests";
     FILE *log = exists(name, "") ? fopen(path_of(name, "").text, "ae") : NULL;
     if (log && (protocol == NETLINK_ROUTE || protocol == NETLINK_GENERIC))
-        fprintf(log, "%d\n", ((const struct nlmsghdr *)message->msg_iov->iov_base)->nlmsg_type);
+        fprintf(log, "%d\n", ((const struct nlmsghdr *)buf)->nlmsg_type);
     if (log)
         fclose(log);
-    return syscall(SYS_sendmsg, fd, message, flags);
+    return syscall(SYS_sendto, fd, buf, n, flags, NULL, 0);
 }

@@ -63,7 +63,7 @@ static inline int remove_entry(const char *path, const struct stat *status, int 
 
 static inline void close_fixture(struct fixture *fixture)
 {
-    fixture->feed->probe.source->close(fixture->shared);
+    fixture->feed->source->close(fixture->shared);
     feed_free(fixture->feed);
     block_unref(fixture->block);
     device_list_unref(fixture->devices);
@@ -77,11 +77,11 @@ static inline enum source_state read_once(struct fixture *fixture)
     const struct device *device = device_list_find(fixture->devices, feed->device_id);
     struct feed_reader reader = {.shared = fixture->shared};
     struct event_list events = {0};
-    if (feed->probe.source->prepare)
-        feed->probe.source->prepare(fixture->shared, fixture->devices);
+    if (feed->source->prepare)
+        feed->source->prepare(fixture->shared, fixture->devices);
     feed_read(feed, &reader, device);
     fixture->time += SECOND;
-    feed->probe.window = (struct read_window){fixture->time, fixture->time};
+    reader.probe.window = (struct read_window){fixture->time, fixture->time};
     feed_absorb(feed, &reader, &(struct round){.interval = SECOND},
                 (struct feed_news){&events, NULL});
     block_unref(fixture->block);

@@ -56,7 +56,7 @@ static void assert_same_rates(struct histogram a, struct histogram b)
 
 static void assert_same_track(const struct track *a, const struct track *b, size_t mark)
 {
-    assert_int_equal(a->marked_at[mark], b->marked_at[mark]);
+    assert_int_equal(track_mark(a, mark).read_at, track_mark(b, mark).read_at);
     assert_int_equal(track_stat_count(a), track_stat_count(b));
     for (size_t i = 0; i < track_stat_count(a); i++) {
         struct stat_value ours = track_since(a, mark, i);

@@ -198,8 +198,9 @@ static void check(const struct world *world, int mark, const struct stat_set *se
         if (listed)
             assert_int_equal(value.raw, stat->raw);
         if (index < COUNTERS)
-            check_counter(world, index, mark, value,
-                          stat_baseline_rates(world->baselines[mark], (size_t)at));
+            check_counter(
+                world, index, mark, value,
+                (struct histogram[]){stat_baseline_rates(world->baselines[mark], (size_t)at)});
         else
             check_gauge(world, index, mark, value);
     }
