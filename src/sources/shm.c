@@ -11,13 +11,16 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+/* A writer notes its start before its file is in place, and we may look in between. */
+#define WRITER_START_TIME SECOND
+
 struct shm {
     struct shm_file file;
     struct shm_objects objects;
     uint64_t revision; /* of the description that the objects came from */
     /* Tells one set of counters from another that has taken its place. */
     uint64_t writer;
-    int64_t looked_at; /* on the wall clock */
+    int64_t first_looked_at, looked_at; /* on the wall clock */
 
     /* Of this round. */
     bool is_readable;
@@ -154,8 +157,10 @@ static bool follow_described(struct shm *shm, bool was_readable, struct event_li
         take_objects(shm, &objects);
     }
     bool is_same = file->trailer[TRAILER_WRITER] == shm->writer;
+    int64_t started = (int64_t)file->trailer[TRAILER_STARTED];
     shm->is_fresh =
-        is_same ? was_readable : (int64_t)file->trailer[TRAILER_STARTED] >= shm->looked_at;
+        is_same ? was_readable
+                : started >= shm->first_looked_at && started >= shm->looked_at - WRITER_START_TIME;
     shm->writer = file->trailer[TRAILER_WRITER];
 
     bool is_over = is_same && shm->has_ended;
@@ -187,6 +192,8 @@ static void look(struct shm *shm, struct event_list *events)
         shm->file.was_replaced = false;
     }
     shm->looked_at = now;
+    if (!shm->first_looked_at)
+        shm->first_looked_at = now;
 }
 
 static void survey(void *shared, struct roster *roster)

@@ -115,6 +115,7 @@ void timeline_bar_draw(struct view *view, struct area *area)
     if (!sums_lack_frames(view, timeline))
         return;
     line = area_line(area_take_bottom(area, 1), 0);
-    pen_printf(&line, ROLE_WARN, " Peaks and histograms of summed counters leave out all before %s.",
+    pen_printf(&line, ROLE_WARN,
+               " Peaks and histograms of summed counters leave out all before %s.",
                format_local(timeline->summed_from_wall, "%H:%M:%S").text);
 }
