@@ -130,3 +130,11 @@ def test_a_wire_rate_is_right_unless_called_an_estimate(guest, name):
         certain = {row: bits for row, bits in certain.items() if row[2] == "rx"}
     assert certain
     assert certain == pytest.approx({row: 8 * on_the_wire[row[2]] for row in certain}, rel=1e-3)
+
+
+@every_nic
+def test_a_driver_known_to_count_at_once_shows_a_lone_step_as_a_burst(guest, name):
+    with guest.watch(f"{name} --sources link --sample 5ms --burst 1") as report:
+        guest.nics[name].receive({60: 1})
+    assert [(burst["dir"], burst["packets"]) for burst in report["bursts"]] == [("rx", 1)]
+    assert not any(stat.get("ambiguous") for stat in report["stats"])
