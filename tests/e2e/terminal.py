@@ -1,8 +1,10 @@
 """The program's screen in a real terminal, which tmux provides."""
 
+import contextlib
 import os
 import re
 import shlex
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -26,7 +28,8 @@ class Terminal:
         command += [str(binary), *(["-i", interval] if interval else []), *arguments]
         script = Path(self.home.name) / "run"
         script.write_text(f"echo $$ >{self.home.name}/pid\nexec {shlex.join(command)}\n")
-        self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "env PS1='$ ' sh -i")
+        window = "-x", size[0], "-y", size[1], "env PS1='$ ' sh -i"
+        self.session = int(self.tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", *window))
         self.shows("$")
         self.type(f"sh {script} 2>{self.errors}; echo status=$?\n")
 
@@ -94,6 +97,13 @@ class Terminal:
         self.press("q")
         self.exits(status)
 
+    def kill_program(self):
+        """A program that hangs would outlive its terminal."""
+        with contextlib.suppress(OSError, ValueError):
+            if os.getsid(self.pid) == self.session:
+                os.kill(self.pid, signal.SIGKILL)
+
     def close(self):
+        self.kill_program()
         self.tmux("kill-server", check=False)
         self.home.cleanup()
