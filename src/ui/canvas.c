@@ -69,7 +69,6 @@ void canvas_show(struct canvas *canvas)
         }
         memcpy(shown, line, line_size(canvas));
     }
-    refresh();
 }
 
 void canvas_free(struct canvas *canvas)

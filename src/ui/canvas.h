@@ -23,6 +23,7 @@ struct canvas {
 void canvas_clear(struct canvas *canvas);
 /* Takes one or two columns. What does not fit is left out. */
 void canvas_put(struct canvas *canvas, int y, int x, struct cell cell, int columns);
+/* Hands it to curses; terminal_paint() sends it on. */
 void canvas_show(struct canvas *canvas);
 void canvas_free(struct canvas *canvas);
 

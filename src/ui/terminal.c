@@ -6,13 +6,32 @@
 #include <term.h>
 #include <unistd.h>
 
+#include "signals.h"
+#include "ui/rescue.h"
 #include "util/alloc.h"
+#include "util/clock.h"
+#include "util/errand.h"
 
 enum { ESCAPE_DELAY_MS = 25, ANSWER_DELAY_MS = 150 };
 
-static void restore(void)
+#define PAINT_PATIENCE (50 * MILLISECOND)
+
+static void paint(void *unused)
 {
+    (void)unused;
+    refresh();
+}
+
+static void leave(void *unused)
+{
+    (void)unused;
     endwin();
+}
+
+static void set_rescue(void (*rescue)(void))
+{
+    on_out_of_memory(rescue);
+    signals_before_dying(rescue);
 }
 
 static FILE *open_keyboard(void)
@@ -51,6 +70,9 @@ static void learn_common_keys(void)
 int terminal_open(struct terminal *terminal, struct error *error)
 {
     *terminal = (struct terminal){.keyboard = open_keyboard(), .descriptor = -1};
+    /* The handler of curses would lose a Ctrl-Z that comes while it paints. */
+    signals_catch_suspend();
+    rescue_save_modes();
     if (terminal->keyboard && can_move_cursor())
         terminal->screen = newterm(NULL, stdout, terminal->keyboard);
     if (!terminal->screen) {
@@ -61,7 +83,9 @@ int terminal_open(struct terminal *terminal, struct error *error)
     }
     if (isatty(fileno(terminal->keyboard)))
         terminal->descriptor = fileno(terminal->keyboard);
-    on_out_of_memory(restore);
+    terminal->painter = errand_new(signals_stop_was_asked);
+    rescue_save_farewell();
+    set_rescue(rescue_terminal);
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
@@ -76,11 +100,54 @@ int terminal_open(struct terminal *terminal, struct error *error)
     return 0;
 }
 
+/* False if the painter is stuck. */
+static bool give_back(struct terminal *terminal)
+{
+    if (terminal->is_away)
+        return true;
+    if (signals_stop_was_asked())
+        rescue_restart_output();
+    bool is_done = errand_wait(terminal->painter, ENDLESS_PATIENCE) &&
+                   errand_run(terminal->painter, leave, NULL, ENDLESS_PATIENCE);
+    if (!is_done)
+        rescue_terminal();
+    set_rescue(NULL);
+    terminal->is_away = true;
+    return is_done;
+}
+
+bool terminal_is_ready(struct terminal *terminal)
+{
+    if (errand_is_busy(terminal->painter))
+        return false;
+    if (!terminal->is_away)
+        return true;
+    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    if (foreground > 0 && foreground != getpgrp())
+        return false;
+    terminal->is_away = false;
+    set_rescue(rescue_terminal);
+    terminal_paint(terminal);
+    return !errand_is_busy(terminal->painter);
+}
+
+void terminal_paint(struct terminal *terminal)
+{
+    (void)errand_run(terminal->painter, paint, NULL, PAINT_PATIENCE);
+}
+
+void terminal_suspend(struct terminal *terminal)
+{
+    if (give_back(terminal))
+        signals_suspend();
+}
+
 void terminal_close(struct terminal *terminal)
 {
-    on_out_of_memory(NULL);
     if (terminal->screen) {
-        endwin();
+        if (!give_back(terminal) || errand_is_busy(terminal->painter))
+            return;
+        errand_free(terminal->painter);
         delscreen(terminal->screen);
     }
     if (terminal->keyboard && terminal->keyboard != stdin)
@@ -141,6 +208,8 @@ static bool skip_unknown_sequence(void)
 bool terminal_read(struct input *input)
 {
     wint_t key;
+    /* Or reading would paint what has changed, and on this thread. */
+    wnoutrefresh(stdscr);
     for (int kind; (kind = get_wch(&key)) != ERR;) {
         if (kind == OK && key == KEY_ESCAPE && skip_unknown_sequence())
             continue;

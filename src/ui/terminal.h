@@ -16,7 +16,9 @@ enum { KEY_ESCAPE = 27 };
 struct terminal {
     struct screen *screen;
     FILE *keyboard;
-    int descriptor; /* to wait on for input; -1 if there is no keyboard */
+    int descriptor;         /* to wait on for input; -1 if there is no keyboard */
+    struct errand *painter; /* which writes to it, as it may stop taking output */
+    bool is_away;           /* the shell has it */
 };
 
 struct input {
@@ -31,6 +33,12 @@ int terminal_open(struct terminal *terminal, struct error *error);
 void terminal_close(struct terminal *terminal);
 /* Gets an ssh that feeds us, and reads the same keyboard, to give that up before a key is lost. */
 void terminal_claim_keyboard(const struct terminal *terminal);
+/* False while it takes no output, or we run in the background. Curses must then be left alone. */
+bool terminal_is_ready(struct terminal *terminal);
+/* Sends it what has been drawn. */
+void terminal_paint(struct terminal *terminal);
+/* Gives it back to the shell, and returns when we are continued. */
+void terminal_suspend(struct terminal *terminal);
 /* Takes the window's present size, and has the next refresh repaint all of it. */
 void terminal_refit(void);
 /* False when nothing is waiting. */

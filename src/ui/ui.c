@@ -7,7 +7,7 @@
 #include "ui/screen.h"
 #include "util/alloc.h"
 
-enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, INPUTS_PER_TURN = 256 };
+enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, INPUTS_PER_TURN = 256, UNREADY_WAIT_MS = 100 };
 
 /* Frames may come faster than anyone can read them. */
 #define SHORTEST_REDRAW (40 * MILLISECOND)
@@ -19,16 +19,23 @@ struct loop {
     struct view view;
     struct terminal terminal;
     int64_t drawn_at;
-    bool outdated, input_waiting;
+    bool outdated, input_waiting, resized, is_ready;
 };
 
-static int milliseconds_to_wait(const struct loop *loop)
+static int milliseconds_to_draw(const struct loop *loop)
 {
+    if (!loop->is_ready)
+        return UNREADY_WAIT_MS;
     if (loop->input_waiting)
         return 0;
     int64_t deadline = loop->drawn_at + (loop->outdated ? SHORTEST_REDRAW : LONGEST_REDRAW);
     int64_t left = deadline - clock_monotonic();
-    int milliseconds = left > 0 ? (int)(left / MILLISECOND) + 1 : 0;
+    return left > 0 ? (int)(left / MILLISECOND) + 1 : 0;
+}
+
+static int milliseconds_to_wait(const struct loop *loop)
+{
+    int milliseconds = milliseconds_to_draw(loop);
     int patience = run_patience(loop->view.run);
     return patience >= 0 && patience < milliseconds ? patience : milliseconds;
 }
@@ -41,8 +48,14 @@ static void take_signals(struct loop *loop)
         run_ask_for_mark(loop->view.run, RESET_MARK);
         view_catch_up(&loop->view);
     }
-    if (!news.resized)
-        return;
+    if (news.suspend && !loop->view.quitting)
+        terminal_suspend(&loop->terminal);
+    loop->resized |= news.resized || news.suspend;
+}
+
+static void refit(struct loop *loop)
+{
+    loop->resized = false;
     terminal_refit();
     /* Curses may have lost cells, even if the size has since come back to what it was. */
     canvas_free(&loop->view.canvas);
@@ -64,13 +77,37 @@ static bool take_input(struct loop *loop)
     return taken > 0;
 }
 
+static void serve_terminal(struct loop *loop, bool has_input)
+{
+    struct view *view = &loop->view;
+    if (loop->resized)
+        refit(loop);
+    int64_t now = clock_monotonic();
+    if (now >= view->notice.until)
+        view->notice.until = 0;
+    loop->outdated |= now >= loop->drawn_at + LONGEST_REDRAW;
+    bool drawn = (has_input || loop->input_waiting) && take_input(loop);
+    if (!drawn && !(loop->outdated && now >= loop->drawn_at + SHORTEST_REDRAW))
+        return;
+    struct nicstat_shard *timer = run_timer(view->run);
+    span_begin(timer, "draw");
+    if (!drawn)
+        screen_draw(view);
+    canvas_show(&view->canvas);
+    terminal_paint(&loop->terminal);
+    span_end(timer);
+    loop->drawn_at = now;
+    loop->outdated = false;
+}
+
 static void take_turn(struct loop *loop)
 {
     struct view *view = &loop->view;
+    loop->is_ready = terminal_is_ready(&loop->terminal);
     struct pollfd waits[] = {
         [WAIT_SIGNALS] = {.fd = view->run->signal_descriptor, .events = POLLIN},
         [WAIT_FRAMES] = {.fd = run_descriptor(view->run), .events = POLLIN},
-        [WAIT_KEYBOARD] = {.fd = loop->terminal.descriptor, .events = POLLIN},
+        [WAIT_KEYBOARD] = {.fd = loop->terminal.descriptor, .events = loop->is_ready ? POLLIN : 0},
     };
     (void)poll(waits, COUNT_OF(waits), milliseconds_to_wait(loop));
     if (waits[WAIT_KEYBOARD].revents & (POLLHUP | POLLERR | POLLNVAL)) {
@@ -82,21 +119,8 @@ static void take_turn(struct loop *loop)
         view_catch_up(view);
         loop->outdated = true;
     }
-    int64_t now = clock_monotonic();
-    if (now >= view->notice.until)
-        view->notice.until = 0;
-    loop->outdated |= now >= loop->drawn_at + LONGEST_REDRAW;
-    bool drawn = (waits[WAIT_KEYBOARD].revents || loop->input_waiting) && take_input(loop);
-    if (!drawn && !(loop->outdated && now >= loop->drawn_at + SHORTEST_REDRAW))
-        return;
-    struct nicstat_shard *timer = run_timer(view->run);
-    span_begin(timer, "draw");
-    if (!drawn)
-        screen_draw(view);
-    canvas_show(&view->canvas);
-    span_end(timer);
-    loop->drawn_at = now;
-    loop->outdated = false;
+    if (!view->quitting && terminal_is_ready(&loop->terminal))
+        serve_terminal(loop, waits[WAIT_KEYBOARD].revents != 0);
 }
 
 int ui_loop(struct run *run, struct error *error)

@@ -18,6 +18,10 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
     sigset_t all;
     sigset_t previous;
     sigfillset(&all);
+    /* A fault that is blocked kills without running its handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     int failure = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

@@ -8,7 +8,7 @@
 
 #include "util/error.h"
 
-/* Starts a thread that takes no signals. Returns 0 or -1. */
+/* Starts a thread that takes no signals but its own faults. Returns 0 or -1. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                  struct error *error);
 
