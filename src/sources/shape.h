@@ -21,8 +21,9 @@ static inline uint64_t shape_add(uint64_t shape, const void *data, size_t size)
         memcpy(&word, bytes, sizeof word);
         shape = shape_add_number(shape, word);
     }
-    for (word = 0; size > 0; size--)
-        word = word << 8 | *bytes++;
+    word = 0;
+    if (size > 0)
+        memcpy(&word, bytes, size);
     return shape_add_number(shape, word);
 }
 

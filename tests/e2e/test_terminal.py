@@ -137,7 +137,7 @@ def test_random_keys_and_sizes(launch, kernel):
             screen.press("--", *chance.choices(choices, k=50), "C-u", "Enter")
     screen.resize(80, 24)
     screen.press("Enter", "C-u", "Enter", "1", "?")
-    screen.shows("save a snapshot file")
+    screen.shows("save a snapshot file", "more below")  # tmux may tell of a resize late
     screen.press("End")
     screen.shows("the wheel scrolls")
     screen.quit()
