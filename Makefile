@@ -95,8 +95,8 @@ lint: | $(AFTER_DEPS)
 	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(MODULE_FILES)
 	scripts/check-layers
 	shellcheck $(SCRIPTS)
-	$(PYTHON) -m flake8 --max-line-length 100 tests bench
-	$(PYTHON) -m mypy --strict --cache-dir build/mypy bench
+	$(PYTHON) -m flake8 --max-line-length 100 tests bench tools
+	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir build/mypy bench tools
 	@echo $(CLANG_TIDY) on $(words $(filter %.c,$(C_FILES))) files
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P $(JOBS) -I FILE $(CLANG_TIDY) --quiet FILE -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics

@@ -348,7 +348,7 @@ static void take_block(const struct monitor *monitor, struct track *track, struc
         else
             mark_track(monitor, track, mark, true);
     }
-    if (!keeps_history(monitor))
+    if (!keeps_history(monitor) || (!track->history && !block->set->layout->count))
         return;
     if (!track->history)
         track->history = history_new();

@@ -63,7 +63,7 @@ static int follow_layout(struct stat_baseline *baseline, struct stat_layout *lay
 {
     if (baseline->layout == layout)
         return 0;
-    struct baseline_stat *stats = calloc(layout->count + 1, sizeof *stats);
+    struct baseline_stat *stats = calloc(layout->count ? layout->count : 1, sizeof *stats);
     if (!stats)
         return -ENOMEM;
     for (size_t i = 0; baseline->layout && i < layout->count; i++) {

@@ -63,7 +63,8 @@ static struct stat_layout *with_retired(struct stat_layout *listed, const struct
 int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
 {
     struct stat_layout *merged = with_retired(layout, meter->layout);
-    struct meter_stat *stats = merged ? calloc(merged->count + 1, sizeof *stats) : NULL;
+    struct meter_stat *stats =
+        merged ? calloc(merged->count ? merged->count : 1, sizeof *stats) : NULL;
     uint64_t *last_values = calloc(layout->count + 1, sizeof *last_values + sizeof(bool));
     if (!stats || !last_values) {
         stat_layout_unref(merged);
@@ -112,12 +113,12 @@ static void add_step(struct meter_stat *stat, struct widen_step step)
     stat->span_timed &= step.timed;
 }
 
-static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
-                         const struct meter_context *context, struct meter_breaks *breaks)
+static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
+                        const struct meter_context *context, struct meter_breaks *breaks)
 {
     const struct stat_decl *decl = &meter->layout->stats[index];
     struct meter_stat *stat = &meter->stats[index];
-    bool returned = stat->widener.seen && !(stat->value.flags & STAT_PRESENT);
+    bool returned = stat->seen && !(stat->value.flags & STAT_PRESENT);
     const struct widen_context known = {
         .seconds =
             context->is_untimed ? INFINITY : seconds_between(meter->previous, context->window),
@@ -125,9 +126,18 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
         .restarted = context->restarted || meter->relaid || returned,
         .born = meter->ever_read && !context->reborn ? decl->born_on_use : context->born,
     };
-    uint64_t last = stat->widener.last;
-    bool seen = stat->widener.seen;
-    struct widen_step step = widen(&stat->widener, decl, raw, &known);
+    uint64_t last = stat->last_reading;
+    bool seen = stat->seen;
+    struct widener widener =
+        stat->is_in_doubt ? stat->motion->in_doubt : (struct widener){last, .seen = seen};
+    struct widen_step step = widen(&widener, decl, raw, &known);
+    if (widener.rises_in_doubt && !meter_motion_of(meter, index))
+        return -ENOMEM;
+    if (widener.rises_in_doubt)
+        stat->motion->in_doubt = widener;
+    stat->is_in_doubt = widener.rises_in_doubt;
+    stat->last_reading = widener.last;
+    stat->seen = true;
     /* It was zero at the previous reading, so its total keeps a rate. */
     step.timed |= !seen && meter->ever_read && known.born;
     step.lower_bound |= (seen && context->may_be_short) || context->reborn;
@@ -138,12 +148,13 @@ static void read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     if ((stat->missed_mark || (stat->marked_in_dip && step.sprang_back)) && step.increment)
         step = (struct widen_step){.lower_bound = true};
     stat->missed_mark = false;
-    stat->marked_in_dip = stat->widener.rises_in_doubt && (stat->marked_in_dip || context->cut);
+    stat->marked_in_dip = stat->is_in_doubt && (stat->marked_in_dip || context->cut);
     if (step.broke && breaks->count++ == 0)
         *breaks = (struct meter_breaks){.count = 1, .name = decl->name, .from = last, .to = raw};
     /* Each shard is differenced by itself, so that it can wrap by itself. */
     for (int32_t at = (int32_t)index; at != STAT_NONE; at = meter->layout->stats[at].shard_of)
         add_step(&meter->stats[at], step);
+    return 0;
 }
 
 static void add_to_total(struct stat_value *total, enum stat_kind kind, uint64_t raw)
@@ -170,15 +181,33 @@ static void note_birth(struct stat_meter *meter, size_t index, const struct mete
     stat->had_level = has_level;
 }
 
-static void read_values(struct stat_meter *meter, const struct stat_reading *readings,
-                        const struct meter_context *context, struct meter_breaks *breaks)
+static bool is_uneventful(const struct meter_context *context)
+{
+    return !(context->cut || context->is_untimed || context->may_be_short ||
+             context->may_be_reset || context->reborn);
+}
+
+/* Even on a busy link most counters do. */
+static bool stands_still(const struct meter_stat *stat, const struct stat_decl *decl,
+                         struct stat_reading reading)
+{
+    return reading.present && reading.value == stat->last_reading && stat->seen &&
+           !stat->is_in_doubt && (stat->value.flags & STAT_PRESENT) && !decl->clear_on_read &&
+           !decl->is_total && decl->shard_of == STAT_NONE;
+}
+
+static int read_values(struct stat_meter *meter, const struct stat_reading *readings,
+                       const struct meter_context *context, struct meter_breaks *breaks)
 {
     const struct stat_decl *decls = meter->layout->stats;
+    size_t may_stand = is_uneventful(context) && !meter->relaid ? meter->listed : 0;
     for (size_t i = 0; i < meter->layout->count; i++) {
+        if (i < may_stand && stands_still(&meter->stats[i], &decls[i], readings[i]))
+            continue;
         struct stat_value *value = &meter->stats[i].value;
         /* One that is out of view now has been replaced like the rest. */
-        if (context->reborn && meter->stats[i].widener.seen) {
-            meter->stats[i].widener = (struct widener){0};
+        if (context->reborn && meter->stats[i].seen) {
+            meter->stats[i].seen = meter->stats[i].is_in_doubt = false;
             value->flags |= STAT_LOWER_BOUND;
         }
         /* Totals come before their shards, which fill them in again. */
@@ -189,13 +218,14 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
             /* One that is yet to be born does all its counting after the mark. */
-            bool is_unborn = decls[i].born_on_use && !meter->stats[i].widener.seen;
+            bool is_unborn = decls[i].born_on_use && !meter->stats[i].seen;
             meter->stats[i].missed_mark =
                 !is_unborn && (meter->stats[i].missed_mark || context->cut);
             continue;
         }
-        if (stat_accumulates(decls[i].kind))
-            read_counter(meter, i, readings[i].value, context, breaks);
+        if (stat_accumulates(decls[i].kind) &&
+            read_counter(meter, i, readings[i].value, context, breaks))
+            return -ENOMEM;
         value->raw = with_sign(&decls[i], readings[i].value);
         value->flags |= STAT_PRESENT;
         for (int32_t at = decls[i].shard_of; at != STAT_NONE; at = decls[at].shard_of)
@@ -211,6 +241,7 @@ static void read_values(struct stat_meter *meter, const struct stat_reading *rea
             stat_raise_peak(STAT_GAUGE, &value->peak, &value->flags,
                             (union stat_peak){.level = (int64_t)value->raw});
     }
+    return 0;
 }
 
 /* Remembers the readings, and says whether they are those of last time. */
@@ -226,12 +257,6 @@ static bool repeats(struct stat_meter *meter, const struct stat_reading *reading
         is_same = false;
     }
     return is_same;
-}
-
-static bool is_uneventful(const struct meter_context *context)
-{
-    return !(context->cut || context->is_untimed || context->may_be_short ||
-             context->may_be_reset || context->reborn);
 }
 
 HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
@@ -250,8 +275,8 @@ HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *rea
             meter_settle_rest(meter);
         meter->may_lag = context->may_lag;
         meter->period = (double)context->period / 1e9;
-        read_values(meter, readings, context, breaks);
-        result = meter_take_rates(meter, context);
+        result = read_values(meter, readings, context, breaks);
+        result = result ? result : meter_take_rates(meter, context);
         meter->is_resting &= is_uneventful(context);
         meter->woke_in_interval = true;
     }

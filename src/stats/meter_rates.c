@@ -96,6 +96,15 @@ static struct cadence_sample follow_cadence(struct stat_meter *meter, size_t ind
     return sample;
 }
 
+HOT struct meter_motion *meter_motion_of(struct stat_meter *meter, size_t index)
+{
+    struct meter_stat *stat = &meter->stats[index];
+    if (!stat->motion && (stat->motion = calloc(1, sizeof *stat->motion)))
+        stat->motion->cadence =
+            cadence_start(meter->layout->stats[index].refresh_ms, meter->period);
+    return stat->motion;
+}
+
 static void add_idle_time(struct meter_stat *stat, uint32_t samples, double seconds)
 {
     stat->value.idle_samples += samples;
@@ -117,13 +126,9 @@ static int sample_rate(struct stat_meter *meter, size_t index, const struct mete
         stat->was_idle = true;
         return 0;
     }
-    if (!stat->motion) {
-        if (!(stat->motion = calloc(1, sizeof *stat->motion)))
-            return -ENOMEM;
-        stat->motion->cadence =
-            cadence_start(meter->layout->stats[index].refresh_ms, meter->period);
-    }
-    struct meter_motion *motion = stat->motion;
+    struct meter_motion *motion = meter_motion_of(meter, index);
+    if (!motion)
+        return -ENOMEM;
     double rate = (double)growth / seconds;
     struct cadence_sample sample = {rate, .sure_rate = rate};
     if (context->may_lag)

@@ -12,14 +12,16 @@ struct meter_motion {
     struct histogram rates;
     double interval_growth;
     double sample_rate;
+    struct widener in_doubt; /* stands in for the last reading after a fall */
 };
 
 struct meter_stat {
     struct stat_value value; /* what the next set will hold */
-    struct widener widener;
+    uint64_t last_reading;
     struct meter_motion *motion;
     uint64_t span_start; /* the count when the present span began */
     double interval_seconds;
+    bool seen, is_in_doubt;
     bool span_timed;  /* the growth since then happened within the span */
     bool missed_mark; /* a mark fell while it was out of view */
     bool marked_in_dip;
@@ -49,6 +51,9 @@ struct stat_meter {
 
 /* The most that the stat can grow in a second on such a link, or 0 if unknown. */
 double meter_ceiling(const struct stat_decl *decl, double link_bits_s);
+
+/* NULL when out of memory. */
+struct meter_motion *meter_motion_of(struct stat_meter *meter, size_t index);
 
 /* Follows a reading that was taken in. Returns 0 or -ENOMEM. */
 int meter_take_rates(struct stat_meter *meter, const struct meter_context *context);
