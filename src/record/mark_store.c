@@ -11,6 +11,7 @@
 
 #include "record/mark_json.h"
 #include "util/alloc.h"
+#include "util/guarded_path.h"
 #include "util/replace_file.h"
 #include "util/text.h"
 
@@ -58,15 +59,49 @@ static int append_path(struct buffer *path, const char *name, struct error *erro
     return 0;
 }
 
+/* A link in the file's own place is replaced or removed, not followed. */
+static int guard_directory_of(struct guarded_path *guarded, const char *path, struct error *reason)
+{
+    const char *name = strrchr(path, '/');
+    struct buffer itself = {0};
+    buffer_printf(&itself, "%.*s/.", (int)(name - path), path);
+    int result = guarded_path_find(guarded, itself.data, reason);
+    buffer_puts(&guarded->path, name);
+    buffer_free(&itself);
+    return result;
+}
+
+static int make_directory(const char *path, struct error *reason)
+{
+    struct guarded_path guarded;
+    int result = guard_directory_of(&guarded, path, reason);
+    if (result == 0 && mkdir(guarded.path.data, 0700) && errno != EEXIST)
+        result = FAIL(reason, "%s", strerror(errno));
+    guarded_path_free(&guarded);
+    return result;
+}
+
 static int make_directories(char *path, struct error *error)
 {
+    struct error reason;
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (access(path, F_OK) && mkdir(path, 0700) && errno != EEXIST)
-            return FAIL(error, "cannot make %.800s: %s", path, strerror(errno));
+        if (access(path, F_OK) && make_directory(path, &reason))
+            return FAIL(error, "cannot make %.600s: %.400s", path, reason.text);
         *slash = '/';
     }
     return 0;
+}
+
+static int write_file(const char *path, const struct buffer *text, struct error *error)
+{
+    struct guarded_path guarded;
+    struct error reason;
+    int result = guard_directory_of(&guarded, path, &reason);
+    if (result == 0 && (result = replace_file(guarded.path.data, text, SURVIVES_A_CRASH)))
+        error_set(&reason, "%s", strerror(-result));
+    guarded_path_free(&guarded);
+    return result ? FAIL(error, "cannot write %.600s: %.400s", path, reason.text) : 0;
 }
 
 int mark_store_save(const char *name, const struct saved_mark *mark, bool *replaced,
@@ -78,8 +113,7 @@ int mark_store_save(const char *name, const struct saved_mark *mark, bool *repla
     if (result == 0) {
         *replaced = access(path.data, F_OK) == 0;
         mark_json_write(&text, mark);
-        int fault = replace_file(path.data, &text, SURVIVES_A_CRASH);
-        result = fault ? FAIL(error, "cannot write %.800s: %s", path.data, strerror(-fault)) : 0;
+        result = write_file(path.data, &text, error);
     }
     buffer_free(&path);
     buffer_free(&text);
@@ -118,12 +152,26 @@ int mark_store_load(const char *name, struct saved_mark *mark, struct error *err
     return result;
 }
 
+static int remove_file(const char *name, const char *path, struct error *error)
+{
+    struct stat status;
+    if (lstat(path, &status))
+        return fail_on(name, path, errno, error);
+    struct guarded_path guarded;
+    struct error reason;
+    int result = 0;
+    if (guard_directory_of(&guarded, path, &reason))
+        result = FAIL(error, "cannot remove %.600s: %.400s", path, reason.text);
+    else if (unlink(guarded.path.data))
+        result = fail_on(name, path, errno, error);
+    guarded_path_free(&guarded);
+    return result;
+}
+
 int mark_store_remove(const char *name, struct error *error)
 {
     struct buffer path = {0};
-    int result = append_path(&path, name, error);
-    if (result == 0 && unlink(path.data))
-        result = fail_on(name, path.data, errno, error);
+    int result = append_path(&path, name, error) ? -1 : remove_file(name, path.data, error);
     buffer_free(&path);
     return result;
 }

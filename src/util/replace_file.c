@@ -68,7 +68,7 @@ int replace_file_at(int base, const char *path, const struct buffer *contents,
         return descriptor;
     }
     struct stat old;
-    if (fstatat(base, path, &old, 0) == 0)
+    if (fstatat(base, path, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
         (void)fchmod(descriptor, old.st_mode & 0777);
     int result = fill(descriptor, contents, durability);
     if (close(descriptor) && errno != EINTR && result == 0)
