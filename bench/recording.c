@@ -120,7 +120,7 @@ static double record(const char *path, int seconds, int64_t *spent)
         frame_free(before);
         before = frame;
     }
-    double size = (double)sink_size(logs.list[0].sink);
+    double size = (double)sink_size(logs.list[0].file->sink);
     if (logs_finish(&logs))
         exit(EXIT_FAILURE);
     frame_free(before);

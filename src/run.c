@@ -11,6 +11,7 @@
 #include "sources/namespace.h"
 #include "timeline.h"
 #include "util/clock.h"
+#include "util/errand.h"
 #include "util/text.h"
 
 bool run_exports(const struct options *options)
@@ -33,12 +34,17 @@ static void start_exporter(struct run *run)
 static int open_outputs(struct run *run, struct error *error)
 {
     const struct options *options = run->options;
-    if (!run->on_screen && !options->quiet) {
-        run->out = sink_for_stdout(options->format ? options->format : &text_format);
-        run->out->is_hurried = signals_stop_was_asked;
-    }
+    /* A replay can wait for its outputs as long as they like, and lose nothing. */
+    bool has_live_logs = options->log_count && !options->replay;
+    if (!run->on_screen && !options->quiet)
+        run->out = printer_new(options->format ? options->format : &text_format,
+                               signals_stop_was_asked, has_live_logs);
+    if (has_live_logs)
+        complain_without_waiting();
     start_exporter(run);
     run->logs.is_hurried = signals_stop_was_asked;
+    run->logs.have_threads = !options->replay;
+    run->logs.patience = ENDLESS_PATIENCE;
     run->logs.size_limit = options->log_limit;
     run->logs.of_tree = options->tree;
     for (size_t i = 0; i < options->log_count; i++)
@@ -47,7 +53,7 @@ static int open_outputs(struct run *run, struct error *error)
             return -1;
     for (const struct log *log = run->logs.list; log && log < run->logs.list + run->logs.count;
          log++)
-        if (options->wire && log->sink && csv_lacks_wire_rate(&log->sink->state))
+        if (options->wire && log->file->sink && csv_lacks_wire_rate(&log->file->sink->state))
             complain("%s has no wire_rate column, and keeps the columns it has", log_name(log));
     return 0;
 }
@@ -224,10 +230,9 @@ struct nicstat_shard *run_timer(const struct run *run)
 
 int run_finish(struct run *run)
 {
-    struct error unused;
-    (void)sink_close(run->out, &unused);
-    run->out = NULL;
-    bool logs_work = logs_are_on(&run->logs) && logs_failing(&run->logs) < run->logs.count;
+    struct printer *out = run->out;
+    run->out = NULL; /* the last frame is not for it */
+    bool logs_work = logs_are_on(&run->logs) && !logs_have_all_failed(&run->logs);
     if (run->ready && !run->options->summary &&
         (logs_work || run->options->fail_if || run->options->profile))
         take_last_frame(run);
@@ -236,6 +241,7 @@ int run_finish(struct run *run)
         print_own_cost(run);
     replay_close(run->replay);
     bool failed = logs_finish(&run->logs) || run->failed;
+    failed |= printer_finish(out) != 0;
     rows_free(&run->rows);
     exporter_free(run->exporter);
     saved_mark_free(&run->since);

@@ -6,6 +6,7 @@
 #include "fail_check.h"
 #include "options.h"
 #include "output/logs.h"
+#include "output/printer.h"
 #include "record/replay.h"
 #include "record/saved_mark.h"
 #include "sampler/sampler.h"
@@ -29,7 +30,7 @@ struct run {
     struct saved_mark since; /* until the first frame */
     bool is_leading_in;      /* a baseline from before the run is set, and its start is to come */
 
-    struct sink *out; /* NULL on screen, and with --quiet */
+    struct printer *out; /* NULL on screen, and with --quiet */
     struct logs logs;
     struct exporter *exporter; /* NULL unless an output is for Prometheus */
     struct fail_check fail_check;

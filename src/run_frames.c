@@ -2,7 +2,6 @@
  */
 #include "run.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <string.h>
 
@@ -10,9 +9,27 @@
 #include "output/exporter.h"
 #include "player.h"
 #include "util/clock.h"
+#include "util/errand.h"
 
 /* Frames can come as fast as they are written, and keys and signals need their turn. */
 #define LONGEST_TURN (50 * MILLISECOND)
+
+/* The sampler queues more frames than this, so the other outputs lose none meanwhile. */
+enum { INTERVALS_OF_PATIENCE = 25 };
+#define LEAST_PATIENCE SECOND
+#define MOST_PATIENCE (5 * SECOND)
+
+/* How long an output that blocks may hold up the others. */
+static int64_t output_patience(const struct run *run)
+{
+    size_t outputs = run->logs.count + (run->on_screen || !run->options->quiet);
+    if (outputs == 1 || (run->has_last_frame && !run->on_screen))
+        return ENDLESS_PATIENCE;
+    if (run->monitor->interval > MOST_PATIENCE / INTERVALS_OF_PATIENCE)
+        return MOST_PATIENCE;
+    int64_t patience = INTERVALS_OF_PATIENCE * run->monitor->interval;
+    return patience > LEAST_PATIENCE ? patience : LEAST_PATIENCE;
+}
 
 static void complain_of(const struct event_list *events)
 {
@@ -33,27 +50,21 @@ static const int64_t *previous_time(const struct run *run, const int64_t *time)
     return run->options->summary || run->options->list ? NULL : time;
 }
 
-static void write_to_stdout(struct run *run, struct report report)
+/* False if it was skipped. */
+static bool write_to_stdout(struct run *run, struct report report)
 {
-    struct error error;
     report.events = &run->unprinted;
     report.previous_time = previous_time(run, &run->printed_at);
-    int result = sink_write(run->out, &report, &error);
-    if (!run->out->format->holds_events)
+    bool is_taken = printer_print(run->out, &report, output_patience(run));
+    if (is_taken && !run->out->sink->format->holds_events)
         complain_of(report.events);
-    if (result == 0)
-        return;
-    run->ended = true;
-    /* A reader that has had enough, as `head` does, is no failure. */
-    if (result != -EPIPE) {
-        run->failed = true;
-        complain("%s", error.text);
-    }
+    run->ended |= printer_has_ended(run->out);
+    return is_taken;
 }
 
 static void take_log_news(struct run *run, const struct event_list *news)
 {
-    run->ended |= logs_failing(&run->logs) == run->logs.count && run->options->quiet;
+    run->ended |= logs_have_all_failed(&run->logs) && run->options->quiet;
     /* At the end, logs_finish() says it. */
     if (!run->on_screen && !run->ended)
         complain_of(news);
@@ -65,6 +76,7 @@ static void write_to_logs(struct run *run, struct report report, struct event_li
 {
     report.events = &run->unlogged;
     report.previous_time = previous_time(run, &run->logged_at);
+    run->logs.patience = output_patience(run);
     logs_write(&run->logs, &report, news);
     take_log_news(run, news);
 }
@@ -77,6 +89,7 @@ static void record_frame(struct run *run, const struct frame *frame, bool follow
     event_list_append(&run->unrecorded, &frame->events);
     whole.events = run->unrecorded;
     run->unrecorded = (struct event_list){0};
+    run->logs.patience = output_patience(run);
     logs_record(
         &run->logs,
         &(struct take){&whole, follows ? run->previous : NULL, run->frame_number, &run->origin},
@@ -133,7 +146,7 @@ static void write_report(struct run *run, bool to_logs_only)
     if (logs_take(&run->logs, false))
         write_to_logs(run, report, &news);
     if (!to_logs_only && run->out)
-        write_to_stdout(run, report);
+        to_logs_only = !write_to_stdout(run, report);
     pass_report(run, to_logs_only);
     take_events(run, &news);
     tree_free(&tree);
@@ -258,7 +271,7 @@ void run_warn(struct run *run, struct event_list *warnings)
     if (!run->on_screen)
         complain_of(warnings);
     event_list_append(&run->monitor->events, warnings);
-    if (run->out && run->out->format->holds_events)
+    if (run->out && run->out->sink->format->holds_events)
         event_list_append(&run->unprinted, warnings);
     event_list_take(&run->unlogged, warnings);
 }

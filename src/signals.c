@@ -28,6 +28,7 @@ static void take_note(int number, siginfo_t *info, void *context)
         stop_from_process = info->si_code != SI_KERNEL;
         stop_signal = number;
         stop_asked = true;
+        complain_without_waiting();
     }
     doorbell_ring(doorbell);
     errno = saved;

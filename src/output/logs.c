@@ -6,73 +6,48 @@
 #include <string.h>
 
 #include "util/alloc.h"
+#include "util/errand.h"
 
-static bool is_recording(const struct log *log)
+static void turn(void *file)
 {
-    return log->files.format == &recording_format;
+    log_file_turn(file);
 }
 
-static bool is_stdout(const struct log *log)
+static void deliver(void *file)
 {
-    return strcmp(log->files.pattern, "-") == 0;
+    log_file_deliver(file);
+}
+
+static void close_file(void *file)
+{
+    log_file_close(file);
 }
 
 const char *log_name(const struct log *log)
 {
-    return log->files.path.length ? log->files.path.data : log->files.pattern;
+    return buffer_text(&log->name);
 }
 
-static void end_segment(struct log *log)
+static void copy_name(struct log *log)
 {
-    struct buffer records = {0};
-    struct error costs_only_speed;
-    if (log->recorder && !log->failing)
-        recorder_end_segment(log->recorder, &records);
-    if (records.length && !sink_was_emptied(log->sink))
-        (void)sink_write_records(log->sink, &records, &costs_only_speed);
-    buffer_free(&records);
+    buffer_clear(&log->name);
+    buffer_puts(&log->name, log_file_name(log->file));
 }
 
-static void close_file(struct log *log)
+static void free_file(struct log_file *file)
 {
-    end_segment(log);
-    recorder_free(log->recorder);
-    log->lost_reports += sink_close(log->sink, &log->last_fault) != 0;
-    log->recorder = NULL;
-    log->sink = NULL;
+    rotation_free(&file->files);
+    free(file);
 }
 
-static int open_file(const struct logs *logs, struct log *log, struct error *error)
+static bool is_logged_to(const struct logs *logs, const struct log_file *file)
 {
-    struct sink *sink =
-        is_stdout(log) ? sink_for_stdout(&recording_format) : sink_open(log_name(log), error);
-    struct error reason;
-    if (sink && csv_check_contents(&sink->state, logs->of_tree, &reason)) {
-        error_set(error, "will not append to %s: %.256s", sink->path, reason.text);
-        (void)sink_close(sink, &reason);
-        return -1;
-    }
-    if (!sink)
-        return -1;
-    sink->is_hurried = logs->is_hurried;
-    log->sink = sink;
-    return 0;
-}
-
-/* Has the file open that this time belongs in. */
-static int turn(const struct logs *logs, struct log *log, int64_t wall, struct error *error)
-{
-    if (rotation_turn(&log->files, wall, log->sink ? sink_size(log->sink) : 0))
-        close_file(log);
-    return log->sink ? 0 : open_file(logs, log, error);
-}
-
-static bool is_logged_to(const struct logs *logs, const struct log *log)
-{
-    for (size_t i = 0; i < logs->count; i++)
-        if (strcmp(logs->list[i].files.pattern, log->files.pattern) == 0 ||
-            (logs->list[i].sink && sink_is_at(logs->list[i].sink, log_name(log))))
+    for (size_t i = 0; i < logs->count; i++) {
+        const struct log_file *other = logs->list[i].file;
+        if (strcmp(other->files.pattern, file->files.pattern) == 0 ||
+            (other->sink && sink_is_at(other->sink, log_file_name(file))))
             return true;
+    }
     return false;
 }
 
@@ -82,16 +57,27 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
     if (!format)
         return -1;
     uint64_t limit = strcmp(pattern, "-") == 0 ? 0 : logs->size_limit;
-    struct log log = {.files = rotation_start(pattern, format, limit)};
+    struct log_file *file = xcalloc(1, sizeof *file);
+    *file = (struct log_file){.files = rotation_start(pattern, format, limit),
+                              .is_hurried = logs->is_hurried,
+                              .of_tree = logs->of_tree,
+                              .wall = wall};
     bool waits = wall == NO_WALL_TIME && rotation_is_dated(pattern);
     if (!waits)
-        rotation_turn(&log.files, wall, 0);
-    bool is_known = is_logged_to(logs, &log);
-    if (is_known || (!waits && open_file(logs, &log, error))) {
-        rotation_free(&log.files);
+        rotation_turn(&file->files, wall, 0);
+    bool is_known = is_logged_to(logs, file);
+    if (!is_known && !waits)
+        log_file_turn(file);
+    if (is_known || file->result) {
+        *error = file->fault;
+        free_file(file);
         return is_known ? 0 : -1;
     }
-    *APPEND(logs->list, logs->count, logs->capacity) = log;
+    struct log *log = APPEND(logs->list, logs->count, logs->capacity);
+    log->file = file;
+    log->takes_frames = format == &recording_format;
+    log->writer = logs->have_threads ? errand_new(logs->is_hurried) : NULL;
+    copy_name(log);
     logs->are_on = true;
     return 0;
 }
@@ -104,7 +90,7 @@ bool logs_are_on(const struct logs *logs)
 bool logs_take(const struct logs *logs, bool frames)
 {
     for (size_t i = 0; logs->are_on && i < logs->count; i++)
-        if (is_recording(&logs->list[i]) == frames)
+        if (logs->list[i].takes_frames == frames)
             return true;
     return false;
 }
@@ -112,75 +98,116 @@ bool logs_take(const struct logs *logs, bool frames)
 size_t logs_failing(const struct logs *logs)
 {
     size_t failing = 0;
-    for (size_t i = 0; i < logs->count; i++)
+    for (size_t i = 0; logs->are_on && i < logs->count; i++)
         failing += logs->list[i].failing;
     return failing;
 }
 
-static void take_result(struct log *log, int result, struct event_list *events)
+bool logs_have_all_failed(const struct logs *logs)
 {
-    bool failed = result != 0;
+    for (size_t i = 0; i < logs->count; i++)
+        if (!logs->list[i].failing || logs->list[i].late_step)
+            return false;
+    return true;
+}
+
+static void say_it_is_stuck(struct log *log)
+{
+    error_set(&log->last_fault, "%s is not taking what is written to it",
+              log_file_is_stdout(log->file) ? "standard output" : log_name(log));
+}
+
+static void take_outcome(struct log *log, void (*step)(void *))
+{
+    struct log_file *file = log->file;
     /* A viewer that has had enough is no failure. */
-    log->lost_its_reader = result == -EPIPE && is_stdout(log);
+    log->lost_its_reader |= file->result == -EPIPE && log_file_is_stdout(file);
+    if (file->result || file->failed_closes)
+        log->last_fault = file->fault;
+    log->lost_reports += file->failed_closes;
+    log->lost_reports += step == deliver && file->result && !log->lost_its_reader;
+    file->failed_closes = 0;
+    copy_name(log);
+}
+
+/* False while an earlier step has still not ended. */
+static bool settle(struct log *log, int64_t patience)
+{
+    if (log->late_step && errand_wait(log->writer, patience)) {
+        take_outcome(log, log->late_step);
+        log->late_step = NULL;
+    }
+    return !log->late_step;
+}
+
+/* False if it failed, or has not ended in time. */
+static bool take_step(const struct logs *logs, struct log *log, void (*step)(void *))
+{
+    if (!errand_run(log->writer, step, log->file, logs->patience)) {
+        log->late_step = step;
+        say_it_is_stuck(log);
+        return false;
+    }
+    take_outcome(log, step);
+    return log->file->result == 0;
+}
+
+static bool turn_to(const struct logs *logs, struct log *log, int64_t wall)
+{
+    if (!settle(log, 0))
+        return false;
+    log->file->wall = wall;
+    return take_step(logs, log, turn);
+}
+
+static void end_write(const struct logs *logs, struct log *log, bool has_turned,
+                      struct event_list *events)
+{
+    if (has_turned)
+        take_outcome(log, NULL);
+    bool is_composed = has_turned && log->file->result == 0;
+    bool failed = !is_composed || !take_step(logs, log, deliver);
+    log->lost_reports += !is_composed && !log->lost_its_reader;
     if (failed && !log->failing && !log->lost_its_reader)
         event_add(events, EVENT_LOG, NULL, "%s", log->last_fault.text);
     else if (!failed && log->failing)
         event_add(events, EVENT_LOG, NULL, "%s is being written again", log_name(log));
     log->failing = failed;
-    log->lost_reports += failed && !log->lost_its_reader;
-    if (log->sink)
-        rotation_prune(&log->files, sink_size(log->sink));
 }
 
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events)
 {
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (is_recording(log))
+        if (log->takes_frames)
             continue;
-        int result = turn(logs, log, report->from.monitor->wall, &log->last_fault);
-        take_result(log, result ? result : sink_write(log->sink, report, &log->last_fault), events);
+        bool has_turned = turn_to(logs, log, report->from.monitor->wall);
+        if (has_turned)
+            log_file_compose_report(log->file, report);
+        end_write(logs, log, has_turned, events);
     }
-}
-
-static int record(struct log *log, const struct take *take)
-{
-    /* A file that was emptied, as by logrotate's copytruncate, has nothing to build on. */
-    if (log->recorder && sink_was_emptied(log->sink)) {
-        recorder_free(log->recorder);
-        log->recorder = NULL;
-    }
-    if (!log->recorder)
-        log->recorder = recorder_new();
-    struct buffer records = {0};
-    int result = recorder_put(log->recorder, &records, take, &log->last_fault);
-    if (result == 0)
-        result = sink_write_records(log->sink, &records, &log->last_fault);
-    if (result)
-        recorder_drop_segment(log->recorder);
-    buffer_free(&records);
-    return result;
 }
 
 void logs_record(struct logs *logs, const struct take *take, struct event_list *events)
 {
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (!is_recording(log) || log->lost_its_reader)
+        if (!log->takes_frames || log->lost_its_reader)
             continue;
-        int result = turn(logs, log, take->frame->wall, &log->last_fault);
-        take_result(log, result ? result : record(log, take), events);
+        bool has_turned = turn_to(logs, log, take->frame->wall);
+        if (has_turned)
+            log_file_compose_frame(log->file, take);
+        end_write(logs, log, has_turned, events);
     }
 }
 
+/* One that is stuck stays open, until it is next stopped. */
 void logs_stop(struct logs *logs)
 {
     for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        end_segment(log);
-        if (log->sink)
-            rotation_prune(&log->files, sink_size(log->sink));
-        close_file(log);
+        if (settle(log, 0))
+            (void)take_step(logs, log, close_file);
         log->failing = false;
     }
     logs->are_on = false;
@@ -189,7 +216,9 @@ void logs_stop(struct logs *logs)
 int logs_restart(struct logs *logs, int64_t wall, struct error *error)
 {
     for (size_t i = 0; i < logs->count; i++) {
-        if (turn(logs, &logs->list[i], wall, error)) {
+        struct log *log = &logs->list[i];
+        if (!turn_to(logs, log, wall) && !log->late_step) {
+            *error = log->last_fault;
             logs_stop(logs);
             return -1;
         }
@@ -198,18 +227,37 @@ int logs_restart(struct logs *logs, int64_t wall, struct error *error)
     return 0;
 }
 
+/* What is stuck is left to its thread. */
+static void finish_log(const struct logs *logs, struct log *log)
+{
+    if (log->late_step && !logs->is_hurried())
+        complain("waiting for %s; Ctrl-C gives it up", log_name(log));
+    if (log->late_step && settle(log, ENDLESS_PATIENCE))
+        (void)take_step(logs, log, close_file);
+    if (log->late_step) {
+        log->lost_reports += log->late_step == deliver;
+        return;
+    }
+    errand_free(log->writer);
+    free_file(log->file);
+}
+
 int logs_finish(struct logs *logs)
 {
     logs_stop(logs);
+    logs->patience = ENDLESS_PATIENCE;
     int result = 0;
     for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (log->lost_reports) {
+        finish_log(logs, log);
+        if (log->lost_reports)
             complain("%s; it lacks %" PRIu64 " report%s", log->last_fault.text, log->lost_reports,
                      log->lost_reports == 1 ? "" : "s");
+        else if (log->late_step)
+            complain("%s", log->last_fault.text);
+        if (log->lost_reports || log->late_step)
             result = -1;
-        }
-        rotation_free(&log->files);
+        buffer_free(&log->name);
     }
     free(logs->list);
     *logs = (struct logs){0};

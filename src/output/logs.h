@@ -1,16 +1,15 @@
-/* The log files of a run. One that fails is tried again with each report. */
+/* The log files of a run. One that fails or is stuck is tried again with each report. */
 #ifndef OUTPUT_LOGS_H
 #define OUTPUT_LOGS_H
 
-#include "output/rotation.h"
-#include "output/sink.h"
-#include "record/recorder.h"
+#include "output/log_file.h"
 
 struct log {
-    struct rotation files;
-    struct sink *sink;         /* NULL while logging is off, or its file cannot be opened */
-    struct recorder *recorder; /* NULL unless a recording has begun in that sink */
-    bool failing, lost_its_reader;
+    struct log_file *file;
+    struct errand *writer;
+    void (*late_step)(void *); /* no longer waited for; until it ends, the file is the writer's */
+    struct buffer name;
+    bool takes_frames, failing, lost_its_reader;
     uint64_t lost_reports;
     struct error last_fault;
 };
@@ -21,8 +20,10 @@ struct logs {
     size_t count, capacity;
     bool are_on;
     bool (*is_hurried)(void); /* for the sinks */
-    uint64_t size_limit;      /* on the files of each log; or 0 */
-    bool of_tree;             /* the reports have a tree */
+    bool have_threads;        /* so that one which blocks is waited for only so long: */
+    int64_t patience;
+    uint64_t size_limit; /* on the files of each log; or 0 */
+    bool of_tree;        /* the reports have a tree */
 };
 
 /*
@@ -36,6 +37,8 @@ bool logs_are_on(const struct logs *logs);
 /* Whether any takes frames, or else reports. */
 bool logs_take(const struct logs *logs, bool frames);
 size_t logs_failing(const struct logs *logs);
+/* One that is only stuck has not. */
+bool logs_have_all_failed(const struct logs *logs);
 
 /* These add an event when a log starts to fail, and when it recovers. */
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events);

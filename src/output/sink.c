@@ -25,6 +25,7 @@ static struct sink *sink_new(const struct report_format *format, const char *pat
     sink->format = format;
     sink->path = path ? xstrdup(path) : NULL;
     sink->descriptor = descriptor;
+    sink->size_seen = -1;
     return sink;
 }
 
@@ -90,10 +91,8 @@ static int open_to_replace(struct sink *sink, const struct guarded_path *file, s
     return 0;
 }
 
-static int replace(struct sink *sink, const struct report *report, struct error *error)
+static int replace(const struct sink *sink, struct error *error)
 {
-    buffer_clear(&sink->text);
-    sink->format->write(&sink->text, report, &sink->state);
     struct guarded_path file;
     struct error reason;
     int result = -EACCES;
@@ -171,7 +170,7 @@ struct sink *sink_create(const char *device, int64_t wall, const char *extension
 }
 
 /* Returns 0 or -errno. */
-static int write_all(const struct sink *sink, size_t *written)
+static int write_all(struct sink *sink, size_t *written)
 {
     const struct buffer *text = &sink->text;
     struct pollfd room = {.fd = sink->descriptor, .events = POLLOUT};
@@ -179,8 +178,9 @@ static int write_all(const struct sink *sink, size_t *written)
         size_t size = text->length - *written;
         /* Once we are told to stop, a reader that has stopped reading must not keep us. */
         bool hurried = sink->is_hurried && sink->is_hurried();
-        int ready = poll(&room, 1, LAST_WAIT_MS);
-        if (ready == 0 && hurried)
+        int ready = poll(&room, 1, sink->has_timed_out ? 0 : LAST_WAIT_MS);
+        sink->has_timed_out = ready == 0 && hurried;
+        if (sink->has_timed_out)
             return -ETIMEDOUT;
         if (ready <= 0)
             continue;
@@ -221,10 +221,10 @@ uint64_t sink_size(const struct sink *sink)
 
 bool sink_was_emptied(const struct sink *sink)
 {
-    return size_of_file(sink) == 0;
+    return sink->size_seen == 0;
 }
 
-static int write_text(struct sink *sink, off_t size_before, struct error *error)
+static int append(struct sink *sink, struct error *error)
 {
     size_t written = 0;
     int result = write_all(sink, &written);
@@ -232,50 +232,65 @@ static int write_text(struct sink *sink, off_t size_before, struct error *error)
         sink->ends_in_mid_line = false;
         return 0;
     }
-    if (written && !take_back(sink, size_before, written))
+    if (written && !take_back(sink, sink->size_seen, written))
         sink->ends_in_mid_line = true;
     error_set(error, "%s: cannot write to %s", strerror(-result),
               sink->path ? sink->path : "standard output");
     return result;
 }
 
-int sink_write(struct sink *sink, const struct report *report, struct error *error)
+static bool is_replaced(const struct sink *sink)
+{
+    return sink->path && sink->format->replaces_file;
+}
+
+void sink_look(struct sink *sink)
+{
+    sink->size_seen = is_replaced(sink) ? -1 : size_of_file(sink);
+}
+
+int sink_compose(struct sink *sink, const struct report *report, struct error *error)
 {
     if (sink->format->check && sink->format->check(report, error))
         return -EOVERFLOW;
-    if (sink->path && sink->format->replaces_file)
-        return replace(sink, report, error);
-    off_t size_before = size_of_file(sink);
     /* A log that was emptied, as by logrotate's copytruncate, needs its header again. */
-    if (size_before == 0) {
+    if (sink_was_emptied(sink)) {
         sink->state = (struct stream_state){0};
         sink->ends_in_mid_line = false;
     }
-    struct stream_state state = sink->state;
+    sink->state_after_text = sink->state;
     buffer_clear(&sink->text);
-    buffer_puts(&sink->text, sink->ends_in_mid_line ? "\n" : "");
-    sink->format->write(&sink->text, report, &state);
-    int result = write_text(sink, size_before, error);
-    if (result == 0) {
-        sink->state = state;
-        sink->state.has_reports = true;
-    }
-    return result;
+    buffer_puts(&sink->text, sink->ends_in_mid_line && !is_replaced(sink) ? "\n" : "");
+    sink->format->write(&sink->text, report, &sink->state_after_text);
+    sink->state_after_text.has_reports |= !is_replaced(sink);
+    return 0;
 }
 
-int sink_write_records(struct sink *sink, const struct buffer *records, struct error *error)
+void sink_compose_records(struct sink *sink, const struct buffer *records)
 {
-    off_t size_before = size_of_file(sink);
     /* A file may have been cut within its signature. */
     size_t signed_bytes = sink->state.has_reports ? SIGNATURE_SIZE : 0;
-    if (size_before >= 0)
-        signed_bytes = size_before < SIGNATURE_SIZE ? (size_t)size_before : SIGNATURE_SIZE;
+    if (sink->size_seen >= 0)
+        signed_bytes = sink->size_seen < SIGNATURE_SIZE ? (size_t)sink->size_seen : SIGNATURE_SIZE;
     buffer_clear(&sink->text);
     buffer_append(&sink->text, &RECORDING_SIGNATURE[signed_bytes], SIGNATURE_SIZE - signed_bytes);
     buffer_append(&sink->text, records->data, records->length);
-    int result = write_text(sink, size_before, error);
-    sink->state.has_reports |= result == 0;
+    sink->state_after_text = (struct stream_state){.has_reports = true};
+}
+
+int sink_deliver(struct sink *sink, struct error *error)
+{
+    int result = is_replaced(sink) ? replace(sink, error) : append(sink, error);
+    if (result == 0)
+        sink->state = sink->state_after_text;
     return result;
+}
+
+int sink_write(struct sink *sink, const struct report *report, struct error *error)
+{
+    sink_look(sink);
+    int result = sink_compose(sink, report, error);
+    return result ? result : sink_deliver(sink, error);
 }
 
 int sink_close(struct sink *sink, struct error *error)

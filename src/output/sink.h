@@ -8,9 +8,11 @@ struct sink {
     const struct report_format *format;
     char *path; /* NULL for standard output */
     int descriptor;
-    bool ends_in_mid_line;
+    bool ends_in_mid_line, has_timed_out;
     struct stream_state state;
-    struct buffer text;
+    int64_t size_seen;  /* by sink_look(); -1 for what is no file */
+    struct buffer text; /* to deliver */
+    struct stream_state state_after_text;
     bool (*is_hurried)(void); /* optional: true if a write may no longer wait for ever */
 };
 
@@ -23,14 +25,19 @@ struct sink *sink_create(const char *device, int64_t wall, const char *extension
 
 /* Returns 0 or -errno. A file is left with the whole report or none of it. */
 int sink_write(struct sink *sink, const struct report *report, struct error *error);
-/* The same for a sink of recording_format, which puts the signature first where it is lacking. */
-int sink_write_records(struct sink *sink, const struct buffer *records, struct error *error);
+/* The same in three steps, of which composing never blocks. */
+void sink_look(struct sink *sink);
+int sink_compose(struct sink *sink, const struct report *report, struct error *error);
+/* For a sink of recording_format. It puts the signature first where that is lacking. */
+void sink_compose_records(struct sink *sink, const struct buffer *records);
+int sink_deliver(struct sink *sink, struct error *error);
 /* Frees it. Returns 0, or -1 if closing showed that data was lost. */
 int sink_close(struct sink *sink, struct error *error);
 
 bool sink_is_at(const struct sink *sink, const char *path);
 /* 0 for what is no file, such as a pipe. */
 uint64_t sink_size(const struct sink *sink);
+/* As of the last look. */
 bool sink_was_emptied(const struct sink *sink);
 /* Whether an open file begins as a log in this format would. */
 bool sink_could_have_written(const struct report_format *format, int descriptor);

@@ -61,7 +61,7 @@ static void load_each(const volatile uint32_t *registers, struct pci_load *loads
 
 bool pci_bar_load(const struct pci_bar *bar, struct pci_load *loads, size_t count)
 {
-    /* A source's thread blocks every signal, and a fault that is blocked kills. */
+    /* The signal may have been blocked by our parent, and a fault that is blocked kills. */
     sigset_t bus;
     sigset_t blocked;
     sigemptyset(&bus);

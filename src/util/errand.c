@@ -6,7 +6,7 @@
 #include "util/clock.h"
 #include "util/thread.h"
 
-#define HURRIED_PATIENCE SECOND
+#define HURRIED_PATIENCE (2 * SECOND)
 /* A signal does not end a wait for a condition. */
 #define HURRY_CHECK_PERIOD (100 * MILLISECOND)
 

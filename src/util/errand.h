@@ -10,8 +10,8 @@
 struct errand;
 
 /*
- * Once `is_hurried` says so, no job is waited for longer than a second. Returns NULL if there can
- * be no thread; the other functions take that, and run each job at once.
+ * Once `is_hurried` says so, no job is waited for longer than two seconds. Returns NULL if there
+ * can be no thread; the other functions take that, and run each job at once.
  */
 struct errand *errand_new(bool (*is_hurried)(void));
 /* It must not be busy. */

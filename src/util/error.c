@@ -1,10 +1,17 @@
 #include "util/error.h"
 
+#include <poll.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "util/buffer.h"
 #include "util/text.h"
+
+enum { LONGEST_WAIT_MS = 500 };
+
+static atomic_bool is_impatient, was_stuck;
 
 void error_set(struct error *error, const char *format, ...)
 {
@@ -14,8 +21,22 @@ void error_set(struct error *error, const char *format, ...)
     va_end(arguments);
 }
 
+void complain_without_waiting(void)
+{
+    is_impatient = true;
+}
+
+static bool stderr_is_stuck(void)
+{
+    struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
+    was_stuck = poll(&room, 1, was_stuck ? 0 : LONGEST_WAIT_MS) <= 0;
+    return was_stuck;
+}
+
 void complain(const char *format, ...)
 {
+    if (is_impatient && stderr_is_stuck())
+        return;
     struct buffer message = {0};
     va_list arguments;
     va_start(arguments, format);

@@ -15,5 +15,7 @@ void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* Prints a line on stderr under the program's name, with control characters escaped. */
 void complain(const char *format, ...) PRINTF_LIKE(1);
+/* From now on, a line that stderr has no room for is dropped. Safe in a signal handler. */
+void complain_without_waiting(void);
 
 #endif

@@ -1,0 +1,37 @@
+/*
+ * The file end of one log. A write takes three steps, so that those which may block can run on
+ * another thread and need nothing but this. Each step leaves its outcome in `result`.
+ */
+#ifndef OUTPUT_LOG_FILE_H
+#define OUTPUT_LOG_FILE_H
+
+#include "output/rotation.h"
+#include "output/sink.h"
+#include "record/recorder.h"
+
+struct log_file {
+    struct rotation files;
+    bool (*is_hurried)(void);
+    bool of_tree;
+    int64_t wall; /* the time to turn to */
+
+    struct sink *sink;         /* NULL while logging is off, or its file cannot be opened */
+    struct recorder *recorder; /* NULL unless a recording has begun in that sink */
+    int result;                /* 0, or negative */
+    unsigned failed_closes;
+    struct error fault;
+};
+
+const char *log_file_name(const struct log_file *file);
+bool log_file_is_stdout(const struct log_file *file);
+
+/* Has the file open that its time belongs in. */
+void log_file_turn(struct log_file *file);
+/* These two never block. */
+void log_file_compose_report(struct log_file *file, const struct report *report);
+void log_file_compose_frame(struct log_file *file, const struct take *take);
+void log_file_deliver(struct log_file *file);
+
+void log_file_close(struct log_file *file);
+
+#endif
