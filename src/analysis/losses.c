@@ -19,7 +19,7 @@ enum subject_flag {
 
 struct subject_memo {
     struct loss_matches matches;
-    struct warning_signs signs;
+    struct warning_signs *signs; /* NULL until it has any */
 };
 
 /* By subject. The flags lie apart, as most subjects need no closer look. */
@@ -113,8 +113,10 @@ void loss_memo_free(struct loss_memo *memo)
     if (!memo)
         return;
     loss_memo_forget(memo);
-    for (size_t i = 0; i < memo->count; i++)
+    for (size_t i = 0; i < memo->count; i++) {
         loss_matches_free(&memo->subjects[i].matches);
+        free(memo->subjects[i].signs);
+    }
     free(memo->subjects);
     free(memo->flags);
     free(memo);
@@ -155,13 +157,16 @@ static void add_warnings(struct findings *all, struct loss_memo *memo, const str
                          size_t at)
 {
     const struct subject *subject = &from->monitor->subjects[at];
-    struct warning_signs *signs = &memo->subjects[at].signs;
-    if (memo->flags[at] & SIGNS_ARE_OLD) {
-        memo->flags[at] &= (uint8_t)~SIGNS_ARE_OLD;
-        memo->flags[at] |= warning_signs_find(signs, from, subject) ? HAS_SIGNS : 0;
+    struct subject_memo *kept = &memo->subjects[at];
+    struct warning_signs signs = {0};
+    if ((memo->flags[at] & SIGNS_ARE_OLD) && warning_signs_find(&signs, from, subject)) {
+        free(kept->signs);
+        kept->signs = xmemdup(&signs, sizeof signs);
+        memo->flags[at] |= HAS_SIGNS;
     }
+    memo->flags[at] &= (uint8_t)~SIGNS_ARE_OLD;
     if (memo->flags[at] & HAS_SIGNS)
-        loss_add_warnings(all, from, subject, signs);
+        loss_add_warnings(all, from, subject, kept->signs);
 }
 
 struct findings losses_recall(struct loss_memo *memo, const struct viewpoint *from,

@@ -66,6 +66,7 @@ static void put_in_order(struct tree_memo *memo)
     }
 
     struct tree *tree = &memo->tree;
+    tree_reserve(tree, all->count);
     tree->count = tree->left_out_count = 0;
     tree->device_count = all->device_count;
     size_t waiting = 0;

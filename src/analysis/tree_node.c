@@ -33,6 +33,14 @@ struct tree_node *tree_append(struct tree *tree, const struct tree_node *node)
     return added;
 }
 
+void tree_reserve(struct tree *tree, size_t count)
+{
+    if (count <= tree->capacity)
+        return;
+    tree->nodes = must_have(reallocarray(tree->nodes, count, sizeof *tree->nodes));
+    tree->capacity = count;
+}
+
 void tree_free(struct tree *tree)
 {
     free(tree->nodes);

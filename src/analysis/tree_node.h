@@ -42,6 +42,8 @@ struct tree {
 };
 
 struct tree_node *tree_append(struct tree *tree, const struct tree_node *node);
+/* Nodes are large, so growing by steps would leave much behind. */
+void tree_reserve(struct tree *tree, size_t count);
 void tree_free(struct tree *tree);
 
 /* With no parent and no figures. */

@@ -247,6 +247,7 @@ struct tree_shape tree_shape_build(const struct viewpoint *from, const struct tr
     struct builder builder = {.from = from, .query = query, .links = from->monitor->devices};
     struct tree *all = &builder.all;
     struct tree_node total = node_new(NODE_TOTAL, "total");
+    tree_reserve(all, from->monitor->subject_count + 1);
     add_devices(&builder, &total);
     tree_append(all, &total);
     roll_up(&builder, NO_PARENT, all->device_count);
