@@ -18,14 +18,6 @@ struct monitor *monitor_new(struct monitor_config config)
     return monitor;
 }
 
-/* Those of the sources, then that of the sums if there is one, then NULL. */
-static struct track *any_track(struct subject *subject, size_t at)
-{
-    if (at < subject->track_count)
-        return &subject->tracks[at];
-    return at == subject->track_count && subject->sums.block ? &subject->sums : NULL;
-}
-
 /* Those listed, then the program's own cost. */
 static struct subject *any_subject(struct monitor *monitor, size_t at)
 {
@@ -40,8 +32,8 @@ struct monitor *monitor_clone(const struct monitor *monitor)
     for (size_t i = 0; i <= clone->subject_count; i++) {
         struct subject *subject = any_subject(clone, i);
         subject->tracks = xmemdup(subject->tracks, subject->track_count * sizeof *subject->tracks);
-        for (size_t at = 0; any_track(subject, at); at++)
-            track_unshare(any_track(subject, at));
+        for (size_t at = 0; subject_any_track(subject, at); at++)
+            track_unshare(subject_any_track(subject, at));
     }
     if (clone->devices)
         device_list_ref(clone->devices);
@@ -54,20 +46,12 @@ struct monitor *monitor_clone(const struct monitor *monitor)
     return clone;
 }
 
-static void clear_subject(struct subject *subject)
-{
-    for (size_t i = 0; i < subject->track_count; i++)
-        track_clear(&subject->tracks[i]);
-    track_clear(&subject->sums);
-    free(subject->tracks);
-}
-
 void monitor_free(struct monitor *monitor)
 {
     if (!monitor)
         return;
     for (size_t i = 0; i <= monitor->subject_count; i++)
-        clear_subject(any_subject(monitor, i));
+        subject_clear(any_subject(monitor, i));
     free(monitor->bursts.list);
     free(monitor->subjects);
     device_list_unref(monitor->devices);
@@ -118,64 +102,6 @@ const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id
     return find_subject(monitor, id);
 }
 
-const char *subject_name(const struct subject *subject)
-{
-    return subject->device.id == NO_DEVICE ? NULL : subject->label;
-}
-
-bool subject_is_live_device(const struct subject *subject)
-{
-    return subject_name(subject) && !subject->removed;
-}
-
-bool subject_has_stats(const struct subject *subject)
-{
-    for (size_t at = 0; at < subject->track_count; at++)
-        if (track_stat_count(&subject->tracks[at]))
-            return true;
-    return false;
-}
-
-bool subject_has_several_queues(const struct subject *subject)
-{
-    for (size_t at = 0; at < subject->track_count; at++)
-        for (size_t i = 0; i < track_stat_count(&subject->tracks[at]); i++)
-            if (track_decl(&subject->tracks[at], i)->queue > 0)
-                return true;
-    return false;
-}
-
-bool subject_append_unsupported(struct buffer *out, const struct subject *subject)
-{
-    size_t count = 0;
-    for (size_t at = 0; at < subject->track_count; at++)
-        if (subject->tracks[at].block->state == STATE_UNSUPPORTED)
-            buffer_printf(out, "%s%s", count++ ? ", " : "", subject->tracks[at].block->source);
-    return count > 0;
-}
-
-bool subject_next_property(const struct subject *subject, size_t *at, const char **key,
-                           const char **value)
-{
-    if (subject->track_count == 0)
-        return false;
-    const struct buffer *properties = &subject->tracks[0].block->properties;
-    if (*at >= properties->length)
-        return false;
-    *key = properties->data + *at;
-    *at += strlen(*key) + 1;
-    if (*at >= properties->length)
-        return false;
-    *value = properties->data + *at;
-    *at += strlen(*value) + 1;
-    return true;
-}
-
-const char *subject_driver(const struct subject *subject)
-{
-    return subject->details.driver[0] ? subject->details.driver : subject->device.kind;
-}
-
 const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name)
 {
     for (size_t i = 0; i < monitor->subject_count; i++) {
@@ -183,14 +109,6 @@ const struct subject *monitor_subject_named(const struct monitor *monitor, const
         if (subject_is_live_device(subject) && strcmp(subject->label, name) == 0)
             return subject;
     }
-    return NULL;
-}
-
-const struct track *subject_track(const struct subject *subject, const char *source)
-{
-    for (size_t i = 0; i < subject->track_count; i++)
-        if (strcmp(subject->tracks[i].block->source, source) == 0)
-            return &subject->tracks[i];
     return NULL;
 }
 
@@ -250,7 +168,7 @@ static void forget_one_removed(struct monitor *monitor, struct event_list *event
                   "its counts are forgotten, as only %d removed devices are kept",
                   MAX_REMOVED_DEVICES);
     }
-    clear_subject(victim);
+    subject_clear(victim);
     memmove(victim, victim + 1, (size_t)(end - victim - 1) * sizeof *victim);
     monitor->subject_count--;
 }
@@ -261,8 +179,8 @@ static void end_subject(const struct monitor *monitor, struct subject *subject)
     subject->removed = true;
     for (size_t at = 0; at < subject->track_count; at++)
         subject->tracks[at].ended = true;
-    for (size_t at = 0; any_track(subject, at); at++)
-        history_stop(any_track(subject, at)->history, &monitor->clock);
+    for (size_t at = 0; subject_any_track(subject, at); at++)
+        history_stop(subject_any_track(subject, at)->history, &monitor->clock);
 }
 
 static void follow_devices(struct monitor *monitor, struct frame *frame)
@@ -448,8 +366,8 @@ void monitor_keep_history(struct monitor *monitor, bool keeps)
     for (size_t i = 0; i <= monitor->subject_count; i++) {
         struct subject *subject = any_subject(monitor, i);
         subject->revision++;
-        for (size_t at = 0; any_track(subject, at); at++) {
-            struct track *track = any_track(subject, at);
+        for (size_t at = 0; subject_any_track(subject, at); at++) {
+            struct track *track = subject_any_track(subject, at);
             history_free(track->history);
             bool goes_on = track->block->set && !track->ended && track != &subject->sums;
             track->history = goes_on ? history_new() : NULL;
@@ -477,8 +395,8 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         struct subject *subject = any_subject(monitor, i);
         subject->revision++;
         subject->carrier_losses_at[mark] = subject->device.carrier_losses;
-        for (size_t at = 0; any_track(subject, at); at++) {
-            struct track *track = any_track(subject, at);
+        for (size_t at = 0; subject_any_track(subject, at); at++) {
+            struct track *track = subject_any_track(subject, at);
             track_settle(track);
             track_set_mark(track, mark, (struct track_mark){0});
             mark_track(monitor, track, mark, false);
@@ -492,8 +410,8 @@ void monitor_mark_boot(struct monitor *monitor)
     size_t mark = monitor->mark_count++;
     monitor->marks[mark] = (struct mark){BOOT_MARK, monitor->time, .is_untimed = true};
     for (size_t i = 0; i < monitor->subject_count; i++) {
-        for (size_t at = 0; any_track(&monitor->subjects[i], at); at++) {
-            struct track *track = any_track(&monitor->subjects[i], at);
+        for (size_t at = 0; subject_any_track(&monitor->subjects[i], at); at++) {
+            struct track *track = subject_any_track(&monitor->subjects[i], at);
             struct stat_baseline *baseline = must_have(stat_baseline_new());
             must_succeed(stat_baseline_consume(baseline, track->block->set));
             track_set_mark(track, mark, (struct track_mark){.baseline = baseline});

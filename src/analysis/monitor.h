@@ -3,8 +3,7 @@
 #define ANALYSIS_MONITOR_H
 
 #include "analysis/bursts.h"
-#include "analysis/track.h"
-#include "util/buffer.h"
+#include "analysis/subject.h"
 
 /* The mark that `r` and SIGUSR1 move. */
 #define RESET_MARK "reset"
@@ -17,23 +16,6 @@ struct mark {
     char name[MARK_NAME_SIZE];
     int64_t time;
     bool is_untimed;
-};
-
-/* A device, or with the id NO_DEVICE the namespace and the host. */
-struct subject {
-    /* Rises whenever anything here changes but the times of its readings and its idle samples. */
-    uint64_t revision;
-    uint64_t summed_revision; /* at which `sums` was measured */
-    struct track *tracks;     /* in the order of the sources */
-    size_t track_count;
-    bool removed, has_sums;
-    struct device device;
-    struct device_details details;
-    /* Its name; once a removed device's name is taken again, with its ifindex. */
-    char label[DEVICE_NAME_SIZE + 24];
-    int64_t appeared_at;
-    uint32_t carrier_losses_at[MAX_MARKS];
-    struct track sums; /* see sums.h; its block is NULL while there are none */
 };
 
 struct monitor_config {
@@ -86,19 +68,5 @@ double monitor_elapsed(const struct monitor *monitor, size_t mark);
 /* These give NULL if there is none. Names find only devices that still exist. */
 const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id);
 const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name);
-const struct track *subject_track(const struct subject *subject, const char *source);
-
-/* NULL for the namespace and the host. */
-const char *subject_name(const struct subject *subject);
-bool subject_is_live_device(const struct subject *subject);
-bool subject_has_stats(const struct subject *subject);
-bool subject_has_several_queues(const struct subject *subject);
-/* Appends the names of the sources that it lacks. False if there are none. */
-bool subject_append_unsupported(struct buffer *out, const struct subject *subject);
-/* Gives the property at `*at`, which starts at 0, and moves on. False after the last. */
-bool subject_next_property(const struct subject *subject, size_t *at, const char **key,
-                           const char **value);
-/* Its driver, or failing that its kind of link; may be empty. */
-const char *subject_driver(const struct subject *subject);
 
 #endif

@@ -91,6 +91,11 @@ bool device_counts_in_software(const struct device *device);
 bool device_is_tunnel(const struct device *device);
 /* The tie of a link that has this master, and that IFLA_LINK in its own namespace. */
 struct device_tie device_tie_of(const struct device *device, int master, int link);
+static inline const char *device_name(const struct device *device)
+{
+    return device ? device->name : NULL;
+}
+
 const char *device_state_name(const struct device *device);
 
 #endif

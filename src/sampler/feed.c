@@ -1,7 +1,6 @@
 #include "sampler/feed.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +8,6 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"
-#include "util/text.h"
 
 enum { DESCRIBE_TRIES = 4 };
 
@@ -126,11 +124,6 @@ HOT void feed_read(struct feed *feed, struct feed_reader *reader, const struct d
     feed->rebirth = status == SOURCE_OK ? NOT_REBORN : probe->rebirth;
 }
 
-static const char *name_of(const struct device *device)
-{
-    return device ? device->name : NULL;
-}
-
 static void announce_details(const struct device_details *was, const struct device_details *is,
                              const char *device, struct event_list *events)
 {
@@ -150,7 +143,7 @@ static void absorb_details(struct feed *feed, const struct probe *probe, struct 
     if (feed->details && device_details_equal(feed->details, &probe->details))
         return;
     if (feed->details)
-        announce_details(feed->details, &probe->details, name_of(probe->device), events);
+        announce_details(feed->details, &probe->details, device_name(probe->device), events);
     free(feed->details);
     feed->details = xmemdup(&probe->details, sizeof probe->details);
     feed->has_news = true;
@@ -170,8 +163,9 @@ static void absorb_layout(struct feed *feed, const struct device *device, struct
     const struct stat_layout *old = feed->metered;
     if (old && (old->count == feed->layout->count ||
                 count_listed_always(old) != count_listed_always(feed->layout)))
-        event_add(events, EVENT_LAYOUT, name_of(device), "%s now lists %zu stats; it listed %zu",
-                  feed->source->name, feed->layout->count, old->count);
+        event_add(events, EVENT_LAYOUT, device_name(device),
+                  "%s now lists %zu stats; it listed %zu", feed->source->name, feed->layout->count,
+                  old->count);
     if (!feed->meter)
         feed->meter = must_have(stat_meter_new());
     must_succeed(stat_meter_set_layout(feed->meter, feed->layout));
@@ -233,17 +227,10 @@ static void absorb_readings(struct feed *feed, const struct feed_reader *reader,
     feed->window = probe->window;
     if (breaks.count == 0)
         return;
-    event_add(events, EVENT_RESET, name_of(device),
+    event_add(events, EVENT_RESET, device_name(device),
               "%s %s jumped from %" PRIu64 " to %" PRIu64 "%s; what was counted before is kept",
               feed->source->name, breaks.name, breaks.from, breaks.to,
               breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
-}
-
-static void copy_buffer(struct buffer *to, const struct buffer *from)
-{
-    buffer_clear(to);
-    if (from->length)
-        buffer_append(to, from->data, from->length);
 }
 
 static bool is_same_buffer(const struct buffer *a, const struct buffer *b)
@@ -266,7 +253,7 @@ static void absorb_remarks(struct feed *feed, const struct probe *probe, struct 
         feed->has_news = true;
     }
     if (probe->properties && !is_same_buffer(&feed->properties, probe->properties)) {
-        copy_buffer(&feed->properties, probe->properties);
+        buffer_copy(&feed->properties, probe->properties);
         feed->has_news = true;
     }
     if (probe->has_details)
@@ -307,104 +294,4 @@ void feed_hold(struct feed *feed)
     feed->answered = true;
     if (feed->state == STATE_OK && feed->meter)
         stat_meter_hold(feed->meter);
-}
-
-static void announce_state(struct feed *feed, const struct block *block,
-                           const struct device *device, struct event_list *events)
-{
-    /* The directory announces a removal, and a slow first answer is no fault. */
-    if (feed->gone || (!feed->ever_published && block->state == STATE_STALE))
-        return;
-    bool is_news =
-        feed->ever_published ? block->state != feed->published_state : block->state == STATE_FAILED;
-    if (is_news && block->state == STATE_OK)
-        event_add(events, EVENT_SOURCE, name_of(device), "%s %s", block->source,
-                  feed->published_state == STATE_UNSUPPORTED ? "now has counters"
-                                                             : "is working again");
-    else if (is_news)
-        event_add(events, EVENT_SOURCE, name_of(device), "%s %s: %s", block->source,
-                  source_state_name(block->state), block->message);
-    feed->ever_published = true;
-    feed->published_state = block->state;
-}
-
-static struct block *block_to_fill(struct feed *feed)
-{
-    struct block *block = feed->spare;
-    if (!block || atomic_load(&block->references) > 1) {
-        block_unref(block);
-        block = block_new();
-        block->device_id = feed->device_id;
-        block->source_order = feed->source_order;
-        block->source = feed->source->name;
-        block->scope = feed->source->scope;
-    }
-    feed->spare = feed->block;
-    return feed->block = block;
-}
-
-static void write_message(const struct feed *feed, struct block *block, const char *caveat)
-{
-    const char *own = feed->message ? feed->message : "";
-    if (block->state == STATE_STALE)
-        snprintf(block->message, sizeof block->message, "no answer for %.1f s; still waiting",
-                 clock_seconds(clock_monotonic() - feed->answered_at));
-    else if (block->state == STATE_OK && caveat[0])
-        snprintf(block->message, sizeof block->message, "%.64s%s%.93s", caveat, own[0] ? "; " : "",
-                 own);
-    else
-        text_copy(block->message, sizeof block->message, own);
-}
-
-static void fill_block(struct feed *feed, const char *caveat)
-{
-    struct block *block = block_to_fill(feed);
-    block->state = feed->answered || feed->state != STATE_OK ? feed->state : STATE_STALE;
-    write_message(feed, block, caveat);
-    if (feed->details && !block->details)
-        block->details = xcalloc(1, sizeof *block->details);
-    if (feed->details)
-        *block->details = *feed->details;
-    copy_buffer(&block->properties, &feed->properties);
-    if (feed->metered)
-        must_succeed(stat_meter_take(feed->meter, &block->set));
-}
-
-/* Most devices that are idle at the start stay so, and need no spare. */
-static void repeat_block(struct feed *feed)
-{
-    if (feed->meter)
-        stat_meter_pass(feed->meter);
-    if (feed->has_repeated)
-        return;
-    block_unref(feed->spare);
-    feed->spare = NULL;
-    feed->has_repeated = true;
-}
-
-struct frame_entry feed_publish(struct feed *feed, const struct device *device, const char *caveat,
-                                struct event_list *events)
-{
-    struct frame_entry entry = {.window = feed->window};
-    bool is_still = feed->metered ? stat_meter_take_rest(feed->meter, &entry.idle_samples)
-                                  : feed->state != STATE_OK;
-    if (is_still && feed->block_is_still && !feed->has_news) {
-        repeat_block(feed);
-    } else {
-        fill_block(feed, caveat);
-        announce_state(feed, feed->block, device, events);
-    }
-    feed->block_is_still = is_still;
-    feed->answered = feed->has_news = false;
-    entry.block = block_ref(feed->block);
-    return entry;
-}
-
-struct frame_entry feed_publish_own(struct feed *feed, const struct device *device,
-                                    const char *caveat, struct event_list *events)
-{
-    feed->block_is_still = false;
-    struct frame_entry entry = feed_publish(feed, device, caveat, events);
-    feed->block_is_still = false;
-    return entry;
 }

@@ -94,6 +94,13 @@ void buffer_clear(struct buffer *buffer)
         buffer->data[0] = '\0';
 }
 
+void buffer_copy(struct buffer *to, const struct buffer *from)
+{
+    buffer_clear(to);
+    if (from->length)
+        buffer_append(to, from->data, from->length);
+}
+
 void buffer_free(struct buffer *buffer)
 {
     free(buffer->data);

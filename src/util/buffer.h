@@ -25,6 +25,7 @@ int buffer_read_descriptor(struct buffer *buffer, int descriptor);
 /* Always terminated, never NULL. */
 const char *buffer_text(const struct buffer *buffer);
 void buffer_clear(struct buffer *buffer);
+void buffer_copy(struct buffer *to, const struct buffer *from);
 void buffer_free(struct buffer *buffer);
 
 #endif
