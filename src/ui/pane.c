@@ -78,12 +78,11 @@ void pane_refresh_note(const struct view *view, struct area *area)
     struct pen line = area_line(area_take_bottom(area, 1), 0);
     const struct short_text period = format_short(" every %.2g s", packets.step_ms / 1e3);
     if (is_ambiguous)
-        pen_printf(&line, ROLE_WARN,
-                   " ambiguous: steps%s may be refreshes or bursts; none is claimed",
-                   packets.step_ms ? period.text : "");
+        pen_printf(&line, ROLE_WARN, " ambiguous: steps%s may be refreshes or bursts on %s",
+                   packets.step_ms ? period.text : "", view->device->label);
     else
-        pen_printf(&line, ROLE_WARN, " counters are refreshed%s, so shorter bursts cannot be seen",
-                   period.text);
+        pen_printf(&line, ROLE_WARN, " refreshed%s: shorter bursts cannot be seen on %s",
+                   period.text, view->device->label);
 }
 
 void pane_unsupported_note(struct area *area, const struct subject *subject)

@@ -107,11 +107,12 @@ static void draw_direction(const struct view *view, struct area area, enum stat_
     caption_bursts(view, &box, dir);
     draw_figures(view, &box.inside, &traffic);
     draw_link_share(view, area_take_line(&box.inside), &traffic, dir);
-    if (box.inside.height >= TWO_GRAPHS_HEIGHT) {
+    bool has_bytes = traffic.bytes.value.flags & STAT_COUNTED;
+    if (has_bytes && box.inside.height >= TWO_GRAPHS_HEIGHT) {
         area_take_top(&box.inside, 1);
         chart_history(view, area_take_bottom(&box.inside, box.inside.height / 2), &traffic.packets);
     }
-    chart_history(view, box.inside, &traffic.bytes);
+    chart_history(view, box.inside, has_bytes ? &traffic.bytes : &traffic.packets);
 }
 
 static void draw(struct view *view, struct area area)
