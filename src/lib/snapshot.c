@@ -59,16 +59,15 @@ static struct nicstat_snapshot *combine(enum stat_combination how,
         if (!parts[part] || !stat_layout_equal(parts[part]->declared, parts[0]->declared))
             return fail_with(-EINVAL);
     struct stat_layout *layout = union_of(parts, count);
-    struct stat_value *column = calloc(count, sizeof *column);
-    struct stat_set *set = layout && column ? stat_set_new(layout) : NULL;
-    for (size_t id = 0; set && id < layout->count; id++) {
-        for (size_t part = 0; part < count; part++) {
-            int at = stat_layout_find(parts[part]->set->layout, &layout->stats[id]);
-            column[part] = at == STAT_NONE ? stat_absent() : parts[part]->set->values[at];
-        }
-        set->values[id] = stat_combine(layout->stats[id].kind, how, column, count);
+    const struct stat_set **sets = calloc(count, sizeof(struct stat_set *));
+    struct stat_set *set = layout && sets ? stat_set_new(layout) : NULL;
+    for (size_t part = 0; set && part < count; part++)
+        sets[part] = parts[part]->set;
+    if (set && stat_set_combine(set, how, sets, count)) {
+        stat_set_free(set);
+        set = NULL;
     }
-    free(column);
+    free(sets);
     stat_layout_unref(layout);
     return snapshot_new(parts[0]->declared, set);
 }

@@ -359,11 +359,6 @@ static void attach_infos(const struct parser *parser)
     }
 }
 
-int dumps_read(struct dumps *dumps, const char *path, struct error *error)
-{
-    return dumps_read_from(dumps, NULL, path, error);
-}
-
 int dumps_read_from(struct dumps *dumps, FILE *file, const char *path, struct error *error)
 {
     struct parser parser = {.dumps = dumps,

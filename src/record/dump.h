@@ -45,9 +45,10 @@ struct dumps {
     size_t file_count;
 };
 
-/* Adds the file's dumps. The path is borrowed. Returns 0 or -1. */
-int dumps_read(struct dumps *dumps, const char *path, struct error *error);
-/* The same for a file that is open, and that it closes; with NULL it opens the path. */
+/*
+ * Adds the dumps of a file, which it closes; with NULL it opens the path. The path is borrowed.
+ * Returns 0 or -1.
+ */
 int dumps_read_from(struct dumps *dumps, FILE *file, const char *path, struct error *error);
 void dumps_free(struct dumps *dumps);
 

@@ -77,15 +77,14 @@ int stat_set_combine(struct stat_set *result, enum stat_combination how,
                      const struct stat_set *const *parts, size_t count)
 {
     const struct stat_layout *layout = result->layout;
-    for (size_t part = 0; part < count; part++)
-        if (parts[part]->layout != layout && !stat_layout_equal(parts[part]->layout, layout))
-            return -EINVAL;
     struct stat_value *column = calloc(count + 1, sizeof *column);
     if (!column)
         return -ENOMEM;
     for (size_t i = 0; i < layout->count; i++) {
-        for (size_t part = 0; part < count; part++)
-            column[part] = parts[part]->values[i];
+        for (size_t part = 0; part < count; part++) {
+            int at = stat_layout_find(parts[part]->layout, &layout->stats[i]);
+            column[part] = at == STAT_NONE ? stat_absent() : parts[part]->values[at];
+        }
         result->values[i] = stat_combine(layout->stats[i].kind, how, column, count);
     }
     free(column);

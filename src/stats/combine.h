@@ -24,7 +24,7 @@ struct stat_value stat_combine(enum stat_kind kind, enum stat_combination how,
 /* Two counters as shards of one. */
 struct stat_value stat_add_counts(struct stat_value a, struct stat_value b);
 
-/* All sets must have equal layouts. Returns 0, -EINVAL or -ENOMEM. */
+/* Fills in each of the result's stats from the parts that have it. Returns 0 or -ENOMEM. */
 int stat_set_combine(struct stat_set *result, enum stat_combination how,
                      const struct stat_set *const *parts, size_t count);
 

@@ -200,24 +200,6 @@ int stat_layout_add_numbered(struct stat_layout *layout, const struct stat_decl 
     return index;
 }
 
-int stat_layout_add_histogram(struct stat_layout *layout, const struct stat_decl *decl,
-                              const struct histogram_shape *shape)
-{
-    if (!histogram_shape_valid(shape))
-        return -EINVAL;
-    int first = (int)layout->count;
-    struct stat_decl bucket = *decl;
-    bucket.kind = STAT_HISTOGRAM;
-    for (uint32_t i = 0; i < shape->buckets; i++) {
-        bucket.bucket =
-            (struct stat_bucket){true, histogram_low(shape, i), histogram_high(shape, i)};
-        int index = stat_layout_add(layout, &bucket);
-        if (index < 0)
-            return index;
-    }
-    return first;
-}
-
 static int32_t shifted(int32_t index, int by)
 {
     return index == STAT_NONE ? STAT_NONE : index + by;

@@ -104,8 +104,6 @@ void stat_layout_unref(struct stat_layout *layout);
 int stat_layout_add(struct stat_layout *layout, const struct stat_decl *decl);
 /* A repeat is renamed NAME#2, NAME#3 and so on. */
 int stat_layout_add_numbered(struct stat_layout *layout, const struct stat_decl *decl);
-int stat_layout_add_histogram(struct stat_layout *layout, const struct stat_decl *decl,
-                              const struct histogram_shape *shape);
 /* Adds each stat of the child as PREFIX.NAME. */
 int stat_layout_nest(struct stat_layout *layout, const char *prefix,
                      const struct stat_layout *child);

@@ -1,6 +1,5 @@
 #include "stats/set.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,22 +52,6 @@ void stat_set_put(struct stat_set *set, size_t index, uint64_t value)
     } else {
         stored->flags = STAT_PRESENT;
     }
-}
-
-void stat_set_observe(struct stat_set *set, size_t first, const struct histogram_shape *shape,
-                      uint64_t value)
-{
-    size_t index = first + histogram_bucket_of(shape, value);
-    stat_set_put(set, index, set->values[index].count + 1);
-}
-
-int stat_set_histogram(const struct stat_set *set, size_t first,
-                       const struct histogram_shape *shape, struct histogram *into)
-{
-    for (uint32_t i = 0; i < shape->buckets; i++)
-        if (histogram_add(into, i, set->values[first + i].count))
-            return -ENOMEM;
-    return 0;
 }
 
 void stat_set_embed(struct stat_set *set, size_t first, const struct stat_set *child)

@@ -56,12 +56,6 @@ void stat_set_free(struct stat_set *set);
 
 /* Stores a value that needs no widening: a 64-bit count or a level. */
 void stat_set_put(struct stat_set *set, size_t index, uint64_t value);
-/* Counts one value in the histogram declared at `first` with this shape. */
-void stat_set_observe(struct stat_set *set, size_t first, const struct histogram_shape *shape,
-                      uint64_t value);
-/* Adds that histogram's buckets to `into`. Returns 0 or -ENOMEM. */
-int stat_set_histogram(const struct stat_set *set, size_t first,
-                       const struct histogram_shape *shape, struct histogram *into);
 /* Copies a child's values to where stat_layout_nest() placed its stats. */
 void stat_set_embed(struct stat_set *set, size_t first, const struct stat_set *child);
 

@@ -69,15 +69,13 @@ TEST(every_scale_covers_all_values_and_finds_the_percentiles_of_a_sorted_list)
 TEST(each_kind_behaves_at_a_mark_as_declared)
 {
     enum { COUNTER, GAUGE, HIWMARK, LOWEST, HIGHEST, SIZES };
-    const struct histogram_shape shape = histogram_linear(100, 3);
     struct stat_layout *layout = must_have(stat_layout_new());
     add(layout, "sent", STAT_COUNTER, STAT_NONE);
     add(layout, "queued", STAT_GAUGE, STAT_NONE);
     add(layout, "most_queued", STAT_HIWMARK, GAUGE);
     add(layout, "fastest", STAT_MIN, STAT_NONE);
     add(layout, "slowest", STAT_MAX, STAT_NONE);
-    struct stat_decl sizes = stat_declare("size", STAT_HISTOGRAM, STAT_UNIT_PACKETS);
-    assert_int_equal(stat_layout_add_histogram(layout, &sizes, &shape), SIZES);
+    add(layout, "small", STAT_HISTOGRAM, STAT_NONE);
 
     static const int64_t readings[][5] = {
         {10, 90, 0, 3, 70}, {15, -4, 0, 3, 70}, {40, 7, 0, 2, 80}, {41, 5, 0, 2, 80}};
@@ -87,7 +85,7 @@ TEST(each_kind_behaves_at_a_mark_as_declared)
         for (size_t i = 0; i < SIZES; i++)
             if (i != HIWMARK)
                 stat_set_put(set, i, (uint64_t)readings[step][i]);
-        stat_set_observe(set, SIZES, &shape, 100 * step);
+        stat_set_put(set, SIZES, step + 1);
         if (step <= 1)
             assert_int_equal(stat_baseline_mark(baseline, set, false), 0);
         else
@@ -101,12 +99,8 @@ TEST(each_kind_behaves_at_a_mark_as_declared)
     assert_int_equal(since->values[HIWMARK].raw, 7);
     assert_int_equal(since->values[LOWEST].raw, 2);
     assert_int_equal(since->values[HIGHEST].raw, 80);
-    struct histogram counts = {0};
-    assert_int_equal(stat_set_histogram(since, SIZES, &shape, &counts), 0);
-    assert_int_equal(counts.total, 2);
-    assert_int_equal(histogram_count(&counts, 2), 2);
+    assert_int_equal(since->values[SIZES].count, 2);
 
-    histogram_free(&counts);
     stat_set_free(since);
     stat_set_free(set);
     stat_baseline_free(baseline);
@@ -213,8 +207,8 @@ TEST(sets_nest_under_a_dotted_prefix_and_names_are_unique)
     stat_set_embed(parent, 3, child);
     assert_int_equal(parent->values[3].raw, 12);
     assert_false(parent->values[1].flags & STAT_PRESENT);
-    assert_int_equal(stat_set_combine(parent, STAT_SUM, (const struct stat_set *[]){child}, 1),
-                     -EINVAL);
+    assert_int_equal(stat_set_combine(parent, STAT_SUM, (const struct stat_set *[]){child}, 1), 0);
+    assert_false(parent->values[3].flags & STAT_PRESENT);
     stat_set_free(child);
     stat_set_free(parent);
     stat_layout_unref(ring);
