@@ -18,13 +18,15 @@ static const struct text_column columns[] = {
 static void append_cell(struct buffer *out, const void *context, size_t at, size_t column)
 {
     const struct timed_span *span = &((const struct timed_spans *)context)->list[at];
-    const double times[] = {[MEAN] = span_mean(span),
+    /* Values, unlike deltas, take in the first readings, as the maximum does. */
+    double time = (double)row_measure(&span->time, MEASURE_VALUE);
+    const double times[] = {[MEAN] = time / (double)span->count.value.raw,
                             [LONGEST] = (double)row_measure(&span->longest, MEASURE_VALUE),
-                            [TIME] = stat_known_count(&span->time.value)};
+                            [TIME] = time};
     if (column == SPAN)
         buffer_printf(out, "%*s%s", 2 * span->depth, "", span->name);
     else if (column == COUNT)
-        buffer_puts(out, format_grouped(span->count.value.count).text);
+        buffer_puts(out, format_grouped(span->count.value.raw).text);
     else
         buffer_puts(out, format_brief_time(times[column]).text);
 }

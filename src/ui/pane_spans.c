@@ -113,7 +113,7 @@ static void draw_profile(struct view *view, struct area area)
     struct box box = draw_box(area, ROLE_ACCENT, "Own cost");
     if (own_cost->track_count)
         box_caption(&box.top, ROLE_STRONG, own_cost_line(own_cost_of(&view->from)).text);
-    box_caption(&box.bottom, ROLE_DIM, "times include waiting; sources are read side by side");
+    box_caption(&box.bottom, ROLE_DIM, "times include waiting; MAX is not since the baseline");
     draw_table(view, box.inside, own_cost,
                view->run->sampler ? AWAITING_READING : "This was not recorded with --profile.");
 }
