@@ -97,10 +97,16 @@ def attached_tap(name):
 
 
 def send(interface, count, size=60, flows=0):
+    """Returns the longest pause between two frames, in seconds."""
     frames = [frame(size, flow) for flow in range(flows)] or [frame(size)]
+    longest_pause = 0
     with packet_socket(interface) as sender:
+        before = time.monotonic()
         for number in range(count):
             sender.send(frames[number % len(frames)])
+            now = time.monotonic()
+            longest_pause, before = max(longest_pause, now - before), now
+    return longest_pause
 
 
 def send_command(interface, count):

@@ -27,13 +27,11 @@ def send_unbroken(stream, interface="vb", count=BURST, **options):
     for _ in range(20):
         stream.seen.clear()
         before = stream.next().delta("rx_packets", device="va", source="link")
-        started = time.monotonic()
-        network.send(interface, count, **options)
-        took = time.monotonic() - started
+        pause = network.send(interface, count, **options)
         stream.until_delta("rx_packets", before + count, device="va", source="link")
-        if took < 0.05:
+        if pause < 0.008:
             return
-        stream.until(lambda seen: seen["elapsed"] > stream.seen[0]["elapsed"] + 2 * took + 1)
+        stream.until(lambda seen: seen["elapsed"] > stream.seen[0]["elapsed"] + 4 * pause + 1)
     pytest.fail("the machine is too busy to send a burst")
 
 
