@@ -5,10 +5,12 @@
 #include "stats/layout.h"
 
 /* Three steps make two gaps that can be compared. */
-enum { STEPS_TO_BE_SURE = 3, STEPS_AVERAGED = 32, SIMILAR_WITHIN = 4 };
+enum { STEPS_TO_BE_SURE = 3, STEPS_AVERAGED = 32, SIMILAR_WITHIN = 4, MANY_STEPS = 20 };
 
 /* The slowest refresh known in a driver is gve's, at 20 s. */
 #define LONGEST_PERIOD 25.0
+/* What fast samples see come more often than this is batches of packets. */
+#define SHORTEST_PERIOD 0.02
 #define DRIFT 0.05
 
 /* Three samples in a row, and some leeway. */
@@ -69,6 +71,11 @@ static void note_busy_sample(struct cadence *cadence, double seconds)
         cadence->longest_period = bound;
 }
 
+static bool is_fast(const struct cadence_step *step)
+{
+    return step->period < step->interval;
+}
+
 static bool is_possible(const struct cadence *cadence, double period)
 {
     return period <= (cadence->longest_period > 0 ? cadence->longest_period : LONGEST_PERIOD) &&
@@ -93,7 +100,7 @@ static bool extends_run(const struct cadence *cadence, const struct cadence_step
     bool regular = cadence->steps == 1 ||
                    fabs(gap - cadence->period) <= tolerance(cadence->period, 2 * step->seconds);
     return cadence->steps > 0 && cadence->busy_samples == 1 && similar && regular &&
-           is_possible(cadence, gap);
+           is_possible(cadence, gap) && (!is_fast(step) || gap >= SHORTEST_PERIOD);
 }
 
 /* What the link could not have carried in that time outweighs all that spoke for a live counter. */
@@ -115,11 +122,6 @@ static void note_gap(struct cadence *cadence)
     if (isfinite(window) && (cadence->resolution == 0 || window < cadence->resolution))
         cadence->resolution = window;
     cadence->last_gap = gap;
-}
-
-static bool is_fast(const struct cadence_step *step)
-{
-    return step->period < step->interval;
 }
 
 static void take_step(struct cadence *cadence, const struct cadence_step *step)
@@ -177,5 +179,9 @@ struct cadence_sample cadence_take(struct cadence *cadence, const struct cadence
             (double)step->increment / (period * fmax(1, ceil(step->seconds / period - DRIFT)));
     else if (cadence->since_step > period + tolerance(period, step->seconds))
         cadence->rate = 0;
+    /* So many steps make a true mean as they are, and no spikes that would have to be withdrawn. */
+    if (is_fast(step) && MANY_STEPS * period <= step->interval)
+        return (struct cadence_sample){(double)step->increment / step->seconds,
+                                       .sure_rate = cadence->rate};
     return (struct cadence_sample){cadence->rate, cadence->rate, .confirms_run = !was_known};
 }

@@ -37,7 +37,11 @@ HOT static struct span measure_span(struct stat_meter *meter, const struct meter
     int64_t doubt = start_doubt > end_doubt ? start_doubt : end_doubt;
     /* After a late wake-up the next comes early, and one batch of packets would fill its span. */
     int64_t least = meter->is_fast ? context->period - context->period / 10 : context->period / 2;
-    bool bad_start = start_doubt > end_doubt && start_doubt > context->period / SPAN_PER_DOUBT;
+    /* A span that is given up is lost to the mean, so a fast one runs on past a doubtful start. */
+    int64_t longest_wait = context->interval / SPAN_PER_DOUBT > context->period
+                               ? context->interval / SPAN_PER_DOUBT
+                               : context->period;
+    bool bad_start = start_doubt > end_doubt && start_doubt > longest_wait / SPAN_PER_DOUBT;
     struct span span = {
         .seconds = (double)length / 1e9,
         .longest_seconds =

@@ -14,7 +14,7 @@ struct bench {
     struct burst_queue bursts;
     int16_t refresh_ms;
     uint64_t packets, drops;
-    int64_t time, next_frame;
+    int64_t time, next_frame, read_time;
 };
 
 static enum source_status describe(struct probe *probe, struct stat_layout *layout)
@@ -38,7 +38,7 @@ static enum source_status sample(struct probe *probe, struct stat_reading *readi
         return SOURCE_CHANGED;
     readings[0] = (struct stat_reading){bench->packets, true};
     readings[1] = (struct stat_reading){bench->drops, true};
-    probe->window = (struct read_window){bench->time, bench->time};
+    probe->window = (struct read_window){bench->time - bench->read_time, bench->time};
     return SOURCE_OK;
 }
 
@@ -293,6 +293,43 @@ TEST(a_lone_step_is_ambiguous_unless_the_period_is_a_fact)
     stop(known);
 }
 
+TEST(quick_uneven_batches_hide_no_packets_and_no_peak)
+{
+    for (int gap = 5; gap <= 40; gap += 35) {
+        struct bench *bench = start("", 0, 0);
+        uint64_t before = 0;
+        for (int second = 0; second < 3; second++) {
+            before = bench->packets;
+            for (int turn = 0; turn < 200 / gap; turn++) {
+                step(bench, 1, gap + gap / 5, 100);
+                step(bench, 1, gap + gap / 5, second == 2 && turn == 1 ? 5000 : 100);
+                step(bench, 1, gap - gap / 5, 100);
+                step(bench, 1, gap, 100);
+                step(bench, 1, gap - gap / 5, 100);
+            }
+        }
+        assert_near(packets_of(bench).rate, (double)(bench->packets - before), 1e-6);
+        assert_true(packets_of(bench).peak.rate > 100000);
+        if (gap == 5)
+            assert_int_equal(bench->bursts.count, 1);
+        stop(bench);
+    }
+}
+
+TEST(readings_of_uneven_length_lose_nothing_to_the_rate)
+{
+    for (int phase = 0; phase < 3; phase++) {
+        struct bench *bench = start("veth", 0, 0);
+        bench->round.period = 100 * MICROSECOND;
+        for (int at = 0; at < 10000; at++) {
+            bench->read_time = at % 3 == 2 ? 0 : (at % 3 + 1) * 7 * MICROSECOND + 5 * MICROSECOND;
+            flow(bench, 1, at == 5000 + phase ? 770 : 0);
+        }
+        assert_near(packets_of(bench).rate, 770, 0.01);
+        stop(bench);
+    }
+}
+
 /* Ten packets come together every 250 us. */
 static void sample_batches_after(struct bench *bench, int64_t time)
 {
@@ -410,6 +447,8 @@ RUN_TESTS(CASE(a_burst_has_its_partial_samples_and_its_pauses),
           CASE(a_counter_seen_to_move_between_steps_is_rated_no_more_finely_than_that),
           CASE(slow_refreshes_read_as_their_mean_and_never_as_bursts),
           CASE(a_lone_step_is_ambiguous_unless_the_period_is_a_fact),
+          CASE(quick_uneven_batches_hide_no_packets_and_no_peak),
+          CASE(readings_of_uneven_length_lose_nothing_to_the_rate),
           CASE(a_late_wake_up_and_then_an_early_one_make_no_peak),
           CASE(a_threshold_takes_any_length_and_nothing_below_it),
           CASE(a_reset_is_no_burst_and_a_mark_does_not_cut_one),
