@@ -58,6 +58,7 @@ HOT bool pace_take(struct pace *pace, int64_t cost, int64_t wanted_period, int64
     if (direction * cost < direction * pace->streak_cost)
         pace->streak_cost = cost;
     pace->streak_time += cost;
+    pace->trial_period = period_with_room(pace->streak_cost, wanted_period, interval);
     if (++pace->streak < LEAST_STREAK || (direction > 0 && pace->streak_time < LEAST_STREAK_TIME))
         return false;
     cost = pace->streak_cost;

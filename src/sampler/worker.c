@@ -200,6 +200,10 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
     worker->began_reading = now;
     pthread_mutex_unlock(&worker->lock);
 
+    /* On a busy machine a reading may be slow and yet cost nobody anything. */
+    bool is_in_question = pace_is_in_question(&worker->pace);
+    int64_t queued_before = is_in_question ? thread_time_in_queue() : 0;
+    int64_t begun = is_in_question ? clock_monotonic() : now;
     struct nicstat_shard *timer = profile_timer(worker->config.profile, PROFILE_SHARE);
     worker->reader.timer = timer;
     span_begin(timer, is_on_request ? TICK_SPAN : "sample");
@@ -208,7 +212,10 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
     span_end(timer);
     span_end(timer);
 
-    if (pace_take(&worker->pace, clock_monotonic() - now, asked_period(worker), round.interval))
+    int64_t cost = clock_monotonic() - begun;
+    if (is_in_question)
+        cost -= thread_time_in_queue() - queued_before;
+    if (pace_take(&worker->pace, cost, asked_period(worker), round.interval))
         announce_pace(worker);
     worker->is_reading = worker->is_on_request = false;
     if (is_on_request || worker->stopping)
@@ -312,7 +319,7 @@ bool worker_stop(struct worker *worker, int64_t deadline)
 /* A mark, the end and a new device each need a reading, whatever it costs. */
 static bool may_rest(const struct worker *worker, const struct round *round, bool has_newcomers)
 {
-    int64_t period = worker->pace.least_period;
+    int64_t period = pace_period(&worker->pace, 0);
     return period > round->interval && !worker->samples.period && !round->cut && !round->is_last &&
            !has_newcomers &&
            clock_monotonic() + round->interval / 2 < worker->began_reading + period;

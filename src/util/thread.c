@@ -1,9 +1,11 @@
 #include "util/thread.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
@@ -49,6 +51,17 @@ void doorbell_clear(int doorbell)
 {
     eventfd_t rings;
     eventfd_read(doorbell, &rings);
+}
+
+int64_t thread_time_in_queue(void)
+{
+    char text[96] = "";
+    int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    const char *second = read(file, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
+    close(file);
+    return second ? strtoll(second, NULL, 10) : 0;
 }
 
 void alarm_ring(struct alarm *alarm)

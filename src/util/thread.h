@@ -18,6 +18,10 @@ int doorbell_open(struct error *error);
 void doorbell_ring(int doorbell);
 void doorbell_clear(int doorbell);
 
+/* The nanoseconds for which this thread has waited for a processor; always 0 if that is not known.
+ */
+int64_t thread_time_in_queue(void);
+
 /*
  * Wakes one thread that sleeps until a deadline. A condition variable would do, but costs a second
  * system call each time. All zeros is the start.

@@ -40,6 +40,13 @@ def run(*arguments, status=0, binary=CHECKED, wrapper=(), **options):
 
 
 class Report(dict):
+    def __init__(self, fields=()):
+        """Whether a source slows down depends on the machine, so those events are kept apart."""
+        super().__init__(fields)
+        self.pace = [event for event in self.get("events", []) if event["type"] == "pace"]
+        if self.pace:
+            self["events"] = [event for event in self["events"] if event not in self.pace]
+
     def find(self, name, **fields):
         wanted = {"name": name, **fields}.items()
         return [stat for stat in self["stats"] if all(stat.get(k) == v for k, v in wanted)]

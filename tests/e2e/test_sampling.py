@@ -149,7 +149,7 @@ def test_a_costly_source_slows_down_and_recovers(veth, kernel):
     kernel.set("va.delay", 15000)
     with Stream("va", "--sources", "link,ethtool", env=kernel.env, interval="20ms") as stream:
         stream.until(lambda seen: "slowed to" in (seen.source("ethtool", "va")["message"] or ""))
-        assert "ethtool is slowed to every" in stream.events("pace")[-1]["message"]
+        assert any("ethtool is slowed to every" in e["message"] for e in stream.seen[-1].pace)
         between = [stream.next() for _ in range(4)]
         assert {seen.stat("rx_queue_0_packets")["value"] for seen in between} == {5}
         assert {seen.source("ethtool", "va")["state"] for seen in between} == {"ok"}
@@ -162,7 +162,7 @@ def test_a_costly_source_slows_down_and_recovers(veth, kernel):
 
         kernel.clear("va.delay")
         stream.until(lambda seen: seen.source("ethtool", "va")["message"] is None)
-        assert stream.events("pace")[-1]["message"] == "ethtool is read every 20ms again"
+        assert "ethtool is read every 20ms again" in [e["message"] for e in stream.seen[-1].pace]
 
 
 def test_a_source_that_blocks_does_not_hold_up_the_samples(veth, kernel):

@@ -436,7 +436,10 @@ TEST(the_pace_follows_a_lasting_cost_and_not_a_stall)
     assert_int_equal(period_after(&pace, 7, 3 * MILLISECOND, MILLISECOND), 50 * MILLISECOND);
     assert_int_equal(period_after(&pace, 50, 1900 * MICROSECOND, MILLISECOND), 50 * MILLISECOND);
     assert_int_equal(period_after(&pace, 3, 150 * MILLISECOND, MILLISECOND), 2 * SECOND);
+    assert_int_equal(period_after(&pace, 1, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
+    assert_int_equal(period_after(&pace, 1, 150 * MILLISECOND, MILLISECOND), 2 * SECOND);
     assert_int_equal(period_after(&pace, 3, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
+    assert_int_equal(pace.least_period, 0);
 }
 
 RUN_TESTS(CASE(a_burst_has_its_partial_samples_and_its_pauses),
