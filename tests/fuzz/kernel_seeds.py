@@ -1,0 +1,149 @@
+"""The seeds that stand for /proc and netlink. rounds.h and world.h explain their parts."""
+
+import struct
+
+ROUND = b""
+NOTIFICATION = 0
+NEWLINK, DELLINK, GETLINK, SOCK_DIAG, NEWQDISC, GETQDISC = 16, 17, 18, 20, 36, 38
+NEWSTATS, GETSTATS, FAMILY = 92, 94, 99
+ROOT = 0xFFFFFFFF
+
+
+def joined(*parts):
+    return b"\n~~\n".join(part.encode() if isinstance(part, str) else part for part in parts)
+
+
+def u32(*numbers):
+    return struct.pack(f"={len(numbers)}I", *numbers)
+
+
+def u64(*numbers):
+    return struct.pack(f"={len(numbers)}Q", *numbers)
+
+
+def attrs(*pairs):
+    """Takes a type and a value in turn. A number takes four bytes."""
+    result = b""
+    for kind, value in zip(pairs[::2], pairs[1::2]):
+        value = u32(value) if isinstance(value, int) else value
+        result += struct.pack("=HH", 4 + len(value), kind) + value + bytes(-len(value) % 4)
+    return result
+
+
+def reply(request, kind, *bodies):
+    return b"".join(struct.pack("=IHHII", 16 + len(b), kind, 0, request, 0) + b for b in bodies)
+
+
+def generic(command, *bodies):
+    return reply(command, FAMILY, *(bytes(4) + body for body in bodies))
+
+
+def link(index, kind, *more):
+    address = bytes([2, 0, 0, 0, 0, index])
+    header = struct.pack("=BBHiII", 0, 0, 1, index, 0x10001, 0)
+    name = b"eth%d\0" % (index - 1)
+    return header + attrs(3, name, 1, address, 4, 1500, 18, attrs(1, kind + b"\0"), *more)
+
+
+def link_replies():
+    first = link(1, b"veth", 5, 2, 10, 3, 35, 4, 52, attrs(53, b"uplink\0"))
+    yield reply(GETLINK, NEWLINK, first, link(2, b"vlan", 5, 1), link(3, b"bond"), link(4, b"tun"))
+    for scale in (1, 9):
+        stats = attrs(1, u64(*range(scale, 26 * scale, scale)))
+        yield reply(GETSTATS, NEWSTATS, u32(0, 1, 1) + stats, u32(0, 3, 1) + stats)
+
+
+def std_replies(count):
+    header = attrs(1, 1)
+    counters = attrs(2, 1, 4, attrs(0, u64(count)), 4, attrs(6, u64(64 * count)))
+    buckets = attrs(2, 3, 5, attrs(7, 0, 8, 64, 9, u64(count)), 6, attrs(7, 65, 8, 0, 9, u64(1)))
+    yield generic(32, attrs(2, header, 4, counters, 4, buckets))
+    yield generic(21, attrs(1, header, 5, attrs(2, u64(count), 3, u64(1))))
+    fec = attrs(2, u64(count, 1, 2), 5, attrs(2, 4, 3, 7, 4, count, 5, u64(2, 3)))
+    yield generic(29, attrs(1, header, 5, fec))
+    yield generic(6, attrs(1, header, 7, count))
+
+
+def qstats_replies(count):
+    yield generic(12, attrs(1, 1, 8, u64(count), 9, 64 * count, 13, 3, 14, 2))
+    yield generic(12, *(attrs(1, 1, 2, way, 3, 5, 8 + 2 * way, count) for way in (0, 1)))
+
+
+def pool_replies(count):
+    yield generic(5, attrs(1, 11, 2, 1, 4, 16, 5, 65536), attrs(1, count, 2, 1, 4, 1))
+    yield generic(9, attrs(1, attrs(1, 11, 2, 1), 8, count, 9, u64(count)))
+
+
+def qdisc_replies(count):
+    stats = attrs(1, u64(64 * count) + u32(count), 8, u64(count), 3, u32(1, 2, count, 4, 5))
+    tree = ((b"mq\0", 0x10000, ROOT), (b"htb\0", 0x20000, 0x10003), (b"pfifo\0", 0, 0x20001))
+    bodies = (u32(0, 1, *place, 0) + attrs(1, kind, 7, stats) for kind, *place in tree)
+    yield reply(GETQDISC, NEWQDISC, *bodies)
+
+
+def socket_replies(count):
+    for family in (2, 10):
+        socket = bytes([family, 7, 0, 0, 0, 53]) + bytes(34) + u32(0, family, 0, 0, 0, 9, 0, 77)
+        yield reply(SOCK_DIAG, SOCK_DIAG, socket + attrs(7, u32(0, 212992, *[0] * 6, count)))
+
+
+def interrupts(count):
+    rows = [f" {40 + i}: {count} {i}  IR-PCI-MSI 5-edge  eth0-TxRx-{i}, b\n" for i in range(2)]
+    return "".join(["interrupts\n   CPU0  CPU2\n", *rows, f"LOC: {count} 2 Local timer\nERR: 0\n"])
+
+
+def irq_replies(count):
+    yield generic(11, attrs(1, 1, 2, 8193, 3, 40), attrs(1, 1, 2, 8194, 3, 41))
+    yield generic(10, attrs(1, 0, 2, 1, 3, 0, 4, 8193), attrs(1, 1, 2, 1, 3, 1, 4, 8194))
+    yield interrupts(count)
+
+
+def script(source, *parts):
+    return bytes([source]) + joined(*parts)
+
+
+def netlink():
+    news = reply(NOTIFICATION, DELLINK, link(2, b"vlan"))
+    yield script(0, *link_replies(), news, ROUND, ROUND)
+    links = reply(GETLINK, NEWLINK, link(1, b""))
+    kinds = (std_replies, qstats_replies, pool_replies, qdisc_replies, socket_replies, irq_replies)
+    for source, replies in enumerate(kinds, 1):
+        yield script(source, links, *replies(5), ROUND, *replies(900), ROUND)
+
+
+def net_dev(count):
+    rows = (f"  eth{i}:{count} {' '.join(map(str, range(15)))}\n" for i in range(2))
+    yield "net/dev\nInter-|   Receive\n face |bytes packets\n" + "".join(rows)
+
+
+def softnet(count):
+    columns = 11 if count < 10 else 15
+    numbers = (([count] * 12 + [cpu, 1, 1])[:columns] for cpu in (0, 2))
+    rows = (" ".join(f"{number:08x}" for number in row) for row in numbers)
+    yield "net/softnet_stat\n" + "\n".join(rows) + "\n"
+    yield "devices/system/cpu/online\n0,2-3\n"
+
+
+def snmp(count):
+    yield f"net/snmp\nTcp: MaxConn InSegs\nTcp: -1 {count}\nUdp: RcvbufErrors\nUdp: {count}\n"
+    yield f"net/snmp6\nUdp6InErrors   \t{count}\nIcmp6InType{count}\t1\n"
+    yield f"net/netstat\nTcpExt: ListenDrops ListenOverflows\nTcpExt: {count} 1\n"
+
+
+def device_irqs(count):
+    yield from (*net_dev(count), *irq_replies(count))
+    yield from ("class/net/eth0/ifindex\n1\n", "class/net/eth0/address\n\n")
+
+
+def host_irqs(count):
+    yield interrupts(count)
+    yield f"softirqs\n   CPU0 CPU1 CPU2\n  HI: 0 0 0\n  NET_TX: 1 2 3\n  NET_RX: {count} 0 5\n"
+
+
+def sysctl(count):
+    yield f"sys/net/core/rmem_max\n{count}\n"
+
+
+def proc():
+    for source, files in enumerate((net_dev, softnet, snmp, device_irqs, host_irqs, sysctl)):
+        yield script(source, *files(5), ROUND, *files(900), ROUND)

@@ -1,0 +1,159 @@
+#include "rounds.h"
+
+#include <linux/rtnetlink.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sources/link_list.h"
+#include "sources/netlink.h"
+#include "sources/roster.h"
+#include "util/alloc.h"
+#include "util/text.h"
+#include "world.h"
+
+void rounds_start(struct rounds *rounds, const struct source *source)
+{
+    static const struct source_paths here = {".", "."};
+    rounds->source = source;
+    rounds->reader.shared = source->open(&here);
+}
+
+bool rounds_attach(struct rounds *rounds, const char *target)
+{
+    struct error error;
+    rounds->roster = roster_new(0);
+    rounds->target = (struct target){.source = rounds->source, .text = target};
+    return rounds->source->attach(rounds->reader.shared, &rounds->target, &error) == 0;
+}
+
+static void read_device(struct rounds *rounds, const struct device *device, struct frame *frame)
+{
+    size_t at = 0;
+    while (at < rounds->feed_count &&
+           rounds->feeds[at]->device_id != (device ? device->id : NO_DEVICE))
+        at++;
+    if (at == MAX_FEEDS)
+        return;
+    if (at == rounds->feed_count)
+        rounds->feeds[rounds->feed_count++] = feed_new(rounds->source, 0, device);
+    struct feed *feed = rounds->feeds[at];
+    const struct round round = {.devices = frame->devices, .interval = frame->interval};
+    feed_read(feed, &rounds->reader, device);
+    feed_absorb(feed, &rounds->reader, &round, (struct feed_news){&frame->events, NULL});
+    frame_add(frame, feed_publish(feed, device, "", &frame->events));
+}
+
+void rounds_take(struct rounds *rounds, struct device_list *links, bool is_last)
+{
+    const struct source *source = rounds->source;
+    /* The third is late enough for all that is asked only now and then. */
+    world_pass_time(rounds->count == 2 ? 2 * RECHECK_PERIOD : SECOND);
+    struct frame *frame = xcalloc(1, sizeof *frame);
+    *frame = (struct frame){.cause = is_last ? FRAME_FINAL : FRAME_TICK,
+                            .time = clock_monotonic(),
+                            .wall = clock_wall(),
+                            .interval = SECOND,
+                            .ticks_taken = rounds->count,
+                            .devices = links};
+    if (rounds->count++ == 0) {
+        frame->cause = FRAME_MARK;
+        text_copy(frame->mark, sizeof frame->mark, START_MARK);
+    }
+    if (rounds->roster) {
+        source->survey(rounds->reader.shared, rounds->roster);
+        frame->devices = roster_end_survey(rounds->roster);
+        event_list_take(&frame->events, roster_events(rounds->roster));
+    }
+    if (source->prepare)
+        source->prepare(rounds->reader.shared, frame->devices);
+    for (size_t i = 0; source->scope == SCOPE_DEVICE && i < frame->devices->count; i++)
+        read_device(rounds, &frame->devices->devices[i], frame);
+    if (source->scope != SCOPE_DEVICE)
+        read_device(rounds, NULL, frame);
+    run_take_frame(&rounds->outputs.run, frame, 0, true);
+}
+
+void rounds_stop(struct rounds *rounds)
+{
+    outputs_close(&rounds->outputs);
+    rounds->source->close(rounds->reader.shared);
+    for (size_t i = 0; i < rounds->feed_count; i++)
+        feed_free(rounds->feeds[i]);
+    feed_reader_free(&rounds->reader);
+    roster_free(rounds->roster);
+}
+
+static const char *const kernel_files[] = {
+    "net/dev",
+    "net/softnet_stat",
+    "net/snmp",
+    "net/snmp6",
+    "net/netstat",
+    "interrupts",
+    "softirqs",
+    "sys/net/core/rmem_max",
+    "devices/system/cpu/online",
+    "class/net/eth0/ifindex",
+    "class/net/eth0/address",
+};
+
+/* The first line names it. Gives a bit for the file, or 0 if the part is none. */
+static unsigned put_kernel_file(struct input_part part)
+{
+    char *name = take_line(&part);
+    size_t at = 0;
+    while (at < COUNT_OF(kernel_files) && strcmp(name, kernel_files[at]) != 0)
+        at++;
+    free(name);
+    if (at == COUNT_OF(kernel_files))
+        return 0;
+    put_file(kernel_files[at], part);
+    return 1U << at;
+}
+
+static void apply_message(struct nlmsghdr *message, void *directory)
+{
+    link_list_apply_message(directory, message);
+}
+
+/* As link_watch.c, which has a thread. */
+static struct device_list *list_links(struct directory *directory, struct netlink *netlink,
+                                      bool has_news)
+{
+    struct ifinfomsg all = {0};
+    const struct netlink_request request = {RTM_GETLINK, NLM_F_DUMP, &all, sizeof all};
+    directory_begin_listing(directory);
+    int result = netlink_ask(netlink, &request, apply_message, directory);
+    directory_end_listing(directory, result == 0);
+    if (result)
+        (void)link_list_from_proc(directory, ".");
+    if (has_news)
+        (void)netlink_drain(netlink, apply_message, directory);
+    struct event_list events = {0};
+    struct device_list *links = directory_snapshot(directory, &events);
+    event_list_free(&events);
+    return links;
+}
+
+void rounds_read_kernel(struct rounds *rounds, const struct parts *parts,
+                        const struct source *source)
+{
+    world_start(parts);
+    rounds_start(rounds, source);
+    struct directory *directory = directory_new((struct targets){0});
+    struct netlink netlink = {0};
+    INSIST(netlink_open(&netlink, NETLINK_ROUTE) == 0);
+    unsigned written = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        written |= put_kernel_file(parts->list[i]);
+        if (parts->list[i].size == 0 && rounds->count < MAX_ROUNDS)
+            rounds_take(rounds, list_links(directory, &netlink, rounds->count == 1), false);
+    }
+    rounds_take(rounds, list_links(directory, &netlink, true), true);
+    netlink_close(&netlink);
+    directory_free(directory);
+    rounds_stop(rounds);
+    for (size_t i = 0; i < COUNT_OF(kernel_files); i++)
+        if (written >> i & 1)
+            (void)remove(kernel_files[i]);
+}
