@@ -90,7 +90,7 @@ static bool term_matches(const struct term *term, const struct candidate *candid
     case TERM_GLOB:
         return text_glob(term->text, candidate->text);
     case TERM_REGEX:
-        return regexec(term->regex, candidate->text, 0, NULL, 0) == 0;
+        return pattern_matches(term->regex, candidate->text);
     case TERM_FIELD:
         return field_matches(term, candidate);
     default:

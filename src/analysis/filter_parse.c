@@ -7,6 +7,8 @@
 #include "util/format.h"
 #include "util/text.h"
 
+enum { LONGEST_FILTER = 16384, MAX_REGEXES = 16 };
+
 static const struct {
     const char *name;
     const char *choices[5]; /* if its values are few and known */
@@ -155,17 +157,12 @@ static const char *parse_regex(struct term *term, const char *text, struct error
     }
     term->type = TERM_REGEX;
     term->text = must_have(strndup(text + 1, (size_t)(end - text - 1)));
-    regex_t *regex = xcalloc(1, sizeof *regex);
-    int fault = regcomp(regex, term->text, REG_EXTENDED | REG_ICASE | REG_NOSUB);
-    if (fault == 0) {
-        term->regex = regex;
-        return end + 1;
-    }
-    char reason[128];
-    regerror(fault, regex, reason, sizeof reason);
-    free(regex);
-    error_set(error, "the regular expression '/%s/' is wrong: %s", term->text, reason);
-    return NULL;
+    struct error reason;
+    term->regex = pattern_new(term->text, &reason);
+    if (!term->regex)
+        error_set(error, "the regular expression '/%.200s/' is wrong: %.200s", term->text,
+                  reason.text);
+    return term->regex ? end + 1 : NULL;
 }
 
 static const char *parse_term(struct term *term, const char *text, struct error *error)
@@ -196,6 +193,23 @@ static int find_named(struct choice *choice, const struct named_filters *named, 
     return choice->named ? 0 : -1;
 }
 
+static bool parse_terms(struct filter *filter, const char *text, struct error *error)
+{
+    for (size_t regexes = 0; text && *text;) {
+        if (ends_word(*text)) {
+            text++;
+            continue;
+        }
+        struct term *term = APPEND(filter->terms, filter->count, filter->capacity);
+        text = parse_term(term, text, error);
+        if (term->regex && ++regexes > MAX_REGEXES) {
+            error_set(error, "a filter has %d regular expressions at most", MAX_REGEXES);
+            return false;
+        }
+    }
+    return text != NULL;
+}
+
 struct filter *filter_parse(const char *text, struct error *error)
 {
     return filter_parse_with(text, NULL, error);
@@ -204,19 +218,17 @@ struct filter *filter_parse(const char *text, struct error *error)
 struct filter *filter_parse_with(const char *text, const struct named_filters *named,
                                  struct error *error)
 {
+    if (strlen(text) > LONGEST_FILTER) {
+        error_set(error, "a filter has %d bytes at most", LONGEST_FILTER);
+        return NULL;
+    }
     struct filter *filter = xcalloc(1, sizeof *filter);
     filter->text = xstrdup(text);
-    while (text && *text) {
-        if (ends_word(*text))
-            text++;
-        else
-            text = parse_term(APPEND(filter->terms, filter->count, filter->capacity), text, error);
-    }
-    for (size_t at = 0; text && at < filter->count; at++)
-        for (size_t i = 0; text && i < named_count(&filter->terms[at]); i++)
-            if (find_named(&filter->terms[at].choices[i], named, error))
-                text = NULL;
-    if (text)
+    bool is_sound = parse_terms(filter, text, error);
+    for (size_t at = 0; is_sound && at < filter->count; at++)
+        for (size_t i = 0; is_sound && i < named_count(&filter->terms[at]); i++)
+            is_sound = find_named(&filter->terms[at].choices[i], named, error) == 0;
+    if (is_sound)
         return filter;
     filter_free(filter);
     return NULL;
@@ -227,9 +239,7 @@ void filter_free(struct filter *filter)
     if (!filter)
         return;
     for (size_t i = 0; i < filter->count; i++) {
-        if (filter->terms[i].regex)
-            regfree(filter->terms[i].regex);
-        free(filter->terms[i].regex);
+        pattern_free(filter->terms[i].regex);
         free(filter->terms[i].choices);
         free(filter->terms[i].text);
     }

@@ -2,9 +2,8 @@
 #ifndef ANALYSIS_FILTER_TERMS_H
 #define ANALYSIS_FILTER_TERMS_H
 
-#include <regex.h>
-
 #include "analysis/filter.h"
+#include "util/pattern.h"
 
 enum term_type { TERM_SUBSTRING, TERM_GLOB, TERM_REGEX, TERM_FIELD, TERM_COMPARISON };
 
@@ -35,7 +34,7 @@ struct term {
     enum term_type type;
     bool negated;
     char *text;
-    regex_t *regex;
+    struct pattern *regex;
     enum field field;
     struct choice *choices;
     size_t choice_count, choice_capacity;
