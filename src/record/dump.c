@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 enum { MAX_COUNTERS = 1 << 20, RECENT_NAMES = 64, SHOWN_LENGTH = 60 };
+enum { MAX_NAME_MIB = 64, MAX_HELD_GIB = 4 };
 
 struct counter {
     size_t name; /* where it begins in the run's text */
@@ -50,6 +51,7 @@ static const struct dump_names *share_names(struct dumps *dumps, struct buffer *
     for (int tried = 0; names && tried < RECENT_NAMES; names = names->next, tried++)
         if (names->size == text->length && memcmp(names->text, text->data, text->length) == 0)
             return names;
+    dumps->held += sizeof *names + text->length;
     names = xcalloc(1, sizeof *names);
     *names =
         (struct dump_names){dumps->names, xmemdup(text->data, text->length), text->length, count};
@@ -74,6 +76,7 @@ static void add_dump(struct parser *parser, size_t first, size_t end)
 
     struct dump *dump = APPEND(dumps->list, dumps->count, dumps->capacity);
     dump->values = xcalloc(end - first, sizeof *dump->values);
+    dumps->held += sizeof *dump + (end - first) * sizeof *dump->values;
     struct buffer text = {0};
     for (size_t at = first; at < end; at++) {
         buffer_append(&text, name_at(run, at) + indent, strlen(name_at(run, at)) - indent + 1);
@@ -128,6 +131,9 @@ static int add_counter(struct parser *parser, const struct dump_line *line, stru
     if (run->count == MAX_COUNTERS)
         return text_fail(error, parser->place, "over %d counters follow with no header or date",
                          MAX_COUNTERS);
+    if (run->text.length + line->name_length > (size_t)MAX_NAME_MIB << 20)
+        return text_fail(error, parser->place, "over %d MiB of names follow with no header or date",
+                         MAX_NAME_MIB);
     *APPEND(run->list, run->count, run->capacity) =
         (struct counter){run->text.length, line->value, parser->place};
     buffer_append(&run->text, line->name, line->name_length);
@@ -297,6 +303,14 @@ static int take_other_line(struct parser *parser, const struct dump_line *line,
     }
 }
 
+static bool holds_too_much(const struct parser *parser)
+{
+    const struct dumps *dumps = parser->dumps;
+    return dumps->held + dumps->info_count * sizeof *dumps->infos +
+               parser->date_count * sizeof *parser->dates >
+           (uint64_t)MAX_HELD_GIB << 30;
+}
+
 static int take_line(void *context, char *text, struct text_place place, struct error *error)
 {
     struct parser *parser = context;
@@ -305,6 +319,9 @@ static int take_line(void *context, char *text, struct text_place place, struct 
     parser->place = place;
     if (line.kind == LINE_IGNORED)
         return 0;
+    if (holds_too_much(parser))
+        return text_fail(error, place, "the dumps so far take over %d GiB; replay fewer at a time",
+                         MAX_HELD_GIB);
     bool is_info = take_info(parser, &line);
     /* Other programs print dates too, as uname does. */
     bool has_own_date = line.has_date && (!parser->skipping || parser->command.dates_each_round);
@@ -367,9 +384,10 @@ int dumps_read_from(struct dumps *dumps, FILE *file, const char *path, struct er
                             .of_file = label_of_path(path)};
     int result = file ? text_stream_read(file, path, take_line, &parser, error)
                       : text_file_read(path, take_line, &parser, error);
-    end_run(&parser);
-    if (result == 0)
+    if (result == 0) {
+        end_run(&parser);
         result = end_command(&parser, error);
+    }
     if (result == 0 && parser.unfollowed.text[0]) {
         *error = parser.unfollowed;
         result = -1;

@@ -43,6 +43,7 @@ struct dumps {
     size_t info_count, info_capacity;
     struct dump_names *names;
     size_t file_count;
+    uint64_t held; /* bytes in the list, its values and the names */
 };
 
 /*

@@ -11,6 +11,8 @@
 #define LATEST_TIME (INT64_MAX / 2)
 
 enum { FORMAT_VERSION = 1 };
+/* json-c takes about a kilobyte for each object, however short its text. */
+enum { MAX_MIB = 128, MAX_OBJECTS = 1 << 20, MAX_MEMBERS = 1 << 23 };
 
 static json_object *put(json_object *object, const char *key, json_object *value)
 {
@@ -235,9 +237,29 @@ static int read_root(struct saved_mark *mark, json_object *root, struct error *e
                           : 0;
 }
 
+int mark_json_check_size(uint64_t size, struct error *error)
+{
+    return size > (uint64_t)MAX_MIB << 20 ? FAIL(error, "it is over %d MiB long", MAX_MIB) : 0;
+}
+
+int mark_json_check_limits(const char *text, struct error *error)
+{
+    size_t objects = 0;
+    size_t members = 0;
+    for (const char *at = text; *at; at++) {
+        objects += *at == '{' || *at == '[';
+        members += *at == ',';
+    }
+    if (objects > MAX_OBJECTS || members > MAX_MEMBERS)
+        return FAIL(error, "it has over %d objects or %d members", MAX_OBJECTS, MAX_MEMBERS);
+    return mark_json_check_size(strlen(text), error);
+}
+
 int mark_json_read(struct saved_mark *mark, const char *text, struct error *error)
 {
     *mark = (struct saved_mark){0};
+    if (mark_json_check_limits(text, error))
+        return -1;
     enum json_tokener_error fault;
     json_object *root = json_tokener_parse_verbose(text, &fault);
     int result = root ? read_root(mark, root, error)

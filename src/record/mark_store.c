@@ -97,6 +97,8 @@ static int write_file(const char *path, const struct buffer *text, struct error 
 {
     struct guarded_path guarded;
     struct error reason;
+    if (mark_json_check_limits(buffer_text(text), &reason))
+        return FAIL(error, "cannot write %.600s: %.300s; name fewer devices", path, reason.text);
     int result = guard_directory_of(&guarded, path, &reason);
     if (result == 0 && (result = replace_file(guarded.path.data, text, SURVIVES_A_CRASH)))
         error_set(&reason, "%s", strerror(-result));
@@ -130,11 +132,13 @@ static int fail_on(const char *name, const char *path, int fault, struct error *
 
 static int load(const char *name, const char *path, struct saved_mark *mark, struct error *error)
 {
-    struct stat status;
+    struct stat status = {0};
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return FAIL(error, "cannot use %.800s: it is no regular file", path);
     struct buffer text = {0};
     struct error reason;
+    if (mark_json_check_size((uint64_t)status.st_size, &reason))
+        return FAIL(error, "cannot use %.700s: %.256s", path, reason.text);
     int result = buffer_read_file(&text, path);
     if (result)
         result = fail_on(name, path, -result, error);

@@ -15,7 +15,9 @@
 #define CRC_POLYNOMIAL UINT32_C(0xedb88320)
 
 enum { TYPE_AT = 2, LENGTH_AT = 3, CHECK_AT = 7, HEADER_SIZE = 9, CRC_SIZE = 4 };
-enum { READ_SIZE = 1 << 16, CRC_SLICES = 8 };
+enum { READ_SIZE = 1 << 16, CRC_SLICES = 8, LONGEST_SKIP = 512 };
+/* Or else an endless stream or a huge hole would be searched for ever. */
+enum { LONGEST_DAMAGE = 4 * MAX_RECORD_SIZE };
 
 static uint32_t crc_tables[CRC_SLICES][256];
 
@@ -184,6 +186,20 @@ static void skip_damage(struct scanner *scanner, size_t size)
     scanner->damage += size;
 }
 
+/* Moves towards the next byte that could begin a record or a signature. */
+static void skip_to_candidate(struct scanner *scanner)
+{
+    const uint8_t *next = scanner->data + scanner->at + 1;
+    size_t left = scanner->size - scanner->at - 1;
+    const uint8_t *end = next + (left < LONGEST_SKIP ? left : LONGEST_SKIP);
+    for (size_t i = 0; i < 2; i++) {
+        const uint8_t *found =
+            memchr(next, i ? RECORDING_SIGNATURE[0] : SYNC[0], (size_t)(end - next));
+        end = found ? found : end;
+    }
+    skip_damage(scanner, 1 + (size_t)(end - next));
+}
+
 static bool is_intact(struct scanner *scanner, size_t size)
 {
     const uint8_t *start = scanner->data + scanner->at;
@@ -224,7 +240,8 @@ enum scan scanner_next(struct scanner *scanner, struct record *record)
         size_t size = size_from_header(start);
         scan = size ? need(scanner, size) : SCAN_END;
         if (scan == SCAN_END) {
-            skip_damage(scanner, 1);
+            skip_to_candidate(scanner);
+            scanner->has_ended |= scanner->damage > LONGEST_DAMAGE;
         } else if (scan != SCAN_RECORD) {
             return scan;
         } else if (is_intact(scanner, size)) {

@@ -9,7 +9,7 @@
 
 #include "util/alloc.h"
 
-enum { READ_SIZE = 8192, PRINT_GUESS = 128 };
+enum { READ_SIZE = 8192, PRINT_GUESS = 128, LARGEST_FILE = 256 << 20 };
 
 /* Returns room for `size` more bytes and a terminator. */
 static char *reserve(struct buffer *buffer, size_t size)
@@ -63,8 +63,13 @@ int buffer_read_descriptor(struct buffer *buffer, int descriptor)
     buffer_clear(buffer);
     /* Files in /proc come a page at a time, so a short read is not the end. */
     ssize_t size;
-    while ((size = read(descriptor, reserve(buffer, READ_SIZE), READ_SIZE)) > 0)
+    while ((size = read(descriptor, reserve(buffer, READ_SIZE), READ_SIZE)) > 0) {
         commit(buffer, (size_t)size);
+        if (buffer->length > LARGEST_FILE) {
+            buffer_free(buffer);
+            return -EFBIG;
+        }
+    }
     int result = size < 0 ? -errno : 0;
     if (result || buffer->length == 0)
         buffer_clear(buffer);
