@@ -48,6 +48,16 @@ HOT static void learn_level(struct surge *surge, uint64_t packets, double second
             ((double)packets / seconds - surge->level) * (1 - decay(seconds / LEVEL_MEMORY));
 }
 
+/* A packet is counted a moment before its drop, so a few without one prove nothing. */
+static void learn_drops(struct surge *surge, uint64_t packets, bool has_drops)
+{
+    if (has_drops)
+        surge->drops_usual_for = LEAST_BURST_PACKETS;
+    else
+        surge->drops_usual_for -=
+            packets < surge->drops_usual_for ? packets : surge->drops_usual_for;
+}
+
 static bool is_burst(const struct surge *surge, const struct surge_sample *sample)
 {
     if (sample->delay > STAT_LONGEST_BURST_DELAY)
@@ -58,7 +68,7 @@ static bool is_burst(const struct surge *surge, const struct surge_sample *sampl
     double seconds = surge->run.seconds + sample->delay;
     /* A sender that catches up after a pause is no news, unless packets were lost by it. */
     double credit =
-        surge->has_drops && !surge->drops_are_usual ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
+        surge->has_drops && !surge->drops_usual_for ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
     return surge->age_at_start > 0 &&
            packets >= larger(BURST_OVER_LEVEL * surge->level, LEAST_BURST_RATE) * seconds &&
            packets >= ALLOWED_OVER_LEVEL * surge->level * seconds + credit + LEAST_BURST_PACKETS;
@@ -73,7 +83,7 @@ static bool end_run(struct surge *surge, const struct surge_sample *sample)
         larger(surge->run.peak, (double)surge->run.packets / (surge->run.seconds + sample->delay));
     if (!was_burst) {
         learn_level(surge, surge->run.packets, surge->run.seconds);
-        surge->drops_are_usual = surge->has_drops;
+        learn_drops(surge, surge->run.packets, surge->has_drops);
     }
     learn_level(surge, surge->tail.packets, surge->tail.seconds);
     surge->is_running = false;
@@ -93,8 +103,9 @@ static void begin_run(struct surge *surge)
 static void become_level(struct surge *surge)
 {
     surge->level = (double)surge->run.packets / surge->run.seconds;
-    surge->shortfall = 0;
-    surge->drops_are_usual = surge->has_drops;
+    /* The rest of a batch may be yet to come. */
+    surge->shortfall = surge->level * surge->longest_pause;
+    learn_drops(surge, surge->run.packets, surge->has_drops);
     surge->is_running = false;
 }
 
@@ -118,8 +129,7 @@ HOT unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
     surge->age += sample->seconds;
     if (!surge->is_running) {
         learn_level(surge, sample->packets, sample->seconds);
-        if (sample->packets)
-            surge->drops_are_usual = sample->has_drops;
+        learn_drops(surge, sample->packets, sample->has_drops);
         return 0;
     }
     surge->tail.packets += sample->packets;

@@ -27,9 +27,10 @@ struct surge_run {
 /* All zeros is the start. */
 struct surge {
     double level;
-    double shortfall; /* of late, which a sender that was held up will make good */
-    double age;       /* since the start, or since the counter was last out of view */
-    bool drops_are_usual, is_running;
+    double shortfall;         /* of late, which a sender that was held up will make good */
+    double age;               /* since the start, or since the counter was last out of view */
+    uint64_t drops_usual_for; /* so many more packets, after a drop outside any burst */
+    bool is_running;
 
     struct surge_run run;  /* up to its last rise */
     struct surge_run tail; /* since then */

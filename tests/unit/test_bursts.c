@@ -214,6 +214,32 @@ TEST(catching_up_is_a_burst_if_it_loses_packets)
     stop(bench);
 }
 
+TEST(one_packet_counted_before_its_drop_turns_no_batches_into_bursts)
+{
+    struct bench *bench = start("veth", 0, 0);
+    for (int turn = 0; turn < 200; turn++) {
+        flow(bench, 8, 0);
+        flow(bench, 1, turn == 100);
+        bench->drops = bench->packets + 50;
+        flow(bench, 1, 50);
+    }
+    assert_int_equal(bench->bursts.count, 0);
+    stop(bench);
+}
+
+TEST(a_level_that_is_learnt_in_mid_batch_makes_no_burst_of_the_rest)
+{
+    struct bench *bench = start("veth", 0, 0);
+    flow(bench, 100, 0);
+    for (int turn = 0; turn < 100; turn++) {
+        flow(bench, 8, 0);
+        flow(bench, 1, 20);
+        flow(bench, 1, 80);
+    }
+    assert_int_equal(bench->bursts.count, 0);
+    stop(bench);
+}
+
 TEST(periodic_bursts_stay_bursts_where_the_counter_is_known_to_be_live)
 {
     struct bench *benches[] = {start("veth", 0, 0), start("", STAT_REFRESH_LIVE, 10000),
@@ -446,6 +472,8 @@ RUN_TESTS(CASE(a_burst_has_its_partial_samples_and_its_pauses),
           CASE(steady_traffic_has_none_however_it_starts_stalls_and_stops),
           CASE(a_burst_stands_out_from_traffic_that_was_there_at_the_start),
           CASE(catching_up_is_a_burst_if_it_loses_packets),
+          CASE(one_packet_counted_before_its_drop_turns_no_batches_into_bursts),
+          CASE(a_level_that_is_learnt_in_mid_batch_makes_no_burst_of_the_rest),
           CASE(periodic_bursts_stay_bursts_where_the_counter_is_known_to_be_live),
           CASE(a_counter_seen_to_move_between_steps_is_rated_no_more_finely_than_that),
           CASE(slow_refreshes_read_as_their_mean_and_never_as_bursts),
