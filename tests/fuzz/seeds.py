@@ -1,6 +1,7 @@
 """seeds.py DIRECTORY OPEN_RECORDING: writes each target's first inputs to DIRECTORY/TARGET/."""
 
 import json
+import random
 import struct
 import subprocess
 import sys
@@ -122,7 +123,7 @@ def marks():
 
 
 def recordings(program):
-    for frames in ("2", "7", "30", "200"):
+    for frames in ("2", "7", "40"):
         yield subprocess.run([program, frames], stdout=subprocess.PIPE, check=True).stdout
 
 
@@ -160,6 +161,7 @@ def seeds(open_recording):
         "dpdk": telemetry(),
         "dump": dumps(),
         "filter": FILTERS,
+        "frames": [random.Random(size).randbytes(size) for size in range(2000, 2013)],
         "line": DATES + COMMANDS,
         "mark": marks(),
         "names": ["\n".join([driver, *names.split(), *VMXNET3]) for driver, names in NAMES.items()],

@@ -76,7 +76,8 @@ void fuzz_mark(struct input_part input)
         mark.vantage.uptime = then.uptime;
     }
     struct rounds rounds = {0};
-    outputs_open(&rounds.outputs, input.size, ARGUMENTS("--no-config", "--since", "saved"));
+    outputs_open(&rounds.outputs, input.size, ARGUMENTS("--no-config"));
+    rounds.outputs.options.since = "saved";
     rounds.outputs.run.since = mark;
     /* So that /sys is the current directory here too. */
     rounds.outputs.run.sysfs = open(".", O_RDONLY | O_CLOEXEC);

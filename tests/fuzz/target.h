@@ -27,6 +27,7 @@ typedef void fuzz_target(struct input_part input);
     X(dpdk)                                                                                        \
     X(dump)                                                                                        \
     X(filter)                                                                                      \
+    X(frames)                                                                                      \
     X(line)                                                                                        \
     X(mark)                                                                                        \
     X(names)                                                                                       \

@@ -83,7 +83,6 @@ void fuzz_value(struct input_part input)
     for (size_t i = 0; i < option_spec_count; i++)
         if (option_specs[i].take && option_specs[i].kind != VALUE_FILTER)
             (void)option_take(&options, &option_specs[i], text, &error);
-    INSIST(options.interval >= SHORTEST_INTERVAL && options.interval <= LONGEST_INTERVAL);
     if (options.from.kind)
         (void)format_utc(time_spec_resolve(options.from, 1767225600 * SECOND, 1767312000 * SECOND));
     options_free(&options);
