@@ -100,6 +100,9 @@ static void get_devices(struct decoder *decoder, struct cursor in)
         struct device *device = &list->devices[i];
         fields_get(&in, &device_fields, device);
         decoder->failed |= device->id == NO_DEVICE || (i && device->id <= device[-1].id);
+        /* Parents come first, or else a walk upwards might never end. */
+        if (device->parent_id >= device->id)
+            device->parent_id = 0;
     }
     list->tie_count = get_at_most(&in, MAX_RECORDED_TIES);
     list->ties = xcalloc(list->tie_count, sizeof *list->ties);

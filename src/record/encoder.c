@@ -65,8 +65,8 @@ static size_t number_layout(struct encoder *encoder, struct buffer *out, struct 
             return number;
     size_t start = open_section(out, BODY_LAYOUT);
     put_number(out, layout->count);
-    for (const struct stat_decl *decl = layout->stats; decl < layout->stats + layout->count;
-         decl++) {
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct stat_decl *decl = &layout->stats[i];
         put_optional_text(out, decl->name);
         put_optional_text(out, decl->instance);
         put_optional_text(out, decl->meaning);

@@ -226,6 +226,12 @@ void stat_baseline_add_idle(struct stat_baseline *baseline, const struct stat_se
             baseline->stats[i].idle_samples += samples;
 }
 
+/* Twice the rate, halved upwards, rounds it. */
+static uint64_t whole_rate(double rate)
+{
+    return rate < (double)INT64_MAX ? ((uint64_t)(2 * rate) + 1) / 2 : INT64_MAX;
+}
+
 static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_t watched)
 {
     const struct baseline_stat *stat = &baseline->stats[watched];
@@ -233,8 +239,7 @@ static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_
     if (!(stat->flags & STAT_HAS_PEAK))
         return value;
     bool of_rate = stat_accumulates(baseline->layout->stats[watched].kind);
-    /* Twice the rate, halved upwards, rounds it. */
-    value.raw = of_rate ? ((uint64_t)(2 * stat->peak.rate) + 1) / 2 : (uint64_t)stat->peak.level;
+    value.raw = of_rate ? whole_rate(stat->peak.rate) : (uint64_t)stat->peak.level;
     value.flags = STAT_PRESENT | (value.raw != (of_rate ? 0 : stat->remembered) ? STAT_CHANGED : 0);
     return value;
 }

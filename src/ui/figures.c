@@ -25,7 +25,7 @@ struct short_text figure_rate(const struct units *units, double per_second, enum
         return absent;
     double rate = per_second * units_scale(units, unit);
     const char *name = units_rate_name(units, unit);
-    if (units->exact && rate >= 999.5)
+    if (units->exact && rate >= 999.5 && rate < (double)INT64_MAX)
         return format_short("%s %s", format_grouped((uint64_t)round(rate)).text, name);
     return format_si(rate, name);
 }
