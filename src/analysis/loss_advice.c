@@ -58,7 +58,8 @@ static bool append_socket_limit(struct buffer *out, const struct viewpoint *from
     const struct track *track = sockets->track;
     for (size_t i = 0; i < track_stat_count(track); i++) {
         const struct stat_decl *decl = track_decl(track, i);
-        if (strcmp(decl->name, name) == 0 && strcmp(decl->instance, sockets->decl->instance) == 0)
+        if (strcmp(decl->name, name) == 0 && decl->instance &&
+            strcmp(decl->instance, sockets->decl->instance) == 0)
             return append_number(out, row_at(from, finding->subject, track, i).value.raw);
     }
     return false;

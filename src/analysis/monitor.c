@@ -266,6 +266,11 @@ static void take_block(const struct monitor *monitor, struct track *track, struc
         else
             mark_track(monitor, track, mark, true);
     }
+    /* It would no longer follow the layout. */
+    if (monitor->is_untimed) {
+        history_free(track->history);
+        track->history = NULL;
+    }
     if (!keeps_history(monitor) || (!track->history && !block->set->layout->count))
         return;
     if (!track->history)

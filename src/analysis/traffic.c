@@ -92,7 +92,7 @@ struct stat_value traffic_qdisc_drops(const struct viewpoint *from, const struct
     const struct track *track = subject_track(device, "qdisc");
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         const struct stat_decl *decl = track_decl(track, i);
-        if (decl->trouble != STAT_DROP || !text_glob("* root", decl->instance))
+        if (decl->trouble != STAT_DROP || !decl->instance || !text_glob("* root", decl->instance))
             continue;
         struct row row = row_at(from, device, track, i);
         if (track_lists(track, &row.value))

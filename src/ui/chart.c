@@ -22,8 +22,11 @@ struct time_columns chart_columns(const struct view *view, size_t count)
     struct time_columns columns = {monitor->time, monitor->interval, count};
     int64_t kept =
         monitor->ticks_taken < HISTORY_LENGTH ? (int64_t)monitor->ticks_taken : HISTORY_LENGTH - 1;
+    /* A file may claim any interval, and the whole width must still be a time. */
+    int64_t longest = INT64_MAX / 2 / (HISTORY_LENGTH + (int64_t)count);
+    columns.length = columns.length < longest ? columns.length : longest;
     if (view->run->replay && kept)
-        columns.length = (kept * monitor->interval + (int64_t)count - 1) / (int64_t)count;
+        columns.length = (kept * columns.length + (int64_t)count - 1) / (int64_t)count;
     return columns;
 }
 

@@ -5,6 +5,7 @@
 #include "util/format.h"
 
 enum { LABEL_WIDTH = 8, GROUP = 16, WIDEST_CELL = 4, LEGEND_LINES = 2, MOST_PER_CELL = 1 << 16 };
+enum { MOST_CELLS = 1 << 20 }; /* more than any screen has */
 
 /* Where there are too many for the room, a cell stands for the highest of several. */
 struct grid {
@@ -13,7 +14,10 @@ struct grid {
 
 static int cells_of(const struct heat_band *band, int per_cell)
 {
-    return band->count ? band->cells[band->count - 1].number / per_cell + 1 : 0;
+    if (!band->count)
+        return 0;
+    int last = band->cells[band->count - 1].number / per_cell;
+    return last < MOST_CELLS ? last + 1 : MOST_CELLS;
 }
 
 static struct grid fit_grid(int width, int most_lines, const struct heat_band *bands, size_t count)

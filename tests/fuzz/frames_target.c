@@ -1,6 +1,7 @@
 /*
  * Recordings that are well formed and make no sense. Each byte of the input is one choice, so a
  * mutation can set a field to an extreme, which in a recording would upset every length around it.
+ * A change to the choices changes what the inputs in finds/ mean.
  */
 #include <math.h>
 
