@@ -116,6 +116,7 @@ HOT static void read_feeds(struct worker *worker, const struct round *round, boo
         worker->config.source->prepare(reader->shared, devices);
         span_end(reader->timer);
     }
+    reader->probe.is_between_reports = !is_on_request;
     size_t at = 0;
     pthread_mutex_lock(&worker->lock);
     for (struct feed **link = &worker->feeds; *link && !worker->stopping;) {

@@ -28,6 +28,7 @@ struct shm {
     bool is_republished; /* a plain block that goes on in a new file */
     bool has_rested;     /* a plain block has not moved since it was replaced */
     bool has_ended;      /* the last values of a writer that is gone have been read */
+    bool has_told_end;   /* and for a report, not only by a fast sample */
     char message[SOURCE_MESSAGE_SIZE];
 };
 
@@ -163,7 +164,7 @@ static bool follow_described(struct shm *shm, bool was_readable, struct event_li
                 : started >= shm->first_looked_at && started >= shm->looked_at - WRITER_START_TIME;
     shm->writer = file->trailer[TRAILER_WRITER];
 
-    bool is_over = is_same && shm->has_ended;
+    shm->has_told_end &= is_same && shm->has_ended;
     shm->has_ended = file->writer == WRITER_GONE;
     if (shm->has_ended)
         snprintf(shm->message, sizeof shm->message, "its writer (PID %" PRIu64 ") has %s",
@@ -172,7 +173,7 @@ static bool follow_described(struct shm *shm, bool was_readable, struct event_li
                                                : "died, or exited without closing it");
     else if (!shm->objects.count)
         text_copy(shm->message, sizeof shm->message, "its writer has no objects registered");
-    return !(is_over && shm->has_ended);
+    return !(shm->has_told_end && shm->has_ended);
 }
 
 static void look(struct shm *shm, struct event_list *events)
@@ -279,6 +280,7 @@ static enum source_status sample(struct probe *probe, struct stat_reading *readi
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
         probe->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
     *state = (struct shm_state){shm->revision, shm->writer, object->serial, true};
+    shm->has_told_end |= shm->has_ended && !probe->is_between_reports;
     probe->restarted = wraps_are_in_doubt(&shm->file, object);
     probe->may_be_short = shm->is_republished;
     probe->window = shm->file.window;

@@ -45,6 +45,7 @@ struct probe {
     void *state;                 /* state_size bytes for this probe alone, zeroed at first */
     const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
     const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
+    bool is_between_reports;             /* a fast sample */
 
     /* The rest is the source's to fill in. */
     struct read_window window; /* only if the values were read earlier, in prepare() */

@@ -65,6 +65,14 @@ def test_a_summary_has_the_burst_with_which_a_command_ends(veth):
     assert re.search(r"PEAK +P50 +P99 +P99.9\n", text) and "sampled every 1ms" in text
 
 
+def test_a_writer_that_ends_between_reports_has_not_failed_in_the_next():
+    orders = "printf 'register p port\\nadd p rx.packets 7\\n'"
+    script = f"{orders} | {ROOT}/build/checked/library_writer block >/dev/null; sleep 0.05"
+    summary = report("shm:block", "-i", "60s", "-s", "1ms", "--", "sh", "-c", script)
+    assert summary.source("shm", "p")["state"] == "ok"
+    assert summary.delta("rx.packets", instance=None) == 7
+
+
 def test_steady_traffic_has_no_bursts_but_for_a_threshold_below_it(veth):
     with network.SteadyTraffic("vb", 2000) as traffic:
         with Stream("va", "-s", "1ms") as usual, Stream("va", "-s10ms", "--burst=500") as strict:
