@@ -137,6 +137,7 @@ static int scan_file(struct catalog *catalog, size_t number, uint64_t most_frame
 struct dated_path {
     const char *path;
     int64_t wall;
+    uint64_t run, number; /* of its second frame, if it has one */
     size_t place;
 };
 
@@ -149,22 +150,66 @@ static int compare_dates(const void *a, const void *b)
     return (left->place > right->place) - (left->place < right->place);
 }
 
-static int64_t first_wall_of(const char *path)
+static int compare_places_by_run(const void *a, const void *b)
 {
-    struct catalog first = {.files = &(struct recording_file){.path = path}, .file_count = 1};
+    const struct dated_path *left = a;
+    const struct dated_path *right = b;
+    if (left->run != right->run)
+        return left->run < right->run ? -1 : 1;
+    return (left->place > right->place) - (left->place < right->place);
+}
+
+static int compare_numbers_by_run(const void *a, const void *b)
+{
+    const struct dated_path *left = a;
+    const struct dated_path *right = b;
+    if (left->run == right->run && left->number != right->number)
+        return left->number < right->number ? -1 : 1;
+    return compare_places_by_run(a, b);
+}
+
+/* The clock may have been set back, so the files of a run trade places to follow their frames. */
+static void order_within_runs(struct dated_path *dated, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        dated[i].place = i;
+    struct dated_path *places = xmemdup(dated, count * sizeof *dated);
+    struct dated_path *files = xmemdup(dated, count * sizeof *dated);
+    qsort(places, count, sizeof *places, compare_places_by_run);
+    qsort(files, count, sizeof *files, compare_numbers_by_run);
+    for (size_t i = 0; i < count; i++)
+        dated[places[i].place] = files[i];
+    free(places);
+    free(files);
+}
+
+static void read_date(struct dated_path *dated)
+{
+    struct catalog first = {.files = &(struct recording_file){.path = dated->path},
+                            .file_count = 1};
     struct error found_again_later;
     (void)scan_file(&first, 0, 1, &found_again_later);
-    int64_t wall = first.segment_count ? first.segments[0].first_wall : INT64_MAX;
+    if (first.segment_count) {
+        dated->wall = first.segments[0].first_wall;
+        dated->number = first.segments[0].first_number;
+        dated->run = first.run;
+        /* A file of one frame begins as the next file does. */
+        (void)scan_file(&first, 0, 2, &found_again_later);
+        dated->number += first.frame_count == 2 && first.run == dated->run;
+    }
     free(first.segments);
-    return wall;
 }
 
 int catalog_build(struct catalog *catalog, char *const *paths, size_t count, struct error *error)
 {
     struct dated_path *dated = xcalloc(count, sizeof *dated);
-    for (size_t i = 0; i < count; i++)
-        dated[i] = (struct dated_path){paths[i], count > 1 ? first_wall_of(paths[i]) : 0, i};
+    for (size_t i = 0; i < count; i++) {
+        dated[i] = (struct dated_path){.path = paths[i], .wall = INT64_MAX, .place = i};
+        if (count > 1)
+            read_date(&dated[i]);
+    }
     qsort(dated, count, sizeof *dated, compare_dates);
+    order_within_runs(dated, count);
     *catalog =
         (struct catalog){.files = xcalloc(count, sizeof *catalog->files), .file_count = count};
     int result = 0;

@@ -21,6 +21,7 @@ from program import RELEASE, ROOT, Report, parse_json, reports, run
 LOGS = "a.csv", "a.jsonl", "a.nicstat", "a.prom"
 LOGGED = "-f", "name:rx_packets,tx_packets,packets"
 GROUP = 5
+YEAR = 365 * 86400
 NO_REPORT = Report({"stats": []})
 
 KEYS = [

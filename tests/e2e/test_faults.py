@@ -4,13 +4,14 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 import storms
 from bare_terminal import BareTerminal
 from network import send
-from program import CHECKED, PATIENCE, RELEASE, run, wait_for
+from program import CHECKED, PATIENCE, RELEASE, reports, run, wait_for
 
 pytestmark = pytest.mark.usefixtures("veth")
 
@@ -24,6 +25,16 @@ def test_one_storm_after_another_loses_nothing(kernel):
         storms.storm_of_sizes(screen, 10)
         storms.step_clock(screen, kernel, [-86400, 3600])
         storms.end_with_whole_logs(screen)
+
+
+def test_the_files_of_a_run_replay_in_order_though_the_clock_went_back(kernel):
+    with storms.watch("va", interval="10ms", logs=["a.jsonl", "%Y.nicstat"],
+                      env=storms.with_fake_host(kernel), binary=RELEASE) as screen:
+        storms.step_clock(screen, kernel, [-2 * storms.YEAR, -4 * storms.YEAR])
+        screen.type("q")
+        screen.ends()
+    files = sorted(Path().glob("*.nicstat"))
+    assert len(files) == 3 and reports("--replay", *files, *storms.LOGGED) == storms.logged()
 
 
 def test_random_keys_live_and_then_in_the_recording():

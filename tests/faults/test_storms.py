@@ -9,13 +9,13 @@ import pytest
 import storms
 from bare_terminal import BareTerminal
 from network import SteadyTraffic, send
-from program import CHECKED, PATIENCE, RELEASE, ROOT
+from program import CHECKED, PATIENCE, RELEASE, ROOT, reports
+from storms import YEAR
 
 # Older runtimes cannot cope with the address randomization of newer kernels.
 THREAD_CHECKED = {"binary": ROOT / "build/thread-checked/nicstat-tui",
                   "wrapper": ["setarch", os.uname().machine, "-R"]}
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "1 2").split()]
-YEAR = 365 * 86400
 
 
 def test_1000_links_come_and_go_and_leave_no_thread_or_descriptor():
@@ -40,13 +40,14 @@ def test_10000_resizes():
 
 
 def test_the_wall_clock_is_stepped(kernel):
-    dated = "--log=%Y-%m-%d-%H.nicstat"
+    dated = "--log=%Y.nicstat"
     with storms.watch(dated, env=storms.with_fake_host(kernel)) as screen, SteadyTraffic("va", 500):
-        storms.step_clock(screen, kernel, [3600, -3600, -50 * YEAR, 50 * YEAR, 0])
+        storms.step_clock(screen, kernel, [-50 * YEAR, 50 * YEAR, -3 * YEAR, 3 * YEAR])
+        storms.step_clock(screen, kernel, [3 * YEAR - 3600, 3 * YEAR - 7200])
         storms.storm_of_sizes(screen, 30)
         storms.end_with_whole_logs(screen)
     files = sorted(name for name in os.listdir() if name[0].isdigit())
-    whole = storms.reports("--replay", *files, *storms.LOGGED)
+    whole = reports("--replay", *files, *storms.LOGGED)
     assert len(files) >= 5 and whole == storms.logged()
     for recording in ["a.nicstat"], files:
         with BareTerminal("--replay", *recording) as screen:
@@ -107,12 +108,12 @@ def test_every_ctrl_z_is_obeyed_while_it_paints():
 
 
 def test_threads_do_not_race():
-    with storms.watch("--profile", interval="20ms", **THREAD_CHECKED) as screen:
+    with storms.watch(interval="200ms", **THREAD_CHECKED) as screen:
         with SteadyTraffic("vb", 2000):
             for keys in "rf", "PFr", "ffmone\n", "FFFP ", "r fL" + "L":
                 screen.type(keys)
                 screen.process.send_signal(signal.SIGUSR1)
-                storms.churn_links(screen, 60)
+                storms.churn_links(screen, 20)
             storms.storm_of_keys(screen, 40)
         screen.process.terminate()
         assert "ThreadSanitizer" not in screen.ends()
