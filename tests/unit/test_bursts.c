@@ -272,7 +272,7 @@ TEST(a_counter_seen_to_move_between_steps_is_rated_no_more_finely_than_that)
 TEST(slow_refreshes_read_as_their_mean_and_never_as_bursts)
 {
     static const struct {
-        int16_t fact;
+        int fact;
         uint32_t speed_mbit;
         int period_ms;
         bool is_ambiguous;
@@ -288,7 +288,7 @@ TEST(slow_refreshes_read_as_their_mean_and_never_as_bursts)
         {STAT_REFRESH_LIVE, 10, 2000, false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct bench *bench = start("", cases[i].fact, cases[i].speed_mbit);
+        struct bench *bench = start("", (int16_t)cases[i].fact, cases[i].speed_mbit);
         for (int steps = 1; steps < 6 || bench->time < 4 * SECOND; steps++) {
             step(bench, 1, cases[i].period_ms, (uint64_t)cases[i].period_ms);
             /* Until the period is known, a peak is no finer than the interval. */
