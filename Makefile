@@ -99,7 +99,7 @@ lint: | $(AFTER_DEPS)
 	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir build/mypy bench tools
 	@echo $(CLANG_TIDY) on $(words $(filter %.c,$(C_FILES))) files
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P $(JOBS) -I FILE $(CLANG_TIDY) --quiet FILE -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+		xargs -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 
 format:
 	@$(CLANG_FORMAT) -i $(C_FILES) $(MODULE_FILES)
