@@ -21,6 +21,8 @@ static const struct instance_words {
 /* A gauge that ended so would be taken for a counter, or for part of a histogram. */
 #define RESERVED_ENDINGS "*_total|*_count|*_sum|*_bucket|*_distribution|*_frame_size_bytes"
 
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_"
+
 struct namer {
     const char *source;
     const struct instance_words *words;
@@ -47,6 +49,9 @@ static void begin(struct namer *namer, const struct stat_decl *decl)
                   decl->priority != STAT_NONE ? "_priority" : "",
                   decl->cpu != STAT_NONE ? "_cpu" : "", is_part ? "_" : "",
                   is_part ? namer->words->part : "");
+    /* A recording may call its sources anything. */
+    for (char *at = namer->family.data; *(at += strspn(at, NAME_LETTERS));)
+        *at = '_';
     buffer_clear(&namer->labels);
     labels_add(&namer->labels, "direction", stat_dir_name(decl->dir));
     add_number(&namer->labels, "queue", decl->queue);
