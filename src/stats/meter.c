@@ -196,6 +196,22 @@ static bool stands_still(const struct meter_stat *stat, const struct stat_decl *
            !decl->is_total && decl->shard_of == STAT_NONE;
 }
 
+/* Totals are whole only once all their shards are in. */
+static void finish_values(struct stat_meter *meter, const struct meter_context *context)
+{
+    const struct stat_decl *decls = meter->layout->stats;
+    for (size_t i = 0; i < meter->layout->count; i++) {
+        struct stat_value *value = &meter->stats[i].value;
+        if (!stat_accumulates(decls[i].kind))
+            note_birth(meter, i, context);
+        if (!(value->flags & STAT_PRESENT))
+            meter->stats[i].span_timed = false;
+        else if (decls[i].kind == STAT_GAUGE)
+            stat_raise_peak(STAT_GAUGE, &value->peak, &value->flags,
+                            (union stat_peak){.level = (int64_t)value->raw});
+    }
+}
+
 static int read_values(struct stat_meter *meter, const struct stat_reading *readings,
                        const struct meter_context *context, struct meter_breaks *breaks)
 {
@@ -231,16 +247,7 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
         for (int32_t at = decls[i].shard_of; at != STAT_NONE; at = decls[at].shard_of)
             add_to_total(&meter->stats[at].value, decls[i].kind, value->raw);
     }
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct stat_value *value = &meter->stats[i].value;
-        if (!stat_accumulates(decls[i].kind))
-            note_birth(meter, i, context);
-        if (!(value->flags & STAT_PRESENT))
-            meter->stats[i].span_timed = false;
-        else if (decls[i].kind == STAT_GAUGE)
-            stat_raise_peak(STAT_GAUGE, &value->peak, &value->flags,
-                            (union stat_peak){.level = (int64_t)value->raw});
-    }
+    finish_values(meter, context);
     return 0;
 }
 

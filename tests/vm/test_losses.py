@@ -25,7 +25,9 @@ def test_what_a_vlan_sends_is_lost_once_in_a_qdisc_below_it(guest, refusing):
     with guest.watch(STACK) as report:
         guest.run(*[f"{send_command('vlan', {60: 1})} || true"] * 6)
     assert report.delta("tx_dropped", device="vlan", source="link") == 6
-    assert losses(report) == {(name, "qdisc"): 6 // len(refusing) for name in refusing}
+    # A bond takes turns on each CPU by itself, so its members need not get equal shares.
+    assert losses(report).keys() == {(name, "qdisc") for name in refusing}
+    assert sum(losses(report).values()) == 6
 
 
 def test_what_a_member_receives_and_nothing_handles_is_lost_once(guest):
