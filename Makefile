@@ -69,7 +69,7 @@ test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
 	@for test in $(UNIT_TESTS); do $$test || exit; done
 ifeq ($(PYTEST_ARGS),)
-	printf '%s\n' 0 1 | xargs -P 2 -I HALF env TEST_PART=HALF/2 $(PYTEST) tests/e2e
+	printf '%s\n' 0 1 2 3 | xargs -P 4 -I {} env TEST_PART={}/4 $(PYTEST) tests/e2e
 else
 	$(PYTEST) tests/e2e $(PYTEST_ARGS)
 endif

@@ -137,7 +137,8 @@ def test_random_keys_and_sizes(launch, kernel):
             screen.press("--", *chance.choices(choices, k=50), "C-u", "Enter")
     screen.resize(80, 24)
     screen.press("Enter", "C-u", "Enter", "1", "?")
-    screen.shows("save a snapshot file", "more below")  # tmux may tell of a resize late
+    # tmux may tell the program of a resize late.
+    screen.matches(r"^╭─ Help .{71}╮\n(.*\n){18}╰.* more below ─╯\n.*q quit")
     screen.press("End")
     screen.shows("the wheel scrolls")
     screen.quit()
