@@ -71,25 +71,35 @@ def start_sampling(rig: Rig, period: str) -> Screen:
     return ours
 
 
+def sample_beside_floor(rig: Rig) -> List[float]:
+    """Our share of a core and the floor's, then the ticks that each took and missed."""
+    screens = [start_sampling(rig, "1ms"), rig.start([FLOOR, "1000", "a0"])]
+    rig.wait(1.2)
+    shares = rig.shares(screens, 3)
+    ticks = logged_ticks(rig, screens[0])
+    for screen in screens:
+        rig.stop(screen)
+    return [*shares, *ticks, *map(int, re.findall(rb"\d+", screens[1].output))]
+
+
 def fast() -> Iterator[Result]:
     make_links(3)
     for state, rig in idle_and_busy(1, 0.0007):
         with rig:
-            screens = [start_sampling(rig, "1ms"), rig.start([FLOOR, "1000", "a0"])]
-            rig.wait(WARM_UP)
-            ours, floor = rig.shares(screens, 10)
-            taken, missed = logged_ticks(rig, screens[0])
-            for screen in screens:
-                rig.stop(screen)
-            floor_taken, floor_missed = map(int, re.findall(rb"\d+", screens[1].output))
+            # How the two loops' ticks happen to fall lasts for a run, and moves its ratio a lot.
+            runs = [sample_beside_floor(rig) for _ in range(7)]
+            means = [statistics.fmean(column) for column in zip(*runs)]
+            ours, floor, taken, missed, floor_taken, floor_missed = means
+            ratios = sorted(run[0] / run[1] for run in runs)
             # These are heavy enough to disturb the first two, so they come after.
             peers = [rig.start(["bwm-ng", "-I", "a0", "-t", "1"]),
                      rig.start(["bmon", "-p", "a0", "-r", "0.001", "-s", "0.001"])]
             rig.wait(0.5)
             bwm, bmon = rig.shares(peers, 2)
         work = f"one link, `--sample 1ms`, {state}"
-        yield Result(work, f"{ours:.2f}%, {ours / floor:.2f} x floor (floor {floor:.2f}%, "
-                     f"bwm-ng {bwm:.1f}%, bmon {bmon:.1f}%)", "1.25 x floor", ours <= 1.25 * floor)
+        yield Result(work, f"{ours:.2f}%, {ours / floor:.2f} x floor (runs {ratios[0]:.2f} to "
+                     f"{ratios[-1]:.2f}; floor {floor:.2f}%, bwm-ng {bwm:.1f}%, "
+                     f"bmon {bmon:.1f}%)", "1.25 x floor", ours <= 1.25 * floor)
         lost = 100 * missed / (taken + missed)
         floor_lost = 100 * floor_missed / (floor_taken + floor_missed)
         yield Result(work, f"{lost:.2f}% of ticks missed (floor {floor_lost:.2f}%)",

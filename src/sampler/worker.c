@@ -17,6 +17,9 @@
 /* The kernel may wake a thread this late to save power, which is half of the shortest period. */
 #define USUAL_TIMER_SLACK (50 * MICROSECOND)
 
+/* A sleep that nothing can end costs about a tenth less, and a request can wait this long. */
+#define LONGEST_NAP MILLISECOND
+
 enum { PERIOD_PER_SLACK = 20 };
 
 struct worker {
@@ -226,8 +229,12 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
 static void sleep_until(struct worker *worker, int64_t deadline)
 {
     unsigned rings = alarm_rings(&worker->alarm);
+    bool is_nap = deadline && worker->samples.period <= LONGEST_NAP;
     pthread_mutex_unlock(&worker->lock);
-    alarm_wait(&worker->alarm, rings, deadline);
+    if (is_nap)
+        clock_sleep_until(deadline);
+    else
+        alarm_wait(&worker->alarm, rings, deadline);
     pthread_mutex_lock(&worker->lock);
 }
 

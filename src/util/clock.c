@@ -26,6 +26,17 @@ int64_t clock_thread(void)
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
+static struct timespec timespec_of(int64_t time)
+{
+    return (struct timespec){(time_t)(time / SECOND), (long)(time % SECOND)};
+}
+
+HOT void clock_sleep_until(int64_t deadline)
+{
+    const struct timespec until = timespec_of(deadline);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
 void clock_condition_init(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;
@@ -37,6 +48,6 @@ void clock_condition_init(pthread_cond_t *condition)
 
 bool clock_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline)
 {
-    const struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
+    const struct timespec until = timespec_of(deadline);
     return pthread_cond_timedwait(condition, lock, &until) == 0;
 }

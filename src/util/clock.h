@@ -22,6 +22,9 @@ static inline double clock_seconds(int64_t nanoseconds)
     return (double)nanoseconds / 1e9;
 }
 
+/* Until a monotonic time, or a signal. */
+void clock_sleep_until(int64_t deadline);
+
 /* A condition variable whose deadlines are monotonic times. */
 void clock_condition_init(pthread_cond_t *condition);
 /* False once the deadline has passed. */

@@ -11,7 +11,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "hot.h"
 #include "util/clock.h"
 
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
@@ -70,7 +69,7 @@ void alarm_ring(struct alarm *alarm)
     syscall(SYS_futex, &alarm->rings, FUTEX_WAKE_PRIVATE, 1);
 }
 
-HOT void alarm_wait(struct alarm *alarm, unsigned rings, int64_t deadline)
+void alarm_wait(struct alarm *alarm, unsigned rings, int64_t deadline)
 {
     /* This system call takes longs, however wide the C library's time_t is. */
     const long until[] = {(long)(deadline / SECOND), (long)(deadline % SECOND)};
