@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -99,9 +100,12 @@ def test_a_recording_keeps_the_saved_baseline(marked, edit):
 
 
 def test_a_rotated_recording_has_no_file_for_the_time_of_the_mark(marked):
+    started = int(time.time())
     run("va", "--since", "boot", "-ql", "--log", "%s.nicstat")
-    [path] = Path().glob("*.nicstat")
-    assert growth(report("--replay", path, "--list")) == "12"
+    # A second may end between the opening of the log and the first frame.
+    paths = sorted(Path().glob("*.nicstat"))
+    assert int(paths[0].stem) >= started
+    assert growth(report("--replay", paths[-1], "--list")) == "12"
 
 
 def test_boot_shows_totals(marked):

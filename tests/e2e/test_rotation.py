@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from program import ROOT, Stream, parse_json, reports, run
+from program import ROOT, Stream, parse_json, reports, run, wait_for
 
 FIXTURE = ROOT / "tests/fixtures/recording-v1.nicstat"
 QUICK = "va", "--sources", "link", "-i", "2ms"
@@ -15,6 +15,8 @@ STRANGER = 54321
 
 
 def test_dated_files_replay_as_one_in_any_order_and_each_alone(veth):
+    # So that the first second does not end before it has a report.
+    wait_for(lambda: time.time() % 1 < 0.3)
     with Stream("va", "--log", "%H%M%S.nicstat", "--log", "%s.jsonl") as live:
         live.until(lambda _: len(list(Path().glob("*.nicstat"))) == 2)
         live.next()
