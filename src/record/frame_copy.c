@@ -31,7 +31,6 @@ struct block *block_copy_without_set(const struct block *block)
     memcpy(copy->message, block->message, sizeof copy->message);
     if (block->details)
         copy->details = xmemdup(block->details, sizeof *block->details);
-    if (block->properties.length)
-        buffer_append(&copy->properties, block->properties.data, block->properties.length);
+    buffer_copy(&copy->properties, &block->properties);
     return copy;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "record/frame_copy.h"
 #include "stats/widen.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -158,17 +159,7 @@ static void announce(const struct bridge *bridge, const char *source, const char
 /* With the values of its set, and none of its rate samples, of which a first frame has none. */
 static struct block *copy_block(const struct block *block)
 {
-    struct block *copy = block_new();
-    copy->device_id = block->device_id;
-    copy->source_order = block->source_order;
-    copy->source = block->source;
-    copy->scope = block->scope;
-    copy->state = block->state;
-    text_copy(copy->message, sizeof copy->message, block->message);
-    if (block->details)
-        copy->details = xmemdup(block->details, sizeof *block->details);
-    if (block->properties.length)
-        buffer_append(&copy->properties, block->properties.data, block->properties.length);
+    struct block *copy = block_copy_without_set(block);
     if (block->set) {
         copy->set = must_have(stat_set_new(block->set->layout));
         stat_set_embed(copy->set, 0, block->set);
