@@ -18,7 +18,10 @@ define newline
 
 endef
 
-DOCUMENTS = README.md LICENSE $(wildcard docs/*.* examples/*.[ch] packaging/prometheus/*)
+# Each keeps its folder under DOCDIR, so that the links between the pages still work.
+DOCUMENTS = $(wildcard *.md docs/*.* docs/*/*.md examples/*.[ch] packaging/prometheus/*) LICENSE
+# In the order of their removal: a folder comes before its parent.
+DOCUMENT_FOLDERS = $(sort $(dir $(wildcard docs/*/*.md))) docs examples packaging/prometheus packaging
 
 # $(call each_file,F) calls F with the mode, source and destination of all that is installed.
 define each_file
@@ -54,5 +57,5 @@ install: all
 
 uninstall:
 	$(call each_file,remove)
-	@rmdir $(foreach part,docs examples packaging/prometheus packaging,'$(DESTDIR)$(DOCDIR)/$(part)') \
+	@rmdir $(foreach part,$(DOCUMENT_FOLDERS),'$(DESTDIR)$(DOCDIR)/$(part)') \
 		'$(DESTDIR)$(DOCDIR)' 2>/dev/null || true

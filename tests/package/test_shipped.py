@@ -75,7 +75,7 @@ def test_installing_from_source(origin, compiler, tmp_path):
         "share/zsh/site-functions/_nicstat-tui",
         "share/fish/vendor_completions.d/nicstat-tui.fish",
         "share/man/man1/nicstat-tui.1",
-        "share/doc/nicstat-tui/docs/settings.md",
+        "share/doc/nicstat-tui/docs/reference/settings.md",
         "share/doc/nicstat-tui/packaging/prometheus/alerts.yml",
     } <= files_in(prefix)
     assert "ExecStart=/opt/n/bin/nicstat-tui " in (prefix / UNIT).read_text()
