@@ -23,12 +23,12 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -pthread -MMD -MP
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 CHECKED := -O1 -g -fno-omit-frame-pointer $(SANITIZE)
 
-SOURCES := $(wildcard src/*.c src/*/*.c)
+SOURCES := $(sort $(shell find src -name "*.c"))
 OBJECTS := $(SOURCES:%.c=build/release/%.o)
 CHECKED_OBJECTS := $(SOURCES:%.c=build/checked/%.o)
 UNIT_TESTS := $(patsubst %.c,build/checked/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := build/checked/tests/unit/support.o
-C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(sort $(shell find src -name "*.[ch]")) $(wildcard tests/*/*.[ch])
 # clang-tidy would need kernel headers for these.
 MODULE_FILES := $(wildcard tests/vm/module/*.c)
 SCRIPTS := $(wildcard scripts/*) .ci/run $(addprefix tests/vm/,fetch-kernel init make-initramfs)
@@ -131,7 +131,7 @@ build/checked/program.a: $(filter-out %/main.o,$(CHECKED_OBJECTS))
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) build/checked/program.a
 	@$(CC) $(CHECKED) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
-build/fake_kernel.so: tests/e2e/fake_kernel.c Makefile
+build/fake_kernel.so: tests/programs/fake_kernel.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) -O1 -g -fPIC -shared -o $@ $<
 

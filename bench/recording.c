@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "player.h"
-#include "record/records.h"
-#include "run.h"
+#include "recording/records.h"
+#include "run/player.h"
+#include "run/run.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

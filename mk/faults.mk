@@ -11,7 +11,7 @@ test-faults: | $(AFTER_DEPS)
 
 test-programs: build/fake_host.so
 
-build/fake_host.so: tests/e2e/fake_host.c Makefile
+build/fake_host.so: tests/programs/fake_host.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) -O1 -g -fPIC -shared -o $@ $<
 

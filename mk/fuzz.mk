@@ -36,8 +36,8 @@ build/fuzz/fuzzer: $(FUZZ_OBJECTS)
 	@$(FUZZ_CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $(FUZZ_WRAPS) -o $@ $^ $(LIBS)
 
 # Tracing comparisons is slow, and only helps where input is compared.
-FUZZ_PARSERS := src/record/% src/sources/% src/options/% src/settings/% src/analysis/filter% \
-	src/util/pattern.c src/util/format.c
+FUZZ_PARSERS := src/recording/% src/import/% src/marks/% src/sources/% src/names/% src/options/% \
+	src/settings/% src/query/filter% $(patsubst %,src/util/%.c,pattern format text_file)
 build/fuzz/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo CC $< for fuzzing

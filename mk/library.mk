@@ -55,12 +55,12 @@ $(EXAMPLES) build/bench/updates: build/%: %.c src/lib/nicstat.h build/libnicstat
 	@echo CC $<
 	@$(CLIENT) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) build/libnicstat.a
 
-build/checked/library_writer: tests/e2e/library_writer.c $(LIBRARY_SOURCES:%.c=build/checked/%.o)
+build/checked/library_writer: tests/programs/library_writer.c $(LIBRARY_SOURCES:%.c=build/checked/%.o)
 	@$(CLIENT) $(CHECKED) -o $@ $^
 
 # Without ThreadSanitizer this leaves no program, and its test skips.
-build/tsan/library_threads: tests/e2e/library_threads.c $(LIBRARY_SOURCES) \
-		$(wildcard src/lib/*.h src/stats/*.h)
+build/tsan/library_threads: tests/programs/library_threads.c $(LIBRARY_SOURCES) \
+		$(wildcard src/base/*.h src/lib/*.h src/stats/*.h)
 	@mkdir -p $(@D)
 	@rm -f $@
 	@echo CC $< with ThreadSanitizer

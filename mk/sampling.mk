@@ -2,6 +2,6 @@
 
 test-programs: build/count_calls.so
 
-build/count_calls.so: tests/e2e/count_calls.c
+build/count_calls.so: tests/programs/count_calls.c
 	@mkdir -p $(@D)
 	@$(COMPILE) -O1 -g -fno-builtin -ftls-model=initial-exec -fPIC -shared -o $@ $< -ldl

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "batch.h"
-#include "marks.h"
+#include "cli/batch.h"
+#include "cli/mark_commands.h"
 #include "options/complete.h"
 #include "ui/preferences.h"
 #include "ui/ui.h"

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_COVER_H
 #define ANALYSIS_COVER_H
 
-#include "analysis/row.h"
+#include "query/row.h"
 
 /* Unicast, multicast and broadcast. */
 enum { CAST_COUNT = 3 };

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_CPUS_H
 #define ANALYSIS_CPUS_H
 
-#include "analysis/filter.h"
+#include "query/filter.h"
 
 enum cpu_figure {
     CPU_PROCESSED,

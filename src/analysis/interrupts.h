@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_INTERRUPTS_H
 #define ANALYSIS_INTERRUPTS_H
 
-#include "analysis/row.h"
+#include "query/row.h"
 
 struct interrupt {
     int32_t number; /* STAT_NONE if there is none */

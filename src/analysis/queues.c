@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "analysis/cover.h"
-#include "analysis/rows.h"
 #include "analysis/sums.h"
+#include "query/rows.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
 

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_QUEUES_H
 #define ANALYSIS_QUEUES_H
 
-#include "analysis/filter.h"
 #include "analysis/interrupts.h"
+#include "query/filter.h"
 
 enum queue_figure { QUEUE_PACKETS, QUEUE_BYTES, QUEUE_DROPS, QUEUE_FIGURES };
 

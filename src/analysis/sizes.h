@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_SIZES_H
 #define ANALYSIS_SIZES_H
 
-#include "analysis/row.h"
+#include "query/row.h"
 
 enum { MAX_SIZE_BUCKETS = 24 };
 

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_SPANS_H
 #define ANALYSIS_SPANS_H
 
-#include "analysis/row.h"
+#include "query/row.h"
 #include "util/format.h"
 
 struct timed_span {

@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_SUMS_H
 #define ANALYSIS_SUMS_H
 
-#include "analysis/row.h"
+#include "query/row.h"
 
 /* Beside the numbers of queues. */
 enum { ALL_QUEUES = -1, WHOLE_DEVICE = -2 };

@@ -4,8 +4,8 @@
 
 #include "analysis/cover.h"
 #include "analysis/queues.h"
-#include "analysis/rows.h"
 #include "analysis/sums.h"
+#include "query/rows.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
 #include "util/text.h"

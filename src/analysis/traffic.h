@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_TRAFFIC_H
 #define ANALYSIS_TRAFFIC_H
 
-#include "analysis/row.h"
+#include "query/row.h"
 
 /*
  * From the link counters. Without them, as in a saved dump, from the driver's counters for the

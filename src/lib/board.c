@@ -9,9 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "lib/claim.h"
 #include "lib/format.h"
-#include "stats/hash.h"
 
 enum { DEFAULT_SLOTS = 4095, TRAILER_BYTES = TRAILER_WORDS * sizeof(uint64_t) };
 

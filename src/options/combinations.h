@@ -2,7 +2,7 @@
 #ifndef OPTIONS_COMBINATIONS_H
 #define OPTIONS_COMBINATIONS_H
 
-#include "options.h"
+#include "options/options.h"
 
 int options_check_combinations(const struct options *options, struct error *error);
 

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "marks/mark_store.h"
 #include "options/table.h"
-#include "record/mark_store.h"
-#include "sources/dpdk_find.h"
-#include "sources/link_list.h"
-#include "sources/namespace.h"
+#include "sources/dpdk/dpdk_find.h"
+#include "sources/kernel/namespace.h"
+#include "sources/links/link_list.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

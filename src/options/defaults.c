@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "marks.h"
+#include "cli/mark_commands.h"
 #include "options/combinations.h"
 #include "options/targets.h"
 #include "util/alloc.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "record/mark_store.h"
+#include "marks/mark_store.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

@@ -2,7 +2,7 @@
 #ifndef OPTIONS_TARGETS_H
 #define OPTIONS_TARGETS_H
 
-#include "options.h"
+#include "options/options.h"
 
 /* Once, when every option has been taken. */
 void options_settle_targets(struct options *options);

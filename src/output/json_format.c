@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/losses.h"
+#include "analysis/loss/losses.h"
 #include "analysis/spans.h"
 #include "output/json_writer.h"
 #include "output/report.h"

@@ -7,7 +7,7 @@
 
 #include "output/rotation.h"
 #include "output/sink.h"
-#include "record/recorder.h"
+#include "recording/recorder.h"
 
 struct log_file {
     struct rotation files;

@@ -2,7 +2,7 @@
 #ifndef OUTPUT_OWN_COST_H
 #define OUTPUT_OWN_COST_H
 
-#include "analysis/monitor.h"
+#include "monitor/monitor.h"
 
 /* A table of the spans since the start. Nothing if there has been no profile. */
 void own_cost_write(struct buffer *out, const struct monitor *monitor);

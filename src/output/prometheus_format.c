@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/losses.h"
+#include "analysis/loss/losses.h"
 #include "analysis/traffic.h"
 #include "output/exporter.h"
 #include "output/report.h"

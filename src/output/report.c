@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "record/records.h"
+#include "recording/records.h"
 #include "util/alloc.h"
 
 const struct report_format recording_format = {.name = "recording",

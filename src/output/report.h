@@ -2,8 +2,8 @@
 #ifndef OUTPUT_REPORT_H
 #define OUTPUT_REPORT_H
 
-#include "analysis/rows.h"
-#include "analysis/tree.h"
+#include "analysis/tree/tree.h"
+#include "query/rows.h"
 #include "util/format.h"
 
 struct exporter;

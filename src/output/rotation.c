@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "output/sink.h"
-#include "record/records.h"
+#include "recording/records.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/guarded_path.h"

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/records.h"
+#include "recording/records.h"
 #include "util/alloc.h"
 #include "util/guarded_path.h"
 #include "util/replace_file.h"

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/losses.h"
+#include "analysis/loss/losses.h"
 #include "output/report.h"
 #include "output/text_table.h"
 #include "util/alloc.h"

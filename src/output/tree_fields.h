@@ -2,7 +2,7 @@
 #ifndef OUTPUT_TREE_FIELDS_H
 #define OUTPUT_TREE_FIELDS_H
 
-#include "analysis/tree.h"
+#include "analysis/tree/tree.h"
 #include "util/format.h"
 
 /* It is absent if it has neither text nor a figure. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "stats/surge.h"
 #include "util/alloc.h"
 #include "util/text.h"

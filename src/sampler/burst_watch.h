@@ -2,7 +2,7 @@
 #ifndef SAMPLER_BURST_WATCH_H
 #define SAMPLER_BURST_WATCH_H
 
-#include "sources/source.h"
+#include "sources/api/source.h"
 
 /* All zeros is empty. */
 struct burst_queue {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "sampler/assembly.h"
-#include "sources/link_watch.h"
-#include "sources/polled_file.h"
+#include "sources/kernel/polled_file.h"
+#include "sources/links/link_watch.h"
 #include "util/alloc.h"
 
 /* How long a frame waits for a source before calling it stale. */

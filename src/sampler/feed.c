@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"

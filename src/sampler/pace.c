@@ -1,6 +1,6 @@
 #include "sampler/pace.h"
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "util/clock.h"
 
 /* A source may take a tenth of the time. */

@@ -5,8 +5,8 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "hot.h"
-#include "sources/listing.h"
+#include "base/compiler.h"
+#include "sources/api/listing.h"
 #include "util/alloc.h"
 #include "util/format.h"
 

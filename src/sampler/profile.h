@@ -3,7 +3,7 @@
 #define SAMPLER_PROFILE_H
 
 #include "lib/nicstat.h"
-#include "sources/source.h"
+#include "sources/api/source.h"
 
 struct profile;
 

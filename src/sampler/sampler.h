@@ -3,8 +3,8 @@
 #define SAMPLER_SAMPLER_H
 
 #include "sampler/profile.h"
-#include "sources/directory.h"
-#include "sources/source.h"
+#include "sources/api/source.h"
+#include "sources/links/directory.h"
 
 struct sampler_config {
     const struct source *const *sources; /* ends with NULL */

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "sampler/pace.h"
 #include "sampler/schedule.h"
-#include "sources/roster.h"
+#include "sources/api/roster.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"

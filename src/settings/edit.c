@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "settings/replace.h"
 #include "util/alloc.h"
 #include "util/format.h"
+#include "util/replace.h"
 #include "util/text.h"
 
 static void insert_line(struct settings *settings, size_t at, const char *text)

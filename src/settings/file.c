@@ -7,10 +7,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "record/text_file.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"
+#include "util/text_file.h"
 
 enum { MOST_LINES = 2000 };
 

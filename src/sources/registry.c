@@ -1,4 +1,4 @@
-#include "sources/source.h"
+#include "sources/api/source.h"
 
 #define SOURCES(X)                                                                                 \
     X(link)                                                                                        \

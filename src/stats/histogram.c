@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 
 enum { MAX_PRECISION = 10 };
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stats/hash.h"
+#include "base/hash.h"
 
 enum { REPEAT_SUFFIX_SIZE = sizeof "#18446744073709551615" };
 

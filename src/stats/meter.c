@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "stats/combine.h"
 #include "stats/meter_state.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "stats/meter_state.h"
 #include "stats/rate.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 
 /* Rates are stored in fixed point, so that one packet an hour still has a bucket of its own. */
 #define RATE_SCALE 0x1p18

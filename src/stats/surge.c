@@ -1,6 +1,6 @@
 #include "stats/surge.h"
 
-#include "hot.h"
+#include "base/compiler.h"
 #include "stats/layout.h"
 
 /* Senders are often put aside, so a run ends only after a pause this long, and as long as itself.
@@ -20,7 +20,7 @@
 /* A trickle below this rate begins or prolongs no run. */
 #define TRICKLE 500
 
-/* Near enough to exp(-x), and to fmax(), without a call: see hot.h. */
+/* Near enough to exp(-x), and to fmax(), without a call: see compiler.h. */
 static double decay(double x)
 {
     return 1 / (1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4))));

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 
 /* A fallen counter that has risen this often without springing back was truly reset. */
 enum { RISES_TO_BE_SURE = 3 };

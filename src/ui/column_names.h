@@ -2,7 +2,7 @@
 #ifndef UI_COLUMN_NAMES_H
 #define UI_COLUMN_NAMES_H
 
-#include "ui/pane.h"
+#include "ui/panes/pane.h"
 
 /* Its heading in lower case, with hyphens for blanks. */
 struct short_text column_name(const struct column *column);

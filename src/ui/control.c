@@ -1,7 +1,7 @@
 #include "ui/control.h"
 
 #include "ui/files.h"
-#include "ui/pane.h"
+#include "ui/panes/pane.h"
 #include "ui/preferences.h"
 #include "ui/prompt.h"
 #include "ui/timeline_keys.h"

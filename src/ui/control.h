@@ -2,8 +2,8 @@
 #ifndef UI_CONTROL_H
 #define UI_CONTROL_H
 
-#include "ui/terminal.h"
-#include "ui/view.h"
+#include "ui/toolkit/terminal.h"
+#include "ui/view/view.h"
 
 /* The view must have been drawn since the last input, as tables go by what they showed. */
 void control_input(struct view *view, const struct input *input);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/records.h"
+#include "recording/records.h"
 
 /* The files hold every watched device. */
 static struct sink *create_file(const struct view *view, const char *extension, struct error *error)

@@ -7,7 +7,7 @@
 
 #include "settings/edit.h"
 #include "ui/column_names.h"
-#include "ui/palette.h"
+#include "ui/toolkit/palette.h"
 #include "util/alloc.h"
 
 /* A setting of [screen]. `which` is a pane, a filter's slot or a switch's offset in the view. */

@@ -2,7 +2,7 @@
 #ifndef UI_PREFERENCES_H
 #define UI_PREFERENCES_H
 
-#include "ui/view.h"
+#include "ui/view/view.h"
 
 /* Checks what the file says of the screen, its columns and its colours. Returns 0 or -1. */
 int preferences_check(const struct options *options, struct error *error);

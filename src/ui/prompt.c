@@ -6,9 +6,9 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "ui/pane.h"
-#include "ui/terminal.h"
+#include "ui/panes/pane.h"
 #include "ui/timeline_keys.h"
+#include "ui/toolkit/terminal.h"
 #include "util/text.h"
 
 enum { DELETE = 127 };

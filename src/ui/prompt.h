@@ -2,7 +2,7 @@
 #ifndef UI_PROMPT_H
 #define UI_PROMPT_H
 
-#include "ui/view.h"
+#include "ui/view/view.h"
 
 void prompt_for_filter(struct view *view);
 void prompt_for_mark(struct view *view);

@@ -2,7 +2,7 @@
 #ifndef UI_SCREEN_H
 #define UI_SCREEN_H
 
-#include "ui/view.h"
+#include "ui/view/view.h"
 
 /* Draws in curses' memory; the terminal changes at the next refresh. */
 void screen_draw(struct view *view);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "timeline.h"
+#include "run/timeline.h"
 #include "util/alloc.h"
 
 enum { STATE_WIDTH = 15, WIDE_ENOUGH_FOR_DATES = 100 };

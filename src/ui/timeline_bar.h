@@ -2,7 +2,7 @@
 #ifndef UI_TIMELINE_BAR_H
 #define UI_TIMELINE_BAR_H
 
-#include "ui/view.h"
+#include "ui/view/view.h"
 
 /* Takes its lines off the bottom of the area, if there is a timeline. */
 void timeline_bar_draw(struct view *view, struct area *area);

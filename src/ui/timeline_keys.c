@@ -1,6 +1,6 @@
 #include "ui/timeline_keys.h"
 
-#include "timeline.h"
+#include "run/timeline.h"
 #include "ui/prompt.h"
 #include "ui/timeline_bar.h"
 

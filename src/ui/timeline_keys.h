@@ -2,7 +2,7 @@
 #ifndef UI_TIMELINE_KEYS_H
 #define UI_TIMELINE_KEYS_H
 
-#include "ui/view.h"
+#include "ui/view/view.h"
 
 /* False for an action that is not the timeline's, or if there is none. */
 bool timeline_act(struct view *view, enum action action);

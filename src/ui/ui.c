@@ -2,10 +2,10 @@
 
 #include <poll.h>
 
-#include "signals.h"
 #include "ui/control.h"
 #include "ui/screen.h"
 #include "util/alloc.h"
+#include "util/signals.h"
 
 enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, INPUTS_PER_TURN = 256, UNREADY_WAIT_MS = 100 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 
 static void (*_Atomic last_cleanup)(void);
 

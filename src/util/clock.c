@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "hot.h"
+#include "base/compiler.h"
 
 static int64_t read_clock(clockid_t clock)
 {

@@ -48,7 +48,7 @@ def test_sources():
 
 
 def test_keys():
-    table = (ROOT / "src/ui/actions.c").read_text()
+    table = (ROOT / "src/ui/toolkit/actions.c").read_text()
     keys = set(" ".join(re.findall(r'\},\s+"([^"]+)",', table)).split())
     assert len(keys) > 25
     # Help leaves out second keys, and the manual may give them.

@@ -6,8 +6,8 @@
 #include <math.h>
 
 #include "outputs.h"
-#include "record/recorder.h"
-#include "record/records.h"
+#include "recording/recorder.h"
+#include "recording/records.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 
 #include "../unit/made_up_run.h"
 #include "opened_recording.h"
-#include "record/fields.h"
+#include "recording/fields.h"
 #include "target.h"
 
 static void print_opened(const struct record *record, ZSTD_DCtx *decompressor)

@@ -2,7 +2,7 @@
 #ifndef FUZZ_OUTPUTS_H
 #define FUZZ_OUTPUTS_H
 
-#include "run.h"
+#include "run/run.h"
 #include "target.h"
 
 #define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})

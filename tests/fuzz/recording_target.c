@@ -2,7 +2,7 @@
 
 #include "opened_recording.h"
 #include "outputs.h"
-#include "record/records.h"
+#include "recording/records.h"
 
 /* A zstd frame with a window of 128 KiB, and one of its blocks that is not compressed. */
 static void append_stored(struct buffer *out, struct input_part plain, bool begins_frame)

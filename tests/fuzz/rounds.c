@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/link_list.h"
-#include "sources/netlink.h"
-#include "sources/roster.h"
+#include "sources/api/roster.h"
+#include "sources/kernel/netlink.h"
+#include "sources/links/link_list.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "world.h"

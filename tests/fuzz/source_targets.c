@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "record/mark_json.h"
-#include "record/records.h"
+#include "marks/mark_json.h"
+#include "recording/records.h"
 #include "rounds.h"
 #include "util/alloc.h"
 #include "world.h"

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/dump_line.h"
+#include "names/names.h"
 #include "options/table.h"
 #include "outputs.h"
-#include "record/dump_line.h"
-#include "sources/names.h"
 #include "util/alloc.h"
 
 /* One file, or two. */

@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <linux/genetlink.h>
 
-#include "sources/attrs.h"
-#include "sources/netlink.h"
+#include "sources/kernel/attrs.h"
+#include "sources/kernel/netlink.h"
 
 enum { FAKE_FAMILY_ID = 99, MAX_COMMAND = 64 };
 

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "record/recorder.h"
-#include "record/records.h"
+#include "recording/recorder.h"
+#include "recording/records.h"
 #include "support.h"
 #include "util/text.h"
 

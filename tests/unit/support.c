@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "sources/names.h"
+#include "names/names.h"
 #include "util/text.h"
 
 void check_near(double actual, double expected, double tolerance, const char *file, int line)

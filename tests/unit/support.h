@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/rows.h"
+#include "query/rows.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 

@@ -1,10 +1,10 @@
 /* Metric names, the loss ledger, and lead-in frames for what no test device can do. */
 #include "support.h"
 
-#include "analysis/loss_ledger.h"
+#include "analysis/loss/loss_ledger.h"
 #include "analysis/recent_peak.h"
+#include "marks/lead_in.h"
 #include "output/metric_names.h"
-#include "record/lead_in.h"
 
 TEST(names_follow_the_conventions)
 {

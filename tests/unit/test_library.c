@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lib/object.h"
-#include "sources/shm_file.h"
+#include "sources/shm/shm_file.h"
 
 enum { COUNT, LEVEL, PEAK, LOWEST, HIGHEST, SIZES };
 

@@ -1,7 +1,7 @@
 /* Losses that two devices, or a device and the host, both count. */
 #include "support.h"
 
-#include "analysis/losses.h"
+#include "analysis/loss/losses.h"
 #include "util/text.h"
 
 enum { ETH0 = 1, ETH1, BOND, VLAN, DEVICES = VLAN };

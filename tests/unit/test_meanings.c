@@ -1,7 +1,7 @@
 /* The meanings that the name reader gives to a driver's counters. */
 #include "support.h"
 
-#include "sources/names.h"
+#include "names/names.h"
 #include "util/format.h"
 
 enum { LONGEST_TEXT = 150 };

@@ -1,9 +1,9 @@
 /* What the memos recall is always what would be found afresh, whatever happens to the devices. */
 #include "support.h"
 
-#include "analysis/losses.h"
-#include "analysis/tree.h"
-#include "sources/names.h"
+#include "analysis/loss/losses.h"
+#include "analysis/tree/tree.h"
+#include "names/names.h"
 #include "util/text.h"
 
 enum { LINKS = 70, BOND = 1, BRIDGE = 2, FRAMES = 250, MOST_STATS = 24 };

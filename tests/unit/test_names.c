@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "sources/driver_table.h"
-#include "sources/names.h"
+#include "names/driver_table.h"
+#include "names/names.h"
 #include "util/buffer.h"
 #include "util/format.h"
 

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "sources/pci_registers.h"
-#include "sources/roster.h"
+#include "sources/api/roster.h"
+#include "sources/pci/pci_registers.h"
 
 extern const struct source pci_source;
 

@@ -1,8 +1,8 @@
 /* What lets sources read each round without allocating, and without reading a file twice. */
 #include "source_fixture.h"
 
-#include "sources/polled_file.h"
-#include "sources/procfs.h"
+#include "sources/kernel/polled_file.h"
+#include "sources/kernel/procfs.h"
 #include "util/merge_sort.h"
 
 struct item {

@@ -1,7 +1,7 @@
 /* The sources that read text files, on files as other kernels write them. */
 #include "source_fixture.h"
 
-#include "sources/procfs.h"
+#include "sources/kernel/procfs.h"
 
 extern const struct source softnet_source, snmp_source;
 

@@ -1,11 +1,11 @@
 /* Frames go through a recording unchanged, and damage costs only the frames that it touches. */
+#include "base/hash.h"
 #include "made_up_run.h"
-#include "record/decoder.h"
-#include "record/encoder.h"
-#include "record/fields.h"
-#include "record/predict.h"
-#include "record/reader.h"
-#include "stats/hash.h"
+#include "recording/decoder.h"
+#include "recording/encoder.h"
+#include "recording/fields.h"
+#include "recording/predict.h"
+#include "recording/reader.h"
 #include "stats/rate.h"
 
 #define assert_same(member) assert_true(a->member == b->member)

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "made_up_run.h"
-#include "record/playback.h"
-#include "record/time_spec.h"
+#include "recording/playback.h"
+#include "recording/time_spec.h"
 
 enum { FRAMES = 2500 };
 

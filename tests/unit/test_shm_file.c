@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/nicstat.h"
-#include "sources/shm_objects.h"
+#include "sources/shm/shm_objects.h"
 
 static struct scene {
     char directory[32], path[48];

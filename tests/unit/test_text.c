@@ -1,7 +1,7 @@
 /* Numbers and text as they are written and read. */
 #include "support.h"
 
-#include "ui/actions.h"
+#include "ui/toolkit/actions.h"
 #include "util/format.h"
 #include "util/text.h"
 

@@ -1,0 +1,55 @@
+/* A finding: packets lost to one cause, or a warning, with the counters that show it. */
+#ifndef ANALYSIS_LOSS_FINDING_H
+#define ANALYSIS_LOSS_FINDING_H
+
+#include "analysis/loss/loss_causes.h"
+#include "query/row.h"
+#include "util/format.h"
+
+enum { MAX_EVIDENCE = 12 };
+
+struct finding {
+    const struct subject *subject;
+    enum source_scope scope;
+    enum loss_cause cause;
+    struct stat_value amount; /* since the mark, and a second now */
+    double doubt; /* how much of it may be only from sources being read at different moments */
+    struct row evidence[MAX_EVIDENCE];
+    size_t evidence_count;
+    struct short_text remark; /* a figure that is no count, such as a share; or empty */
+};
+
+/* All zeros is empty. */
+struct findings {
+    struct finding *list;
+    size_t count, capacity;
+};
+
+void findings_free(struct findings *findings);
+
+static inline const struct cause *cause_of(const struct finding *finding)
+{
+    return &loss_causes[finding->cause];
+}
+
+/* When there are too many, those that counted least give way. */
+void finding_add_evidence(struct finding *finding, const struct row *row);
+/* Takes off packets that are counted elsewhere. What is within its doubt of nothing is nothing. */
+void finding_subtract(struct finding *finding, struct stat_value elsewhere);
+
+/* "rx_out_of_buffer 500, rx0_dropped 3 (queue 0)", and any sockets. */
+void finding_append_evidence(struct buffer *out, const struct viewpoint *from,
+                             const struct finding *finding);
+/* What to try, with this machine's values. */
+void finding_append_advice(struct buffer *out, const struct viewpoint *from,
+                           const struct finding *finding);
+/* "eth0", "namespace" or "host". */
+const char *finding_owner(const struct finding *finding);
+
+enum { MAX_SOCKETS_NAMED = 3 };
+
+/* The sockets still open that have dropped for this cause, the worst first. Returns how many. */
+size_t finding_sockets(const struct viewpoint *from, const struct finding *finding,
+                       struct row sockets[MAX_SOCKETS_NAMED]);
+
+#endif

@@ -1,0 +1,33 @@
+#include "analysis/loss/loss_ledger.h"
+
+#include "analysis/loss/loss_match.h"
+
+static struct loss_account *account_of(struct loss_ledger *ledger, const struct cause *cause)
+{
+    return &ledger->accounts[cause->dir][cause->stage][cause->intent];
+}
+
+void loss_ledger_open(struct loss_ledger *ledger, const struct viewpoint *from,
+                      const struct subject *subject)
+{
+    unsigned stages[] = {[STAT_RX] = loss_stages_seen(from, subject, STAT_RX),
+                         [STAT_TX] = loss_stages_seen(from, subject, STAT_TX)};
+    if (!subject_name(subject) && (stages[STAT_TX] & 1U << loss_causes[SEND_FULL].stage))
+        account_of(ledger, &loss_causes[SEND_UNPLACED])->is_open = true;
+    for (const struct cause *cause = loss_causes + 1; cause < loss_causes + CAUSE_COUNT; cause++)
+        if (cause->intent != ONLY_A_WARNING && (stages[cause->dir] & 1U << cause->stage))
+            account_of(ledger, cause)->is_open = true;
+}
+
+void loss_ledger_book(struct loss_ledger *ledger, const struct finding *finding)
+{
+    /* These two are one count, which changes its name when a device can no longer be read. */
+    uint64_t *booked =
+        &ledger->booked[finding->cause == SEND_UNPLACED ? SEND_FULL : finding->cause];
+    if (cause_of(finding)->intent == ONLY_A_WARNING || finding->amount.count <= *booked)
+        return;
+    struct loss_account *account = account_of(ledger, cause_of(finding));
+    account->packets += finding->amount.count - *booked;
+    account->is_open = true;
+    *booked = finding->amount.count;
+}

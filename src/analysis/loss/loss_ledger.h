@@ -1,0 +1,27 @@
+/*
+ * One subject's losses by stage, as counts that never fall. A finding can shrink, when a counter
+ * that is read later explains part of it.
+ */
+#ifndef ANALYSIS_LOSS_LOSS_LEDGER_H
+#define ANALYSIS_LOSS_LOSS_LEDGER_H
+
+#include "analysis/loss/finding.h"
+
+struct loss_account {
+    uint64_t packets;
+    bool is_open; /* some counter watches it, so 0 means something */
+};
+
+/* All zeros is empty. */
+struct loss_ledger {
+    uint64_t booked[CAUSE_COUNT];
+    struct loss_account accounts[STAT_TX + 1][STAGE_COUNT][ONLY_A_WARNING];
+};
+
+/* Opens the accounts of the stages that the subject's counters watch. */
+void loss_ledger_open(struct loss_ledger *ledger, const struct viewpoint *from,
+                      const struct subject *subject);
+/* Books what the finding has above its highest so far. All must be from the same baseline. */
+void loss_ledger_book(struct loss_ledger *ledger, const struct finding *finding);
+
+#endif

@@ -1,0 +1,34 @@
+/* Which of the loss rules each counter falls under. */
+#ifndef ANALYSIS_LOSS_LOSS_MATCH_H
+#define ANALYSIS_LOSS_LOSS_MATCH_H
+
+#include "analysis/loss/loss_rules.h"
+#include "query/row.h"
+
+struct loss_match {
+    const struct loss_rule *rule;
+    struct row row;
+};
+
+/* A subject's counters of loss that have moved since the mark. All zeros is empty. */
+struct loss_matches {
+    struct loss_match *list; /* in the order that their rules must be applied */
+    size_t count, capacity;
+
+    /* What was learnt from the names, by track, for the next time. */
+    struct track_rules *tracks;
+    size_t track_count, track_capacity;
+};
+
+/* Replaces what `matches` held. */
+void loss_matches_find(struct loss_matches *matches, const struct viewpoint *from,
+                       const struct subject *subject);
+void loss_matches_free(struct loss_matches *matches);
+
+/* A bit for each stage at which the subject has any counter of losses this way. */
+unsigned loss_stages_seen(const struct viewpoint *from, const struct subject *subject,
+                          enum stat_dir dir);
+/* The cause that this counter counts; NO_LOSS for none. */
+enum loss_cause loss_cause_of(const struct viewpoint *from, const struct row *row);
+
+#endif

@@ -1,0 +1,45 @@
+/* The watched devices as a tree, with sums that count each packet once. */
+#ifndef ANALYSIS_TREE_TREE_H
+#define ANALYSIS_TREE_TREE_H
+
+#include "analysis/tree/tree_node.h"
+#include "query/filter.h"
+
+enum tree_grouping { GROUP_BY_NOTHING, GROUP_BY_DRIVER, GROUP_BY_TYPE, GROUPING_COUNT };
+
+struct tree_query {
+    const struct filter *filter; /* on the names of devices */
+    bool filters_by_stats;       /* a device also passes if any of its stats does */
+    enum tree_grouping grouping;
+    bool hide_idle_queues;
+    size_t most_queues; /* for each device, beyond which the quieter ones are added up; 0 for all */
+    /* Optional: the order of siblings, which is otherwise that of their indices. */
+    int (*compare)(const struct tree_node *a, const struct tree_node *b, void *context);
+    void *context;
+    unsigned order; /* differs whenever what `compare` goes by does */
+};
+
+/* Parents come before their children, and the total last. */
+struct tree tree_build(const struct viewpoint *from, const struct tree_query *query);
+
+/*
+ * The same for one who asks again and again: only what has changed is worked out anew. The tree is
+ * the memo's, and lasts until the next call.
+ */
+struct tree_memo *tree_memo_new(void);
+void tree_memo_free(struct tree_memo *memo);
+/* Needed only where a monitor may have been replaced by another at the same address. */
+void tree_memo_forget(struct tree_memo *memo);
+const struct tree *tree_recall(struct tree_memo *memo, const struct viewpoint *from,
+                               const struct tree_query *query);
+
+/* What stands before a node's name: a line down, a blank, a branch and a last branch. */
+void tree_append_branches(struct buffer *out, const struct tree *tree, const struct tree_node *node,
+                          const char *const glyphs[4]);
+/* Says which devices the total leaves out; nothing if none. */
+void tree_append_left_out(struct buffer *out, const struct tree *tree, size_t most_names);
+
+/* NULL for none. */
+const char *tree_grouping_name(enum tree_grouping grouping);
+
+#endif

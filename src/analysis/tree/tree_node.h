@@ -1,0 +1,68 @@
+/* The rows of the device tree, and their figures. */
+#ifndef ANALYSIS_TREE_TREE_NODE_H
+#define ANALYSIS_TREE_TREE_NODE_H
+
+#include "query/row.h"
+
+enum node_type { NODE_DEVICE, NODE_QUEUE, NODE_GROUP, NODE_TOTAL };
+
+/* What a node is to its parent. Children are listed in this order. */
+enum node_relation {
+    RELATION_NONE,
+    RELATION_MEMBER,
+    RELATION_SUM, /* of its members */
+    RELATION_UPPER,
+    RELATION_QUEUE,
+    RELATION_REST, /* of its queues */
+};
+
+enum node_figure { NODE_PACKETS, NODE_BYTES, NODE_DROPS, NODE_ERRORS, NODE_FIGURES };
+
+enum { NO_PARENT = -1 };
+
+struct tree_node {
+    enum node_type type;
+    enum node_relation relation;
+    char name[DEVICE_NAME_SIZE + 24];
+    uint64_t key;                  /* the same in every frame, never 0; a device's is its id */
+    const struct subject *subject; /* the device, or the one that it belongs to; or NULL */
+    int32_t queue;                 /* or STAT_NONE */
+    int parent, depth;
+    bool is_last;                               /* among its siblings */
+    bool is_counted;                            /* in the total */
+    struct stat_value figures[3][NODE_FIGURES]; /* by direction */
+    struct row bytes[3];                        /* of a device */
+};
+
+/* All zeros is empty. */
+struct tree {
+    struct tree_node *nodes;
+    size_t count, capacity;
+    size_t device_count, left_out_count; /* the latter of the total */
+};
+
+struct tree_node *tree_append(struct tree *tree, const struct tree_node *node);
+/* Nodes are large, so growing by steps would leave much behind. */
+void tree_reserve(struct tree *tree, size_t count);
+void tree_free(struct tree *tree);
+
+/* With no parent and no figures. */
+struct tree_node node_new(enum node_type type, const char *name);
+struct tree_node node_of_device(const struct viewpoint *from, const struct subject *device);
+/*
+ * A node for each number, with the receive and the transmit queue of that number. Beyond `most`,
+ * unless that is 0, the quieter ones are added up in one.
+ */
+struct tree nodes_of_queues(const struct viewpoint *from, const struct subject *device,
+                            bool hide_idle, size_t most);
+/* Sets what follows from being that node's child. */
+void node_adopt(struct tree_node *node, const struct tree *tree, size_t parent);
+
+/* A part that is not being read makes the rate of the whole unknown. */
+void node_add_figures(struct tree_node *sum, const struct tree_node *part);
+/* Takes the figures that it lacks from those below it. Of drops and errors, takes the larger. */
+void node_cover_figures(struct tree_node *node, const struct tree_node *below);
+/* Makes lower bounds of the figures to which a part that is left out would have added. */
+void node_miss_figures(struct tree_node *sum, const struct tree_node *part);
+
+#endif

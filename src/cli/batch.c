@@ -1,0 +1,66 @@
+#include "cli/batch.h"
+
+#include <poll.h>
+
+#include "cli/command.h"
+#include "util/alloc.h"
+#include "util/signals.h"
+
+struct batch {
+    struct run *run;
+    struct command command;
+    bool started, told_to_stop;
+};
+
+static void start_command(struct batch *batch)
+{
+    const struct options *options = batch->run->options;
+    bool stdout_is_ours =
+        options->records_to_stdout || (options->format && options->format != &text_format);
+    struct error error;
+    batch->started = true;
+    if (command_start(&batch->command, options->command, stdout_is_ours, batch->run->home_namespace,
+                      &error) == 0)
+        return;
+    complain("%s", error.text);
+    batch->run->ended = true;
+}
+
+/* The first signal lets a command end in its own way, so that the summary holds all that it did. */
+static void stop(struct batch *batch, struct signal_news news)
+{
+    struct run *run = batch->run;
+    if (batch->command.pid && news.to_us_alone)
+        kill(batch->command.pid, news.stop);
+    if (!run->options->summary)
+        run->ended = true;
+    else if (!batch->command.pid || batch->told_to_stop)
+        run_ask_to_finish(run);
+    batch->told_to_stop = true;
+}
+
+int batch_loop(struct run *run)
+{
+    struct batch batch = {.run = run};
+    while (!run->ended) {
+        struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
+                                 {.fd = run_descriptor(run), .events = POLLIN}};
+        (void)poll(waits, COUNT_OF(waits), run_patience(run));
+        struct signal_news news = signals_take();
+        run_take_frames(run);
+        if (news.mark)
+            run_ask_for_mark(run, RESET_MARK);
+        if (news.stop)
+            stop(&batch, news);
+        if (run->options->command && !batch.started && !batch.told_to_stop && run_has_baseline(run))
+            start_command(&batch);
+        if (command_reap(&batch.command))
+            run_ask_to_finish(run);
+    }
+    const struct monitor *monitor = run->monitor;
+    if (batch.started && (monitor->subject_count == 0 || !subject_name(monitor->subjects))) {
+        complain("no matching device existed at any reading");
+        run->failed = true;
+    }
+    return batch.command.exit_status;
+}

@@ -1,0 +1,205 @@
+#include "cli/mark_commands.h"
+
+#include <errno.h>
+#include <json.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "marks/lead_in.h"
+#include "marks/mark_store.h"
+#include "run/run.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+enum { MAX_DEVICES_NAMED = 6 };
+
+static struct vantage vantage_now(void)
+{
+    return vantage_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()});
+}
+
+static struct surroundings surroundings_of(const struct run *run)
+{
+    return (struct surroundings){run->sysfs >= 0 ? run->sysfs_path.text : SYSTEM_PATHS.sys,
+                                 run->options->userspace_targets};
+}
+
+int since_load(struct run *run, struct error *error)
+{
+    const char *name = run->options->since;
+    if (!name || strcmp(name, BOOT_MARK) == 0 || strcmp(name, START_MARK) == 0)
+        return 0;
+    if (mark_store_load(name, &run->since, error))
+        return -1;
+    struct vantage now = vantage_now();
+    if (vantage_is_other_machine(&run->since.vantage, &now))
+        return FAIL(error, "baseline '%s' was saved on another machine", name);
+    return 0;
+}
+
+struct frame *since_lead_in(struct run *run, struct frame *first)
+{
+    const char *name = run->options->since;
+    if (!name || strcmp(name, START_MARK) == 0)
+        return NULL;
+    if (run->options->replay)
+        return lead_in_from_zero(first, name, 0);
+    struct vantage now = vantage_of(first);
+    if (strcmp(name, BOOT_MARK) == 0)
+        return lead_in_from_zero(first, name, now.uptime);
+    struct surroundings around = surroundings_of(run);
+    struct frame *lead = lead_in_from_mark(first, name, &run->since, &now, &around);
+    saved_mark_free(&run->since);
+    /* No report will say why the counts that --fail-if judges are short. */
+    for (size_t i = 0; run->options->quiet && i < first->events.count; i++)
+        complain("%s", event_line(&first->events.events[i]).text);
+    return lead;
+}
+
+static size_t count_stats(const struct saved_mark *mark)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < mark->device_count; i++)
+        for (size_t at = 0; at < mark->devices[i].source_count; at++)
+            count += mark->devices[i].sources[at].layout->count;
+    return count;
+}
+
+static void append_devices(struct buffer *out, const struct saved_mark *mark)
+{
+    size_t named = 0;
+    for (size_t i = 0; i < mark->device_count; i++) {
+        if (!mark->devices[i].name[0] || named++ >= MAX_DEVICES_NAMED)
+            continue;
+        buffer_puts(out, named > 1 ? ", " : "");
+        text_append_escaped(out, mark->devices[i].name, TEXT_ASCII);
+    }
+    if (named > MAX_DEVICES_NAMED)
+        buffer_printf(out, " and %zu more", named - MAX_DEVICES_NAMED);
+    buffer_puts(out, named ? "" : "no device");
+}
+
+static void complain_of_failures(const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct block *block = frame->entries[i].block;
+        const struct device *device = device_list_find(frame->devices, block->device_id);
+        if (block_is_failing(block))
+            complain("%s%s%s is left out: %s", device ? device->name : "", device ? " " : "",
+                     block->source, block->message);
+    }
+}
+
+static int save_first_frame(struct run *run, struct buffer *out, struct error *error)
+{
+    const char *name = run->options->mark;
+    struct frame *frame;
+    while (!(frame = sampler_next_frame(run->sampler)))
+        (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
+    complain_of_failures(frame);
+    struct surroundings around = surroundings_of(run);
+    struct saved_mark mark = saved_mark_of(frame, &around);
+    frame_free(frame);
+    bool replaced = false;
+    int result = count_stats(&mark) ? mark_store_save(name, &mark, &replaced, error)
+                                    : FAIL(error, "no stat was read, so '%s' is not saved", name);
+    if (result == 0 && !run->options->quiet) {
+        buffer_printf(out, "%s baseline '%s': %zu stats, of ", replaced ? "replaced" : "saved",
+                      name, count_stats(&mark));
+        append_devices(out, &mark);
+        buffer_puts(out, "\n");
+    }
+    saved_mark_free(&mark);
+    return result;
+}
+
+static int save(const struct options *options, struct buffer *out, struct error *error)
+{
+    /* As for a summary, slow sources are waited for. */
+    struct options thorough = *options;
+    thorough.summary = true;
+    struct run run;
+    int result = run_start(&run, &thorough, false, error) ? -1 : save_first_frame(&run, out, error);
+    (void)run_finish(&run);
+    return result;
+}
+
+static const char *standing_of(const struct vantage *then, const struct vantage *now)
+{
+    if (vantage_is_other_machine(then, now))
+        return "other machine";
+    if (!vantage_is_same_boot(then, now))
+        return "other boot";
+    return vantage_is_same_netns(then, now) ? "current" : "other netns";
+}
+
+static void list_as_json(struct buffer *out, const char *name, const struct saved_mark *mark,
+                         const char *standing)
+{
+    json_object *object = must_have(json_object_new_object());
+    json_object *devices = must_have(json_object_new_array());
+    for (size_t i = 0; i < mark->device_count; i++)
+        if (mark->devices[i].name[0])
+            json_object_array_add(devices, json_object_new_string(mark->devices[i].name));
+    json_object_object_add(object, "name", json_object_new_string(name));
+    json_object_object_add(object, "time",
+                           json_object_new_string(format_utc(mark->vantage.wall).text));
+    json_object_object_add(object, "state", json_object_new_string(standing));
+    json_object_object_add(object, "devices", devices);
+    buffer_printf(out, "%s\n", json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN));
+    json_object_put(object);
+}
+
+static int list(const struct options *options, struct buffer *out, struct error *error)
+{
+    struct mark_names names = {0};
+    if (mark_store_list(&names, error))
+        return -1;
+    bool as_json = options->format == &json_format;
+    int width = (int)strlen("NAME");
+    for (size_t i = 0; i < names.count; i++)
+        width = (int)strlen(names.list[i]) > width ? (int)strlen(names.list[i]) : width;
+    if (names.count && !as_json)
+        buffer_printf(out, "%-*s  %-19s  %-13s  DEVICES\n", width, "NAME", "SAVED", "STATE");
+    struct vantage now = vantage_now();
+    size_t unusable = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        struct saved_mark mark = {0};
+        if (mark_store_load(names.list[i], &mark, error)) {
+            complain("%s", error->text);
+            unusable++;
+        } else if (as_json) {
+            list_as_json(out, names.list[i], &mark, standing_of(&mark.vantage, &now));
+        } else {
+            buffer_printf(out, "%-*s  %-19s  %-13s  ", width, names.list[i],
+                          format_local(mark.vantage.wall, "%Y-%m-%d %H:%M:%S").text,
+                          standing_of(&mark.vantage, &now));
+            append_devices(out, &mark);
+            buffer_puts(out, "\n");
+        }
+        saved_mark_free(&mark);
+    }
+    free(names.list);
+    return unusable ? FAIL(error, "%zu could not be read; --unmark removes one", unusable) : 0;
+}
+
+bool marks_are_asked_for(const struct options *options)
+{
+    return options->mark || options->unmark || options->marks;
+}
+
+int marks_run(const struct options *options)
+{
+    struct buffer out = {0};
+    struct error error;
+    int result = options->mark     ? save(options, &out, &error)
+                 : options->unmark ? mark_store_remove(options->unmark, &error)
+                                   : list(options, &out, &error);
+    if ((fputs(buffer_text(&out), stdout) < 0 || fflush(stdout)) && result == 0)
+        result = FAIL(&error, "%s: cannot write to standard output", strerror(errno));
+    buffer_free(&out);
+    if (result)
+        complain("%s", error.text);
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,36 @@
+#include "frame/frame_copy.h"
+
+#include <string.h>
+
+#include "util/alloc.h"
+
+struct frame *frame_copy(const struct frame *frame)
+{
+    struct frame *copy = xmemdup(frame, sizeof *frame);
+    device_list_ref(copy->devices);
+    copy->entries = xmemdup(frame->entries, frame->entry_count * sizeof *frame->entries);
+    copy->entry_capacity = frame->entry_count;
+    for (size_t i = 0; i < copy->entry_count; i++)
+        block_ref(copy->entries[i].block);
+    copy->bursts = xmemdup(frame->bursts, frame->burst_count * sizeof *frame->bursts);
+    copy->burst_capacity = frame->burst_count;
+    copy->events = (struct event_list){0};
+    event_list_append(&copy->events, &frame->events);
+    copy->next = NULL;
+    return copy;
+}
+
+struct block *block_copy_without_set(const struct block *block)
+{
+    struct block *copy = block_new();
+    copy->device_id = block->device_id;
+    copy->source_order = block->source_order;
+    copy->source = block->source;
+    copy->scope = block->scope;
+    copy->state = block->state;
+    memcpy(copy->message, block->message, sizeof copy->message);
+    if (block->details)
+        copy->details = xmemdup(block->details, sizeof *block->details);
+    buffer_copy(&copy->properties, &block->properties);
+    return copy;
+}

@@ -1,0 +1,238 @@
+#include "import/dump_line.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define BLANKS " \t"
+#define DIGITS "0123456789"
+#define DECORATION "=-#*_+~[]<>: \t"
+
+static const struct {
+    const char *shape;
+    enum line_kind kind;
+} fixed_lines[] = {
+    {"", LINE_IGNORED},
+    {"NIC statistics:", LINE_HEADER},
+    {"^CNIC statistics:", LINE_HEADER},
+    {"no stats available", LINE_NO_STATS},
+    {"Cannot get stats *", LINE_NO_STATS},
+    {"...", LINE_IGNORED},
+    {"[...]", LINE_IGNORED},
+    {"…", LINE_IGNORED},
+    {"<snip>", LINE_IGNORED},
+    {"[snip]", LINE_IGNORED},
+    {"--", LINE_IGNORED}, /* between grep's matches */
+    {"^C", LINE_HEADING},
+    {"```*", LINE_HEADING},
+    {"{code*}", LINE_HEADING},
+    {"{noformat}", LINE_HEADING},
+    {"* wrote:", LINE_HEADING},
+    {"[sudo] password for *", LINE_IGNORED},
+    {"Script started on *", LINE_HEADING},
+    {"Script done on *", LINE_HEADING},
+    {"*PuTTY log *", LINE_HEADING},
+    {"Last login: *", LINE_HEADING},
+    {"Connection to * closed*", LINE_HEADING},
+    {"*: command not found", LINE_HEADING},
+    {"netlink error: *", LINE_IGNORED},
+    {"--More--*", LINE_IGNORED},
+    {"┌──*", LINE_HEADING}, /* the first line of a prompt */
+    {"From: *", LINE_MAIL_HEADER},
+    {"To: *", LINE_MAIL_HEADER},
+    {"Cc: *", LINE_MAIL_HEADER},
+    {"Sent: *", LINE_MAIL_HEADER},
+    {"Subject: *", LINE_MAIL_HEADER},
+    {"exit", LINE_HEADING},
+    {"logout", LINE_HEADING},
+};
+
+/* Scripts number their rounds in a line that looks like a counter. */
+static const char *const round_lines[] = {"iteration: *", "sample: *", "round: *",    "run: *",
+                                          "time: *",      "date: *",   "timestamp: *"};
+
+/* Terminal logs colour their prompts and set the window's title, and typing is corrected. */
+static void remove_escapes(char *text)
+{
+    char *out = text;
+    const char *start = text;
+    while (*text) {
+        if (text[0] == '\033' && text[1] == '[') {
+            text += 2 + strspn(text + 2, DIGITS ";?");
+            text += *text != '\0';
+        } else if (text[0] == '\033' && text[1] == ']') {
+            text += strcspn(text, "\a");
+            text += *text != '\0';
+        } else if (*text == '\b' || *text == '\a') {
+            out -= *text++ == '\b' && out > start;
+        } else {
+            *out++ = *text++;
+        }
+    }
+    *out = '\0';
+}
+
+static void trim_end(char *text, const char *characters)
+{
+    for (size_t length = strlen(text); length && strchr(characters, text[length - 1]);)
+        text[--length] = '\0';
+}
+
+/* The blank after the last sign is left, and goes with the dump's own indent. */
+static char *after_quoting(char *text)
+{
+    while (text[0] == '>' || (text[0] == ' ' && text[1] == '>'))
+        text += 1 + (text[0] == ' ');
+    return text;
+}
+
+/* Names may hold colons, so a count follows the last one. */
+static bool read_counter(const char *text, struct dump_line *line)
+{
+    const char *colon = strrchr(text, ':');
+    const char *digits = colon ? colon + 1 + strspn(colon + 1, BLANKS) : "";
+    if (!*digits || digits[strspn(digits, DIGITS)])
+        return false;
+    errno = 0;
+    line->value = strtoull(digits, NULL, 10);
+    line->name = text;
+    line->name_length = (size_t)(colon - text);
+    /* The seconds of a time are no count. */
+    return errno == 0 &&
+           (digits > colon + 1 || colon == text || !isdigit((unsigned char)colon[-1]));
+}
+
+/* From `ts`, `grep -H`, `diff -y` or a mailer that joined lines. Each would be a name of its own.
+ */
+static bool has_more_than_a_counter(const struct dump_line *line)
+{
+    const char *end = line->name + line->name_length;
+    for (const char *colon = line->name; (colon = memchr(colon, ':', (size_t)(end - colon)));
+         colon++) {
+        size_t blanks = strspn(colon + 1, BLANKS);
+        size_t digits = strspn(colon + 1 + blanks, DIGITS);
+        char next = colon[1 + blanks + digits];
+        if (blanks >= 4 || (digits && strchr(BLANKS, next)) ||
+            (!blanks && digits == 2 && next == ':'))
+            return true;
+    }
+    return false;
+}
+
+/* In a ticket, people point at the counter that matters. */
+static void cut_remark(char *text)
+{
+    static const char *const signs[] = {"#", "<-", "<=", "<<", "←", "//"};
+    for (char *at = text; (at = strpbrk(at, BLANKS)); at++) {
+        for (size_t i = 0; i < COUNT_OF(signs); i++) {
+            if (at == text || !isdigit((unsigned char)at[-1]) || strstr(at, "ethtool -") ||
+                strncmp(at + strspn(at, BLANKS), signs[i], strlen(signs[i])) != 0)
+                continue;
+            char blank = *at;
+            *at = '\0';
+            if (read_counter(text, &(struct dump_line){0}))
+                return;
+            *at = blank;
+        }
+    }
+}
+
+static bool numbers_a_round(const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(round_lines); i++)
+        if (text_glob(round_lines[i], text))
+            return true;
+    return false;
+}
+
+static bool is_ruled(const char *text)
+{
+    return strspn(text, "=-#*_+~") >= 2;
+}
+
+/* Returns LINE_UNKNOWN unless it is a heading, which a decorated line always is. */
+static enum line_kind read_heading(const char *text, struct dump_line *line)
+{
+    char *bare = xstrdup(text + strspn(text, DECORATION));
+    trim_end(bare, DECORATION);
+    bool is_comment = text[0] == '#' && strchr(BLANKS, text[1]);
+    bool decorated = is_ruled(text) || (text[0] == '[' && text_glob("*]", text));
+    bool is_one_word = !strpbrk(bare, BLANKS ":") && isalpha((unsigned char)bare[0]);
+
+    enum line_kind kind = LINE_UNKNOWN;
+    enum date_verdict verdict = date_line_read(bare, &line->date);
+    line->has_date = verdict == DATE_READ;
+    if (verdict == DATE_UNCLEAR)
+        kind = LINE_UNCLEAR_DATE;
+    else if (line->has_date || decorated)
+        kind = LINE_HEADING;
+    else if (is_one_word || text_glob("interface*", bare) || text_glob("device*", bare))
+        kind = LINE_WORD;
+    if (text_glob("==> * <==", text)) /* as `head` names its files */
+        line->label = label_of_path(bare);
+    else if (kind != LINE_UNKNOWN)
+        line->label = label_of_heading(bare, line->has_date || is_comment);
+    /* After root's prompt, a word is more likely a command. */
+    if (is_comment && !line->has_date && !line->label.interface[0])
+        kind = LINE_UNKNOWN;
+    free(bare);
+    return kind;
+}
+
+/* The title line of `watch` ends in the host, a colon and the date. */
+static bool read_watch_date(const char *text, struct saved_date *date)
+{
+    if (!text_glob("Every *", text))
+        return false;
+    for (const char *colon; (colon = strstr(text, ": "));)
+        text = colon + 2;
+    return date_line_read(text, date) == DATE_READ;
+}
+
+static enum line_kind read_other(const char *text, struct dump_line *line,
+                                 struct shell_command *command)
+{
+    for (size_t i = 0; i < COUNT_OF(fixed_lines); i++)
+        if (text_glob(fixed_lines[i].shape, text))
+            return fixed_lines[i].kind;
+    if (numbers_a_round(text)) {
+        const char *value = strchr(text, ':') + 1;
+        enum date_verdict verdict = date_line_read(value + strspn(value, BLANKS), &line->date);
+        line->has_date = verdict == DATE_READ;
+        return verdict == DATE_UNCLEAR ? LINE_UNCLEAR_DATE : LINE_HEADING;
+    }
+    enum line_kind heading = strstr(text, "ethtool -") ? LINE_UNKNOWN : read_heading(text, line);
+    if (heading == LINE_HEADING || (heading == LINE_WORD && text[0] == '#'))
+        return heading;
+    if (!shell_command_read(text + (is_ruled(text) ? strspn(text, DECORATION) : 0), command))
+        return heading;
+    line->has_date = read_watch_date(text, &line->date);
+    return LINE_COMMAND;
+}
+
+struct dump_line dump_line_read(char *text, struct shell_command *command)
+{
+    /* An escape in a name is kept, as text, unless it is grep's colouring. */
+    if (strstr(text, "m\033[K"))
+        remove_escapes(text);
+    text = after_quoting(text);
+    trim_end(text, BLANKS);
+    struct dump_line line = {.kind = LINE_COUNTER, .text = text + strspn(text, BLANKS)};
+    bool is_comment = (text[0] == '#' || text[0] == '$') && text[1] == ' ';
+    if (!is_comment)
+        cut_remark(text);
+    if (!is_comment && !numbers_a_round(text) && read_counter(text, &line)) {
+        if (has_more_than_a_counter(&line))
+            line.kind = LINE_PREFIXED;
+        return line;
+    }
+    remove_escapes(text);
+    trim_end(text, BLANKS);
+    line = (struct dump_line){.text = text + strspn(text, BLANKS)};
+    line.kind = read_other(line.text, &line, command);
+    return line;
+}

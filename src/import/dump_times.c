@@ -1,0 +1,164 @@
+#include "import/dump_times.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/clock.h"
+
+#define DAY (86400 * SECOND)
+#define COARSE_BELOW (20 * SECOND)
+#define LATEST_TIME (INT64_MAX / 2)
+
+/* Times of day pass midnight. */
+static void count_days(struct dumps *dumps)
+{
+    int64_t days = 0;
+    for (size_t at = 1; at < dumps->count && days < LATEST_TIME; at++) {
+        struct saved_date *date = &dumps->list[at].date;
+        if (strcmp(date->kind, TIME_OF_DAY) != 0)
+            return;
+        if (date->time + days < dumps->list[at - 1].date.time - DAY / 2)
+            days += DAY;
+        date->time += days;
+    }
+}
+
+/* Returns why the dates cannot time the dumps, and where; or NULL. */
+static const char *find_fault(const struct dumps *dumps, size_t device_count,
+                              const struct dump **culprit)
+{
+    size_t *last_of = xcalloc(device_count, sizeof *last_of); /* counted from 1 */
+    const char *fault = NULL;
+    for (size_t at = 0; !fault && at < dumps->count; at++) {
+        const struct dump *dump = *culprit = &dumps->list[at];
+        const struct dump *last =
+            last_of[dump->device] ? dumps->list + last_of[dump->device] - 1 : NULL;
+        bool same_file = last && last->file == dump->file;
+        if (!dump->date_line || (same_file && last->date_line == dump->date_line))
+            fault = "has no date of its own";
+        else if (strcmp(dump->date.kind, dumps->list->date.kind) != 0)
+            fault = "has a date that cannot be compared with the first";
+        else if (same_file && dump->date.time < last->date.time)
+            fault = "is dated before the one above it";
+        else if (last && dump->date.time == last->date.time)
+            fault = "has the same date as the one before";
+        last_of[dump->device] = at + 1;
+    }
+    free(last_of);
+    return fault;
+}
+
+static int compare_places(const struct dump *a, const struct dump *b)
+{
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    return (a->place.line > b->place.line) - (a->place.line < b->place.line);
+}
+
+static int compare_dates(const void *a, const void *b)
+{
+    int64_t left = ((const struct dump *)a)->date.time;
+    int64_t right = ((const struct dump *)b)->date.time;
+    return left == right ? compare_places(a, b) : (left > right) - (left < right);
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+    size_t left = ((const struct dump *)a)->sample;
+    size_t right = ((const struct dump *)b)->sample;
+    return left == right ? compare_places(a, b) : (left > right) - (left < right);
+}
+
+/* A sample ends where a device comes round again. */
+static void number_samples(struct dump *first, const struct dump *end, size_t *next_of)
+{
+    size_t sample = 0;
+    for (const struct dump *dump = first; dump < end; dump++)
+        sample = next_of[dump->device] > sample ? next_of[dump->device] : sample;
+    for (struct dump *dump = first; dump < end; dump++) {
+        sample += next_of[dump->device] > sample;
+        dump->sample = sample;
+        next_of[dump->device] = sample + 1;
+    }
+}
+
+/* With no dates, files of different interfaces run side by side, and those of one follow on. */
+static void number_by_file(struct dumps *dumps, size_t *next_of)
+{
+    for (size_t first = 0, end = 0; first < dumps->count; first = end) {
+        while (end < dumps->count && dumps->list[end].file == dumps->list[first].file)
+            end++;
+        number_samples(dumps->list + first, dumps->list + end, next_of);
+    }
+    qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_samples);
+}
+
+static bool has_dates(const struct dumps *dumps)
+{
+    for (size_t at = 0; at < dumps->count; at++)
+        if (dumps->list[at].date_line)
+            return true;
+    return false;
+}
+
+/* Whole seconds at uneven gaps mean that the true gaps were not whole. */
+static void warn_of_rounding(const struct dumps *dumps, struct event_list *events)
+{
+    int64_t shortest = INT64_MAX;
+    int64_t longest = 0;
+    const struct dump *last = dumps->list;
+    for (const struct dump *dump = last + 1; dump < dumps->list + dumps->count; dump++) {
+        if (dump->date.time % SECOND)
+            return;
+        if (dump->device != last->device)
+            continue;
+        int64_t gap = dump->date.time - last->date.time;
+        shortest = gap < shortest ? gap : shortest;
+        longest = gap > longest ? gap : longest;
+        last = dump;
+    }
+    if (shortest < longest && shortest < COARSE_BELOW)
+        event_add(events, EVENT_REPLAY, NULL,
+                  "dates are whole seconds, so a gap may be off by one, and its rate and the peak "
+                  "with it");
+}
+
+struct dump_schedule dump_times_settle(struct dumps *dumps, size_t device_count, int64_t interval,
+                                       struct event_list *events)
+{
+    count_days(dumps);
+    const struct dump *culprit = NULL;
+    const char *fault = find_fault(dumps, device_count, &culprit);
+    if (fault && has_dates(dumps))
+        event_add(events, EVENT_REPLAY, NULL, "%s, as the dump at %.120s:%zu %s",
+                  interval ? "times are from --interval" : "rates are unknown", culprit->place.file,
+                  culprit->place.line, fault);
+    if (!fault && interval)
+        event_add(events, EVENT_REPLAY, NULL, "times are from the dates, not from --interval");
+
+    size_t *next_of = xcalloc(device_count, sizeof *next_of);
+    if (fault) {
+        number_by_file(dumps, next_of);
+    } else {
+        qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_dates);
+        number_samples(dumps->list, dumps->list + dumps->count, next_of);
+        warn_of_rounding(dumps, events);
+    }
+    free(next_of);
+
+    const struct dump *last = &dumps->list[dumps->count - 1];
+    int64_t steps = last->sample ? (int64_t)last->sample : 1;
+    if (interval > LATEST_TIME / steps)
+        interval = 0;
+    for (size_t at = 0; fault && at < dumps->count; at++)
+        dumps->list[at].date.time =
+            (int64_t)(dumps->list[at].sample + 1) * (interval ? interval : SECOND);
+    int64_t mean = (last->date.time - dumps->list->date.time) / steps;
+    return (struct dump_schedule){
+        .sample_count = last->sample + 1,
+        .is_timed = !fault || interval,
+        .is_wall = !fault && !last->date.kind[0],
+        .interval = mean > 0 ? mean : SECOND,
+    };
+}

@@ -1,0 +1,134 @@
+#include "import/labels.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define DIGITS "0123456789"
+
+static const char *const sample_words[] = {
+    "before", "after",  "start", "begin", "end",       "stop",     "first",   "second", "third",
+    "last",   "later",  "now",   "then",  "pre",       "post",     "old",     "new",    "baseline",
+    "run",    "sample", "test",  "dump",  "iteration", "snapshot", "step",    "round",  "t",
+    "pass",   "loop",   "utc",   "gmt",   "during",    "final",    "initial", "idle",   "busy",
+    "load",   "loaded", "good",  "bad",   "time",      "vorher",   "nachher", "avant",  "antes",
+};
+
+static const char *const fillers[] = {"interface",  "device",   "dev",     "stats",
+                                      "statistics", "counters", "ethtool", "output",
+                                      "for",        "of",       "on",      "the"};
+
+/* How the kernel, udev and biosdevname begin a name, up to its first digit. */
+static const char *const interface_stems[] = {"eth", "eno",  "ens", "enp", "enx",  "em",  "wlan",
+                                              "wlp", "bond", "ib",  "swp", "veth", "lan", "wan"};
+
+static bool is_listed(const char *word, size_t length, const char *const *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_is_word(word, length, list[i]))
+            return true;
+    return false;
+}
+
+static size_t count_letters(const char *word, size_t length)
+{
+    size_t letters = 0;
+    while (letters < length && isalpha((unsigned char)word[letters]))
+        letters++;
+    return letters;
+}
+
+static bool is_sample_word(const char *word, size_t length)
+{
+    return is_listed(word, count_letters(word, length), sample_words, COUNT_OF(sample_words));
+}
+
+static void append_word(char *name, const char *word, size_t length)
+{
+    size_t used = strlen(name);
+    snprintf(name + used, DEVICE_NAME_SIZE - used, "%s%.*s", used ? " " : "", (int)length, word);
+}
+
+struct label label_of_heading(const char *heading, bool is_prose)
+{
+    static const char separators[] = " \t:,()";
+    struct label all = {0};
+    struct label likely = {0};
+    bool has_letters = false;
+    for (const char *word = heading; *(word += strspn(word, separators));) {
+        size_t length = strcspn(word, separators);
+        bool begins_with_letter = count_letters(word, length) > 0;
+        if (is_sample_word(word, length)) {
+            is_prose = true;
+        } else if (!is_listed(word, length, fillers, COUNT_OF(fillers))) {
+            append_word(all.interface, word, length);
+            has_letters |= begins_with_letter;
+            if (begins_with_letter && strcspn(word, DIGITS) < length)
+                append_word(likely.interface, word, length);
+        }
+        word += length;
+    }
+    return is_prose || !has_letters ? likely : all;
+}
+
+/* A dot and digits after the name are a VLAN's. */
+static size_t length_of_interface(const char *word)
+{
+    size_t length = strcspn(word, "-_. ");
+    return word[length] == '.' && isdigit((unsigned char)word[length + 1])
+               ? length + 1 + strspn(word + length + 1, DIGITS)
+               : length;
+}
+
+static void find_interface(const char *name, char *interface)
+{
+    for (const char *word = name; *(word += strspn(word, "-_. "));
+         word += length_of_interface(word)) {
+        size_t length = length_of_interface(word);
+        size_t letters = count_letters(word, length);
+        if (isdigit((unsigned char)word[letters]) &&
+            is_listed(word, letters, interface_stems, COUNT_OF(interface_stems))) {
+            append_word(interface, word, length);
+            return;
+        }
+    }
+}
+
+/* sosreport-HOST-DATE-.../ip_netns_exec_NAME_ethtool_-S_INTERFACE has it all. */
+struct label label_of_path(const char *path)
+{
+    static const char report[] = "sosreport-";
+    static const char namespace[] = "ip_netns_exec_";
+    struct label label = {0};
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *command = strstr(name, "ethtool_-");
+    char interface[DEVICE_NAME_SIZE] = "";
+    bool is_sosreports = command && text_glob("ethtool_-?_?*", command);
+    const char *operand = is_sosreports ? command + strlen("ethtool_-S_") : name;
+    find_interface(operand, interface);
+    if (is_sosreports && (!interface[0] || strstr(operand, interface) != operand))
+        snprintf(interface, sizeof interface, "%.*s", (int)strcspn(operand, "."), operand);
+
+    const char *inside = is_sosreports ? strstr(name, namespace) : NULL;
+    int length = inside ? (int)(command - inside) - (int)sizeof namespace : 0;
+    if (length > 0)
+        snprintf(label.interface, sizeof label.interface, "%.*s/%.20s", length < 42 ? length : 42,
+                 inside + strlen(namespace), interface);
+    else
+        text_copy(label.interface, sizeof label.interface, interface);
+
+    const char *host = strstr(path, report);
+    text_copy(label.host, sizeof label.host, host ? host + strlen(report) : "");
+    label.host[strcspn(label.host, "/.")] = '\0';
+    for (char *dash = label.host; (dash = strchr(dash, '-')); dash++) {
+        if (strspn(dash + 1, DIGITS) >= 4) {
+            *dash = '\0';
+            break;
+        }
+    }
+    return label;
+}

@@ -1,0 +1,241 @@
+#include "import/shell_command.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+/* What stands before the command. The first that fits is taken, so narrower ones come first. */
+static const struct {
+    const char *shape, *ending;
+} prompts[] = {
+    {"$ *", "$ "},    {"# *", "# "},     {"% *", "% "},     {"+ *", "+ "},    {"PS *> *", "> "},
+    {"?:\\*>*", ">"}, {"[*]$ *", "]$ "}, {"[*]# *", "]# "}, {"*@*$ *", "$ "}, {"*@*# *", "# "},
+    {"*@*% *", "% "}, {"*@*> *", "> "},  {"*~$ *", "$ "},   {"*~ $ *", "$ "}, {"*~# *", "# "},
+    {"*~ # *", "# "}, {"*/*$ *", "$ "},  {"*/*# *", "# "},  {"*❯ *", "❯ "},   {"➜ *", "➜ "},
+    {"└─$ *", "$ "},  {"└─# *", "# "},
+};
+
+/* A command that was pasted without its prompt. */
+static const char *const bare_commands[] = {
+    "ethtool -*",      "/*bin/ethtool -*", "sudo *ethtool -*",  "while *ethtool -*",
+    "for *ethtool -*", "date*ethtool -*",  "watch *ethtool -*", "Every *: *ethtool -*",
+    "ssh *ethtool -*", "ip *ethtool -*",
+};
+
+/* What these print is passed over. Any other program may print a saved dump, as cat does. */
+static const char *const foreign_programs[] = {
+    "ip",   "ifconfig", "netstat", "nstat",  "ss",     "tc", "uname",   "lspci",     "dmesg",
+    "ping", "iperf",    "iperf3",  "uptime", "sysctl", "ls", "modinfo", "journalctl"};
+
+/* Options of ssh, kubectl and docker whose value is not the place that they reach. */
+static const char *const valued_options[] = {"-p", "-i", "-l", "-o", "-J", "-F", "-n", "-c", "-u"};
+
+struct words {
+    char **list;
+    size_t count, capacity;
+};
+
+/* What has been read of the command so far. */
+struct reading {
+    struct words words;
+    struct shell_command *command;
+    const char *inside; /* the namespace or container that ethtool runs in, or empty */
+    size_t loops, list_start, list_end; /* of the latest `for` */
+    bool place_varies;
+};
+
+void turns_set_one(struct interface_turns *turns, const char *name)
+{
+    text_copy(turns->names[0], sizeof turns->names[0], name);
+    turns->count = 1;
+    turns->next = 0;
+    turns->is_open = false;
+}
+
+void turns_take(struct interface_turns *turns, char name[DEVICE_NAME_SIZE])
+{
+    name[0] = '\0';
+    if (turns->is_open) {
+        snprintf(name, DEVICE_NAME_SIZE, "%.40s#%zu", turns->names[0], ++turns->next);
+    } else if (turns->count) {
+        /* Loopback has no counters, and its complaint may have been thrown away. */
+        turns->next +=
+            turns->count > 1 && strcmp(turns->names[turns->next % turns->count], "lo") == 0;
+        text_copy(name, DEVICE_NAME_SIZE, turns->names[turns->next++ % turns->count]);
+    }
+}
+
+static const char *word_at(const struct words *words, size_t at)
+{
+    return at < words->count ? words->list[at] : "";
+}
+
+static bool is_either(const char *word, const char *one, const char *other)
+{
+    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
+}
+
+static bool is_listed(const char *word, const char *const *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(word, list[i]) == 0)
+            return true;
+    return false;
+}
+
+/* With a value, that stands for the operand's variable. */
+static void add_turn(struct interface_turns *turns, const char *inside, const char *operand,
+                     const char *value)
+{
+    turns->is_open |= turns->count == MAX_COMMAND_INTERFACES;
+    if (turns->count == MAX_COMMAND_INTERFACES)
+        return;
+    int before = (int)strcspn(operand, value ? "$:>" : ":>");
+    const char *after = value ? operand + before + 1 : "";
+    while (*after && (isalnum((unsigned char)*after) || strchr("_{}", *after)))
+        after++;
+    snprintf(turns->names[turns->count++], DEVICE_NAME_SIZE, "%s%s%.*s%s%s", inside,
+             inside[0] ? "/" : "", before, operand, value ? value : "", after);
+}
+
+static bool list_is_spelt_out(const struct reading *reading)
+{
+    for (size_t at = reading->list_start; at < reading->list_end; at++)
+        if (strpbrk(word_at(&reading->words, at), "$*?{`"))
+            return false;
+    return reading->loops == 1;
+}
+
+static void add_interface(const struct reading *reading, struct interface_turns *turns,
+                          const char *operand)
+{
+    bool varies = reading->loops && strchr(operand, '$');
+    if (varies && turns->count == 0 && !reading->place_varies && list_is_spelt_out(reading)) {
+        for (size_t at = reading->list_start; at < reading->list_end; at++)
+            add_turn(turns, reading->inside, operand, word_at(&reading->words, at));
+        return;
+    }
+    turns->is_open |= varies || reading->place_varies || strpbrk(operand, "{`");
+    add_turn(turns, reading->inside, operand, NULL);
+}
+
+/* Without its user and domain, so that two prompts of one machine agree. */
+static void set_host(struct shell_command *command, const char *text)
+{
+    const char *at = strchr(text, '@');
+    text_copy(command->host, sizeof command->host, at ? at + 1 : text);
+    bool is_address = isdigit((unsigned char)command->host[0]);
+    command->host[strcspn(command->host, is_address ? ": ]$#%>" : ".: ]$#%>")] = '\0';
+}
+
+/* After ssh, `netns exec`, `docker exec` and the like comes the place that they reach. */
+static void read_wrapper(struct reading *reading, size_t at)
+{
+    const char *wrapper = word_at(&reading->words, at);
+    const char *place;
+    while ((place = word_at(&reading->words, ++at))[0] == '-')
+        at += is_listed(place, valued_options, COUNT_OF(valued_options)) &&
+              strcmp(wrapper, "nsenter") != 0;
+    reading->place_varies |= reading->loops && strchr(place, '$');
+    if (strcmp(wrapper, "ssh") == 0 && place[0] != '$')
+        set_host(reading->command, place);
+    else
+        reading->inside = place;
+}
+
+static void read_loop(struct reading *reading, size_t at)
+{
+    reading->loops++;
+    reading->list_start = reading->list_end = at + 3;
+    while (!is_either(word_at(&reading->words, reading->list_end), "do", ""))
+        reading->list_end++;
+}
+
+static void read_ethtool(struct reading *reading, size_t at)
+{
+    struct shell_command *command = reading->command;
+    const char *option = word_at(&reading->words, at + 1);
+    const char *operand = word_at(&reading->words, at + 2);
+    if (is_either(option, "-S", "--statistics"))
+        add_interface(reading, &command->stats, operand);
+    else if (is_either(option, "-i", "--driver"))
+        add_interface(reading, &command->info, operand);
+    else
+        command->gives_other_output = true;
+    reading->inside = "";
+}
+
+static void read_words(struct reading *reading)
+{
+    struct shell_command *command = reading->command;
+    const struct words *words = &reading->words;
+    for (size_t at = 0; at < words->count; at++) {
+        const char *word = word_at(words, at);
+        const char *slash = strrchr(word, '/');
+        command->repeats |= is_either(word, "while", "watch");
+        command->dates_each_round |= strcmp(word, "date") == 0 && !reading->loops;
+        if (is_listed(word, foreign_programs, COUNT_OF(foreign_programs)) &&
+            strcmp(word_at(words, at + 1), "netns") != 0 && at >= reading->list_end)
+            command->gives_other_output = true;
+        else if (is_either(word, "ssh", "exec") || strcmp(word, "nsenter") == 0)
+            read_wrapper(reading, at);
+        else if (strcmp(word, "for") == 0)
+            read_loop(reading, at);
+        else if (strcmp(slash ? slash + 1 : word, "ethtool") == 0)
+            read_ethtool(reading, at);
+    }
+    command->is_typed = words->count > 0;
+    command->gives_one_dump = command->stats.count == 1 && !command->repeats && !reading->loops;
+}
+
+/* Returns what was typed, or NULL. The line must end in a blank. */
+static char *after_prompt(char *line)
+{
+    for (size_t i = 0; i < COUNT_OF(bare_commands); i++)
+        if (text_glob(bare_commands[i], line))
+            return line;
+    /* A host's name and a sign, as in "db1# " or "bash-5.2$ ". */
+    size_t first = strcspn(line, " ");
+    if (isalpha((unsigned char)line[0]) && first > 1 && strchr("$#%", line[first - 1]))
+        return line + first;
+    for (size_t i = 0; i < COUNT_OF(prompts); i++)
+        if (text_glob(prompts[i].shape, line))
+            return strstr(line, prompts[i].ending) + strlen(prompts[i].ending);
+    return NULL;
+}
+
+static bool names_host(const char *prompt)
+{
+    bool is_shells_own = text_glob("*sh-*", prompt) && !strchr(prompt, '@');
+    return strchr(prompt, '@') || (isalpha((unsigned char)prompt[0]) && !is_shells_own &&
+                                   !text_glob("PS *", prompt) && !text_glob("?:\\*", prompt));
+}
+
+bool shell_command_read(const char *line, struct shell_command *command)
+{
+    static const char separators[] = " \t;|&\"'()";
+    struct buffer copy = {0};
+    buffer_printf(&copy, "%s ", line);
+    char *typed = after_prompt(copy.data);
+    if (typed) {
+        *command = (struct shell_command){0};
+        char *prompt = must_have(strndup(copy.data, (size_t)(typed - copy.data)));
+        if (names_host(prompt))
+            set_host(command, prompt);
+        free(prompt);
+
+        struct reading reading = {.command = command, .inside = ""};
+        char *rest;
+        for (char *word = strtok_r(typed, separators, &rest); word;
+             word = strtok_r(NULL, separators, &rest))
+            *APPEND(reading.words.list, reading.words.count, reading.words.capacity) = word;
+        read_words(&reading);
+        free(reading.words.list);
+    }
+    buffer_free(&copy);
+    return typed != NULL;
+}

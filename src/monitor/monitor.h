@@ -1,0 +1,72 @@
+/* The monitor consumes frames, and holds all that reports and panes show. */
+#ifndef MONITOR_MONITOR_H
+#define MONITOR_MONITOR_H
+
+#include "monitor/bursts.h"
+#include "monitor/subject.h"
+
+/* The mark that `r` and SIGUSR1 move. */
+#define RESET_MARK "reset"
+/* The mark at which every counter stood at zero. */
+#define BOOT_MARK "boot"
+
+enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
+
+struct mark {
+    char name[MARK_NAME_SIZE];
+    int64_t time;
+    bool is_untimed;
+};
+
+struct monitor_config {
+    bool keeps_history;
+    uint32_t speed_mbit; /* overrides every link's speed, unless 0 */
+};
+
+struct monitor {
+    struct monitor_config config;
+    int64_t time, wall, interval; /* of the latest frame */
+    bool is_untimed;
+    uint64_t ticks_taken;
+    struct sampling sampling;
+
+    struct device_list *devices; /* of the latest frame */
+    struct subject *subjects;    /* in order of id */
+    size_t subject_count, subject_capacity;
+
+    struct mark marks[MAX_MARKS]; /* the first is the start, or what --since names */
+    size_t mark_count, newest_mark;
+    uint64_t marks_made;
+
+    struct subject own_cost; /* it has a track once there has been a profile */
+    struct burst_list bursts;
+    struct history_clock clock;
+    struct event_list events; /* for the owner to fill */
+};
+
+struct monitor *monitor_new(struct monitor_config config);
+/* A still copy, to be read and freed. */
+struct monitor *monitor_clone(const struct monitor *monitor);
+void monitor_free(struct monitor *monitor);
+
+/* Adds its own events to the frame's. */
+void monitor_consume(struct monitor *monitor, struct frame *frame);
+/* Sets a baseline at the frame consumed last, which must be one that a mark has closed. */
+void monitor_mark(struct monitor *monitor, const char *name, struct event_list *events);
+/* Adds BOOT_MARK. The one frame consumed so far must have counted its devices from zero. */
+void monitor_mark_boot(struct monitor *monitor);
+
+/* Graphs and sums can rest while frames are passed over. Graphs then begin at the latest frame. */
+void monitor_keep_history(struct monitor *monitor, bool keeps);
+
+/* The mark's index, or NO_MARK. */
+int monitor_find_mark(const struct monitor *monitor, const char *name);
+bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name);
+/* NAN if unknown. */
+double monitor_elapsed(const struct monitor *monitor, size_t mark);
+
+/* These give NULL if there is none. Names find only devices that still exist. */
+const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id);
+const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name);
+
+#endif

@@ -1,0 +1,94 @@
+#include "monitor/track.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+void track_set_mark(struct track *track, size_t mark, struct track_mark with)
+{
+    if (mark >= track->mark_count && !with.baseline)
+        return;
+    if (mark >= track->mark_count)
+        track->marks = must_have(reallocarray(track->marks, mark + 1, sizeof *track->marks));
+    while (track->mark_count <= mark)
+        track->marks[track->mark_count++] = (struct track_mark){0};
+    stat_baseline_free(track->marks[mark].baseline);
+    track->marks[mark] = with;
+}
+
+void track_unshare(struct track *track)
+{
+    block_ref(track->block);
+    track->marks = xmemdup(track->marks, track->mark_count * sizeof *track->marks);
+    for (struct track_mark *mark = track->marks; mark < track->marks + track->mark_count; mark++)
+        if (mark->baseline)
+            mark->baseline = must_have(stat_baseline_clone(mark->baseline));
+    track->history = history_clone(track->history);
+}
+
+void track_clear(struct track *track)
+{
+    block_unref(track->block);
+    for (size_t mark = 0; mark < track->mark_count; mark++)
+        stat_baseline_free(track->marks[mark].baseline);
+    free(track->marks);
+    history_free(track->history);
+    *track = (struct track){0};
+}
+
+void track_settle(struct track *track)
+{
+    for (size_t mark = 0; track->idle_samples && track->block->set && mark < track->mark_count;
+         mark++)
+        if (track->marks[mark].baseline)
+            stat_baseline_add_idle(track->marks[mark].baseline, track->block->set,
+                                   track->idle_samples);
+    track->idle_samples = 0;
+}
+
+size_t track_stat_count(const struct track *track)
+{
+    return track->block->set ? track->block->set->layout->count : 0;
+}
+
+const struct stat_decl *track_decl(const struct track *track, size_t index)
+{
+    return &track->block->set->layout->stats[index];
+}
+
+struct stat_value track_since(const struct track *track, size_t mark, size_t index)
+{
+    const struct stat_set *set = track->block->set;
+    struct stat_value value = set->values[index];
+    if (track_mark(track, mark).baseline)
+        value = stat_baseline_since(track_mark(track, mark).baseline, set, index);
+    else
+        value.flags &= STAT_PRESENT;
+    if (track->ended) {
+        value.flags &= (uint16_t)~STAT_PRESENT;
+        value.flags |= value.flags & STAT_COUNTED ? STAT_LOWER_BOUND : 0;
+    }
+    if (!(value.flags & STAT_PRESENT))
+        value.rate = NAN;
+    return value;
+}
+
+struct histogram track_rates(const struct track *track, size_t mark, size_t index)
+{
+    if (!track_mark(track, mark).baseline)
+        return (struct histogram){0};
+    struct histogram rates = stat_baseline_rates(track_mark(track, mark).baseline, index);
+    uint64_t idle = isnan(track->block->set->values[index].rate) ? 0 : track->idle_samples;
+    rates.lowest += idle;
+    rates.total += idle;
+    return rates;
+}
+
+bool track_lists(const struct track *track, const struct stat_value *since)
+{
+    if (track->ended)
+        return since->flags & STAT_COUNTED;
+    return block_is_failing(track->block) ||
+           (since->flags & (STAT_PRESENT | STAT_CHANGED | STAT_WITHHELD));
+}

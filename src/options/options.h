@@ -1,0 +1,78 @@
+/* What the command line and the settings file ask for. */
+#ifndef OPTIONS_OPTIONS_H
+#define OPTIONS_OPTIONS_H
+
+#include <stdio.h>
+
+#include "output/report.h"
+#include "recording/time_spec.h"
+#include "settings/file.h"
+#include "sources/api/source.h"
+#include "sources/links/directory.h"
+#include "util/clock.h"
+
+#define DEFAULT_INTERVAL SECOND
+#define SHORTEST_INTERVAL (100 * MICROSECOND)
+#define LONGEST_INTERVAL (86400 * SECOND)
+
+enum { EXIT_USAGE = 2, EXIT_MATCHED = 3 };
+
+/* Strings are borrowed from argv and the settings. */
+struct options {
+    char **targets;
+    size_t target_count, target_capacity;
+    struct target *userspace_targets; /* these are not among the targets */
+    size_t userspace_target_count, userspace_target_capacity;
+    char **command; /* ends with NULL; or NULL */
+
+    int64_t interval;
+    int64_t sample;                     /* 0 for once an interval */
+    double burst_threshold;             /* 0 for none */
+    uint64_t count;                     /* 0 for no limit */
+    const struct report_format *format; /* NULL unless asked for */
+    struct filter *filter, *fail_if;
+    struct sort_order order;
+    const struct source **sources;      /* ends with NULL */
+    const struct source **fast_sources; /* the same */
+    const char **logs;
+    size_t log_count, log_capacity;
+    uint64_t log_limit; /* in bytes, or 0 */
+    bool records_to_stdout;
+    struct time_spec from, to;
+    const char *mark, *since, *unmark; /* names of baselines, or NULL */
+    const char *netns, *driver;        /* or NULL */
+
+    const char *config; /* or NULL */
+    struct settings settings;
+    struct named_filters named_filters;
+    bool *has_flag; /* for each row of the table */
+
+    uint32_t speed_mbit;
+    enum tree_grouping grouping;
+    bool interval_was_given;
+    bool replay; /* the targets are files */
+    bool take_counts, profile;
+    bool marks;
+    bool tree, all, list, summary, wire, quiet, help, version;
+    bool no_config;
+};
+
+/* Returns 0, or -1 for wrong usage. Either way, options_free() must follow. */
+int options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_free(struct options *options);
+void options_print_help(FILE *out);
+
+bool options_want_screen(const struct options *options);
+/* Whether the command line has --NAME or --no-NAME. */
+bool options_has_flag(const struct options *options, const char *name);
+/* Whether a setting of that name under [screen] is an option, rather than part of the view. */
+bool options_takes_from_screen(const char *name);
+/* Reads what --burst takes. Returns 0 or -1. */
+int options_parse_burst(const char *text, double *threshold, struct error *error);
+/* As filter_parse_with(), but it also refuses sources that do not exist. */
+struct filter *options_parse_filter(const char *text, const struct named_filters *named,
+                                    struct error *error);
+/* Checks the options in the settings, and makes their named filters. Returns 0 or -1. */
+int options_check_settings(struct options *options, struct error *error);
+
+#endif

@@ -1,0 +1,247 @@
+#include "query/row.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "stats/rate.h"
+#include "util/clock.h"
+#include "util/format.h"
+
+enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26, USUAL_MTU = 1500 };
+
+/* A source that answers later than this has its mean taken over its own time, not the report's. */
+#define NOTICEABLE_DELAY 0.05
+
+const char *const row_measure_names[MEASURE_COUNT] = {
+    [MEASURE_VALUE] = "value",
+    [MEASURE_DELTA] = "delta",
+    [MEASURE_RATE] = "rate",
+    [MEASURE_PEAK] = "peak",
+};
+
+const struct percentile row_percentiles[PERCENTILE_COUNT] = {
+    {"p50", 50}, {"p99", 99}, {"p99.9", 99.9}};
+
+static void take_mean_rate(const struct viewpoint *from, struct row *row)
+{
+    const struct track *track = row->track;
+    struct stat_value *value = &row->value;
+    double seconds = monitor_elapsed(from->monitor, from->mark);
+    double own_seconds = clock_seconds(track->window.ended - track_mark(track, from->mark).read_at);
+    if (!track->ended && fabs(own_seconds - seconds) > NOTICEABLE_DELAY)
+        seconds = own_seconds;
+    bool known = (value->flags & STAT_COUNTED) && seconds > 0;
+    value->rate = known ? (double)value->count / seconds : NAN;
+    /* However short the run, its mean rate was reached at some time. */
+    if (known && !value->step_ms)
+        stat_raise_peak(STAT_COUNTER, &value->peak, &value->flags,
+                        (union stat_peak){.rate = value->rate});
+}
+
+struct row row_at(const struct viewpoint *from, const struct subject *subject,
+                  const struct track *track, size_t index)
+{
+    struct row row = {subject, track, track_decl(track, index), index,
+                      track_since(track, from->mark, index)};
+    if (from->mean_rates && stat_accumulates(row.decl->kind))
+        take_mean_rate(from, &row);
+    return row;
+}
+
+struct row row_named(const struct viewpoint *from, const struct subject *subject,
+                     const char *source, const char *name)
+{
+    const struct track *track = subject_track(subject, source);
+    int index = track && track->block->set ? stat_layout_find_name(track->block->set->layout, name)
+                                           : STAT_NONE;
+    if (index == STAT_NONE)
+        return (struct row){.subject = subject, .value = stat_absent()};
+    return row_at(from, subject, track, (size_t)index);
+}
+
+static uint64_t key_at(const struct track *track, size_t index)
+{
+    return hash_number(track_decl(track, index)->id, block_key(track->block)) | 1;
+}
+
+uint64_t row_key(const struct row *row)
+{
+    return key_at(row->track, row->index);
+}
+
+/* track_stat_count() if there is none. */
+static size_t index_of_key(const struct track *track, uint64_t key)
+{
+    size_t index = 0;
+    while (index < track_stat_count(track) && key_at(track, index) != key)
+        index++;
+    return index;
+}
+
+struct row row_with_key(const struct viewpoint *from, uint64_t key)
+{
+    for (size_t i = 0; i < from->monitor->subject_count; i++) {
+        const struct subject *subject = &from->monitor->subjects[i];
+        for (size_t at = 0; at < subject->track_count; at++) {
+            const struct track *track = &subject->tracks[at];
+            size_t index = index_of_key(track, key);
+            if (index == track_stat_count(track))
+                continue;
+            struct row row = row_at(from, subject, track, index);
+            if (track_lists(track, &row.value))
+                return row;
+        }
+    }
+    return (struct row){.value = stat_absent()};
+}
+
+long double row_measure(const struct row *row, enum row_measure measure)
+{
+    static const uint16_t needs[] = {
+        [MEASURE_VALUE] = STAT_PRESENT,
+        [MEASURE_DELTA] = STAT_COUNTED,
+        [MEASURE_RATE] = STAT_COUNTED | STAT_PRESENT,
+        [MEASURE_PEAK] = STAT_HAS_PEAK,
+    };
+    const struct stat_value *value = &row->value;
+    if (!(value->flags & needs[measure]))
+        return NAN;
+    bool accumulates = stat_accumulates(row->decl->kind);
+    switch (measure) {
+    case MEASURE_VALUE:
+        return accumulates ? (long double)value->raw : (long double)(int64_t)value->raw;
+    case MEASURE_DELTA:
+        return (long double)value->count;
+    case MEASURE_RATE:
+        return value->rate;
+    default:
+        return accumulates ? (long double)value->peak.rate : (long double)value->peak.level;
+    }
+}
+
+struct histogram row_rates(const struct viewpoint *from, const struct row *row)
+{
+    return row->track ? track_rates(row->track, from->mark, row->index) : (struct histogram){0};
+}
+
+double row_percentile(const struct viewpoint *from, const struct row *row, size_t which)
+{
+    const struct histogram rates = row_rates(from, row);
+    return rate_percentile(&rates, row_percentiles[which].percent, stat_peak_rate(&row->value));
+}
+
+bool row_is_idle(const struct row *row)
+{
+    return !(row->value.flags & STAT_CHANGED);
+}
+
+bool row_is_lower_bound(const struct row *row)
+{
+    return (row->value.flags & STAT_COUNTED) && (row->value.flags & STAT_LOWER_BOUND);
+}
+
+/* Short frames are padded on the wire, and long ones were merged by an offload. */
+static bool is_one_frame(const struct device *device, double bytes)
+{
+    return bytes >= SHORTEST_FRAME - 0.5 &&
+           bytes <= (device->mtu ? device->mtu : USUAL_MTU) + LONGEST_HEADER;
+}
+
+static enum stat_fcs fcs_of(const struct row *row)
+{
+    static const enum stat_fcs of_link[] = {
+        [LINK_FCS_EXCLUDED] = STAT_FCS_EXCLUDED,
+        [LINK_FCS_INCLUDED] = STAT_FCS_INCLUDED,
+        [LINK_FCS_UNKNOWN] = STAT_FCS_UNKNOWN,
+    };
+    bool is_link = strcmp(row->track->block->source, "link") == 0;
+    return is_link ? of_link[row->subject->details.link_fcs] : row->decl->fcs;
+}
+
+struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row)
+{
+    if (!row->decl || row->decl->packets == STAT_NONE)
+        return (struct wire_figure){.bits_per_second = NAN};
+    const struct subject *subject = row->subject;
+    double bytes = row->value.rate;
+    double packets = row_at(from, subject, row->track, (size_t)row->decl->packets).value.rate;
+    bool exact = subject->device.ethernet && subject->details.single_frames &&
+                 fcs_of(row) != STAT_FCS_UNKNOWN && is_one_frame(&subject->device, bytes / packets);
+    double rate = wire_rate(bytes, packets, fcs_of(row));
+    return (struct wire_figure){rate, rate > 0 && !exact};
+}
+
+static void append_number_label(struct buffer *out, const char *name, const char *label,
+                                int32_t number)
+{
+    if (number != STAT_NONE && !strstr(name, format_short("%" PRId32, number).text))
+        buffer_printf(out, "[%s=%" PRId32 "]", label, number);
+}
+
+/* A driver's buckets are plain counters, whose bounds were read from their names. */
+static void append_bounds(struct buffer *out, const struct stat_decl *decl)
+{
+    const struct stat_bucket *bucket = &decl->bucket;
+    if (decl->kind != STAT_HISTOGRAM || !bucket->present)
+        return;
+    buffer_printf(out, "[%" PRIu64, bucket->low);
+    if (bucket->high == UINT64_MAX)
+        buffer_puts(out, "+");
+    else if (bucket->high != bucket->low)
+        buffer_printf(out, "-%" PRIu64, bucket->high);
+    buffer_puts(out, "]");
+}
+
+void row_append_label(struct buffer *out, const struct row *row)
+{
+    const struct stat_decl *decl = row->decl;
+    buffer_puts(out, decl->name);
+    append_bounds(out, decl);
+    append_number_label(out, decl->name, "queue", decl->queue);
+    append_number_label(out, "", "cpu", decl->cpu);
+    append_number_label(out, decl->name, "priority", decl->priority);
+    if (decl->instance)
+        buffer_printf(out, "[%s]", decl->instance);
+}
+
+static const char *what_it_counts(const struct stat_decl *decl)
+{
+    if (!stat_accumulates(decl->kind))
+        return "a level, not a count";
+    if (decl->trouble)
+        return decl->trouble == STAT_DROP ? "drops" : "errors";
+    return decl->unit == STAT_UNIT_COUNT ? "a count" : stat_unit_name(decl->unit);
+}
+
+static void append_guess(struct buffer *out, const struct stat_decl *decl)
+{
+    buffer_printf(out, "Judging by its name: %s", what_it_counts(decl));
+    if (decl->bucket.present && decl->bucket.high == UINT64_MAX)
+        buffer_printf(out, " of %" PRIu64 " bytes or more", decl->bucket.low);
+    else if (decl->bucket.present)
+        buffer_printf(out, " of %" PRIu64 " to %" PRIu64 " bytes", decl->bucket.low,
+                      decl->bucket.high);
+    if (decl->dir)
+        buffer_printf(out, ", %s side", decl->dir == STAT_RX ? "receive" : "transmit");
+    if (decl->queue != STAT_NONE)
+        buffer_printf(out, ", queue %" PRId32, decl->queue);
+    if (decl->priority != STAT_NONE)
+        buffer_printf(out, ", priority %" PRId32, decl->priority);
+    buffer_puts(out, ".");
+}
+
+void row_append_meaning(struct buffer *out, const struct row *row)
+{
+    const struct stat_decl *decl = row->decl;
+    if (decl->meaning)
+        buffer_puts(out, decl->meaning);
+    else
+        append_guess(out, decl);
+    if (decl->part_of != STAT_NONE && !decl->meaning)
+        buffer_printf(out, " It is part of %s.",
+                      track_decl(row->track, (size_t)decl->part_of)->name);
+    if (row->value.flags & STAT_WITHHELD)
+        buffer_puts(out, " The device says that it has no value for it.");
+}

@@ -1,0 +1,287 @@
+#include "recording/digest.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "frame/frame_copy.h"
+#include "recording/bytes.h"
+#include "recording/encoder.h"
+#include "recording/format.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+enum { FEWEST_FRAMES = 32, FRAMES_PER_BODY = 4, MOST_BODIES = 128, MOST_NEWS = 1024 };
+
+/* Within this, counts of samples fit their 32 bits. */
+#define LONGEST_MERGE (3600 * SECOND)
+
+#define PEAK_FLAGS (STAT_HAS_PEAK | STAT_RUN_BEGINS)
+
+struct part {
+    union stat_peak peak;
+    uint16_t flags;
+};
+
+/* One stat over the merged frames. A baseline needs its peaks before and in its last run apart. */
+struct tally {
+    struct part early, late;
+    bool has_level;
+    int64_t lowest, highest;
+    uint32_t idle_samples;
+    struct histogram rates;
+};
+
+struct merged_entry {
+    struct tally *tallies; /* NULL while its block only repeats */
+    uint32_t idle_samples; /* of the entries that had its latest block */
+};
+
+struct digest {
+    struct encoder *encoder; /* NULL once it is given up */
+    struct buffer bodies, body;
+    size_t frame_count, body_count;
+
+    struct frame *last; /* the latest merged frame, or NULL */
+    int64_t merging_since;
+    struct merged_entry *entries;
+    struct frame news; /* the merged frames' events and bursts */
+};
+
+struct digest *digest_new(void)
+{
+    struct digest *digest = xcalloc(1, sizeof *digest);
+    digest->encoder = encoder_new();
+    return digest;
+}
+
+static void forget_merged(struct digest *digest)
+{
+    for (size_t at = 0; digest->last && at < digest->last->entry_count; at++) {
+        struct tally *tallies = digest->entries[at].tallies;
+        for (size_t i = 0; tallies && i < digest->last->entries[at].block->set->layout->count; i++)
+            histogram_free(&tallies[i].rates);
+        free(tallies);
+    }
+    free(digest->entries);
+    frame_free(digest->last);
+    event_list_free(&digest->news.events);
+    free(digest->news.bursts);
+    digest->news = (struct frame){0};
+    digest->entries = NULL;
+    digest->last = NULL;
+}
+
+void digest_free(struct digest *digest)
+{
+    if (!digest)
+        return;
+    forget_merged(digest);
+    encoder_free(digest->encoder);
+    buffer_free(&digest->bodies);
+    buffer_free(&digest->body);
+    free(digest);
+}
+
+static void put_body(struct digest *digest, const struct frame *frame, const struct frame *before)
+{
+    if (!digest->encoder)
+        return;
+    buffer_clear(&digest->body);
+    bool fits = encoder_put(digest->encoder, &digest->body, frame, before);
+    put_group(&digest->bodies, digest->body.data, digest->body.length);
+    if (!fits || ++digest->body_count > MOST_BODIES ||
+        digest->bodies.length > MAX_RECORD_SIZE / 2) {
+        encoder_free(digest->encoder);
+        digest->encoder = NULL;
+    }
+}
+
+static bool sets_can_merge(const struct stat_set *set, const struct stat_set *old)
+{
+    if (set->layout != old->layout)
+        return false;
+    for (size_t i = 0; i < set->layout->count; i++) {
+        unsigned flags = set->values[i].flags;
+        bool comes_or_goes = (flags ^ old->values[i].flags) & STAT_PRESENT;
+        if ((flags & (STAT_RUN_IS_VOID | STAT_CHANGED)) ||
+            (comes_or_goes && !stat_accumulates(set->layout->stats[i].kind)))
+            return false;
+    }
+    return true;
+}
+
+/* True for a frame in which nothing happens but counting. */
+static bool can_merge(const struct frame *frame, const struct frame *before)
+{
+    if (!before || frame->cause != FRAME_TICK || frame->entry_count != before->entry_count ||
+        !device_lists_are_alike(before->devices, frame->devices) ||
+        frame->events.count + frame->burst_count > MOST_NEWS)
+        return false;
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct block *block = frame->entries[i].block;
+        const struct block *old = before->entries[i].block;
+        if (block == old)
+            continue;
+        if (block_key(block) != block_key(old) || block->state != old->state ||
+            !(block->set && old->set ? sets_can_merge(block->set, old->set)
+                                     : block->set == old->set))
+            return false;
+    }
+    return true;
+}
+
+static void tally_value(struct tally *tally, enum stat_kind kind, const struct stat_value *value)
+{
+    if (value->flags & STAT_RUN_BEGINS) {
+        if (tally->late.flags & STAT_HAS_PEAK)
+            stat_raise_peak(kind, &tally->early.peak, &tally->early.flags, tally->late.peak);
+        tally->late.flags = STAT_RUN_BEGINS;
+    }
+    struct part *part = tally->late.flags ? &tally->late : &tally->early;
+    if (value->flags & STAT_HAS_PEAK)
+        stat_raise_peak(kind, &part->peak, &part->flags, value->peak);
+    tally->early.flags |= value->flags & STAT_LOWER_BOUND;
+    tally->idle_samples += value->idle_samples;
+    if (stat_accumulates(kind) || !(value->flags & STAT_PRESENT))
+        return;
+    int64_t level = (int64_t)value->raw;
+    if (!tally->has_level || level < tally->lowest)
+        tally->lowest = level;
+    if (!tally->has_level || level > tally->highest)
+        tally->highest = level;
+    tally->has_level = true;
+}
+
+static void tally_idle_entries(struct merged_entry *merged, const struct stat_set *set)
+{
+    for (size_t i = 0; merged->idle_samples && i < set->layout->count; i++)
+        if (!isnan(set->values[i].rate))
+            merged->tallies[i].idle_samples += merged->idle_samples;
+    merged->idle_samples = 0;
+}
+
+static void tally_set(struct merged_entry *merged, const struct stat_set *set,
+                      const struct stat_set *old)
+{
+    if (!merged->tallies)
+        merged->tallies = xcalloc(set->layout->count, sizeof *merged->tallies);
+    tally_idle_entries(merged, old);
+    for (size_t i = 0; i < set->layout->count; i++)
+        tally_value(&merged->tallies[i], set->layout->stats[i].kind, &set->values[i]);
+    for (const struct stat_rate_bin *bin = set->bins; bin && bin < set->bins + set->bin_count;
+         bin++)
+        must_succeed(histogram_add(&merged->tallies[bin->stat].rates, bin->bucket, bin->samples));
+}
+
+static void merge(struct digest *digest, const struct frame *frame, const struct frame *before)
+{
+    if (!digest->last) {
+        digest->entries = xcalloc(frame->entry_count, sizeof *digest->entries);
+        digest->merging_since = frame->time;
+    }
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct block *block = frame->entries[i].block;
+        if (block->set && block != before->entries[i].block)
+            tally_set(&digest->entries[i], block->set, before->entries[i].block->set);
+        digest->entries[i].idle_samples += frame->entries[i].idle_samples;
+    }
+    struct frame *news = &digest->news;
+    event_list_append(&news->events, &frame->events);
+    for (size_t i = 0; i < frame->burst_count; i++)
+        *APPEND(news->bursts, news->burst_count, news->burst_capacity) = frame->bursts[i];
+    frame_free(digest->last);
+    digest->last = frame_copy(frame);
+}
+
+static void add_bins(struct stat_set *set, size_t index, const struct histogram *rates)
+{
+    for (uint32_t at = 0; at < rates->length; at++)
+        if (rates->counts[at])
+            *APPEND(set->bins, set->bin_count, set->bin_capacity) = (struct stat_rate_bin){
+                (uint32_t)index, rates->first + at, (uint32_t)rates->counts[at]};
+}
+
+/* The early set has all the samples, and a level that differs from the last if any did. */
+static struct stat_set *part_of_set(const struct stat_set *last, const struct tally *tallies,
+                                    bool is_early)
+{
+    struct stat_set *set = must_have(stat_set_new(last->layout));
+    for (size_t i = 0; i < last->layout->count; i++) {
+        const struct tally *tally = &tallies[i];
+        const struct part *part = is_early ? &tally->early : &tally->late;
+        struct stat_value *value = &set->values[i];
+        *value = last->values[i];
+        value->flags = (value->flags & (uint16_t)~PEAK_FLAGS) | part->flags;
+        value->peak = part->flags & STAT_HAS_PEAK ? part->peak : tally->early.peak;
+        value->idle_samples = is_early ? tally->idle_samples : 0;
+        if (is_early && tally->has_level)
+            value->raw =
+                (uint64_t)(tally->highest > (int64_t)value->raw ? tally->highest : tally->lowest);
+        if (is_early)
+            add_bins(set, i, &tally->rates);
+    }
+    return set;
+}
+
+static struct frame *part_of_frame(struct digest *digest, bool is_early)
+{
+    struct frame *frame = frame_copy(digest->last);
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        struct frame_entry *entry = &frame->entries[i];
+        const struct merged_entry *merged = &digest->entries[i];
+        entry->idle_samples = is_early ? 0 : merged->idle_samples;
+        if (!merged->tallies)
+            continue;
+        struct block *last = entry->block;
+        entry->block = block_copy_without_set(last);
+        entry->block->set = part_of_set(last->set, merged->tallies, is_early);
+        block_unref(last);
+    }
+    event_list_free(&frame->events);
+    frame->burst_count = 0;
+    return frame;
+}
+
+static void put_merged(struct digest *digest)
+{
+    if (!digest->last)
+        return;
+    struct frame *early = part_of_frame(digest, true);
+    struct frame *late = part_of_frame(digest, false);
+    struct frame with_news = *late;
+    with_news.events = digest->news.events;
+    with_news.bursts = digest->news.bursts;
+    with_news.burst_count = digest->news.burst_count;
+    /* The blocks that the early frame shares with the last are those that only repeated. */
+    put_body(digest, early, digest->last);
+    put_body(digest, &with_news, NULL);
+    frame_free(early);
+    frame_free(late);
+    forget_merged(digest);
+}
+
+void digest_add(struct digest *digest, const struct frame *frame, const struct frame *before)
+{
+    if (!digest->encoder)
+        return;
+    digest->frame_count++;
+    bool merges = can_merge(frame, before);
+    if (!merges || digest->news.events.count + digest->news.burst_count > MOST_NEWS ||
+        frame->time - digest->merging_since > LONGEST_MERGE)
+        put_merged(digest);
+    if (merges)
+        merge(digest, frame, before);
+    else
+        put_body(digest, frame, before);
+}
+
+const struct buffer *digest_finish(struct digest *digest)
+{
+    if (digest->frame_count < FEWEST_FRAMES)
+        return NULL;
+    put_merged(digest);
+    return digest->encoder && digest->body_count * FRAMES_PER_BODY <= digest->frame_count
+               ? &digest->bodies
+               : NULL;
+}

@@ -1,0 +1,241 @@
+#include "recording/encoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "recording/fields.h"
+#include "recording/lanes.h"
+#include "util/alloc.h"
+
+struct encoder {
+    struct frame head; /* of the previous frame; its pointers are not used */
+    struct device_list *devices;
+    struct stat_layout **layouts;
+    size_t layout_count, layout_capacity, decl_count;
+    struct lanes lanes;
+    struct read_window windows[WINDOW_SLOTS];
+    struct buffer entries;
+    struct bit_writer numbers;
+};
+
+struct encoder *encoder_new(void)
+{
+    return xcalloc(1, sizeof(struct encoder));
+}
+
+void encoder_free(struct encoder *encoder)
+{
+    if (!encoder)
+        return;
+    device_list_unref(encoder->devices);
+    for (size_t i = 0; i < encoder->layout_count; i++)
+        stat_layout_unref(encoder->layouts[i]);
+    free(encoder->layouts);
+    lanes_free(&encoder->lanes);
+    buffer_free(&encoder->entries);
+    buffer_free(&encoder->numbers.bytes);
+    free(encoder);
+}
+
+/* Returns what close_group() needs. */
+static size_t open_section(struct buffer *out, enum body_section section)
+{
+    put_number(out, section);
+    return out->length;
+}
+
+static void put_devices(struct buffer *out, const struct device_list *list)
+{
+    size_t start = open_section(out, BODY_DEVICES);
+    put_number(out, list->unwatched);
+    put_number(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        fields_put(out, &device_fields, &list->devices[i], NULL);
+    put_number(out, list->tie_count);
+    for (size_t i = 0; i < list->tie_count; i++)
+        fields_put(out, &tie_fields, &list->ties[i], NULL);
+    close_group(out, start);
+}
+
+/* Its number, from 1. A layout that is new to the segment is written first. */
+static size_t number_layout(struct encoder *encoder, struct buffer *out, struct stat_layout *layout)
+{
+    for (size_t number = encoder->layout_count; number > 0; number--)
+        if (encoder->layouts[number - 1] == layout)
+            return number;
+    size_t start = open_section(out, BODY_LAYOUT);
+    put_number(out, layout->count);
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct stat_decl *decl = &layout->stats[i];
+        put_optional_text(out, decl->name);
+        put_optional_text(out, decl->instance);
+        put_optional_text(out, decl->meaning);
+        fields_put(out, &decl_fields, decl, NULL);
+    }
+    close_group(out, start);
+    encoder->decl_count += layout->count;
+    *APPEND(encoder->layouts, encoder->layout_count, encoder->layout_capacity) =
+        stat_layout_ref(layout);
+    return encoder->layout_count;
+}
+
+static void put_keys(struct encoder *encoder, struct buffer *out, const struct frame *frame)
+{
+    bool is_same = frame->entry_count == encoder->lanes.count;
+    for (size_t i = 0; is_same && i < frame->entry_count; i++)
+        is_same = block_key(frame->entries[i].block) == encoder->lanes.list[i].key;
+    if (is_same)
+        return;
+    uint64_t *keys = xcalloc(frame->entry_count, sizeof *keys);
+    size_t start = open_section(out, BODY_KEYS);
+    put_number(out, frame->entry_count);
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        keys[i] = block_key(frame->entries[i].block);
+        put_number(out, keys[i] - (i ? keys[i - 1] : 0));
+    }
+    close_group(out, start);
+    lanes_follow(&encoder->lanes, keys, frame->entry_count);
+    free(keys);
+}
+
+static bool is_same_memory(const void *a, const void *b, size_t size)
+{
+    return a == b || size == 0 || (a && b && memcmp(a, b, size) == 0);
+}
+
+static bool is_described_alike(const struct block *a, const struct block *b)
+{
+    return a == b ||
+           (a && layout_of_block(a) == layout_of_block(b) && a->source == b->source &&
+            a->scope == b->scope && a->state == b->state && strcmp(a->message, b->message) == 0 &&
+            is_same_memory(a->details, b->details, sizeof *a->details) &&
+            a->properties.length == b->properties.length &&
+            is_same_memory(a->properties.data, b->properties.data, a->properties.length));
+}
+
+static void put_description(struct buffer *out, const struct block *block, size_t layout_number)
+{
+    size_t start = out->length;
+    put_optional_text(out, block->source);
+    fields_put(out, &block_fields, block, NULL);
+    put_number(out, layout_number);
+    put_group(out, block->properties.data, block->properties.length);
+    put_number(out, block->details != NULL);
+    if (block->details)
+        fields_put(out, &details_fields, block->details, NULL);
+    close_group(out, start);
+}
+
+static bool is_same_window(struct read_window a, struct read_window b)
+{
+    return a.begun == b.begun && a.ended == b.ended;
+}
+
+static void put_entry(struct encoder *encoder, struct buffer *out, struct lane *lane,
+                      const struct frame_entry *entry, bool restates)
+{
+    struct buffer *entries = &encoder->entries;
+    const struct block *block = entry->block;
+    struct read_window *shared = &encoder->windows[block->source_order % WINDOW_SLOTS];
+    unsigned tag = (is_described_alike(lane->last.block, block) ? 0 : ENTRY_DESCRIBED) |
+                   (block == lane->last.block ? ENTRY_REPEATS : 0) |
+                   (restates ? ENTRY_RESTATES : 0) |
+                   (entry->idle_samples == lane->last.idle_samples ? 0 : ENTRY_NEW_IDLE);
+    if (!is_same_window(entry->window, *shared))
+        tag |=
+            is_same_window(entry->window, lane->last.window) ? ENTRY_OLD_WINDOW : ENTRY_OWN_WINDOW;
+    put_number(entries, tag);
+    if (tag & ENTRY_OWN_WINDOW) {
+        put_difference(entries, entry->window.begun, shared->ended);
+        put_difference(entries, entry->window.ended, entry->window.begun);
+        *shared = entry->window;
+    }
+    if (tag & ENTRY_NEW_IDLE)
+        put_number(entries, entry->idle_samples);
+    if (tag & ENTRY_DESCRIBED)
+        put_description(entries, block,
+                        block->set ? number_layout(encoder, out, block->set->layout) : 0);
+    if (block->set && block != lane->last.block) {
+        const struct value_context context = lane_context(lane, block->set->layout, entry->window);
+        values_put(entries, &encoder->numbers, &context, block->set);
+    }
+    lane_advance(lane, entry);
+}
+
+static void put_entries(struct encoder *encoder, struct buffer *out, const struct frame *frame,
+                        const struct frame *before)
+{
+    buffer_clear(&encoder->entries);
+    buffer_clear(&encoder->numbers.bytes);
+    for (size_t i = 0; i < WINDOW_SLOTS; i++)
+        encoder->windows[i] = (struct read_window){frame->time, frame->time};
+    for (size_t i = 0, old = 0; i < frame->entry_count; i++) {
+        struct lane *lane = &encoder->lanes.list[i];
+        /* A block may repeat one that this lane has not had, as across segments. */
+        bool looks_back = before && lane->last.block != frame->entries[i].block;
+        while (looks_back && old < before->entry_count &&
+               block_key(before->entries[old].block) < lane->key)
+            old++;
+        put_entry(encoder, out, lane, &frame->entries[i],
+                  looks_back && old < before->entry_count &&
+                      before->entries[old].block == frame->entries[i].block);
+    }
+    bit_writer_flush(&encoder->numbers);
+    put_number(out, BODY_ENTRIES);
+    put_group(out, encoder->entries.data, encoder->entries.length);
+    put_number(out, BODY_NUMBERS);
+    put_group(out, encoder->numbers.bytes.data, encoder->numbers.bytes.length);
+}
+
+static bool is_within_limits(const struct frame *frame)
+{
+    size_t values = 0;
+    size_t bins = 0;
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct block *block = frame->entries[i].block;
+        values += block->set ? block->set->layout->count : 0;
+        bins += block->set ? block->set->bin_count : 0;
+        if (block->properties.length > MAX_RECORDED_PROPERTIES)
+            return false;
+    }
+    return values <= MAX_FRAME_VALUES && bins <= MAX_FRAME_BINS &&
+           frame->entry_count <= MAX_RECORDED_ENTRIES &&
+           frame->burst_count <= MAX_RECORDED_BURSTS &&
+           frame->devices->count <= MAX_RECORDED_DEVICES &&
+           frame->devices->tie_count <= MAX_RECORDED_TIES;
+}
+
+bool encoder_put(struct encoder *encoder, struct buffer *out, const struct frame *frame,
+                 const struct frame *before)
+{
+    if (!is_within_limits(frame))
+        return false;
+    put_number(out, BODY_HEAD);
+    fields_put(out, &head_fields, frame, &encoder->head);
+    encoder->head = *frame;
+    if (!device_lists_are_alike(encoder->devices, frame->devices))
+        put_devices(out, frame->devices);
+    device_list_ref(frame->devices);
+    device_list_unref(encoder->devices);
+    encoder->devices = frame->devices;
+    put_keys(encoder, out, frame);
+    put_entries(encoder, out, frame, before);
+    for (size_t i = 0; i < frame->events.count; i++) {
+        put_number(out, BODY_EVENT);
+        fields_put(out, &event_fields, &frame->events.events[i], NULL);
+    }
+    for (size_t i = 0; i < frame->burst_count; i++) {
+        put_number(out, BODY_BURST);
+        fields_put(out, &burst_fields, &frame->bursts[i], NULL);
+    }
+    return out->length <= MAX_RECORD_SIZE && encoder->layout_count <= MAX_SEGMENT_LAYOUTS &&
+           encoder->decl_count <= MAX_SEGMENT_DECLS;
+}
+
+bool device_lists_are_alike(const struct device_list *a, const struct device_list *b)
+{
+    return a == b || (a && a->count == b->count && a->tie_count == b->tie_count &&
+                      a->unwatched == b->unwatched &&
+                      is_same_memory(a->devices, b->devices, a->count * sizeof a->devices[0]) &&
+                      is_same_memory(a->ties, b->ties, a->tie_count * sizeof *a->ties));
+}

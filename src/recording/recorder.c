@@ -1,0 +1,234 @@
+#include "recording/recorder.h"
+
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "recording/digest.h"
+#include "recording/encoder.h"
+#include "recording/fields.h"
+#include "recording/records.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* Damage costs the rest of a segment, so segments are short while the run is. */
+enum { SHORTEST_SEGMENT = 8, LONGEST_SEGMENT = 512, SEGMENTS_PER_RUN = 4 };
+enum { SEGMENTS_PER_LONG_DIGEST = 8 };
+enum { COMPRESSION_LEVEL = 3, WRITER_WINDOW_BITS = 19, CHUNK_SIZE = 16384 };
+
+#define LONGEST_SEGMENT_TIME (900 * SECOND)
+
+struct recorder {
+    ZSTD_CCtx *compressor;
+    struct buffer body;
+    bool has_begun;
+
+    struct encoder *encoder; /* NULL between segments */
+    struct digest *digest;
+    struct segment_head head;
+    int64_t begun_at;
+    uint32_t frame_count;
+
+    struct digest *long_digest; /* of this segment and some before it; or NULL */
+    uint32_t long_segments, long_frames;
+};
+
+struct origin origin_here(const char *namespace_name, uint32_t speed_mbit)
+{
+    struct origin origin = {.speed_mbit = speed_mbit};
+    if (getrandom(&origin.run, sizeof origin.run, GRND_NONBLOCK) != sizeof origin.run)
+        origin.run = (uint64_t)clock_wall() ^ (uint64_t)getpid() << 40;
+    (void)gethostname(origin.host, sizeof origin.host - 1);
+    text_copy(origin.namespace_name, sizeof origin.namespace_name, namespace_name);
+    return origin;
+}
+
+struct recorder *recorder_new(void)
+{
+    struct recorder *recorder = xcalloc(1, sizeof *recorder);
+    recorder->compressor = must_have(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(recorder->compressor, ZSTD_c_windowLog, WRITER_WINDOW_BITS);
+    return recorder;
+}
+
+static void forget_segment(struct recorder *recorder)
+{
+    encoder_free(recorder->encoder);
+    digest_free(recorder->digest);
+    recorder->encoder = NULL;
+    recorder->digest = NULL;
+    ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
+}
+
+void recorder_drop_segment(struct recorder *recorder)
+{
+    forget_segment(recorder);
+    digest_free(recorder->long_digest);
+    recorder->long_digest = NULL;
+    recorder->long_segments = recorder->long_frames = 0;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    recorder_drop_segment(recorder);
+    ZSTD_freeCCtx(recorder->compressor);
+    buffer_free(&recorder->body);
+    free(recorder);
+}
+
+static void compress(struct recorder *recorder, struct buffer *out, const struct buffer *plain)
+{
+    ZSTD_inBuffer in = {plain->data, plain->length, 0};
+    for (size_t left = 1; left;) {
+        char bytes[CHUNK_SIZE];
+        ZSTD_outBuffer chunk = {bytes, sizeof bytes, 0};
+        left = ZSTD_compressStream2(recorder->compressor, &chunk, &in, ZSTD_e_flush);
+        if (ZSTD_isError(left))
+            out_of_memory();
+        buffer_append(out, bytes, chunk.pos);
+    }
+}
+
+static void put_digest(struct recorder *recorder, struct buffer *out, struct digest *digest,
+                       enum record_type type, uint32_t frame_count)
+{
+    const struct buffer *bodies = digest ? digest_finish(digest) : NULL;
+    if (!bodies)
+        return;
+    size_t start = record_open(out);
+    fields_put(out, &label_fields, &(struct frame_label){.position = frame_count}, NULL);
+    ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
+    compress(recorder, out, bodies);
+    record_close(out, start, type);
+}
+
+/* `goes_on` says that the next frame follows this segment's last. */
+static void end_segment(struct recorder *recorder, struct buffer *out, bool goes_on)
+{
+    put_digest(recorder, out, recorder->digest, RECORD_DIGEST, recorder->frame_count);
+    forget_segment(recorder);
+    if (goes_on && recorder->long_segments < SEGMENTS_PER_LONG_DIGEST)
+        return;
+    if (recorder->long_segments > 1)
+        put_digest(recorder, out, recorder->long_digest, RECORD_LONG_DIGEST, recorder->long_frames);
+    recorder_drop_segment(recorder);
+}
+
+void recorder_end_segment(struct recorder *recorder, struct buffer *out)
+{
+    end_segment(recorder, out, false);
+}
+
+static void begin_segment(struct recorder *recorder, struct buffer *out, const struct take *take)
+{
+    recorder->encoder = encoder_new();
+    recorder->digest = digest_new();
+    /* The first frames that a reader has are never passed over. */
+    if (!recorder->long_digest && take->before)
+        recorder->long_digest = digest_new();
+    recorder->long_segments += recorder->long_digest != NULL;
+    recorder->head = (struct segment_head){take->number, take->frame->wall, *take->origin};
+    recorder->begun_at = take->frame->time;
+    recorder->frame_count = 0;
+    size_t start = record_open(out);
+    fields_put(out, &segment_fields, &recorder->head, NULL);
+    record_close(out, start, RECORD_SEGMENT);
+}
+
+static bool comes_next(const struct recorder *recorder, const struct take *take)
+{
+    return recorder->encoder && take->origin->run == recorder->head.origin.run &&
+           take->number == recorder->head.first_number + recorder->frame_count;
+}
+
+static bool segment_has_room(const struct recorder *recorder, const struct take *take)
+{
+    uint32_t count = recorder->frame_count;
+    return count < SHORTEST_SEGMENT ||
+           (count < LONGEST_SEGMENT && count < recorder->head.first_number / SEGMENTS_PER_RUN &&
+            take->frame->time - recorder->begun_at < LONGEST_SEGMENT_TIME);
+}
+
+/* A counter that grows in every frame would otherwise hide all others from a search. */
+static bool begins_loss(const struct stat_set *set, const struct stat_set *old)
+{
+    for (size_t i = 0; i < set->layout->count; i++) {
+        const struct stat_decl *decl = &set->layout->stats[i];
+        if (set->layout == old->layout && set->values[i].count == old->values[i].count)
+            continue;
+        if (decl->trouble == STAT_NO_TROUBLE)
+            continue;
+        int at = set->layout == old->layout ? (int)i : stat_layout_find(old->layout, decl);
+        const struct stat_value was = at == STAT_NONE ? stat_absent() : old->values[at];
+        if (set->values[i].count != was.count && !(was.rate > 0))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t notes_of(const struct frame *frame, const struct frame *before)
+{
+    uint32_t notes = (frame->burst_count ? NOTE_BURST : 0) | (frame->mark[0] ? NOTE_MARK : 0);
+    for (size_t i = 0, at = 0; before && i < frame->entry_count; i++) {
+        const struct block *block = frame->entries[i].block;
+        while (at < before->entry_count && block_key(before->entries[at].block) < block_key(block))
+            at++;
+        const struct block *old = at < before->entry_count ? before->entries[at].block : block;
+        if (old != block && block_key(old) == block_key(block) && block->set && old->set &&
+            begins_loss(block->set, old->set))
+            return notes | NOTE_LOSS;
+    }
+    return notes;
+}
+
+static bool put_frame(struct recorder *recorder, struct buffer *out, const struct take *take)
+{
+    buffer_clear(&recorder->body);
+    if (!encoder_put(recorder->encoder, &recorder->body, take->frame, take->before))
+        return false;
+    const struct frame_label label = {recorder->frame_count++, notes_of(take->frame, take->before),
+                                      take->frame->wall};
+    size_t start = record_open(out);
+    fields_put(out, &label_fields, &label, &(struct frame_label){.wall = recorder->head.wall});
+    compress(recorder, out, &recorder->body);
+    record_close(out, start, RECORD_FRAME);
+    digest_add(recorder->digest, take->frame, take->before);
+    if (recorder->long_digest) {
+        digest_add(recorder->long_digest, take->frame, take->before);
+        recorder->long_frames++;
+    }
+    return true;
+}
+
+static bool put_take(struct recorder *recorder, struct buffer *out, const struct take *take)
+{
+    /* Layouts add up over a segment, so a frame that is refused may fit a new one. */
+    bool goes_on = comes_next(recorder, take);
+    if (goes_on && segment_has_room(recorder, take) && put_frame(recorder, out, take))
+        return true;
+    end_segment(recorder, out, goes_on);
+    begin_segment(recorder, out, take);
+    return put_frame(recorder, out, take);
+}
+
+int recorder_put(struct recorder *recorder, struct buffer *out, const struct take *take,
+                 struct error *error)
+{
+    bool fits = true;
+    if (!recorder->has_begun && take->before) {
+        /* In a segment of its own, which a replay of the file before this one passes over. */
+        fits = put_take(recorder, out,
+                        &(struct take){take->before, NULL, take->number - 1, take->origin});
+        recorder_drop_segment(recorder);
+    }
+    recorder->has_begun = true;
+    if (fits && put_take(recorder, out, take))
+        return 0;
+    recorder_drop_segment(recorder);
+    return FAIL(error, "there are more devices or stats than a recording can hold");
+}

@@ -1,0 +1,34 @@
+/* Turns a run's frames into the records of one file or stream. It does no I/O. */
+#ifndef RECORDING_RECORDER_H
+#define RECORDING_RECORDER_H
+
+#include "recording/format.h"
+
+/* A frame, and its place in its run. */
+struct take {
+    const struct frame *frame;
+    const struct frame *before; /* the one numbered one less, or NULL */
+    uint64_t number;
+    const struct origin *origin;
+};
+
+struct recorder;
+
+/* Draws the run's id at random, and finds the host's name. */
+struct origin origin_here(const char *namespace_name, uint32_t speed_mbit);
+
+struct recorder *recorder_new(void);
+void recorder_free(struct recorder *recorder);
+
+/*
+ * Appends records; the signature is the caller's business. The first call also records the frame
+ * before, so that the first interval has a baseline. Returns 0, or -1 for a frame past the limits.
+ */
+int recorder_put(struct recorder *recorder, struct buffer *out, const struct take *take,
+                 struct error *error);
+/* Appends what closes the present segment, if anything does. */
+void recorder_end_segment(struct recorder *recorder, struct buffer *out);
+/* Says that what was appended last did not reach the file, so nothing may build on it. */
+void recorder_drop_segment(struct recorder *recorder);
+
+#endif

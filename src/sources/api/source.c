@@ -1,0 +1,57 @@
+#include "sources/api/source.h"
+
+#include <errno.h>
+#include <net/if.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/compiler.h"
+
+enum { DUMP_FROM_DEVICES = 4 };
+
+enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,
+                             ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(probe->message, sizeof probe->message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void properties_add(struct buffer *properties, const char *key, const char *value)
+{
+    if (value[0])
+        buffer_printf(properties, "%s%c%s%c", key, '\0', value, '\0');
+}
+
+enum source_status probe_errno(struct probe *probe, int error, const char *what)
+{
+    bool lacking = error == EOPNOTSUPP || error == ENOENT || error == EAFNOSUPPORT;
+    return probe_say(probe, lacking ? SOURCE_UNSUPPORTED : SOURCE_FAILED, "cannot read %s: %s",
+                     what, strerror(error));
+}
+
+enum source_status probe_no_device(struct probe *probe, const char *what)
+{
+    char name[IF_NAMESIZE];
+    if (!if_indextoname((unsigned)probe->device->ifindex, name))
+        return SOURCE_GONE;
+    return probe_errno(probe, ENODEV, what);
+}
+
+bool recheck_is_due(const struct recheck *recheck, const struct device *device)
+{
+    return recheck->revision != device->revision || clock_monotonic() >= recheck->at;
+}
+
+void recheck_later(struct recheck *recheck, const struct device *device)
+{
+    *recheck = (struct recheck){clock_monotonic() + RECHECK_PERIOD, device->revision};
+}
+
+HOT bool worth_a_dump(const struct device_list *devices)
+{
+    return devices->count >= DUMP_FROM_DEVICES && devices->count >= devices->unwatched;
+}

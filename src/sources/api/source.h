@@ -1,0 +1,130 @@
+/* The interface of a source plugin. A new source is one file and one line in registry.c. */
+#ifndef SOURCES_API_SOURCE_H
+#define SOURCES_API_SOURCE_H
+
+#include "frame/frame.h"
+#include "util/clock.h"
+
+/* Where the kernel's files are; tests point this at fixtures. */
+struct source_paths {
+    const char *proc, *sys;
+};
+
+#define SYSTEM_PATHS ((struct source_paths){"/proc", "/sys"})
+
+enum source_status {
+    SOURCE_OK,
+    SOURCE_CHANGED, /* not what was described last, or nothing was: describe, then sample again */
+    SOURCE_UNSUPPORTED,
+    SOURCE_FAILED,
+    SOURCE_GONE, /* the device has been removed */
+};
+
+struct listing;
+struct roster;
+
+/* An operand such as shm:PATH. */
+struct target {
+    const struct source *source;
+    const char *text; /* after the colon; borrowed */
+    bool may_wait;    /* a command is yet to run, so it need not exist at the start */
+    bool may_clear;   /* the user has allowed reads that take the counts from their owner */
+};
+
+/* What a source knows of its counters' having been replaced since the previous reading. */
+enum rebirth {
+    NOT_REBORN,
+    REBORN_AT_ZERO, /* so all that they hold is growth */
+    REBORN_SOMEHOW, /* so they count from this reading */
+};
+
+/* One source at work on one device, or on the namespace or host. */
+struct probe {
+    const struct source *source;
+    void *shared;                /* what open() returned */
+    void *state;                 /* state_size bytes for this probe alone, zeroed at first */
+    const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
+    const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
+    bool is_between_reports;             /* a fast sample */
+
+    /* The rest is the source's to fill in. */
+    struct read_window window; /* only if the values were read earlier, in prepare() */
+    bool restarted;       /* counters may have been reset: no wraps or rates, only lower bounds */
+    bool may_be_short;    /* only lower bounds, but wraps and rates still stand */
+    enum rebirth rebirth; /* it stands until a reading succeeds */
+    /* Optional, as in a block. It need only last until the next call of a hook. */
+    const struct buffer *properties;
+    uint64_t shape;                    /* for listing.c */
+    bool has_details;                  /* set with all of `details`, which last until the next */
+    char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
+    struct device_details details;
+};
+
+/*
+ * All hooks of one source run on one thread of its own, so they may block and need no locks. After
+ * any failure it is simply asked again in the next round.
+ */
+struct source {
+    const char *name;
+    const char *summary; /* NULL for a further scope of the source before it */
+    enum source_scope scope;
+    /* The kernel zeroes its counters with each new device; a NIC's own may outlive a reload. */
+    bool starts_with_device;
+    /* Its counters never lag as a NIC's may, and the link's speed does not limit them. */
+    bool counted_by_host;
+    bool is_cheap; /* so --sample applies to it unasked */
+    /* Of the one kernel source that tells a device's bursts: the names that add up to its drops. */
+    const char *device_drops;
+    size_t state_size;
+
+    /* Sets up what all probes share. Anything that can fail belongs in the other hooks. */
+    void *(*open)(const struct source_paths *paths);
+    void (*close)(void *shared);
+    /*
+     * A source with these two finds its own devices, and runs once for each target that names it.
+     * attach() follows open() at the start, on the main thread, and must not block for long; if it
+     * returns -1 the program ends. survey() begins each round, and probe->device->key then tells
+     * which of the devices that it added is meant. See roster.h.
+     */
+    int (*attach)(void *shared, const struct target *target, struct error *error);
+    void (*survey)(void *shared, struct roster *roster);
+    /* Optional: whether one target takes in all of another. Without it, they are paths. */
+    bool (*includes)(const char *text, const char *other);
+    /* Optional: once a round before the probes, to serve many devices with one request. */
+    void (*prepare)(void *shared, const struct device_list *devices);
+    /* Declares the stats in an empty layout. With none, a kernel's source shows as unsupported. */
+    enum source_status (*describe)(struct probe *probe, struct stat_layout *layout);
+    /* Fills in one reading for each stat described. They come zeroed, which is absent. */
+    enum source_status (*sample)(struct probe *probe, struct stat_reading *readings, size_t count);
+    /* Optional: serves both of those for stats that come and go. See listing.h. */
+    enum source_status (*list)(struct probe *probe, struct listing *listing);
+};
+
+enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,
+                             ...) PRINTF_LIKE(3);
+/* Reports a failed call, telling what this kernel or driver lacks from what went wrong. */
+enum source_status probe_errno(struct probe *probe, int error, const char *what);
+/* For a request that failed with ENODEV, which a detached device answers too. */
+enum source_status probe_no_device(struct probe *probe, const char *what);
+
+/* Does nothing if the value is empty. */
+void properties_add(struct buffer *properties, const char *key, const char *value);
+
+/* When to ask again what a device supports: on a link event, and rarely else. Zeroed, it is due. */
+struct recheck {
+    int64_t at;
+    uint32_t revision;
+};
+
+#define RECHECK_PERIOD (60 * SECOND)
+
+bool recheck_is_due(const struct recheck *recheck, const struct device *device);
+void recheck_later(struct recheck *recheck, const struct device *device);
+
+/* Whether one dump of the whole namespace is better than a request for each watched device. */
+bool worth_a_dump(const struct device_list *devices);
+
+/* Every source, in the order that reports list them; ends with NULL. */
+extern const struct source *const source_registry[];
+
+#endif

@@ -1,0 +1,82 @@
+#include "sources/kernel/family.h"
+
+#include <errno.h>
+#include <linux/genetlink.h>
+#include <string.h>
+
+enum { FAMILY_VERSION = 1 };
+
+struct reply_handler {
+    family_handler *handler;
+    void *context;
+};
+
+static void hand_on(struct nlmsghdr *message, void *context)
+{
+    const struct reply_handler *to = context;
+    to->handler(attrs_of(message, sizeof(struct genlmsghdr)), to->context);
+}
+
+static int ask(struct netlink *netlink, uint16_t id, uint8_t command, enum family_scope scope,
+               const struct attr_writer *attrs, struct reply_handler to)
+{
+    struct {
+        struct genlmsghdr header;
+        char attrs[ATTR_WRITER_SIZE];
+    } body = {.header = {.cmd = command, .version = FAMILY_VERSION}};
+    size_t size = attrs ? attrs->size : 0;
+    if (size)
+        memcpy(body.attrs, attrs->data, size);
+    const struct netlink_request request = {id, scope == FAMILY_DUMP ? NLM_F_DUMP : 0, &body,
+                                            sizeof body.header + size};
+    return netlink_ask(netlink, &request, hand_on, &to);
+}
+
+static void take_id(struct attr reply, void *context)
+{
+    struct family *family = context;
+    struct attr id = attr_find(reply, CTRL_ATTR_FAMILY_ID);
+    if (id.size == sizeof family->id)
+        memcpy(&family->id, id.data, sizeof family->id);
+}
+
+/* A missing family is not looked for again: each try makes the kernel run modprobe. */
+static int resolve(struct family *family)
+{
+    if (family->missing)
+        return -EOPNOTSUPP;
+    struct attr_writer request = {0};
+    attr_put(&request, CTRL_ATTR_FAMILY_NAME, family->name, strlen(family->name) + 1);
+    int result = netlink_open(&family->netlink, NETLINK_GENERIC);
+    if (result == 0)
+        result = ask(&family->netlink, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, FAMILY_ONE, &request,
+                     (struct reply_handler){take_id, family});
+    family->missing = result == -ENOENT || result == -EAFNOSUPPORT || result == -EPROTONOSUPPORT;
+    return family->missing ? -EOPNOTSUPP : result;
+}
+
+int family_ask(struct family *family, uint8_t command, enum family_scope scope,
+               const struct attr_writer *request, family_handler *handler, void *context)
+{
+    int result = family->id ? 0 : resolve(family);
+    if (result)
+        return result;
+    return ask(&family->netlink, family->id, command, scope, request,
+               (struct reply_handler){handler, context});
+}
+
+void family_close(struct family *family)
+{
+    netlink_close(&family->netlink);
+}
+
+enum source_status family_failure(struct probe *probe, const struct family *family, int error,
+                                  const char *what)
+{
+    if (family->missing)
+        return probe_say(probe, SOURCE_UNSUPPORTED, "the kernel has no `%s` netlink family",
+                         family->name);
+    if (error == -EOPNOTSUPP)
+        return probe_say(probe, SOURCE_UNSUPPORTED, "the kernel has no %s", what);
+    return error == -ENODEV ? probe_no_device(probe, what) : probe_errno(probe, -error, what);
+}

@@ -1,0 +1,109 @@
+#include "sources/kernel/namespace.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "util/text.h"
+
+#define OUR_NAMESPACE "/proc/self/ns/net"
+/* The path may be a pipe or a terminal, given by mistake. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+
+/* A name wins over a PID, as `ip netns add 123` is allowed. */
+static int open_wanted(const char *wanted, struct error *error)
+{
+    bool is_path = strchr(wanted, '/') != NULL;
+    bool is_number = wanted[0] && !wanted[strspn(wanted, "0123456789")];
+    struct buffer path = {0};
+    buffer_printf(&path, "%s%s", is_path ? "" : NAMED_NAMESPACES "/", wanted);
+    if (is_number && access(path.data, F_OK)) {
+        buffer_clear(&path);
+        buffer_printf(&path, "/proc/%s/ns/net", wanted);
+    }
+    int descriptor = open(path.data, OPEN_FLAGS);
+    if (descriptor < 0 && errno == ENOENT && !is_path)
+        error_set(error, "no network namespace is called '%.256s' in " NAMED_NAMESPACES "%s",
+                  wanted, is_number ? ", and no process has that PID" : "");
+    else if (descriptor < 0)
+        error_set(error, "cannot open network namespace %.512s: %s", path.data, strerror(errno));
+    buffer_free(&path);
+    return descriptor;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+int namespace_join(int descriptor)
+{
+    struct stat ours;
+    struct stat theirs;
+    /* Staying needs no privilege. */
+    if (stat("/proc/thread-self/ns/net", &ours) == 0 && fstat(descriptor, &theirs) == 0 &&
+        is_same_file(&ours, &theirs))
+        return 0;
+    return setns(descriptor, CLONE_NEWNET) ? errno : 0;
+}
+
+int namespace_enter(const char *wanted, struct error *error)
+{
+    int target = open_wanted(wanted, error);
+    if (target < 0)
+        return -1;
+    int left = open(OUR_NAMESPACE, OPEN_FLAGS);
+    int fault = left < 0 ? errno : namespace_join(target);
+    close(target);
+    if (left < 0)
+        return FAIL(error, "cannot open " OUR_NAMESPACE ": %s", strerror(fault));
+    if (fault == 0)
+        return left;
+    close(left);
+    if (fault == EINVAL)
+        return FAIL(error, "'%.512s' is not a network namespace", wanted);
+    return FAIL(error, "cannot enter network namespace '%.512s': %s%s", wanted, strerror(fault),
+                fault == EPERM ? "; that takes root, or CAP_SYS_ADMIN" : "");
+}
+
+int namespace_open_sysfs(void)
+{
+    int mount = -1;
+#ifdef SYS_fsopen
+    /* From linux/mount.h, which clashes with some C libraries' headers. */
+    enum { CLOSE_ON_EXEC = 1, COMMAND_CREATE = 6, READ_ONLY = 1 };
+    int context = (int)syscall(SYS_fsopen, "sysfs", CLOSE_ON_EXEC);
+    if (context < 0)
+        return -1;
+    if (syscall(SYS_fsconfig, context, COMMAND_CREATE, NULL, NULL, 0) == 0)
+        mount = (int)syscall(SYS_fsmount, context, CLOSE_ON_EXEC, READ_ONLY);
+    close(context);
+#endif
+    return mount;
+}
+
+void namespace_name(char *name, size_t size)
+{
+    struct stat ours;
+    name[0] = '\0';
+    if (stat(OUR_NAMESPACE, &ours))
+        return;
+    snprintf(name, size, "net:[%ju]", (uintmax_t)ours.st_ino);
+
+    DIR *named = opendir(NAMED_NAMESPACES);
+    if (!named)
+        return;
+    for (const struct dirent *entry; (entry = readdir(named));) {
+        struct stat theirs;
+        if (fstatat(dirfd(named), entry->d_name, &theirs, 0) == 0 && is_same_file(&ours, &theirs))
+            text_copy(name, size, entry->d_name);
+    }
+    closedir(named);
+}

@@ -1,0 +1,48 @@
+/*
+ * Netlink requests and notifications on a libnl socket. Messages are sent and read here, because
+ * libnl allocates for each one and hides the error that ends a dump.
+ */
+#ifndef SOURCES_KERNEL_NETLINK_H
+#define SOURCES_KERNEL_NETLINK_H
+
+#include <linux/netlink.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zeros is a closed socket. */
+struct netlink {
+    struct nl_sock *socket;
+    void *buffer;
+    size_t buffer_size;
+    int descriptor;
+    uint32_t sequence;
+};
+
+typedef void netlink_handler(struct nlmsghdr *message, void *context);
+
+enum { NETLINK_LONGEST_PAYLOAD = 1024 };
+
+struct netlink_request {
+    int type, flags;
+    void *payload;
+    size_t size;
+};
+
+/* All of these return 0 or -errno. Opening an open socket does nothing. */
+int netlink_open(struct netlink *netlink, int protocol);
+void netlink_close(struct netlink *netlink);
+int netlink_descriptor(const struct netlink *netlink);
+
+/* A dump that changes interrupted is read to its end, and gives -EINTR: something may be missing.
+ */
+int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
+                netlink_handler *handler, void *context);
+
+int netlink_subscribe(struct netlink *netlink, int group);
+int netlink_subscribe_generic(struct netlink *netlink, const char *family, const char *group);
+/* Has the kernel discard all notifications but those of these two types. */
+int netlink_keep_only(struct netlink *netlink, uint16_t type, uint16_t other_type);
+/* Handles every queued notification without waiting. Gives -ENOBUFS if some were lost. */
+int netlink_drain(struct netlink *netlink, netlink_handler *handler, void *context);
+
+#endif

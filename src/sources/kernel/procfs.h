@@ -1,0 +1,36 @@
+/* Reading the kernel's text files. */
+#ifndef SOURCES_KERNEL_PROCFS_H
+#define SOURCES_KERNEL_PROCFS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/buffer.h"
+
+/* A stretch of text that is not terminated. */
+struct span {
+    const char *start;
+    size_t length;
+};
+
+/* Returns 0 or -errno. */
+int procfs_read(struct buffer *contents, const char *root, const char *path);
+
+struct span span_of(const struct buffer *buffer);
+/* These take from the front of `rest`, and are false at its end. */
+bool span_next_line(struct span *rest, struct span *line);
+bool span_next_word(struct span *rest, struct span *word);
+/* The whole span must be the number. A negative one comes as its two's complement. */
+bool span_number(struct span word, int base, uint64_t *value);
+
+enum { NETDEV_COLUMNS = 16, NETDEV_NAME_SIZE = 16 };
+
+struct netdev_row {
+    char name[NETDEV_NAME_SIZE];
+    uint64_t columns[NETDEV_COLUMNS];
+};
+
+/* The next row of /proc/net/dev. Headings and damaged lines are passed over. */
+bool netdev_next_row(struct span *rest, struct netdev_row *row);
+
+#endif

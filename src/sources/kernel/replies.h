@@ -1,0 +1,58 @@
+/* What netlink said of many devices in one round, sorted for each probe to find its own part. */
+#ifndef SOURCES_KERNEL_REPLIES_H
+#define SOURCES_KERNEL_REPLIES_H
+
+#include "sources/api/listing.h"
+#include "util/merge_sort.h"
+
+enum { REPLY_KIND_SIZE = 16 };
+
+/* One object of a device, such as a queue or a qdisc. */
+struct reply_row {
+    int ifindex;
+    uint64_t key;
+    char kind[REPLY_KIND_SIZE];
+    struct numbers numbers;
+};
+
+struct reply_rows {
+    const struct reply_row *list;
+    size_t count;
+};
+
+/* All zeros is an empty one. */
+struct replies {
+    struct reply_row *rows;
+    size_t count, capacity;
+    struct sort_room room;
+    struct read_window window;
+    int error;
+
+    bool surveying; /* this time, ask even the devices that had nothing */
+    int64_t survey_at;
+    uint64_t devices_hash;
+    size_t devices_served;
+};
+
+/* Adds rows, and returns 0 or -errno. */
+typedef int replies_filler(void *source, const struct device_list *devices);
+
+/*
+ * Fills it anew. While no watched device has a row, the kernel is left alone until there is news,
+ * the caller's or of a link, or RECHECK_PERIOD has passed.
+ */
+void replies_refresh(struct replies *replies, const struct device_list *devices, bool news,
+                     replies_filler *fill, void *source);
+void replies_free(struct replies *replies);
+
+/* The row lasts until the next is added. */
+struct reply_row *replies_add(struct replies *replies, int ifindex, uint64_t key);
+/* Rows of one device and key become one: a dump may repeat itself, and two may be joined. */
+void replies_sort(struct replies *replies);
+
+/* A device's rows, in order of key: all of them, or those with keys from `first` to `last`. */
+struct reply_rows replies_of(const struct replies *replies, int ifindex);
+struct reply_rows replies_between(const struct replies *replies, int ifindex, uint64_t first,
+                                  uint64_t last);
+
+#endif

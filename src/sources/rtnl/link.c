@@ -1,0 +1,323 @@
+/* The `link` source: rtnl_link_stats64 by RTM_GETSTATS, or failing that /proc/net/dev. */
+#include <errno.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/compiler.h"
+#include "sources/api/source.h"
+#include "sources/kernel/ifreq.h"
+#include "sources/kernel/netlink.h"
+#include "sources/kernel/procfs.h"
+#include "sources/rtnl/link_refresh.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+enum { NO_COLUMN = -1, RX_PACKETS = 0, TX_PACKETS = 1 };
+
+/* In the order of struct rtnl_link_stats64, which only ever grows at its end. */
+static const struct {
+    const char *name;
+    enum stat_dir dir;
+    enum stat_unit unit;
+    enum stat_trouble trouble;
+    int proc_column;
+    const char *meaning;
+} fields[] = {
+    {"rx_packets", STAT_RX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 1,
+     "Good packets handed to the host, including those it went on to drop. Ordinary traffic."},
+    {"tx_packets", STAT_TX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 9,
+     "Packets that the device accepted for sending. Ordinary traffic."},
+    {"rx_bytes", STAT_RX, STAT_UNIT_BYTES, STAT_NO_TROUBLE, 0,
+     "Bytes of the packets in rx_packets, without the FCS on most drivers. Ordinary traffic."},
+    {"tx_bytes", STAT_TX, STAT_UNIT_BYTES, STAT_NO_TROUBLE, 8,
+     "Bytes of the packets in tx_packets, without the FCS on most drivers. Ordinary traffic."},
+    {"rx_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, 2,
+     "Bad packets received; should be zero. Meant to contain the length, CRC and frame errors, "
+     "though some drivers leave them out."},
+    {"tx_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, 10,
+     "Failed transmissions; should be zero. Meant to contain the aborted, carrier, FIFO, heartbeat "
+     "and window errors."},
+    {"rx_dropped", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, 3,
+     "Received but not processed: frames of an unknown protocol (harmless), or real loss to a full "
+     "backlog, the MTU, lack of memory or, on some drivers, a full ring."},
+    {"tx_dropped", STAT_TX, STAT_UNIT_PACKETS, STAT_DROP, 11,
+     "Dropped on the way out by the driver or the core. Real loss, expected only while the link is "
+     "down. Drops in a qdisc are not counted here."},
+    {"multicast", STAT_RX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 7,
+     "Multicast packets received. Often counted by hardware, so it can exceed rx_packets. Ordinary "
+     "traffic."},
+    {"collisions", STAT_TX, STAT_UNIT_EVENTS, STAT_NO_TROUBLE, 13,
+     "Collisions while sending, which only a half-duplex link should have. Anywhere else, check "
+     "the duplex."},
+    {"rx_length_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Frames too short or too long. Real loss: compare the MTU at both ends. Part of rx_errors."},
+    {"rx_over_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Receiver overflows; on some drivers, frames larger than their buffer. Real loss."},
+    {"rx_crc_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Frames with a wrong FCS, usually from a bad cable or optic. Real loss. Part of rx_errors."},
+    {"rx_frame_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_ERROR, 5,
+     "Frames that did not end on a byte boundary. Real loss: check the cable and the duplex. Part "
+     "of rx_errors."},
+    {"rx_fifo_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, 4,
+     "Packets lost to a full receive FIFO. Real loss, but drivers differ on whether other counters "
+     "hold them too."},
+    {"rx_missed_errors", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, NO_COLUMN,
+     "Packets that the NIC dropped for lack of room, in a ring or in its own buffer. Real loss: "
+     "the host is not keeping up. Not in rx_packets."},
+    {"tx_aborted_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Transmissions given up, as after too many collisions. Real loss. Part of tx_errors."},
+    {"tx_carrier_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, 14,
+     "Transmissions that lost the carrier. Check the cable if it rises. Part of tx_errors."},
+    {"tx_fifo_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, 12,
+     "Frames spoilt when the transmit FIFO ran empty; on virtio_net, ones that the ring refused. "
+     "Real loss. As a rule part of tx_errors."},
+    {"tx_heartbeat_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "SQE test failures on old half-duplex links. Should be zero. Part of tx_errors."},
+    {"tx_window_errors", STAT_TX, STAT_UNIT_PACKETS, STAT_ERROR, NO_COLUMN,
+     "Late collisions, often a duplex mismatch. Real loss. Part of tx_errors."},
+    {"rx_compressed", STAT_RX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 6,
+     "Compressed packets received, on links such as PPP. Ordinary traffic."},
+    {"tx_compressed", STAT_TX, STAT_UNIT_PACKETS, STAT_NO_TROUBLE, 15,
+     "Compressed packets sent, on links such as PPP. Ordinary traffic."},
+    {"rx_nohandler", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, NO_COLUMN,
+     "Dropped because the device is not meant to receive, like a bond's backup member. Usually "
+     "harmless."},
+    {"rx_otherhost_dropped", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, NO_COLUMN,
+     "Frames addressed to another host. Usually harmless; they are in rx_packets too."},
+};
+
+enum { FIELD_COUNT = COUNT_OF(fields) };
+
+struct link_counters {
+    int ifindex;
+    uint32_t present; /* a bit for each field */
+    uint64_t values[FIELD_COUNT];
+};
+
+struct link_place {
+    int ifindex;
+    size_t at;
+};
+
+struct link_source {
+    struct source_paths paths;
+    struct netlink netlink;
+    int ifreq_socket;
+    bool use_proc, netlink_has_worked;
+    struct buffer proc_text;
+
+    /* This round's dump, if there is one. */
+    struct link_counters *links;
+    size_t link_count, link_capacity;
+    struct link_place *places; /* in order of ifindex; sorted only in a round that needs them */
+    size_t place_count, place_capacity;
+    struct read_window dump_window;
+    int proc_error;
+};
+
+static void *link_open(const struct source_paths *paths)
+{
+    struct link_source *source = xcalloc(1, sizeof *source);
+    source->paths = *paths;
+    source->use_proc = netlink_open(&source->netlink, NETLINK_ROUTE) < 0;
+    source->ifreq_socket = ifreq_socket();
+    return source;
+}
+
+static void link_close(void *shared)
+{
+    struct link_source *source = shared;
+    netlink_close(&source->netlink);
+    if (source->ifreq_socket >= 0)
+        close(source->ifreq_socket);
+    buffer_free(&source->proc_text);
+    free(source->links);
+    free(source->places);
+    free(source);
+}
+
+/* The one attribute that is asked for comes first, but for padding. */
+static const struct nlattr *find_stats(struct nlmsghdr *message)
+{
+    const size_t offset = NLMSG_LENGTH(sizeof(struct if_stats_msg));
+    if (message->nlmsg_type != RTM_NEWSTATS || message->nlmsg_len < offset + sizeof(struct nlattr))
+        return NULL;
+    const struct nlattr *first = (const void *)((const char *)message + offset);
+    if (first->nla_type != IFLA_STATS_LINK_64)
+        return nlmsg_find_attr(message, sizeof(struct if_stats_msg), IFLA_STATS_LINK_64);
+    return first->nla_len >= sizeof(struct nlattr) && first->nla_len <= message->nlmsg_len - offset
+               ? first
+               : NULL;
+}
+
+HOT static void parse_reply(struct nlmsghdr *message, void *context)
+{
+    struct link_counters *link = context;
+    const struct nlattr *stats = find_stats(message);
+    if (!stats)
+        return;
+    /* Older kernels send fewer fields, and newer ones may send more. */
+    size_t count = (stats->nla_len - sizeof *stats) / sizeof link->values[0];
+    if (count > FIELD_COUNT)
+        count = FIELD_COUNT;
+    memcpy(link->values, stats + 1, count * sizeof link->values[0]);
+    link->present = (UINT32_C(1) << count) - 1;
+    link->ifindex = (int)((const struct if_stats_msg *)(message + 1))->ifindex;
+}
+
+static void collect_reply(struct nlmsghdr *message, void *context)
+{
+    struct link_source *source = context;
+    parse_reply(message, APPEND(source->links, source->link_count, source->link_capacity));
+}
+
+/* Index 0 asks for every link. */
+HOT static int ask_stats(struct link_source *source, int ifindex, netlink_handler *handler,
+                         void *context)
+{
+    struct if_stats_msg header = {.ifindex = (uint32_t)ifindex,
+                                  .filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64)};
+    const struct netlink_request request = {RTM_GETSTATS, ifindex ? 0 : NLM_F_DUMP, &header,
+                                            sizeof header};
+    int result = netlink_ask(&source->netlink, &request, handler, context);
+    /* The two count drops differently, so there is no changing over once counting has begun. */
+    source->netlink_has_worked |= result == 0;
+    source->use_proc = !source->netlink_has_worked && (result == -EOPNOTSUPP || result == -EINVAL ||
+                                                       result == -EPERM || result == -EACCES);
+    return result;
+}
+
+static void collect_proc(struct link_source *source)
+{
+    source->proc_error = procfs_read(&source->proc_text, source->paths.proc, "net/dev");
+    source->dump_window.ended = clock_monotonic();
+    struct netdev_row row;
+    for (struct span rest = span_of(&source->proc_text); netdev_next_row(&rest, &row);) {
+        struct link_counters *link =
+            APPEND(source->links, source->link_count, source->link_capacity);
+        link->ifindex = ifreq_index(source->ifreq_socket, row.name);
+        for (size_t i = 0; i < FIELD_COUNT; i++) {
+            if (fields[i].proc_column == NO_COLUMN)
+                continue;
+            link->values[i] = row.columns[fields[i].proc_column];
+            link->present |= UINT32_C(1) << i;
+        }
+    }
+}
+
+static int compare_ifindex(const void *a, const void *b)
+{
+    const struct link_place *left = a;
+    const struct link_place *right = b;
+    return (left->ifindex > right->ifindex) - (left->ifindex < right->ifindex);
+}
+
+HOT static void link_prepare(void *shared, const struct device_list *devices)
+{
+    struct link_source *source = shared;
+    source->link_count = source->place_count = 0;
+    source->dump_window.begun = clock_monotonic();
+    if (!source->use_proc && worth_a_dump(devices)) {
+        /* However the dump ends, a link that it missed is asked for by itself. */
+        (void)ask_stats(source, 0, collect_reply, source);
+        source->dump_window.ended = clock_monotonic();
+    }
+    if (source->use_proc)
+        collect_proc(source);
+}
+
+/* Dumps keep their order, so a link is almost always where it was last time. */
+static const struct link_counters *find_dumped(struct link_source *source, int ifindex, size_t *at)
+{
+    if (*at < source->link_count && source->links[*at].ifindex == ifindex)
+        return &source->links[*at];
+    if (source->link_count == 0)
+        return NULL;
+    if (source->place_count == 0) {
+        for (size_t i = 0; i < source->link_count; i++)
+            *APPEND(source->places, source->place_count, source->place_capacity) =
+                (struct link_place){source->links[i].ifindex, i};
+        qsort(source->places, source->place_count, sizeof *source->places, compare_ifindex);
+    }
+    const struct link_place *place =
+        bsearch(&(struct link_place){.ifindex = ifindex}, source->places, source->place_count,
+                sizeof *place, compare_ifindex);
+    if (!place)
+        return NULL;
+    *at = place->at;
+    return &source->links[*at];
+}
+
+static enum source_status link_describe(struct probe *probe, struct stat_layout *layout)
+{
+    const struct link_source *source = probe->shared;
+    int16_t refresh_ms = link_refresh_of(probe->device, source->ifreq_socket);
+    for (int i = 0; i < FIELD_COUNT; i++) {
+        struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
+        decl.dir = fields[i].dir;
+        decl.trouble = fields[i].trouble;
+        decl.meaning = fields[i].meaning;
+        if (decl.unit == STAT_UNIT_BYTES) {
+            decl.packets = decl.dir == STAT_RX ? RX_PACKETS : TX_PACKETS;
+            decl.fcs = STAT_FCS_EXCLUDED;
+        }
+        if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS) {
+            decl.coverage = STAT_COVERS_ALL;
+            decl.refresh_ms = refresh_ms;
+        }
+        must_succeed(stat_layout_add(layout, &decl));
+    }
+    return SOURCE_OK;
+}
+
+HOT static enum source_status link_sample(struct probe *probe, struct stat_reading *readings,
+                                          size_t count)
+{
+    struct link_source *source = probe->shared;
+    if (count == 0)
+        return SOURCE_CHANGED;
+
+    struct link_counters single;
+    const struct link_counters *link = find_dumped(source, probe->device->ifindex, probe->state);
+    if (link) {
+        probe->window = source->dump_window;
+    } else if (source->use_proc) {
+        return source->proc_error ? probe_errno(probe, -source->proc_error, "/proc/net/dev")
+                                  : SOURCE_GONE;
+    } else {
+        single = (struct link_counters){0};
+        int result = ask_stats(source, probe->device->ifindex, parse_reply, &single);
+        if (source->use_proc) {
+            link_prepare(source, NULL);
+            return SOURCE_CHANGED;
+        }
+        if (result)
+            return result == -ENODEV ? SOURCE_GONE : probe_errno(probe, -result, "RTM_GETSTATS");
+        link = &single;
+    }
+    for (size_t i = 0; i < count; i++)
+        readings[i] = (struct stat_reading){link->values[i], link->present >> i & 1};
+    if (!source->use_proc)
+        return SOURCE_OK;
+    return probe_say(probe, SOURCE_OK,
+                     "no RTM_GETSTATS, so read from /proc/net/dev, where rx_dropped, "
+                     "rx_frame_errors and tx_carrier_errors each add up several counters");
+}
+
+const struct source link_source = {
+    .name = "link",
+    .summary = "the kernel's standard interface counters",
+    .scope = SCOPE_DEVICE,
+    .starts_with_device = true,
+    .is_cheap = true,
+    .device_drops = "rx_dropped|tx_dropped|rx_missed_errors",
+    .state_size = sizeof(size_t),
+    .open = link_open,
+    .close = link_close,
+    .prepare = link_prepare,
+    .describe = link_describe,
+    .sample = link_sample,
+};

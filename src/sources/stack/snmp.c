@@ -1,0 +1,77 @@
+/* The `snmp` source: /proc/net/snmp, snmp6 and netstat, under the names that nstat prints. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "sources/api/source.h"
+#include "sources/stack/snmp_facts.h"
+#include "sources/stack/snmp_table.h"
+#include "util/alloc.h"
+#include "util/format.h"
+
+struct snmp_source {
+    struct source_paths paths;
+    struct snmp_table table;
+    uint64_t described; /* the table's shape then */
+};
+
+static void *snmp_open(const struct source_paths *paths)
+{
+    struct snmp_source *source = xcalloc(1, sizeof *source);
+    source->paths = *paths;
+    return source;
+}
+
+static void snmp_close(void *shared)
+{
+    struct snmp_source *source = shared;
+    snmp_table_free(&source->table);
+    free(source);
+}
+
+static enum source_status snmp_describe(struct probe *probe, struct stat_layout *layout)
+{
+    struct snmp_source *source = probe->shared;
+    struct buffer name = {0};
+    for (size_t i = 0; i < source->table.count; i++) {
+        const struct snmp_entry *entry = &source->table.entries[i];
+        buffer_clear(&name);
+        buffer_append(&name, entry->protocol.start, entry->protocol.length);
+        buffer_append(&name, entry->name.start, entry->name.length);
+        struct stat_decl decl = snmp_declare(buffer_text(&name));
+        must_succeed(stat_layout_add_numbered(layout, &decl));
+    }
+    buffer_free(&name);
+    source->described = source->table.shape;
+    return SOURCE_OK;
+}
+
+static enum source_status snmp_sample(struct probe *probe, struct stat_reading *readings,
+                                      size_t count)
+{
+    struct snmp_source *source = probe->shared;
+    struct snmp_table *table = &source->table;
+    int result = snmp_table_read(table, source->paths.proc);
+    if (result == -EBADMSG)
+        return probe_say(probe, SOURCE_FAILED, "/proc/%s has names without values",
+                         table->failed_path);
+    if (result)
+        return probe_errno(probe, -result, format_short("/proc/%s", table->failed_path).text);
+    if (table->count == 0)
+        return probe_say(probe, SOURCE_UNSUPPORTED, "/proc/net/snmp is empty");
+    if (table->count != count || table->shape != source->described)
+        return SOURCE_CHANGED;
+    probe->window = table->window;
+    for (size_t i = 0; i < count; i++)
+        readings[i].present = span_number(table->entries[i].value, 10, &readings[i].value);
+    return SOURCE_OK;
+}
+
+const struct source snmp_source = {
+    .name = "snmp",
+    .summary = "IP, ICMP, TCP and UDP counters of the namespace",
+    .scope = SCOPE_NAMESPACE,
+    .open = snmp_open,
+    .close = snmp_close,
+    .describe = snmp_describe,
+    .sample = snmp_sample,
+};

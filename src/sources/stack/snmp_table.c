@@ -1,0 +1,99 @@
+#include "sources/stack/snmp_table.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sources/api/shape.h"
+#include "util/alloc.h"
+
+static const struct {
+    const char *path;
+    bool paired_lines; /* a line of names then a line of values; otherwise "name value" */
+    bool optional;
+} files[SNMP_FILES] = {
+    {"net/snmp", true, false},
+    {"net/snmp6", false, true},
+    {"net/netstat", true, true},
+};
+
+static void add_entry(struct snmp_table *table, struct span protocol, struct span name,
+                      struct span *values)
+{
+    struct snmp_entry entry = {protocol, name, {0}};
+    (void)span_next_word(values, &entry.value);
+    *APPEND(table->entries, table->count, table->capacity) = entry;
+}
+
+static bool parse_paired_lines(struct snmp_table *table, struct span rest)
+{
+    struct span names;
+    struct span values;
+    while (span_next_line(&rest, &names)) {
+        table->shape = shape_add(table->shape, names.start, names.length);
+        struct span protocol;
+        struct span again;
+        if (!span_next_word(&names, &protocol))
+            continue;
+        if (!span_next_line(&rest, &values) || !span_next_word(&values, &again) ||
+            again.length != protocol.length ||
+            memcmp(again.start, protocol.start, again.length) != 0)
+            return false;
+        protocol.length--; /* the colon */
+        for (struct span name; span_next_word(&names, &name);)
+            add_entry(table, protocol, name, &values);
+    }
+    return true;
+}
+
+static void parse_single_lines(struct snmp_table *table, struct span rest)
+{
+    struct span name;
+    for (struct span line; span_next_line(&rest, &line);) {
+        if (!span_next_word(&line, &name))
+            continue;
+        table->shape = shape_add(table->shape, name.start, name.length);
+        add_entry(table, (struct span){"", 0}, name, &line);
+    }
+}
+
+int snmp_table_read(struct snmp_table *table, const char *proc)
+{
+    table->count = 0;
+    table->shape = 0;
+    for (size_t i = 0; i < SNMP_FILES; i++) {
+        table->failed_path = files[i].path;
+        int result = polled_file_read(&table->files[i], &table->texts[i], proc, files[i].path);
+        if (result && !(result == -ENOENT && files[i].optional))
+            return result;
+        if (!files[i].paired_lines)
+            parse_single_lines(table, span_of(&table->texts[i]));
+        else if (!parse_paired_lines(table, span_of(&table->texts[i])))
+            return -EBADMSG;
+    }
+    table->window = (struct read_window){table->files[0].window.begun,
+                                         table->files[SNMP_FILES - 1].window.ended};
+    return 0;
+}
+
+void snmp_table_free(struct snmp_table *table)
+{
+    for (size_t i = 0; i < SNMP_FILES; i++) {
+        polled_file_close(&table->files[i]);
+        buffer_free(&table->texts[i]);
+    }
+    free(table->entries);
+}
+
+size_t snmp_table_find(const struct snmp_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const struct snmp_entry *entry = &table->entries[i];
+        size_t split = entry->protocol.length;
+        if (split + entry->name.length == strlen(name) &&
+            memcmp(name, entry->protocol.start, split) == 0 &&
+            memcmp(name + split, entry->name.start, entry->name.length) == 0)
+            return i;
+    }
+    return table->count;
+}

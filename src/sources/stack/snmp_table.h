@@ -1,0 +1,33 @@
+/* The names and values of /proc/net/snmp, snmp6 and netstat. */
+#ifndef SOURCES_STACK_SNMP_TABLE_H
+#define SOURCES_STACK_SNMP_TABLE_H
+
+#include "sources/kernel/polled_file.h"
+#include "sources/kernel/procfs.h"
+
+enum { SNMP_FILES = 3 };
+
+/* nstat joins the two names. The value is empty if there is none. */
+struct snmp_entry {
+    struct span protocol, name, value;
+};
+
+/* All zeros is an empty one. */
+struct snmp_table {
+    struct polled_file files[SNMP_FILES];
+    struct buffer texts[SNMP_FILES];
+    struct snmp_entry *entries; /* these point into the texts */
+    size_t count, capacity;
+    uint64_t shape; /* a hash of the names */
+    struct read_window window;
+    const char *failed_path; /* under /proc */
+};
+
+/* Returns 0 or -errno, which is -EBADMSG for names without values. */
+int snmp_table_read(struct snmp_table *table, const char *proc);
+void snmp_table_free(struct snmp_table *table);
+
+/* The entry's place, or `count` if there is none. */
+size_t snmp_table_find(const struct snmp_table *table, const char *name);
+
+#endif

@@ -1,0 +1,11 @@
+/* The boxes under the Overview's graphs. */
+#ifndef UI_PANES_OVERVIEW_BOXES_H
+#define UI_PANES_OVERVIEW_BOXES_H
+
+#include "ui/view/view.h"
+
+void overview_trouble(const struct view *view, struct area area);
+void overview_device(const struct view *view, struct area area);
+void overview_events(const struct view *view, struct area area);
+
+#endif

@@ -1,0 +1,104 @@
+#include "ui/panes/pane.h"
+
+#include <string.h>
+
+#include "analysis/traffic.h"
+
+enum { NOTE_LINES = 2, FEW_CELLS = 16 };
+
+const struct pane *const panes[PANE_COUNT] = {
+    [PANE_OVERVIEW] = &overview_pane, [PANE_COUNTERS] = &counters_pane,
+    [PANE_QUEUES] = &queues_pane,     [PANE_HISTOGRAMS] = &histograms_pane,
+    [PANE_LOSS] = &loss_pane,         [PANE_CPUS] = &cpus_pane,
+    [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
+    [PANE_SPANS] = &spans_pane,       [PANE_BURSTS] = &bursts_pane,
+    [PANE_PROFILE] = &profile_pane,   [PANE_DETAILS] = &details_pane,
+    [PANE_HELP] = &help_pane,
+};
+
+bool pane_has_tab(const struct view *view, enum pane_id id)
+{
+    return !panes[id]->applies || id == view->pane || panes[id]->applies(view);
+}
+
+enum role role_of_row(const struct row *row)
+{
+    if (row_is_idle(row))
+        return ROLE_DIM;
+    return row->decl->trouble ? ROLE_BAD : ROLE_PLAIN;
+}
+
+enum role role_of_state(const struct subject *device)
+{
+    if (device->removed)
+        return ROLE_ALARM;
+    if (device->device.origin != ORIGIN_KERNEL && !device->device.up)
+        return ROLE_DIM;
+    return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
+}
+
+enum role role_of_event(const struct event *event)
+{
+    if (event->type == EVENT_LOG || event->type == EVENT_REMOVED)
+        return ROLE_BAD;
+    return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
+}
+
+void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject)
+{
+    struct buffer note = {0};
+    for (size_t i = subject && !subject->removed ? subject->track_count : 0; i-- > 0;) {
+        const struct block *block = subject->tracks[i].block;
+        /* A device's main counters are in every pane, and so is a caveat about them. */
+        bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
+                       strcmp(block->source, "link") == 0 || view->pane == PANE_BURSTS ||
+                       subject->device.origin == ORIGIN_USERSPACE;
+        if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
+            continue;
+        buffer_clear(&note);
+        buffer_printf(&note, "%s %s: %s", block->source, source_state_name(block->state),
+                      block->message);
+        int height = paragraph_height(*area, note.data);
+        struct area lines = area_take_bottom(area, height < NOTE_LINES ? height : NOTE_LINES);
+        draw_paragraph(&lines, block_is_failing(block) ? ROLE_WARN : ROLE_DIM, note.data);
+    }
+    buffer_free(&note);
+}
+
+void pane_refresh_note(const struct view *view, struct area *area)
+{
+    if (!view->device || view->device->removed)
+        return;
+    struct stat_value packets = traffic_of(&view->from, view->device, STAT_RX).packets.value;
+    if (!packets.step_ms && !(packets.flags & STAT_AMBIGUOUS))
+        packets = traffic_of(&view->from, view->device, STAT_TX).packets.value;
+    bool is_ambiguous = packets.flags & STAT_AMBIGUOUS;
+    if (!packets.step_ms && !is_ambiguous)
+        return;
+    struct pen line = area_line(area_take_bottom(area, 1), 0);
+    const struct short_text period = format_short(" every %.2g s", packets.step_ms / 1e3);
+    if (is_ambiguous)
+        pen_printf(&line, ROLE_WARN, " ambiguous: steps%s may be refreshes or bursts on %s",
+                   packets.step_ms ? period.text : "", view->device->label);
+    else
+        pen_printf(&line, ROLE_WARN, " refreshed%s: shorter bursts cannot be seen on %s",
+                   period.text, view->device->label);
+}
+
+void pane_unsupported_note(struct area *area, const struct subject *subject)
+{
+    struct buffer names = {0};
+    if (subject && !subject->removed && subject_append_unsupported(&names, subject)) {
+        struct pen line = area_line(area_take_bottom(area, 1), 0);
+        pen_printf(&line, ROLE_DIM, "unsupported: %s (--list says why)", names.data);
+    }
+    buffer_free(&names);
+}
+
+bool pane_wants_heat_map(const struct view *view, const struct heat_band *bands, size_t count)
+{
+    size_t cells = 0;
+    for (size_t i = 0; i < count; i++)
+        cells += bands[i].count;
+    return cells > 0 && (cells > FEW_CELLS) != view->flips_heat_map[view->pane];
+}

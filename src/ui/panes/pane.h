@@ -1,0 +1,52 @@
+/* Panes draw the view. They never read a source and never see a key. */
+#ifndef UI_PANES_PANE_H
+#define UI_PANES_PANE_H
+
+#include "ui/toolkit/heat_map.h"
+#include "ui/view/view.h"
+
+#define AWAITING_READING "Waiting for the next reading."
+
+struct pane {
+    const char *title;
+    int number; /* its key, with 10 for 0; 0 for none */
+    bool needs_device;
+    bool has_table;
+    const struct column *columns; /* optional: those that settings may choose among */
+    size_t column_count;
+    enum filter_slot filter;
+    enum action footer[10];                   /* most useful first */
+    bool (*applies)(const struct view *view); /* optional: false leaves it out of the tabs */
+    void (*draw)(struct view *view, struct area area);
+};
+
+extern const struct pane *const panes[PANE_COUNT];
+extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, loss_pane,
+    cpus_pane, devices_pane, events_pane, spans_pane, bursts_pane, details_pane, profile_pane,
+    help_pane;
+
+bool pane_has_tab(const struct view *view, enum pane_id id);
+
+void counters_set_order(struct view *view, struct sort_order order);
+void devices_sort_by_name(struct view *view);
+
+/* A row's name and figures stand out when it is trouble that has happened. */
+enum role role_of_row(const struct row *row);
+enum role role_of_state(const struct subject *device);
+enum role role_of_event(const struct event *event);
+
+/*
+ * Takes lines off the bottom of the area to say which of the subject's sources are failing, or have
+ * a caveat. `subject` may be NULL.
+ */
+void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject);
+/* The same for those that its driver or the kernel lacks, which is usual and takes one line. */
+void pane_unsupported_note(struct area *area, const struct subject *subject);
+
+/* Takes a line in the same way if the device's counters move in steps. */
+void pane_refresh_note(const struct view *view, struct area *area);
+
+/* A map is shown for more than a table can take in at a glance, unless the user has said not. */
+bool pane_wants_heat_map(const struct view *view, const struct heat_band *bands, size_t count);
+
+#endif
