@@ -1,6 +1,6 @@
 /*
  * Records a made-up day through the real meter and recorder, and measures its size, how long any
- * moment takes to open, and the memory of a replay. docs/recordings.md describes the traffic.
+ * moment takes to open, and the memory of a replay. docs/internals/performance.md has the method.
  */
 #include <fcntl.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-/* What libnicstat's updates cost, as ratios. docs/library.md explains the method. */
+/* What libnicstat's updates cost, as ratios. docs/internals/performance.md has the method. */
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-# libFuzzer on every parser. See docs/fuzzing.md.
+# libFuzzer on every parser. See docs/internals/testing.md.
 .PHONY: deps-fuzz fuzz
 
 FUZZ_CC ?= clang
