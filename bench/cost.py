@@ -1,4 +1,4 @@
-"""Measures nicstat-tui beside bmon, bwm-ng and the floor. docs/internals/performance.md has the method.
+"""Measures nicstat-tui beside bmon, bwm-ng and the floor: see docs/internals/performance.md.
 
 Prints a Markdown table.
 """

@@ -1,4 +1,4 @@
-/* The published file, for its writer and its reader. docs/block-format.md specifies it. */
+/* The published file, for its writer and its reader. See docs/reference/counter-block.md. */
 #ifndef LIB_FORMAT_H
 #define LIB_FORMAT_H
 

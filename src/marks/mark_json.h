@@ -1,4 +1,4 @@
-/* The stored form of a saved mark, which docs/baselines.md specifies. */
+/* The stored form of a saved mark, which docs/reference/saved-baselines.md specifies. */
 #ifndef MARKS_MARK_JSON_H
 #define MARKS_MARK_JSON_H
 

@@ -1,4 +1,4 @@
-/* What drivers' counter names cannot tell. docs/names.md explains how to add a line. */
+/* What drivers' counter names cannot tell. docs/internals/extending.md shows how to add a line. */
 #ifndef NAMES_DRIVER_TABLE_H
 #define NAMES_DRIVER_TABLE_H
 

@@ -1,4 +1,4 @@
-/* The numbers, texts and groups that a recording is made of. See docs/recording-format.md. */
+/* The numbers, texts and groups of a recording. See docs/reference/recording-format.md. */
 #ifndef RECORDING_BYTES_H
 #define RECORDING_BYTES_H
 

@@ -1,4 +1,4 @@
-/* The fixed numbers and the limits of a recording. See docs/recording-format.md. */
+/* The fixed numbers and the limits of a recording. See docs/reference/recording-format.md. */
 #ifndef RECORDING_FORMAT_H
 #define RECORDING_FORMAT_H
 

@@ -1,4 +1,4 @@
-"""Past each limit of docs/reference/limits.md, the release build refuses within a cap on memory and CPU."""
+"""Past each limit in docs/reference/limits.md, the program refuses within memory and CPU caps."""
 
 import os
 import resource

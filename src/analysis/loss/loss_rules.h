@@ -1,4 +1,4 @@
-/* Which counters count which loss. docs/losses.md explains how to add a line. */
+/* Which counters count which loss. docs/internals/extending.md shows how to add a line. */
 #ifndef ANALYSIS_LOSS_LOSS_RULES_H
 #define ANALYSIS_LOSS_LOSS_RULES_H
 
