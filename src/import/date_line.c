@@ -245,7 +245,7 @@ static bool settle(struct parts *parts, struct saved_date *date)
 
     const char *kind = "";
     if (!parts->year)
-        kind = has_day ? "a date with no year" : TIME_OF_DAY;
+        kind = has_day ? "a date with no year" : KIND_TIME_OF_DAY;
     else if (find_offset(parts))
         seconds -= 60 * (int64_t)parts->offset;
     else if (!parts->zone[0] || strcmp(parts->zone, here.tm_zone) == 0)

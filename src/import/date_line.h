@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TIME_OF_DAY "a time of day"
+#define KIND_TIME_OF_DAY "a time of day"
 
 struct saved_date {
     int64_t time;

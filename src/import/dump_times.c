@@ -16,7 +16,7 @@ static void count_days(struct dumps *dumps)
     int64_t days = 0;
     for (size_t at = 1; at < dumps->count && days < LATEST_TIME; at++) {
         struct saved_date *date = &dumps->list[at].date;
-        if (strcmp(date->kind, TIME_OF_DAY) != 0)
+        if (strcmp(date->kind, KIND_TIME_OF_DAY) != 0)
             return;
         if (date->time + days < dumps->list[at - 1].date.time - DAY / 2)
             days += DAY;

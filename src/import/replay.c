@@ -8,7 +8,7 @@
 #include "import/dump_devices.h"
 #include "import/dump_times.h"
 #include "names/names.h"
-#include "sampler/feed.h"
+#include "sampler/collector.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -16,7 +16,7 @@
 struct player {
     struct device device;
     const struct dump_device *found;
-    struct feed *feed;
+    struct collector *collector;
     const struct dump *dump; /* the latest */
     const struct dump_names *described;
     bool was_hinted;
@@ -41,9 +41,9 @@ static bool is_cut(const struct player *player)
     return player->dump->may_be_cut && player->dump->names->count < player->found->most_counters;
 }
 
-static enum source_status describe_dump(struct probe *probe, struct stat_layout *layout)
+static enum source_status describe_dump(struct source_call *call, struct stat_layout *layout)
 {
-    struct player *player = probe->shared;
+    struct player *player = call->shared;
     const struct dump *dump = player->dump;
     struct name_reader reader = name_reader_start(layout, player->found->details.driver);
     const char *name = dump->names->text;
@@ -51,22 +51,22 @@ static enum source_status describe_dump(struct probe *probe, struct stat_layout 
         name_reader_add(&reader, name, strlen(name), dump->values[i]);
     name_reader_finish(&reader);
     player->described = dump->names;
-    probe->details = player->found->details;
-    probe->has_details = true;
+    call->details = player->found->details;
+    call->has_details = true;
     return SOURCE_OK;
 }
 
-static enum source_status sample_dump(struct probe *probe, struct stat_reading *readings,
+static enum source_status sample_dump(struct source_call *call, struct stat_reading *readings,
                                       size_t count)
 {
-    const struct player *player = probe->shared;
+    const struct player *player = call->shared;
     const struct dump *dump = player->dump;
     if (player->described != dump->names)
         return SOURCE_CHANGED;
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct stat_reading){dump->values[i], true};
     readings[count - 1].present = !is_cut(player);
-    probe->window = (struct read_window){dump->date.time, dump->date.time};
+    call->window = (struct read_window){dump->date.time, dump->date.time};
     return SOURCE_OK;
 }
 
@@ -114,7 +114,7 @@ void replay_close(struct replay *replay)
     if (!replay)
         return;
     for (size_t i = 0; i < replay->player_count; i++)
-        feed_free(replay->players[i].feed);
+        collector_free(replay->players[i].collector);
     free(replay->players);
     free(replay->player_of);
     free(replay->devices.list);
@@ -140,7 +140,7 @@ static struct player *player_for(struct replay *replay, const struct dump *dump)
     text_copy(player->device.name, sizeof player->device.name, player->found->name);
     if (strcmp(player->found->details.driver, "veth") == 0)
         text_copy(player->device.kind, sizeof player->device.kind, "veth");
-    player->feed = feed_new(&saved_source, 0, &player->device);
+    player->collector = collector_new(&saved_source, 0, &player->device);
     if (replay->devices.count > 1 && (!player->found->is_named || player->found->dump_count == 1))
         event_add(&replay->events, EVENT_REPLAY, player->device.name,
                   "the dumps from %.120s:%zu on are taken to be of an interface of their own",
@@ -171,20 +171,21 @@ static void hint_at_mixing(struct player *player, struct event_list *events, siz
 
 static void play(struct replay *replay, struct player *player, struct frame *frame)
 {
-    const struct round round = {.is_untimed = frame->is_untimed || replay->next_sample == 0};
-    struct feed_reader reader = {.shared = player};
+    const struct read_request round = {.is_untimed = frame->is_untimed || replay->next_sample == 0};
+    struct collector_reader reader = {.shared = player};
     size_t old_events = frame->events.count;
-    feed_read(player->feed, &reader, &player->device);
-    feed_absorb(player->feed, &reader, &round, (struct feed_news){&frame->events, NULL});
-    feed_reader_free(&reader);
+    collector_read(player->collector, &reader, &player->device);
+    collector_absorb(player->collector, &reader, &round,
+                     (struct collector_changes){&frame->events, NULL});
+    collector_reader_free(&reader);
     if (is_cut(player) && player->dump->sample == replay->next_sample)
         event_add(&frame->events, EVENT_REPLAY, player->device.name,
                   "%.150s seems cut short, so its last value is not used",
                   player->dump->place.file);
     hint_at_mixing(player, &frame->events, old_events);
     bool is_held = player->dump->sample != replay->next_sample;
-    struct frame_entry entry = (is_held ? feed_publish_own : feed_publish)(
-        player->feed, &player->device, "", &frame->events);
+    struct frame_entry entry = (is_held ? collector_publish_own : collector_publish)(
+        player->collector, &player->device, "", &frame->events);
     if (is_held)
         hold(entry.block, player->dump);
     frame_add(frame, entry);

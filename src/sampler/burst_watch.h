@@ -1,4 +1,4 @@
-/* Watches the packet counters of one feed, sample by sample, for bursts. */
+/* Watches the packet counters of one collector, sample by sample, for bursts. */
 #ifndef SAMPLER_BURST_WATCH_H
 #define SAMPLER_BURST_WATCH_H
 

@@ -87,9 +87,9 @@ static void list_spans(struct listing *listing, const struct nicstat_snapshot *s
     }
 }
 
-static enum source_status list_cost(struct probe *probe, struct listing *listing)
+static enum source_status list_cost(struct source_call *call, struct listing *listing)
 {
-    const struct profile *profile = probe->shared;
+    const struct profile *profile = call->shared;
     struct timespec used;
     struct rusage usage;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sampler/crew.h"
+#include "sampler/worker_pool.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -16,7 +16,7 @@ enum { MAX_WAITING_MARKS = 16, MAX_WAITING_FRAMES = 32, LINGER_SAMPLES = 10 };
 #define LONGEST_LINGER (20 * MILLISECOND)
 
 struct sampler {
-    struct crew *crew;
+    struct worker_pool *pool;
     pthread_t thread;
     bool has_thread;
     int doorbell;
@@ -83,7 +83,7 @@ static void *keep_sampling(void *argument)
         /* If frames are not being taken, readings go on and gather in one longer frame. */
         bool wanted = frame->cause != FRAME_TICK || sampler->waiting < MAX_WAITING_FRAMES;
         pthread_mutex_unlock(&sampler->lock);
-        crew_fill(sampler->crew, frame, ticks, wanted);
+        worker_pool_fill(sampler->pool, frame, ticks, wanted);
         pthread_mutex_lock(&sampler->lock);
 
         /* First readings take longer, as they learn the names; a full interval must follow them. */
@@ -111,7 +111,7 @@ struct sampler *sampler_start(const struct sampler_config *config, struct error 
     sampler_mark(sampler, START_MARK);
     sampler->doorbell = doorbell_open(error);
     sampler->has_thread =
-        sampler->doorbell >= 0 && (sampler->crew = crew_start(config, error)) &&
+        sampler->doorbell >= 0 && (sampler->pool = worker_pool_start(config, error)) &&
         thread_start(&sampler->thread, "sampler", keep_sampling, sampler, error) == 0;
     if (sampler->has_thread)
         return sampler;
@@ -130,7 +130,7 @@ void sampler_stop(struct sampler *sampler)
     if (sampler->has_thread)
         pthread_join(sampler->thread, NULL);
 
-    crew_stop(sampler->crew);
+    worker_pool_stop(sampler->pool);
     while (sampler->oldest)
         frame_free(sampler_next_frame(sampler));
     for (struct frame *frame; (frame = sampler->spare); frame_free(frame))
@@ -214,10 +214,10 @@ void sampler_set_sampling(struct sampler *sampler, int64_t sample, double burst_
     sampler->sample = sample;
     sampler->burst_threshold = burst_threshold;
     pthread_mutex_unlock(&sampler->lock);
-    crew_set_sampling(sampler->crew, sample, burst_threshold);
+    worker_pool_set_sampling(sampler->pool, sample, burst_threshold);
 }
 
 struct profile *sampler_profile(const struct sampler *sampler)
 {
-    return crew_profile(sampler->crew);
+    return worker_pool_profile(sampler->pool);
 }

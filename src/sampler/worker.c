@@ -6,8 +6,8 @@
 #include <sys/prctl.h>
 
 #include "base/compiler.h"
-#include "sampler/pace.h"
 #include "sampler/schedule.h"
+#include "sampler/throttle.h"
 #include "sources/api/roster.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -26,25 +26,25 @@ struct worker {
     struct worker_config config;
     pthread_t thread;
     struct roster *roster; /* if the source finds its own devices */
-    struct feed_reader reader;
+    struct collector_reader reader;
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
     pthread_cond_t done;
     struct alarm alarm;
     /* In order of device id. worker_request() appends, and only the worker's thread removes those
      * that it may have reached. */
-    struct feed *feeds;
+    struct collector *collectors;
     uint32_t last_device_id, last_reached_id;
-    struct round wanted;       /* its devices are NULL when nothing is wanted */
-    struct round standing;     /* asked for last, and repeated by the fast samples */
-    struct device_list *found; /* by its latest survey */
+    struct read_request wanted;   /* its devices are NULL when nothing is wanted */
+    struct read_request standing; /* asked for last, and repeated by the fast samples */
+    struct device_list *found;    /* by its latest survey */
     struct event_list events;
     struct burst_queue bursts;
 
     int64_t wanted_period; /* of fast samples; 0 for none */
     double burst_threshold;
     struct schedule samples;
-    struct pace pace;
+    struct throttle throttle;
     char caveat[SOURCE_MESSAGE_SIZE]; /* of the pace */
     int64_t began_reading;
     bool is_reading, is_on_request, is_holding, stopping;
@@ -55,40 +55,40 @@ static bool has_new_devices(const struct worker *worker, const struct device_lis
     return devices->count && devices->devices[devices->count - 1].id > worker->last_device_id;
 }
 
-static void add_feeds(struct worker *worker, const struct device_list *devices)
+static void add_collectors(struct worker *worker, const struct device_list *devices)
 {
     if (!has_new_devices(worker, devices))
         return;
-    struct feed **end = &worker->feeds;
+    struct collector **end = &worker->collectors;
     while (*end) {
-        struct feed *feed = *end;
+        struct collector *collector = *end;
         /* Devices may come and go for as long as the source is stuck. */
-        if (feed->device_id > worker->last_reached_id &&
-            !device_list_find(devices, feed->device_id)) {
-            *end = feed->next;
-            feed_free(feed);
+        if (collector->device_id > worker->last_reached_id &&
+            !device_list_find(devices, collector->device_id)) {
+            *end = collector->next;
+            collector_free(collector);
         } else {
-            end = &feed->next;
+            end = &collector->next;
         }
     }
     for (size_t i = 0; i < devices->count; i++) {
         if (devices->devices[i].id <= worker->last_device_id)
             continue;
         worker->last_device_id = devices->devices[i].id;
-        *end = feed_new(worker->config.source, worker->config.order, &devices->devices[i]);
+        *end = collector_new(worker->config.source, worker->config.order, &devices->devices[i]);
         end = &(*end)->next;
     }
 }
 
-/* Feeds and devices are both in order of id, so `*at` only moves on. */
-static const struct device *device_of(const struct feed *feed, const struct device_list *devices,
-                                      size_t *at)
+/* Collectors and devices are both in order of id, so `*at` only moves on. */
+static const struct device *device_of(const struct collector *collector,
+                                      const struct device_list *devices, size_t *at)
 {
-    if (feed->device_id == NO_DEVICE)
+    if (collector->device_id == NO_DEVICE)
         return NULL;
-    while (*at < devices->count && devices->devices[*at].id < feed->device_id)
+    while (*at < devices->count && devices->devices[*at].id < collector->device_id)
         ++*at;
-    bool is_there = *at < devices->count && devices->devices[*at].id == feed->device_id;
+    bool is_there = *at < devices->count && devices->devices[*at].id == collector->device_id;
     return is_there ? &devices->devices[*at] : NULL;
 }
 
@@ -102,7 +102,7 @@ static struct device_list *survey(struct worker *worker)
     pthread_mutex_lock(&worker->lock);
     device_list_unref(worker->found);
     worker->found = found;
-    add_feeds(worker, found);
+    add_collectors(worker, found);
     worker->last_reached_id = worker->last_device_id;
     event_list_take(&worker->events, roster_events(worker->roster));
     pthread_mutex_unlock(&worker->lock);
@@ -110,37 +110,39 @@ static struct device_list *survey(struct worker *worker)
 }
 
 /* Returns with the lock held. */
-HOT static void read_feeds(struct worker *worker, const struct round *round, bool is_on_request)
+HOT static void read_collectors(struct worker *worker, const struct read_request *round,
+                                bool is_on_request)
 {
-    struct feed_reader *reader = &worker->reader;
+    struct collector_reader *reader = &worker->reader;
     const struct device_list *devices = worker->roster ? survey(worker) : round->devices;
     if (worker->config.source->prepare) {
         span_begin(reader->timer, "prepare");
         worker->config.source->prepare(reader->shared, devices);
         span_end(reader->timer);
     }
-    reader->probe.is_between_reports = !is_on_request;
+    reader->call.is_between_reports = !is_on_request;
     size_t at = 0;
     pthread_mutex_lock(&worker->lock);
-    for (struct feed **link = &worker->feeds; *link && !worker->stopping;) {
-        struct feed *feed = *link;
-        const struct device *device = device_of(feed, devices, &at);
-        if (!device && feed->device_id != NO_DEVICE) {
-            if (feed->device_id > worker->last_reached_id)
+    for (struct collector **link = &worker->collectors; *link && !worker->stopping;) {
+        struct collector *collector = *link;
+        const struct device *device = device_of(collector, devices, &at);
+        if (!device && collector->device_id != NO_DEVICE) {
+            if (collector->device_id > worker->last_reached_id)
                 break; /* added for a later round */
-            *link = feed->next;
-            feed_free(feed);
+            *link = collector->next;
+            collector_free(collector);
             continue;
         }
-        link = &feed->next;
+        link = &collector->next;
         /* Until the list of links catches up, its index may be another's. */
-        if (feed->gone && !is_on_request)
+        if (collector->gone && !is_on_request)
             continue;
-        feed_prefetch(feed->next);
+        collector_prefetch(collector->next);
         pthread_mutex_unlock(&worker->lock);
-        feed_read(feed, reader, device);
+        collector_read(collector, reader, device);
         pthread_mutex_lock(&worker->lock);
-        feed_absorb(feed, reader, round, (struct feed_news){&worker->events, &worker->bursts});
+        collector_absorb(collector, reader, round,
+                         (struct collector_changes){&worker->events, &worker->bursts});
     }
 }
 
@@ -151,28 +153,28 @@ static int64_t asked_period(const struct worker *worker)
                                                                      : interval;
 }
 
-static void announce_pace(struct worker *worker)
+static void announce_throttle(struct worker *worker)
 {
-    const struct pace *pace = &worker->pace;
+    const struct throttle *throttle = &worker->throttle;
     const char *name = worker->config.source->name;
     worker->caveat[0] = '\0';
-    if (pace->least_period) {
+    if (throttle->least_period) {
         snprintf(worker->caveat, sizeof worker->caveat,
                  "slowed to every %.16s, as a reading takes %.16s",
-                 format_duration(pace->least_period).text,
-                 format_brief_time((double)pace->cost).text);
+                 format_duration(throttle->least_period).text,
+                 format_brief_time((double)throttle->cost).text);
         event_add(&worker->events, EVENT_PACE, NULL, "%s is %s", name, worker->caveat);
     } else {
         event_add(&worker->events, EVENT_PACE, NULL, "%s is read every %s again", name,
                   format_duration(asked_period(worker)).text);
     }
-    for (struct feed *feed = worker->feeds; feed; feed = feed->next)
-        feed->has_news = true;
+    for (struct collector *collector = worker->collectors; collector; collector = collector->next)
+        collector->has_news = true;
 }
 
 HOT static void follow_period(struct worker *worker)
 {
-    int64_t period = pace_period(&worker->pace, asked_period(worker));
+    int64_t period = throttle_period(&worker->throttle, asked_period(worker));
     if (period >= worker->standing.interval)
         period = 0;
     if (period == worker->samples.period)
@@ -188,16 +190,16 @@ static void take_request(struct worker *worker)
 {
     device_list_unref(worker->standing.devices);
     worker->standing = worker->wanted;
-    worker->wanted = (struct round){0};
+    worker->wanted = (struct read_request){0};
     worker->last_reached_id = worker->last_device_id;
 }
 
 /* Called and returns with the lock held. */
 HOT static void read_round(struct worker *worker, bool is_on_request, int64_t now)
 {
-    struct round round = worker->standing;
+    struct read_request round = worker->standing;
     round.cut &= is_on_request;
-    round.period = pace_period(&worker->pace, asked_period(worker));
+    round.period = throttle_period(&worker->throttle, asked_period(worker));
     round.burst_threshold = worker->burst_threshold;
     worker->is_reading = true;
     worker->is_on_request = is_on_request;
@@ -205,22 +207,22 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
     pthread_mutex_unlock(&worker->lock);
 
     /* On a busy machine a reading may be slow and yet cost nobody anything. */
-    bool is_in_question = pace_is_in_question(&worker->pace);
+    bool is_in_question = throttle_is_in_question(&worker->throttle);
     int64_t queued_before = is_in_question ? thread_time_in_queue() : 0;
     int64_t begun = is_in_question ? clock_monotonic() : now;
     struct nicstat_shard *timer = profile_timer(worker->config.profile, PROFILE_SHARE);
     worker->reader.timer = timer;
     span_begin(timer, is_on_request ? TICK_SPAN : "sample");
     span_begin(timer, worker->config.source->name);
-    read_feeds(worker, &round, is_on_request);
+    read_collectors(worker, &round, is_on_request);
     span_end(timer);
     span_end(timer);
 
     int64_t cost = clock_monotonic() - begun;
     if (is_in_question)
         cost -= thread_time_in_queue() - queued_before;
-    if (pace_take(&worker->pace, cost, asked_period(worker), round.interval))
-        announce_pace(worker);
+    if (throttle_take(&worker->throttle, cost, asked_period(worker), round.interval))
+        announce_throttle(worker);
     worker->is_reading = worker->is_on_request = false;
     if (is_on_request || worker->stopping)
         pthread_cond_broadcast(&worker->done);
@@ -267,12 +269,12 @@ HOT static void *work(void *argument)
 
 static void destroy(struct worker *worker)
 {
-    while (worker->feeds) {
-        struct feed *feed = worker->feeds;
-        worker->feeds = feed->next;
-        feed_free(feed);
+    while (worker->collectors) {
+        struct collector *collector = worker->collectors;
+        worker->collectors = collector->next;
+        collector_free(collector);
     }
-    feed_reader_free(&worker->reader);
+    collector_reader_free(&worker->reader);
     device_list_unref(worker->wanted.devices);
     device_list_unref(worker->standing.devices);
     device_list_unref(worker->found);
@@ -292,7 +294,7 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
     pthread_mutex_init(&worker->lock, NULL);
     clock_condition_init(&worker->done);
     if (source->scope != SCOPE_DEVICE)
-        worker->feeds = feed_new(source, config->order, NULL);
+        worker->collectors = collector_new(source, config->order, NULL);
     if (config->target) {
         worker->roster = roster_new(config->roster_number);
         worker->reader.shared = source->open(&worker->config.paths);
@@ -325,22 +327,23 @@ bool worker_stop(struct worker *worker, int64_t deadline)
 }
 
 /* A mark, the end and a new device each need a reading, whatever it costs. */
-static bool may_rest(const struct worker *worker, const struct round *round, bool has_newcomers)
+static bool may_rest(const struct worker *worker, const struct read_request *round,
+                     bool has_newcomers)
 {
-    int64_t period = pace_period(&worker->pace, 0);
+    int64_t period = throttle_period(&worker->throttle, 0);
     return period > round->interval && !worker->samples.period && !round->cut && !round->is_last &&
            !has_newcomers &&
            clock_monotonic() + round->interval / 2 < worker->began_reading + period;
 }
 
-bool worker_request(struct worker *worker, const struct round *round)
+bool worker_request(struct worker *worker, const struct read_request *round)
 {
     pthread_mutex_lock(&worker->lock);
     bool is_behind = worker->is_on_request || worker->wanted.devices;
     bool has_newcomers = worker->config.source->scope == SCOPE_DEVICE && !worker->roster &&
                          has_new_devices(worker, round->devices);
     if (has_newcomers)
-        add_feeds(worker, round->devices);
+        add_collectors(worker, round->devices);
     worker->is_holding = !is_behind && may_rest(worker, round, has_newcomers);
     bool is_asked = !worker->is_holding;
     if (is_asked) {
@@ -387,26 +390,26 @@ static void publish_bursts(struct worker *worker, struct frame *frame)
     bursts->left_out = 0;
 }
 
-void worker_publish(struct worker *worker, struct frame *frame, struct harvest *harvest)
+void worker_publish(struct worker *worker, struct frame *frame, struct worker_result *worker_result)
 {
     pthread_mutex_lock(&worker->lock);
     const struct device_list *devices = worker->found ? worker->found : frame->devices;
-    device_list_unref(harvest->found);
-    harvest->found = worker->found ? device_list_ref(worker->found) : NULL;
-    harvest->count = 0;
+    device_list_unref(worker_result->found);
+    worker_result->found = worker->found ? device_list_ref(worker->found) : NULL;
+    worker_result->count = 0;
     size_t at = 0;
-    for (struct feed *feed = worker->feeds; feed; feed = feed->next) {
-        const struct device *device = device_of(feed, devices, &at);
-        if (!device && feed->device_id != NO_DEVICE)
+    for (struct collector *collector = worker->collectors; collector; collector = collector->next) {
+        const struct device *device = device_of(collector, devices, &at);
+        if (!device && collector->device_id != NO_DEVICE)
             continue;
         if (worker->is_holding)
-            feed_hold(feed);
-        *APPEND(harvest->entries, harvest->count, harvest->capacity) =
-            feed_publish(feed, device, worker->caveat, &worker->events);
+            collector_hold(collector);
+        *APPEND(worker_result->entries, worker_result->count, worker_result->capacity) =
+            collector_publish(collector, device, worker->caveat, &worker->events);
     }
-    harvest->sampling = (struct sampling){.period = worker->samples.period,
-                                          .taken = worker->samples.taken,
-                                          .missed = worker->samples.missed};
+    worker_result->sampling = (struct sampling){.period = worker->samples.period,
+                                                .taken = worker->samples.taken,
+                                                .missed = worker->samples.missed};
     worker->samples.taken = worker->samples.missed = 0;
     publish_bursts(worker, frame);
     event_list_take(&frame->events, &worker->events);

@@ -2,7 +2,7 @@
 #ifndef SAMPLER_WORKER_H
 #define SAMPLER_WORKER_H
 
-#include "sampler/feed.h"
+#include "sampler/collector.h"
 
 struct worker_config {
     const struct source *source;
@@ -15,11 +15,11 @@ struct worker_config {
 };
 
 /* One worker's part of a frame. All zeros is empty, and its memory serves each frame in turn. */
-struct harvest {
+struct worker_result {
     struct frame_entry *entries; /* in order of device id; the frame takes over their blocks */
     size_t count, capacity;
     struct device_list *found; /* a reference to its own devices, if it has such */
-    struct sampling sampling;  /* of its fast samples, counted since the harvest before */
+    struct sampling sampling;  /* of its fast samples, counted since the result before */
 };
 
 struct worker;
@@ -32,13 +32,14 @@ bool worker_stop(struct worker *worker, int64_t deadline);
  * Asks for a round of readings, and for more at the round's period until the next request. False if
  * there is nothing to wait for: the worker is stuck in an earlier round, or rests as it is costly.
  */
-bool worker_request(struct worker *worker, const struct round *round);
+bool worker_request(struct worker *worker, const struct read_request *round);
 /* Changes the period and the threshold of the readings between requests. */
 void worker_set_sampling(struct worker *worker, int64_t period, double burst_threshold);
 /* Returns when every round asked for is done, or at the deadline. */
 void worker_wait(struct worker *worker, int64_t deadline);
 /* Gathers an entry for each of its devices, done or not, and gives the frame its events and bursts.
  */
-void worker_publish(struct worker *worker, struct frame *frame, struct harvest *harvest);
+void worker_publish(struct worker *worker, struct frame *frame,
+                    struct worker_result *worker_result);
 
 #endif

@@ -29,18 +29,19 @@ bool rounds_attach(struct rounds *rounds, const char *target)
 static void read_device(struct rounds *rounds, const struct device *device, struct frame *frame)
 {
     size_t at = 0;
-    while (at < rounds->feed_count &&
-           rounds->feeds[at]->device_id != (device ? device->id : NO_DEVICE))
+    while (at < rounds->collector_count &&
+           rounds->collectors[at]->device_id != (device ? device->id : NO_DEVICE))
         at++;
-    if (at == MAX_FEEDS)
+    if (at == MAX_COLLECTORS)
         return;
-    if (at == rounds->feed_count)
-        rounds->feeds[rounds->feed_count++] = feed_new(rounds->source, 0, device);
-    struct feed *feed = rounds->feeds[at];
-    const struct round round = {.devices = frame->devices, .interval = frame->interval};
-    feed_read(feed, &rounds->reader, device);
-    feed_absorb(feed, &rounds->reader, &round, (struct feed_news){&frame->events, NULL});
-    frame_add(frame, feed_publish(feed, device, "", &frame->events));
+    if (at == rounds->collector_count)
+        rounds->collectors[rounds->collector_count++] = collector_new(rounds->source, 0, device);
+    struct collector *collector = rounds->collectors[at];
+    const struct read_request round = {.devices = frame->devices, .interval = frame->interval};
+    collector_read(collector, &rounds->reader, device);
+    collector_absorb(collector, &rounds->reader, &round,
+                     (struct collector_changes){&frame->events, NULL});
+    frame_add(frame, collector_publish(collector, device, "", &frame->events));
 }
 
 void rounds_take(struct rounds *rounds, struct device_list *links, bool is_last)
@@ -77,9 +78,9 @@ void rounds_stop(struct rounds *rounds)
 {
     outputs_close(&rounds->outputs);
     rounds->source->close(rounds->reader.shared);
-    for (size_t i = 0; i < rounds->feed_count; i++)
-        feed_free(rounds->feeds[i]);
-    feed_reader_free(&rounds->reader);
+    for (size_t i = 0; i < rounds->collector_count; i++)
+        collector_free(rounds->collectors[i]);
+    collector_reader_free(&rounds->reader);
     roster_free(rounds->roster);
 }
 

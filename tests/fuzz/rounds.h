@@ -3,18 +3,18 @@
 #define FUZZ_ROUNDS_H
 
 #include "outputs.h"
-#include "sampler/feed.h"
+#include "sampler/collector.h"
 
-enum { MAX_FEEDS = 16, MAX_ROUNDS = 6 };
+enum { MAX_COLLECTORS = 16, MAX_ROUNDS = 6 };
 
 struct rounds {
     struct outputs outputs;
     const struct source *source;
     struct target target;
     struct roster *roster;
-    struct feed_reader reader;
-    struct feed *feeds[MAX_FEEDS];
-    size_t feed_count;
+    struct collector_reader reader;
+    struct collector *collectors[MAX_COLLECTORS];
+    size_t collector_count;
     uint64_t count;
 };
 

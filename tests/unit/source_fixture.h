@@ -1,4 +1,4 @@
-/* Runs one source through a feed, on a directory that stands for both /proc and /sys. */
+/* Runs one source through a collector, on a directory that stands for both /proc and /sys. */
 #ifndef TESTS_SOURCE_FIXTURE_H
 #define TESTS_SOURCE_FIXTURE_H
 
@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sampler/feed.h"
+#include "sampler/collector.h"
 #include "util/buffer.h"
 
 enum { IFINDEX = 7 };
@@ -17,7 +17,7 @@ enum { IFINDEX = 7 };
 struct fixture {
     char root[64];
     struct device_list *devices; /* a source of device scope is on the first, "eth0" */
-    struct feed *feed;
+    struct collector *collector;
     void *shared;
     struct block *block;
     int64_t time;
@@ -49,8 +49,8 @@ static inline void open_fixture(struct fixture *fixture, const struct source *so
     assert_non_null(mkdtemp(fixture->root));
     fixture->devices->devices[0] = (struct device){
         .id = 1, .ifindex = IFINDEX, .name = "eth0", .address = "02:00:00:00:00:01", .up = true};
-    fixture->feed =
-        feed_new(source, 0, source->scope == SCOPE_DEVICE ? fixture->devices->devices : NULL);
+    fixture->collector =
+        collector_new(source, 0, source->scope == SCOPE_DEVICE ? fixture->devices->devices : NULL);
     fixture->shared = source->open(&(struct source_paths){fixture->root, fixture->root});
 }
 
@@ -63,8 +63,8 @@ static inline int remove_entry(const char *path, const struct stat *status, int 
 
 static inline void close_fixture(struct fixture *fixture)
 {
-    fixture->feed->source->close(fixture->shared);
-    feed_free(fixture->feed);
+    fixture->collector->source->close(fixture->shared);
+    collector_free(fixture->collector);
     block_unref(fixture->block);
     device_list_unref(fixture->devices);
     assert_int_equal(nftw(fixture->root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
@@ -73,20 +73,20 @@ static inline void close_fixture(struct fixture *fixture)
 /* To the meter, readings are a second apart. */
 static inline enum source_state read_once(struct fixture *fixture)
 {
-    struct feed *feed = fixture->feed;
-    const struct device *device = device_list_find(fixture->devices, feed->device_id);
-    struct feed_reader reader = {.shared = fixture->shared};
+    struct collector *collector = fixture->collector;
+    const struct device *device = device_list_find(fixture->devices, collector->device_id);
+    struct collector_reader reader = {.shared = fixture->shared};
     struct event_list events = {0};
-    if (feed->source->prepare)
-        feed->source->prepare(fixture->shared, fixture->devices);
-    feed_read(feed, &reader, device);
+    if (collector->source->prepare)
+        collector->source->prepare(fixture->shared, fixture->devices);
+    collector_read(collector, &reader, device);
     fixture->time += SECOND;
-    reader.probe.window = (struct read_window){fixture->time, fixture->time};
-    feed_absorb(feed, &reader, &(struct round){.interval = SECOND},
-                (struct feed_news){&events, NULL});
+    reader.call.window = (struct read_window){fixture->time, fixture->time};
+    collector_absorb(collector, &reader, &(struct read_request){.interval = SECOND},
+                     (struct collector_changes){&events, NULL});
     block_unref(fixture->block);
-    fixture->block = feed_publish(feed, device, "", &events).block;
-    feed_reader_free(&reader);
+    fixture->block = collector_publish(collector, device, "", &events).block;
+    collector_reader_free(&reader);
     event_list_free(&events);
     return fixture->block->state;
 }

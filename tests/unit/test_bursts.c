@@ -1,28 +1,29 @@
-/* Fast samples of made-up traffic, through a real feed: bursts, slow refreshes and the pace. */
+/* Fast samples of made-up traffic, through a real collector: bursts, slow refreshes and the pace.
+ */
 #include "support.h"
 
-#include "sampler/feed.h"
-#include "sampler/pace.h"
+#include "sampler/collector.h"
+#include "sampler/throttle.h"
 
 /* One rx_packets counter with its drops, sampled each millisecond and reported each second. */
 struct bench {
-    struct feed *feed;
-    struct feed_reader reader;
+    struct collector *collector;
+    struct collector_reader reader;
     struct monitor *monitor;
     struct device_list *devices;
-    struct round round;
+    struct read_request round;
     struct burst_queue bursts;
     int16_t refresh_ms;
     uint64_t packets, drops;
     int64_t time, next_frame, read_time;
 };
 
-static enum source_status describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status describe(struct source_call *call, struct stat_layout *layout)
 {
     struct stat_decl decl = stat_declare("rx_packets", STAT_COUNTER, STAT_UNIT_PACKETS);
     decl.dir = STAT_RX;
     decl.coverage = STAT_COVERS_ALL;
-    decl.refresh_ms = ((struct bench *)probe->shared)->refresh_ms;
+    decl.refresh_ms = ((struct bench *)call->shared)->refresh_ms;
     must_succeed(stat_layout_add(layout, &decl));
     decl = stat_declare("rx_dropped", STAT_COUNTER, STAT_UNIT_PACKETS);
     decl.dir = STAT_RX;
@@ -31,14 +32,15 @@ static enum source_status describe(struct probe *probe, struct stat_layout *layo
     return SOURCE_OK;
 }
 
-static enum source_status sample(struct probe *probe, struct stat_reading *readings, size_t count)
+static enum source_status sample(struct source_call *call, struct stat_reading *readings,
+                                 size_t count)
 {
-    const struct bench *bench = probe->shared;
+    const struct bench *bench = call->shared;
     if (count == 0)
         return SOURCE_CHANGED;
     readings[0] = (struct stat_reading){bench->packets, true};
     readings[1] = (struct stat_reading){bench->drops, true};
-    probe->window = (struct read_window){bench->time - bench->read_time, bench->time};
+    call->window = (struct read_window){bench->time - bench->read_time, bench->time};
     return SOURCE_OK;
 }
 
@@ -50,15 +52,15 @@ static void read_now(struct bench *bench, const char *mark)
     struct frame *frame = xcalloc(1, sizeof *frame);
     const struct device *device = bench->devices->devices;
     bench->round.cut = mark != NULL;
-    feed_read(bench->feed, &bench->reader, device);
-    feed_absorb(bench->feed, &bench->reader, &bench->round,
-                (struct feed_news){&frame->events, &bench->bursts});
+    collector_read(bench->collector, &bench->reader, device);
+    collector_absorb(bench->collector, &bench->reader, &bench->round,
+                     (struct collector_changes){&frame->events, &bench->bursts});
     if (mark || bench->time >= bench->next_frame) {
         frame->cause = mark ? FRAME_MARK : FRAME_TICK;
         frame->time = bench->time;
         frame->interval = bench->round.interval;
         frame->devices = device_list_ref(bench->devices);
-        frame_add(frame, feed_publish(bench->feed, device, "", &frame->events));
+        frame_add(frame, collector_publish(bench->collector, device, "", &frame->events));
         monitor_consume(bench->monitor, frame);
         if (mark)
             monitor_mark(bench->monitor, mark, &frame->events);
@@ -82,15 +84,15 @@ static struct bench *start(const char *kind, int16_t refresh_ms, uint32_t speed_
     struct device *device = bench->devices->devices;
     *device = (struct device){.id = 1, .name = "eth0", .real_speed_mbit = speed_mbit};
     memcpy(device->kind, kind, strlen(kind) + 1);
-    bench->feed = feed_new(&source, 0, device);
+    bench->collector = collector_new(&source, 0, device);
     read_now(bench, START_MARK);
     return bench;
 }
 
 static void stop(struct bench *bench)
 {
-    feed_free(bench->feed);
-    feed_reader_free(&bench->reader);
+    collector_free(bench->collector);
+    collector_reader_free(&bench->reader);
     monitor_free(bench->monitor);
     device_list_unref(bench->devices);
     free(bench->bursts.list);
@@ -445,27 +447,28 @@ TEST(an_idle_block_is_repeated_and_no_sample_is_lost)
     stop(bench);
 }
 
-static int64_t period_after(struct pace *pace, int readings, int64_t cost, int64_t wanted)
+static int64_t period_after(struct throttle *throttle, int readings, int64_t cost, int64_t wanted)
 {
     for (int i = 0; i < readings; i++)
-        pace_take(pace, cost, wanted, SECOND);
-    return pace_period(pace, wanted);
+        throttle_take(throttle, cost, wanted, SECOND);
+    return throttle_period(throttle, wanted);
 }
 
 TEST(the_pace_follows_a_lasting_cost_and_not_a_stall)
 {
-    struct pace pace = {0};
-    assert_int_equal(period_after(&pace, 1000, 40 * MICROSECOND, 100 * MICROSECOND),
+    struct throttle throttle = {0};
+    assert_int_equal(period_after(&throttle, 1000, 40 * MICROSECOND, 100 * MICROSECOND),
                      100 * MICROSECOND);
-    assert_int_equal(period_after(&pace, 2, 5 * SECOND, MILLISECOND), MILLISECOND);
-    assert_int_equal(period_after(&pace, 1, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
-    assert_int_equal(period_after(&pace, 7, 3 * MILLISECOND, MILLISECOND), 50 * MILLISECOND);
-    assert_int_equal(period_after(&pace, 50, 1900 * MICROSECOND, MILLISECOND), 50 * MILLISECOND);
-    assert_int_equal(period_after(&pace, 3, 150 * MILLISECOND, MILLISECOND), 2 * SECOND);
-    assert_int_equal(period_after(&pace, 1, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
-    assert_int_equal(period_after(&pace, 1, 150 * MILLISECOND, MILLISECOND), 2 * SECOND);
-    assert_int_equal(period_after(&pace, 3, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
-    assert_int_equal(pace.least_period, 0);
+    assert_int_equal(period_after(&throttle, 2, 5 * SECOND, MILLISECOND), MILLISECOND);
+    assert_int_equal(period_after(&throttle, 1, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
+    assert_int_equal(period_after(&throttle, 7, 3 * MILLISECOND, MILLISECOND), 50 * MILLISECOND);
+    assert_int_equal(period_after(&throttle, 50, 1900 * MICROSECOND, MILLISECOND),
+                     50 * MILLISECOND);
+    assert_int_equal(period_after(&throttle, 3, 150 * MILLISECOND, MILLISECOND), 2 * SECOND);
+    assert_int_equal(period_after(&throttle, 1, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
+    assert_int_equal(period_after(&throttle, 1, 150 * MILLISECOND, MILLISECOND), 2 * SECOND);
+    assert_int_equal(period_after(&throttle, 3, 9 * MICROSECOND, MILLISECOND), MILLISECOND);
+    assert_int_equal(throttle.least_period, 0);
 }
 
 RUN_TESTS(CASE(a_burst_has_its_partial_samples_and_its_pauses),

@@ -9,7 +9,7 @@
 enum { LINKS = 70, BOND = 1, BRIDGE = 2, FRAMES = 250, MOST_STATS = 24 };
 enum { LINK, ETHTOOL, QDISC, SOURCES };
 
-struct fake_feed {
+struct fake_collector {
     struct stat_layout *layout;
     struct stat_meter *meter;
     struct stat_reading readings[MOST_STATS];
@@ -23,7 +23,7 @@ struct fake_link {
     struct device_details details;
     int master;
     bool exists;
-    struct fake_feed feeds[SOURCES];
+    struct fake_collector collectors[SOURCES];
 };
 
 struct fleet {
@@ -61,20 +61,20 @@ static struct stat_layout *layout_for(int source, int queues)
     return layout;
 }
 
-static void lay_out(struct fake_feed *feed, int source, int queues)
+static void lay_out(struct fake_collector *collector, int source, int queues)
 {
-    stat_layout_unref(feed->layout);
-    feed->layout = layout_for(source, queues);
-    must_succeed(stat_meter_set_layout(feed->meter, feed->layout));
-    feed->unsettled = 3;
+    stat_layout_unref(collector->layout);
+    collector->layout = layout_for(source, queues);
+    must_succeed(stat_meter_set_layout(collector->meter, collector->layout));
+    collector->unsettled = 3;
 }
 
 static void clear_link(struct fake_link *link)
 {
     for (int source = 0; link->exists && source < SOURCES; source++) {
-        stat_layout_unref(link->feeds[source].layout);
-        stat_meter_free(link->feeds[source].meter);
-        block_unref(link->feeds[source].block);
+        stat_layout_unref(link->collectors[source].layout);
+        stat_meter_free(link->collectors[source].meter);
+        block_unref(link->collectors[source].block);
     }
     *link = (struct fake_link){0};
 }
@@ -89,8 +89,8 @@ static void create_link(struct fleet *fleet, int ifindex)
               NAMES("", "bond", "bridge")[ifindex <= BRIDGE ? ifindex : 0]);
     link->master = ifindex > BRIDGE && ifindex % 5 <= BRIDGE ? ifindex % 5 : 0;
     for (int source = 0; source < SOURCES; source++) {
-        link->feeds[source].meter = must_have(stat_meter_new());
-        lay_out(&link->feeds[source], source, ifindex % 9 == 0 ? 6 : 0);
+        link->collectors[source].meter = must_have(stat_meter_new());
+        lay_out(&link->collectors[source], source, ifindex % 9 == 0 ? 6 : 0);
     }
 }
 
@@ -118,28 +118,29 @@ static void list_devices(struct fleet *fleet)
 
 static void renew_block(struct fleet *fleet, struct fake_link *link, int source, bool cut)
 {
-    struct fake_feed *feed = &link->feeds[source];
+    struct fake_collector *collector = &link->collectors[source];
     for (size_t i = 0; i < MOST_STATS; i++)
-        feed->readings[i].present = true;
+        collector->readings[i].present = true;
     const struct meter_context context = {
         .window = {fleet->time, fleet->time}, .period = SECOND, .cut = cut};
-    must_succeed(stat_meter_read(feed->meter, feed->readings, &context, &(struct meter_breaks){0}));
+    must_succeed(stat_meter_read(collector->meter, collector->readings, &context,
+                                 &(struct meter_breaks){0}));
     struct stat_set *set = NULL;
-    must_succeed(stat_meter_take(feed->meter, &set));
-    if (!feed->unsettled && !cut) {
+    must_succeed(stat_meter_take(collector->meter, &set));
+    if (!collector->unsettled && !cut) {
         stat_set_free(set);
         return;
     }
-    feed->unsettled -= feed->unsettled > 0;
-    block_unref(feed->block);
-    feed->block = block_new();
-    feed->block->device_id = link->device.id;
-    feed->block->source_order = (uint32_t)source;
-    feed->block->source = NAMES("link", "ethtool", "qdisc")[source];
-    feed->block->state = feed->is_failing ? STATE_FAILED : STATE_OK;
-    feed->block->set = set;
+    collector->unsettled -= collector->unsettled > 0;
+    block_unref(collector->block);
+    collector->block = block_new();
+    collector->block->device_id = link->device.id;
+    collector->block->source_order = (uint32_t)source;
+    collector->block->source = NAMES("link", "ethtool", "qdisc")[source];
+    collector->block->state = collector->is_failing ? STATE_FAILED : STATE_OK;
+    collector->block->set = set;
     if (source == ETHTOOL)
-        feed->block->details = xmemdup(&link->details, sizeof link->details);
+        collector->block->details = xmemdup(&link->details, sizeof link->details);
 }
 
 static void add_frame(struct fleet *fleet, const char *mark)
@@ -155,8 +156,9 @@ static void add_frame(struct fleet *fleet, const char *mark)
         struct fake_link *link = &fleet->links[fleet->list->devices[i].ifindex - 1];
         for (int source = 0; source < SOURCES; source++) {
             renew_block(fleet, link, source, mark != NULL);
-            frame_add(frame, (struct frame_entry){.block = block_ref(link->feeds[source].block),
-                                                  .window = {fleet->time, fleet->time}});
+            frame_add(frame,
+                      (struct frame_entry){.block = block_ref(link->collectors[source].block),
+                                           .window = {fleet->time, fleet->time}});
         }
     }
     struct block *host = block_new();
@@ -175,7 +177,7 @@ static void change_something(struct fleet *fleet)
     int source = (int)random_below(&fleet->seed, SOURCES);
     uint64_t number = random_next(&fleet->seed) >> 8;
     struct fake_link *link = &fleet->links[ifindex - 1];
-    struct fake_feed *feed = &link->feeds[source];
+    struct fake_collector *collector = &link->collectors[source];
     uint64_t what = link->exists ? random_below(&fleet->seed, 60) : 0;
     if (what < 4)
         outdate_list(fleet);
@@ -193,13 +195,13 @@ static void change_something(struct fleet *fleet)
     } else if (what < 7) {
         text_copy(link->details.driver, DEVICE_WORD_SIZE, number % 2 ? "mlx5_core" : "ixgbe");
         link->details.speed_mbit = (uint32_t)(number % 3);
-        link->feeds[ETHTOOL].unsettled = 3;
+        link->collectors[ETHTOOL].unsettled = 3;
     } else if (what < 9) {
-        lay_out(&link->feeds[ETHTOOL], ETHTOOL, (int)(number % 7));
+        lay_out(&link->collectors[ETHTOOL], ETHTOOL, (int)(number % 7));
     } else {
-        feed->is_failing = what == 9;
-        feed->readings[number % feed->layout->count].value += number % 400000;
-        feed->unsettled = 3;
+        collector->is_failing = what == 9;
+        collector->readings[number % collector->layout->count].value += number % 400000;
+        collector->unsettled = 3;
     }
 }
 

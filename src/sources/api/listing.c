@@ -20,20 +20,21 @@ struct listing {
     uint64_t shape;
 };
 
-enum source_status listing_describe(struct probe *probe, struct stat_layout *layout)
+enum source_status listing_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct listing listing = {.layout = layout, .previous = probe->described, .shape = EMPTY_SHAPE};
-    enum source_status status = probe->source->list(probe, &listing);
+    struct listing listing = {.layout = layout, .previous = call->described, .shape = EMPTY_SHAPE};
+    enum source_status status = call->source->list(call, &listing);
     if (status == SOURCE_OK)
-        probe->shape = listing.shape;
+        call->shape = listing.shape;
     return status;
 }
 
-enum source_status listing_sample(struct probe *probe, struct stat_reading *readings, size_t count)
+enum source_status listing_sample(struct source_call *call, struct stat_reading *readings,
+                                  size_t count)
 {
     struct listing listing = {.readings = readings, .room = count, .shape = EMPTY_SHAPE};
-    enum source_status status = probe->source->list(probe, &listing);
-    return status == SOURCE_OK && listing.shape != probe->shape ? SOURCE_CHANGED : status;
+    enum source_status status = call->source->list(call, &listing);
+    return status == SOURCE_OK && listing.shape != call->shape ? SOURCE_CHANGED : status;
 }
 
 static uint64_t hash_decl(uint64_t hash, const struct stat_decl *decl)

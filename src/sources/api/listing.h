@@ -9,8 +9,9 @@
 #include "sources/api/source.h"
 
 /* The describe() and sample() hooks of such a source. */
-enum source_status listing_describe(struct probe *probe, struct stat_layout *layout);
-enum source_status listing_sample(struct probe *probe, struct stat_reading *readings, size_t count);
+enum source_status listing_describe(struct source_call *call, struct stat_layout *layout);
+enum source_status listing_sample(struct source_call *call, struct stat_reading *readings,
+                                  size_t count);
 
 /* Returns the stat's index. A total's value is ignored once it has shards. */
 int32_t listing_add(struct listing *listing, const struct stat_decl *decl, uint64_t value);

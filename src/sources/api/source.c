@@ -10,12 +10,12 @@
 
 enum { DUMP_FROM_DEVICES = 4 };
 
-enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,
-                             ...)
+enum source_status source_call_say(struct source_call *call, enum source_status status,
+                                   const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(probe->message, sizeof probe->message, format, arguments);
+    vsnprintf(call->message, sizeof call->message, format, arguments);
     va_end(arguments);
     return status;
 }
@@ -26,19 +26,19 @@ void properties_add(struct buffer *properties, const char *key, const char *valu
         buffer_printf(properties, "%s%c%s%c", key, '\0', value, '\0');
 }
 
-enum source_status probe_errno(struct probe *probe, int error, const char *what)
+enum source_status source_call_errno(struct source_call *call, int error, const char *what)
 {
     bool lacking = error == EOPNOTSUPP || error == ENOENT || error == EAFNOSUPPORT;
-    return probe_say(probe, lacking ? SOURCE_UNSUPPORTED : SOURCE_FAILED, "cannot read %s: %s",
-                     what, strerror(error));
+    return source_call_say(call, lacking ? SOURCE_UNSUPPORTED : SOURCE_FAILED, "cannot read %s: %s",
+                           what, strerror(error));
 }
 
-enum source_status probe_no_device(struct probe *probe, const char *what)
+enum source_status source_call_no_device(struct source_call *call, const char *what)
 {
     char name[IF_NAMESIZE];
-    if (!if_indextoname((unsigned)probe->device->ifindex, name))
+    if (!if_indextoname((unsigned)call->device->ifindex, name))
         return SOURCE_GONE;
-    return probe_errno(probe, ENODEV, what);
+    return source_call_errno(call, ENODEV, what);
 }
 
 bool recheck_is_due(const struct recheck *recheck, const struct device *device)

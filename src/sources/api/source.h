@@ -39,11 +39,11 @@ enum rebirth {
 };
 
 /* One source at work on one device, or on the namespace or host. */
-struct probe {
+struct source_call {
     const struct source *source;
-    void *shared;                /* what open() returned */
-    void *state;                 /* state_size bytes for this probe alone, zeroed at first */
-    const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
+    void *shared;                        /* what open() returned */
+    void *state;                         /* state_size bytes for this call alone, zeroed at first */
+    const struct device *device;         /* NULL unless the scope is SCOPE_DEVICE */
     const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
     bool is_between_reports;             /* a fast sample */
 
@@ -77,35 +77,36 @@ struct source {
     const char *device_drops;
     size_t state_size;
 
-    /* Sets up what all probes share. Anything that can fail belongs in the other hooks. */
+    /* Sets up what all calls share. Anything that can fail belongs in the other hooks. */
     void *(*open)(const struct source_paths *paths);
     void (*close)(void *shared);
     /*
      * A source with these two finds its own devices, and runs once for each target that names it.
      * attach() follows open() at the start, on the main thread, and must not block for long; if it
-     * returns -1 the program ends. survey() begins each round, and probe->device->key then tells
+     * returns -1 the program ends. survey() begins each round, and call->device->key then tells
      * which of the devices that it added is meant. See roster.h.
      */
     int (*attach)(void *shared, const struct target *target, struct error *error);
     void (*survey)(void *shared, struct roster *roster);
     /* Optional: whether one target takes in all of another. Without it, they are paths. */
     bool (*includes)(const char *text, const char *other);
-    /* Optional: once a round before the probes, to serve many devices with one request. */
+    /* Optional: once a round before the calls, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
     /* Declares the stats in an empty layout. With none, a kernel's source shows as unsupported. */
-    enum source_status (*describe)(struct probe *probe, struct stat_layout *layout);
+    enum source_status (*describe)(struct source_call *call, struct stat_layout *layout);
     /* Fills in one reading for each stat described. They come zeroed, which is absent. */
-    enum source_status (*sample)(struct probe *probe, struct stat_reading *readings, size_t count);
+    enum source_status (*sample)(struct source_call *call, struct stat_reading *readings,
+                                 size_t count);
     /* Optional: serves both of those for stats that come and go. See listing.h. */
-    enum source_status (*list)(struct probe *probe, struct listing *listing);
+    enum source_status (*list)(struct source_call *call, struct listing *listing);
 };
 
-enum source_status probe_say(struct probe *probe, enum source_status status, const char *format,
-                             ...) PRINTF_LIKE(3);
+enum source_status source_call_say(struct source_call *call, enum source_status status,
+                                   const char *format, ...) PRINTF_LIKE(3);
 /* Reports a failed call, telling what this kernel or driver lacks from what went wrong. */
-enum source_status probe_errno(struct probe *probe, int error, const char *what);
+enum source_status source_call_errno(struct source_call *call, int error, const char *what);
 /* For a request that failed with ENODEV, which a detached device answers too. */
-enum source_status probe_no_device(struct probe *probe, const char *what);
+enum source_status source_call_no_device(struct source_call *call, const char *what);
 
 /* Does nothing if the value is empty. */
 void properties_add(struct buffer *properties, const char *key, const char *value);

@@ -186,65 +186,65 @@ static void dpdk_survey(void *shared, struct roster *roster)
     source->round.previous_wall = wall;
 }
 
-static struct dpdk_device *device_of(const struct probe *probe, const struct dpdk_app **owner)
+static struct dpdk_device *device_of(const struct source_call *call, const struct dpdk_app **owner)
 {
-    const struct dpdk_source *source = probe->shared;
+    const struct dpdk_source *source = call->shared;
     for (size_t at = 0; at < source->app_count; at++) {
         *owner = &source->apps[at];
         for (size_t i = 0; i < (*owner)->device_count; i++)
-            if ((*owner)->devices[i].key == probe->device->key)
+            if ((*owner)->devices[i].key == call->device->key)
                 return &(*owner)->devices[i];
     }
     return NULL;
 }
 
-static void give_details(struct probe *probe, const struct dpdk_app *app,
+static void give_details(struct source_call *call, const struct dpdk_app *app,
                          const struct dpdk_port *port)
 {
-    probe->details = dpdk_port_details(port);
-    text_copy(probe->details.version, sizeof probe->details.version, app->process.version);
-    probe->has_details = true;
+    call->details = dpdk_port_details(port);
+    text_copy(call->details.version, sizeof call->details.version, app->process.version);
+    call->has_details = true;
 
-    struct buffer *out = &((struct dpdk_source *)probe->shared)->properties;
+    struct buffer *out = &((struct dpdk_source *)call->shared)->properties;
     buffer_clear(out);
     properties_add(out, "pid", format_short("%" PRIu64, app->process.pid).text);
     properties_add(out, "address", port->info.address);
     if (port->info.mtu)
         properties_add(out, "mtu", format_short("%u", port->info.mtu).text);
     properties_add(out, "socket", app->path);
-    probe->properties = out;
+    call->properties = out;
 }
 
-static enum source_status dpdk_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status dpdk_describe(struct source_call *call, struct stat_layout *layout)
 {
     const struct dpdk_app *app;
-    const struct dpdk_device *device = device_of(probe, &app);
+    const struct dpdk_device *device = device_of(call, &app);
     if (!device)
         return SOURCE_GONE;
     dpdk_stats_declare(&device->port.stats, layout);
-    *(uint64_t *)probe->state = device->port.stats.shape;
+    *(uint64_t *)call->state = device->port.stats.shape;
     return SOURCE_OK;
 }
 
-static enum source_status dpdk_sample(struct probe *probe, struct stat_reading *readings,
+static enum source_status dpdk_sample(struct source_call *call, struct stat_reading *readings,
                                       size_t count)
 {
     const struct dpdk_app *app;
-    struct dpdk_device *device = device_of(probe, &app);
+    struct dpdk_device *device = device_of(call, &app);
     if (!device)
         return SOURCE_GONE;
     const struct dpdk_stats *stats = &device->port.stats;
     if (device->port.failure[0])
-        return probe_say(probe, SOURCE_FAILED, "%s", device->port.failure);
-    if (count != stats->count || *(const uint64_t *)probe->state != stats->shape)
+        return source_call_say(call, SOURCE_FAILED, "%s", device->port.failure);
+    if (count != stats->count || *(const uint64_t *)call->state != stats->shape)
         return SOURCE_CHANGED;
     for (size_t i = 0; i < count; i++)
         readings[i] = stats->list[i].reading;
-    probe->window = stats->window;
-    probe->rebirth = device->rebirth;
+    call->window = stats->window;
+    call->rebirth = device->rebirth;
     device->rebirth = NOT_REBORN;
-    give_details(probe, app, &device->port);
-    return probe_say(probe, SOURCE_OK, "%s", buffer_text(&stats->caveats));
+    give_details(call, app, &device->port);
+    return source_call_say(call, SOURCE_OK, "%s", buffer_text(&stats->caveats));
 }
 
 const struct source dpdk_source = {

@@ -87,18 +87,18 @@ static void ethtool_prepare(void *shared, const struct device_list *devices)
 }
 
 /* Names can change while their number does not, so any news is a reason to read them again. */
-static bool needs_describing(const struct probe *probe)
+static bool needs_describing(const struct source_call *call)
 {
-    const struct ethtool_source *source = probe->shared;
-    const struct ethtool_state *state = probe->state;
+    const struct ethtool_source *source = call->shared;
+    const struct ethtool_state *state = call->state;
     if (state->refresh_at == 0)
         return true;
     if (state->round == source->round)
         return false;
     for (size_t i = 0; i < source->reconfigured_count; i++)
-        if (source->reconfigured[i] == probe->device->ifindex)
+        if (source->reconfigured[i] == call->device->ifindex)
             return true;
-    return source->all_reconfigured || state->revision != probe->device->revision;
+    return source->all_reconfigured || state->revision != call->device->revision;
 }
 
 static int64_t next_refresh(const struct ethtool_source *source)
@@ -108,41 +108,42 @@ static int64_t next_refresh(const struct ethtool_source *source)
 }
 
 /* Reads the details again. False if the counters have to be described again too. */
-static bool refresh(struct probe *probe)
+static bool refresh(struct source_call *call)
 {
-    struct ethtool_source *source = probe->shared;
-    struct ethtool_state *state = probe->state;
+    struct ethtool_source *source = call->shared;
+    struct ethtool_state *state = call->state;
     struct device_details details;
-    ethtool_io_details(&source->io, probe->device, &details);
-    if (strcmp(details.driver, probe->details.driver) != 0 ||
+    ethtool_io_details(&source->io, call->device, &details);
+    if (strcmp(details.driver, call->details.driver) != 0 ||
         !ethtool_counters_are_same(&source->io, state->shape) ||
         !ethtool_io_still_selected(&source->io))
         return false;
-    probe->details = details;
-    probe->has_details = true;
+    call->details = details;
+    call->has_details = true;
     state->refresh_at = next_refresh(source);
     return true;
 }
 
-static enum source_status no_counters(struct probe *probe)
+static enum source_status no_counters(struct source_call *call)
 {
-    return probe_say(probe, SOURCE_UNSUPPORTED, "the driver has no `ethtool -S` counters");
+    return source_call_say(call, SOURCE_UNSUPPORTED, "the driver has no `ethtool -S` counters");
 }
 
-static enum source_status failure(struct probe *probe, int result)
+static enum source_status failure(struct source_call *call, int result)
 {
-    struct ethtool_source *source = probe->shared;
+    struct ethtool_source *source = call->shared;
     if (result == -EAGAIN || result == -ENODEV) {
-        ((struct ethtool_state *)probe->state)->refresh_at = 0;
-        if (ethtool_io_select(&source->io, probe->device->ifindex) == -ENODEV)
+        ((struct ethtool_state *)call->state)->refresh_at = 0;
+        if (ethtool_io_select(&source->io, call->device->ifindex) == -ENODEV)
             return SOURCE_GONE;
     }
     if (result == -EAGAIN)
         return SOURCE_CHANGED;
     if (result == -E2BIG)
-        return probe_say(probe, SOURCE_FAILED, "the driver claims more than %d counters",
-                         ETHTOOL_MAX_STATS);
-    return result == -EOPNOTSUPP ? no_counters(probe) : probe_errno(probe, -result, "ethtool -S");
+        return source_call_say(call, SOURCE_FAILED, "the driver claims more than %d counters",
+                               ETHTOOL_MAX_STATS);
+    return result == -EOPNOTSUPP ? no_counters(call)
+                                 : source_call_errno(call, -result, "ethtool -S");
 }
 
 static int declare_counters(struct ethtool_io *io, uint32_t count, const char *driver,
@@ -156,55 +157,55 @@ static int declare_counters(struct ethtool_io *io, uint32_t count, const char *d
     return ethtool_counters_declare(io, names, count, driver, layout);
 }
 
-static enum source_status ethtool_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status ethtool_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct ethtool_source *source = probe->shared;
-    struct ethtool_state *state = probe->state;
+    struct ethtool_source *source = call->shared;
+    struct ethtool_state *state = call->state;
     state->refresh_at = 0;
-    int result = ethtool_io_select(&source->io, probe->device->ifindex);
+    int result = ethtool_io_select(&source->io, call->device->ifindex);
     if (result)
-        return failure(probe, result);
+        return failure(call, result);
 
     struct device_details details;
-    ethtool_io_details(&source->io, probe->device, &details);
+    ethtool_io_details(&source->io, call->device, &details);
     uint64_t shape = 0;
     int count = ethtool_io_count(&source->io);
     result = count > 0
                  ? declare_counters(&source->io, (uint32_t)count, details.driver, layout, &shape)
                  : count;
     if (!ethtool_io_still_selected(&source->io))
-        return failure(probe, -EAGAIN);
-    probe->details = details;
-    probe->has_details = true;
+        return failure(call, -EAGAIN);
+    call->details = details;
+    call->has_details = true;
     if (result && result != -EOPNOTSUPP)
-        return failure(probe, result);
+        return failure(call, result);
 
     *state = (struct ethtool_state){
         .refresh_at = next_refresh(source),
         .round = source->round,
-        .revision = probe->device->revision,
+        .revision = call->device->revision,
         .count = (uint32_t)layout->count,
         .shape = shape,
     };
     memcpy(state->name, source->io.name, sizeof state->name);
-    return state->count ? SOURCE_OK : no_counters(probe);
+    return state->count ? SOURCE_OK : no_counters(call);
 }
 
-static enum source_status ethtool_sample(struct probe *probe, struct stat_reading *readings,
+static enum source_status ethtool_sample(struct source_call *call, struct stat_reading *readings,
                                          size_t count)
 {
-    struct ethtool_source *source = probe->shared;
-    const struct ethtool_state *state = probe->state;
-    if (needs_describing(probe))
+    struct ethtool_source *source = call->shared;
+    const struct ethtool_state *state = call->state;
+    if (needs_describing(call))
         return SOURCE_CHANGED;
-    ethtool_io_select_again(&source->io, probe->device->ifindex, state->name);
-    if (source->now >= state->refresh_at && !refresh(probe))
+    ethtool_io_select_again(&source->io, call->device->ifindex, state->name);
+    if (source->now >= state->refresh_at && !refresh(call))
         return SOURCE_CHANGED;
     if (state->count == 0)
-        return no_counters(probe);
+        return no_counters(call);
 
     int result = ethtool_counters_read(&source->io, readings, count);
-    return result ? failure(probe, result) : SOURCE_OK;
+    return result ? failure(call, result) : SOURCE_OK;
 }
 
 const struct source ethtool_source = {

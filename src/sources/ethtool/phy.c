@@ -40,24 +40,25 @@ static void phy_close(void *shared)
     free(shared);
 }
 
-static enum source_status refuse(struct probe *probe, const char *why)
+static enum source_status refuse(struct source_call *call, const char *why)
 {
-    struct phy_state *state = probe->state;
+    struct phy_state *state = call->state;
     state->refusal = why;
-    recheck_later(&state->recheck, probe->device);
-    return probe_say(probe, SOURCE_UNSUPPORTED, "%s", why);
+    recheck_later(&state->recheck, call->device);
+    return source_call_say(call, SOURCE_UNSUPPORTED, "%s", why);
 }
 
-static enum source_status failure(struct probe *probe, int result)
+static enum source_status failure(struct source_call *call, int result)
 {
     if (result == -EOPNOTSUPP)
-        return refuse(probe, "the driver has no PHY counters");
+        return refuse(call, "the driver has no PHY counters");
     if (result == -EAGAIN || result == -ENODEV)
-        ((struct phy_state *)probe->state)->recheck.at = 0;
+        ((struct phy_state *)call->state)->recheck.at = 0;
     if (result == -EAGAIN)
         return SOURCE_CHANGED;
     const char *what = "ethtool --phy-statistics";
-    return result == -ENODEV ? probe_no_device(probe, what) : probe_errno(probe, -result, what);
+    return result == -ENODEV ? source_call_no_device(call, what)
+                             : source_call_errno(call, -result, what);
 }
 
 static bool has_bare_registers(const char *names, size_t count)
@@ -82,41 +83,41 @@ static void add_facts(struct stat_layout *layout)
     }
 }
 
-static enum source_status phy_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status phy_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct ethtool_io *io = probe->shared;
-    struct phy_state *state = probe->state;
-    int result = ethtool_io_select(io, probe->device->ifindex);
+    struct ethtool_io *io = call->shared;
+    struct phy_state *state = call->state;
+    int result = ethtool_io_select(io, call->device->ifindex);
     int count = result ? result : ethtool_io_count(io);
     *state = (struct phy_state){0};
     /* A driver that has never heard of this set of counters may answer with any error. */
     if (count <= 0)
-        return failure(probe, result || count == -ENODEV ? count : -EOPNOTSUPP);
+        return failure(call, result || count == -ENODEV ? count : -EOPNOTSUPP);
 
     const char *names;
     result = ethtool_io_names(io, (uint32_t)count, &names);
     if (result == 0)
         state->shape = ethtool_counters_shape(names, (uint32_t)count);
     if (result == 0 && has_bare_registers(names, (size_t)count))
-        return refuse(probe, "not read, as that may clear this PHY's counters");
+        return refuse(call, "not read, as that may clear this PHY's counters");
     /* What is known of the MAC's driver does not hold for the PHY's. */
     if (result == 0)
         result = ethtool_counters_declare(io, names, (uint32_t)count, "", layout);
     if (!ethtool_io_still_selected(io))
         result = -EAGAIN;
     if (result)
-        return failure(probe, result);
+        return failure(call, result);
     add_facts(layout);
-    recheck_later(&state->recheck, probe->device);
+    recheck_later(&state->recheck, call->device);
     return SOURCE_OK;
 }
 
-static enum source_status phy_sample(struct probe *probe, struct stat_reading *readings,
+static enum source_status phy_sample(struct source_call *call, struct stat_reading *readings,
                                      size_t count)
 {
-    struct ethtool_io *io = probe->shared;
-    struct phy_state *state = probe->state;
-    const struct device *device = probe->device;
+    struct ethtool_io *io = call->shared;
+    struct phy_state *state = call->state;
+    const struct device *device = call->device;
     if (recheck_is_due(&state->recheck, device)) {
         if (state->recheck.at == 0 || ethtool_io_select(io, device->ifindex) ||
             !ethtool_counters_are_same(io, state->shape))
@@ -124,12 +125,12 @@ static enum source_status phy_sample(struct probe *probe, struct stat_reading *r
         recheck_later(&state->recheck, device);
     }
     if (state->refusal)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "%s", state->refusal);
+        return source_call_say(call, SOURCE_UNSUPPORTED, "%s", state->refusal);
     /* The name is looked up first, as reading another device's PHY might clear its counters. */
     int result = ethtool_io_select(io, device->ifindex);
     if (result == 0)
         result = ethtool_counters_read(io, readings, count);
-    return result ? failure(probe, result) : SOURCE_OK;
+    return result ? failure(call, result) : SOURCE_OK;
 }
 
 const struct source phy_source = {

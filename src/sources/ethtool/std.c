@@ -180,31 +180,32 @@ static void list_row(struct listing *listing, const struct reply_row *row)
         list_counters(listing, fields, &row->numbers);
 }
 
-static enum source_status explain_lack(struct probe *probe, int groups_error)
+static enum source_status explain_lack(struct source_call *call, int groups_error)
 {
     if (groups_error == 0)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "the driver reports no standard counters");
+        return source_call_say(call, SOURCE_UNSUPPORTED, "the driver reports no standard counters");
     if (groups_error == -EOPNOTSUPP)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "the kernel has no standard counter groups");
-    return probe_say(probe, SOURCE_UNSUPPORTED, "the standard groups were refused: %s",
-                     strerror(-groups_error));
+        return source_call_say(call, SOURCE_UNSUPPORTED,
+                               "the kernel has no standard counter groups");
+    return source_call_say(call, SOURCE_UNSUPPORTED, "the standard groups were refused: %s",
+                           strerror(-groups_error));
 }
 
-static enum source_status std_list(struct probe *probe, struct listing *listing)
+static enum source_status std_list(struct source_call *call, struct listing *listing)
 {
-    struct std_source *source = probe->shared;
-    struct std_state *state = probe->state;
+    struct std_source *source = call->shared;
+    struct std_state *state = call->state;
     const struct replies *replies = &source->replies;
     if (state->round != source->round)
-        read_device(source, state, probe->device);
+        read_device(source, state, call->device);
     state->round = source->round;
-    probe->window = replies->window;
+    call->window = replies->window;
 
     if (replies->count == 0 && !replies->error && !source->io.family.missing)
-        return explain_lack(probe, state->groups_error);
+        return explain_lack(call, state->groups_error);
     enum source_status status = SOURCE_OK;
     if (replies->count == 0 || replies->error)
-        status = family_failure(probe, &source->io.family, replies->error,
+        status = family_failure(call, &source->io.family, replies->error,
                                 std_request_name(source->failed_request));
     for (size_t i = 0; i < replies->count; i++)
         list_row(listing, &replies->rows[i]);

@@ -141,13 +141,13 @@ static void list_vector(const struct interrupts *interrupts, struct listing *lis
     }
 }
 
-static enum source_status irq_list(struct probe *probe, struct listing *listing)
+static enum source_status irq_list(struct source_call *call, struct listing *listing)
 {
-    const struct irq_source *source = probe->shared;
+    const struct irq_source *source = call->shared;
     const struct interrupts *interrupts = &source->interrupts;
-    const struct irq_map *map = map_of(source, probe->device->id);
+    const struct irq_map *map = map_of(source, call->device->id);
     if (map->count && interrupts->error)
-        return irq_table_failure(probe, interrupts->error, "/proc/interrupts");
+        return irq_table_failure(call, interrupts->error, "/proc/interrupts");
     bool any = false;
     for (size_t i = 0; i < map->count; i++) {
         const struct vector *vector = &map->vectors[i];
@@ -155,21 +155,21 @@ static enum source_status irq_list(struct probe *probe, struct listing *listing)
         if (!row || !vector->name[0])
             continue;
         any = true;
-        probe->window = interrupts->now.window;
-        probe->restarted |= !interrupts_growth(interrupts, row, NULL);
+        call->window = interrupts->now.window;
+        call->restarted |= !interrupts_growth(interrupts, row, NULL);
         list_vector(interrupts, listing, vector, row);
         if (vector->shared)
-            probe_say(probe, SOURCE_OK, "IRQ %d is shared, and counts for all of: %.*s",
-                      vector->number, (int)row->actions.length, row->actions.start);
+            source_call_say(call, SOURCE_OK, "IRQ %d is shared, and counts for all of: %.*s",
+                            vector->number, (int)row->actions.length, row->actions.start);
     }
     if (any)
         return SOURCE_OK;
     /* An empty reading, unlike a refusal, forgets what was listed: it may return with old counts.
      */
-    return probe_say(probe, probe->shape ? SOURCE_OK : SOURCE_UNSUPPORTED, "%s",
-                     map->foreign_sys
-                         ? "the driver names no interrupts, and /sys is not this namespace's"
-                         : "the device has no interrupts of its own");
+    return source_call_say(call, call->shape ? SOURCE_OK : SOURCE_UNSUPPORTED, "%s",
+                           map->foreign_sys
+                               ? "the driver names no interrupts, and /sys is not this namespace's"
+                               : "the device has no interrupts of its own");
 }
 
 const struct source irq_source = {

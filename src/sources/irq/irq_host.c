@@ -145,19 +145,19 @@ static void list_softirq(const struct irq_host_source *source, struct listing *l
     }
 }
 
-static enum source_status irq_host_list(struct probe *probe, struct listing *listing)
+static enum source_status irq_host_list(struct source_call *call, struct listing *listing)
 {
-    const struct irq_host_source *source = probe->shared;
+    const struct irq_host_source *source = call->shared;
     const struct interrupts *interrupts = &source->interrupts;
-    probe->restarted |= source->missed_some;
-    probe->window =
+    call->restarted |= source->missed_some;
+    call->window =
         (struct read_window){interrupts->now.window.begun, source->softirqs.window.ended};
     enum source_status status = SOURCE_OK;
     /* Either file is of use without the other, and the message then stands as a caveat. */
     if (source->softirqs_error)
-        status = irq_table_failure(probe, source->softirqs_error, "/proc/softirqs");
+        status = irq_table_failure(call, source->softirqs_error, "/proc/softirqs");
     if (interrupts->error)
-        (void)irq_table_failure(probe, interrupts->error, "/proc/interrupts");
+        (void)irq_table_failure(call, interrupts->error, "/proc/interrupts");
     else
         list_interrupts(source, listing);
     for (size_t i = 0; i < COUNT_OF(softirqs); i++)

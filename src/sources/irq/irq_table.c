@@ -110,13 +110,13 @@ void irq_table_free(struct irq_table *table)
     free(table->counts);
 }
 
-enum source_status irq_table_failure(struct probe *probe, int error, const char *path)
+enum source_status irq_table_failure(struct source_call *call, int error, const char *path)
 {
     if (error == -ENODATA || error == -EACCES)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "%s is hidden from this process", path);
+        return source_call_say(call, SOURCE_UNSUPPORTED, "%s is hidden from this process", path);
     if (error == -EBADMSG)
-        return probe_say(probe, SOURCE_FAILED, "%s does not begin with a list of CPUs", path);
-    return probe_errno(probe, -error, path);
+        return source_call_say(call, SOURCE_FAILED, "%s does not begin with a list of CPUs", path);
+    return source_call_errno(call, -error, path);
 }
 
 /* Also serves for rows, which begin with their number. */

@@ -32,7 +32,7 @@ struct irq_table {
 int irq_table_read(struct irq_table *table, struct polled_file *file, const char *proc,
                    const char *name);
 void irq_table_free(struct irq_table *table);
-enum source_status irq_table_failure(struct probe *probe, int error, const char *path);
+enum source_status irq_table_failure(struct source_call *call, int error, const char *path);
 
 /* NULL if there is none. */
 const struct irq_row *irq_table_find(const struct irq_table *table, int32_t number);

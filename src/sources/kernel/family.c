@@ -70,13 +70,14 @@ void family_close(struct family *family)
     netlink_close(&family->netlink);
 }
 
-enum source_status family_failure(struct probe *probe, const struct family *family, int error,
+enum source_status family_failure(struct source_call *call, const struct family *family, int error,
                                   const char *what)
 {
     if (family->missing)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "the kernel has no `%s` netlink family",
-                         family->name);
+        return source_call_say(call, SOURCE_UNSUPPORTED, "the kernel has no `%s` netlink family",
+                               family->name);
     if (error == -EOPNOTSUPP)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "the kernel has no %s", what);
-    return error == -ENODEV ? probe_no_device(probe, what) : probe_errno(probe, -error, what);
+        return source_call_say(call, SOURCE_UNSUPPORTED, "the kernel has no %s", what);
+    return error == -ENODEV ? source_call_no_device(call, what)
+                            : source_call_errno(call, -error, what);
 }

@@ -23,7 +23,7 @@ int family_ask(struct family *family, uint8_t command, enum family_scope scope,
 void family_close(struct family *family);
 
 /* Reports such an error. `what` names the request. */
-enum source_status family_failure(struct probe *probe, const struct family *family, int error,
+enum source_status family_failure(struct source_call *call, const struct family *family, int error,
                                   const char *what);
 
 #endif

@@ -170,20 +170,20 @@ static bool lost_a_pool(struct pagepool_state *state, struct reply_rows pools)
     return lost;
 }
 
-static enum source_status pagepool_list(struct probe *probe, struct listing *listing)
+static enum source_status pagepool_list(struct source_call *call, struct listing *listing)
 {
-    const struct pagepool_source *source = probe->shared;
+    const struct pagepool_source *source = call->shared;
     if (source->replies.error)
-        return family_failure(probe, &source->family, source->replies.error, "page pool reports");
-    probe->window = source->replies.window;
-    struct reply_rows pools = replies_of(&source->replies, probe->device->ifindex);
-    probe->restarted |= lost_a_pool(probe->state, pools);
+        return family_failure(call, &source->family, source->replies.error, "page pool reports");
+    call->window = source->replies.window;
+    struct reply_rows pools = replies_of(&source->replies, call->device->ifindex);
+    call->restarted |= lost_a_pool(call->state, pools);
     if (pools.count == 0)
-        return probe_say(probe, SOURCE_OK, "the driver reports no page pools");
+        return source_call_say(call, SOURCE_OK, "the driver reports no page pools");
     for (size_t at = 0; at < COUNT_OF(fields); at++)
         list_field(listing, at, pools);
     if (source->lacks_counters)
-        probe_say(probe, SOURCE_OK, "no counters: the kernel lacks CONFIG_PAGE_POOL_STATS");
+        source_call_say(call, SOURCE_OK, "no counters: the kernel lacks CONFIG_PAGE_POOL_STATS");
     return SOURCE_OK;
 }
 

@@ -196,15 +196,15 @@ static struct field_stats list_row(struct listing *listing, const struct reply_r
     return listed;
 }
 
-static enum source_status qstats_list(struct probe *probe, struct listing *listing)
+static enum source_status qstats_list(struct source_call *call, struct listing *listing)
 {
-    const struct qstats_source *source = probe->shared;
+    const struct qstats_source *source = call->shared;
     if (source->replies.error)
-        return family_failure(probe, &source->family, source->replies.error, "queue statistics");
-    struct reply_rows rows = replies_of(&source->replies, probe->device->ifindex);
+        return family_failure(call, &source->family, source->replies.error, "queue statistics");
+    struct reply_rows rows = replies_of(&source->replies, call->device->ifindex);
     if (rows.count == 0)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "the driver reports no queue statistics");
-    probe->window = source->replies.window;
+        return source_call_say(call, SOURCE_UNSUPPORTED, "the driver reports no queue statistics");
+    call->window = source->replies.window;
     struct field_stats device = field_stats_none();
     for (size_t i = 0; i < rows.count; i++) {
         struct field_stats listed = list_row(listing, &rows.list[i], &device);

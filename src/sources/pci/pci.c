@@ -97,9 +97,9 @@ static void pci_survey(void *shared, struct roster *roster)
     roster_add(roster, &entry);
 }
 
-static enum source_status pci_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status pci_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct pci *pci = probe->shared;
+    struct pci *pci = call->shared;
     const struct pci_identity *identity = &pci->device.identity;
     pci_registers_declare(identity, layout);
     pci->described = *identity;
@@ -107,13 +107,13 @@ static enum source_status pci_describe(struct probe *probe, struct stat_layout *
     properties_add(&pci->properties, "model", identity->model->name);
     properties_add(&pci->properties, "id",
                    format_short("%04x:%04x", identity->vendor, identity->device).text);
-    probe->properties = &pci->properties;
+    call->properties = &pci->properties;
     return SOURCE_OK;
 }
 
-static void give_details(struct probe *probe, const struct pci *pci)
+static void give_details(struct source_call *call, const struct pci *pci)
 {
-    struct device_details *details = &probe->details;
+    struct device_details *details = &call->details;
     *details = (struct device_details){.speed_mbit = pci->link.speed_mbit,
                                        .half_duplex = pci->link.half_duplex,
                                        .single_frames = true};
@@ -121,18 +121,18 @@ static void give_details(struct probe *probe, const struct pci *pci)
     if (is_mapped(pci))
         text_copy(details->driver, sizeof details->driver,
                   pci->device.driver[0] ? pci->device.driver : "none");
-    probe->has_details = true;
+    call->has_details = true;
 }
 
-static enum source_status pci_sample(struct probe *probe, struct stat_reading *readings,
+static enum source_status pci_sample(struct source_call *call, struct stat_reading *readings,
                                      size_t count)
 {
-    struct pci *pci = probe->shared;
-    struct pci_history *history = probe->state;
+    struct pci *pci = call->shared;
+    struct pci_history *history = call->state;
     const struct pci_identity *identity = &pci->device.identity;
-    give_details(probe, pci);
+    give_details(call, pci);
     if (!is_mapped(pci))
-        return probe_say(probe, SOURCE_FAILED, "%s", pci->failure.text);
+        return source_call_say(call, SOURCE_FAILED, "%s", pci->failure.text);
     if (count == 0 || identity->device != pci->described.device ||
         identity->is_qemu != pci->described.is_qemu)
         return SOURCE_CHANGED;
@@ -140,22 +140,22 @@ static enum source_status pci_sample(struct probe *probe, struct stat_reading *r
     /* Someone else may have read or reset the registers meanwhile. */
     if (pci->has_lapsed && history->read_at) {
         *history = (struct pci_history){0};
-        probe->rebirth = REBORN_SOMEHOW;
+        call->rebirth = REBORN_SOMEHOW;
     }
     pci->has_lapsed = false;
     bool is_first = history->read_at == 0;
     int stuck = pci_registers_take(&pci->device, history, readings, &pci->failure);
     if (stuck < 0) {
         let_go(pci);
-        return probe_say(probe, SOURCE_FAILED, "%s", pci->failure.text);
+        return source_call_say(call, SOURCE_FAILED, "%s", pci->failure.text);
     }
-    probe->restarted = stuck && !is_first;
-    if (probe->restarted)
-        return probe_say(probe, SOURCE_OK,
-                         "a register was full, so counts and rates are short; read more often");
-    return probe_say(probe, SOURCE_OK,
-                     "reading clears the registers: if the NIC's owner reads them too, its "
-                     "figures and these are both short");
+    call->restarted = stuck && !is_first;
+    if (call->restarted)
+        return source_call_say(
+            call, SOURCE_OK, "a register was full, so counts and rates are short; read more often");
+    return source_call_say(call, SOURCE_OK,
+                           "reading clears the registers: if the NIC's owner reads them too, its "
+                           "figures and these are both short");
 }
 
 const struct source pci_source = {

@@ -251,10 +251,10 @@ static const struct link_counters *find_dumped(struct link_source *source, int i
     return &source->links[*at];
 }
 
-static enum source_status link_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status link_describe(struct source_call *call, struct stat_layout *layout)
 {
-    const struct link_source *source = probe->shared;
-    int16_t refresh_ms = link_refresh_of(probe->device, source->ifreq_socket);
+    const struct link_source *source = call->shared;
+    int16_t refresh_ms = link_refresh_of(call->device, source->ifreq_socket);
     for (int i = 0; i < FIELD_COUNT; i++) {
         struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
         decl.dir = fields[i].dir;
@@ -273,38 +273,39 @@ static enum source_status link_describe(struct probe *probe, struct stat_layout 
     return SOURCE_OK;
 }
 
-HOT static enum source_status link_sample(struct probe *probe, struct stat_reading *readings,
+HOT static enum source_status link_sample(struct source_call *call, struct stat_reading *readings,
                                           size_t count)
 {
-    struct link_source *source = probe->shared;
+    struct link_source *source = call->shared;
     if (count == 0)
         return SOURCE_CHANGED;
 
     struct link_counters single;
-    const struct link_counters *link = find_dumped(source, probe->device->ifindex, probe->state);
+    const struct link_counters *link = find_dumped(source, call->device->ifindex, call->state);
     if (link) {
-        probe->window = source->dump_window;
+        call->window = source->dump_window;
     } else if (source->use_proc) {
-        return source->proc_error ? probe_errno(probe, -source->proc_error, "/proc/net/dev")
+        return source->proc_error ? source_call_errno(call, -source->proc_error, "/proc/net/dev")
                                   : SOURCE_GONE;
     } else {
         single = (struct link_counters){0};
-        int result = ask_stats(source, probe->device->ifindex, parse_reply, &single);
+        int result = ask_stats(source, call->device->ifindex, parse_reply, &single);
         if (source->use_proc) {
             link_prepare(source, NULL);
             return SOURCE_CHANGED;
         }
         if (result)
-            return result == -ENODEV ? SOURCE_GONE : probe_errno(probe, -result, "RTM_GETSTATS");
+            return result == -ENODEV ? SOURCE_GONE
+                                     : source_call_errno(call, -result, "RTM_GETSTATS");
         link = &single;
     }
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct stat_reading){link->values[i], link->present >> i & 1};
     if (!source->use_proc)
         return SOURCE_OK;
-    return probe_say(probe, SOURCE_OK,
-                     "no RTM_GETSTATS, so read from /proc/net/dev, where rx_dropped, "
-                     "rx_frame_errors and tx_carrier_errors each add up several counters");
+    return source_call_say(call, SOURCE_OK,
+                           "no RTM_GETSTATS, so read from /proc/net/dev, where rx_dropped, "
+                           "rx_frame_errors and tx_carrier_errors each add up several counters");
 }
 
 const struct source link_source = {

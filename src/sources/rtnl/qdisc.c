@@ -363,16 +363,16 @@ static void list_tree(struct qdisc_source *source, struct listing *listing, stru
     }
 }
 
-static enum source_status qdisc_list(struct probe *probe, struct listing *listing)
+static enum source_status qdisc_list(struct source_call *call, struct listing *listing)
 {
-    struct qdisc_source *source = probe->shared;
-    probe->restarted |= may_have_restarted(source, probe->device->ifindex);
+    struct qdisc_source *source = call->shared;
+    call->restarted |= may_have_restarted(source, call->device->ifindex);
     if (source->replies.error)
-        return probe_errno(probe, -source->replies.error, "RTM_GETQDISC");
-    probe->window = source->replies.window;
-    struct reply_rows all = replies_of(&source->replies, probe->device->ifindex);
+        return source_call_errno(call, -source->replies.error, "RTM_GETQDISC");
+    call->window = source->replies.window;
+    struct reply_rows all = replies_of(&source->replies, call->device->ifindex);
     if (all.count == 0)
-        return probe_say(probe, SOURCE_OK, "the device has no qdisc that counts");
+        return source_call_say(call, SOURCE_OK, "the device has no qdisc that counts");
     list_tree(source, listing, all);
     return SOURCE_OK;
 }

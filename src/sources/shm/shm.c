@@ -217,15 +217,15 @@ static void survey(void *shared, struct roster *roster)
     }
 }
 
-static enum source_status describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct shm *shm = probe->shared;
-    const struct shm_object *object = shm_objects_find(&shm->objects, probe->device->key);
+    struct shm *shm = call->shared;
+    const struct shm_object *object = shm_objects_find(&shm->objects, call->device->key);
     if (!object)
         return SOURCE_GONE;
     for (size_t i = 0; i < object->layout->count; i++)
         must_succeed(stat_layout_add(layout, &object->layout->stats[i]));
-    ((struct shm_state *)probe->state)->revision = shm->revision;
+    ((struct shm_state *)call->state)->revision = shm->revision;
     return SOURCE_OK;
 }
 
@@ -265,29 +265,31 @@ static bool wraps_are_in_doubt(const struct shm_file *file, struct shm_object *o
     return may_have_wrapped && was_reset;
 }
 
-static enum source_status sample(struct probe *probe, struct stat_reading *readings, size_t count)
+static enum source_status sample(struct source_call *call, struct stat_reading *readings,
+                                 size_t count)
 {
-    struct shm *shm = probe->shared;
-    struct shm_state *state = probe->state;
-    struct shm_object *object = shm_objects_find(&shm->objects, probe->device->key);
+    struct shm *shm = call->shared;
+    struct shm_state *state = call->state;
+    struct shm_object *object = shm_objects_find(&shm->objects, call->device->key);
     if (!object)
         return SOURCE_GONE;
-    probe->properties = &object->properties;
+    call->properties = &object->properties;
     if (!shm->is_readable)
-        return probe_say(probe, SOURCE_FAILED, "%s", shm->message);
+        return source_call_say(call, SOURCE_FAILED, "%s", shm->message);
     if (state->revision != shm->revision || count != object->layout->count)
         return SOURCE_CHANGED;
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
-        probe->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
+        call->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
     *state = (struct shm_state){shm->revision, shm->writer, object->serial, true};
-    shm->has_told_end |= shm->has_ended && !probe->is_between_reports;
-    probe->restarted = wraps_are_in_doubt(&shm->file, object);
-    probe->may_be_short = shm->is_republished;
-    probe->window = shm->file.window;
+    shm->has_told_end |= shm->has_ended && !call->is_between_reports;
+    call->restarted = wraps_are_in_doubt(&shm->file, object);
+    call->may_be_short = shm->is_republished;
+    call->window = shm->file.window;
     fill(&shm->file, object, readings);
     if (object->lacks_properties && !*shm->message)
-        return probe_say(probe, SOURCE_OK, "its properties are too long, and some are left out");
-    return probe_say(probe, SOURCE_OK, "%s", shm->message);
+        return source_call_say(call, SOURCE_OK,
+                               "its properties are too long, and some are left out");
+    return source_call_say(call, SOURCE_OK, "%s", shm->message);
 }
 
 const struct source shm_source = {

@@ -28,9 +28,9 @@ static void snmp_close(void *shared)
     free(source);
 }
 
-static enum source_status snmp_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status snmp_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct snmp_source *source = probe->shared;
+    struct snmp_source *source = call->shared;
     struct buffer name = {0};
     for (size_t i = 0; i < source->table.count; i++) {
         const struct snmp_entry *entry = &source->table.entries[i];
@@ -45,22 +45,22 @@ static enum source_status snmp_describe(struct probe *probe, struct stat_layout 
     return SOURCE_OK;
 }
 
-static enum source_status snmp_sample(struct probe *probe, struct stat_reading *readings,
+static enum source_status snmp_sample(struct source_call *call, struct stat_reading *readings,
                                       size_t count)
 {
-    struct snmp_source *source = probe->shared;
+    struct snmp_source *source = call->shared;
     struct snmp_table *table = &source->table;
     int result = snmp_table_read(table, source->paths.proc);
     if (result == -EBADMSG)
-        return probe_say(probe, SOURCE_FAILED, "/proc/%s has names without values",
-                         table->failed_path);
+        return source_call_say(call, SOURCE_FAILED, "/proc/%s has names without values",
+                               table->failed_path);
     if (result)
-        return probe_errno(probe, -result, format_short("/proc/%s", table->failed_path).text);
+        return source_call_errno(call, -result, format_short("/proc/%s", table->failed_path).text);
     if (table->count == 0)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "/proc/net/snmp is empty");
+        return source_call_say(call, SOURCE_UNSUPPORTED, "/proc/net/snmp is empty");
     if (table->count != count || table->shape != source->described)
         return SOURCE_CHANGED;
-    probe->window = table->window;
+    call->window = table->window;
     for (size_t i = 0; i < count; i++)
         readings[i].present = span_number(table->entries[i].value, 10, &readings[i].value);
     return SOURCE_OK;

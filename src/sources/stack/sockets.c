@@ -172,17 +172,18 @@ static void list_socket(struct listing *listing, const struct known_socket *sock
     }
 }
 
-static enum source_status sockets_list(struct probe *probe, struct listing *listing)
+static enum source_status sockets_list(struct source_call *call, struct listing *listing)
 {
-    const struct sockets_source *source = probe->shared;
+    const struct sockets_source *source = call->shared;
     bool lacks_udp = source->last[SOCKET_UDP].unsupported;
     bool lacks_tcp = source->last[SOCKET_LISTENER].unsupported;
     if (source->error)
-        return probe_errno(probe, source->error, "sock_diag");
+        return source_call_errno(call, source->error, "sock_diag");
     if (lacks_udp && lacks_tcp)
-        return probe_say(probe, SOURCE_UNSUPPORTED,
-                         "the kernel lacks udp_diag and tcp_diag, or is older than Linux 4.7");
-    probe->window = source->window;
+        return source_call_say(
+            call, SOURCE_UNSUPPORTED,
+            "the kernel lacks udp_diag and tcp_diag, or is older than Linux 4.7");
+    call->window = source->window;
 
     size_t open = 0;
     size_t unlisted = 0;
@@ -201,9 +202,9 @@ static enum source_status sockets_list(struct probe *probe, struct listing *list
                        : lacks_tcp ? "no TCP listeners: the kernel lacks tcp_diag"
                                    : "";
     if (unlisted)
-        return probe_say(probe, SOURCE_OK, "sockets with drops that are not listed: %zu%s%s",
-                         unlisted, lack[0] ? "; " : "", lack);
-    return probe_say(probe, SOURCE_OK, "%s", lack);
+        return source_call_say(call, SOURCE_OK, "sockets with drops that are not listed: %zu%s%s",
+                               unlisted, lack[0] ? "; " : "", lack);
+    return source_call_say(call, SOURCE_OK, "%s", lack);
 }
 
 const struct source sockets_source = {

@@ -114,19 +114,20 @@ static bool number_rows_by_online_list(struct softnet_source *source)
     }
 }
 
-static enum source_status read_rows(struct probe *probe)
+static enum source_status read_rows(struct source_call *call)
 {
-    struct softnet_source *source = probe->shared;
+    struct softnet_source *source = call->shared;
     int result =
         polled_file_read(&source->file, &source->text, source->paths.proc, "net/softnet_stat");
     if (result)
-        return probe_errno(probe, -result, "/proc/net/softnet_stat");
+        return source_call_errno(call, -result, "/proc/net/softnet_stat");
     if (!parse_rows(source))
-        return probe_say(probe, SOURCE_FAILED, "/proc/net/softnet_stat is not rows of hex numbers");
+        return source_call_say(call, SOURCE_FAILED,
+                               "/proc/net/softnet_stat is not rows of hex numbers");
     if (source->field_count <= CPU_FIELD && !number_rows_by_online_list(source))
-        return probe_say(probe, SOURCE_FAILED,
-                         "the rows of /proc/net/softnet_stat name no CPUs, and "
-                         "/sys/devices/system/cpu/online is missing or does not match them");
+        return source_call_say(call, SOURCE_FAILED,
+                               "the rows of /proc/net/softnet_stat name no CPUs, and "
+                               "/sys/devices/system/cpu/online is missing or does not match them");
     source->shape = hash_bytes(HASH_START, &source->field_count, sizeof source->field_count);
     for (size_t i = 0; i < source->row_count; i++)
         source->shape = hash_bytes(source->shape, &source->rows[i].cpu, sizeof source->rows[i].cpu);
@@ -138,9 +139,9 @@ static bool has_column(const struct softnet_source *source, size_t column)
     return column < COUNT_OF(columns) && columns[column].field < source->field_count;
 }
 
-static enum source_status softnet_describe(struct probe *probe, struct stat_layout *layout)
+static enum source_status softnet_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct softnet_source *source = probe->shared;
+    struct softnet_source *source = call->shared;
     for (size_t i = 0; has_column(source, i); i++) {
         struct stat_decl decl = stat_declare(columns[i].name, columns[i].kind, columns[i].unit);
         decl.dir = STAT_RX;
@@ -157,11 +158,11 @@ static enum source_status softnet_describe(struct probe *probe, struct stat_layo
     return SOURCE_OK;
 }
 
-static enum source_status softnet_sample(struct probe *probe, struct stat_reading *readings,
+static enum source_status softnet_sample(struct source_call *call, struct stat_reading *readings,
                                          size_t count)
 {
-    const struct softnet_source *source = probe->shared;
-    enum source_status status = read_rows(probe);
+    const struct softnet_source *source = call->shared;
+    enum source_status status = read_rows(call);
     if (status != SOURCE_OK)
         return status;
     if (count == 0 || source->shape != source->described)

@@ -72,11 +72,12 @@ static void sysctl_prepare(void *shared, const struct device_list *devices)
     }
 }
 
-static enum source_status sysctl_list(struct probe *probe, struct listing *listing)
+static enum source_status sysctl_list(struct source_call *call, struct listing *listing)
 {
-    const struct sysctl_source *source = probe->shared;
+    const struct sysctl_source *source = call->shared;
     if (!source->numbers.present)
-        return probe_say(probe, SOURCE_UNSUPPORTED, "/proc/sys/net/core shows none of them here");
+        return source_call_say(call, SOURCE_UNSUPPORTED,
+                               "/proc/sys/net/core shows none of them here");
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         if (!numbers_has(&source->numbers, i))
             continue;

@@ -1,4 +1,4 @@
-#include "sampler/pace.h"
+#include "sampler/throttle.h"
 
 #include "base/compiler.h"
 #include "util/clock.h"
@@ -41,28 +41,31 @@ static int64_t period_with_room(int64_t cost, int64_t wanted_period, int64_t int
     return period_for(cost + cost / 2, wanted_period, interval);
 }
 
-HOT bool pace_take(struct pace *pace, int64_t cost, int64_t wanted_period, int64_t interval)
+HOT bool throttle_take(struct throttle *throttle, int64_t cost, int64_t wanted_period,
+                       int64_t interval)
 {
     int direction = 0;
-    if (period_for(cost, wanted_period, interval) > pace->least_period)
+    if (period_for(cost, wanted_period, interval) > throttle->least_period)
         direction = 1;
-    else if (pace->least_period &&
-             period_with_room(cost, wanted_period, interval) < pace->least_period)
+    else if (throttle->least_period &&
+             period_with_room(cost, wanted_period, interval) < throttle->least_period)
         direction = -1;
-    if (direction != pace->direction)
-        *pace = (struct pace){pace->least_period, pace->cost, direction, .streak_cost = cost};
+    if (direction != throttle->direction)
+        *throttle = (struct throttle){throttle->least_period, throttle->cost, direction,
+                                      .streak_cost = cost};
     if (direction == 0)
         return false;
 
     /* The reading that speaks least for the change decides its size. */
-    if (direction * cost < direction * pace->streak_cost)
-        pace->streak_cost = cost;
-    pace->streak_time += cost;
-    pace->trial_period = period_with_room(pace->streak_cost, wanted_period, interval);
-    if (++pace->streak < LEAST_STREAK || (direction > 0 && pace->streak_time < LEAST_STREAK_TIME))
+    if (direction * cost < direction * throttle->streak_cost)
+        throttle->streak_cost = cost;
+    throttle->streak_time += cost;
+    throttle->trial_period = period_with_room(throttle->streak_cost, wanted_period, interval);
+    if (++throttle->streak < LEAST_STREAK ||
+        (direction > 0 && throttle->streak_time < LEAST_STREAK_TIME))
         return false;
-    cost = pace->streak_cost;
-    *pace = (struct pace){
+    cost = throttle->streak_cost;
+    *throttle = (struct throttle){
         (direction > 0 ? period_for : period_with_room)(cost, wanted_period, interval),
         .cost = cost};
     return true;

@@ -1,6 +1,6 @@
-/* A feed is one source on one device: it carries readings through a meter into blocks. */
-#ifndef SAMPLER_FEED_H
-#define SAMPLER_FEED_H
+/* A collector is one source on one device: it carries readings through a meter into blocks. */
+#ifndef SAMPLER_COLLECTOR_H
+#define SAMPLER_COLLECTOR_H
 
 #include "sampler/burst_watch.h"
 #include "sampler/profile.h"
@@ -8,7 +8,7 @@
 enum { CACHE_LINE = 64 };
 
 /* What is asked of a source in one round of readings. */
-struct round {
+struct read_request {
     struct device_list *devices;
     int64_t interval;
     int64_t period; /* how often this source is read; 0 for once an interval */
@@ -20,26 +20,27 @@ struct round {
     uint32_t stated_speed_mbit;
 };
 
-/* What the feeds that one thread reads in turn have in common. All zeros is the start. */
-struct feed_reader {
+/* What the collectors that one thread reads in turn have in common. All zeros is the start. */
+struct collector_reader {
     void *shared;                /* the source's */
     struct nicstat_shard *timer; /* or NULL */
-    struct stat_layout *recent; /* described last, and shared by any feed that describes the same */
+    struct stat_layout
+        *recent; /* described last, and shared by any collector that describes the same */
     struct stat_reading *readings;
     size_t capacity;
-    struct probe probe; /* of the feed that was read last */
+    struct source_call call; /* of the collector that was read last */
     enum source_status status;
 };
 
-/* Where feeds leave what they have to tell. */
-struct feed_news {
+/* Where collectors leave what they have to tell. */
+struct collector_changes {
     struct event_list *events;
     struct burst_queue *bursts; /* NULL unless a round finds them */
 };
 
 /* It is kept small, as there may be ten for each of a thousand links. */
-struct feed {
-    struct feed *next;
+struct collector {
+    struct collector *next;
     const struct source *source;
     uint32_t device_id, source_order;
 
@@ -61,40 +62,42 @@ struct feed {
     bool block_is_still; /* it tells of no change, and may be published again */
     bool has_repeated, gone, in_software, ever_published;
 
-    /* For the reading thread alone: what its probe keeps from one reading to the next. */
+    /* For the reading thread alone: what its call keeps from one reading to the next. */
     bool restarted, may_be_short;
     enum rebirth rebirth;
     struct stat_layout *layout;
     uint64_t shape;
-    max_align_t probe_state[];
+    max_align_t source_call_state[];
 };
 
 /* `device` is NULL for the namespace or the host. */
-struct feed *feed_new(const struct source *source, uint32_t source_order,
-                      const struct device *device);
-void feed_free(struct feed *feed);
-void feed_reader_free(struct feed_reader *reader);
+struct collector *collector_new(const struct source *source, uint32_t source_order,
+                                const struct device *device);
+void collector_free(struct collector *collector);
+void collector_reader_free(struct collector_reader *reader);
 
-/* Feeds are read once a second, from cold caches. */
-static inline void feed_prefetch(const struct feed *feed)
+/* Collectors are read once a second, from cold caches. */
+static inline void collector_prefetch(const struct collector *collector)
 {
-    for (size_t at = 0; feed && at <= sizeof *feed; at += CACHE_LINE)
-        __builtin_prefetch((const char *)feed + at);
+    for (size_t at = 0; collector && at <= sizeof *collector; at += CACHE_LINE)
+        __builtin_prefetch((const char *)collector + at);
 }
 
 /* Calls the source, which may block, so no lock may be held. */
-void feed_read(struct feed *feed, struct feed_reader *reader, const struct device *device);
-/* Takes in what feed_read() has just got. */
-void feed_absorb(struct feed *feed, const struct feed_reader *reader, const struct round *round,
-                 struct feed_news news);
+void collector_read(struct collector *collector, struct collector_reader *reader,
+                    const struct device *device);
+/* Takes in what collector_read() has just got. */
+void collector_absorb(struct collector *collector, const struct collector_reader *reader,
+                      const struct read_request *round, struct collector_changes news);
 /* Lets its last reading stand for this interval. */
-void feed_hold(struct feed *feed);
-/* Ends the feed's interval. `caveat` goes before the source's own message, and may be empty. */
-struct frame_entry feed_publish(struct feed *feed, const struct device *device, const char *caveat,
-                                struct event_list *events);
+void collector_hold(struct collector *collector);
+/* Ends the collector's interval. `caveat` goes before the source's own message, and may be empty.
+ */
+struct frame_entry collector_publish(struct collector *collector, const struct device *device,
+                                     const char *caveat, struct event_list *events);
 
 /* The same, with a block that is in no other frame, so that the caller may still alter it. */
-struct frame_entry feed_publish_own(struct feed *feed, const struct device *device,
-                                    const char *caveat, struct event_list *events);
+struct frame_entry collector_publish_own(struct collector *collector, const struct device *device,
+                                         const char *caveat, struct event_list *events);
 
 #endif

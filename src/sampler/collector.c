@@ -1,0 +1,303 @@
+#include "sampler/collector.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/compiler.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/format.h"
+
+enum { DESCRIBE_TRIES = 4 };
+
+/* At longer periods only a threshold can tell a burst from a change of level. */
+#define LONGEST_BURST_PERIOD (500 * MILLISECOND)
+
+struct collector *collector_new(const struct source *source, uint32_t source_order,
+                                const struct device *device)
+{
+    struct collector *collector = xcalloc(1, sizeof *collector + source->state_size);
+    collector->device_id = device ? device->id : NO_DEVICE;
+    collector->source_order = source_order;
+    collector->in_software = !device || device_counts_in_software(device);
+    collector->source = source;
+    collector->answered_at = clock_monotonic();
+    return collector;
+}
+
+void collector_free(struct collector *collector)
+{
+    stat_layout_unref(collector->layout);
+    stat_layout_unref(collector->metered);
+    stat_meter_free(collector->meter);
+    burst_watch_free(collector->burst_watch);
+    block_unref(collector->block);
+    block_unref(collector->spare);
+    free(collector->message);
+    free(collector->details);
+    buffer_free(&collector->properties);
+    free(collector);
+}
+
+void collector_reader_free(struct collector_reader *reader)
+{
+    stat_layout_unref(reader->recent);
+    free(reader->readings);
+    *reader = (struct collector_reader){0};
+}
+
+static void replace_layout(struct stat_layout **held, struct stat_layout *layout)
+{
+    stat_layout_ref(layout);
+    stat_layout_unref(*held);
+    *held = layout;
+}
+
+static enum source_status describe(struct collector *collector, struct collector_reader *reader)
+{
+    struct stat_layout *layout = must_have(stat_layout_new());
+    reader->call.described = collector->layout;
+    span_begin(reader->timer, "describe");
+    enum source_status status = collector->source->describe(&reader->call, layout);
+    span_end(reader->timer);
+    if (status == SOURCE_OK && !stat_layout_equal(layout, collector->layout)) {
+        if (!stat_layout_equal(layout, reader->recent))
+            replace_layout(&reader->recent, layout);
+        replace_layout(&collector->layout, reader->recent);
+    }
+    stat_layout_unref(layout);
+    return status;
+}
+
+HOT static enum source_status sample(struct collector *collector, struct collector_reader *reader)
+{
+    struct source_call *call = &reader->call;
+    size_t count = collector->layout ? collector->layout->count : 0;
+    if (count > reader->capacity) {
+        free(reader->readings);
+        reader->readings = xcalloc(count, sizeof *reader->readings);
+        reader->capacity = count;
+    }
+    if (count)
+        memset(reader->readings, 0, count * sizeof *reader->readings);
+    call->message[0] = '\0';
+    call->window = (struct read_window){0};
+    span_begin(reader->timer, "read");
+    int64_t begun = clock_monotonic();
+    enum source_status status = call->source->sample(call, reader->readings, count);
+    if (call->window.ended == 0)
+        call->window = (struct read_window){begun, clock_monotonic()};
+    span_end(reader->timer);
+    return status;
+}
+
+HOT void collector_read(struct collector *collector, struct collector_reader *reader,
+                        const struct device *device)
+{
+    struct source_call *call = &reader->call;
+    call->source = collector->source;
+    call->shared = reader->shared;
+    call->state = collector->source_call_state;
+    call->device = device;
+    call->restarted = collector->restarted;
+    call->may_be_short = collector->may_be_short;
+    call->rebirth = collector->rebirth;
+    call->shape = collector->shape;
+    call->properties = NULL;
+    call->has_details = false;
+
+    enum source_status status = sample(collector, reader);
+    for (int try = 0; status == SOURCE_CHANGED && try < DESCRIBE_TRIES; try++) {
+        status = describe(collector, reader);
+        if (status == SOURCE_OK)
+            status = sample(collector, reader);
+    }
+    if (status == SOURCE_CHANGED)
+        status = source_call_say(call, SOURCE_FAILED, "its list of counters keeps changing");
+    if (status == SOURCE_GONE)
+        source_call_say(call, status, "the device is gone");
+    reader->status = status;
+    collector->shape = call->shape;
+    /* These stand until a reading succeeds. */
+    collector->restarted = status != SOURCE_OK && call->restarted;
+    collector->may_be_short = status != SOURCE_OK && call->may_be_short;
+    collector->rebirth = status == SOURCE_OK ? NOT_REBORN : call->rebirth;
+}
+
+static void announce_details(const struct device_details *was, const struct device_details *is,
+                             const char *device, struct event_list *events)
+{
+    if (is->speed_mbit && was->speed_mbit != is->speed_mbit)
+        event_add(events, EVENT_LINK, device, "speed is now %s",
+                  format_si(is->speed_mbit * 1e6, "b/s").text);
+    if (was->rx_ring != is->rx_ring || was->tx_ring != is->tx_ring)
+        event_add(events, EVENT_LINK, device, "rings are now %u rx, %u tx", is->rx_ring,
+                  is->tx_ring);
+    if (was->rx_queues != is->rx_queues || was->tx_queues != is->tx_queues)
+        event_add(events, EVENT_LINK, device, "channels are now %u rx, %u tx", is->rx_queues,
+                  is->tx_queues);
+}
+
+static void absorb_details(struct collector *collector, const struct source_call *call,
+                           struct event_list *events)
+{
+    if (collector->details && device_details_equal(collector->details, &call->details))
+        return;
+    if (collector->details)
+        announce_details(collector->details, &call->details, device_name(call->device), events);
+    free(collector->details);
+    collector->details = xmemdup(&call->details, sizeof call->details);
+    collector->has_news = true;
+}
+
+/* Rows that are listed from their first use, such as ICMP types, are no news. */
+static size_t count_listed_always(const struct stat_layout *layout)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < layout->count; i++)
+        count += !layout->stats[i].born_on_use;
+    return count;
+}
+
+static void absorb_layout(struct collector *collector, const struct device *device,
+                          struct event_list *events)
+{
+    const struct stat_layout *old = collector->metered;
+    if (old && (old->count == collector->layout->count ||
+                count_listed_always(old) != count_listed_always(collector->layout)))
+        event_add(events, EVENT_LAYOUT, device_name(device),
+                  "%s now lists %zu stats; it listed %zu", collector->source->name,
+                  collector->layout->count, old->count);
+    if (!collector->meter)
+        collector->meter = must_have(stat_meter_new());
+    must_succeed(stat_meter_set_layout(collector->meter, collector->layout));
+    replace_layout(&collector->metered, collector->layout);
+    burst_watch_free(collector->burst_watch);
+    collector->burst_watch = NULL;
+}
+
+static int64_t period_of(const struct read_request *round)
+{
+    return round->period ? round->period : round->interval;
+}
+
+static void watch_for_bursts(struct collector *collector, const struct source_call *call,
+                             const struct read_request *round, struct burst_queue *ended)
+{
+    if (!round->finds_bursts || !call->device ||
+        (period_of(round) > LONGEST_BURST_PERIOD && round->burst_threshold == 0)) {
+        burst_watch_free(collector->burst_watch);
+        collector->burst_watch = NULL;
+        return;
+    }
+    if (!collector->burst_watch)
+        collector->burst_watch = burst_watch_new(call->source, call->device, collector->metered,
+                                                 collector->meter, collector->window.ended);
+    else
+        burst_watch_take(collector->burst_watch, collector->meter, collector->window.ended,
+                         round->burst_threshold, ended);
+    if (round->is_last)
+        burst_watch_finish(collector->burst_watch, collector->meter, ended);
+}
+
+static void absorb_readings(struct collector *collector, const struct collector_reader *reader,
+                            const struct read_request *round, struct event_list *events)
+{
+    const struct source_call *call = &reader->call;
+    const struct device *device = call->device;
+    struct meter_context context = {.window = call->window,
+                                    .period = period_of(round),
+                                    .interval = round->interval,
+                                    .stated_bits_s = round->stated_speed_mbit * 1e6,
+                                    .cut = round->cut,
+                                    .is_untimed = round->is_untimed};
+    if (device) {
+        context.restarted = device->restarts != collector->restarts;
+        context.born =
+            device->born && (collector->in_software || collector->source->starts_with_device);
+        context.may_lag = !collector->in_software && !collector->source->counted_by_host;
+        context.link_bits_s =
+            collector->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
+        collector->restarts = device->restarts;
+    }
+    context.restarted |= call->restarted;
+    context.may_be_reset = call->restarted;
+    context.may_be_short = call->restarted || call->may_be_short;
+    context.reborn = call->rebirth != NOT_REBORN;
+    if (context.reborn)
+        context.born = call->rebirth == REBORN_AT_ZERO;
+    struct meter_breaks breaks;
+    must_succeed(stat_meter_read(collector->meter, reader->readings, &context, &breaks));
+    collector->window = call->window;
+    if (breaks.count == 0)
+        return;
+    event_add(events, EVENT_RESET, device_name(device),
+              "%s %s jumped from %" PRIu64 " to %" PRIu64 "%s; what was counted before is kept",
+              collector->source->name, breaks.name, breaks.from, breaks.to,
+              breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
+}
+
+static bool is_same_buffer(const struct buffer *a, const struct buffer *b)
+{
+    return a->length == b->length && (!a->length || memcmp(a->data, b->data, a->length) == 0);
+}
+
+static bool has_message(const struct collector *collector, const char *message)
+{
+    if (!collector->message)
+        return !message[0];
+    return memcmp(collector->message, message, strlen(collector->message) + 1) == 0;
+}
+
+static void absorb_remarks(struct collector *collector, const struct source_call *call,
+                           struct event_list *events)
+{
+    if (!has_message(collector, call->message)) {
+        free(collector->message);
+        collector->message = call->message[0] ? xstrdup(call->message) : NULL;
+        collector->has_news = true;
+    }
+    if (call->properties && !is_same_buffer(&collector->properties, call->properties)) {
+        buffer_copy(&collector->properties, call->properties);
+        collector->has_news = true;
+    }
+    if (call->has_details)
+        absorb_details(collector, call, events);
+}
+
+static enum source_state state_of(const struct collector *collector, enum source_status status)
+{
+    if (status != SOURCE_OK)
+        return status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
+    return collector->layout->count || collector->source->survey ? STATE_OK : STATE_UNSUPPORTED;
+}
+
+HOT void collector_absorb(struct collector *collector, const struct collector_reader *reader,
+                          const struct read_request *round, struct collector_changes news)
+{
+    const struct source_call *call = &reader->call;
+    enum source_state state = state_of(collector, reader->status);
+    collector->has_news |= state != collector->state;
+    collector->state = state;
+    collector->answered = true;
+    collector->answered_at = call->window.ended;
+    collector->gone = reader->status == SOURCE_GONE;
+    absorb_remarks(collector, call, news.events);
+    /* An empty reading is still metered, so that what appears later can count from zero. */
+    if (reader->status != SOURCE_OK)
+        return;
+    span_begin(reader->timer, "count");
+    if (collector->layout != collector->metered)
+        absorb_layout(collector, call->device, news.events);
+    absorb_readings(collector, reader, round, news.events);
+    watch_for_bursts(collector, call, round, news.bursts);
+    span_end(reader->timer);
+}
+
+void collector_hold(struct collector *collector)
+{
+    collector->answered = true;
+    if (collector->state == STATE_OK && collector->meter)
+        stat_meter_hold(collector->meter);
+}

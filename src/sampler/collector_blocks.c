@@ -1,0 +1,108 @@
+/* The half of a collector that ends its intervals, in blocks. */
+#include <stdio.h>
+
+#include "sampler/collector.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+static void announce_state(struct collector *collector, const struct block *block,
+                           const struct device *device, struct event_list *events)
+{
+    /* The directory announces a removal, and a slow first answer is no fault. */
+    if (collector->gone || (!collector->ever_published && block->state == STATE_STALE))
+        return;
+    bool is_news = collector->ever_published ? block->state != collector->published_state
+                                             : block->state == STATE_FAILED;
+    if (is_news && block->state == STATE_OK)
+        event_add(events, EVENT_SOURCE, device_name(device), "%s %s", block->source,
+                  collector->published_state == STATE_UNSUPPORTED ? "now has counters"
+                                                                  : "is working again");
+    else if (is_news)
+        event_add(events, EVENT_SOURCE, device_name(device), "%s %s: %s", block->source,
+                  source_state_name(block->state), block->message);
+    collector->ever_published = true;
+    collector->published_state = block->state;
+}
+
+static struct block *block_to_fill(struct collector *collector)
+{
+    struct block *block = collector->spare;
+    if (!block || atomic_load(&block->references) > 1) {
+        block_unref(block);
+        block = block_new();
+        block->device_id = collector->device_id;
+        block->source_order = collector->source_order;
+        block->source = collector->source->name;
+        block->scope = collector->source->scope;
+    }
+    collector->spare = collector->block;
+    return collector->block = block;
+}
+
+static void write_message(const struct collector *collector, struct block *block,
+                          const char *caveat)
+{
+    const char *own = collector->message ? collector->message : "";
+    if (block->state == STATE_STALE)
+        snprintf(block->message, sizeof block->message, "no answer for %.1f s; still waiting",
+                 clock_seconds(clock_monotonic() - collector->answered_at));
+    else if (block->state == STATE_OK && caveat[0])
+        snprintf(block->message, sizeof block->message, "%.64s%s%.93s", caveat, own[0] ? "; " : "",
+                 own);
+    else
+        text_copy(block->message, sizeof block->message, own);
+}
+
+static void fill_block(struct collector *collector, const char *caveat)
+{
+    struct block *block = block_to_fill(collector);
+    block->state =
+        collector->answered || collector->state != STATE_OK ? collector->state : STATE_STALE;
+    write_message(collector, block, caveat);
+    if (collector->details && !block->details)
+        block->details = xcalloc(1, sizeof *block->details);
+    if (collector->details)
+        *block->details = *collector->details;
+    buffer_copy(&block->properties, &collector->properties);
+    if (collector->metered)
+        must_succeed(stat_meter_take(collector->meter, &block->set));
+}
+
+/* Most devices that are idle at the start stay so, and need no spare. */
+static void repeat_block(struct collector *collector)
+{
+    if (collector->meter)
+        stat_meter_pass(collector->meter);
+    if (collector->has_repeated)
+        return;
+    block_unref(collector->spare);
+    collector->spare = NULL;
+    collector->has_repeated = true;
+}
+
+struct frame_entry collector_publish(struct collector *collector, const struct device *device,
+                                     const char *caveat, struct event_list *events)
+{
+    struct frame_entry entry = {.window = collector->window};
+    bool is_still = collector->metered ? stat_meter_take_rest(collector->meter, &entry.idle_samples)
+                                       : collector->state != STATE_OK;
+    if (is_still && collector->block_is_still && !collector->has_news) {
+        repeat_block(collector);
+    } else {
+        fill_block(collector, caveat);
+        announce_state(collector, collector->block, device, events);
+    }
+    collector->block_is_still = is_still;
+    collector->answered = collector->has_news = false;
+    entry.block = block_ref(collector->block);
+    return entry;
+}
+
+struct frame_entry collector_publish_own(struct collector *collector, const struct device *device,
+                                         const char *caveat, struct event_list *events)
+{
+    collector->block_is_still = false;
+    struct frame_entry entry = collector_publish(collector, device, caveat, events);
+    collector->block_is_still = false;
+    return entry;
+}

@@ -1,0 +1,269 @@
+#include "sampler/worker_pool.h"
+
+#include <stdlib.h>
+
+#include "sampler/frame_merge.h"
+#include "sources/kernel/polled_file.h"
+#include "sources/links/link_watch.h"
+#include "util/alloc.h"
+
+/* How long a frame waits for a source before calling it stale. */
+#define PATIENCE (250 * MILLISECOND)
+#define THOROUGH_PATIENCE (5 * SECOND)
+
+struct pool_entry {
+    struct worker *worker;
+    bool is_fast; /* --sample applies to it */
+    bool awaited;
+};
+
+struct worker_pool {
+    struct link_watch *links;
+    struct device_list *no_links;
+    struct pool_entry *workers;
+    size_t worker_count, worker_capacity;
+    struct frame_merge merge; /* with a last part for the profile */
+    struct profile *profile;
+    struct collector *own_cost;
+    struct collector_reader own_cost_reader;
+    struct event_list events;
+    struct sampling sampling;
+    struct schedule ticks, counted; /* now, and at the frame before */
+    uint64_t last_wanted_tick;
+    uint32_t speed_mbit;
+    bool thorough, started;
+};
+
+/* Returns how long to wait for them. */
+static int64_t ask_sources(struct worker_pool *pool, struct frame *frame,
+                           struct nicstat_shard *timer)
+{
+    bool is_last = frame->cause == FRAME_FINAL ||
+                   (pool->last_wanted_tick && pool->ticks.taken == pool->last_wanted_tick);
+    bool thorough = pool->thorough && (!pool->started || is_last);
+    int64_t patience = thorough ? THOROUGH_PATIENCE : PATIENCE;
+    span_begin(timer, "devices");
+    frame->devices =
+        pool->links ? link_watch_devices(pool->links, clock_monotonic() + patience, &pool->events)
+                    : device_list_ref(pool->no_links);
+    span_end(timer);
+    frame->time = clock_monotonic();
+    frame->wall = clock_wall();
+    polled_files_begin_round();
+
+    struct read_request round = {.devices = frame->devices,
+                                 .interval = frame->interval,
+                                 .cut = frame->cause != FRAME_TICK,
+                                 .is_last = is_last,
+                                 .stated_speed_mbit = pool->speed_mbit};
+    /* One that is already late is not waited for again, or it would delay every frame. */
+    for (size_t i = 0; i < pool->worker_count; i++) {
+        round.finds_bursts = pool->workers[i].is_fast;
+        pool->workers[i].awaited = worker_request(pool->workers[i].worker, &round) || thorough;
+    }
+    pool->started = true;
+    return patience;
+}
+
+/* Those that go on sampling come first, so that their part is of the same moment as the rest. */
+static void gather_sources(struct worker_pool *pool, struct frame *frame, int64_t deadline,
+                           bool is_wanted)
+{
+    for (int are_fast = 1; are_fast >= 0; are_fast--) {
+        for (size_t i = 0; i < pool->worker_count; i++) {
+            const struct pool_entry *one = &pool->workers[i];
+            if (one->is_fast == are_fast && one->awaited)
+                worker_wait(one->worker, deadline);
+        }
+        for (size_t i = 0; is_wanted && i < pool->worker_count; i++)
+            if (pool->workers[i].is_fast == are_fast)
+                worker_publish(pool->workers[i].worker, frame, &pool->merge.parts[i].worker_result);
+    }
+}
+
+static void read_own_cost(struct worker_pool *pool, const struct read_request *round,
+                          struct event_list *events)
+{
+    collector_read(pool->own_cost, &pool->own_cost_reader, NULL);
+    collector_absorb(pool->own_cost, &pool->own_cost_reader, round,
+                     (struct collector_changes){events, NULL});
+}
+
+static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
+{
+    struct worker_result *worker_result = &pool->merge.parts[pool->worker_count].worker_result;
+    worker_result->count = 0;
+    if (!profile_is_on(pool->profile))
+        return;
+    struct event_list no_news = {0};
+    bool is_first = !pool->own_cost->block;
+    const struct read_request round = {.interval = frame->interval,
+                                       .cut = is_first || frame->cause != FRAME_TICK};
+    /* After a reading without any, every span counts from zero. */
+    if (is_first)
+        read_own_cost(pool, &round, &no_news);
+    profile_source.prepare(pool->profile, NULL);
+    read_own_cost(pool, &round, &no_news);
+    *APPEND(worker_result->entries, worker_result->count, worker_result->capacity) =
+        collector_publish(pool->own_cost, NULL, "", &no_news);
+    event_list_free(&no_news);
+}
+
+static void share_speeds(struct worker_pool *pool, const struct frame *frame)
+{
+    for (size_t i = 0; i < frame->entry_count; i++) {
+        const struct block *block = frame->entries[i].block;
+        if (!block->details)
+            continue;
+        const struct device *device = device_list_find(frame->devices, block->device_id);
+        uint32_t speed = block->details->speed_nominal ? 0 : block->details->speed_mbit;
+        if (device && device->origin == ORIGIN_KERNEL && device->real_speed_mbit != speed)
+            link_watch_set_speed(pool->links, device, speed);
+    }
+}
+
+/* Each source has a schedule of its own, and the one that kept to it worst speaks for all. */
+static void count_samples(struct worker_pool *pool, struct frame *frame)
+{
+    struct sampling worst = {.taken = pool->ticks.taken - pool->counted.taken,
+                             .missed = pool->ticks.missed - pool->counted.missed};
+    bool is_fast = false;
+    int64_t period = 0;
+    for (size_t i = 0; i < pool->worker_count; i++) {
+        const struct sampling *its = &pool->merge.parts[i].worker_result.sampling;
+        if (its->period && (!period || its->period < period))
+            period = its->period;
+        if ((its->period || its->taken) && (!is_fast || its->missed > worst.missed)) {
+            worst = *its;
+            is_fast = true;
+        }
+    }
+    pool->counted = pool->ticks;
+    frame->ticks_taken = pool->ticks.taken;
+    frame->sampling.period = period;
+    frame->sampling.taken = pool->sampling.taken += worst.taken;
+    frame->sampling.missed = pool->sampling.missed += worst.missed;
+}
+
+void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct schedule ticks,
+                      bool is_wanted)
+{
+    pool->ticks = ticks;
+    struct nicstat_shard *timer = profile_timer(pool->profile, PROFILE_WHOLE);
+    span_begin(timer, TICK_SPAN);
+    int64_t patience = ask_sources(pool, frame, timer);
+    if (is_wanted)
+        event_list_take(&frame->events, &pool->events);
+    gather_sources(pool, frame, frame->time + patience, is_wanted);
+    span_end(timer);
+    if (!is_wanted)
+        return;
+    gather_own_cost(pool, frame);
+    frame_merge_finish(&pool->merge, frame);
+    share_speeds(pool, frame);
+    count_samples(pool, frame);
+}
+
+static bool is_sampled_fast(const struct sampler_config *config, const struct source *source)
+{
+    for (const struct source *const *fast = config->fast_sources; fast && *fast; fast++)
+        if (*fast == source)
+            return true;
+    return source->is_cheap;
+}
+
+static int start_worker(struct worker_pool *pool, const struct sampler_config *config,
+                        struct worker_config own, struct error *error)
+{
+    own.order = (uint32_t)pool->worker_count;
+    own.paths = config->paths;
+    own.profile = pool->profile;
+    struct worker *worker = worker_start(&own, error);
+    if (worker)
+        *APPEND(pool->workers, pool->worker_count, pool->worker_capacity) =
+            (struct pool_entry){worker, .is_fast = is_sampled_fast(config, own.source)};
+    return worker ? 0 : -1;
+}
+
+static void warn_if_none_is_fast(struct worker_pool *pool)
+{
+    for (size_t i = 0; i < pool->worker_count; i++)
+        if (pool->workers[i].is_fast)
+            return;
+    event_add(&pool->events, EVENT_SOURCE, NULL,
+              "none of these sources is sampled fast or watched for bursts; see --sample-sources");
+}
+
+static int start_workers(struct worker_pool *pool, const struct sampler_config *config,
+                         struct error *error)
+{
+    if (config->watches_links && !(pool->links = link_watch_start(&config->paths, config->targets,
+                                                                  config->globs_may_wait, error)))
+        return -1;
+    for (const struct source *const *source = config->sources; *source; source++)
+        if (!(*source)->attach && (config->watches_links || (*source)->scope != SCOPE_DEVICE) &&
+            start_worker(pool, config, (struct worker_config){.source = *source}, error))
+            return -1;
+    for (uint32_t i = 0; i < config->userspace_target_count; i++) {
+        const struct target *target = &config->userspace_targets[i];
+        const struct worker_config own = {target->source, .target = target, .roster_number = i};
+        if (start_worker(pool, config, own, error))
+            return -1;
+    }
+    pool->merge.count = pool->worker_count + 1;
+    pool->merge.parts = xcalloc(pool->merge.count, sizeof *pool->merge.parts);
+    pool->own_cost = collector_new(&profile_source, (uint32_t)pool->worker_count, NULL);
+    pool->own_cost_reader.shared = pool->profile;
+    worker_pool_set_sampling(pool, config->sample, config->burst_threshold);
+    if (config->sample || config->burst_threshold > 0)
+        warn_if_none_is_fast(pool);
+    return 0;
+}
+
+struct worker_pool *worker_pool_start(const struct sampler_config *config, struct error *error)
+{
+    struct worker_pool *pool = xcalloc(1, sizeof *pool);
+    pool->speed_mbit = config->speed_mbit;
+    pool->no_links = device_list_new(0);
+    pool->profile = profile_new();
+    profile_switch(pool->profile, config->profiles);
+    pool->thorough = config->thorough;
+    pool->last_wanted_tick = config->ticks;
+    if (start_workers(pool, config, error) == 0)
+        return pool;
+    worker_pool_stop(pool);
+    return NULL;
+}
+
+void worker_pool_stop(struct worker_pool *pool)
+{
+    if (!pool)
+        return;
+    int64_t deadline = clock_monotonic() + PATIENCE;
+    bool all_stopped = true;
+    for (size_t i = 0; i < pool->worker_count; i++)
+        all_stopped &= worker_stop(pool->workers[i].worker, deadline);
+    if (all_stopped)
+        profile_free(pool->profile);
+    link_watch_stop(pool->links);
+    frame_merge_free(&pool->merge);
+    if (pool->own_cost)
+        collector_free(pool->own_cost);
+    collector_reader_free(&pool->own_cost_reader);
+    device_list_unref(pool->no_links);
+    event_list_free(&pool->events);
+    free(pool->workers);
+    free(pool);
+}
+
+void worker_pool_set_sampling(struct worker_pool *pool, int64_t sample, double burst_threshold)
+{
+    for (size_t i = 0; i < pool->worker_count; i++)
+        if (pool->workers[i].is_fast)
+            worker_set_sampling(pool->workers[i].worker, sample, burst_threshold);
+}
+
+struct profile *worker_pool_profile(const struct worker_pool *pool)
+{
+    return pool->profile;
+}

@@ -1,0 +1,25 @@
+/* The workers of all sources, and the list of links: together they fill a frame. */
+#ifndef SAMPLER_WORKER_POOL_H
+#define SAMPLER_WORKER_POOL_H
+
+#include "sampler/sampler.h"
+#include "sampler/schedule.h"
+
+struct worker_pool;
+
+/* NULL with an error. */
+struct worker_pool *worker_pool_start(const struct sampler_config *config, struct error *error);
+void worker_pool_stop(struct worker_pool *pool);
+
+/*
+ * Reads the sources for a frame that has its cause and interval. Unless it is wanted, what they
+ * counted is left for the next.
+ */
+void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct schedule ticks,
+                      bool is_wanted);
+
+/* Any thread may call these two. */
+void worker_pool_set_sampling(struct worker_pool *pool, int64_t sample, double burst_threshold);
+struct profile *worker_pool_profile(const struct worker_pool *pool);
+
+#endif
