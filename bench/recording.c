@@ -93,7 +93,7 @@ static struct frame *next_frame(struct traffic_source *source, int second)
 
 static _Noreturn void give_up(const char *reason)
 {
-    complain("%s", reason);
+    log_error("%s", reason);
     exit(EXIT_FAILURE);
 }
 

@@ -27,7 +27,7 @@ static int print_about(const struct options *options)
         puts("nicstat-tui " VERSION);
     if (fflush(stdout) == 0)
         return EXIT_SUCCESS;
-    complain("%s: cannot write to standard output", strerror(errno));
+    log_error("%s: cannot write to standard output", strerror(errno));
     return EXIT_FAILURE;
 }
 
@@ -47,11 +47,11 @@ static int watch(const struct options *options)
         return marks_run(options);
     bool on_screen = options_want_screen(options);
     if (options->format == &raw_format && isatty(STDOUT_FILENO)) {
-        complain("raw output is binary; send it to a file or a pipe");
+        log_error("raw output is binary; send it to a file or a pipe");
         return EXIT_USAGE;
     }
     if (options->records_to_stdout && isatty(STDOUT_FILENO)) {
-        complain("a recording is binary; send it to a file or a pipe");
+        log_error("a recording is binary; send it to a file or a pipe");
         return EXIT_USAGE;
     }
     if (options->records_to_stdout && !options->command && !options->replay)
@@ -62,7 +62,7 @@ static int watch(const struct options *options)
     if (status == 0)
         status = on_screen ? ui_loop(&run, &error) : batch_loop(&run);
     if (status < 0) {
-        complain("%s", error.text);
+        log_error("%s", error.text);
         status = EXIT_FAILURE;
     }
     int ending = run_finish(&run);
@@ -82,7 +82,7 @@ int main(int argc, char **argv)
     struct error error;
     int status;
     if (options_parse(&options, argc, argv, &error) || preferences_check(&options, &error)) {
-        complain("%s", error.text);
+        log_error("%s", error.text);
         fputs("Try 'nicstat-tui --help'.\n", stderr);
         status = EXIT_USAGE;
     } else {

@@ -41,9 +41,9 @@ static bool is_seen(const struct link_state *state)
 
 static bool set_if(bool *flag, bool reason)
 {
-    bool is_news = reason && !*flag;
+    bool is_change = reason && !*flag;
     *flag |= reason;
-    return is_news;
+    return is_change;
 }
 
 /* These two go one level further each time, and are false once there is no more to do. */

@@ -22,16 +22,16 @@ static void start_command(struct batch *batch)
     if (command_start(&batch->command, options->command, stdout_is_ours, batch->run->home_namespace,
                       &error) == 0)
         return;
-    complain("%s", error.text);
+    log_error("%s", error.text);
     batch->run->ended = true;
 }
 
 /* The first signal lets a command end in its own way, so that the summary holds all that it did. */
-static void stop(struct batch *batch, struct signal_news news)
+static void stop(struct batch *batch, struct pending_signals pending)
 {
     struct run *run = batch->run;
-    if (batch->command.pid && news.to_us_alone)
-        kill(batch->command.pid, news.stop);
+    if (batch->command.pid && pending.to_us_alone)
+        kill(batch->command.pid, pending.stop);
     if (!run->options->summary)
         run->ended = true;
     else if (!batch->command.pid || batch->told_to_stop)
@@ -45,13 +45,13 @@ int batch_loop(struct run *run)
     while (!run->ended) {
         struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
                                  {.fd = run_descriptor(run), .events = POLLIN}};
-        (void)poll(waits, COUNT_OF(waits), run_patience(run));
-        struct signal_news news = signals_take();
+        (void)poll(waits, COUNT_OF(waits), run_timeout_ms(run));
+        struct pending_signals pending = signals_take();
         run_take_frames(run);
-        if (news.mark)
+        if (pending.mark)
             run_ask_for_mark(run, RESET_MARK);
-        if (news.stop)
-            stop(&batch, news);
+        if (pending.stop)
+            stop(&batch, pending);
         if (run->options->command && !batch.started && !batch.told_to_stop && run_has_baseline(run))
             start_command(&batch);
         if (command_reap(&batch.command))
@@ -59,7 +59,7 @@ int batch_loop(struct run *run)
     }
     const struct monitor *monitor = run->monitor;
     if (batch.started && (monitor->subject_count == 0 || !subject_name(monitor->subjects))) {
-        complain("no matching device existed at any reading");
+        log_error("no matching device existed at any reading");
         run->failed = true;
     }
     return batch.command.exit_status;

@@ -53,7 +53,7 @@ struct frame *since_lead_in(struct run *run, struct frame *first)
     saved_mark_free(&run->since);
     /* No report will say why the counts that --fail-if judges are short. */
     for (size_t i = 0; run->options->quiet && i < first->events.count; i++)
-        complain("%s", event_line(&first->events.events[i]).text);
+        log_error("%s", event_line(&first->events.events[i]).text);
     return lead;
 }
 
@@ -80,14 +80,14 @@ static void append_devices(struct buffer *out, const struct saved_mark *mark)
     buffer_puts(out, named ? "" : "no device");
 }
 
-static void complain_of_failures(const struct frame *frame)
+static void log_failures(const struct frame *frame)
 {
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct block *block = frame->entries[i].block;
         const struct device *device = device_list_find(frame->devices, block->device_id);
         if (block_is_failing(block))
-            complain("%s%s%s is left out: %s", device ? device->name : "", device ? " " : "",
-                     block->source, block->message);
+            log_error("%s%s%s is left out: %s", device ? device->name : "", device ? " " : "",
+                      block->source, block->message);
     }
 }
 
@@ -97,7 +97,7 @@ static int save_first_frame(struct run *run, struct buffer *out, struct error *e
     struct frame *frame;
     while (!(frame = sampler_next_frame(run->sampler)))
         (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
-    complain_of_failures(frame);
+    log_failures(frame);
     struct surroundings around = surroundings_of(run);
     struct saved_mark mark = saved_mark_of(frame, &around);
     frame_free(frame);
@@ -167,7 +167,7 @@ static int list(const struct options *options, struct buffer *out, struct error 
     for (size_t i = 0; i < names.count; i++) {
         struct saved_mark mark = {0};
         if (mark_store_load(names.list[i], &mark, error)) {
-            complain("%s", error->text);
+            log_error("%s", error->text);
             unusable++;
         } else if (as_json) {
             list_as_json(out, names.list[i], &mark, standing_of(&mark.vantage, &now));
@@ -200,6 +200,6 @@ int marks_run(const struct options *options)
         result = FAIL(&error, "%s: cannot write to standard output", strerror(errno));
     buffer_free(&out);
     if (result)
-        complain("%s", error.text);
+        log_error("%s", error.text);
     return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }

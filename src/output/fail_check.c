@@ -81,15 +81,15 @@ bool fail_check_finish(struct fail_check *check)
         qsort(check->matches, check->count, sizeof *check->matches, compare_order);
     for (size_t i = 0; i < check->count; i++) {
         if (i < MOST_NAMED)
-            complain("--fail-if matched %s", check->matches[i].text.data);
+            log_error("--fail-if matched %s", check->matches[i].text.data);
         buffer_free(&check->matches[i].text);
     }
     if (check->count > MOST_NAMED)
-        complain("--fail-if matched %zu more", check->count - MOST_NAMED);
+        log_error("--fail-if matched %zu more", check->count - MOST_NAMED);
     if (check->has_reports && !check->has_named_a_stat)
-        complain("--fail-if tested nothing: no stat has those names and fields (see --list)");
+        log_error("--fail-if tested nothing: no stat has those names and fields (see --list)");
     else if (check->count == 0 && check->was_blind)
-        complain("--fail-if matched nothing, but not every source was read at the end");
+        log_error("--fail-if matched nothing, but not every source was read at the end");
     bool fired = check->count > 0;
     free(check->matches);
     *check = (struct fail_check){0};

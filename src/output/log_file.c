@@ -47,7 +47,7 @@ static int open_sink(struct log_file *file)
     }
     if (!sink)
         return -1;
-    sink->is_hurried = file->is_hurried;
+    sink->stop_requested = file->stop_requested;
     file->sink = sink;
     return 0;
 }

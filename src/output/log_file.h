@@ -11,7 +11,7 @@
 
 struct log_file {
     struct rotation files;
-    bool (*is_hurried)(void);
+    bool (*stop_requested)(void);
     bool of_tree;
     int64_t wall; /* the time to turn to */
 

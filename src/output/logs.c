@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "util/alloc.h"
-#include "util/errand.h"
+#include "util/io_thread.h"
 
 static void turn(void *file)
 {
@@ -59,7 +59,7 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
     uint64_t limit = strcmp(pattern, "-") == 0 ? 0 : logs->size_limit;
     struct log_file *file = xcalloc(1, sizeof *file);
     *file = (struct log_file){.files = rotation_start(pattern, format, limit),
-                              .is_hurried = logs->is_hurried,
+                              .stop_requested = logs->stop_requested,
                               .of_tree = logs->of_tree,
                               .wall = wall};
     bool waits = wall == NO_WALL_TIME && rotation_is_dated(pattern);
@@ -76,7 +76,7 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
     struct log *log = APPEND(logs->list, logs->count, logs->capacity);
     log->file = file;
     log->takes_frames = format == &recording_format;
-    log->writer = logs->have_threads ? errand_new(logs->is_hurried) : NULL;
+    log->writer = logs->have_threads ? io_thread_new(logs->stop_requested) : NULL;
     copy_name(log);
     logs->are_on = true;
     return 0;
@@ -131,9 +131,9 @@ static void take_outcome(struct log *log, void (*step)(void *))
 }
 
 /* False while an earlier step has still not ended. */
-static bool settle(struct log *log, int64_t patience)
+static bool settle(struct log *log, int64_t timeout_ns)
 {
-    if (log->late_step && errand_wait(log->writer, patience)) {
+    if (log->late_step && io_thread_wait(log->writer, timeout_ns)) {
         take_outcome(log, log->late_step);
         log->late_step = NULL;
     }
@@ -143,7 +143,7 @@ static bool settle(struct log *log, int64_t patience)
 /* False if it failed, or has not ended in time. */
 static bool take_step(const struct logs *logs, struct log *log, void (*step)(void *))
 {
-    if (!errand_run(log->writer, step, log->file, logs->patience)) {
+    if (!io_thread_run(log->writer, step, log->file, logs->timeout_ns)) {
         log->late_step = step;
         say_it_is_stuck(log);
         return false;
@@ -230,31 +230,31 @@ int logs_restart(struct logs *logs, int64_t wall, struct error *error)
 /* What is stuck is left to its thread. */
 static void finish_log(const struct logs *logs, struct log *log)
 {
-    if (log->late_step && !logs->is_hurried())
-        complain("waiting for %s; Ctrl-C gives it up", log_name(log));
-    if (log->late_step && settle(log, ENDLESS_PATIENCE))
+    if (log->late_step && !logs->stop_requested())
+        log_error("waiting for %s; Ctrl-C gives it up", log_name(log));
+    if (log->late_step && settle(log, NO_TIMEOUT))
         (void)take_step(logs, log, close_file);
     if (log->late_step) {
         log->lost_reports += log->late_step == deliver;
         return;
     }
-    errand_free(log->writer);
+    io_thread_free(log->writer);
     free_file(log->file);
 }
 
 int logs_finish(struct logs *logs)
 {
     logs_stop(logs);
-    logs->patience = ENDLESS_PATIENCE;
+    logs->timeout_ns = NO_TIMEOUT;
     int result = 0;
     for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
         finish_log(logs, log);
         if (log->lost_reports)
-            complain("%s; it lacks %" PRIu64 " report%s", log->last_fault.text, log->lost_reports,
-                     log->lost_reports == 1 ? "" : "s");
+            log_error("%s; it lacks %" PRIu64 " report%s", log->last_fault.text, log->lost_reports,
+                      log->lost_reports == 1 ? "" : "s");
         else if (log->late_step)
-            complain("%s", log->last_fault.text);
+            log_error("%s", log->last_fault.text);
         if (log->lost_reports || log->late_step)
             result = -1;
         buffer_free(&log->name);

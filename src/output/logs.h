@@ -6,7 +6,7 @@
 
 struct log {
     struct log_file *file;
-    struct errand *writer;
+    struct io_thread *writer;
     void (*late_step)(void *); /* no longer waited for; until it ends, the file is the writer's */
     struct buffer name;
     bool takes_frames, failing, lost_its_reader;
@@ -19,9 +19,9 @@ struct logs {
     struct log *list;
     size_t count, capacity;
     bool are_on;
-    bool (*is_hurried)(void); /* for the sinks */
-    bool have_threads;        /* so that one which blocks is waited for only so long: */
-    int64_t patience;
+    bool (*stop_requested)(void); /* for the sinks */
+    bool have_threads;            /* so that one which blocks is waited for only so long: */
+    int64_t timeout_ns;
     uint64_t size_limit; /* on the files of each log; or 0 */
     bool of_tree;        /* the reports have a tree */
 };

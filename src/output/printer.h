@@ -6,17 +6,17 @@
 
 struct printer {
     struct sink *sink;
-    struct errand *writer; /* while it is busy, it has the sink, `result` and `fault` */
+    struct io_thread *writer; /* while it is busy, it has the sink, `result` and `fault` */
     int result;
     struct error fault;
     uint64_t skipped;
 };
 
 /* `may_skip` is for when other outputs must not wait for it. */
-struct printer *printer_new(const struct report_format *format, bool (*is_hurried)(void),
+struct printer *printer_new(const struct report_format *format, bool (*stop_requested)(void),
                             bool may_skip);
 /* False if the report was skipped, as the one before is still not written. */
-bool printer_print(struct printer *printer, const struct report *report, int64_t patience);
+bool printer_print(struct printer *printer, const struct report *report, int64_t timeout_ns);
 /* True once a write has failed, or its reader has gone. */
 bool printer_has_ended(struct printer *printer);
 /* Frees it, saying on stderr what was lost. Returns 0, or -1 if anything was. */

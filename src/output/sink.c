@@ -177,14 +177,14 @@ static int write_all(struct sink *sink, size_t *written)
     while (*written < text->length) {
         size_t size = text->length - *written;
         /* Once we are told to stop, a reader that has stopped reading must not keep us. */
-        bool hurried = sink->is_hurried && sink->is_hurried();
+        bool stopping = sink->stop_requested && sink->stop_requested();
         int ready = poll(&room, 1, sink->has_timed_out ? 0 : LAST_WAIT_MS);
-        sink->has_timed_out = ready == 0 && hurried;
+        sink->has_timed_out = ready == 0 && stopping;
         if (sink->has_timed_out)
             return -ETIMEDOUT;
         if (ready <= 0)
             continue;
-        if (hurried && size > PIPE_BUF)
+        if (stopping && size > PIPE_BUF)
             size = PIPE_BUF;
         ssize_t result = write(sink->descriptor, text->data + *written, size);
         if (result < 0 && errno != EINTR && errno != EAGAIN)

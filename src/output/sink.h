@@ -13,7 +13,7 @@ struct sink {
     int64_t size_seen;  /* by sink_look(); -1 for what is no file */
     struct buffer text; /* to deliver */
     struct stream_state state_after_text;
-    bool (*is_hurried)(void); /* optional: true if a write may no longer wait for ever */
+    bool (*stop_requested)(void); /* optional: true if a write may no longer wait for ever */
 };
 
 struct sink *sink_for_stdout(const struct report_format *format);

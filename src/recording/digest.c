@@ -11,7 +11,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-enum { FEWEST_FRAMES = 32, FRAMES_PER_BODY = 4, MOST_BODIES = 128, MOST_NEWS = 1024 };
+enum { FEWEST_FRAMES = 32, FRAMES_PER_BODY = 4, MOST_BODIES = 128, MAX_CHANGES = 1024 };
 
 /* Within this, counts of samples fit their 32 bits. */
 #define LONGEST_MERGE (3600 * SECOND)
@@ -45,7 +45,7 @@ struct digest {
     struct frame *last; /* the latest merged frame, or NULL */
     int64_t merging_since;
     struct merged_entry *entries;
-    struct frame news; /* the merged frames' events and bursts */
+    struct frame changes; /* the merged frames' events and bursts */
 };
 
 struct digest *digest_new(void)
@@ -65,9 +65,9 @@ static void forget_merged(struct digest *digest)
     }
     free(digest->entries);
     frame_free(digest->last);
-    event_list_free(&digest->news.events);
-    free(digest->news.bursts);
-    digest->news = (struct frame){0};
+    event_list_free(&digest->changes.events);
+    free(digest->changes.bursts);
+    digest->changes = (struct frame){0};
     digest->entries = NULL;
     digest->last = NULL;
 }
@@ -116,7 +116,7 @@ static bool can_merge(const struct frame *frame, const struct frame *before)
 {
     if (!before || frame->cause != FRAME_TICK || frame->entry_count != before->entry_count ||
         !device_lists_are_alike(before->devices, frame->devices) ||
-        frame->events.count + frame->burst_count > MOST_NEWS)
+        frame->events.count + frame->burst_count > MAX_CHANGES)
         return false;
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct block *block = frame->entries[i].block;
@@ -186,10 +186,10 @@ static void merge(struct digest *digest, const struct frame *frame, const struct
             tally_set(&digest->entries[i], block->set, before->entries[i].block->set);
         digest->entries[i].idle_samples += frame->entries[i].idle_samples;
     }
-    struct frame *news = &digest->news;
-    event_list_append(&news->events, &frame->events);
+    struct frame *changes = &digest->changes;
+    event_list_append(&changes->events, &frame->events);
     for (size_t i = 0; i < frame->burst_count; i++)
-        *APPEND(news->bursts, news->burst_count, news->burst_capacity) = frame->bursts[i];
+        *APPEND(changes->bursts, changes->burst_count, changes->burst_capacity) = frame->bursts[i];
     frame_free(digest->last);
     digest->last = frame_copy(frame);
 }
@@ -249,13 +249,13 @@ static void put_merged(struct digest *digest)
         return;
     struct frame *early = part_of_frame(digest, true);
     struct frame *late = part_of_frame(digest, false);
-    struct frame with_news = *late;
-    with_news.events = digest->news.events;
-    with_news.bursts = digest->news.bursts;
-    with_news.burst_count = digest->news.burst_count;
+    struct frame with_changes = *late;
+    with_changes.events = digest->changes.events;
+    with_changes.bursts = digest->changes.bursts;
+    with_changes.burst_count = digest->changes.burst_count;
     /* The blocks that the early frame shares with the last are those that only repeated. */
     put_body(digest, early, digest->last);
-    put_body(digest, &with_news, NULL);
+    put_body(digest, &with_changes, NULL);
     frame_free(early);
     frame_free(late);
     forget_merged(digest);
@@ -267,7 +267,7 @@ void digest_add(struct digest *digest, const struct frame *frame, const struct f
         return;
     digest->frame_count++;
     bool merges = can_merge(frame, before);
-    if (!merges || digest->news.events.count + digest->news.burst_count > MOST_NEWS ||
+    if (!merges || digest->changes.events.count + digest->changes.burst_count > MAX_CHANGES ||
         frame->time - digest->merging_since > LONGEST_MERGE)
         put_merged(digest);
     if (merges)

@@ -150,7 +150,7 @@ void player_take_ahead(struct player *player, bool is_reported)
 static void fail(struct player *player, const char *reason)
 {
     if (!player->run->on_screen || !run_has_baseline(player->run)) {
-        complain("%s", reason);
+        log_error("%s", reason);
         player->run->failed = player->run->ended = true;
     }
 }
@@ -208,10 +208,10 @@ int player_descriptor(const struct player *player)
                                                             : playback_descriptor(player->playback);
 }
 
-int player_patience(const struct player *player)
+int player_timeout_ms(const struct player *player)
 {
     if (player->timeline)
-        return timeline_patience(player->timeline);
+        return timeline_timeout_ms(player->timeline);
     return player->has_ended || player->run->has_last_frame || playback_is_waiting(player->playback)
                ? -1
                : 0;

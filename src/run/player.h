@@ -30,7 +30,7 @@ bool player_advance(struct player *player);
 /* Ends where it stands. */
 void player_finish(struct player *player);
 /* Milliseconds until it may have a frame; -1 if only its descriptor, or nothing, will tell. */
-int player_patience(const struct player *player);
+int player_timeout_ms(const struct player *player);
 int player_descriptor(const struct player *player);
 
 /* For the timeline: fills `ahead` unless it is filled; and hands that frame to the run. */

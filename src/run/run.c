@@ -10,7 +10,7 @@
 #include "run/timeline.h"
 #include "sources/kernel/namespace.h"
 #include "util/clock.h"
-#include "util/errand.h"
+#include "util/io_thread.h"
 #include "util/signals.h"
 #include "util/text.h"
 
@@ -40,11 +40,11 @@ static int open_outputs(struct run *run, struct error *error)
         run->out = printer_new(options->format ? options->format : &text_format,
                                signals_stop_was_asked, has_live_logs);
     if (has_live_logs)
-        complain_without_waiting();
+        log_errors_without_waiting();
     start_exporter(run);
-    run->logs.is_hurried = signals_stop_was_asked;
+    run->logs.stop_requested = signals_stop_was_asked;
     run->logs.have_threads = !options->replay;
-    run->logs.patience = ENDLESS_PATIENCE;
+    run->logs.timeout_ns = NO_TIMEOUT;
     run->logs.size_limit = options->log_limit;
     run->logs.of_tree = options->tree;
     for (size_t i = 0; i < options->log_count; i++)
@@ -54,7 +54,7 @@ static int open_outputs(struct run *run, struct error *error)
     for (const struct log *log = run->logs.list; log && log < run->logs.list + run->logs.count;
          log++)
         if (options->wire && log->file->sink && csv_lacks_wire_rate(&log->file->sink->state))
-            complain("%s has no wire_rate column, and keeps the columns it has", log_name(log));
+            log_error("%s has no wire_rate column, and keeps the columns it has", log_name(log));
     return 0;
 }
 
@@ -152,10 +152,10 @@ int run_descriptor(const struct run *run)
     return run->replay ? -1 : sampler_descriptor(run->sampler);
 }
 
-int run_patience(const struct run *run)
+int run_timeout_ms(const struct run *run)
 {
     if (run->player)
-        return player_patience(run->player);
+        return player_timeout_ms(run->player);
     return run->replay && !run->has_last_frame ? 0 : -1;
 }
 
@@ -219,7 +219,7 @@ static void print_own_cost(const struct run *run)
     if (text.length)
         fputs(buffer_text(&text), stderr);
     else if (run->options->replay && run->ready)
-        complain("what was replayed holds no profile");
+        log_error("what was replayed holds no profile");
     buffer_free(&text);
 }
 

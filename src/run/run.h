@@ -61,7 +61,7 @@ void run_ask_to_finish(struct run *run);
 /* Readable while frames may be waiting; -1 where only time tells. */
 int run_descriptor(const struct run *run);
 /* Milliseconds until there may be a frame though that is not readable; -1 for never. */
-int run_patience(const struct run *run);
+int run_timeout_ms(const struct run *run);
 /* Sets a baseline: at a fresh reading, or in a recording at the frame taken last. */
 void run_ask_for_mark(struct run *run, const char *name);
 /* Stops the logs, once they have what has happened since the last report. */

@@ -9,32 +9,32 @@
 #include "output/exporter.h"
 #include "run/player.h"
 #include "util/clock.h"
-#include "util/errand.h"
+#include "util/io_thread.h"
 
 /* Frames can come as fast as they are written, and keys and signals need their turn. */
 #define LONGEST_TURN (50 * MILLISECOND)
 
 /* The sampler queues more frames than this, so the other outputs lose none meanwhile. */
-enum { INTERVALS_OF_PATIENCE = 25 };
-#define LEAST_PATIENCE SECOND
-#define MOST_PATIENCE (5 * SECOND)
+enum { TIMEOUT_INTERVALS = 25 };
+#define MIN_TIMEOUT SECOND
+#define MAX_TIMEOUT (5 * SECOND)
 
 /* How long an output that blocks may hold up the others. */
-static int64_t output_patience(const struct run *run)
+static int64_t output_timeout_ns(const struct run *run)
 {
     size_t outputs = run->logs.count + (run->on_screen || !run->options->quiet);
     if (outputs == 1 || (run->has_last_frame && !run->on_screen))
-        return ENDLESS_PATIENCE;
-    if (run->monitor->interval > MOST_PATIENCE / INTERVALS_OF_PATIENCE)
-        return MOST_PATIENCE;
-    int64_t patience = INTERVALS_OF_PATIENCE * run->monitor->interval;
-    return patience > LEAST_PATIENCE ? patience : LEAST_PATIENCE;
+        return NO_TIMEOUT;
+    if (run->monitor->interval > MAX_TIMEOUT / TIMEOUT_INTERVALS)
+        return MAX_TIMEOUT;
+    int64_t timeout_ns = TIMEOUT_INTERVALS * run->monitor->interval;
+    return timeout_ns > MIN_TIMEOUT ? timeout_ns : MIN_TIMEOUT;
 }
 
-static void complain_of(const struct event_list *events)
+static void log_error_of(const struct event_list *events)
 {
     for (size_t i = 0; i < events->count; i++)
-        complain("%s", event_line(&events->events[i]).text);
+        log_error("%s", event_line(&events->events[i]).text);
 }
 
 static void take_events(struct run *run, struct event_list *events)
@@ -55,48 +55,48 @@ static bool write_to_stdout(struct run *run, struct report report)
 {
     report.events = &run->unprinted;
     report.previous_time = previous_time(run, &run->printed_at);
-    bool is_taken = printer_print(run->out, &report, output_patience(run));
+    bool is_taken = printer_print(run->out, &report, output_timeout_ns(run));
     if (is_taken && !run->out->sink->format->holds_events)
-        complain_of(report.events);
+        log_error_of(report.events);
     run->ended |= printer_has_ended(run->out);
     return is_taken;
 }
 
-static void take_log_news(struct run *run, const struct event_list *news)
+static void take_log_changes(struct run *run, const struct event_list *pending)
 {
     run->ended |= logs_have_all_failed(&run->logs) && run->options->quiet;
     /* At the end, logs_finish() says it. */
     if (!run->on_screen && !run->ended)
-        complain_of(news);
+        log_error_of(pending);
     if (logs_take(&run->logs, true))
-        event_list_append(&run->unrecorded, news);
+        event_list_append(&run->unrecorded, pending);
 }
 
-static void write_to_logs(struct run *run, struct report report, struct event_list *news)
+static void write_to_logs(struct run *run, struct report report, struct event_list *pending)
 {
     report.events = &run->unlogged;
     report.previous_time = previous_time(run, &run->logged_at);
-    run->logs.patience = output_patience(run);
-    logs_write(&run->logs, &report, news);
-    take_log_news(run, news);
+    run->logs.timeout_ns = output_timeout_ns(run);
+    logs_write(&run->logs, &report, pending);
+    take_log_changes(run, pending);
 }
 
 /* As it came, since a replay adds the monitor's own events again. */
 static void record_frame(struct run *run, const struct frame *frame, bool follows)
 {
     struct frame whole = *frame;
-    struct event_list news = {0};
+    struct event_list pending = {0};
     event_list_append(&run->unrecorded, &frame->events);
     whole.events = run->unrecorded;
     run->unrecorded = (struct event_list){0};
-    run->logs.patience = output_patience(run);
+    run->logs.timeout_ns = output_timeout_ns(run);
     logs_record(
         &run->logs,
         &(struct take){&whole, follows ? run->previous : NULL, run->frame_number, &run->origin},
-        &news);
+        &pending);
     event_list_free(&whole.events);
-    take_log_news(run, &news);
-    take_events(run, &news);
+    take_log_changes(run, &pending);
+    take_events(run, &pending);
 }
 
 static void pass_report(struct run *run, bool to_logs_only)
@@ -131,7 +131,7 @@ static void write_report(struct run *run, bool to_logs_only)
         .with_meanings = options->list,
         .with_wire = options->wire,
     };
-    struct event_list news = {0};
+    struct event_list pending = {0};
     struct nicstat_shard *timer = run->out || logs_take(&run->logs, false) ? run_timer(run) : NULL;
     span_begin(timer, "report");
     if (run->out || logs_take(&run->logs, false))
@@ -144,11 +144,11 @@ static void write_report(struct run *run, bool to_logs_only)
                                                              .grouping = options->grouping});
     /* Logs come first, as standard output may block. */
     if (logs_take(&run->logs, false))
-        write_to_logs(run, report, &news);
+        write_to_logs(run, report, &pending);
     if (!to_logs_only && run->out)
         to_logs_only = !write_to_stdout(run, report);
     pass_report(run, to_logs_only);
-    take_events(run, &news);
+    take_events(run, &pending);
     tree_free(&tree);
     span_end(timer);
 }
@@ -269,7 +269,7 @@ void run_settle_reports(struct run *run)
 void run_warn(struct run *run, struct event_list *warnings)
 {
     if (!run->on_screen)
-        complain_of(warnings);
+        log_error_of(warnings);
     event_list_append(&run->monitor->events, warnings);
     if (run->out && run->out->sink->format->holds_events)
         event_list_append(&run->unprinted, warnings);
@@ -308,6 +308,7 @@ bool run_take_frames(struct run *run)
 
 void run_wait_for_frames(struct run *run)
 {
-    (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, run_patience(run));
+    (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1,
+               run_timeout_ms(run));
     run_take_frames(run);
 }

@@ -167,7 +167,7 @@ static bool open_first_frame(struct timeline *timeline)
     /* A run's first frame has no rates. */
     timeline_go_to(timeline, timeline->first ? timeline->first : 1);
     if (!run_has_baseline(run)) {
-        complain("no frame of this recording can be read");
+        log_error("no frame of this recording can be read");
         run->failed = run->ended = true;
     }
     return true;
@@ -196,7 +196,7 @@ bool timeline_advance(struct timeline *timeline)
     return true;
 }
 
-int timeline_patience(const struct timeline *timeline)
+int timeline_timeout_ms(const struct timeline *timeline)
 {
     if (timeline->index == NO_FRAME)
         return 0;

@@ -33,7 +33,7 @@ void timeline_free(struct timeline *timeline);
 
 /* True if it showed a frame. */
 bool timeline_advance(struct timeline *timeline);
-int timeline_patience(const struct timeline *timeline);
+int timeline_timeout_ms(const struct timeline *timeline);
 
 /* An index outside the range goes to the nearer end. */
 void timeline_go_to(struct timeline *timeline, uint64_t index);

@@ -177,15 +177,15 @@ static void take_lane(const struct burst_watch *watch, struct lane *lane,
     }
     for (size_t i = 0; i < lane->drop_count; i++)
         sample.has_drops |= lane->latest.drops[i] != before.drops[i];
-    unsigned news = surge_take(&lane->surge, &sample);
-    if (news & SURGE_BEGINS) {
+    unsigned change = surge_take(&lane->surge, &sample);
+    if (change & SURGE_BEGINS) {
         lane->at_start = before;
         lane->begun = watch->time;
     }
     /* Its last packets' bytes and drops may be counted a moment after them. */
-    if ((news & SURGE_EXTENDS) || lane->latest.packets == lane->at_end.packets)
+    if ((change & SURGE_EXTENDS) || lane->latest.packets == lane->at_end.packets)
         lane->at_end = lane->latest;
-    if (news & SURGE_IS_BURST)
+    if (change & SURGE_IS_BURST)
         report(watch, lane, meter, ended);
 }
 

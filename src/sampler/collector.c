@@ -148,10 +148,10 @@ static void absorb_details(struct collector *collector, const struct source_call
         announce_details(collector->details, &call->details, device_name(call->device), events);
     free(collector->details);
     collector->details = xmemdup(&call->details, sizeof call->details);
-    collector->has_news = true;
+    collector->has_changes = true;
 }
 
-/* Rows that are listed from their first use, such as ICMP types, are no news. */
+/* Rows that are listed from their first use, such as ICMP types, are no changes. */
 static size_t count_listed_always(const struct stat_layout *layout)
 {
     size_t count = 0;
@@ -256,11 +256,11 @@ static void absorb_remarks(struct collector *collector, const struct source_call
     if (!has_message(collector, call->message)) {
         free(collector->message);
         collector->message = call->message[0] ? xstrdup(call->message) : NULL;
-        collector->has_news = true;
+        collector->has_changes = true;
     }
     if (call->properties && !is_same_buffer(&collector->properties, call->properties)) {
         buffer_copy(&collector->properties, call->properties);
-        collector->has_news = true;
+        collector->has_changes = true;
     }
     if (call->has_details)
         absorb_details(collector, call, events);
@@ -274,24 +274,24 @@ static enum source_state state_of(const struct collector *collector, enum source
 }
 
 HOT void collector_absorb(struct collector *collector, const struct collector_reader *reader,
-                          const struct read_request *round, struct collector_changes news)
+                          const struct read_request *round, struct collector_changes changes)
 {
     const struct source_call *call = &reader->call;
     enum source_state state = state_of(collector, reader->status);
-    collector->has_news |= state != collector->state;
+    collector->has_changes |= state != collector->state;
     collector->state = state;
     collector->answered = true;
     collector->answered_at = call->window.ended;
     collector->gone = reader->status == SOURCE_GONE;
-    absorb_remarks(collector, call, news.events);
+    absorb_remarks(collector, call, changes.events);
     /* An empty reading is still metered, so that what appears later can count from zero. */
     if (reader->status != SOURCE_OK)
         return;
     span_begin(reader->timer, "count");
     if (collector->layout != collector->metered)
-        absorb_layout(collector, call->device, news.events);
-    absorb_readings(collector, reader, round, news.events);
-    watch_for_bursts(collector, call, round, news.bursts);
+        absorb_layout(collector, call->device, changes.events);
+    absorb_readings(collector, reader, round, changes.events);
+    watch_for_bursts(collector, call, round, changes.bursts);
     span_end(reader->timer);
 }
 

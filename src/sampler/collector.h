@@ -58,7 +58,7 @@ struct collector {
     enum source_state state, published_state;
     uint32_t restarts;
     bool answered;       /* since the previous block */
-    bool has_news;       /* of state, message, details or properties, since then */
+    bool has_changes;    /* of state, message, details or properties, since then */
     bool block_is_still; /* it tells of no change, and may be published again */
     bool has_repeated, gone, in_software, ever_published;
 
@@ -88,7 +88,7 @@ void collector_read(struct collector *collector, struct collector_reader *reader
                     const struct device *device);
 /* Takes in what collector_read() has just got. */
 void collector_absorb(struct collector *collector, const struct collector_reader *reader,
-                      const struct read_request *round, struct collector_changes news);
+                      const struct read_request *round, struct collector_changes changes);
 /* Lets its last reading stand for this interval. */
 void collector_hold(struct collector *collector);
 /* Ends the collector's interval. `caveat` goes before the source's own message, and may be empty.

@@ -11,13 +11,13 @@ static void announce_state(struct collector *collector, const struct block *bloc
     /* The directory announces a removal, and a slow first answer is no fault. */
     if (collector->gone || (!collector->ever_published && block->state == STATE_STALE))
         return;
-    bool is_news = collector->ever_published ? block->state != collector->published_state
-                                             : block->state == STATE_FAILED;
-    if (is_news && block->state == STATE_OK)
+    bool is_change = collector->ever_published ? block->state != collector->published_state
+                                               : block->state == STATE_FAILED;
+    if (is_change && block->state == STATE_OK)
         event_add(events, EVENT_SOURCE, device_name(device), "%s %s", block->source,
                   collector->published_state == STATE_UNSUPPORTED ? "now has counters"
                                                                   : "is working again");
-    else if (is_news)
+    else if (is_change)
         event_add(events, EVENT_SOURCE, device_name(device), "%s %s: %s", block->source,
                   source_state_name(block->state), block->message);
     collector->ever_published = true;
@@ -86,14 +86,14 @@ struct frame_entry collector_publish(struct collector *collector, const struct d
     struct frame_entry entry = {.window = collector->window};
     bool is_still = collector->metered ? stat_meter_take_rest(collector->meter, &entry.idle_samples)
                                        : collector->state != STATE_OK;
-    if (is_still && collector->block_is_still && !collector->has_news) {
+    if (is_still && collector->block_is_still && !collector->has_changes) {
         repeat_block(collector);
     } else {
         fill_block(collector, caveat);
         announce_state(collector, collector->block, device, events);
     }
     collector->block_is_still = is_still;
-    collector->answered = collector->has_news = false;
+    collector->answered = collector->has_changes = false;
     entry.block = block_ref(collector->block);
     return entry;
 }

@@ -19,7 +19,7 @@ struct sampler {
     struct worker_pool *pool;
     pthread_t thread;
     bool has_thread;
-    int doorbell;
+    int wakeup_fd;
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
@@ -69,7 +69,7 @@ static void enqueue(struct sampler *sampler, struct frame *frame)
     *(sampler->newest ? &sampler->newest->next : &sampler->oldest) = frame;
     sampler->newest = frame;
     sampler->waiting++;
-    doorbell_ring(sampler->doorbell);
+    wakeup_fd_signal(sampler->wakeup_fd);
 }
 
 static void *keep_sampling(void *argument)
@@ -109,9 +109,9 @@ struct sampler *sampler_start(const struct sampler_config *config, struct error 
     pthread_mutex_init(&sampler->lock, NULL);
     clock_condition_init(&sampler->changed);
     sampler_mark(sampler, START_MARK);
-    sampler->doorbell = doorbell_open(error);
+    sampler->wakeup_fd = wakeup_fd_open(error);
     sampler->has_thread =
-        sampler->doorbell >= 0 && (sampler->pool = worker_pool_start(config, error)) &&
+        sampler->wakeup_fd >= 0 && (sampler->pool = worker_pool_start(config, error)) &&
         thread_start(&sampler->thread, "sampler", keep_sampling, sampler, error) == 0;
     if (sampler->has_thread)
         return sampler;
@@ -135,8 +135,8 @@ void sampler_stop(struct sampler *sampler)
         frame_free(sampler_next_frame(sampler));
     for (struct frame *frame; (frame = sampler->spare); frame_free(frame))
         sampler->spare = frame->next;
-    if (sampler->doorbell >= 0)
-        close(sampler->doorbell);
+    if (sampler->wakeup_fd >= 0)
+        close(sampler->wakeup_fd);
     pthread_cond_destroy(&sampler->changed);
     pthread_mutex_destroy(&sampler->lock);
     free(sampler);
@@ -144,7 +144,7 @@ void sampler_stop(struct sampler *sampler)
 
 int sampler_descriptor(const struct sampler *sampler)
 {
-    return sampler->doorbell;
+    return sampler->wakeup_fd;
 }
 
 struct frame *sampler_next_frame(struct sampler *sampler)
@@ -157,7 +157,7 @@ struct frame *sampler_next_frame(struct sampler *sampler)
     }
     if (frame && !sampler->oldest) {
         sampler->newest = NULL;
-        doorbell_clear(sampler->doorbell);
+        wakeup_fd_clear(sampler->wakeup_fd);
     }
     pthread_mutex_unlock(&sampler->lock);
     return frame;

@@ -30,7 +30,7 @@ struct worker {
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
     pthread_cond_t done;
-    struct alarm alarm;
+    struct futex_event wakeup;
     /* In order of device id. worker_request() appends, and only the worker's thread removes those
      * that it may have reached. */
     struct collector *collectors;
@@ -169,7 +169,7 @@ static void announce_throttle(struct worker *worker)
                   format_duration(asked_period(worker)).text);
     }
     for (struct collector *collector = worker->collectors; collector; collector = collector->next)
-        collector->has_news = true;
+        collector->has_changes = true;
 }
 
 HOT static void follow_period(struct worker *worker)
@@ -230,13 +230,13 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
 
 static void sleep_until(struct worker *worker, int64_t deadline)
 {
-    unsigned rings = alarm_rings(&worker->alarm);
+    unsigned rings = futex_event_count(&worker->wakeup);
     bool is_nap = deadline && worker->samples.period <= LONGEST_NAP;
     pthread_mutex_unlock(&worker->lock);
     if (is_nap)
         clock_sleep_until(deadline);
     else
-        alarm_wait(&worker->alarm, rings, deadline);
+        futex_event_wait(&worker->wakeup, rings, deadline);
     pthread_mutex_lock(&worker->lock);
 }
 
@@ -312,7 +312,7 @@ bool worker_stop(struct worker *worker, int64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
     worker->stopping = true;
-    alarm_ring(&worker->alarm);
+    futex_event_signal(&worker->wakeup);
     while (worker->is_reading && clock_wait_until(&worker->done, &worker->lock, deadline))
         continue;
     bool stuck = worker->is_reading;
@@ -356,7 +356,7 @@ bool worker_request(struct worker *worker, const struct read_request *round)
     }
     pthread_mutex_unlock(&worker->lock);
     if (is_asked)
-        alarm_ring(&worker->alarm);
+        futex_event_signal(&worker->wakeup);
     return is_asked && !is_behind;
 }
 
@@ -366,7 +366,7 @@ void worker_set_sampling(struct worker *worker, int64_t period, double burst_thr
     worker->wanted_period = period;
     worker->burst_threshold = burst_threshold;
     pthread_mutex_unlock(&worker->lock);
-    alarm_ring(&worker->alarm);
+    futex_event_signal(&worker->wakeup);
 }
 
 void worker_wait(struct worker *worker, int64_t deadline)

@@ -8,8 +8,8 @@
 #include "util/alloc.h"
 
 /* How long a frame waits for a source before calling it stale. */
-#define PATIENCE (250 * MILLISECOND)
-#define THOROUGH_PATIENCE (5 * SECOND)
+#define READ_TIMEOUT (250 * MILLISECOND)
+#define THOROUGH_TIMEOUT (5 * SECOND)
 
 struct pool_entry {
     struct worker *worker;
@@ -41,10 +41,10 @@ static int64_t ask_sources(struct worker_pool *pool, struct frame *frame,
     bool is_last = frame->cause == FRAME_FINAL ||
                    (pool->last_wanted_tick && pool->ticks.taken == pool->last_wanted_tick);
     bool thorough = pool->thorough && (!pool->started || is_last);
-    int64_t patience = thorough ? THOROUGH_PATIENCE : PATIENCE;
+    int64_t timeout_ns = thorough ? THOROUGH_TIMEOUT : READ_TIMEOUT;
     span_begin(timer, "devices");
     frame->devices =
-        pool->links ? link_watch_devices(pool->links, clock_monotonic() + patience, &pool->events)
+        pool->links ? link_watch_devices(pool->links, clock_monotonic() + timeout_ns, &pool->events)
                     : device_list_ref(pool->no_links);
     span_end(timer);
     frame->time = clock_monotonic();
@@ -62,7 +62,7 @@ static int64_t ask_sources(struct worker_pool *pool, struct frame *frame,
         pool->workers[i].awaited = worker_request(pool->workers[i].worker, &round) || thorough;
     }
     pool->started = true;
-    return patience;
+    return timeout_ns;
 }
 
 /* Those that go on sampling come first, so that their part is of the same moment as the rest. */
@@ -95,18 +95,18 @@ static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
     worker_result->count = 0;
     if (!profile_is_on(pool->profile))
         return;
-    struct event_list no_news = {0};
+    struct event_list no_changes = {0};
     bool is_first = !pool->own_cost->block;
     const struct read_request round = {.interval = frame->interval,
                                        .cut = is_first || frame->cause != FRAME_TICK};
     /* After a reading without any, every span counts from zero. */
     if (is_first)
-        read_own_cost(pool, &round, &no_news);
+        read_own_cost(pool, &round, &no_changes);
     profile_source.prepare(pool->profile, NULL);
-    read_own_cost(pool, &round, &no_news);
+    read_own_cost(pool, &round, &no_changes);
     *APPEND(worker_result->entries, worker_result->count, worker_result->capacity) =
-        collector_publish(pool->own_cost, NULL, "", &no_news);
-    event_list_free(&no_news);
+        collector_publish(pool->own_cost, NULL, "", &no_changes);
+    event_list_free(&no_changes);
 }
 
 static void share_speeds(struct worker_pool *pool, const struct frame *frame)
@@ -151,10 +151,10 @@ void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct sche
     pool->ticks = ticks;
     struct nicstat_shard *timer = profile_timer(pool->profile, PROFILE_WHOLE);
     span_begin(timer, TICK_SPAN);
-    int64_t patience = ask_sources(pool, frame, timer);
+    int64_t timeout_ns = ask_sources(pool, frame, timer);
     if (is_wanted)
         event_list_take(&frame->events, &pool->events);
-    gather_sources(pool, frame, frame->time + patience, is_wanted);
+    gather_sources(pool, frame, frame->time + timeout_ns, is_wanted);
     span_end(timer);
     if (!is_wanted)
         return;
@@ -239,7 +239,7 @@ void worker_pool_stop(struct worker_pool *pool)
 {
     if (!pool)
         return;
-    int64_t deadline = clock_monotonic() + PATIENCE;
+    int64_t deadline = clock_monotonic() + READ_TIMEOUT;
     bool all_stopped = true;
     for (size_t i = 0; i < pool->worker_count; i++)
         all_stopped &= worker_stop(pool->workers[i].worker, deadline);

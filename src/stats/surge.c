@@ -66,7 +66,7 @@ static bool is_burst(const struct surge *surge, const struct surge_sample *sampl
         return surge->run.peak > sample->threshold;
     double packets = (double)surge->run.packets;
     double seconds = surge->run.seconds + sample->delay;
-    /* A sender that catches up after a pause is no news, unless packets were lost by it. */
+    /* A sender that catches up after a pause is no changes, unless packets were lost by it. */
     double credit =
         surge->has_drops && !surge->drops_usual_for ? 0 : ALLOWED_OVER_LEVEL * surge->credit;
     return surge->age_at_start > 0 &&
@@ -123,8 +123,8 @@ static void extend_run(struct surge *surge, double sample_seconds)
 HOT unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
 {
     double excess = (double)sample->packets - allowance(surge, sample);
-    unsigned news = !surge->is_running && excess > 0 ? SURGE_BEGINS : 0;
-    if (news)
+    unsigned change = !surge->is_running && excess > 0 ? SURGE_BEGINS : 0;
+    if (change)
         begin_run(surge);
     surge->age += sample->seconds;
     if (!surge->is_running) {
@@ -146,7 +146,7 @@ HOT unsigned surge_take(struct surge *surge, const struct surge_sample *sample)
     double longest = surge->age_at_start < SHORTEST_PAUSE ? LONGEST_FIRST_BURST : LONGEST_BURST;
     if (sample->threshold == 0 && surge->run.seconds > longest)
         become_level(surge);
-    return news | SURGE_EXTENDS;
+    return change | SURGE_EXTENDS;
 }
 
 bool surge_finish(struct surge *surge, const struct surge_sample *last)

@@ -39,13 +39,13 @@ struct surge {
     bool has_drops;
 };
 
-enum surge_news {
+enum surge_change {
     SURGE_BEGINS = 1 << 0,  /* a run begins with this sample */
     SURGE_EXTENDS = 1 << 1, /* it reaches to the end of this sample */
     SURGE_IS_BURST = 1 << 2 /* it is over, and `run` holds a burst until the next sample */
 };
 
-/* Returns a set of surge_news. */
+/* Returns a set of surge_change. */
 unsigned surge_take(struct surge *surge, const struct surge_sample *sample);
 /* For the end of watching: true if a run that has all but ended is a burst. */
 bool surge_finish(struct surge *surge, const struct surge_sample *last);

@@ -91,10 +91,10 @@ HOT struct widen_step widen(struct widener *state, const struct stat_decl *decl,
         return (struct widen_step){.increment = raw, .timed = true};
 
     if (is_failed_read(last, raw)) {
-        bool is_news = !state->rises_in_doubt;
+        bool is_change = !state->rises_in_doubt;
         state->last = last;
         begin_doubt(state, last);
-        return (struct widen_step){.broke = is_news, .lower_bound = true};
+        return (struct widen_step){.broke = is_change, .lower_bound = true};
     }
     const struct widen_step discontinuity = {.broke = true, .lower_bound = true};
     if (raw < last && !plausible_wrap(decl, last, raw, context)) {

@@ -36,21 +36,21 @@ static int milliseconds_to_draw(const struct loop *loop)
 static int milliseconds_to_wait(const struct loop *loop)
 {
     int milliseconds = milliseconds_to_draw(loop);
-    int patience = run_patience(loop->view.run);
-    return patience >= 0 && patience < milliseconds ? patience : milliseconds;
+    int timeout_ms = run_timeout_ms(loop->view.run);
+    return timeout_ms >= 0 && timeout_ms < milliseconds ? timeout_ms : milliseconds;
 }
 
 static void take_signals(struct loop *loop)
 {
-    struct signal_news news = signals_take();
-    loop->view.quitting |= news.stop != 0;
-    if (news.mark) {
+    struct pending_signals pending = signals_take();
+    loop->view.quitting |= pending.stop != 0;
+    if (pending.mark) {
         run_ask_for_mark(loop->view.run, RESET_MARK);
         view_catch_up(&loop->view);
     }
-    if (news.suspend && !loop->view.quitting)
+    if (pending.suspend && !loop->view.quitting)
         terminal_suspend(&loop->terminal);
-    loop->resized |= news.resized || news.suspend;
+    loop->resized |= pending.resized || pending.suspend;
 }
 
 static void refit(struct loop *loop)

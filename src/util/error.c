@@ -21,7 +21,7 @@ void error_set(struct error *error, const char *format, ...)
     va_end(arguments);
 }
 
-void complain_without_waiting(void)
+void log_errors_without_waiting(void)
 {
     is_impatient = true;
 }
@@ -33,7 +33,7 @@ static bool stderr_is_stuck(void)
     return was_stuck;
 }
 
-void complain(const char *format, ...)
+void log_error(const char *format, ...)
 {
     if (is_impatient && stderr_is_stuck())
         return;

@@ -14,8 +14,8 @@ void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 #define FAIL(error, ...) (error_set((error), __VA_ARGS__), -1)
 
 /* Prints a line on stderr under the program's name, with control characters escaped. */
-void complain(const char *format, ...) PRINTF_LIKE(1);
+void log_error(const char *format, ...) PRINTF_LIKE(1);
 /* From now on, a line that stderr has no room for is dropped. Safe in a signal handler. */
-void complain_without_waiting(void);
+void log_errors_without_waiting(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 #include "util/thread.h"
 
-static int doorbell = -1;
+static int wakeup_fd = -1;
 static atomic_int stop_signal;
 static atomic_bool stop_asked, stop_from_process, mark_wanted, resized, suspend_wanted;
 static sigset_t ignored;
@@ -28,9 +28,9 @@ static void take_note(int number, siginfo_t *info, void *context)
         stop_from_process = info->si_code != SI_KERNEL;
         stop_signal = number;
         stop_asked = true;
-        complain_without_waiting();
+        log_errors_without_waiting();
     }
-    doorbell_ring(doorbell);
+    wakeup_fd_signal(wakeup_fd);
     errno = saved;
 }
 
@@ -73,8 +73,8 @@ int signals_catch(struct error *error)
     /* These would kill us in the middle of a write; ignored, they come back as errors. */
     static const int as_errors[] = {SIGPIPE, SIGXFSZ};
 
-    doorbell = doorbell_open(error);
-    if (doorbell < 0)
+    wakeup_fd = wakeup_fd_open(error);
+    if (wakeup_fd < 0)
         return -1;
     sigset_t wanted;
     sigemptyset(&wanted);
@@ -91,7 +91,7 @@ int signals_catch(struct error *error)
         if (signal(as_errors[i], SIG_IGN) != SIG_IGN)
             sigaddset(&ignored, as_errors[i]);
     catch_fatal_signals();
-    return doorbell;
+    return wakeup_fd;
 }
 
 void signals_before_dying(void (*act)(void))
@@ -112,17 +112,17 @@ void signals_suspend(void)
     signals_catch_suspend();
 }
 
-struct signal_news signals_take(void)
+struct pending_signals signals_take(void)
 {
-    doorbell_clear(doorbell);
-    struct signal_news news = {
+    wakeup_fd_clear(wakeup_fd);
+    struct pending_signals pending = {
         .stop = atomic_exchange(&stop_signal, 0),
         .mark = atomic_exchange(&mark_wanted, false),
         .resized = atomic_exchange(&resized, false),
         .suspend = atomic_exchange(&suspend_wanted, false),
     };
-    news.to_us_alone = stop_from_process;
-    return news;
+    pending.to_us_alone = stop_from_process;
+    return pending;
 }
 
 bool signals_stop_was_asked(void)

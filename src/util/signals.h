@@ -7,20 +7,20 @@
 
 #include "util/error.h"
 
-struct signal_news {
+struct pending_signals {
     int stop;         /* a signal that asks us to end; or 0 */
     bool to_us_alone; /* that one came from kill(), not from the terminal */
     bool mark, resized, suspend;
 };
 
-/* Returns a descriptor that is readable when there is news or a child has ended; or -1. */
+/* Returns a descriptor that is readable when there is changes or a child has ended; or -1. */
 int signals_catch(struct error *error);
 /* Sets what a handler calls when a signal kills us, as in a crash; or NULL. */
 void signals_before_dying(void (*act)(void));
-/* From now on Ctrl-Z is only news, and signals_suspend() stops us until we are continued. */
+/* From now on Ctrl-Z is only changes, and signals_suspend() stops us until we are continued. */
 void signals_catch_suspend(void);
 void signals_suspend(void);
-struct signal_news signals_take(void);
+struct pending_signals signals_take(void);
 bool signals_stop_was_asked(void);
 /* The signals that we ignore and that a child must not. */
 const sigset_t *signals_ignored_by_us(void);

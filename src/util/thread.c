@@ -31,25 +31,25 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
     return 0;
 }
 
-int doorbell_open(struct error *error)
+int wakeup_fd_open(struct error *error)
 {
-    int doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return doorbell < 0 ? FAIL(error, "cannot create an eventfd: %s", strerror(errno)) : doorbell;
+    int wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return wakeup_fd < 0 ? FAIL(error, "cannot create an eventfd: %s", strerror(errno)) : wakeup_fd;
 }
 
-void doorbell_ring(int doorbell)
+void wakeup_fd_signal(int wakeup_fd)
 {
     const uint64_t one = 1;
     int saved = errno;
     /* It fails only when it is ringing already. */
-    if (write(doorbell, &one, sizeof one) < 0)
+    if (write(wakeup_fd, &one, sizeof one) < 0)
         errno = saved;
 }
 
-void doorbell_clear(int doorbell)
+void wakeup_fd_clear(int wakeup_fd)
 {
-    eventfd_t rings;
-    eventfd_read(doorbell, &rings);
+    eventfd_t count;
+    eventfd_read(wakeup_fd, &count);
 }
 
 int64_t thread_time_in_queue(void)
@@ -63,16 +63,16 @@ int64_t thread_time_in_queue(void)
     return second ? strtoll(second, NULL, 10) : 0;
 }
 
-void alarm_ring(struct alarm *alarm)
+void futex_event_signal(struct futex_event *event)
 {
-    atomic_fetch_add(&alarm->rings, 1);
-    syscall(SYS_futex, &alarm->rings, FUTEX_WAKE_PRIVATE, 1);
+    atomic_fetch_add(&event->count, 1);
+    syscall(SYS_futex, &event->count, FUTEX_WAKE_PRIVATE, 1);
 }
 
-void alarm_wait(struct alarm *alarm, unsigned rings, int64_t deadline)
+void futex_event_wait(struct futex_event *event, unsigned count, int64_t deadline)
 {
     /* This system call takes longs, however wide the C library's time_t is. */
     const long until[] = {(long)(deadline / SECOND), (long)(deadline % SECOND)};
-    syscall(SYS_futex, &alarm->rings, FUTEX_WAIT_BITSET_PRIVATE, rings, deadline ? until : NULL,
+    syscall(SYS_futex, &event->count, FUTEX_WAIT_BITSET_PRIVATE, count, deadline ? until : NULL,
             NULL, FUTEX_BITSET_MATCH_ANY);
 }

@@ -13,10 +13,10 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
                  struct error *error);
 
 /* A descriptor that is readable from a ring until the next clear. Returns it, or -1. */
-int doorbell_open(struct error *error);
+int wakeup_fd_open(struct error *error);
 /* Safe in a signal handler. */
-void doorbell_ring(int doorbell);
-void doorbell_clear(int doorbell);
+void wakeup_fd_signal(int wakeup_fd);
+void wakeup_fd_clear(int wakeup_fd);
 
 /* The nanoseconds for which this thread has waited for a processor; always 0 if that is not known.
  */
@@ -26,18 +26,18 @@ int64_t thread_time_in_queue(void);
  * Wakes one thread that sleeps until a deadline. A condition variable would do, but costs a second
  * system call each time. All zeros is the start.
  */
-struct alarm {
-    atomic_uint rings;
+struct futex_event {
+    atomic_uint count;
 };
 
-/* For a later alarm_wait(), before looking at what the ringer would have changed. */
-static inline unsigned alarm_rings(struct alarm *alarm)
+/* For a later futex_event_wait(), before looking at what the ringer would have changed. */
+static inline unsigned futex_event_count(struct futex_event *event)
 {
-    return atomic_load(&alarm->rings);
+    return atomic_load(&event->count);
 }
 
-void alarm_ring(struct alarm *alarm);
+void futex_event_signal(struct futex_event *event);
 /* Returns once it has rung again, at the monotonic deadline unless that is 0, or for no reason. */
-void alarm_wait(struct alarm *alarm, unsigned rings, int64_t deadline);
+void futex_event_wait(struct futex_event *event, unsigned count, int64_t deadline);
 
 #endif

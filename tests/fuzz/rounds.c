@@ -119,7 +119,7 @@ static void apply_message(struct nlmsghdr *message, void *directory)
 
 /* As link_watch.c, which has a thread. */
 static struct device_list *list_links(struct directory *directory, struct netlink *netlink,
-                                      bool has_news)
+                                      bool has_changes)
 {
     struct ifinfomsg all = {0};
     const struct netlink_request request = {RTM_GETLINK, NLM_F_DUMP, &all, sizeof all};
@@ -128,7 +128,7 @@ static struct device_list *list_links(struct directory *directory, struct netlin
     directory_end_listing(directory, result == 0);
     if (result)
         (void)link_list_from_proc(directory, ".");
-    if (has_news)
+    if (has_changes)
         (void)netlink_drain(netlink, apply_message, directory);
     struct event_list events = {0};
     struct device_list *links = directory_snapshot(directory, &events);

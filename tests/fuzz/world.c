@@ -226,7 +226,7 @@ STAND_IN(int, signals_catch, void *error)
     return 0;
 }
 
-STAND_IN(void, complain, const char *format, ...)
+STAND_IN(void, log_error, const char *format, ...)
 {
     char text[256];
     va_list arguments;

@@ -136,7 +136,7 @@ static struct device_list *made_up_devices(size_t count)
     return list;
 }
 
-static void made_up_news(struct frame *frame, size_t number)
+static void made_up_changes(struct frame *frame, size_t number)
 {
     if (number % 13 == 5) {
         event_add(&frame->events, EVENT_CARRIER, "eth1", "number %zu", number);
@@ -181,7 +181,7 @@ static struct frame *made_up_frame(struct made_up_run *run, size_t number)
                          : device_list_ref(run->frames[number - 1]->devices);
     for (size_t i = 0; i < frame->devices->count; i++)
         frame_add(frame, made_up_entry(run, i, number, frame));
-    made_up_news(frame, number);
+    made_up_changes(frame, number);
     return frame;
 }
 

@@ -110,29 +110,29 @@ static void assert_prints(struct nicstat_object *object, enum nicstat_format for
     nicstat_snapshot_free(snapshot);
 }
 
-struct errand {
+struct io_thread {
     struct nicstat_object *object;
     int id;
     int64_t amount;
     struct nicstat_shard *shard;
 };
 
-static void *run_errand(void *argument)
+static void *run_io_thread(void *argument)
 {
-    struct errand *errand = argument;
-    errand->shard = nicstat_thread_shard(errand->object);
-    if (errand->shard)
-        nicstat_add(errand->shard, errand->id, errand->amount);
+    struct io_thread *io_thread = argument;
+    io_thread->shard = nicstat_thread_shard(io_thread->object);
+    if (io_thread->shard)
+        nicstat_add(io_thread->shard, io_thread->id, io_thread->amount);
     return NULL;
 }
 
 static struct nicstat_shard *add_in_thread(struct nicstat_object *object, int id, int64_t amount)
 {
-    struct errand errand = {object, id, amount, NULL};
+    struct io_thread io_thread = {object, id, amount, NULL};
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, run_errand, &errand), 0);
+    assert_int_equal(pthread_create(&thread, NULL, run_io_thread, &io_thread), 0);
     pthread_join(thread, NULL);
-    return errand.shard;
+    return io_thread.shard;
 }
 
 TEST(a_bad_declaration_is_refused_and_fails_the_registration)

@@ -136,7 +136,7 @@ TEST(fec_lanes_are_parts_of_their_total_and_its_bins_are_no_frame_sizes)
     close_fixture(&fixture);
 }
 
-TEST(std_asks_only_what_was_answered_until_there_is_news)
+TEST(std_asks_only_what_was_answered_until_there_is_changes)
 {
     struct fixture fixture;
     start(&fixture, &std_source, answer_ethtool);
@@ -215,7 +215,7 @@ TEST(qstats_reads_the_device_apart_from_its_queues_and_past_32_bits)
     }
 }
 
-TEST(qstats_leaves_a_driver_without_them_alone_until_there_is_news)
+TEST(qstats_leaves_a_driver_without_them_alone_until_there_is_changes)
 {
     struct fixture fixture;
     start(&fixture, &qstats_source, answer_qstats);
@@ -360,10 +360,10 @@ TEST(qdisc_counters_wrap_at_32_bits_unless_the_kernel_sends_more)
 
 RUN_TESTS(CASE(std_declares_only_what_the_driver_supplies_under_the_names_of_ethtool),
           CASE(fec_lanes_are_parts_of_their_total_and_its_bins_are_no_frame_sizes),
-          CASE(std_asks_only_what_was_answered_until_there_is_news),
+          CASE(std_asks_only_what_was_answered_until_there_is_changes),
           CASE(a_missing_family_is_named_and_looked_for_once),
           CASE(qstats_reads_the_device_apart_from_its_queues_and_past_32_bits),
-          CASE(qstats_leaves_a_driver_without_them_alone_until_there_is_news),
+          CASE(qstats_leaves_a_driver_without_them_alone_until_there_is_changes),
           CASE(page_pools_are_differenced_one_by_one_and_a_new_one_counts_from_zero),
           CASE(page_pools_have_their_gauges_on_a_kernel_without_their_counters),
           CASE(each_qdisc_is_listed_once_and_only_a_roots_children_are_queues),

@@ -140,22 +140,22 @@ static void read_device(struct dpdk_app *app, struct dpdk_device *device, struct
 {
     /* It may start between the replies that give its stats and its state. */
     bool was_stopped = device->run == app->run && device->port.info.is_stopped;
-    enum dpdk_port_news news = dpdk_port_read(&device->port, &app->client);
+    enum dpdk_port_change change = dpdk_port_read(&device->port, &app->client);
     device->missing_since = 0;
-    if (news == DPDK_PORT_FAILED)
+    if (change == DPDK_PORT_FAILED)
         return;
     bool at_zero =
         app->is_young && device->run != app->run && dpdk_port_starts_at_zero(&device->port);
-    if (news == DPDK_PORT_REPLACED)
+    if (change == DPDK_PORT_REPLACED)
         device->key = ++round->last_key;
-    if (news == DPDK_PORT_REPLACED || !device->run) {
+    if (change == DPDK_PORT_REPLACED || !device->run) {
         device->is_fresh = at_zero;
         device->rebirth = NOT_REBORN;
     } else if (device->run != app->run || device->was_away) {
         device->rebirth = at_zero ? REBORN_AT_ZERO : REBORN_SOMEHOW;
         announce_rebirth(app, device, round->roster);
     }
-    if (news == DPDK_PORT_REPLACED || device->run != app->run)
+    if (change == DPDK_PORT_REPLACED || device->run != app->run)
         device->is_unused = at_zero;
     judge_zeros(device, was_stopped);
     device->run = app->run;

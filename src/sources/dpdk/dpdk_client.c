@@ -80,9 +80,9 @@ static enum dpdk_fault hung_up(struct dpdk_client *client)
                  "connections are taken");
 }
 
-static bool becomes_readable(int descriptor, int64_t patience)
+static bool becomes_readable(int descriptor, int64_t timeout_ns)
 {
-    int64_t deadline = clock_monotonic() + patience;
+    int64_t deadline = clock_monotonic() + timeout_ns;
     struct pollfd wanted = {.fd = descriptor, .events = POLLIN};
     int ready;
     do {

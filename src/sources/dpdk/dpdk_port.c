@@ -5,7 +5,7 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-/* Asking for the info can reach a NIC's firmware, so it is done on news, and rarely else. */
+/* Asking for the info can reach a NIC's firmware, so it is done on changes, and rarely else. */
 #define INFO_PERIOD (5 * SECOND)
 
 /* Telemetry names no driver, but a virtual port's name begins with that of its driver. */
@@ -106,9 +106,9 @@ static bool read_info(struct dpdk_port *port, struct dpdk_client *client)
     return renamed;
 }
 
-static enum dpdk_port_news take_replies(struct dpdk_port *port, struct dpdk_client *client,
-                                        const struct dpdk_reply *basic,
-                                        const struct dpdk_reply *extended)
+static enum dpdk_port_change take_replies(struct dpdk_port *port, struct dpdk_client *client,
+                                          const struct dpdk_reply *basic,
+                                          const struct dpdk_reply *extended)
 {
     struct dpdk_basics basics;
     if (!dpdk_basics_read(&basics, basic->value)) {
@@ -117,10 +117,10 @@ static enum dpdk_port_news take_replies(struct dpdk_port *port, struct dpdk_clie
         return DPDK_PORT_FAILED;
     }
     size_t xstat_count = extended->value ? (size_t)json_object_object_length(extended->value) : 0;
-    bool has_news = read_link(port, client) || xstat_count != port->xstat_count ||
-                    dpdk_basics_fell(&port->stats.basics, &basics);
+    bool has_changes = read_link(port, client) || xstat_count != port->xstat_count ||
+                       dpdk_basics_fell(&port->stats.basics, &basics);
     port->xstat_count = xstat_count;
-    if (has_news)
+    if (has_changes)
         port->info_due = 0;
     int64_t now = clock_monotonic();
     bool replaced = now >= port->info_due && read_info(port, client);
@@ -135,7 +135,7 @@ static enum dpdk_port_news take_replies(struct dpdk_port *port, struct dpdk_clie
     return replaced ? DPDK_PORT_REPLACED : DPDK_PORT_READ;
 }
 
-enum dpdk_port_news dpdk_port_read(struct dpdk_port *port, struct dpdk_client *client)
+enum dpdk_port_change dpdk_port_read(struct dpdk_port *port, struct dpdk_client *client)
 {
     struct dpdk_reply basic;
     struct dpdk_reply extended = {0};
@@ -145,14 +145,14 @@ enum dpdk_port_news dpdk_port_read(struct dpdk_port *port, struct dpdk_client *c
         dpdk_client_ask(client, "/ethdev/xstats", port->number, json_type_object, &extended))
         text_copy(caveat, sizeof caveat, client->why);
 
-    enum dpdk_port_news news = DPDK_PORT_FAILED;
+    enum dpdk_port_change change = DPDK_PORT_FAILED;
     if (basic.value && dpdk_client_is_ready(client))
-        news = take_replies(port, client, &basic, &extended);
+        change = take_replies(port, client, &basic, &extended);
     else
         text_copy(port->failure, sizeof port->failure, client->why);
-    if (news != DPDK_PORT_FAILED && caveat[0])
+    if (change != DPDK_PORT_FAILED && caveat[0])
         dpdk_stats_warn(&port->stats, "%s", caveat);
     json_object_put(basic.value);
     json_object_put(extended.value);
-    return news;
+    return change;
 }

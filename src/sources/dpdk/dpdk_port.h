@@ -26,13 +26,13 @@ struct dpdk_port {
     char failure[SOURCE_MESSAGE_SIZE]; /* empty if the latest reading succeeded */
 };
 
-enum dpdk_port_news {
+enum dpdk_port_change {
     DPDK_PORT_FAILED,
     DPDK_PORT_READ,
     DPDK_PORT_REPLACED, /* read, and its number is now another device's */
 };
 
-enum dpdk_port_news dpdk_port_read(struct dpdk_port *port, struct dpdk_client *client);
+enum dpdk_port_change dpdk_port_read(struct dpdk_port *port, struct dpdk_client *client);
 
 /* Its driver counts in the application's own memory, so each run begins at zero. */
 bool dpdk_port_starts_at_zero(const struct dpdk_port *port);

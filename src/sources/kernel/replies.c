@@ -32,14 +32,14 @@ static bool fill_once(struct replies *replies, const struct device_list *devices
     return replies->error != -EINTR && replies->devices_served >= served_before;
 }
 
-void replies_refresh(struct replies *replies, const struct device_list *devices, bool news,
+void replies_refresh(struct replies *replies, const struct device_list *devices, bool changes,
                      replies_filler *fill, void *source)
 {
     int64_t now = clock_monotonic();
     uint64_t devices_hash = hash_devices(devices);
     bool failed = replies->error && replies->error != -EOPNOTSUPP;
     replies->surveying =
-        news || failed || devices_hash != replies->devices_hash || now >= replies->survey_at;
+        changes || failed || devices_hash != replies->devices_hash || now >= replies->survey_at;
     replies->devices_hash = devices_hash;
     replies->window = (struct read_window){0};
     if (devices->count == 0 || (!replies->surveying && replies->devices_served == 0))

@@ -38,10 +38,10 @@ struct replies {
 typedef int replies_filler(void *source, const struct device_list *devices);
 
 /*
- * Fills it anew. While no watched device has a row, the kernel is left alone until there is news,
- * the caller's or of a link, or RECHECK_PERIOD has passed.
+ * Fills it anew. While no watched device has a row, the kernel is left alone until there is
+ * changes, the caller's or of a link, or RECHECK_PERIOD has passed.
  */
-void replies_refresh(struct replies *replies, const struct device_list *devices, bool news,
+void replies_refresh(struct replies *replies, const struct device_list *devices, bool changes,
                      replies_filler *fill, void *source);
 void replies_free(struct replies *replies);
 

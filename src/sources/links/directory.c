@@ -22,7 +22,7 @@ struct directory {
     struct entry *entries; /* in order of ifindex */
     size_t count, capacity;
     uint32_t last_id;
-    bool started;                 /* what appears from now on is news */
+    bool started;                 /* what appears from now on is changes */
     struct device_list *snapshot; /* NULL once out of date */
     struct event_list events;
 };

@@ -16,13 +16,13 @@
 
 enum { LISTING_TRIES = 3 };
 
-#define STOP_PATIENCE (200 * MILLISECOND)
+#define STOP_TIMEOUT (200 * MILLISECOND)
 
 struct link_watch {
     struct source_paths paths;
     struct netlink requests, notifications; /* closed if netlink is denied us */
     bool needs_listing;
-    int doorbell;
+    int wakeup_fd;
     pthread_t thread;
 
     pthread_mutex_t lock; /* for the rest; never held across a call that can block */
@@ -90,7 +90,7 @@ static void catch_up(struct link_watch *watch, bool asked)
 static void *follow_links(void *argument)
 {
     struct link_watch *watch = argument;
-    struct pollfd waits[] = {{.fd = watch->doorbell, .events = POLLIN},
+    struct pollfd waits[] = {{.fd = watch->wakeup_fd, .events = POLLIN},
                              {.fd = netlink_descriptor(&watch->notifications), .events = POLLIN}};
     pthread_mutex_lock(&watch->lock);
     while (!watch->stopping) {
@@ -105,7 +105,7 @@ static void *follow_links(void *argument)
         pthread_mutex_unlock(&watch->lock);
 
         if (poll(waits, COUNT_OF(waits), -1) > 0 && waits[0].revents)
-            doorbell_clear(watch->doorbell);
+            wakeup_fd_clear(watch->wakeup_fd);
         pthread_mutex_lock(&watch->lock);
     }
     watch->stopped = true;
@@ -118,8 +118,8 @@ static void destroy(struct link_watch *watch)
 {
     netlink_close(&watch->requests);
     netlink_close(&watch->notifications);
-    if (watch->doorbell >= 0)
-        close(watch->doorbell);
+    if (watch->wakeup_fd >= 0)
+        close(watch->wakeup_fd);
     directory_free(watch->directory);
     event_list_free(&watch->events);
     pthread_cond_destroy(&watch->caught_up);
@@ -129,7 +129,7 @@ static void destroy(struct link_watch *watch)
 
 static int list_first(struct link_watch *watch, struct error *error)
 {
-    /* Subscribing comes first, so that no change falls between the listing and the news. */
+    /* Subscribing comes first, so that no change falls between the listing and the changes. */
     int result = netlink_open(&watch->notifications, NETLINK_ROUTE);
     if (result == 0)
         result = netlink_subscribe(&watch->notifications, RTNLGRP_LINK);
@@ -154,8 +154,8 @@ struct link_watch *link_watch_start(const struct source_paths *paths, struct tar
     watch->directory = directory_new(targets);
     pthread_mutex_init(&watch->lock, NULL);
     clock_condition_init(&watch->caught_up);
-    watch->doorbell = doorbell_open(error);
-    if (watch->doorbell < 0 || list_first(watch, error) ||
+    watch->wakeup_fd = wakeup_fd_open(error);
+    if (watch->wakeup_fd < 0 || list_first(watch, error) ||
         directory_check_targets(watch->directory, globs_may_wait, error) ||
         thread_start(&watch->thread, "link", follow_links, watch, error)) {
         destroy(watch);
@@ -168,10 +168,10 @@ void link_watch_stop(struct link_watch *watch)
 {
     if (!watch)
         return;
-    int64_t deadline = clock_monotonic() + STOP_PATIENCE;
+    int64_t deadline = clock_monotonic() + STOP_TIMEOUT;
     pthread_mutex_lock(&watch->lock);
     watch->stopping = true;
-    doorbell_ring(watch->doorbell);
+    wakeup_fd_signal(watch->wakeup_fd);
     while (!watch->stopped && clock_wait_until(&watch->caught_up, &watch->lock, deadline))
         continue;
     bool stopped = watch->stopped;
@@ -192,7 +192,7 @@ struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadlin
     /* If it has not answered the previous question, it is stuck, and waiting again is useless. */
     bool stuck = watch->answered != watch->asked;
     watch->asked++;
-    doorbell_ring(watch->doorbell);
+    wakeup_fd_signal(watch->wakeup_fd);
     while (!stuck && watch->answered != watch->asked &&
            clock_wait_until(&watch->caught_up, &watch->lock, deadline))
         continue;

@@ -119,13 +119,14 @@ static void note_change(struct nlmsghdr *message, void *context)
     *(bool *)context = true;
 }
 
-/* Listening begins once the kernel has shown that it has pools. Until then, every round is news. */
-static bool has_news(struct pagepool_source *source)
+/* Listening begins once the kernel has shown that it has pools. Until then, every round is changes.
+ */
+static bool has_changes(struct pagepool_source *source)
 {
     struct netlink *notifications = &source->notifications;
-    bool news = false;
+    bool changes = false;
     if (notifications->socket)
-        return netlink_drain(notifications, note_change, &news) < 0 || news;
+        return netlink_drain(notifications, note_change, &changes) < 0 || changes;
     if (source->replies.error)
         return false;
     if (source->family.id && netlink_open(notifications, NETLINK_GENERIC) == 0 &&
@@ -137,7 +138,7 @@ static bool has_news(struct pagepool_source *source)
 static void pagepool_prepare(void *shared, const struct device_list *devices)
 {
     struct pagepool_source *source = shared;
-    replies_refresh(&source->replies, devices, has_news(source), fill, source);
+    replies_refresh(&source->replies, devices, has_changes(source), fill, source);
 }
 
 static void list_field(struct listing *listing, size_t at, struct reply_rows pools)

@@ -73,7 +73,7 @@ struct qdisc_source {
     int asked_for;        /* the ifindex in the present request, or 0 */
     bool heard_of_others; /* so this kernel dumps every device, whichever is asked for */
 
-    bool news, lost_news, lost_late_news;
+    bool changes, lost_changes, lost_late_changes;
     /* The devices that lost a qdisc. Those from `late` on were heard of after the dump began. */
     int *deleted_on;
     size_t deleted_count, deleted_capacity, late;
@@ -219,7 +219,7 @@ static void note_change(struct nlmsghdr *message, void *context)
 {
     struct qdisc_source *source = context;
     const struct tcmsg *header = header_of(message);
-    source->news = true;
+    source->changes = true;
     if (header && message->nlmsg_type == RTM_DELQDISC)
         *APPEND(source->deleted_on, source->deleted_count, source->deleted_capacity) =
             header->tcm_ifindex;
@@ -242,11 +242,12 @@ static void qdisc_prepare(void *shared, const struct device_list *devices)
     source->deleted_count -= source->late;
     for (size_t i = 0; i < source->deleted_count; i++)
         source->deleted_on[i] = source->deleted_on[source->late + i];
-    source->lost_news = !hear_changes(source) || source->lost_late_news;
-    replies_refresh(&source->replies, devices, source->news || source->lost_news, fill, source);
-    source->news = false;
+    source->lost_changes = !hear_changes(source) || source->lost_late_changes;
+    replies_refresh(&source->replies, devices, source->changes || source->lost_changes, fill,
+                    source);
+    source->changes = false;
     source->late = source->deleted_count;
-    source->lost_late_news = !hear_changes(source);
+    source->lost_late_changes = !hear_changes(source);
 }
 
 static bool may_have_restarted(const struct qdisc_source *source, int ifindex)
@@ -254,7 +255,7 @@ static bool may_have_restarted(const struct qdisc_source *source, int ifindex)
     for (size_t i = 0; i < source->deleted_count; i++)
         if (source->deleted_on[i] == ifindex)
             return true;
-    return source->lost_news || source->lost_late_news;
+    return source->lost_changes || source->lost_late_changes;
 }
 
 /* As tc writes it. */

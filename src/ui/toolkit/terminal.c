@@ -9,12 +9,12 @@
 #include "ui/toolkit/rescue.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/errand.h"
+#include "util/io_thread.h"
 #include "util/signals.h"
 
 enum { ESCAPE_DELAY_MS = 25, ANSWER_DELAY_MS = 150 };
 
-#define PAINT_PATIENCE (50 * MILLISECOND)
+#define PAINT_TIMEOUT (50 * MILLISECOND)
 
 static void paint(void *unused)
 {
@@ -83,7 +83,7 @@ int terminal_open(struct terminal *terminal, struct error *error)
     }
     if (isatty(fileno(terminal->keyboard)))
         terminal->descriptor = fileno(terminal->keyboard);
-    terminal->painter = errand_new(signals_stop_was_asked);
+    terminal->painter = io_thread_new(signals_stop_was_asked);
     rescue_save_farewell();
     set_rescue(rescue_terminal);
     cbreak();
@@ -107,8 +107,8 @@ static bool give_back(struct terminal *terminal)
         return true;
     if (signals_stop_was_asked())
         rescue_restart_output();
-    bool is_done = errand_wait(terminal->painter, ENDLESS_PATIENCE) &&
-                   errand_run(terminal->painter, leave, NULL, ENDLESS_PATIENCE);
+    bool is_done = io_thread_wait(terminal->painter, NO_TIMEOUT) &&
+                   io_thread_run(terminal->painter, leave, NULL, NO_TIMEOUT);
     if (!is_done)
         rescue_terminal();
     set_rescue(NULL);
@@ -118,7 +118,7 @@ static bool give_back(struct terminal *terminal)
 
 bool terminal_is_ready(struct terminal *terminal)
 {
-    if (errand_is_busy(terminal->painter))
+    if (io_thread_is_busy(terminal->painter))
         return false;
     if (!terminal->is_away)
         return true;
@@ -128,12 +128,12 @@ bool terminal_is_ready(struct terminal *terminal)
     terminal->is_away = false;
     set_rescue(rescue_terminal);
     terminal_paint(terminal);
-    return !errand_is_busy(terminal->painter);
+    return !io_thread_is_busy(terminal->painter);
 }
 
 void terminal_paint(struct terminal *terminal)
 {
-    (void)errand_run(terminal->painter, paint, NULL, PAINT_PATIENCE);
+    (void)io_thread_run(terminal->painter, paint, NULL, PAINT_TIMEOUT);
 }
 
 void terminal_suspend(struct terminal *terminal)
@@ -145,9 +145,9 @@ void terminal_suspend(struct terminal *terminal)
 void terminal_close(struct terminal *terminal)
 {
     if (terminal->screen) {
-        if (!give_back(terminal) || errand_is_busy(terminal->painter))
+        if (!give_back(terminal) || io_thread_is_busy(terminal->painter))
             return;
-        errand_free(terminal->painter);
+        io_thread_free(terminal->painter);
         delscreen(terminal->screen);
     }
     if (terminal->keyboard && terminal->keyboard != stdin)

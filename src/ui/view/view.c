@@ -121,7 +121,7 @@ static void follow_device(struct view *view)
 }
 
 /* Panes say in place what is wrong with a source, and other devices are the list's business. */
-static bool is_news(const struct view *view, const struct event *event)
+static bool is_change(const struct view *view, const struct event *event)
 {
     if (view->pane == PANE_DEVICES)
         return true;
@@ -138,7 +138,7 @@ static void announce_events(struct view *view)
     const struct event *chosen = NULL;
     for (size_t i = fresh < events->count ? events->count - (size_t)fresh : 0; i < events->count;
          i++)
-        if (is_news(view, &events->events[i]) &&
+        if (is_change(view, &events->events[i]) &&
             (!chosen || role_of_event(&events->events[i]) >= role_of_event(chosen)))
             chosen = &events->events[i];
     view->events_seen = total;
