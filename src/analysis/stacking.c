@@ -14,24 +14,25 @@ struct link_state {
 static int compare_ifindex(const void *key, const void *element)
 {
     int ifindex = *(const int *)key;
-    const struct device_tie *tie = element;
-    return (ifindex > tie->ifindex) - (ifindex < tie->ifindex);
+    const struct link_topology *topology = element;
+    return (ifindex > topology->ifindex) - (ifindex < topology->ifindex);
 }
 
 /* A link that is not known has the place after the last. */
 static size_t place_of(const struct device_list *links, int ifindex)
 {
-    const struct device_tie *tie =
-        ifindex && links->tie_count
-            ? bsearch(&ifindex, links->ties, links->tie_count, sizeof *tie, compare_ifindex)
+    const struct link_topology *topology =
+        ifindex && links->topology_count
+            ? bsearch(&ifindex, links->topologies, links->topology_count, sizeof *topology,
+                      compare_ifindex)
             : NULL;
-    return tie ? (size_t)(tie - links->ties) : links->tie_count;
+    return topology ? (size_t)(topology - links->topologies) : links->topology_count;
 }
 
-struct device_tie stacking_tie(const struct device_list *links, int ifindex)
+struct link_topology stacking_topology(const struct device_list *links, int ifindex)
 {
     size_t place = place_of(links, ifindex);
-    return place < links->tie_count ? links->ties[place] : (struct device_tie){0};
+    return place < links->topology_count ? links->topologies[place] : (struct link_topology){0};
 }
 
 static bool is_seen(const struct link_state *state)
@@ -50,9 +51,9 @@ static bool set_if(bool *flag, bool reason)
 static bool spread_holding(const struct device_list *links, struct link_state *states)
 {
     bool spread = false;
-    for (size_t i = 0; i < links->tie_count; i++) {
-        size_t master = place_of(links, links->ties[i].master);
-        if (master < links->tie_count && links->ties[master].counts_members)
+    for (size_t i = 0; i < links->topology_count; i++) {
+        size_t master = place_of(links, links->topologies[i].master);
+        if (master < links->topology_count && links->topologies[master].counts_members)
             spread |=
                 set_if(&states[i].is_held, states[master].is_wanted || states[master].is_held);
     }
@@ -62,12 +63,12 @@ static bool spread_holding(const struct device_list *links, struct link_state *s
 static bool spread_covering(const struct device_list *links, struct link_state *states)
 {
     bool spread = false;
-    for (size_t i = 0; i < links->tie_count; i++) {
+    for (size_t i = 0; i < links->topology_count; i++) {
         struct link_state *state = &states[i];
-        size_t master = place_of(links, links->ties[i].master);
-        spread |=
-            set_if(&state->is_covered, is_seen(&states[place_of(links, links->ties[i].lower)]));
-        if (master < links->tie_count)
+        size_t master = place_of(links, links->topologies[i].master);
+        spread |= set_if(&state->is_covered,
+                         is_seen(&states[place_of(links, links->topologies[i].lower)]));
+        if (master < links->topology_count)
             spread |= set_if(&states[master].is_covered,
                              state->is_held ? state->is_covered : is_seen(state));
     }
@@ -78,9 +79,9 @@ static bool spread_covering(const struct device_list *links, struct link_state *
 static bool is_far_end_of_port(const struct device_list *links, const struct link_state *states,
                                int ifindex)
 {
-    struct device_tie tie = stacking_tie(links, ifindex);
-    return !tie.master && states[place_of(links, tie.peer)].is_wanted &&
-           stacking_tie(links, tie.peer).master;
+    struct link_topology topology = stacking_topology(links, ifindex);
+    return !topology.master && states[place_of(links, topology.peer)].is_wanted &&
+           stacking_topology(links, topology.peer).master;
 }
 
 /* The links that a tunnel may run over. It does not run over the other ports of its own bridge. */
@@ -115,10 +116,10 @@ static bool may_repeat_ports(const struct device *device, const struct stacked_d
 
 void stacking_choose(const struct device_list *links, struct stacked_device *devices, size_t count)
 {
-    struct link_state *states = xcalloc(links->tie_count + 1, sizeof *states);
+    struct link_state *states = xcalloc(links->topology_count + 1, sizeof *states);
     for (size_t i = 0; i < count; i++)
         states[place_of(links, devices[i].device->ifindex)].is_wanted = true;
-    states[links->tie_count].is_wanted = false;
+    states[links->topology_count].is_wanted = false;
     while (spread_holding(links, states))
         continue;
     while (spread_covering(links, states))
@@ -132,10 +133,10 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
         devices[i].is_counted = !devices[i].is_held && !state->is_covered &&
                                 !is_far_end_of_port(links, states, device->ifindex);
         if (devices[i].is_counted && may_carry_tunnels(device))
-            add_carrier(&carriers, stacking_tie(links, device->ifindex).master);
+            add_carrier(&carriers, stacking_topology(links, device->ifindex).master);
     }
     for (size_t i = 0; carriers.exist && i < count; i++) {
-        int master = stacking_tie(links, devices[i].device->ifindex).master;
+        int master = stacking_topology(links, devices[i].device->ifindex).master;
         if (device_is_tunnel(devices[i].device))
             devices[i].is_counted &= master && master == carriers.common_master;
     }

@@ -11,7 +11,7 @@ struct stacked_device {
 };
 
 /* All zeros if the link is not known. */
-struct device_tie stacking_tie(const struct device_list *links, int ifindex);
+struct link_topology stacking_topology(const struct device_list *links, int ifindex);
 
 /*
  * Marks the devices whose counters add up to the traffic of them all with no packet counted twice:

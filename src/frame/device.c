@@ -24,7 +24,7 @@ void device_list_unref(struct device_list *list)
 {
     if (!list || atomic_fetch_sub(&list->references, 1) != 1)
         return;
-    free(list->ties);
+    free(list->topologies);
     free(list);
 }
 
@@ -40,8 +40,8 @@ struct device_list *device_list_extend(struct device_list *list, const struct de
 {
     struct device_list *both = device_list_new(list->count + more->count);
     both->unwatched = list->unwatched;
-    both->tie_count = list->tie_count;
-    both->ties = xmemdup(list->ties, list->tie_count * sizeof *list->ties);
+    both->topology_count = list->topology_count;
+    both->topologies = xmemdup(list->topologies, list->topology_count * sizeof *list->topologies);
     memcpy(both->devices, list->devices, list->count * sizeof list->devices[0]);
     for (size_t i = 0; i < more->count; i++) {
         struct device *device = &both->devices[list->count + i];
@@ -150,11 +150,11 @@ bool device_is_tunnel(const struct device *device)
                                          strcmp(device->kind, "tun") == 0 && !device->ethernet);
 }
 
-struct device_tie device_tie_of(const struct device *device, int master, int link)
+struct link_topology link_topology_of(const struct device *device, int master, int link)
 {
-    return (struct device_tie){device->ifindex, master, has_trait(device, STACKED) ? link : 0,
-                               has_trait(device, PAIRED) ? link : 0,
-                               has_trait(device, COUNTS_MEMBERS)};
+    return (struct link_topology){device->ifindex, master, has_trait(device, STACKED) ? link : 0,
+                                  has_trait(device, PAIRED) ? link : 0,
+                                  has_trait(device, COUNTS_MEMBERS)};
 }
 
 const char *device_state_name(const struct device *device)

@@ -31,9 +31,9 @@ struct device {
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
-    bool is_over_ports; /* it repeats the counts of some other ports named PROGRAM/... like it */
-    bool born;          /* created, with its counters at zero, while we watched */
-    uint32_t revision;  /* rises with every link event */
+    bool is_over_ports;  /* it repeats the counts of some other ports named PROGRAM/... like it */
+    bool starts_at_zero; /* created, with its counters at zero, while we watched */
+    uint32_t revision;   /* rises with every link event */
     uint32_t carrier_losses; /* while we watched */
     uint32_t restarts;       /* rises when it goes down or up */
 };
@@ -55,7 +55,7 @@ struct device_details {
 };
 
 /* How one link, watched or not, is stacked on others. An index of 0 is none. */
-struct device_tie {
+struct link_topology {
     int ifindex;
     int master;          /* the bond, bridge or the like that it is a member of */
     int lower;           /* the link that it sends through, as a VLAN does */
@@ -66,9 +66,9 @@ struct device_tie {
 /* The watched devices in order of id. Immutable and shared. */
 struct device_list {
     atomic_uint references;
-    size_t unwatched;        /* how many others the namespace has */
-    struct device_tie *ties; /* owned; of every link, in order of ifindex */
-    size_t tie_count;
+    size_t unwatched;                 /* how many others the namespace has */
+    struct link_topology *topologies; /* owned; of every link, in order of ifindex */
+    size_t topology_count;
     size_t count;
     struct device devices[];
 };
@@ -90,7 +90,7 @@ bool device_counts_in_software(const struct device *device);
 /* Its packets are counted again, wrapped or copied, on whichever other link they are routed to. */
 bool device_is_tunnel(const struct device *device);
 /* The tie of a link that has this master, and that IFLA_LINK in its own namespace. */
-struct device_tie device_tie_of(const struct device *device, int master, int link);
+struct link_topology link_topology_of(const struct device *device, int master, int link);
 static inline const char *device_name(const struct device *device)
 {
     return device ? device->name : NULL;

@@ -135,7 +135,7 @@ static struct player *player_for(struct replay *replay, const struct dump *dump)
         .real_speed_mbit = replay->speed_mbit,
         .origin = ORIGIN_SAVED,
         /* Its first values then count from zero, which is what the baseline `boot` shows. */
-        .born = dump->sample == 0,
+        .starts_at_zero = dump->sample == 0,
     };
     text_copy(player->device.name, sizeof player->device.name, player->found->name);
     if (strcmp(player->found->details.driver, "veth") == 0)

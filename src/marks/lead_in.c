@@ -60,9 +60,9 @@ static struct widen_step step_from_saved(struct bridge *bridge, const struct sta
 }
 
 /* A queue that comes back into use may hold old counts, and a list that was cut hides some. */
-static bool was_born_since(const struct bridge *bridge, const struct stat_decl *decl)
+static bool was_created_since(const struct bridge *bridge, const struct stat_decl *decl)
 {
-    return decl->born_on_use && decl->queue == STAT_NONE && !bridge->from.saved->has_caveat;
+    return decl->created_on_use && decl->queue == STAT_NONE && !bridge->from.saved->has_caveat;
 }
 
 static struct widen_step step_of(struct bridge *bridge, const struct stat_decl *decl,
@@ -73,7 +73,7 @@ static struct widen_step step_of(struct bridge *bridge, const struct stat_decl *
         return (struct widen_step){.lower_bound = true};
     if (saved)
         return step_from_saved(bridge, decl, *saved, raw);
-    if (bridge->from.footing == FROM_ZERO || was_born_since(bridge, decl))
+    if (bridge->from.footing == FROM_ZERO || was_created_since(bridge, decl))
         return step_from_zero(bridge, decl, raw);
     bridge->unsaved += raw != 0;
     return (struct widen_step){.lower_bound = raw != 0};

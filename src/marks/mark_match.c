@@ -8,11 +8,11 @@
 /* Two clocks are never read at the same instant. */
 #define CLOCK_SLACK (2 * SECOND)
 
-static const struct device_tie *tie_of(const struct device_list *devices, int ifindex)
+static const struct link_topology *topology_of(const struct device_list *devices, int ifindex)
 {
-    for (size_t i = 0; i < devices->tie_count; i++)
-        if (devices->ties[i].ifindex == ifindex)
-            return &devices->ties[i];
+    for (size_t i = 0; i < devices->topology_count; i++)
+        if (devices->topologies[i].ifindex == ifindex)
+            return &devices->topologies[i];
     return NULL;
 }
 
@@ -53,9 +53,9 @@ static bool has_link_named(const struct device_list *devices, const char *name)
 static void announce_removed(const struct mark_match *match)
 {
     const struct device_list *devices = match->frame->devices;
-    for (size_t i = 0; devices->tie_count && i < match->mark->device_count; i++) {
+    for (size_t i = 0; devices->topology_count && i < match->mark->device_count; i++) {
         const struct saved_device *saved = &match->mark->devices[i];
-        if (saved->ifindex && !tie_of(devices, saved->ifindex) &&
+        if (saved->ifindex && !topology_of(devices, saved->ifindex) &&
             !has_link_named(devices, saved->name))
             event_add(match->events, EVENT_REMOVED, saved->name,
                       "removed since '%s'; what it counted is unknown", match->name);
@@ -120,9 +120,10 @@ static const struct saved_device *find(const struct saved_mark *mark, likeness *
 static bool was_made_since(const struct mark_match *match, const struct device *device)
 {
     int highest = match->mark->highest_ifindex;
-    const struct device_tie *tie = tie_of(match->frame->devices, device->ifindex);
+    const struct link_topology *topology = topology_of(match->frame->devices, device->ifindex);
     return highest && device->ifindex > highest &&
-           (text_matches("bridge|bond|team", device->kind) || (tie && tie->peer > highest));
+           (text_matches("bridge|bond|team", device->kind) ||
+            (topology && topology->peer > highest));
 }
 
 static struct device_match match_newcomer(const struct mark_match *match,

@@ -122,7 +122,8 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct surround
     const struct device_list *devices = frame->devices;
     struct saved_mark mark = {
         .vantage = vantage_of(frame),
-        .highest_ifindex = devices->tie_count ? devices->ties[devices->tie_count - 1].ifindex : 0};
+        .highest_ifindex =
+            devices->topology_count ? devices->topologies[devices->topology_count - 1].ifindex : 0};
     struct saved_device *device = NULL;
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct frame_entry *entry = &frame->entries[i];

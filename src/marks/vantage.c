@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 
 static struct short_text first_line_of(const char *path)
 {

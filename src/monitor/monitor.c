@@ -218,7 +218,7 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
         must_have(reallocarray(subject->tracks, subject->track_count + 1, sizeof *subject->tracks));
     struct track *track = &subject->tracks[subject->track_count++];
     *track = (struct track){.source_order = block->source_order};
-    bool came_into_view = block->set && !subject->device.born;
+    bool came_into_view = block->set && !subject->device.starts_at_zero;
     /* All that a newcomer counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++)
         track_set_mark(

@@ -8,7 +8,7 @@
 #include "recording/time_spec.h"
 #include "settings/file.h"
 #include "sources/api/source.h"
-#include "sources/links/directory.h"
+#include "sources/links/link_table.h"
 #include "util/clock.h"
 
 #define DEFAULT_INTERVAL SECOND

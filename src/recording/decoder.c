@@ -104,10 +104,10 @@ static void get_devices(struct decoder *decoder, struct cursor in)
         if (device->parent_id >= device->id)
             device->parent_id = 0;
     }
-    list->tie_count = get_at_most(&in, MAX_RECORDED_TIES);
-    list->ties = xcalloc(list->tie_count, sizeof *list->ties);
-    for (size_t i = 0; i < list->tie_count && !decoder->failed; i++)
-        fields_get(&in, &tie_fields, &list->ties[i]);
+    list->topology_count = get_at_most(&in, MAX_RECORDED_TOPOLOGIES);
+    list->topologies = xcalloc(list->topology_count, sizeof *list->topologies);
+    for (size_t i = 0; i < list->topology_count && !decoder->failed; i++)
+        fields_get(&in, &topology_fields, &list->topologies[i]);
     device_list_unref(decoder->devices);
     decoder->devices = list;
 }

@@ -51,9 +51,9 @@ static void put_devices(struct buffer *out, const struct device_list *list)
     put_number(out, list->count);
     for (size_t i = 0; i < list->count; i++)
         fields_put(out, &device_fields, &list->devices[i], NULL);
-    put_number(out, list->tie_count);
-    for (size_t i = 0; i < list->tie_count; i++)
-        fields_put(out, &tie_fields, &list->ties[i], NULL);
+    put_number(out, list->topology_count);
+    for (size_t i = 0; i < list->topology_count; i++)
+        fields_put(out, &topology_fields, &list->topologies[i], NULL);
     close_group(out, start);
 }
 
@@ -202,7 +202,7 @@ static bool is_within_limits(const struct frame *frame)
            frame->entry_count <= MAX_RECORDED_ENTRIES &&
            frame->burst_count <= MAX_RECORDED_BURSTS &&
            frame->devices->count <= MAX_RECORDED_DEVICES &&
-           frame->devices->tie_count <= MAX_RECORDED_TIES;
+           frame->devices->topology_count <= MAX_RECORDED_TOPOLOGIES;
 }
 
 bool encoder_put(struct encoder *encoder, struct buffer *out, const struct frame *frame,
@@ -234,8 +234,9 @@ bool encoder_put(struct encoder *encoder, struct buffer *out, const struct frame
 
 bool device_lists_are_alike(const struct device_list *a, const struct device_list *b)
 {
-    return a == b || (a && a->count == b->count && a->tie_count == b->tie_count &&
+    return a == b || (a && a->count == b->count && a->topology_count == b->topology_count &&
                       a->unwatched == b->unwatched &&
                       is_same_memory(a->devices, b->devices, a->count * sizeof a->devices[0]) &&
-                      is_same_memory(a->ties, b->ties, a->tie_count * sizeof *a->ties));
+                      is_same_memory(a->topologies, b->topologies,
+                                     a->topology_count * sizeof *a->topologies));
 }

@@ -113,11 +113,12 @@ TABLE(head, SIGNED(time), SIGNED(wall), UNSIGNED(ticks_taken), UNSIGNED(sampling
 TABLE(device, UNSIGNED(id), CODE(origin, device_origin), UNSIGNED(parent_id), UNSIGNED(key),
       SIGNED(ifindex), TEXT(name), TEXT(kind), TEXT(address), UNSIGNED(mtu),
       UNSIGNED(real_speed_mbit), TRUTH(up), TRUTH(carrier), TRUTH(ethernet), TRUTH(is_over_ports),
-      TRUTH(born), UNSIGNED(revision), UNSIGNED(carrier_losses), UNSIGNED(restarts));
+      TRUTH(starts_at_zero), UNSIGNED(revision), UNSIGNED(carrier_losses), UNSIGNED(restarts));
 #undef OWNER
 
-#define OWNER device_tie
-TABLE(tie, SIGNED(ifindex), SIGNED(master), SIGNED(lower), SIGNED(peer), TRUTH(counts_members));
+#define OWNER link_topology
+TABLE(topology, SIGNED(ifindex), SIGNED(master), SIGNED(lower), SIGNED(peer),
+      TRUTH(counts_members));
 #undef OWNER
 
 #define OWNER device_details
@@ -136,7 +137,7 @@ TABLE(decl, CODE(kind, stat_kind), CODE(unit, stat_unit), CODE(dir, stat_dir), S
       SIGNED(cpu), SIGNED(priority), CODE(trouble, stat_trouble), CODE(coverage, stat_coverage),
       CODE(fcs, stat_fcs), UNSIGNED(width), SIGNED(shard_of), SIGNED(watches), SIGNED(packets),
       SIGNED(part_of), TRUTH(bucket.present), UNSIGNED(bucket.low), UNSIGNED(bucket.high),
-      TRUTH(sign_extends), TRUTH(zero_is_no_value), TRUTH(clear_on_read), TRUTH(born_on_use),
+      TRUTH(sign_extends), TRUTH(zero_is_no_value), TRUTH(clear_on_read), TRUTH(created_on_use),
       TRUTH(repeats_total), UNSIGNED(no_value), SIGNED(refresh_ms));
 #undef OWNER
 

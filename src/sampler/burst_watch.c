@@ -96,7 +96,7 @@ struct burst_watch *burst_watch_new(const struct source *source, const struct de
         .time = time, .drops_add_up = source->device_drops != NULL, .device_id = device->id};
     text_copy(watch->device, sizeof watch->device, device->name);
     /* Of a kernel's sources, one tells of the whole device, and the others would only repeat it. */
-    add_lanes(watch, layout, STAT_COVERS_ALL, source->survey || source->device_drops);
+    add_lanes(watch, layout, STAT_COVERS_ALL, source->discover || source->device_drops);
     add_lanes(watch, layout, STAT_COVERS_XDP_PATH, false);
     for (size_t i = 0; i < layout->count; i++)
         join_lane(watch, source, &layout->stats[i], (int32_t)i);

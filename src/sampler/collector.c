@@ -102,8 +102,8 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     call->device = device;
     call->restarted = collector->restarted;
     call->may_be_short = collector->may_be_short;
-    call->rebirth = collector->rebirth;
-    call->shape = collector->shape;
+    call->counter_reset = collector->counter_reset;
+    call->layout_hash = collector->layout_hash;
     call->properties = NULL;
     call->has_details = false;
 
@@ -118,11 +118,11 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     if (status == SOURCE_GONE)
         source_call_say(call, status, "the device is gone");
     reader->status = status;
-    collector->shape = call->shape;
+    collector->layout_hash = call->layout_hash;
     /* These stand until a reading succeeds. */
     collector->restarted = status != SOURCE_OK && call->restarted;
     collector->may_be_short = status != SOURCE_OK && call->may_be_short;
-    collector->rebirth = status == SOURCE_OK ? NOT_REBORN : call->rebirth;
+    collector->counter_reset = status == SOURCE_OK ? NOT_RESET : call->counter_reset;
 }
 
 static void announce_details(const struct device_details *was, const struct device_details *is,
@@ -156,7 +156,7 @@ static size_t count_listed_always(const struct stat_layout *layout)
 {
     size_t count = 0;
     for (size_t i = 0; i < layout->count; i++)
-        count += !layout->stats[i].born_on_use;
+        count += !layout->stats[i].created_on_use;
     return count;
 }
 
@@ -214,8 +214,8 @@ static void absorb_readings(struct collector *collector, const struct collector_
                                     .is_untimed = round->is_untimed};
     if (device) {
         context.restarted = device->restarts != collector->restarts;
-        context.born =
-            device->born && (collector->in_software || collector->source->starts_with_device);
+        context.starts_at_zero = device->starts_at_zero &&
+                                 (collector->in_software || collector->source->starts_with_device);
         context.may_lag = !collector->in_software && !collector->source->counted_by_host;
         context.link_bits_s =
             collector->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
@@ -224,9 +224,9 @@ static void absorb_readings(struct collector *collector, const struct collector_
     context.restarted |= call->restarted;
     context.may_be_reset = call->restarted;
     context.may_be_short = call->restarted || call->may_be_short;
-    context.reborn = call->rebirth != NOT_REBORN;
-    if (context.reborn)
-        context.born = call->rebirth == REBORN_AT_ZERO;
+    context.was_replaced = call->counter_reset != NOT_RESET;
+    if (context.was_replaced)
+        context.starts_at_zero = call->counter_reset == RESET_TO_ZERO;
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(collector->meter, reader->readings, &context, &breaks));
     collector->window = call->window;
@@ -270,7 +270,7 @@ static enum source_state state_of(const struct collector *collector, enum source
 {
     if (status != SOURCE_OK)
         return status == SOURCE_UNSUPPORTED ? STATE_UNSUPPORTED : STATE_FAILED;
-    return collector->layout->count || collector->source->survey ? STATE_OK : STATE_UNSUPPORTED;
+    return collector->layout->count || collector->source->discover ? STATE_OK : STATE_UNSUPPORTED;
 }
 
 HOT void collector_absorb(struct collector *collector, const struct collector_reader *reader,

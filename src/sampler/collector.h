@@ -64,9 +64,9 @@ struct collector {
 
     /* For the reading thread alone: what its call keeps from one reading to the next. */
     bool restarted, may_be_short;
-    enum rebirth rebirth;
+    enum counter_reset counter_reset;
     struct stat_layout *layout;
-    uint64_t shape;
+    uint64_t layout_hash;
     max_align_t source_call_state[];
 };
 

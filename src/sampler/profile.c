@@ -79,7 +79,7 @@ static void list_spans(struct listing *listing, const struct nicstat_snapshot *s
         struct stat_decl decl =
             stat_declare(name.text, kind == NICSTAT_MAX ? STAT_MAX : STAT_COUNTER, STAT_UNIT_COUNT);
         decl.instance = path.text;
-        decl.born_on_use = true;
+        decl.created_on_use = true;
         int64_t value;
         if ((part == PROFILE_WHOLE || strcmp(path.text, TICK_SPAN) != 0) &&
             nicstat_get(snapshot, full_name, &value) == 0)

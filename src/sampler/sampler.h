@@ -4,7 +4,7 @@
 
 #include "sampler/profile.h"
 #include "sources/api/source.h"
-#include "sources/links/directory.h"
+#include "sources/links/link_table.h"
 
 struct sampler_config {
     const struct source *const *sources; /* ends with NULL */

@@ -8,7 +8,7 @@
 #include "base/compiler.h"
 #include "sampler/schedule.h"
 #include "sampler/throttle.h"
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"
@@ -25,7 +25,7 @@ enum { PERIOD_PER_SLACK = 20 };
 struct worker {
     struct worker_config config;
     pthread_t thread;
-    struct roster *roster; /* if the source finds its own devices */
+    struct found_devices *found_devices; /* if the source finds its own devices */
     struct collector_reader reader;
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
@@ -37,7 +37,7 @@ struct worker {
     uint32_t last_device_id, last_reached_id;
     struct read_request wanted;   /* its devices are NULL when nothing is wanted */
     struct read_request standing; /* asked for last, and repeated by the fast samples */
-    struct device_list *found;    /* by its latest survey */
+    struct device_list *found;    /* by its latest discovery pass */
     struct event_list events;
     struct burst_queue bursts;
 
@@ -92,19 +92,19 @@ static const struct device *device_of(const struct collector *collector,
     return is_there ? &devices->devices[*at] : NULL;
 }
 
-/* The devices last until the next survey. */
-static struct device_list *survey(struct worker *worker)
+/* The devices last until the next discovery pass. */
+static struct device_list *discover(struct worker *worker)
 {
     span_begin(worker->reader.timer, "survey");
-    worker->config.source->survey(worker->reader.shared, worker->roster);
-    struct device_list *found = roster_end_survey(worker->roster);
+    worker->config.source->discover(worker->reader.shared, worker->found_devices);
+    struct device_list *found = found_devices_end(worker->found_devices);
     span_end(worker->reader.timer);
     pthread_mutex_lock(&worker->lock);
     device_list_unref(worker->found);
     worker->found = found;
     add_collectors(worker, found);
     worker->last_reached_id = worker->last_device_id;
-    event_list_take(&worker->events, roster_events(worker->roster));
+    event_list_take(&worker->events, found_devices_events(worker->found_devices));
     pthread_mutex_unlock(&worker->lock);
     return found;
 }
@@ -114,7 +114,7 @@ HOT static void read_collectors(struct worker *worker, const struct read_request
                                 bool is_on_request)
 {
     struct collector_reader *reader = &worker->reader;
-    const struct device_list *devices = worker->roster ? survey(worker) : round->devices;
+    const struct device_list *devices = worker->found_devices ? discover(worker) : round->devices;
     if (worker->config.source->prepare) {
         span_begin(reader->timer, "prepare");
         worker->config.source->prepare(reader->shared, devices);
@@ -244,7 +244,7 @@ HOT static void *work(void *argument)
 {
     struct worker *worker = argument;
     const struct source *source = worker->config.source;
-    if (!worker->roster)
+    if (!worker->found_devices)
         worker->reader.shared = source->open(&worker->config.paths);
     pthread_mutex_lock(&worker->lock);
     while (!worker->stopping) {
@@ -278,7 +278,7 @@ static void destroy(struct worker *worker)
     device_list_unref(worker->wanted.devices);
     device_list_unref(worker->standing.devices);
     device_list_unref(worker->found);
-    roster_free(worker->roster);
+    found_devices_free(worker->found_devices);
     event_list_free(&worker->events);
     free(worker->bursts.list);
     pthread_cond_destroy(&worker->done);
@@ -296,7 +296,7 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
     if (source->scope != SCOPE_DEVICE)
         worker->collectors = collector_new(source, config->order, NULL);
     if (config->target) {
-        worker->roster = roster_new(config->roster_number);
+        worker->found_devices = found_devices_new(config->found_devices_number);
         worker->reader.shared = source->open(&worker->config.paths);
     }
     if ((!config->target || source->attach(worker->reader.shared, config->target, error) == 0) &&
@@ -340,7 +340,7 @@ bool worker_request(struct worker *worker, const struct read_request *round)
 {
     pthread_mutex_lock(&worker->lock);
     bool is_behind = worker->is_on_request || worker->wanted.devices;
-    bool has_newcomers = worker->config.source->scope == SCOPE_DEVICE && !worker->roster &&
+    bool has_newcomers = worker->config.source->scope == SCOPE_DEVICE && !worker->found_devices &&
                          has_new_devices(worker, round->devices);
     if (has_newcomers)
         add_collectors(worker, round->devices);

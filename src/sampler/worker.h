@@ -11,7 +11,7 @@ struct worker_config {
     struct profile *profile;
     /* For a source that finds its own devices; else NULL. */
     const struct target *target;
-    uint32_t roster_number;
+    uint32_t found_devices_number;
 };
 
 /* One worker's part of a frame. All zeros is empty, and its memory serves each frame in turn. */

@@ -206,7 +206,8 @@ static int start_workers(struct worker_pool *pool, const struct sampler_config *
             return -1;
     for (uint32_t i = 0; i < config->userspace_target_count; i++) {
         const struct target *target = &config->userspace_targets[i];
-        const struct worker_config own = {target->source, .target = target, .roster_number = i};
+        const struct worker_config own = {target->source, .target = target,
+                                          .found_devices_number = i};
         if (start_worker(pool, config, own, error))
             return -1;
     }

@@ -248,7 +248,7 @@ static bool same_decl(const struct stat_decl *a, const struct stat_decl *b)
     return same_identity(a, b) && a->kind == b->kind && a->unit == b->unit &&
            a->trouble == b->trouble && a->coverage == b->coverage && a->fcs == b->fcs &&
            a->width == b->width && a->clear_on_read == b->clear_on_read &&
-           a->born_on_use == b->born_on_use && a->shard_of == b->shard_of &&
+           a->created_on_use == b->created_on_use && a->shard_of == b->shard_of &&
            a->watches == b->watches && a->packets == b->packets && a->part_of == b->part_of &&
            a->refresh_ms == b->refresh_ms && a->sign_extends == b->sign_extends &&
            a->no_value == b->no_value && a->zero_is_no_value == b->zero_is_no_value &&

@@ -66,7 +66,7 @@ struct stat_decl {
     bool zero_is_no_value;
     bool clear_on_read;
     int16_t refresh_ms;  /* for the meter: a period, or one of STAT_REFRESH_* */
-    bool born_on_use;    /* listed only once it has counted, so a newcomer began at zero */
+    bool created_on_use; /* listed only once it has counted, so a newcomer began at zero */
     bool is_total;       /* made from its shards, not read; set by the layout */
     bool repeats_total;  /* the only shard so far: counted, but no row of its own */
     int32_t shard_of;    /* the earlier stat that totals this one */

@@ -124,7 +124,8 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
             context->is_untimed ? INFINITY : seconds_between(meter->previous, context->window),
         .ceiling = meter_ceiling(decl, context->link_bits_s),
         .restarted = context->restarted || meter->relaid || returned,
-        .born = meter->ever_read && !context->reborn ? decl->born_on_use : context->born,
+        .starts_at_zero = meter->ever_read && !context->was_replaced ? decl->created_on_use
+                                                                     : context->starts_at_zero,
     };
     uint64_t last = stat->last_reading;
     bool seen = stat->seen;
@@ -139,9 +140,10 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     stat->last_reading = widener.last;
     stat->seen = true;
     /* It was zero at the previous reading, so its total keeps a rate. */
-    step.timed |= !seen && meter->ever_read && known.born;
-    step.lower_bound |= (seen && context->may_be_short) || context->reborn;
-    step.timed &= !returned && !context->may_be_reset && !context->reborn && !context->is_untimed;
+    step.timed |= !seen && meter->ever_read && known.starts_at_zero;
+    step.lower_bound |= (seen && context->may_be_short) || context->was_replaced;
+    step.timed &=
+        !returned && !context->may_be_reset && !context->was_replaced && !context->is_untimed;
     /* It may have been reset while out of view. */
     step.lower_bound |= returned && step.increment;
     /* Nobody knows on which side of that mark it grew. */
@@ -175,8 +177,9 @@ static void note_birth(struct stat_meter *meter, size_t index, const struct mete
 {
     struct meter_stat *stat = &meter->stats[index];
     bool has_level = stat->value.flags & STAT_PRESENT;
-    bool is_new = meter->ever_read && !context->reborn ? !stat->had_level : context->born;
-    if (has_level && is_new && meter->layout->stats[index].born_on_use)
+    bool is_new =
+        meter->ever_read && !context->was_replaced ? !stat->had_level : context->starts_at_zero;
+    if (has_level && is_new && meter->layout->stats[index].created_on_use)
         stat->value.flags |= STAT_CHANGED;
     stat->had_level = has_level;
 }
@@ -184,7 +187,7 @@ static void note_birth(struct stat_meter *meter, size_t index, const struct mete
 static bool is_uneventful(const struct meter_context *context)
 {
     return !(context->cut || context->is_untimed || context->may_be_short ||
-             context->may_be_reset || context->reborn);
+             context->may_be_reset || context->was_replaced);
 }
 
 /* Even on a busy link most counters do. */
@@ -222,7 +225,7 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
             continue;
         struct stat_value *value = &meter->stats[i].value;
         /* One that is out of view now has been replaced like the rest. */
-        if (context->reborn && meter->stats[i].seen) {
+        if (context->was_replaced && meter->stats[i].seen) {
             meter->stats[i].seen = meter->stats[i].is_in_doubt = false;
             value->flags |= STAT_LOWER_BOUND;
         }
@@ -234,7 +237,7 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
             /* One that is yet to be born does all its counting after the mark. */
-            bool is_unborn = decls[i].born_on_use && !meter->stats[i].seen;
+            bool is_unborn = decls[i].created_on_use && !meter->stats[i].seen;
             meter->stats[i].missed_mark =
                 !is_unborn && (meter->stats[i].missed_mark || context->cut);
             continue;

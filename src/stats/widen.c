@@ -72,7 +72,7 @@ static struct widen_step spring_back(struct widener *state, uint64_t raw)
 static struct widen_step first_step(const struct stat_decl *decl, uint64_t raw,
                                     const struct widen_context *context)
 {
-    if (context->born && !decl->clear_on_read)
+    if (context->starts_at_zero && !decl->clear_on_read)
         return (struct widen_step){
             .increment = raw, .lower_bound = raw && decl->width < 64 && isinf(context->seconds)};
     return (struct widen_step){.lower_bound = raw != 0};

@@ -16,10 +16,10 @@ struct widener {
 
 /* What is known about the time since the previous reading. */
 struct widen_context {
-    double seconds; /* INFINITY if unknown */
-    double ceiling; /* the most it can grow in a second, or 0 if unknown */
-    bool restarted; /* something happened that may have reset it */
-    bool born;      /* a first reading is all growth, as it began at zero while we watched */
+    double seconds;      /* INFINITY if unknown */
+    double ceiling;      /* the most it can grow in a second, or 0 if unknown */
+    bool restarted;      /* something happened that may have reset it */
+    bool starts_at_zero; /* a first reading is all growth, as it began at zero while we watched */
 };
 
 struct widen_step {

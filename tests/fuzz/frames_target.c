@@ -110,22 +110,22 @@ static struct device_list *make_devices(struct maker *maker)
     static const char *const names[] = {"eth0", "eth1", "a/b", "a", "", "\033[2J\xc3"};
     static const char *const kinds[] = {"", "veth", "bond", "bridge", "vlan", "loopback", "tun"};
     struct device_list *list = device_list_new(DEVICES - below(maker, 2));
-    list->tie_count = list->count;
-    list->ties = xcalloc(list->count, sizeof *list->ties);
+    list->topology_count = list->count;
+    list->topologies = xcalloc(list->count, sizeof *list->topologies);
     for (uint32_t i = 0; i < list->count; i++) {
         struct device *device = &list->devices[i];
         *device = (struct device){.id = i + 1, .up = true, .carrier = true, .ethernet = true};
         device->origin = below(maker, 3);
         device->parent_id = below(maker, DEVICES + 2);
-        device->ifindex = list->ties[i].ifindex = (int)mostly(maker, i + 1, INT32_MAX);
+        device->ifindex = list->topologies[i].ifindex = (int)mostly(maker, i + 1, INT32_MAX);
         device->mtu = (unsigned)mostly(maker, 1500, UINT32_MAX);
         device->is_over_ports = below(maker, 4) == 3;
         text_copy(device->name, sizeof device->name, ONE_OF(names));
         text_copy(device->kind, sizeof device->kind, ONE_OF(kinds));
-        list->ties[i].master = (int)below(maker, DEVICES + 2);
-        list->ties[i].lower = (int)below(maker, DEVICES + 2);
-        list->ties[i].peer = (int)below(maker, DEVICES + 2);
-        list->ties[i].counts_members = below(maker, 2);
+        list->topologies[i].master = (int)below(maker, DEVICES + 2);
+        list->topologies[i].lower = (int)below(maker, DEVICES + 2);
+        list->topologies[i].peer = (int)below(maker, DEVICES + 2);
+        list->topologies[i].counts_members = below(maker, 2);
     }
     return list;
 }

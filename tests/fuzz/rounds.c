@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 #include "sources/kernel/netlink.h"
 #include "sources/links/link_list.h"
 #include "util/alloc.h"
@@ -21,7 +21,7 @@ void rounds_start(struct rounds *rounds, const struct source *source)
 bool rounds_attach(struct rounds *rounds, const char *target)
 {
     struct error error;
-    rounds->roster = roster_new(0);
+    rounds->found_devices = found_devices_new(0);
     rounds->target = (struct target){.source = rounds->source, .text = target};
     return rounds->source->attach(rounds->reader.shared, &rounds->target, &error) == 0;
 }
@@ -60,10 +60,10 @@ void rounds_take(struct rounds *rounds, struct device_list *links, bool is_last)
         frame->cause = FRAME_MARK;
         text_copy(frame->mark, sizeof frame->mark, START_MARK);
     }
-    if (rounds->roster) {
-        source->survey(rounds->reader.shared, rounds->roster);
-        frame->devices = roster_end_survey(rounds->roster);
-        event_list_take(&frame->events, roster_events(rounds->roster));
+    if (rounds->found_devices) {
+        source->discover(rounds->reader.shared, rounds->found_devices);
+        frame->devices = found_devices_end(rounds->found_devices);
+        event_list_take(&frame->events, found_devices_events(rounds->found_devices));
     }
     if (source->prepare)
         source->prepare(rounds->reader.shared, frame->devices);
@@ -81,7 +81,7 @@ void rounds_stop(struct rounds *rounds)
     for (size_t i = 0; i < rounds->collector_count; i++)
         collector_free(rounds->collectors[i]);
     collector_reader_free(&rounds->reader);
-    roster_free(rounds->roster);
+    found_devices_free(rounds->found_devices);
 }
 
 static const char *const kernel_files[] = {
@@ -118,20 +118,20 @@ static void apply_message(struct nlmsghdr *message, void *directory)
 }
 
 /* As link_watch.c, which has a thread. */
-static struct device_list *list_links(struct directory *directory, struct netlink *netlink,
+static struct device_list *list_links(struct link_table *directory, struct netlink *netlink,
                                       bool has_changes)
 {
     struct ifinfomsg all = {0};
     const struct netlink_request request = {RTM_GETLINK, NLM_F_DUMP, &all, sizeof all};
-    directory_begin_listing(directory);
+    link_table_begin_listing(directory);
     int result = netlink_ask(netlink, &request, apply_message, directory);
-    directory_end_listing(directory, result == 0);
+    link_table_end_listing(directory, result == 0);
     if (result)
         (void)link_list_from_proc(directory, ".");
     if (has_changes)
         (void)netlink_drain(netlink, apply_message, directory);
     struct event_list events = {0};
-    struct device_list *links = directory_snapshot(directory, &events);
+    struct device_list *links = link_table_snapshot(directory, &events);
     event_list_free(&events);
     return links;
 }
@@ -141,7 +141,7 @@ void rounds_read_kernel(struct rounds *rounds, const struct parts *parts,
 {
     world_start(parts);
     rounds_start(rounds, source);
-    struct directory *directory = directory_new((struct targets){0});
+    struct link_table *directory = link_table_new((struct targets){0});
     struct netlink netlink = {0};
     INSIST(netlink_open(&netlink, NETLINK_ROUTE) == 0);
     unsigned written = 0;
@@ -152,7 +152,7 @@ void rounds_read_kernel(struct rounds *rounds, const struct parts *parts,
     }
     rounds_take(rounds, list_links(directory, &netlink, true), true);
     netlink_close(&netlink);
-    directory_free(directory);
+    link_table_free(directory);
     rounds_stop(rounds);
     for (size_t i = 0; i < COUNT_OF(kernel_files); i++)
         if (written >> i & 1)

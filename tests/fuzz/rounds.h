@@ -11,7 +11,7 @@ struct rounds {
     struct outputs outputs;
     const struct source *source;
     struct target target;
-    struct roster *roster;
+    struct found_devices *found_devices;
     struct collector_reader reader;
     struct collector *collectors[MAX_COLLECTORS];
     size_t collector_count;

@@ -64,7 +64,7 @@ static bool has_text(struct input_part reply, const void *text)
     return memmem(reply.data, reply.size, text, strlen(text)) != NULL;
 }
 
-static const struct input_part *family_reply(void)
+static const struct input_part *genl_family_reply(void)
 {
     static const struct {
         struct nlmsghdr header;
@@ -94,7 +94,7 @@ static void ask_netlink(const struct nlmsghdr *header)
     const struct genlmsghdr *generic = (const void *)(header + 1);
     uint32_t key = header->nlmsg_type == FAMILY_ID ? generic->cmd : header->nlmsg_type;
     bool asks_for_family = header->nlmsg_type == GENL_ID_CTRL && generic->cmd == CTRL_CMD_GETFAMILY;
-    world.reply = asks_for_family ? family_reply() : find_reply(has_sequence, &key, true);
+    world.reply = asks_for_family ? genl_family_reply() : find_reply(has_sequence, &key, true);
     world.sequence = header->nlmsg_seq;
     world.closing_error = world.reply ? 0 : -EOPNOTSUPP;
     world.is_owed = true;

@@ -53,7 +53,7 @@ static struct stat_layout *made_up_layout(size_t count)
     decls[LEVEL].queue = 3;
     decls[NARROW].width = 16;
     decls[NARROW].cpu = decls[NARROW].priority = 7;
-    decls[LATECOMER].born_on_use = true;
+    decls[LATECOMER].created_on_use = true;
     struct stat_layout *layout = stat_layout_new();
     for (size_t i = 0; i < count; i++)
         assert_int_equal(stat_layout_add(layout, &decls[i]), i);
@@ -129,10 +129,10 @@ static struct device_list *made_up_devices(size_t count)
         snprintf(device->name, sizeof device->name, "eth%u", i);
     }
     list->unwatched = 9;
-    list->tie_count = 1;
-    list->ties = xcalloc(1, sizeof *list->ties);
-    list->ties[0].ifindex = 2;
-    list->ties[0].master = 3;
+    list->topology_count = 1;
+    list->topologies = xcalloc(1, sizeof *list->topologies);
+    list->topologies[0].ifindex = 2;
+    list->topologies[0].master = 3;
     return list;
 }
 

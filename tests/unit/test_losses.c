@@ -19,14 +19,14 @@ static void add_frame(struct monitor *monitor, const char *driver, const struct 
         {"eth0", ""}, {"eth1", ""}, {"bond0", "bond"}, {"vlan9", "vlan"}};
     struct frame *frame = xcalloc(1, sizeof *frame);
     frame->devices = device_list_new(DEVICES);
-    frame->devices->ties = xcalloc(DEVICES, sizeof(struct device_tie));
-    frame->devices->tie_count = DEVICES;
+    frame->devices->topologies = xcalloc(DEVICES, sizeof(struct link_topology));
+    frame->devices->topology_count = DEVICES;
     for (int i = 0; i < DEVICES; i++) {
         struct device *device = &frame->devices->devices[i];
         *device = (struct device){.id = (uint32_t)i + 1, .ifindex = i + 1};
         text_copy(device->name, sizeof device->name, names[i][0]);
         text_copy(device->kind, sizeof device->kind, names[i][1]);
-        frame->devices->ties[i] = device_tie_of(device, i + 1 < BOND ? BOND : 0, BOND);
+        frame->devices->topologies[i] = link_topology_of(device, i + 1 < BOND ? BOND : 0, BOND);
     }
     for (const struct count *count = counts; count->name; count++) {
         struct stat_layout *layout = stat_layout_new();

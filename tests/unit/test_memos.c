@@ -103,12 +103,12 @@ static void outdate_list(struct fleet *fleet)
 static void list_devices(struct fleet *fleet)
 {
     struct device_list *list = fleet->list = device_list_new(LINKS);
-    list->ties = xcalloc(LINKS, sizeof *list->ties);
+    list->topologies = xcalloc(LINKS, sizeof *list->topologies);
     list->count = 0;
     for (const struct fake_link *link = fleet->links; link < fleet->links + LINKS; link++) {
         if (!link->exists)
             continue;
-        list->ties[list->tie_count++] = device_tie_of(&link->device, link->master, 0);
+        list->topologies[list->topology_count++] = link_topology_of(&link->device, link->master, 0);
         size_t at = list->count++;
         for (; at > 0 && list->devices[at - 1].id > link->device.id; at--)
             list->devices[at] = list->devices[at - 1];

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 #include "sources/pci/pci_registers.h"
 
 extern const struct source pci_source;
@@ -19,7 +19,7 @@ enum { UP_AT_10G = 0x70000000 };
 
 struct nic {
     struct fixture fixture;
-    struct roster *roster;
+    struct found_devices *found_devices;
     struct device_list *found;
     struct error error;
     char path[256];
@@ -79,7 +79,7 @@ static void plug_in(struct nic *nic, const char *id)
 
 static void make(struct nic *nic, const char *id)
 {
-    *nic = (struct nic){.roster = roster_new(0)};
+    *nic = (struct nic){.found_devices = found_devices_new(0)};
     open_fixture(&nic->fixture, &pci_source);
     plug_in(nic, id);
 }
@@ -87,7 +87,7 @@ static void make(struct nic *nic, const char *id)
 static void finish(struct nic *nic)
 {
     device_list_unref(nic->found);
-    roster_free(nic->roster);
+    found_devices_free(nic->found_devices);
     close_fixture(&nic->fixture);
 }
 
@@ -115,17 +115,17 @@ static const char *try(struct nic *nic)
             fail_msg("'%s' lacks '%s'", said, (words));                                            \
     } while (0)
 
-static void survey(struct nic *nic)
+static void discover(struct nic *nic)
 {
-    event_list_free(roster_events(nic->roster));
-    pci_source.survey(nic->fixture.shared, nic->roster);
+    event_list_free(found_devices_events(nic->found_devices));
+    pci_source.discover(nic->fixture.shared, nic->found_devices);
     device_list_unref(nic->found);
-    nic->found = roster_end_survey(nic->roster);
+    nic->found = found_devices_end(nic->found_devices);
 }
 
 static enum source_state read_round(struct nic *nic)
 {
-    survey(nic);
+    discover(nic);
     assert_int_equal(nic->found->count, 1);
     return read_once(&nic->fixture);
 }
@@ -390,13 +390,13 @@ TEST(all_ones_are_no_traffic)
     watch_82599(&nic);
     /* Away for a moment only. */
     set(&nic, GPTC, UINT32_MAX);
-    survey(&nic);
+    discover(&nic);
     expect_lapse(&nic, "all ones");
     expect_recovery(&nic);
 
     /* Gone in mid-round, after long enough to fill the register. */
     let_time_pass(&nic, 300);
-    survey(&nic);
+    discover(&nic);
     set(&nic, GPTC, UINT32_MAX);
     set(&nic, STATUS, UINT32_MAX);
     expect_lapse(&nic, "all ones");
@@ -412,9 +412,9 @@ TEST(a_revoked_map_is_survived_with_every_signal_blocked)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     /* First within the counters, then at the link. */
-    for (int in_survey = 0; in_survey < 2; in_survey++) {
-        resize_bar(&nic, in_survey ? 0 : 0x5000);
-        survey(&nic);
+    for (int in_discovery = 0; in_discovery < 2; in_discovery++) {
+        resize_bar(&nic, in_discovery ? 0 : 0x5000);
+        discover(&nic);
         expect_lapse(&nic, "took back the map");
         resize_bar(&nic, BAR_SIZE);
         expect_recovery(&nic);
@@ -430,30 +430,30 @@ TEST(reading_stops_while_a_driver_is_bound_or_the_device_sleeps)
     set(&nic, GPTC, 5);
     bind_driver(&nic, "ixgbe");
     for (int round = 0; round < 2; round++) {
-        survey(&nic);
+        discover(&nic);
         expect_lapse(&nic, "kernel driver ixgbe");
         /* Nothing is known of its carrier. */
-        assert_int_equal(roster_events(nic.roster)->count, 0);
+        assert_int_equal(found_devices_events(nic.found_devices)->count, 0);
         assert_int_equal(nic.fixture.block->details->speed_mbit, 0);
     }
     bind_driver(&nic, NULL);
     expect_recovery(&nic);
 
     poke(&nic, "config", POWER_CONTROL, 3);
-    survey(&nic);
+    discover(&nic);
     expect_lapse(&nic, "asleep");
     finish(&nic);
 }
 
-TEST(a_removed_device_leaves_the_roster_and_its_successor_is_identified_anew)
+TEST(a_removed_device_leaves_the_found_devices_and_its_successor_is_identified_anew)
 {
     struct nic nic;
     watch_82599(&nic);
     assert_int_equal(nftw(path_to(&nic, ""), remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-    survey(&nic);
+    discover(&nic);
     assert_int_equal(nic.found->count, 0);
     plug_in(&nic, "0x1528\n");
-    survey(&nic);
+    discover(&nic);
     expect_lapse(&nic, "8086:1528 is not");
     put(&nic, "device", "0x100e\n");
     assert_int_equal(read_round(&nic), STATE_OK);
@@ -508,5 +508,5 @@ RUN_TESTS(CASE(addresses_are_spelt_as_in_sysfs), CASE(two_spellings_of_an_addres
           CASE(a_full_register_gives_a_lower_bound), CASE(all_ones_are_no_traffic),
           CASE(a_revoked_map_is_survived_with_every_signal_blocked),
           CASE(reading_stops_while_a_driver_is_bound_or_the_device_sleeps),
-          CASE(a_removed_device_leaves_the_roster_and_its_successor_is_identified_anew),
+          CASE(a_removed_device_leaves_the_found_devices_and_its_successor_is_identified_anew),
           CASE(link_state_and_speed))

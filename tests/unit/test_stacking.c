@@ -21,14 +21,14 @@ static void check(const char *watched, const char *counted)
     struct device_list *list = device_list_new(COUNT_OF(links));
     struct stacked_device chosen[COUNT_OF(links)];
     size_t count = 0;
-    list->ties = xcalloc(COUNT_OF(links), sizeof *list->ties);
-    list->tie_count = COUNT_OF(links);
+    list->topologies = xcalloc(COUNT_OF(links), sizeof *list->topologies);
+    list->topology_count = COUNT_OF(links);
     for (size_t i = 0; i < COUNT_OF(links); i++) {
         struct device *device = &list->devices[i];
         *device = (struct device){.ifindex = (int)i + 1, .ethernet = true};
         text_copy(device->name, sizeof device->name, links[i].name);
         text_copy(device->kind, sizeof device->kind, links[i].kind);
-        list->ties[i] = device_tie_of(device, links[i].master, links[i].link);
+        list->topologies[i] = link_topology_of(device, links[i].master, links[i].link);
         if (strstr(watched, device->name))
             chosen[count++].device = device;
     }

@@ -12,9 +12,10 @@ enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
 typedef bool echo_test(const struct device_list *links, const struct finding *echo,
                        const struct finding *seen);
 
-static struct device_tie tie_of(const struct device_list *links, const struct finding *finding)
+static struct link_topology topology_of(const struct device_list *links,
+                                        const struct finding *finding)
 {
-    return stacking_tie(links, finding->subject->device.ifindex);
+    return stacking_topology(links, finding->subject->device.ifindex);
 }
 
 static bool is_at(const struct finding *finding, int ifindex)
@@ -32,8 +33,8 @@ static bool is_refusal(const struct finding *finding)
 static bool repeats_member(const struct device_list *links, const struct finding *echo,
                            const struct finding *seen)
 {
-    return is_at(echo, tie_of(links, seen).master) && tie_of(links, echo).counts_members &&
-           cause_of(echo)->dir == cause_of(seen)->dir &&
+    return is_at(echo, topology_of(links, seen).master) &&
+           topology_of(links, echo).counts_members && cause_of(echo)->dir == cause_of(seen)->dir &&
            (cause_of(echo)->intent == INTENDED) == (cause_of(seen)->intent == INTENDED) &&
            echo->cause != QDISC_FULL && seen->cause != QDISC_FULL;
 }
@@ -41,10 +42,10 @@ static bool repeats_member(const struct device_list *links, const struct finding
 static bool is_stacked_on(const struct device_list *links, const struct finding *upper,
                           const struct finding *lower)
 {
-    struct device_tie tie = tie_of(links, upper);
-    for (int depth = 0; depth < DEEPEST_STACK && !is_at(lower, tie.lower); depth++)
-        tie = stacking_tie(links, tie.lower);
-    return is_at(lower, tie.lower);
+    struct link_topology topology = topology_of(links, upper);
+    for (int depth = 0; depth < DEEPEST_STACK && !is_at(lower, topology.lower); depth++)
+        topology = stacking_topology(links, topology.lower);
+    return is_at(lower, topology.lower);
 }
 
 /*
@@ -56,13 +57,14 @@ static bool repeats_refusal(const struct device_list *links, const struct findin
 {
     if (echo->cause != TX_DRIVER)
         return false;
-    struct device_tie tie = tie_of(links, echo);
+    struct link_topology topology = topology_of(links, echo);
     if (!is_refusal(seen))
-        return tie.peer && seen->cause == BACKLOG_FULL;
+        return topology.peer && seen->cause == BACKLOG_FULL;
     if (device_is_tunnel(&echo->subject->device))
         return !device_is_tunnel(&seen->subject->device) && !is_stacked_on(links, seen, echo);
-    return is_at(seen, tie.lower) || (tie.lower && tie_of(links, seen).master == tie.lower &&
-                                      stacking_tie(links, tie.lower).counts_members);
+    return is_at(seen, topology.lower) ||
+           (topology.lower && topology_of(links, seen).master == topology.lower &&
+            stacking_topology(links, topology.lower).counts_members);
 }
 
 /* Both ends of a veth count a frame that is too long; the receiver mixes it with harmless drops. */
@@ -70,7 +72,7 @@ static bool repeats_peer(const struct device_list *links, const struct finding *
                          const struct finding *seen)
 {
     return echo->cause == RX_DROPPED && seen->cause == TX_DRIVER &&
-           is_at(seen, tie_of(links, echo).peer);
+           is_at(seen, topology_of(links, echo).peer);
 }
 
 static bool repeats_backlog(const struct device_list *links, const struct finding *echo,
@@ -146,7 +148,7 @@ static void remove_kind(struct findings *all, const struct device_list *links,
     for (size_t at = 0; count && at < all->count; at++) {
         struct finding *echo = &all->list[at];
         if (!(kind->echo_causes & HOLDS(echo->cause)) ||
-            (kind->is_of_bond && !tie_of(links, echo).counts_members))
+            (kind->is_of_bond && !topology_of(links, echo).counts_members))
             continue;
         for (size_t i = 0; echo->amount.count && i < count; i++)
             if (excuses[i].seen != echo && excuses[i].unused.count &&

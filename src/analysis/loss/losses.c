@@ -58,7 +58,7 @@ static bool reads_every_refusal(const struct viewpoint *from)
             !(has_whole_qdiscs(from, device) && subject_track(device, "link")))
             return false;
     }
-    return monitor->devices->unwatched == 0 && monitor->devices->tie_count > 0;
+    return monitor->devices->unwatched == 0 && monitor->devices->topology_count > 0;
 }
 
 static int compare_findings(const void *a, const void *b)

@@ -100,7 +100,7 @@ static void settle_rates(struct tree_node *node)
         for (size_t i = 0; i < NODE_FIGURES; i++) {
             struct stat_value *value = &node->figures[dir][i];
             bool is_unused =
-                node->subject->device.born && value->raw == 0 &&
+                node->subject->device.starts_at_zero && value->raw == 0 &&
                 (value->flags & (STAT_PRESENT | STAT_CHANGED | STAT_LOWER_BOUND)) == STAT_PRESENT;
             if (isnan(value->rate) && (value->flags & STAT_COUNTED) &&
                 (node->subject->removed || is_unused))

@@ -183,18 +183,20 @@ static void stack_devices(struct builder *builder)
     struct indexed_device *index = index_devices(&builder->all);
     for (size_t i = 0; i < count; i++) {
         struct tree_node *node = &builder->all.nodes[i];
-        struct device_tie tie = stacking_tie(builder->links, node->subject->device.ifindex);
-        int master = tie.master ? find_device(index, count, tie.master) : builder->owners[i];
-        int parent = master == NO_PARENT ? find_device(index, count, tie.lower) : master;
+        struct link_topology topology =
+            stacking_topology(builder->links, node->subject->device.ifindex);
+        int master =
+            topology.master ? find_device(index, count, topology.master) : builder->owners[i];
+        int parent = master == NO_PARENT ? find_device(index, count, topology.lower) : master;
         if (parent == NO_PARENT || descends_from(&builder->all, parent, (int)i))
             continue;
         node->parent = parent;
         node->relation = parent == master ? RELATION_MEMBER : RELATION_UPPER;
-        members[parent] += parent == master && tie.master;
+        members[parent] += parent == master && topology.master;
     }
     for (size_t i = 0; i < count; i++) {
         int ifindex = builder->all.nodes[i].subject->device.ifindex;
-        if (members[i] < 2 || stacking_tie(builder->links, ifindex).counts_members)
+        if (members[i] < 2 || stacking_topology(builder->links, ifindex).counts_members)
             continue;
         struct tree_node sum = node_new(NODE_GROUP, "all ports");
         sum.relation = RELATION_SUM;

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "sources/api/shape.h"
+#include "sources/api/layout_hash.h"
 #include "util/alloc.h"
 
 /* Not 0, which stands for never described. */
-enum { EMPTY_SHAPE = 1 };
+enum { EMPTY_LAYOUT_HASH = 1 };
 
 struct listing {
     /* While describing. */
@@ -17,35 +17,38 @@ struct listing {
     size_t room;
 
     size_t count;
-    uint64_t shape;
+    uint64_t layout_hash;
 };
 
 enum source_status listing_describe(struct source_call *call, struct stat_layout *layout)
 {
-    struct listing listing = {.layout = layout, .previous = call->described, .shape = EMPTY_SHAPE};
+    struct listing listing = {
+        .layout = layout, .previous = call->described, .layout_hash = EMPTY_LAYOUT_HASH};
     enum source_status status = call->source->list(call, &listing);
     if (status == SOURCE_OK)
-        call->shape = listing.shape;
+        call->layout_hash = listing.layout_hash;
     return status;
 }
 
 enum source_status listing_sample(struct source_call *call, struct stat_reading *readings,
                                   size_t count)
 {
-    struct listing listing = {.readings = readings, .room = count, .shape = EMPTY_SHAPE};
+    struct listing listing = {
+        .readings = readings, .room = count, .layout_hash = EMPTY_LAYOUT_HASH};
     enum source_status status = call->source->list(call, &listing);
-    return status == SOURCE_OK && listing.shape != call->shape ? SOURCE_CHANGED : status;
+    return status == SOURCE_OK && listing.layout_hash != call->layout_hash ? SOURCE_CHANGED
+                                                                           : status;
 }
 
 static uint64_t hash_decl(uint64_t hash, const struct stat_decl *decl)
 {
     const int32_t facts[] = {(int32_t)decl->dir, decl->queue, decl->cpu, decl->width,
                              decl->part_of};
-    hash = shape_add(hash, decl->name, strlen(decl->name));
+    hash = layout_hash_add(hash, decl->name, strlen(decl->name));
     if (decl->instance)
-        hash = shape_add(hash, decl->instance, strlen(decl->instance));
-    hash = shape_add(hash, &decl->meaning, sizeof decl->meaning);
-    return shape_add(hash, facts, sizeof facts);
+        hash = layout_hash_add(hash, decl->instance, strlen(decl->instance));
+    hash = layout_hash_add(hash, &decl->meaning, sizeof decl->meaning);
+    return layout_hash_add(hash, facts, sizeof facts);
 }
 
 int32_t listing_add(struct listing *listing, const struct stat_decl *decl, uint64_t value)
@@ -54,7 +57,7 @@ int32_t listing_add(struct listing *listing, const struct stat_decl *decl, uint6
         must_succeed(stat_layout_add_numbered(listing->layout, decl));
     if (listing->count < listing->room)
         listing->readings[listing->count] = (struct stat_reading){value, true};
-    listing->shape = hash_decl(listing->shape, decl);
+    listing->layout_hash = hash_decl(listing->layout_hash, decl);
     return (int32_t)listing->count++;
 }
 

@@ -21,7 +21,7 @@ enum source_status {
 };
 
 struct listing;
-struct roster;
+struct found_devices;
 
 /* An operand such as shm:PATH. */
 struct target {
@@ -32,10 +32,10 @@ struct target {
 };
 
 /* What a source knows of its counters' having been replaced since the previous reading. */
-enum rebirth {
-    NOT_REBORN,
-    REBORN_AT_ZERO, /* so all that they hold is growth */
-    REBORN_SOMEHOW, /* so they count from this reading */
+enum counter_reset {
+    NOT_RESET,
+    RESET_TO_ZERO,    /* so all that they hold is growth */
+    RESET_TO_UNKNOWN, /* so they count from this reading */
 };
 
 /* One source at work on one device, or on the namespace or host. */
@@ -49,12 +49,12 @@ struct source_call {
 
     /* The rest is the source's to fill in. */
     struct read_window window; /* only if the values were read earlier, in prepare() */
-    bool restarted;       /* counters may have been reset: no wraps or rates, only lower bounds */
-    bool may_be_short;    /* only lower bounds, but wraps and rates still stand */
-    enum rebirth rebirth; /* it stands until a reading succeeds */
+    bool restarted;    /* counters may have been reset: no wraps or rates, only lower bounds */
+    bool may_be_short; /* only lower bounds, but wraps and rates still stand */
+    enum counter_reset counter_reset; /* it stands until a reading succeeds */
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;
-    uint64_t shape;                    /* for listing.c */
+    uint64_t layout_hash;              /* for listing.c */
     bool has_details;                  /* set with all of `details`, which last until the next */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct device_details details;
@@ -83,11 +83,11 @@ struct source {
     /*
      * A source with these two finds its own devices, and runs once for each target that names it.
      * attach() follows open() at the start, on the main thread, and must not block for long; if it
-     * returns -1 the program ends. survey() begins each round, and call->device->key then tells
-     * which of the devices that it added is meant. See roster.h.
+     * returns -1 the program ends. discovery pass() begins each round, and call->device->key then
+     * tells which of the devices that it added is meant. See list of found devices.h.
      */
     int (*attach)(void *shared, const struct target *target, struct error *error);
-    void (*survey)(void *shared, struct roster *roster);
+    void (*discover)(void *shared, struct found_devices *found_devices);
     /* Optional: whether one target takes in all of another. Without it, they are paths. */
     bool (*includes)(const char *text, const char *other);
     /* Optional: once a round before the calls, to serve many devices with one request. */

@@ -174,15 +174,15 @@ static void forget_ended(struct dpdk_source *source)
     source->app_count = kept;
 }
 
-static void dpdk_survey(void *shared, struct roster *roster)
+static void dpdk_discover(void *shared, struct found_devices *found_devices)
 {
     struct dpdk_source *source = shared;
     int64_t wall = clock_wall();
-    source->round.roster = roster;
+    source->round.found_devices = found_devices;
     forget_ended(source);
     find_apps(source, NULL);
     for (size_t i = 0; i < source->app_count; i++)
-        dpdk_app_survey(&source->apps[i], &source->round);
+        dpdk_app_discover(&source->apps[i], &source->round);
     source->round.previous_wall = wall;
 }
 
@@ -222,7 +222,7 @@ static enum source_status dpdk_describe(struct source_call *call, struct stat_la
     if (!device)
         return SOURCE_GONE;
     dpdk_stats_declare(&device->port.stats, layout);
-    *(uint64_t *)call->state = device->port.stats.shape;
+    *(uint64_t *)call->state = device->port.stats.layout_hash;
     return SOURCE_OK;
 }
 
@@ -236,13 +236,13 @@ static enum source_status dpdk_sample(struct source_call *call, struct stat_read
     const struct dpdk_stats *stats = &device->port.stats;
     if (device->port.failure[0])
         return source_call_say(call, SOURCE_FAILED, "%s", device->port.failure);
-    if (count != stats->count || *(const uint64_t *)call->state != stats->shape)
+    if (count != stats->count || *(const uint64_t *)call->state != stats->layout_hash)
         return SOURCE_CHANGED;
     for (size_t i = 0; i < count; i++)
         readings[i] = stats->list[i].reading;
     call->window = stats->window;
-    call->rebirth = device->rebirth;
-    device->rebirth = NOT_REBORN;
+    call->counter_reset = device->counter_reset;
+    device->counter_reset = NOT_RESET;
     give_details(call, app, &device->port);
     return source_call_say(call, SOURCE_OK, "%s", buffer_text(&stats->caveats));
 }
@@ -257,7 +257,7 @@ const struct source dpdk_source = {
     .close = dpdk_close,
     .attach = dpdk_attach,
     .includes = dpdk_includes,
-    .survey = dpdk_survey,
+    .discover = dpdk_discover,
     .describe = dpdk_describe,
     .sample = dpdk_sample,
 };

@@ -27,7 +27,7 @@ static struct name name_of(const struct dpdk_app *app, const struct dpdk_device 
         snprintf(name.text, sizeof name.text, "dpdk:%s/%d", app->label, device->port.number);
     else
         snprintf(name.text, sizeof name.text, "dpdk:%s", app->label);
-    /* Events must bear the name that the roster will give. */
+    /* Events must bear the name that the list of found devices will give. */
     struct name fitted;
     text_copy_ends(fitted.text, DEVICE_NAME_SIZE, name.text);
     return fitted;
@@ -111,8 +111,8 @@ static enum dpdk_fault list_ports(struct dpdk_app *app, struct dpdk_round *round
     return fault;
 }
 
-static void announce_rebirth(const struct dpdk_app *app, const struct dpdk_device *device,
-                             struct roster *roster)
+static void announce_counter_reset(const struct dpdk_app *app, const struct dpdk_device *device,
+                                   struct found_devices *found_devices)
 {
     char cause[DEVICE_NAME_SIZE];
     if (device->run != app->run)
@@ -120,9 +120,9 @@ static void announce_rebirth(const struct dpdk_app *app, const struct dpdk_devic
                  app->process.pid);
     else
         text_copy(cause, sizeof cause, "the port is back");
-    event_add(roster_events(roster), EVENT_RESET, name_of(app, device).text,
+    event_add(found_devices_events(found_devices), EVENT_RESET, name_of(app, device).text,
               "%s; what was counted before is kept, and the rest counts from %s", cause,
-              device->rebirth == REBORN_AT_ZERO ? "zero" : "this reading");
+              device->counter_reset == RESET_TO_ZERO ? "zero" : "this reading");
 }
 
 /* A stopped port may answer with zeros, and then start from its old counts. */
@@ -150,10 +150,10 @@ static void read_device(struct dpdk_app *app, struct dpdk_device *device, struct
         device->key = ++round->last_key;
     if (change == DPDK_PORT_REPLACED || !device->run) {
         device->is_fresh = at_zero;
-        device->rebirth = NOT_REBORN;
+        device->counter_reset = NOT_RESET;
     } else if (device->run != app->run || device->was_away) {
-        device->rebirth = at_zero ? REBORN_AT_ZERO : REBORN_SOMEHOW;
-        announce_rebirth(app, device, round->roster);
+        device->counter_reset = at_zero ? RESET_TO_ZERO : RESET_TO_UNKNOWN;
+        announce_counter_reset(app, device, round->found_devices);
     }
     if (change == DPDK_PORT_REPLACED || device->run != app->run)
         device->is_unused = at_zero;
@@ -169,7 +169,7 @@ static void miss_device(const struct dpdk_app *app, struct dpdk_device *device)
               app->fault ? app->client.why : "the application does not list this port now");
     if (app->fault && app->fault != DPDK_ABSENT)
         return;
-    port->link = ROSTER_NO_LINK;
+    port->link = FOUND_NO_LINK;
     port->info_due = 0;
     device->was_away |= !app->fault;
 }
@@ -204,34 +204,35 @@ static void drop_missing(struct dpdk_app *app)
 }
 
 /* Without a device to bear the message, it would go unseen. */
-static void announce_fault(struct dpdk_app *app, struct roster *roster)
+static void announce_fault(struct dpdk_app *app, struct found_devices *found_devices)
 {
     enum dpdk_fault fault = app->fault ? app->fault : DPDK_DECLINED;
     if (app->device_count || app->fault == DPDK_ABSENT)
         fault = DPDK_FINE;
     if (fault && fault != app->announced)
-        event_add(roster_events(roster), EVENT_SOURCE, name_of(app, NULL).text, "%s",
+        event_add(found_devices_events(found_devices), EVENT_SOURCE, name_of(app, NULL).text, "%s",
                   app->fault ? app->client.why : "the application has no ports yet");
     app->announced = fault;
 }
 
 static void enrol(const struct dpdk_app *app, const struct dpdk_device *device,
-                  struct roster *roster)
+                  struct found_devices *found_devices)
 {
     const struct device_details details = dpdk_port_details(&device->port);
     const struct name name = name_of(app, device);
-    roster_add(roster, &(struct roster_entry){
-                           .key = device->key,
-                           .name = name.text,
-                           .category = "dpdk",
-                           .link = device->port.link,
-                           .real_speed_mbit = details.speed_nominal ? 0 : details.speed_mbit,
-                           .is_over_ports = dpdk_port_is_over_ports(&device->port),
-                           .is_fresh = device->is_fresh,
-                       });
+    found_devices_add(found_devices,
+                      &(struct found_device_info){
+                          .key = device->key,
+                          .name = name.text,
+                          .category = "dpdk",
+                          .link = device->port.link,
+                          .real_speed_mbit = details.speed_nominal ? 0 : details.speed_mbit,
+                          .is_over_ports = dpdk_port_is_over_ports(&device->port),
+                          .is_fresh = device->is_fresh,
+                      });
 }
 
-void dpdk_app_survey(struct dpdk_app *app, struct dpdk_round *round)
+void dpdk_app_discover(struct dpdk_app *app, struct dpdk_round *round)
 {
     app->fault = list_ports(app, round);
     if (app->fault != DPDK_ABSENT)
@@ -246,7 +247,7 @@ void dpdk_app_survey(struct dpdk_app *app, struct dpdk_round *round)
     /* What it counts while we cannot look may fall on either side of a mark. */
     app->is_young &= dpdk_client_is_ready(&app->client) && !app->fault;
     drop_missing(app);
-    announce_fault(app, round->roster);
+    announce_fault(app, round->found_devices);
     for (size_t i = 0; i < app->device_count; i++)
-        enrol(app, &app->devices[i], round->roster);
+        enrol(app, &app->devices[i], round->found_devices);
 }

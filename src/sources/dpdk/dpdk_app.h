@@ -4,7 +4,7 @@
 
 #include "sources/dpdk/dpdk_port.h"
 
-/* A port as a device on the roster. */
+/* A port as a device on the list of found devices. */
 struct dpdk_device {
     struct dpdk_port port;
     uint64_t key;
@@ -13,7 +13,7 @@ struct dpdk_device {
     int64_t missing_since; /* while other ports ran; or 0 */
     bool is_unused;        /* it began at zero while we watched, and has counted nothing yet */
     bool is_listed, is_fresh;
-    enum rebirth rebirth; /* until a probe takes it */
+    enum counter_reset counter_reset; /* until a probe takes it */
 };
 
 struct dpdk_app {
@@ -30,7 +30,7 @@ struct dpdk_app {
 
 /* What the applications of one target share in a round. */
 struct dpdk_round {
-    struct roster *roster;
+    struct found_devices *found_devices;
     int64_t previous_wall; /* when the round before began */
     uint64_t last_key;
 };
@@ -38,7 +38,8 @@ struct dpdk_round {
 /* Takes over the client. */
 struct dpdk_app dpdk_app_new(const char *path, const char *label, const struct dpdk_client *client);
 void dpdk_app_free(struct dpdk_app *app);
-/* Reads every port, and adds them to the roster, even while the application is away. */
-void dpdk_app_survey(struct dpdk_app *app, struct dpdk_round *round);
+/* Reads every port, and adds them to the list of found devices, even while the application is away.
+ */
+void dpdk_app_discover(struct dpdk_app *app, struct dpdk_round *round);
 
 #endif

@@ -71,11 +71,11 @@ static bool read_link(struct dpdk_port *port, struct dpdk_client *client)
     struct dpdk_reply reply;
     if (dpdk_client_ask(client, "/ethdev/link_status", port->number, json_type_object, &reply))
         return false;
-    enum roster_link was = port->link;
+    enum found_link was = port->link;
     const char *status = dpdk_text(reply.value, "status");
-    port->link = strcmp(status, "UP") == 0     ? ROSTER_LINK_UP
-                 : strcmp(status, "DOWN") == 0 ? ROSTER_LINK_DOWN
-                                               : ROSTER_NO_LINK;
+    port->link = strcmp(status, "UP") == 0     ? FOUND_LINK_UP
+                 : strcmp(status, "DOWN") == 0 ? FOUND_LINK_DOWN
+                                               : FOUND_NO_LINK;
     port->speed_mbit = small_number(reply.value, "speed", 0);
     port->half_duplex = strcmp(dpdk_text(reply.value, "duplex"), "half-duplex") == 0;
     json_object_put(reply.value);

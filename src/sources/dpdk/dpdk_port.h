@@ -2,7 +2,7 @@
 #ifndef SOURCES_DPDK_DPDK_PORT_H
 #define SOURCES_DPDK_DPDK_PORT_H
 
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 #include "sources/api/source.h"
 #include "sources/dpdk/dpdk_stats.h"
 
@@ -19,7 +19,7 @@ struct dpdk_port {
     struct dpdk_info info;
     int64_t info_due; /* 0 to ask at the next reading */
     size_t xstat_count;
-    enum roster_link link;
+    enum found_link link;
     uint32_t speed_mbit;
     bool half_duplex;
     struct dpdk_stats stats;

@@ -117,7 +117,8 @@ void dpdk_stats_warn(struct dpdk_stats *stats, const char *format, ...)
 static void add_stat(struct dpdk_stats *stats, const char *name, struct dpdk_stat stat)
 {
     text_copy_ends(stat.name, sizeof stat.name, name);
-    stats->shape = hash_number(hash_bytes(stats->shape, name, strlen(name) + 1), stat.role);
+    stats->layout_hash =
+        hash_number(hash_bytes(stats->layout_hash, name, strlen(name) + 1), stat.role);
     *APPEND(stats->list, stats->count, stats->capacity) = stat;
 }
 
@@ -265,7 +266,7 @@ void dpdk_stats_take(struct dpdk_stats *stats, const struct dpdk_reply *basic,
         .queues = {[STAT_RX] = rx_queues, [STAT_TX] = tx_queues},
     };
     stats->count = 0;
-    stats->shape = HASH_START;
+    stats->layout_hash = HASH_START;
     buffer_clear(&stats->caveats);
     if (extended->seems_cut)
         dpdk_stats_warn(stats, "DPDK probably cut the xstats short, so the last may be missing");

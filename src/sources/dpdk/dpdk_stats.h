@@ -24,7 +24,7 @@ struct dpdk_stat {
 struct dpdk_stats {
     struct dpdk_stat *list;
     size_t count, capacity;
-    uint64_t shape; /* changes when the declarations would */
+    uint64_t layout_hash; /* changes when the declarations would */
     struct read_window window;
     struct dpdk_basics basics;
     unsigned proven; /* a bit for each kind of counter that the driver has been seen to keep */

@@ -37,7 +37,7 @@ struct ethtool_state {
     uint64_t round;
     uint32_t revision;
     uint32_t count;
-    uint64_t shape; /* of its names */
+    uint64_t layout_hash; /* of its names */
     char name[IFNAMSIZ];
 };
 
@@ -116,7 +116,7 @@ static bool refresh(struct source_call *call)
     struct device_details details;
     ethtool_io_details(&source->io, call->device, &details);
     if (strcmp(details.driver, call->details.driver) != 0 ||
-        !ethtool_counters_are_same(&source->io, state->shape) ||
+        !ethtool_counters_are_same(&source->io, state->layout_hash) ||
         !ethtool_io_still_selected(&source->io))
         return false;
     call->details = details;
@@ -148,13 +148,13 @@ static enum source_status failure(struct source_call *call, int result)
 }
 
 static int declare_counters(struct ethtool_io *io, uint32_t count, const char *driver,
-                            struct stat_layout *layout, uint64_t *shape)
+                            struct stat_layout *layout, uint64_t *layout_hash)
 {
     const char *names;
     int result = ethtool_io_names(io, count, &names);
     if (result)
         return result;
-    *shape = ethtool_counters_shape(names, count);
+    *layout_hash = ethtool_counters_hash(names, count);
     return ethtool_counters_declare(io, names, count, driver, layout);
 }
 
@@ -169,11 +169,11 @@ static enum source_status ethtool_describe(struct source_call *call, struct stat
 
     struct device_details details;
     ethtool_io_details(&source->io, call->device, &details);
-    uint64_t shape = 0;
+    uint64_t layout_hash = 0;
     int count = ethtool_io_count(&source->io);
-    result = count > 0
-                 ? declare_counters(&source->io, (uint32_t)count, details.driver, layout, &shape)
-                 : count;
+    result = count > 0 ? declare_counters(&source->io, (uint32_t)count, details.driver, layout,
+                                          &layout_hash)
+                       : count;
     if (!ethtool_io_still_selected(&source->io))
         return failure(call, -EAGAIN);
     call->details = details;
@@ -186,7 +186,7 @@ static enum source_status ethtool_describe(struct source_call *call, struct stat
         .round = source->round,
         .revision = call->device->revision,
         .count = (uint32_t)layout->count,
-        .shape = shape,
+        .layout_hash = layout_hash,
     };
     memcpy(state->name, source->io.name, sizeof state->name);
     return state->count ? SOURCE_OK : no_counters(call);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "names/names.h"
-#include "sources/api/shape.h"
+#include "sources/api/layout_hash.h"
 #include "util/alloc.h"
 
 /* Values are read too, because some drivers number their queues in a row of their own. */
@@ -36,17 +36,17 @@ int ethtool_counters_read(struct ethtool_io *io, struct stat_reading *readings, 
     return result;
 }
 
-uint64_t ethtool_counters_shape(const char *names, uint32_t count)
+uint64_t ethtool_counters_hash(const char *names, uint32_t count)
 {
-    return count ? shape_add(0, names, (size_t)count * ETHTOOL_NAME_SIZE) : 0;
+    return count ? layout_hash_add(0, names, (size_t)count * ETHTOOL_NAME_SIZE) : 0;
 }
 
-bool ethtool_counters_are_same(struct ethtool_io *io, uint64_t shape)
+bool ethtool_counters_are_same(struct ethtool_io *io, uint64_t layout_hash)
 {
     int count = ethtool_io_count(io);
     if (count <= 0)
-        return shape == 0 && (count == 0 || count == -EOPNOTSUPP);
+        return layout_hash == 0 && (count == 0 || count == -EOPNOTSUPP);
     const char *names;
     return ethtool_io_names(io, (uint32_t)count, &names) == 0 &&
-           ethtool_counters_shape(names, (uint32_t)count) == shape;
+           ethtool_counters_hash(names, (uint32_t)count) == layout_hash;
 }

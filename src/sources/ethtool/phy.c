@@ -22,8 +22,8 @@ static const char *const bare_registers[] = {
 
 struct phy_state {
     struct recheck recheck;
-    const char *refusal; /* why it is not read, or NULL */
-    uint64_t shape;      /* of its names */
+    const char *refusal;  /* why it is not read, or NULL */
+    uint64_t layout_hash; /* of its names */
 };
 
 static void *phy_open(const struct source_paths *paths)
@@ -97,7 +97,7 @@ static enum source_status phy_describe(struct source_call *call, struct stat_lay
     const char *names;
     result = ethtool_io_names(io, (uint32_t)count, &names);
     if (result == 0)
-        state->shape = ethtool_counters_shape(names, (uint32_t)count);
+        state->layout_hash = ethtool_counters_hash(names, (uint32_t)count);
     if (result == 0 && has_bare_registers(names, (size_t)count))
         return refuse(call, "not read, as that may clear this PHY's counters");
     /* What is known of the MAC's driver does not hold for the PHY's. */
@@ -120,7 +120,7 @@ static enum source_status phy_sample(struct source_call *call, struct stat_readi
     const struct device *device = call->device;
     if (recheck_is_due(&state->recheck, device)) {
         if (state->recheck.at == 0 || ethtool_io_select(io, device->ifindex) ||
-            !ethtool_counters_are_same(io, state->shape))
+            !ethtool_counters_are_same(io, state->layout_hash))
             return SOURCE_CHANGED;
         recheck_later(&state->recheck, device);
     }

@@ -9,21 +9,21 @@
 #include "util/format.h"
 
 /* Once this many devices have been surveyed in one round, dumps tell which others are worth it. */
-enum { SURVEYS_BEFORE_DUMPS = 8 };
+enum { SCANS_BEFORE_DUMPS = 8 };
 
 enum { ALL_REQUESTS = (1 << STD_REQUESTS) - 1 };
 
 struct std_source {
     struct std_io io;
     uint64_t round;
-    size_t surveys; /* in this round */
+    size_t scans; /* in this round */
     bool may_dump;
     /* This round's dumps, by request; `dumped` has a bit for each that ran to its end. */
-    struct replies dumps[STD_REQUESTS];
+    struct dump_cache dumps[STD_REQUESTS];
     unsigned dumped;
 
     /* Of the device that was read last. */
-    struct replies replies;
+    struct dump_cache replies;
     enum std_request failed_request;
 };
 
@@ -45,10 +45,10 @@ static void *std_open(const struct source_paths *paths)
 static void std_close(void *shared)
 {
     struct std_source *source = shared;
-    family_close(&source->io.family);
+    genl_family_close(&source->io.family);
     for (size_t i = 0; i < STD_REQUESTS; i++)
-        replies_free(&source->dumps[i]);
-    replies_free(&source->replies);
+        dump_cache_free(&source->dumps[i]);
+    dump_cache_free(&source->replies);
     free(source);
 }
 
@@ -56,17 +56,17 @@ static void std_prepare(void *shared, const struct device_list *devices)
 {
     struct std_source *source = shared;
     source->round++;
-    source->surveys = source->dumped = 0;
+    source->scans = source->dumped = 0;
     source->may_dump = worth_a_dump(devices);
 }
 
 static void dump_all(struct std_source *source)
 {
     for (enum std_request request = 0; request < STD_REQUESTS; request++) {
-        struct replies *dump = &source->dumps[request];
+        struct dump_cache *dump = &source->dumps[request];
         dump->count = 0;
         int result = std_io_ask(&source->io, request, 0, dump);
-        replies_sort(dump);
+        dump_cache_sort(dump);
         /* One device's error ends a dump, and says nothing of those after it. */
         source->dumped |= (unsigned)(result == 0) << request;
     }
@@ -74,11 +74,12 @@ static void dump_all(struct std_source *source)
 
 static unsigned worth_trying(struct std_source *source, int ifindex)
 {
-    if (source->surveys++ == SURVEYS_BEFORE_DUMPS && source->may_dump)
+    if (source->scans++ == SCANS_BEFORE_DUMPS && source->may_dump)
         dump_all(source);
     unsigned requests = ALL_REQUESTS;
     for (enum std_request request = 0; request < STD_REQUESTS; request++)
-        if ((source->dumped >> request & 1) && !replies_of(&source->dumps[request], ifindex).count)
+        if ((source->dumped >> request & 1) &&
+            !dump_cache_of(&source->dumps[request], ifindex).count)
             requests &= ~(1U << request);
     return requests;
 }
@@ -91,7 +92,7 @@ static void read_device(struct std_source *source, struct std_state *state,
         requests |= worth_trying(source, device->ifindex);
         recheck_later(&state->recheck, device);
     }
-    struct replies *replies = &source->replies;
+    struct dump_cache *replies = &source->replies;
     replies->count = 0;
     replies->error = 0;
     replies->window.begun = clock_monotonic();
@@ -114,7 +115,7 @@ static void read_device(struct std_source *source, struct std_state *state,
         }
     }
     replies->window.ended = clock_monotonic();
-    replies_sort(replies);
+    dump_cache_sort(replies);
 }
 
 static void list_counters(struct listing *listing, const struct std_fields *fields,
@@ -195,7 +196,7 @@ static enum source_status std_list(struct source_call *call, struct listing *lis
 {
     struct std_source *source = call->shared;
     struct std_state *state = call->state;
-    const struct replies *replies = &source->replies;
+    const struct dump_cache *replies = &source->replies;
     if (state->round != source->round)
         read_device(source, state, call->device);
     state->round = source->round;
@@ -205,8 +206,8 @@ static enum source_status std_list(struct source_call *call, struct listing *lis
         return explain_lack(call, state->groups_error);
     enum source_status status = SOURCE_OK;
     if (replies->count == 0 || replies->error)
-        status = family_failure(call, &source->io.family, replies->error,
-                                std_request_name(source->failed_request));
+        status = genl_family_failure(call, &source->io.family, replies->error,
+                                     std_request_name(source->failed_request));
     for (size_t i = 0; i < replies->count; i++)
         list_row(listing, &replies->rows[i]);
     /* If only some requests failed, the message stands as a caveat. */

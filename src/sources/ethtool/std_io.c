@@ -12,7 +12,7 @@ enum { PAUSE_STATS = 5, FEC_STATS = 5, FEC_BIN = 5 };
 enum { BIN_LOW = 2, BIN_HIGH, BIN_VALUE, BIN_LANES };
 
 struct decoder {
-    struct replies *replies;
+    struct dump_cache *replies;
     const struct request *request;
     int ifindex;
 };
@@ -21,7 +21,7 @@ static void add_row(const struct decoder *decoder, enum std_section section, uin
                     const struct numbers *numbers)
 {
     if (numbers->present)
-        replies_add(decoder->replies, decoder->ifindex, std_key(section, index))->numbers =
+        dump_cache_add(decoder->replies, decoder->ifindex, std_key(section, index))->numbers =
             *numbers;
 }
 
@@ -147,8 +147,8 @@ static void take_reply(struct attr reply, void *context)
     decoder->request->decode(decoder, reply);
 }
 
-static int ask(struct family *family, const struct request *request, int ifindex, uint32_t groups,
-               struct replies *replies)
+static int ask(struct genl_family *family, const struct request *request, int ifindex,
+               uint32_t groups, struct dump_cache *replies)
 {
     struct attr_writer header = {0};
     if (ifindex)
@@ -164,11 +164,11 @@ static int ask(struct family *family, const struct request *request, int ifindex
         attr_put_nest(&attrs, STATS_GROUPS, &bitset);
     }
     struct decoder decoder = {.replies = replies, .request = request};
-    return family_ask(family, request->command, ifindex ? FAMILY_ONE : FAMILY_DUMP, &attrs,
-                      take_reply, &decoder);
+    return genl_family_ask(family, request->command, ifindex ? FAMILY_ONE : FAMILY_DUMP, &attrs,
+                           take_reply, &decoder);
 }
 
-int std_io_ask(struct std_io *io, enum std_request request, int ifindex, struct replies *replies)
+int std_io_ask(struct std_io *io, enum std_request request, int ifindex, struct dump_cache *replies)
 {
     if (request != STD_ASK_GROUPS) {
         int result = ask(&io->family, &requests[request], ifindex, 0, replies);

@@ -3,8 +3,8 @@
 #define SOURCES_ETHTOOL_STD_IO_H
 
 #include "sources/ethtool/std_fields.h"
-#include "sources/kernel/family.h"
-#include "sources/kernel/replies.h"
+#include "sources/kernel/dump_cache.h"
+#include "sources/kernel/genl_family.h"
 
 enum std_request { STD_ASK_GROUPS, STD_ASK_PAUSE, STD_ASK_FEC, STD_ASK_LINK, STD_REQUESTS };
 
@@ -21,12 +21,13 @@ static inline uint64_t std_key(enum std_section section, uint32_t index)
 }
 
 struct std_io {
-    struct family family;
+    struct genl_family family;
     bool lacks_phy_group;
 };
 
 /* Adds a row for all that holds a counter. Index 0 asks every device. Returns 0 or -errno. */
-int std_io_ask(struct std_io *io, enum std_request request, int ifindex, struct replies *replies);
+int std_io_ask(struct std_io *io, enum std_request request, int ifindex,
+               struct dump_cache *replies);
 const char *std_request_name(enum std_request request);
 
 #endif

@@ -15,7 +15,7 @@ struct nic {
 
 struct irq_source {
     struct source_paths paths;
-    struct family netdev;
+    struct genl_family netdev;
     struct interrupts interrupts;
     struct nic *nics; /* the watched devices that may have interrupts, in order of id */
     size_t nic_count, nic_capacity;
@@ -33,7 +33,7 @@ static void *irq_open(const struct source_paths *paths)
 static void irq_close(void *shared)
 {
     struct irq_source *source = shared;
-    family_close(&source->netdev);
+    genl_family_close(&source->netdev);
     interrupts_free(&source->interrupts);
     for (size_t i = 0; i < source->nic_count; i++)
         free(source->nics[i].map.vectors);
@@ -89,7 +89,7 @@ static void irq_prepare(void *shared, const struct device_list *devices)
         struct nic *nic = &source->nics[i];
         const struct device *device = device_list_find(devices, nic->device_id);
         /* A change of channels moves the vectors, and need not bring a link event. */
-        if (!nic->just_found && interrupts->now.shape != interrupts->before.shape)
+        if (!nic->just_found && interrupts->now.layout_hash != interrupts->before.layout_hash)
             find_vectors(source, nic, device);
         if (nic->just_found)
             irq_map_label(&nic->map, device, &interrupts->now);
@@ -136,7 +136,7 @@ static void list_vector(const struct interrupts *interrupts, struct listing *lis
         /* A vector or a CPU that only comes into view brings old counts with it. */
         bool was_zero = was_listed && irq_table_column(&interrupts->before, decl.cpu) != NO_COLUMN;
         const struct stat_decl *previous = listing_previous(listing, &decl);
-        decl.born_on_use = previous ? previous->born_on_use : was_zero;
+        decl.created_on_use = previous ? previous->created_on_use : was_zero;
         listing_add(listing, &decl, counts[column]);
     }
 }
@@ -166,7 +166,7 @@ static enum source_status irq_list(struct source_call *call, struct listing *lis
         return SOURCE_OK;
     /* An empty reading, unlike a refusal, forgets what was listed: it may return with old counts.
      */
-    return source_call_say(call, call->shape ? SOURCE_OK : SOURCE_UNSUPPORTED, "%s",
+    return source_call_say(call, call->layout_hash ? SOURCE_OK : SOURCE_UNSUPPORTED, "%s",
                            map->foreign_sys
                                ? "the driver names no interrupts, and /sys is not this namespace's"
                                : "the device has no interrupts of its own");

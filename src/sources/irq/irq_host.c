@@ -93,11 +93,11 @@ static void read_softirqs(struct irq_host_source *source)
     struct irq_table *table = &source->softirqs;
     source->softirqs_error =
         irq_table_read(table, &source->softirqs_file, source->paths.proc, "softirqs");
-    for (size_t i = 0; table->shape != source->rows_found_in && i < COUNT_OF(softirqs); i++) {
+    for (size_t i = 0; table->layout_hash != source->rows_found_in && i < COUNT_OF(softirqs); i++) {
         const struct irq_row *row = irq_table_find_label(table, softirqs[i].name);
         source->softirq_rows[i] = row ? (size_t)(row - table->rows) + 1 : 0;
     }
-    source->rows_found_in = table->shape;
+    source->rows_found_in = table->layout_hash;
 }
 
 static void irq_host_prepare(void *shared, const struct device_list *devices)

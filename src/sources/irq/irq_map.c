@@ -73,16 +73,16 @@ static void take_queue(struct attr reply, void *context)
 }
 
 /* Whatever these fail to tell, /sys and the names may. */
-static void ask_netdev(struct irq_map *map, int ifindex, struct family *netdev)
+static void ask_netdev(struct irq_map *map, int ifindex, struct genl_family *netdev)
 {
     struct napi_search search = {.map = map};
     struct attr_writer napis = {0};
     struct attr_writer queues = {0};
     attr_put_u32(&napis, NAPI_IFINDEX, (uint32_t)ifindex);
     attr_put_u32(&queues, QUEUE_IFINDEX, (uint32_t)ifindex);
-    (void)family_ask(netdev, NAPI_GET, FAMILY_DUMP, &napis, take_napi, &search);
+    (void)genl_family_ask(netdev, NAPI_GET, FAMILY_DUMP, &napis, take_napi, &search);
     if (search.count)
-        (void)family_ask(netdev, QUEUE_GET, FAMILY_DUMP, &queues, take_queue, &search);
+        (void)genl_family_ask(netdev, QUEUE_GET, FAMILY_DUMP, &queues, take_queue, &search);
     free(search.napis);
 }
 
@@ -168,7 +168,7 @@ static void ask_sys(struct irq_map *map, const struct path *home)
 }
 
 void irq_map_find(struct irq_map *map, const struct device *device, const char *sys,
-                  struct family *netdev)
+                  struct genl_family *netdev)
 {
     *map = (struct irq_map){.vectors = map->vectors, .capacity = map->capacity};
     ask_netdev(map, device->ifindex, netdev);

@@ -3,7 +3,7 @@
 #define SOURCES_IRQ_IRQ_MAP_H
 
 #include "sources/irq/irq_table.h"
-#include "sources/kernel/family.h"
+#include "sources/kernel/genl_family.h"
 
 enum { ACTION_NAME_SIZE = 96 };
 
@@ -35,7 +35,7 @@ struct irq_map {
 
 /* Finds the candidates. `netdev` is that netlink family. */
 void irq_map_find(struct irq_map *map, const struct device *device, const char *sys,
-                  struct family *netdev);
+                  struct genl_family *netdev);
 /* Names them after their rows in /proc/interrupts, and gives them their queues. */
 void irq_map_label(struct irq_map *map, const struct device *device, const struct irq_table *table);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/api/shape.h"
+#include "sources/api/layout_hash.h"
 #include "util/alloc.h"
 
 /* Far more than a CPU can take. A fall that would need more as a wrap is a new beginning. */
@@ -74,9 +74,10 @@ static void parse_row(struct irq_table *table, struct span line)
             return;
         row.actions = actions_in(line);
         table->numbered++;
-        table->shape = shape_add(table->shape, row.actions.start, row.actions.length);
+        table->layout_hash =
+            layout_hash_add(table->layout_hash, row.actions.start, row.actions.length);
     }
-    table->shape = shape_add(table->shape, row.label.start, row.label.length);
+    table->layout_hash = layout_hash_add(table->layout_hash, row.label.start, row.label.length);
     *APPEND(table->rows, table->row_count, table->row_capacity) = row;
 }
 
@@ -84,7 +85,7 @@ int irq_table_read(struct irq_table *table, struct polled_file *file, const char
                    const char *name)
 {
     table->cpu_count = table->row_count = table->numbered = table->count_count = 0;
-    table->shape = 0;
+    table->layout_hash = 0;
     int result = polled_file_read(file, &table->text, proc, name);
     table->window = file->window;
     if (result)

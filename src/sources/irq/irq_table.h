@@ -24,7 +24,7 @@ struct irq_table {
     size_t row_count, row_capacity, numbered;
     uint32_t *counts;
     size_t count_count, count_capacity;
-    uint64_t shape; /* a hash of the numbers or labels, and the actions */
+    uint64_t layout_hash; /* a hash of the numbers or labels, and the actions */
     struct read_window window;
 };
 

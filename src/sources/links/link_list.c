@@ -87,14 +87,14 @@ void link_list_names(struct buffer *names)
     netlink_close(&netlink);
 }
 
-void link_list_apply_message(struct directory *directory, struct nlmsghdr *message)
+void link_list_apply_message(struct link_table *table, struct nlmsghdr *message)
 {
     const struct ifinfomsg *header = nlmsg_data(message);
     /* A port that leaves a bridge is announced as deleted, in the bridge family. */
     if (!nlmsg_valid_hdr(message, sizeof *header) || header->ifi_family != AF_UNSPEC)
         return;
     if (message->nlmsg_type == RTM_DELLINK)
-        directory_remove(directory, header->ifi_index);
+        link_table_remove(table, header->ifi_index);
     if (message->nlmsg_type != RTM_NEWLINK)
         return;
     /* Wireless drivers send their own events as bare link messages. */
@@ -111,11 +111,11 @@ void link_list_apply_message(struct directory *directory, struct nlmsghdr *messa
     collect_altnames(message, &altnames);
     report.altnames = buffer_text(&altnames);
     if (report.device.ifindex)
-        directory_update(directory, &report);
+        link_table_update(table, &report);
     buffer_free(&altnames);
 }
 
-static void report_proc_row(struct directory *directory, int socket, const struct netdev_row *row)
+static void report_proc_row(struct link_table *table, int socket, const struct netdev_row *row)
 {
     struct link_report report = {
         .device.ifindex = ifreq_index(socket, row->name), .polled = true, .unused = true};
@@ -132,21 +132,21 @@ static void report_proc_row(struct directory *directory, int socket, const struc
         set_type(device, data.ifr_hwaddr.sa_family, NULL);
     for (size_t i = 0; i < NETDEV_COLUMNS; i++)
         report.unused &= row->columns[i] == 0;
-    directory_update(directory, &report);
+    link_table_update(table, &report);
 }
 
-int link_list_from_proc(struct directory *directory, const char *proc_root)
+int link_list_from_proc(struct link_table *table, const char *proc_root)
 {
     int socket = ifreq_socket();
     if (socket < 0)
         return socket;
     struct buffer text = {0};
     int result = procfs_read(&text, proc_root, "net/dev");
-    directory_begin_listing(directory);
+    link_table_begin_listing(table);
     struct netdev_row row;
     for (struct span rest = span_of(&text); netdev_next_row(&rest, &row);)
-        report_proc_row(directory, socket, &row);
-    directory_end_listing(directory, result == 0);
+        report_proc_row(table, socket, &row);
+    link_table_end_listing(table, result == 0);
     buffer_free(&text);
     close(socket);
     return result;

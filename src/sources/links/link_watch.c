@@ -27,7 +27,7 @@ struct link_watch {
 
     pthread_mutex_t lock; /* for the rest; never held across a call that can block */
     pthread_cond_t caught_up;
-    struct directory *directory;
+    struct link_table *table;
     struct event_list events;
     uint64_t asked, answered;
     bool stopping, stopped;
@@ -37,7 +37,7 @@ static void apply_message(struct nlmsghdr *message, void *context)
 {
     struct link_watch *watch = context;
     pthread_mutex_lock(&watch->lock);
-    link_list_apply_message(watch->directory, message);
+    link_list_apply_message(watch->table, message);
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -49,11 +49,11 @@ static int list_by_netlink(struct link_watch *watch)
     int result = -EINTR;
     for (int try = 0; try < LISTING_TRIES && result == -EINTR; try++) {
         pthread_mutex_lock(&watch->lock);
-        directory_begin_listing(watch->directory);
+        link_table_begin_listing(watch->table);
         pthread_mutex_unlock(&watch->lock);
         result = netlink_ask(&watch->requests, &request, apply_message, watch);
         pthread_mutex_lock(&watch->lock);
-        directory_end_listing(watch->directory, result == 0);
+        link_table_end_listing(watch->table, result == 0);
         pthread_mutex_unlock(&watch->lock);
     }
     watch->needs_listing = result != 0;
@@ -63,7 +63,7 @@ static int list_by_netlink(struct link_watch *watch)
 static int list_by_proc(struct link_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
-    int result = link_list_from_proc(watch->directory, watch->paths.proc);
+    int result = link_list_from_proc(watch->table, watch->paths.proc);
     pthread_mutex_unlock(&watch->lock);
     return result;
 }
@@ -120,7 +120,7 @@ static void destroy(struct link_watch *watch)
     netlink_close(&watch->notifications);
     if (watch->wakeup_fd >= 0)
         close(watch->wakeup_fd);
-    directory_free(watch->directory);
+    link_table_free(watch->table);
     event_list_free(&watch->events);
     pthread_cond_destroy(&watch->caught_up);
     pthread_mutex_destroy(&watch->lock);
@@ -151,12 +151,12 @@ struct link_watch *link_watch_start(const struct source_paths *paths, struct tar
 {
     struct link_watch *watch = xcalloc(1, sizeof *watch);
     watch->paths = *paths;
-    watch->directory = directory_new(targets);
+    watch->table = link_table_new(targets);
     pthread_mutex_init(&watch->lock, NULL);
     clock_condition_init(&watch->caught_up);
     watch->wakeup_fd = wakeup_fd_open(error);
     if (watch->wakeup_fd < 0 || list_first(watch, error) ||
-        directory_check_targets(watch->directory, globs_may_wait, error) ||
+        link_table_check_targets(watch->table, globs_may_wait, error) ||
         thread_start(&watch->thread, "link", follow_links, watch, error)) {
         destroy(watch);
         return NULL;
@@ -197,7 +197,7 @@ struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadlin
            clock_wait_until(&watch->caught_up, &watch->lock, deadline))
         continue;
     event_list_take(events, &watch->events);
-    struct device_list *devices = directory_snapshot(watch->directory, events);
+    struct device_list *devices = link_table_snapshot(watch->table, events);
     pthread_mutex_unlock(&watch->lock);
     return devices;
 }
@@ -205,6 +205,6 @@ struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadlin
 void link_watch_set_speed(struct link_watch *watch, const struct device *device, uint32_t mbit)
 {
     pthread_mutex_lock(&watch->lock);
-    directory_set_speed(watch->directory, device, mbit);
+    link_table_set_speed(watch->table, device, mbit);
     pthread_mutex_unlock(&watch->lock);
 }

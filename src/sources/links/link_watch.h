@@ -6,11 +6,11 @@
 #define SOURCES_LINKS_LINK_WATCH_H
 
 #include "sources/api/source.h"
-#include "sources/links/directory.h"
+#include "sources/links/link_table.h"
 
 struct link_watch;
 
-/* Fails as directory_check_targets() does, or if the links cannot be listed. */
+/* Fails as link_table_check_targets() does, or if the links cannot be listed. */
 struct link_watch *link_watch_start(const struct source_paths *paths, struct targets targets,
                                     bool globs_may_wait, struct error *error);
 void link_watch_stop(struct link_watch *watch);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "sources/kernel/family.h"
-#include "sources/kernel/replies.h"
+#include "sources/kernel/dump_cache.h"
+#include "sources/kernel/genl_family.h"
 #include "util/alloc.h"
 #include "util/format.h"
 
@@ -46,9 +46,9 @@ static const struct field fields[] = {
 };
 
 struct pagepool_source {
-    struct family family;
+    struct genl_family family;
     struct netlink notifications;
-    struct replies replies;
+    struct dump_cache replies;
     bool lacks_counters;
 };
 
@@ -69,14 +69,14 @@ static void *pagepool_open(const struct source_paths *paths)
 static void pagepool_close(void *shared)
 {
     struct pagepool_source *source = shared;
-    family_close(&source->family);
+    genl_family_close(&source->family);
     netlink_close(&source->notifications);
-    replies_free(&source->replies);
+    dump_cache_free(&source->replies);
     free(source);
 }
 
 /* A pool that has outlived its device names none, and so reaches no probe. */
-static void take_numbers(struct replies *replies, struct attr identity, struct attr reply,
+static void take_numbers(struct dump_cache *replies, struct attr identity, struct attr reply,
                          size_t first, size_t last)
 {
     struct numbers pool = {0};
@@ -84,7 +84,7 @@ static void take_numbers(struct replies *replies, struct attr identity, struct a
     attr_numbers(identity, &pool);
     attr_numbers(reply, &numbers);
     struct reply_row *row =
-        replies_add(replies, (int)pool.values[POOL_IFINDEX], pool.values[POOL_ID]);
+        dump_cache_add(replies, (int)pool.values[POOL_IFINDEX], pool.values[POOL_ID]);
     for (size_t at = first; at <= last; at++)
         if (numbers_has(&numbers, at))
             numbers_set(&row->numbers, at, numbers.values[at]);
@@ -104,11 +104,13 @@ static int fill(void *shared, const struct device_list *devices)
 {
     (void)devices;
     struct pagepool_source *source = shared;
-    struct replies *replies = &source->replies;
-    int result = family_ask(&source->family, POOL_GET, FAMILY_DUMP, NULL, take_gauges, replies);
+    struct dump_cache *replies = &source->replies;
+    int result =
+        genl_family_ask(&source->family, POOL_GET, FAMILY_DUMP, NULL, take_gauges, replies);
     if (result || replies->count == 0 || source->lacks_counters)
         return result;
-    result = family_ask(&source->family, POOL_STATS_GET, FAMILY_DUMP, NULL, take_counters, replies);
+    result =
+        genl_family_ask(&source->family, POOL_STATS_GET, FAMILY_DUMP, NULL, take_counters, replies);
     source->lacks_counters = result == -EOPNOTSUPP;
     return source->lacks_counters ? 0 : result;
 }
@@ -138,7 +140,7 @@ static bool has_changes(struct pagepool_source *source)
 static void pagepool_prepare(void *shared, const struct device_list *devices)
 {
     struct pagepool_source *source = shared;
-    replies_refresh(&source->replies, devices, has_changes(source), fill, source);
+    dump_cache_refresh(&source->replies, devices, has_changes(source), fill, source);
 }
 
 static void list_field(struct listing *listing, size_t at, struct reply_rows pools)
@@ -154,7 +156,7 @@ static void list_field(struct listing *listing, size_t at, struct reply_rows poo
         struct stat_decl shard = total;
         shard.instance = id.text;
         shard.shard_of = total_index;
-        shard.born_on_use = true;
+        shard.created_on_use = true;
         listing_add(listing, &shard, pool->numbers.values[at]);
     }
 }
@@ -175,9 +177,10 @@ static enum source_status pagepool_list(struct source_call *call, struct listing
 {
     const struct pagepool_source *source = call->shared;
     if (source->replies.error)
-        return family_failure(call, &source->family, source->replies.error, "page pool reports");
+        return genl_family_failure(call, &source->family, source->replies.error,
+                                   "page pool reports");
     call->window = source->replies.window;
-    struct reply_rows pools = replies_of(&source->replies, call->device->ifindex);
+    struct reply_rows pools = dump_cache_of(&source->replies, call->device->ifindex);
     call->restarted |= lost_a_pool(call->state, pools);
     if (pools.count == 0)
         return source_call_say(call, SOURCE_OK, "the driver reports no page pools");

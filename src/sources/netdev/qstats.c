@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "sources/kernel/family.h"
-#include "sources/kernel/replies.h"
+#include "sources/kernel/dump_cache.h"
+#include "sources/kernel/genl_family.h"
 #include "util/alloc.h"
 
 /* From linux/netdev.h, which older headers lack. */
@@ -88,11 +88,11 @@ static const struct field fields[] = {
 _Static_assert(COUNT_OF(fields) <= MAX_FIELDS, "each field needs a place in struct numbers");
 
 struct qstats_source {
-    struct family family;
-    struct replies replies;
+    struct genl_family family;
+    struct dump_cache replies;
     bool dumps_all;
     bool cannot_filter; /* the first kernel with this request took no ifindex */
-    /* The devices that answered the last survey. */
+    /* The devices that answered the last discovery pass. */
     int *supported;
     size_t supported_count, supported_capacity;
 };
@@ -108,8 +108,8 @@ static void *qstats_open(const struct source_paths *paths)
 static void qstats_close(void *shared)
 {
     struct qstats_source *source = shared;
-    family_close(&source->family);
-    replies_free(&source->replies);
+    genl_family_close(&source->family);
+    dump_cache_free(&source->replies);
     free(source->supported);
     free(source);
 }
@@ -121,7 +121,7 @@ static void take_reply(struct attr reply, void *context)
     uint64_t key = DEVICE_KEY;
     if (numbers_has(&numbers, QUEUE_ID))
         key = (numbers.values[QUEUE_TYPE] + 1) << 32 | numbers.values[QUEUE_ID];
-    replies_add(context, (int)numbers.values[IFINDEX], key)->numbers = numbers;
+    dump_cache_add(context, (int)numbers.values[IFINDEX], key)->numbers = numbers;
 }
 
 /* Index 0 asks for every device. */
@@ -130,13 +130,13 @@ static int ask(struct qstats_source *source, int ifindex)
     struct attr_writer request = {0};
     if (ifindex)
         attr_put_u32(&request, IFINDEX, (uint32_t)ifindex);
-    int result = family_ask(&source->family, QSTATS_GET, FAMILY_DUMP, &request, take_reply,
-                            &source->replies);
+    int result = genl_family_ask(&source->family, QSTATS_GET, FAMILY_DUMP, &request, take_reply,
+                                 &source->replies);
     if (result)
         return result;
     attr_put_u32(&request, SCOPE, SCOPE_OF_QUEUES);
-    return family_ask(&source->family, QSTATS_GET, FAMILY_DUMP, &request, take_reply,
-                      &source->replies);
+    return genl_family_ask(&source->family, QSTATS_GET, FAMILY_DUMP, &request, take_reply,
+                           &source->replies);
 }
 
 /* This spares the NICs that are not watched, whose drivers may have to ask their firmware. */
@@ -176,7 +176,7 @@ static void qstats_prepare(void *shared, const struct device_list *devices)
     /* Going one by one begins with learning whom to ask. */
     bool changes_way = worth_a_dump(devices) != source->dumps_all;
     source->dumps_all = worth_a_dump(devices);
-    replies_refresh(&source->replies, devices, changes_way, fill, source);
+    dump_cache_refresh(&source->replies, devices, changes_way, fill, source);
 }
 
 static struct field_stats list_row(struct listing *listing, const struct reply_row *row,
@@ -200,8 +200,9 @@ static enum source_status qstats_list(struct source_call *call, struct listing *
 {
     const struct qstats_source *source = call->shared;
     if (source->replies.error)
-        return family_failure(call, &source->family, source->replies.error, "queue statistics");
-    struct reply_rows rows = replies_of(&source->replies, call->device->ifindex);
+        return genl_family_failure(call, &source->family, source->replies.error,
+                                   "queue statistics");
+    struct reply_rows rows = dump_cache_of(&source->replies, call->device->ifindex);
     if (rows.count == 0)
         return source_call_say(call, SOURCE_UNSUPPORTED, "the driver reports no queue statistics");
     call->window = source->replies.window;

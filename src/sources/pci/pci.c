@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 #include "sources/api/source.h"
 #include "sources/pci/pci_registers.h"
 #include "util/alloc.h"
@@ -80,21 +80,21 @@ static bool pci_includes(const char *text, const char *other)
            strcmp(ours.text, theirs.text) == 0;
 }
 
-static void pci_survey(void *shared, struct roster *roster)
+static void pci_discover(void *shared, struct found_devices *found_devices)
 {
     struct pci *pci = shared;
     const struct short_text name = format_short("pci:%.20s", pci->address.text);
-    struct roster_entry entry = {.key = 1, .name = name.text, .category = "pci"};
+    struct found_device_info entry = {.key = 1, .name = name.text, .category = "pci"};
     if ((is_mapped(pci) ? pci_device_check(&pci->device, &pci->failure) : reach(pci, true)) ||
         pci_registers_link(&pci->device, &pci->link, &pci->failure)) {
         let_go(pci);
         if (pci_address_is_vacant(pci->sys, pci->address.text))
             return;
     } else {
-        entry.link = pci->link.up ? ROSTER_LINK_UP : ROSTER_LINK_DOWN;
+        entry.link = pci->link.up ? FOUND_LINK_UP : FOUND_LINK_DOWN;
         entry.real_speed_mbit = pci->link.speed_mbit;
     }
-    roster_add(roster, &entry);
+    found_devices_add(found_devices, &entry);
 }
 
 static enum source_status pci_describe(struct source_call *call, struct stat_layout *layout)
@@ -140,7 +140,7 @@ static enum source_status pci_sample(struct source_call *call, struct stat_readi
     /* Someone else may have read or reset the registers meanwhile. */
     if (pci->has_lapsed && history->read_at) {
         *history = (struct pci_history){0};
-        call->rebirth = REBORN_SOMEHOW;
+        call->counter_reset = RESET_TO_UNKNOWN;
     }
     pci->has_lapsed = false;
     bool is_first = history->read_at == 0;
@@ -170,7 +170,7 @@ const struct source pci_source = {
     .close = pci_close,
     .attach = pci_attach,
     .includes = pci_includes,
-    .survey = pci_survey,
+    .discover = pci_discover,
     .describe = pci_describe,
     .sample = pci_sample,
 };

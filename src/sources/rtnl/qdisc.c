@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "sources/kernel/attrs.h"
+#include "sources/kernel/dump_cache.h"
 #include "sources/kernel/netlink.h"
-#include "sources/kernel/replies.h"
 #include "util/alloc.h"
 #include "util/format.h"
 
@@ -68,7 +68,7 @@ struct visit {
 
 struct qdisc_source {
     struct netlink requests, notifications;
-    struct replies replies;
+    struct dump_cache replies;
     bool has_packets_64;
     int asked_for;        /* the ifindex in the present request, or 0 */
     bool heard_of_others; /* so this kernel dumps every device, whichever is asked for */
@@ -94,7 +94,7 @@ static void qdisc_close(void *shared)
     struct qdisc_source *source = shared;
     netlink_close(&source->requests);
     netlink_close(&source->notifications);
-    replies_free(&source->replies);
+    dump_cache_free(&source->replies);
     free(source->deleted_on);
     free(source->visits);
     free(source->visited);
@@ -168,8 +168,8 @@ static void take_qdisc(struct nlmsghdr *message, void *context)
     /* Its zeros are no counts. */
     if (is_kind(kind, no_queue))
         return;
-    struct reply_row *row = replies_add(&source->replies, header->tcm_ifindex,
-                                        key_of(header->tcm_parent, header->tcm_handle));
+    struct reply_row *row = dump_cache_add(&source->replies, header->tcm_ifindex,
+                                           key_of(header->tcm_parent, header->tcm_handle));
     memcpy(row->kind, kind, sizeof kind);
     take_stats(source, attr_find(attrs, TCA_STATS2), &row->numbers);
 }
@@ -243,8 +243,8 @@ static void qdisc_prepare(void *shared, const struct device_list *devices)
     for (size_t i = 0; i < source->deleted_count; i++)
         source->deleted_on[i] = source->deleted_on[source->late + i];
     source->lost_changes = !hear_changes(source) || source->lost_late_changes;
-    replies_refresh(&source->replies, devices, source->changes || source->lost_changes, fill,
-                    source);
+    dump_cache_refresh(&source->replies, devices, source->changes || source->lost_changes, fill,
+                       source);
     source->changes = false;
     source->late = source->deleted_count;
     source->lost_late_changes = !hear_changes(source);
@@ -313,20 +313,20 @@ static void list_qdisc(const struct qdisc_source *source, struct listing *listin
         if (visit->parent)
             relate_to_parent(&decl, at, visit);
         const struct stat_decl *previous = listing_previous(listing, &decl);
-        decl.born_on_use = previous ? previous->born_on_use : began_at_zero(visit);
+        decl.created_on_use = previous ? previous->created_on_use : began_at_zero(visit);
         visit->was_known = previous != NULL;
         visit->stats.of[at] = listing_add(listing, &decl, row->numbers.values[at]);
     }
 }
 
-static struct reply_rows children_of(const struct replies *replies, const struct reply_row *row)
+static struct reply_rows children_of(const struct dump_cache *replies, const struct reply_row *row)
 {
     uint32_t major = TC_H_MAJ(handle_of(row));
     /* Of the qdiscs without a handle, only a root can have children. */
     if (parent_of(row) == TC_H_INGRESS || (major == 0 && parent_of(row) != TC_H_ROOT))
         return (struct reply_rows){0};
     uint32_t last = major == TC_H_MAJ(TC_H_INGRESS) ? TC_H_INGRESS - 1 : major | TC_H_MIN_MASK;
-    return replies_between(replies, row->ifindex, key_of(major, 0), key_of(last, UINT32_MAX));
+    return dump_cache_between(replies, row->ifindex, key_of(major, 0), key_of(last, UINT32_MAX));
 }
 
 /* Adds those of `next` that the walk has not met yet, and returns its new length. */
@@ -352,7 +352,7 @@ static void list_tree(struct qdisc_source *source, struct listing *listing, stru
     }
     memset(source->visited, 0, all.count * sizeof(bool));
     struct reply_rows roots =
-        replies_between(&source->replies, all.list->ifindex, key_of(TC_H_ROOT, 0), UINT64_MAX);
+        dump_cache_between(&source->replies, all.list->ifindex, key_of(TC_H_ROOT, 0), UINT64_MAX);
     size_t planned = plan_visits(source, all, roots, NULL, 0);
     for (size_t i = 0; i < all.count; i++) {
         if (i == planned)
@@ -371,7 +371,7 @@ static enum source_status qdisc_list(struct source_call *call, struct listing *l
     if (source->replies.error)
         return source_call_errno(call, -source->replies.error, "RTM_GETQDISC");
     call->window = source->replies.window;
-    struct reply_rows all = replies_of(&source->replies, call->device->ifindex);
+    struct reply_rows all = dump_cache_of(&source->replies, call->device->ifindex);
     if (all.count == 0)
         return source_call_say(call, SOURCE_OK, "the device has no qdisc that counts");
     list_tree(source, listing, all);

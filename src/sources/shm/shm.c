@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "lib/labels.h"
-#include "sources/api/roster.h"
+#include "sources/api/found_devices.h"
 #include "sources/shm/shm_objects.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
@@ -197,23 +197,24 @@ static void look(struct shm *shm, struct event_list *events)
         shm->first_looked_at = now;
 }
 
-static void survey(void *shared, struct roster *roster)
+static void discover(void *shared, struct found_devices *found_devices)
 {
     struct shm *shm = shared;
     char before[sizeof shm->message];
     memcpy(before, shm->message, sizeof before);
-    look(shm, roster_events(roster));
+    look(shm, found_devices_events(found_devices));
     /* With no device, there is no block to carry the message. */
     if (!shm->objects.count && *shm->message && strcmp(before, shm->message) != 0)
-        event_add(roster_events(roster), EVENT_SOURCE, NULL, "shm:%s: %s", shm->file.path,
-                  shm->message);
+        event_add(found_devices_events(found_devices), EVENT_SOURCE, NULL, "shm:%s: %s",
+                  shm->file.path, shm->message);
     for (size_t i = 0; i < shm->objects.count; i++) {
         const struct shm_object *object = &shm->objects.list[i];
-        roster_add(roster, &(struct roster_entry){.key = object->key,
-                                                  .parent_key = object->parent_key,
-                                                  .name = object->name,
-                                                  .category = object->category,
-                                                  .is_fresh = shm->is_fresh});
+        found_devices_add(found_devices,
+                          &(struct found_device_info){.key = object->key,
+                                                      .parent_key = object->parent_key,
+                                                      .name = object->name,
+                                                      .category = object->category,
+                                                      .is_fresh = shm->is_fresh});
     }
 }
 
@@ -279,7 +280,7 @@ static enum source_status sample(struct source_call *call, struct stat_reading *
     if (state->revision != shm->revision || count != object->layout->count)
         return SOURCE_CHANGED;
     if (state->has_read && (state->writer != shm->writer || state->serial != object->serial))
-        call->rebirth = shm->is_fresh ? REBORN_AT_ZERO : REBORN_SOMEHOW;
+        call->counter_reset = shm->is_fresh ? RESET_TO_ZERO : RESET_TO_UNKNOWN;
     *state = (struct shm_state){shm->revision, shm->writer, object->serial, true};
     shm->has_told_end |= shm->has_ended && !call->is_between_reports;
     call->restarted = wraps_are_in_doubt(&shm->file, object);
@@ -302,7 +303,7 @@ const struct source shm_source = {
     .open = open_shm,
     .close = close_shm,
     .attach = attach,
-    .survey = survey,
+    .discover = discover,
     .describe = describe,
     .sample = sample,
 };

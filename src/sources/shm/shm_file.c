@@ -103,7 +103,7 @@ static unsigned char *scratch(struct shm_file *file, size_t size)
     return file->scratch;
 }
 
-static bool fits_a_larger_block(const struct shm_shape *shape)
+static bool fits_a_larger_block(const struct shm_layout_hash *shape)
 {
     size_t spare = (size_t)shape->spare;
     for (size_t size = 2 * shape->value_size; size <= sizeof(uint64_t); size *= 2)
@@ -113,7 +113,8 @@ static bool fits_a_larger_block(const struct shm_shape *shape)
 }
 
 /* A header that understates the block would have us take names for values. Zeros are padding. */
-static enum outcome check_spare(struct shm_file *file, const struct shm_shape *shape, off_t size)
+static enum outcome check_spare(struct shm_file *file, const struct shm_layout_hash *shape,
+                                off_t size)
 {
     bool fits_a_title = shape->spare == (off_t)shape->name_size;
     if (!shape->spare || size % SMALLEST_PAGE == 0 || !(fits_a_title || fits_a_larger_block(shape)))
@@ -128,7 +129,7 @@ static enum outcome check_spare(struct shm_file *file, const struct shm_shape *s
                fits_a_title ? "a block with a title, which is not supported" : "a larger block");
 }
 
-static enum outcome read_tail(struct shm_file *file, struct shm_shape *shape, off_t size)
+static enum outcome read_tail(struct shm_file *file, struct shm_layout_hash *shape, off_t size)
 {
     char magic[sizeof(uint64_t)] = {0};
     shape->spare = size - shape->end;
@@ -140,7 +141,8 @@ static enum outcome read_tail(struct shm_file *file, struct shm_shape *shape, of
     return outcome ? outcome : check_spare(file, shape, size);
 }
 
-static enum outcome read_shape(struct shm_file *file, off_t size, struct shm_shape *shape)
+static enum outcome read_layout_hash(struct shm_file *file, off_t size,
+                                     struct shm_layout_hash *shape)
 {
     unsigned char header[BLOCK_HEADER_SIZE];
     if (size < BLOCK_HEADER_SIZE)
@@ -174,7 +176,7 @@ static enum outcome read_shape(struct shm_file *file, off_t size, struct shm_sha
     return read_tail(file, shape, size);
 }
 
-static bool same_shape(const struct shm_shape *a, const struct shm_shape *b)
+static bool same_shape(const struct shm_layout_hash *a, const struct shm_layout_hash *b)
 {
     return a->big_endian == b->big_endian && a->has_trailer == b->has_trailer &&
            a->value_size == b->value_size && a->name_size == b->name_size && a->slots == b->slots;
@@ -195,7 +197,7 @@ static void keep_description(struct shm_file *file, size_t size)
     file->slots_wanted = file->shape.slots;
 }
 
-static void take_shape(struct shm_file *file, const struct shm_shape *shape)
+static void take_layout_hash(struct shm_file *file, const struct shm_layout_hash *shape)
 {
     if (!file->values || !same_shape(shape, &file->shape)) {
         forget_description(file);
@@ -209,7 +211,7 @@ static void take_shape(struct shm_file *file, const struct shm_shape *shape)
  */
 static enum outcome read_values(struct shm_file *file)
 {
-    const struct shm_shape *shape = &file->shape;
+    const struct shm_layout_hash *shape = &file->shape;
     size_t size = file->slots_wanted * shape->value_size;
     unsigned char *copies = scratch(file, 3 * size);
     size_t taken = 0;
@@ -335,13 +337,13 @@ static enum outcome read_described(struct shm_file *file, off_t size)
 static enum outcome try_reading(struct shm_file *file)
 {
     struct stat status;
-    struct shm_shape shape = {0};
+    struct shm_layout_hash shape = {0};
     enum outcome outcome = follow_path(file, &status);
     if (!outcome)
-        outcome = read_shape(file, status.st_size, &shape);
+        outcome = read_layout_hash(file, status.st_size, &shape);
     if (outcome)
         return outcome;
-    take_shape(file, &shape);
+    take_layout_hash(file, &shape);
     return shape.has_trailer ? read_described(file, status.st_size) : read_plain(file);
 }
 

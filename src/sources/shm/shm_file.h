@@ -12,7 +12,7 @@
 
 enum shm_writer { WRITER_UNKNOWN, WRITER_ALIVE, WRITER_GONE };
 
-struct shm_shape {
+struct shm_layout_hash {
     bool big_endian, has_trailer;
     size_t value_size, name_size, slots;
     off_t values_at, end;
@@ -27,7 +27,7 @@ struct shm_file {
     bool was_replaced; /* by another file, since the caller cleared this */
     bool is_missing;
 
-    struct shm_shape shape;
+    struct shm_layout_hash shape;
     uint64_t trailer[TRAILER_WORDS];
     enum shm_writer writer;
     /* The names of a plain block, or else the records; the revision rises when they change. */

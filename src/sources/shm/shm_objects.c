@@ -75,7 +75,7 @@ static void recognize_extreme(struct stat_decl *decl)
 
 void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *file)
 {
-    const struct shm_shape *shape = &file->shape;
+    const struct shm_layout_hash *shape = &file->shape;
     const char *slash = strrchr(file->path, '/');
     struct buffer name = {0};
     buffer_printf(&name, "shm:%s", slash ? slash + 1 : file->path);

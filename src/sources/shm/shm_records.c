@@ -163,7 +163,7 @@ static bool add_stat(struct parser *parser, struct stat_decl decl, size_t id, in
     if (decl.kind == STAT_HIWMARK && gauge < id && rows[gauge] == STAT_NONE)
         return true;
     decl.name = stat->text;
-    decl.born_on_use = true;
+    decl.created_on_use = true;
     decl.packets = decl.part_of = STAT_NONE;
     decl.watches = decl.kind == STAT_HIWMARK && gauge < id ? rows[gauge] : STAT_NONE;
     if ((rows[id] = add_row(parser, &decl)) < 0)
@@ -204,7 +204,7 @@ static bool add_spans(struct parser *parser)
         for (enum timer_value which = 0; which < TIMER_VALUES; which++) {
             struct stat_decl decl = timer_declare(which);
             decl.instance = record->text;
-            decl.born_on_use = true;
+            decl.created_on_use = true;
             if (record->type == RECORD_SPAN ? (rows[which] = add_row(parser, &decl)) < 0
                                             : !tap(parser, rows[which], record->numbers[0], which))
                 return false;

@@ -41,7 +41,7 @@ static enum source_status snmp_describe(struct source_call *call, struct stat_la
         must_succeed(stat_layout_add_numbered(layout, &decl));
     }
     buffer_free(&name);
-    source->described = source->table.shape;
+    source->described = source->table.layout_hash;
     return SOURCE_OK;
 }
 
@@ -58,7 +58,7 @@ static enum source_status snmp_sample(struct source_call *call, struct stat_read
         return source_call_errno(call, -result, format_short("/proc/%s", table->failed_path).text);
     if (table->count == 0)
         return source_call_say(call, SOURCE_UNSUPPORTED, "/proc/net/snmp is empty");
-    if (table->count != count || table->shape != source->described)
+    if (table->count != count || table->layout_hash != source->described)
         return SOURCE_CHANGED;
     call->window = table->window;
     for (size_t i = 0; i < count; i++)

@@ -197,7 +197,7 @@ struct stat_decl snmp_declare(const char *name)
         if (strcmp(name, symptoms[i].name) == 0)
             decl.meaning = symptoms[i].meaning;
     decl.dir = dir_of(name);
-    decl.born_on_use = matches("Icmp*Type[0-9]*", name);
+    decl.created_on_use = matches("Icmp*Type[0-9]*", name);
     if (matches("Ip*Octets", name))
         decl.unit = STAT_UNIT_BYTES;
     for (size_t i = 0; i < COUNT_OF(packet_counters); i++) {

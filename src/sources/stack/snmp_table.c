@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/api/shape.h"
+#include "sources/api/layout_hash.h"
 #include "util/alloc.h"
 
 static const struct {
@@ -30,7 +30,7 @@ static bool parse_paired_lines(struct snmp_table *table, struct span rest)
     struct span names;
     struct span values;
     while (span_next_line(&rest, &names)) {
-        table->shape = shape_add(table->shape, names.start, names.length);
+        table->layout_hash = layout_hash_add(table->layout_hash, names.start, names.length);
         struct span protocol;
         struct span again;
         if (!span_next_word(&names, &protocol))
@@ -52,7 +52,7 @@ static void parse_single_lines(struct snmp_table *table, struct span rest)
     for (struct span line; span_next_line(&rest, &line);) {
         if (!span_next_word(&line, &name))
             continue;
-        table->shape = shape_add(table->shape, name.start, name.length);
+        table->layout_hash = layout_hash_add(table->layout_hash, name.start, name.length);
         add_entry(table, (struct span){"", 0}, name, &line);
     }
 }
@@ -60,7 +60,7 @@ static void parse_single_lines(struct snmp_table *table, struct span rest)
 int snmp_table_read(struct snmp_table *table, const char *proc)
 {
     table->count = 0;
-    table->shape = 0;
+    table->layout_hash = 0;
     for (size_t i = 0; i < SNMP_FILES; i++) {
         table->failed_path = files[i].path;
         int result = polled_file_read(&table->files[i], &table->texts[i], proc, files[i].path);

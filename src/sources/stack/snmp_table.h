@@ -18,7 +18,7 @@ struct snmp_table {
     struct buffer texts[SNMP_FILES];
     struct snmp_entry *entries; /* these point into the texts */
     size_t count, capacity;
-    uint64_t shape; /* a hash of the names */
+    uint64_t layout_hash; /* a hash of the names */
     struct read_window window;
     const char *failed_path; /* under /proc */
 };

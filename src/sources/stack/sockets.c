@@ -84,9 +84,9 @@ static void sockets_close(void *shared)
 static void read_signs(struct sockets_source *source)
 {
     (void)snmp_table_read(&source->snmp, source->paths.proc);
-    for (size_t i = 0; source->snmp.shape != source->placed_in && i < COUNT_OF(signs); i++)
+    for (size_t i = 0; source->snmp.layout_hash != source->placed_in && i < COUNT_OF(signs); i++)
         source->sign_places[i] = snmp_table_find(&source->snmp, signs[i].name);
-    source->placed_in = source->snmp.shape;
+    source->placed_in = source->snmp.layout_hash;
 }
 
 /* False if none of them could be read. */
@@ -167,7 +167,7 @@ static void list_socket(struct listing *listing, const struct known_socket *sock
     for (size_t at = 0; at < COUNT_OF(values); at++) {
         struct stat_decl decl = field_declare(fields[socket->report.kind], at, NULL);
         decl.instance = socket->name;
-        decl.born_on_use = true;
+        decl.created_on_use = true;
         listing_add(listing, &decl, values[at]);
     }
 }

@@ -54,8 +54,8 @@ struct softnet_source {
     struct buffer text;
     struct softnet_row *rows;
     size_t row_count, row_capacity;
-    size_t field_count;        /* that every row has */
-    uint64_t shape, described; /* hashes of the CPUs and the field count */
+    size_t field_count;              /* that every row has */
+    uint64_t layout_hash, described; /* hashes of the CPUs and the field count */
 };
 
 static void *softnet_open(const struct source_paths *paths)
@@ -128,9 +128,10 @@ static enum source_status read_rows(struct source_call *call)
         return source_call_say(call, SOURCE_FAILED,
                                "the rows of /proc/net/softnet_stat name no CPUs, and "
                                "/sys/devices/system/cpu/online is missing or does not match them");
-    source->shape = hash_bytes(HASH_START, &source->field_count, sizeof source->field_count);
+    source->layout_hash = hash_bytes(HASH_START, &source->field_count, sizeof source->field_count);
     for (size_t i = 0; i < source->row_count; i++)
-        source->shape = hash_bytes(source->shape, &source->rows[i].cpu, sizeof source->rows[i].cpu);
+        source->layout_hash =
+            hash_bytes(source->layout_hash, &source->rows[i].cpu, sizeof source->rows[i].cpu);
     return SOURCE_OK;
 }
 
@@ -154,7 +155,7 @@ static enum source_status softnet_describe(struct source_call *call, struct stat
             must_succeed(stat_layout_add_numbered(layout, &decl));
         }
     }
-    source->described = source->shape;
+    source->described = source->layout_hash;
     return SOURCE_OK;
 }
 
@@ -165,7 +166,7 @@ static enum source_status softnet_sample(struct source_call *call, struct stat_r
     enum source_status status = read_rows(call);
     if (status != SOURCE_OK)
         return status;
-    if (count == 0 || source->shape != source->described)
+    if (count == 0 || source->layout_hash != source->described)
         return SOURCE_CHANGED;
     for (size_t i = 0; has_column(source, i); i++) {
         readings++; /* the total */

@@ -1,6 +1,6 @@
 /* What netlink said of many devices in one round, sorted for each probe to find its own part. */
-#ifndef SOURCES_KERNEL_REPLIES_H
-#define SOURCES_KERNEL_REPLIES_H
+#ifndef SOURCES_KERNEL_DUMP_CACHE_H
+#define SOURCES_KERNEL_DUMP_CACHE_H
 
 #include "sources/api/listing.h"
 #include "util/merge_sort.h"
@@ -21,7 +21,7 @@ struct reply_rows {
 };
 
 /* All zeros is an empty one. */
-struct replies {
+struct dump_cache {
     struct reply_row *rows;
     size_t count, capacity;
     struct sort_room room;
@@ -29,30 +29,30 @@ struct replies {
     int error;
 
     bool surveying; /* this time, ask even the devices that had nothing */
-    int64_t survey_at;
+    int64_t discover_at;
     uint64_t devices_hash;
     size_t devices_served;
 };
 
 /* Adds rows, and returns 0 or -errno. */
-typedef int replies_filler(void *source, const struct device_list *devices);
+typedef int dump_cache_filler(void *source, const struct device_list *devices);
 
 /*
  * Fills it anew. While no watched device has a row, the kernel is left alone until there is
  * changes, the caller's or of a link, or RECHECK_PERIOD has passed.
  */
-void replies_refresh(struct replies *replies, const struct device_list *devices, bool changes,
-                     replies_filler *fill, void *source);
-void replies_free(struct replies *replies);
+void dump_cache_refresh(struct dump_cache *replies, const struct device_list *devices, bool changes,
+                        dump_cache_filler *fill, void *source);
+void dump_cache_free(struct dump_cache *replies);
 
 /* The row lasts until the next is added. */
-struct reply_row *replies_add(struct replies *replies, int ifindex, uint64_t key);
+struct reply_row *dump_cache_add(struct dump_cache *replies, int ifindex, uint64_t key);
 /* Rows of one device and key become one: a dump may repeat itself, and two may be joined. */
-void replies_sort(struct replies *replies);
+void dump_cache_sort(struct dump_cache *replies);
 
 /* A device's rows, in order of key: all of them, or those with keys from `first` to `last`. */
-struct reply_rows replies_of(const struct replies *replies, int ifindex);
-struct reply_rows replies_between(const struct replies *replies, int ifindex, uint64_t first,
-                                  uint64_t last);
+struct reply_rows dump_cache_of(const struct dump_cache *replies, int ifindex);
+struct reply_rows dump_cache_between(const struct dump_cache *replies, int ifindex, uint64_t first,
+                                     uint64_t last);
 
 #endif

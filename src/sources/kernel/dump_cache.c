@@ -1,9 +1,9 @@
-#include "sources/kernel/replies.h"
+#include "sources/kernel/dump_cache.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "sources/api/shape.h"
+#include "sources/api/layout_hash.h"
 #include "util/alloc.h"
 
 static uint64_t hash_devices(const struct device_list *devices)
@@ -11,58 +11,58 @@ static uint64_t hash_devices(const struct device_list *devices)
     uint64_t hash = 0;
     for (size_t i = 0; i < devices->count; i++) {
         const struct device *device = &devices->devices[i];
-        hash = shape_add_number(hash, (uint64_t)device->id << 32 | device->revision);
+        hash = layout_hash_add_number(hash, (uint64_t)device->id << 32 | device->revision);
     }
     return hash;
 }
 
 /* False if rows may be missing. */
-static bool fill_once(struct replies *replies, const struct device_list *devices,
-                      replies_filler *fill, void *source)
+static bool fill_once(struct dump_cache *replies, const struct device_list *devices,
+                      dump_cache_filler *fill, void *source)
 {
     size_t served_before = replies->devices_served;
     replies->count = replies->devices_served = 0;
     replies->window.begun = clock_monotonic();
     replies->error = fill(source, devices);
     replies->window.ended = clock_monotonic();
-    replies_sort(replies);
+    dump_cache_sort(replies);
     for (size_t i = 0; i < devices->count; i++)
-        replies->devices_served += replies_of(replies, devices->devices[i].ifindex).count > 0;
+        replies->devices_served += dump_cache_of(replies, devices->devices[i].ifindex).count > 0;
     /* A dump can pass over a device without saying so, when another is deleted meanwhile. */
     return replies->error != -EINTR && replies->devices_served >= served_before;
 }
 
-void replies_refresh(struct replies *replies, const struct device_list *devices, bool changes,
-                     replies_filler *fill, void *source)
+void dump_cache_refresh(struct dump_cache *replies, const struct device_list *devices, bool changes,
+                        dump_cache_filler *fill, void *source)
 {
     int64_t now = clock_monotonic();
     uint64_t devices_hash = hash_devices(devices);
     bool failed = replies->error && replies->error != -EOPNOTSUPP;
     replies->surveying =
-        changes || failed || devices_hash != replies->devices_hash || now >= replies->survey_at;
+        changes || failed || devices_hash != replies->devices_hash || now >= replies->discover_at;
     replies->devices_hash = devices_hash;
     replies->window = (struct read_window){0};
     if (devices->count == 0 || (!replies->surveying && replies->devices_served == 0))
         return;
     if (replies->surveying)
-        replies->survey_at = now + RECHECK_PERIOD;
+        replies->discover_at = now + RECHECK_PERIOD;
     if (!fill_once(replies, devices, fill, source))
         (void)fill_once(replies, devices, fill, source);
     /* What it did bring is true, and the rest is absent until the next round. */
     if (replies->error == -EINTR) {
         replies->error = 0;
-        replies->survey_at = now;
+        replies->discover_at = now;
     }
 }
 
-void replies_free(struct replies *replies)
+void dump_cache_free(struct dump_cache *replies)
 {
     free(replies->rows);
     free(replies->room.data);
-    *replies = (struct replies){0};
+    *replies = (struct dump_cache){0};
 }
 
-struct reply_row *replies_add(struct replies *replies, int ifindex, uint64_t key)
+struct reply_row *dump_cache_add(struct dump_cache *replies, int ifindex, uint64_t key)
 {
     struct reply_row *row = APPEND(replies->rows, replies->count, replies->capacity);
     row->ifindex = ifindex;
@@ -83,7 +83,7 @@ static int compare_rows(const void *a, const void *b)
     return compare_to(a, right->ifindex, right->key);
 }
 
-void replies_sort(struct replies *replies)
+void dump_cache_sort(struct dump_cache *replies)
 {
     if (replies->count < 2)
         return;
@@ -102,13 +102,13 @@ void replies_sort(struct replies *replies)
     replies->count = (size_t)(kept - replies->rows) + 1;
 }
 
-struct reply_rows replies_of(const struct replies *replies, int ifindex)
+struct reply_rows dump_cache_of(const struct dump_cache *replies, int ifindex)
 {
-    return replies_between(replies, ifindex, 0, UINT64_MAX);
+    return dump_cache_between(replies, ifindex, 0, UINT64_MAX);
 }
 
-struct reply_rows replies_between(const struct replies *replies, int ifindex, uint64_t first,
-                                  uint64_t last)
+struct reply_rows dump_cache_between(const struct dump_cache *replies, int ifindex, uint64_t first,
+                                     uint64_t last)
 {
     size_t low = 0;
     for (size_t high = replies->count; low < high;) {

@@ -1,4 +1,4 @@
-#include "sources/kernel/family.h"
+#include "sources/kernel/genl_family.h"
 
 #include <errno.h>
 #include <linux/genetlink.h>
@@ -7,7 +7,7 @@
 enum { FAMILY_VERSION = 1 };
 
 struct reply_handler {
-    family_handler *handler;
+    genl_family_handler *handler;
     void *context;
 };
 
@@ -17,7 +17,7 @@ static void hand_on(struct nlmsghdr *message, void *context)
     to->handler(attrs_of(message, sizeof(struct genlmsghdr)), to->context);
 }
 
-static int ask(struct netlink *netlink, uint16_t id, uint8_t command, enum family_scope scope,
+static int ask(struct netlink *netlink, uint16_t id, uint8_t command, enum genl_family_scope scope,
                const struct attr_writer *attrs, struct reply_handler to)
 {
     struct {
@@ -34,14 +34,14 @@ static int ask(struct netlink *netlink, uint16_t id, uint8_t command, enum famil
 
 static void take_id(struct attr reply, void *context)
 {
-    struct family *family = context;
+    struct genl_family *family = context;
     struct attr id = attr_find(reply, CTRL_ATTR_FAMILY_ID);
     if (id.size == sizeof family->id)
         memcpy(&family->id, id.data, sizeof family->id);
 }
 
 /* A missing family is not looked for again: each try makes the kernel run modprobe. */
-static int resolve(struct family *family)
+static int resolve(struct genl_family *family)
 {
     if (family->missing)
         return -EOPNOTSUPP;
@@ -55,8 +55,8 @@ static int resolve(struct family *family)
     return family->missing ? -EOPNOTSUPP : result;
 }
 
-int family_ask(struct family *family, uint8_t command, enum family_scope scope,
-               const struct attr_writer *request, family_handler *handler, void *context)
+int genl_family_ask(struct genl_family *family, uint8_t command, enum genl_family_scope scope,
+                    const struct attr_writer *request, genl_family_handler *handler, void *context)
 {
     int result = family->id ? 0 : resolve(family);
     if (result)
@@ -65,13 +65,13 @@ int family_ask(struct family *family, uint8_t command, enum family_scope scope,
                (struct reply_handler){handler, context});
 }
 
-void family_close(struct family *family)
+void genl_family_close(struct genl_family *family)
 {
     netlink_close(&family->netlink);
 }
 
-enum source_status family_failure(struct source_call *call, const struct family *family, int error,
-                                  const char *what)
+enum source_status genl_family_failure(struct source_call *call, const struct genl_family *family,
+                                       int error, const char *what)
 {
     if (family->missing)
         return source_call_say(call, SOURCE_UNSUPPORTED, "the kernel has no `%s` netlink family",

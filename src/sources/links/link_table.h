@@ -1,6 +1,6 @@
 /* Keeps track of which interfaces exist and which are watched, and turns changes into events. */
-#ifndef SOURCES_LINKS_DIRECTORY_H
-#define SOURCES_LINKS_DIRECTORY_H
+#ifndef SOURCES_LINKS_LINK_TABLE_H
+#define SOURCES_LINKS_LINK_TABLE_H
 
 #include "frame/event.h"
 
@@ -20,27 +20,27 @@ struct link_report {
     bool unused; /* it has counted nothing yet */
 };
 
-struct directory;
+struct link_table;
 
-struct directory *directory_new(struct targets targets);
-void directory_free(struct directory *directory);
+struct link_table *link_table_new(struct targets targets);
+void link_table_free(struct link_table *table);
 
-void directory_update(struct directory *directory, const struct link_report *report);
-void directory_remove(struct directory *directory, int ifindex);
-void directory_set_speed(struct directory *directory, const struct device *device, uint32_t mbit);
+void link_table_update(struct link_table *table, const struct link_report *report);
+void link_table_remove(struct link_table *table, int ifindex);
+void link_table_set_speed(struct link_table *table, const struct device *device, uint32_t mbit);
 
 /* Links not updated between these two calls are removed, but only if the listing was complete. */
-void directory_begin_listing(struct directory *directory);
-void directory_end_listing(struct directory *directory, bool complete);
+void link_table_begin_listing(struct link_table *table);
+void link_table_end_listing(struct link_table *table, bool complete);
 
 /*
  * Fails, listing the interfaces that exist, if a target matches none. With `globs_may_wait`, a glob
  * is excused, as its interfaces may yet be created.
  */
-int directory_check_targets(const struct directory *directory, bool globs_may_wait,
-                            struct error *error);
+int link_table_check_targets(const struct link_table *table, bool globs_may_wait,
+                             struct error *error);
 
 /* Returns a reference to the watched devices, and moves the new events to `events`. */
-struct device_list *directory_snapshot(struct directory *directory, struct event_list *events);
+struct device_list *link_table_snapshot(struct link_table *table, struct event_list *events);
 
 #endif

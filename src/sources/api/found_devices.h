@@ -1,0 +1,37 @@
+/* The devices that one target's source has found. It gives them ids, and turns changes into events.
+ */
+#ifndef SOURCES_API_FOUND_DEVICES_H
+#define SOURCES_API_FOUND_DEVICES_H
+
+#include "frame/event.h"
+
+/* Each list of found devices has a range of ids of its own, above those of the kernel's links. */
+enum { MAX_ROSTERS = 127 };
+
+enum found_link { FOUND_NO_LINK, FOUND_LINK_DOWN, FOUND_LINK_UP };
+
+struct found_device_info {
+    uint64_t key;         /* not 0; the same for as long as it is the same device */
+    uint64_t parent_key;  /* of one that was added before it, or 0 */
+    const char *name;     /* copied */
+    const char *category; /* copied; may be NULL */
+    enum found_link link;
+    uint32_t real_speed_mbit; /* only if it truly limits the counters; or 0 */
+    bool is_over_ports;       /* as in a device */
+    bool is_fresh;            /* its counters began at zero since the previous discovery pass */
+};
+
+struct found_devices;
+
+/* For a source's discovery pass(). A device that it does not add is removed. */
+void found_devices_add(struct found_devices *found_devices, const struct found_device_info *entry);
+/* Where to add events of the source's own. */
+struct event_list *found_devices_events(struct found_devices *found_devices);
+
+/* For the sampler. `number` is below MAX_ROSTERS. */
+struct found_devices *found_devices_new(uint32_t number);
+void found_devices_free(struct found_devices *found_devices);
+/* Returns a reference to the devices, and starts the next discovery pass. */
+struct device_list *found_devices_end(struct found_devices *found_devices);
+
+#endif

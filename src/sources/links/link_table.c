@@ -1,0 +1,258 @@
+#include "sources/links/link_table.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/buffer.h"
+
+enum { LISTED_NAMES_SIZE = 800 };
+
+struct entry {
+    struct device device; /* id 0 while unwatched */
+    struct link_topology topology;
+    uint32_t carrier_changes;
+    bool listed;
+};
+
+struct link_table {
+    struct targets targets;
+    bool *target_matched;
+    struct entry *entries; /* in order of ifindex */
+    size_t count, capacity;
+    uint32_t last_id;
+    bool started;                 /* what appears from now on is changes */
+    struct device_list *snapshot; /* NULL once out of date */
+    struct event_list events;
+};
+
+struct link_table *link_table_new(struct targets targets)
+{
+    struct link_table *table = xcalloc(1, sizeof *table);
+    table->targets = targets;
+    table->target_matched = xcalloc(targets.count, sizeof *table->target_matched);
+    return table;
+}
+
+static void outdate_snapshot(struct link_table *table)
+{
+    device_list_unref(table->snapshot);
+    table->snapshot = NULL;
+}
+
+void link_table_free(struct link_table *table)
+{
+    if (!table)
+        return;
+    outdate_snapshot(table);
+    event_list_free(&table->events);
+    free(table->target_matched);
+    free(table->entries);
+    free(table);
+}
+
+/* Where this ifindex is, or belongs. */
+static size_t position_of(const struct link_table *table, int ifindex)
+{
+    size_t low = 0;
+    size_t high = table->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table->entries[middle].device.ifindex < ifindex)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool holds(const struct link_table *table, size_t position, int ifindex)
+{
+    return position < table->count && table->entries[position].device.ifindex == ifindex;
+}
+
+static bool pattern_matches(const char *pattern, const char *name)
+{
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+static bool is_target(struct link_table *table, const struct link_report *report)
+{
+    bool wanted = table->targets.count == 0;
+    for (size_t i = 0; i < table->targets.count; i++) {
+        const char *pattern = table->targets.patterns[i];
+        bool matches = pattern_matches(pattern, report->device.name);
+        for (const char *name = report->altnames; name && *name; name += strlen(name) + 1)
+            matches |= pattern_matches(pattern, name);
+        table->target_matched[i] |= matches;
+        wanted |= matches;
+    }
+    return wanted;
+}
+
+static void announce_changes(struct event_list *events, const struct entry *old,
+                             const struct entry *now)
+{
+    const struct device *was = &old->device;
+    const struct device *is = &now->device;
+    uint32_t carrier_changes = now->carrier_changes - old->carrier_changes;
+    if (strcmp(was->name, is->name) != 0)
+        event_add(events, EVENT_RENAMED, is->name, "renamed from %s", was->name);
+    if (was->up != is->up)
+        event_add(events, EVENT_LINK, is->name, "set %s", is->up ? "up" : "down");
+    if (was->carrier != is->carrier)
+        event_add(events, EVENT_CARRIER, is->name, "carrier %s", is->carrier ? "up" : "lost");
+    else if (carrier_changes >= 2 && is->up)
+        event_add(events, EVENT_CARRIER, is->name, "carrier changed %u times", carrier_changes);
+    if (was->mtu != is->mtu)
+        event_add(events, EVENT_LINK, is->name, "MTU changed from %u to %u", was->mtu, is->mtu);
+}
+
+static struct entry *insert_entry(struct link_table *table, size_t position)
+{
+    (void)APPEND(table->entries, table->count, table->capacity);
+    struct entry *entry = &table->entries[position];
+    memmove(entry + 1, entry, (table->count - 1 - position) * sizeof *entry);
+    return entry;
+}
+
+void link_table_update(struct link_table *table, const struct link_report *report)
+{
+    size_t position = position_of(table, report->device.ifindex);
+    struct entry now = {report->device,
+                        link_topology_of(&report->device, report->master, report->link),
+                        report->carrier_changes, .listed = true};
+    struct entry *entry;
+    if (holds(table, position, report->device.ifindex)) {
+        entry = &table->entries[position];
+        const struct device *was = &entry->device;
+        bool restarted = was->up != now.device.up || was->carrier != now.device.carrier ||
+                         entry->carrier_changes != now.carrier_changes;
+        now.device.id = was->id;
+        now.device.starts_at_zero = was->starts_at_zero;
+        now.device.revision = was->revision + (!report->polled || restarted);
+        /* A link that has been down may come up at another speed. */
+        now.device.real_speed_mbit = restarted ? 0 : was->real_speed_mbit;
+        uint32_t changes = now.carrier_changes - entry->carrier_changes;
+        bool lost_carrier = was->carrier && !now.device.carrier;
+        now.device.carrier_losses =
+            was->carrier_losses + (changes ? (changes + was->carrier) / 2 : lost_carrier);
+        now.device.restarts = was->restarts + restarted;
+        if (was->id)
+            announce_changes(&table->events, entry, &now);
+    } else {
+        entry = insert_entry(table, position);
+        /* One that moved in from another namespace brings its old counts along. */
+        now.device.starts_at_zero = table->started && report->unused;
+    }
+    /* Once watched, a device stays so under any name. */
+    if (is_target(table, report) && !now.device.id) {
+        now.device.id = ++table->last_id;
+        if (table->started)
+            event_add(&table->events, EVENT_ADDED, now.device.name,
+                      "appeared as ifindex %d; counting from %s", now.device.ifindex,
+                      now.device.starts_at_zero ? "zero" : "its first reading");
+    }
+    *entry = now;
+    outdate_snapshot(table);
+}
+
+void link_table_remove(struct link_table *table, int ifindex)
+{
+    size_t position = position_of(table, ifindex);
+    if (!holds(table, position, ifindex))
+        return;
+    struct entry *entry = &table->entries[position];
+    if (entry->device.id)
+        event_add(&table->events, EVENT_REMOVED, entry->device.name,
+                  "removed or moved to another namespace (was ifindex %d); what it counted after "
+                  "the last reading is unknown",
+                  ifindex);
+    memmove(entry, entry + 1, (--table->count - position) * sizeof *entry);
+    outdate_snapshot(table);
+}
+
+void link_table_set_speed(struct link_table *table, const struct device *device, uint32_t mbit)
+{
+    size_t position = position_of(table, device->ifindex);
+    if (!holds(table, position, device->ifindex))
+        return;
+    struct device *present = &table->entries[position].device;
+    if (present->id == device->id && present->revision == device->revision) {
+        present->real_speed_mbit = mbit;
+        outdate_snapshot(table);
+    }
+}
+
+void link_table_begin_listing(struct link_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        table->entries[i].listed = false;
+}
+
+void link_table_end_listing(struct link_table *table, bool complete)
+{
+    for (size_t i = table->count; complete && i-- > 0;)
+        if (!table->entries[i].listed)
+            link_table_remove(table, table->entries[i].device.ifindex);
+}
+
+int link_table_check_targets(const struct link_table *table, bool globs_may_wait,
+                             struct error *error)
+{
+    for (size_t i = 0; i < table->targets.count; i++) {
+        const char *pattern = table->targets.patterns[i];
+        bool is_glob = strpbrk(pattern, "*?[") != NULL;
+        if (table->target_matched[i] || (is_glob && globs_may_wait))
+            continue;
+        struct buffer names = {0};
+        size_t shown = 0;
+        for (; shown < table->count && names.length < LISTED_NAMES_SIZE; shown++)
+            buffer_printf(&names, "%s%s", shown ? ", " : "", table->entries[shown].device.name);
+        if (shown < table->count)
+            buffer_printf(&names, " and %zu more", table->count - shown);
+        error_set(error, "no interface %s '%.128s'; this network namespace has: %s",
+                  is_glob ? "matches" : "is called", pattern, buffer_text(&names));
+        buffer_free(&names);
+        return -1;
+    }
+    return 0;
+}
+
+static int compare_id(const void *a, const void *b)
+{
+    const struct device *left = a;
+    const struct device *right = b;
+    return (left->id > right->id) - (left->id < right->id);
+}
+
+static struct device_list *list_watched(struct link_table *table)
+{
+    size_t watched = 0;
+    for (size_t i = 0; i < table->count; i++)
+        watched += table->entries[i].device.id != 0;
+    struct device_list *list = device_list_new(watched);
+    list->unwatched = table->count - watched;
+    list->topologies = xcalloc(table->count, sizeof *list->topologies);
+    list->topology_count = table->count;
+    for (size_t i = 0, out = 0; i < table->count; i++) {
+        list->topologies[i] = table->entries[i].topology;
+        struct device *device = &table->entries[i].device;
+        if (device->id)
+            list->devices[out++] = *device;
+        else
+            device->starts_at_zero = false; /* if it is watched later, a mark may lie between */
+    }
+    qsort(list->devices, list->count, sizeof list->devices[0], compare_id);
+    return list;
+}
+
+struct device_list *link_table_snapshot(struct link_table *table, struct event_list *events)
+{
+    if (!table->snapshot)
+        table->snapshot = list_watched(table);
+    table->started = true;
+    event_list_take(events, &table->events);
+    return device_list_ref(table->snapshot);
+}
