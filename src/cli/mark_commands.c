@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "marks/lead_in.h"
+#include "marks/baseline_frame.h"
 #include "marks/mark_store.h"
 #include "run/run.h"
 #include "util/alloc.h"
@@ -14,15 +14,15 @@
 
 enum { MAX_DEVICES_NAMED = 6 };
 
-static struct vantage vantage_now(void)
+static struct host_identity host_identity_now(void)
 {
-    return vantage_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()});
+    return host_identity_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()});
 }
 
-static struct surroundings surroundings_of(const struct run *run)
+static struct device_context device_context_of(const struct run *run)
 {
-    return (struct surroundings){run->sysfs >= 0 ? run->sysfs_path.text : SYSTEM_PATHS.sys,
-                                 run->options->userspace_targets};
+    return (struct device_context){run->sysfs >= 0 ? run->sysfs_path.text : SYSTEM_PATHS.sys,
+                                   run->options->userspace_targets};
 }
 
 int since_load(struct run *run, struct error *error)
@@ -32,24 +32,24 @@ int since_load(struct run *run, struct error *error)
         return 0;
     if (mark_store_load(name, &run->since, error))
         return -1;
-    struct vantage now = vantage_now();
-    if (vantage_is_other_machine(&run->since.vantage, &now))
+    struct host_identity now = host_identity_now();
+    if (host_identity_is_other_machine(&run->since.host, &now))
         return FAIL(error, "baseline '%s' was saved on another machine", name);
     return 0;
 }
 
-struct frame *since_lead_in(struct run *run, struct frame *first)
+struct frame *since_baseline_frame(struct run *run, struct frame *first)
 {
     const char *name = run->options->since;
     if (!name || strcmp(name, START_MARK) == 0)
         return NULL;
     if (run->options->replay)
-        return lead_in_from_zero(first, name, 0);
-    struct vantage now = vantage_of(first);
+        return baseline_frame_from_zero(first, name, 0);
+    struct host_identity now = host_identity_of(first);
     if (strcmp(name, BOOT_MARK) == 0)
-        return lead_in_from_zero(first, name, now.uptime);
-    struct surroundings around = surroundings_of(run);
-    struct frame *lead = lead_in_from_mark(first, name, &run->since, &now, &around);
+        return baseline_frame_from_zero(first, name, now.uptime);
+    struct device_context context = device_context_of(run);
+    struct frame *lead = baseline_frame_from_mark(first, name, &run->since, &now, &context);
     saved_mark_free(&run->since);
     /* No report will say why the counts that --fail-if judges are short. */
     for (size_t i = 0; run->options->quiet && i < first->events.count; i++)
@@ -98,8 +98,8 @@ static int save_first_frame(struct run *run, struct buffer *out, struct error *e
     while (!(frame = sampler_next_frame(run->sampler)))
         (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
     log_failures(frame);
-    struct surroundings around = surroundings_of(run);
-    struct saved_mark mark = saved_mark_of(frame, &around);
+    struct device_context context = device_context_of(run);
+    struct saved_mark mark = saved_mark_of(frame, &context);
     frame_free(frame);
     bool replaced = false;
     int result = count_stats(&mark) ? mark_store_save(name, &mark, &replaced, error)
@@ -125,13 +125,13 @@ static int save(const struct options *options, struct buffer *out, struct error 
     return result;
 }
 
-static const char *standing_of(const struct vantage *then, const struct vantage *now)
+static const char *standing_of(const struct host_identity *then, const struct host_identity *now)
 {
-    if (vantage_is_other_machine(then, now))
+    if (host_identity_is_other_machine(then, now))
         return "other machine";
-    if (!vantage_is_same_boot(then, now))
+    if (!host_identity_is_same_boot(then, now))
         return "other boot";
-    return vantage_is_same_netns(then, now) ? "current" : "other netns";
+    return host_identity_is_same_netns(then, now) ? "current" : "other netns";
 }
 
 static void list_as_json(struct buffer *out, const char *name, const struct saved_mark *mark,
@@ -144,7 +144,7 @@ static void list_as_json(struct buffer *out, const char *name, const struct save
             json_object_array_add(devices, json_object_new_string(mark->devices[i].name));
     json_object_object_add(object, "name", json_object_new_string(name));
     json_object_object_add(object, "time",
-                           json_object_new_string(format_utc(mark->vantage.wall).text));
+                           json_object_new_string(format_utc(mark->host.wall).text));
     json_object_object_add(object, "state", json_object_new_string(standing));
     json_object_object_add(object, "devices", devices);
     buffer_printf(out, "%s\n", json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN));
@@ -162,7 +162,7 @@ static int list(const struct options *options, struct buffer *out, struct error 
         width = (int)strlen(names.list[i]) > width ? (int)strlen(names.list[i]) : width;
     if (names.count && !as_json)
         buffer_printf(out, "%-*s  %-19s  %-13s  DEVICES\n", width, "NAME", "SAVED", "STATE");
-    struct vantage now = vantage_now();
+    struct host_identity now = host_identity_now();
     size_t unusable = 0;
     for (size_t i = 0; i < names.count; i++) {
         struct saved_mark mark = {0};
@@ -170,11 +170,11 @@ static int list(const struct options *options, struct buffer *out, struct error 
             log_error("%s", error->text);
             unusable++;
         } else if (as_json) {
-            list_as_json(out, names.list[i], &mark, standing_of(&mark.vantage, &now));
+            list_as_json(out, names.list[i], &mark, standing_of(&mark.host, &now));
         } else {
             buffer_printf(out, "%-*s  %-19s  %-13s  ", width, names.list[i],
-                          format_local(mark.vantage.wall, "%Y-%m-%d %H:%M:%S").text,
-                          standing_of(&mark.vantage, &now));
+                          format_local(mark.host.wall, "%Y-%m-%d %H:%M:%S").text,
+                          standing_of(&mark.host, &now));
             append_devices(out, &mark);
             buffer_puts(out, "\n");
         }

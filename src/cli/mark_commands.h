@@ -14,6 +14,6 @@ int marks_run(const struct options *options);
 /* Loads what --since names, if that is a saved mark. Returns 0 or -1. */
 int since_load(struct run *run, struct error *error);
 /* The frame to take before the first; NULL if the run counts from its start. */
-struct frame *since_lead_in(struct run *run, struct frame *first);
+struct frame *since_baseline_frame(struct run *run, struct frame *first);
 
 #endif

@@ -82,18 +82,18 @@ static void write_device(json_object *object, const struct saved_device *device)
 
 void mark_json_write(struct buffer *out, const struct saved_mark *mark)
 {
-    const struct vantage *vantage = &mark->vantage;
+    const struct host_identity *host = &mark->host;
     json_object *root = must_have(json_object_new_object());
     put_text(root, "format", FORMAT_NAME);
     put(root, "version", json_object_new_int(FORMAT_VERSION));
-    put_text(root, "machine", vantage->machine.text);
-    put_text(root, "boot_id", vantage->boot.text);
-    put(root, "netns_inode", json_object_new_uint64(vantage->netns_inode));
-    put(root, "netns_cookie", json_object_new_uint64(vantage->netns_cookie));
-    put(root, "time_namespace", json_object_new_uint64(vantage->time_namespace));
-    put(root, "wall", json_object_new_int64(vantage->wall));
-    put(root, "monotonic", json_object_new_int64(vantage->monotonic));
-    put(root, "uptime", json_object_new_int64(vantage->uptime));
+    put_text(root, "machine", host->machine.text);
+    put_text(root, "boot_id", host->boot.text);
+    put(root, "netns_inode", json_object_new_uint64(host->netns_inode));
+    put(root, "netns_cookie", json_object_new_uint64(host->netns_cookie));
+    put(root, "time_namespace", json_object_new_uint64(host->time_namespace));
+    put(root, "wall", json_object_new_int64(host->wall));
+    put(root, "monotonic", json_object_new_int64(host->monotonic));
+    put(root, "uptime", json_object_new_int64(host->uptime));
     put(root, "highest_ifindex", json_object_new_int(mark->highest_ifindex));
     json_object *devices = put(root, "devices", json_object_new_array());
     for (size_t i = 0; i < mark->device_count; i++)
@@ -218,7 +218,7 @@ static int read_root(struct saved_mark *mark, json_object *root, struct error *e
     if (version > FORMAT_VERSION)
         return FAIL(error, "it is of version %d, and needs a later nicstat-tui", version);
     insist(&reader, version > 0, "version");
-    mark->vantage = (struct vantage){
+    mark->host = (struct host_identity){
         .machine = format_short("%s", get_text(&reader, root, "machine")),
         .boot = format_short("%s", get_text(&reader, root, "boot_id")),
         .netns_inode = get_unsigned(&reader, root, "netns_inode"),

@@ -18,8 +18,8 @@ static const struct link_topology *topology_of(const struct device_list *devices
 
 static void compare_clocks(struct mark_match *match)
 {
-    const struct vantage *then = &match->mark->vantage;
-    const struct vantage *now = &match->now;
+    const struct host_identity *then = &match->mark->host;
+    const struct host_identity *now = &match->now;
     if (then->time_namespace != now->time_namespace || now->uptime <= then->uptime) {
         event_add(match->events, EVENT_MARK, NULL,
                   "'%s' was saved by another clock, so its age is unknown", match->name);
@@ -64,10 +64,10 @@ static void announce_removed(const struct mark_match *match)
 
 void mark_match_begin(struct mark_match *match)
 {
-    const struct vantage *then = &match->mark->vantage;
-    const struct vantage *now = &match->now;
-    match->is_same_boot = vantage_is_same_boot(then, now);
-    match->is_same_netns = vantage_is_same_netns(then, now);
+    const struct host_identity *then = &match->mark->host;
+    const struct host_identity *now = &match->now;
+    match->is_same_boot = host_identity_is_same_boot(then, now);
+    match->is_same_netns = host_identity_is_same_netns(then, now);
     if (match->is_same_boot) {
         compare_clocks(match);
     } else if (!then->boot.text[0] || !now->boot.text[0]) {
@@ -190,7 +190,7 @@ static struct device_match match_host(const struct mark_match *match,
 struct device_match mark_match_device(const struct mark_match *match, const struct block *block)
 {
     const struct device *device = device_list_find(match->frame->devices, block->device_id);
-    struct saved_device live = saved_device_of(device, block, match->around);
+    struct saved_device live = saved_device_of(device, block, match->context);
     struct device_match found = !device ? match_host(match, &live)
                                 : device->origin == ORIGIN_KERNEL
                                     ? match_link(match, device, &live)
@@ -220,10 +220,11 @@ static bool counts_from_zero(const struct mark_match *match, const struct device
 struct source_match mark_match_source(const struct mark_match *match,
                                       const struct device_match *device, const struct block *block)
 {
-    const struct source_match unknown = {.footing = FROM_NOW, .may_be_short = true};
-    if (device->footing == FROM_ZERO && counts_from_zero(match, device->device, block->source))
-        return (struct source_match){.footing = FROM_ZERO, .may_be_short = device->may_be_short};
-    if (device->footing != FROM_SAVED || (block->scope == SCOPE_NAMESPACE && !match->is_same_netns))
+    const struct source_match unknown = {.delta_base = FROM_NOW, .may_be_short = true};
+    if (device->delta_base == FROM_ZERO && counts_from_zero(match, device->device, block->source))
+        return (struct source_match){.delta_base = FROM_ZERO, .may_be_short = device->may_be_short};
+    if (device->delta_base != FROM_SAVED ||
+        (block->scope == SCOPE_NAMESPACE && !match->is_same_netns))
         return unknown;
     const struct saved_source *saved = saved_device_source(device->saved, block->source);
     if (saved)

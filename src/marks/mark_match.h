@@ -5,14 +5,14 @@
 #include "marks/saved_mark.h"
 
 /* What a source's growth since the mark can be taken from. */
-enum footing {
+enum delta_base {
     FROM_SAVED,
     FROM_ZERO,
     FROM_NOW, /* nothing is known, so all counts are lower bounds */
 };
 
 struct source_match {
-    enum footing footing;
+    enum delta_base delta_base;
     bool may_be_short;
     const struct saved_source *saved; /* for FROM_SAVED */
 };
@@ -20,17 +20,17 @@ struct source_match {
 struct device_match {
     const struct device *device; /* NULL for the namespace and the host */
     const struct saved_device *saved;
-    enum footing footing;
+    enum delta_base delta_base;
     bool may_be_short;
 };
 
 struct mark_match {
     const char *name;
     const struct saved_mark *mark;
-    const struct surroundings *around;
+    const struct device_context *context;
     const struct frame *frame;
     struct event_list *events;
-    struct vantage now;
+    struct host_identity now;
 
     int64_t elapsed; /* 0 if unknown */
     bool is_same_boot, is_same_netns, booted_since, was_suspended;

@@ -81,13 +81,13 @@ static const char *process_of(const struct block *block)
 }
 
 struct saved_device saved_device_of(const struct device *device, const struct block *block,
-                                    const struct surroundings *around)
+                                    const struct device_context *context)
 {
     static const struct device none;
     device = device ? device : &none;
     struct buffer target = {0};
     if (device->origin == ORIGIN_USERSPACE)
-        device_append_target(&target, device, around);
+        device_append_target(&target, device, context);
     struct saved_device saved = {
         .name = saved_text(device->name),
         .kind = saved_text(device->kind),
@@ -95,7 +95,7 @@ struct saved_device saved_device_of(const struct device *device, const struct bl
         .target = saved_text(buffer_text(&target)),
         .process = saved_text(process_of(block)),
         .ifindex = device->ifindex,
-        .serial = device->ifindex ? device_serial(device, around) : 0,
+        .serial = device->ifindex ? device_serial(device, context) : 0,
     };
     buffer_free(&target);
     return saved;
@@ -117,11 +117,11 @@ static void save_readings(struct saved_source *source, const struct stat_set *se
     }
 }
 
-struct saved_mark saved_mark_of(const struct frame *frame, const struct surroundings *around)
+struct saved_mark saved_mark_of(const struct frame *frame, const struct device_context *context)
 {
     const struct device_list *devices = frame->devices;
     struct saved_mark mark = {
-        .vantage = vantage_of(frame),
+        .host = host_identity_of(frame),
         .highest_ifindex =
             devices->topology_count ? devices->topologies[devices->topology_count - 1].ifindex : 0};
     struct saved_device *device = NULL;
@@ -130,7 +130,7 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct surround
         const struct block *block = entry->block;
         if (!device || entry[-1].block->device_id != block->device_id) {
             device = APPEND(mark.devices, mark.device_count, mark.device_capacity);
-            *device = saved_device_of(device_list_find(devices, block->device_id), block, around);
+            *device = saved_device_of(device_list_find(devices, block->device_id), block, context);
         }
         /* An empty list is saved too: it shows that a qdisc, say, came later. */
         if (!block->set || block_is_failing(block))

@@ -2,7 +2,7 @@
 #ifndef MARKS_SAVED_MARK_H
 #define MARKS_SAVED_MARK_H
 
-#include "marks/vantage.h"
+#include "marks/host_identity.h"
 
 /* All text here is as saved_text() spells it. */
 struct saved_source {
@@ -26,13 +26,13 @@ struct saved_device {
 
 /* All zeros is empty. */
 struct saved_mark {
-    struct vantage vantage;
+    struct host_identity host;
     int highest_ifindex; /* of any link in the namespace; 0 if unknown */
     struct saved_device *devices;
     size_t device_count, device_capacity;
 };
 
-struct saved_mark saved_mark_of(const struct frame *frame, const struct surroundings *around);
+struct saved_mark saved_mark_of(const struct frame *frame, const struct device_context *context);
 void saved_mark_free(struct saved_mark *mark);
 
 /* ASCII, with \xNN for other bytes and for backslashes. For the caller to free; NULL is empty. */
@@ -40,7 +40,7 @@ char *saved_text(const char *text);
 
 /* A device with no sources yet. `block` is any of its blocks. */
 struct saved_device saved_device_of(const struct device *device, const struct block *block,
-                                    const struct surroundings *around);
+                                    const struct device_context *context);
 void saved_device_clear(struct saved_device *device);
 struct saved_source *saved_device_add_source(struct saved_device *device, const char *name);
 /* Takes names that are spelt for saving already. False for a repeat. */

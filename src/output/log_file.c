@@ -68,7 +68,7 @@ void log_file_compose_report(struct log_file *file, const struct report *report)
     file->result = sink_compose(file->sink, report, &file->fault);
 }
 
-void log_file_compose_frame(struct log_file *file, const struct take *take)
+void log_file_compose_frame(struct log_file *file, const struct frame_to_write *take)
 {
     /* A file that was emptied, as by logrotate's copytruncate, has nothing to build on. */
     if (file->recorder && sink_was_emptied(file->sink)) {

@@ -188,7 +188,7 @@ void logs_write(struct logs *logs, const struct report *report, struct event_lis
     }
 }
 
-void logs_record(struct logs *logs, const struct take *take, struct event_list *events)
+void logs_record(struct logs *logs, const struct frame_to_write *take, struct event_list *events)
 {
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];

@@ -52,7 +52,7 @@ static void add_notes(struct segment *segment, uint32_t notes)
 }
 
 /* It is of use only if none of the frames that it stands for is missing. */
-static void take_long_digest(struct catalog *catalog, const struct record *record)
+static void take_long_seek_summary(struct catalog *catalog, const struct record *record)
 {
     struct frame_label label;
     if (!read_label(record, &catalog->head, &label) || !label.position ||
@@ -64,8 +64,8 @@ static void take_long_digest(struct catalog *catalog, const struct record *recor
     if (first->first_index == index &&
         first->first_number + label.position == catalog->next_number &&
         first->file == catalog->segments[catalog->segment_count - 1].file) {
-        first->long_digest_offset = record->offset;
-        first->long_digest_frames = label.position;
+        first->long_seek_summary_offset = record->offset;
+        first->long_seek_summary_frames = label.position;
     }
 }
 
@@ -77,11 +77,11 @@ static void take_record(struct catalog *catalog, size_t file, const struct recor
         catalog->state = read_segment_head(record, &catalog->head) ? AFTER_HEAD : OUTSIDE_SEGMENT;
         catalog->head_offset = record->offset;
     }
-    if (record->type == RECORD_LONG_DIGEST &&
-        (catalog->state == AFTER_FRAME || catalog->state == AFTER_DIGEST))
-        take_long_digest(catalog, record);
-    if (catalog->state == OUTSIDE_SEGMENT || catalog->state == AFTER_DIGEST ||
-        (record->type != RECORD_FRAME && record->type != RECORD_DIGEST))
+    if (record->type == RECORD_LONG_SEEK_SUMMARY &&
+        (catalog->state == AFTER_FRAME || catalog->state == AFTER_SEEK_SUMMARY))
+        take_long_seek_summary(catalog, record);
+    if (catalog->state == OUTSIDE_SEGMENT || catalog->state == AFTER_SEEK_SUMMARY ||
+        (record->type != RECORD_FRAME && record->type != RECORD_SEEK_SUMMARY))
         return;
     struct segment *segment =
         catalog->state == AFTER_FRAME ? &catalog->segments[catalog->segment_count - 1] : NULL;
@@ -89,10 +89,10 @@ static void take_record(struct catalog *catalog, size_t file, const struct recor
     if (!read_label(record, &catalog->head, &label) ||
         label.position != (segment ? segment->frame_count : 0)) {
         catalog->state = OUTSIDE_SEGMENT;
-    } else if (record->type == RECORD_DIGEST) {
+    } else if (record->type == RECORD_SEEK_SUMMARY) {
         if (segment)
-            segment->digest_offset = record->offset;
-        catalog->state = segment ? AFTER_DIGEST : OUTSIDE_SEGMENT;
+            segment->seek_summary_offset = record->offset;
+        catalog->state = segment ? AFTER_SEEK_SUMMARY : OUTSIDE_SEGMENT;
     } else {
         segment = segment ? segment : add_segment(catalog, file);
         segment->last_wall = label.wall;

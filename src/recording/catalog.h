@@ -16,8 +16,8 @@ struct recording_file {
 /* Frames have indexes from 0, across all the files. */
 struct segment {
     uint64_t offset;
-    uint64_t digest_offset, long_digest_offset; /* of those that begin with it; or 0 */
-    uint32_t long_digest_frames;
+    uint64_t seek_summary_offset, long_seek_summary_offset; /* of those that begin with it; or 0 */
+    uint32_t long_seek_summary_frames;
     uint64_t first_index, first_number;
     int64_t first_wall, last_wall;
     uint32_t file, frame_count;
@@ -39,7 +39,7 @@ struct catalog {
     /* Where the scan stands. */
     struct segment_head head;
     uint64_t head_offset, run, next_number;
-    enum { OUTSIDE_SEGMENT, AFTER_HEAD, AFTER_FRAME, AFTER_DIGEST } state;
+    enum { OUTSIDE_SEGMENT, AFTER_HEAD, AFTER_FRAME, AFTER_SEEK_SUMMARY } state;
 };
 
 struct moment {

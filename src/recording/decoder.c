@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "frame/frame_copy.h"
+#include "recording/block_state.h"
 #include "recording/fields.h"
-#include "recording/lanes.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -22,7 +22,7 @@ struct decoder {
     struct device_list *devices;
     struct known_layout *layouts; /* those from `layout_count` on are of earlier segments */
     size_t layout_count, known_count, known_capacity, decl_count;
-    struct lanes lanes, former_lanes;
+    struct block_states block_states, former_block_states;
     struct read_window windows[WINDOW_SLOTS];
     size_t values_allowed, bins_allowed;
     void *texts; /* a tsearch() tree */
@@ -44,12 +44,12 @@ static void forget_layouts_from(struct decoder *decoder, size_t first)
 
 void decoder_restart(struct decoder *decoder, bool follows)
 {
-    lanes_free(&decoder->former_lanes);
+    block_states_free(&decoder->former_block_states);
     if (follows && !decoder->failed)
-        decoder->former_lanes = decoder->lanes;
+        decoder->former_block_states = decoder->block_states;
     else
-        lanes_free(&decoder->lanes);
-    decoder->lanes = (struct lanes){0};
+        block_states_free(&decoder->block_states);
+    decoder->block_states = (struct block_states){0};
     device_list_unref(decoder->devices);
     decoder->devices = NULL;
     decoder->head = (struct frame){0};
@@ -166,7 +166,7 @@ static void get_keys(struct decoder *decoder, struct cursor in)
         decoder->failed |= i && keys[i] <= keys[i - 1];
     }
     if (!decoder->failed)
-        lanes_follow(&decoder->lanes, keys, count);
+        block_states_follow(&decoder->block_states, keys, count);
     free(keys);
 }
 
@@ -196,18 +196,19 @@ static void count_values(struct decoder *decoder, const struct stat_layout *layo
 }
 
 static struct block *get_block(struct decoder *decoder, struct cursor *in,
-                               struct bit_reader *numbers, struct lane *lane, size_t tag,
-                               struct read_window window)
+                               struct bit_reader *numbers, struct block_state *block_state,
+                               size_t tag, struct read_window window)
 {
-    bool is_described = (tag & ENTRY_DESCRIBED) || !lane->last.block;
-    struct block *block = is_described ? block_new() : block_copy_without_set(lane->last.block);
-    block->device_id = (uint32_t)(lane->key >> 32);
-    block->source_order = (uint32_t)lane->key;
+    bool is_described = (tag & ENTRY_DESCRIBED) || !block_state->last.block;
+    struct block *block =
+        is_described ? block_new() : block_copy_without_set(block_state->last.block);
+    block->device_id = (uint32_t)(block_state->key >> 32);
+    block->source_order = (uint32_t)block_state->key;
     struct stat_layout *layout = is_described ? get_description(decoder, get_group(in), block)
-                                              : layout_of_block(lane->last.block);
+                                              : layout_of_block(block_state->last.block);
     count_values(decoder, layout);
     if (layout && !decoder->failed) {
-        const struct value_context context = lane_context(lane, layout, window);
+        const struct value_context context = block_state_context(block_state, layout, window);
         block->set = must_have(stat_set_new(layout));
         values_get(in, numbers, &context, block->set, &decoder->bins_allowed);
     }
@@ -217,51 +218,54 @@ static struct block *get_block(struct decoder *decoder, struct cursor *in,
 static int compare_key(const void *key, const void *element)
 {
     uint64_t wanted = *(const uint64_t *)key;
-    const struct lane *lane = element;
-    return (wanted > lane->key) - (wanted < lane->key);
+    const struct block_state *block_state = element;
+    return (wanted > block_state->key) - (wanted < block_state->key);
 }
 
-static struct block *handed_out_by(const struct lane *lane)
+static struct block *handed_out_by(const struct block_state *block_state)
 {
-    return lane->restated ? lane->restated : lane->last.block;
+    return block_state->restated ? block_state->restated : block_state->last.block;
 }
 
-/* The block that this lane gave last, in this segment or the one before; or NULL. */
-static struct block *hold_last_block(const struct decoder *decoder, const struct lane *lane)
+/* The block that this block state gave last, in this segment or the one before; or NULL. */
+static struct block *hold_last_block(const struct decoder *decoder,
+                                     const struct block_state *block_state)
 {
-    const struct lanes *former = &decoder->former_lanes;
-    if (!lane->last.block && former->count)
-        lane = bsearch(&lane->key, former->list, former->count, sizeof *lane, compare_key);
-    return lane && lane->last.block ? block_ref(handed_out_by(lane)) : NULL;
+    const struct block_states *former = &decoder->former_block_states;
+    if (!block_state->last.block && former->count)
+        block_state = bsearch(&block_state->key, former->list, former->count, sizeof *block_state,
+                              compare_key);
+    return block_state && block_state->last.block ? block_ref(handed_out_by(block_state)) : NULL;
 }
 
 static void get_entry(struct decoder *decoder, struct cursor *in, struct bit_reader *numbers,
-                      struct lane *lane, struct frame *frame)
+                      struct block_state *block_state, struct frame *frame)
 {
-    struct read_window *shared = &decoder->windows[lane->key % WINDOW_SLOTS];
+    struct read_window *shared = &decoder->windows[block_state->key % WINDOW_SLOTS];
     size_t tag = get_at_most(in, ENTRY_TAGS);
     if (tag & ENTRY_OWN_WINDOW) {
         shared->begun = get_difference(in, shared->ended);
         shared->ended = get_difference(in, shared->begun);
         decoder->failed |= !is_time(shared->begun) || !is_time(shared->ended);
     }
-    struct frame_entry entry = lane->last;
+    struct frame_entry entry = block_state->last;
     if (!(tag & ENTRY_OLD_WINDOW))
         entry.window = *shared;
     if (tag & ENTRY_NEW_IDLE)
         entry.idle_samples = (uint32_t)get_at_most(in, UINT32_MAX);
     if ((tag & ENTRY_REPEATS) && entry.block) {
         count_values(decoder, layout_of_block(entry.block));
-        lane_advance(lane, &entry);
+        block_state_advance(block_state, &entry);
     } else {
-        struct block *restated = tag & ENTRY_RESTATES ? hold_last_block(decoder, lane) : NULL;
-        block_unref(lane->restated);
-        lane->restated = restated;
-        entry.block = get_block(decoder, in, numbers, lane, tag, entry.window);
-        lane_advance(lane, &entry);
+        struct block *restated =
+            tag & ENTRY_RESTATES ? hold_last_block(decoder, block_state) : NULL;
+        block_unref(block_state->restated);
+        block_state->restated = restated;
+        entry.block = get_block(decoder, in, numbers, block_state, tag, entry.window);
+        block_state_advance(block_state, &entry);
         block_unref(entry.block);
     }
-    entry.block = block_ref(handed_out_by(lane));
+    entry.block = block_ref(handed_out_by(block_state));
     frame_add(frame, entry);
 }
 
@@ -345,9 +349,9 @@ struct frame *decoder_get(struct decoder *decoder, const void *body, size_t size
     decoder->bins_allowed = MAX_FRAME_BINS;
     for (size_t i = 0; i < WINDOW_SLOTS; i++)
         decoder->windows[i] = (struct read_window){frame->time, frame->time};
-    for (size_t i = 0; i < decoder->lanes.count && !decoder->failed; i++)
-        get_entry(decoder, &entries, &numbers, &decoder->lanes.list[i], frame);
-    lanes_free(&decoder->former_lanes);
+    for (size_t i = 0; i < decoder->block_states.count && !decoder->failed; i++)
+        get_entry(decoder, &entries, &numbers, &decoder->block_states.list[i], frame);
+    block_states_free(&decoder->former_block_states);
     decoder->failed |= !decoder->devices;
     if (decoder->failed) {
         frame_free(frame);

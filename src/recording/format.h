@@ -8,8 +8,8 @@
 enum record_type {
     RECORD_SEGMENT = 1,
     RECORD_FRAME = 2,
-    RECORD_DIGEST = 3,
-    RECORD_LONG_DIGEST = 4
+    RECORD_SEEK_SUMMARY = 3,
+    RECORD_LONG_SEEK_SUMMARY = 4
 };
 
 enum body_section {

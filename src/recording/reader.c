@@ -23,8 +23,8 @@ struct reader {
     struct origin origin;
     uint64_t next_number;
 
-    struct cursor digest; /* the bodies still to come */
-    bool digest_failed;
+    struct cursor seek_summary; /* the bodies still to come */
+    bool seek_summary_failed;
 };
 
 struct reader *reader_new(void)
@@ -50,7 +50,7 @@ void reader_free(struct reader *reader)
 void reader_rewind(struct reader *reader)
 {
     reader->is_in_run = reader->is_in_segment = false;
-    reader->digest = cursor_over(NULL, 0, &reader->digest_failed);
+    reader->seek_summary = cursor_over(NULL, 0, &reader->seek_summary_failed);
 }
 
 bool read_segment_head(const struct record *record, struct segment_head *head)
@@ -121,7 +121,7 @@ static enum reading begin_segment(struct reader *reader, const struct record *re
 }
 
 static enum reading take_frame(struct reader *reader, const struct record *record,
-                               struct played *played)
+                               struct frame_read *played)
 {
     struct frame_label label;
     struct frame *frame = NULL;
@@ -140,7 +140,7 @@ static enum reading take_frame(struct reader *reader, const struct record *recor
         frame_free(frame);
         return READ_NOTHING;
     }
-    *played = (struct played){
+    *played = (struct frame_read){
         .frame = frame,
         .origin = &reader->origin,
         .number = number,
@@ -155,7 +155,8 @@ static enum reading take_frame(struct reader *reader, const struct record *recor
     return READ_FRAME;
 }
 
-enum reading reader_take(struct reader *reader, const struct record *record, struct played *played)
+enum reading reader_take(struct reader *reader, const struct record *record,
+                         struct frame_read *played)
 {
     if (record->damage)
         reader->is_in_segment = false;
@@ -166,37 +167,39 @@ enum reading reader_take(struct reader *reader, const struct record *record, str
     return READ_NOTHING;
 }
 
-bool reader_open_digest(struct reader *reader, const struct record *record)
+bool reader_open_seek_summary(struct reader *reader, const struct record *record)
 {
     struct frame_label label;
-    bool is_sound = (record->type == RECORD_DIGEST || record->type == RECORD_LONG_DIGEST) &&
-                    reader_is_in_step(reader) && unpack(reader, record, &label) && label.position &&
-                    reader->plain.length;
+    bool is_sound =
+        (record->type == RECORD_SEEK_SUMMARY || record->type == RECORD_LONG_SEEK_SUMMARY) &&
+        reader_is_in_step(reader) && unpack(reader, record, &label) && label.position &&
+        reader->plain.length;
     ZSTD_DCtx_reset(reader->decompressor, ZSTD_reset_session_only);
     if (!is_sound)
         return false;
-    reader->digest_failed = false;
-    reader->digest = cursor_over(reader->plain.data, reader->plain.length, &reader->digest_failed);
+    reader->seek_summary_failed = false;
+    reader->seek_summary =
+        cursor_over(reader->plain.data, reader->plain.length, &reader->seek_summary_failed);
     reader->is_in_segment = false;
     reader->position = label.position;
     reader->next_number += label.position;
     return true;
 }
 
-enum reading reader_next_of_digest(struct reader *reader, struct played *played)
+enum reading reader_next_of_seek_summary(struct reader *reader, struct frame_read *played)
 {
-    if (!cursor_left(&reader->digest))
+    if (!cursor_left(&reader->seek_summary))
         return READ_NOTHING;
-    struct cursor body = get_group(&reader->digest);
-    *played = (struct played){
+    struct cursor body = get_group(&reader->seek_summary);
+    *played = (struct frame_read){
         .frame = decoder_get(reader->decoder, body.at, cursor_left(&body)),
         .origin = &reader->origin,
         .number = reader->next_number - 1,
         .position = reader->position - 1,
-        .is_digest = true,
+        .is_seek_summary = true,
     };
     if (played->frame)
         return READ_FRAME;
-    reader->digest.at = reader->digest.end;
+    reader->seek_summary.at = reader->seek_summary.end;
     return READ_DAMAGE;
 }

@@ -5,14 +5,14 @@
 #include "recording/format.h"
 #include "recording/records.h"
 
-struct played {
+struct frame_read {
     struct frame *frame; /* for the caller to free */
     const struct origin *origin;
     uint64_t number;
-    uint32_t position; /* in its segment */
-    uint64_t missing;  /* how many frames of its run should have come just before it */
-    bool begins_run;   /* nothing that came before it has any bearing on it */
-    bool is_digest;    /* it is for baselines only, and stands for frames up to `number` */
+    uint32_t position;    /* in its segment */
+    uint64_t missing;     /* how many frames of its run should have come just before it */
+    bool begins_run;      /* nothing that came before it has any bearing on it */
+    bool is_seek_summary; /* it is for baselines only, and stands for frames up to `number` */
 };
 
 enum reading { READ_NOTHING, READ_FRAME, READ_DAMAGE };
@@ -26,15 +26,17 @@ void reader_free(struct reader *reader);
 void reader_rewind(struct reader *reader);
 
 /* READ_DAMAGE is a record whose checksum is right, and whose contents are not. */
-enum reading reader_take(struct reader *reader, const struct record *record, struct played *played);
+enum reading reader_take(struct reader *reader, const struct record *record,
+                         struct frame_read *played);
 
 /* Whether the segment of the record taken last continues its run without a gap. */
 bool reader_is_in_step(const struct reader *reader);
-/* Takes a digest that begins with that segment, in place of its frames. False if it cannot be used.
+/* Takes a seek summary that begins with that segment, in place of its frames. False if it cannot be
+ * used.
  */
-bool reader_open_digest(struct reader *reader, const struct record *record);
+bool reader_open_seek_summary(struct reader *reader, const struct record *record);
 /* READ_NOTHING once there is no more of it. */
-enum reading reader_next_of_digest(struct reader *reader, struct played *played);
+enum reading reader_next_of_seek_summary(struct reader *reader, struct frame_read *played);
 
 /* These give false for a record that is not sound. The label's record is of that segment. */
 bool read_segment_head(const struct record *record, struct segment_head *head);

@@ -5,17 +5,17 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "recording/digest.h"
 #include "recording/encoder.h"
 #include "recording/fields.h"
 #include "recording/records.h"
+#include "recording/seek_summary.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 /* Damage costs the rest of a segment, so segments are short while the run is. */
 enum { SHORTEST_SEGMENT = 8, LONGEST_SEGMENT = 512, SEGMENTS_PER_RUN = 4 };
-enum { SEGMENTS_PER_LONG_DIGEST = 8 };
+enum { SEGMENTS_PER_LONG_SEEK_SUMMARY = 8 };
 enum { COMPRESSION_LEVEL = 3, WRITER_WINDOW_BITS = 19, CHUNK_SIZE = 16384 };
 
 #define LONGEST_SEGMENT_TIME (900 * SECOND)
@@ -26,12 +26,12 @@ struct recorder {
     bool has_begun;
 
     struct encoder *encoder; /* NULL between segments */
-    struct digest *digest;
+    struct seek_summary *seek_summary;
     struct segment_head head;
     int64_t begun_at;
     uint32_t frame_count;
 
-    struct digest *long_digest; /* of this segment and some before it; or NULL */
+    struct seek_summary *long_seek_summary; /* of this segment and some before it; or NULL */
     uint32_t long_segments, long_frames;
 };
 
@@ -57,17 +57,17 @@ struct recorder *recorder_new(void)
 static void forget_segment(struct recorder *recorder)
 {
     encoder_free(recorder->encoder);
-    digest_free(recorder->digest);
+    seek_summary_free(recorder->seek_summary);
     recorder->encoder = NULL;
-    recorder->digest = NULL;
+    recorder->seek_summary = NULL;
     ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
 }
 
 void recorder_drop_segment(struct recorder *recorder)
 {
     forget_segment(recorder);
-    digest_free(recorder->long_digest);
-    recorder->long_digest = NULL;
+    seek_summary_free(recorder->long_seek_summary);
+    recorder->long_seek_summary = NULL;
     recorder->long_segments = recorder->long_frames = 0;
 }
 
@@ -94,10 +94,11 @@ static void compress(struct recorder *recorder, struct buffer *out, const struct
     }
 }
 
-static void put_digest(struct recorder *recorder, struct buffer *out, struct digest *digest,
-                       enum record_type type, uint32_t frame_count)
+static void put_seek_summary(struct recorder *recorder, struct buffer *out,
+                             struct seek_summary *seek_summary, enum record_type type,
+                             uint32_t frame_count)
 {
-    const struct buffer *bodies = digest ? digest_finish(digest) : NULL;
+    const struct buffer *bodies = seek_summary ? seek_summary_finish(seek_summary) : NULL;
     if (!bodies)
         return;
     size_t start = record_open(out);
@@ -110,12 +111,14 @@ static void put_digest(struct recorder *recorder, struct buffer *out, struct dig
 /* `goes_on` says that the next frame follows this segment's last. */
 static void end_segment(struct recorder *recorder, struct buffer *out, bool goes_on)
 {
-    put_digest(recorder, out, recorder->digest, RECORD_DIGEST, recorder->frame_count);
+    put_seek_summary(recorder, out, recorder->seek_summary, RECORD_SEEK_SUMMARY,
+                     recorder->frame_count);
     forget_segment(recorder);
-    if (goes_on && recorder->long_segments < SEGMENTS_PER_LONG_DIGEST)
+    if (goes_on && recorder->long_segments < SEGMENTS_PER_LONG_SEEK_SUMMARY)
         return;
     if (recorder->long_segments > 1)
-        put_digest(recorder, out, recorder->long_digest, RECORD_LONG_DIGEST, recorder->long_frames);
+        put_seek_summary(recorder, out, recorder->long_seek_summary, RECORD_LONG_SEEK_SUMMARY,
+                         recorder->long_frames);
     recorder_drop_segment(recorder);
 }
 
@@ -124,14 +127,15 @@ void recorder_end_segment(struct recorder *recorder, struct buffer *out)
     end_segment(recorder, out, false);
 }
 
-static void begin_segment(struct recorder *recorder, struct buffer *out, const struct take *take)
+static void begin_segment(struct recorder *recorder, struct buffer *out,
+                          const struct frame_to_write *take)
 {
     recorder->encoder = encoder_new();
-    recorder->digest = digest_new();
+    recorder->seek_summary = seek_summary_new();
     /* The first frames that a reader has are never passed over. */
-    if (!recorder->long_digest && take->before)
-        recorder->long_digest = digest_new();
-    recorder->long_segments += recorder->long_digest != NULL;
+    if (!recorder->long_seek_summary && take->before)
+        recorder->long_seek_summary = seek_summary_new();
+    recorder->long_segments += recorder->long_seek_summary != NULL;
     recorder->head = (struct segment_head){take->number, take->frame->wall, *take->origin};
     recorder->begun_at = take->frame->time;
     recorder->frame_count = 0;
@@ -140,13 +144,13 @@ static void begin_segment(struct recorder *recorder, struct buffer *out, const s
     record_close(out, start, RECORD_SEGMENT);
 }
 
-static bool comes_next(const struct recorder *recorder, const struct take *take)
+static bool comes_next(const struct recorder *recorder, const struct frame_to_write *take)
 {
     return recorder->encoder && take->origin->run == recorder->head.origin.run &&
            take->number == recorder->head.first_number + recorder->frame_count;
 }
 
-static bool segment_has_room(const struct recorder *recorder, const struct take *take)
+static bool segment_has_room(const struct recorder *recorder, const struct frame_to_write *take)
 {
     uint32_t count = recorder->frame_count;
     return count < SHORTEST_SEGMENT ||
@@ -186,7 +190,8 @@ static uint32_t notes_of(const struct frame *frame, const struct frame *before)
     return notes;
 }
 
-static bool put_frame(struct recorder *recorder, struct buffer *out, const struct take *take)
+static bool put_frame(struct recorder *recorder, struct buffer *out,
+                      const struct frame_to_write *take)
 {
     buffer_clear(&recorder->body);
     if (!encoder_put(recorder->encoder, &recorder->body, take->frame, take->before))
@@ -197,15 +202,16 @@ static bool put_frame(struct recorder *recorder, struct buffer *out, const struc
     fields_put(out, &label_fields, &label, &(struct frame_label){.wall = recorder->head.wall});
     compress(recorder, out, &recorder->body);
     record_close(out, start, RECORD_FRAME);
-    digest_add(recorder->digest, take->frame, take->before);
-    if (recorder->long_digest) {
-        digest_add(recorder->long_digest, take->frame, take->before);
+    seek_summary_add(recorder->seek_summary, take->frame, take->before);
+    if (recorder->long_seek_summary) {
+        seek_summary_add(recorder->long_seek_summary, take->frame, take->before);
         recorder->long_frames++;
     }
     return true;
 }
 
-static bool put_take(struct recorder *recorder, struct buffer *out, const struct take *take)
+static bool put_take(struct recorder *recorder, struct buffer *out,
+                     const struct frame_to_write *take)
 {
     /* Layouts add up over a segment, so a frame that is refused may fit a new one. */
     bool goes_on = comes_next(recorder, take);
@@ -216,14 +222,15 @@ static bool put_take(struct recorder *recorder, struct buffer *out, const struct
     return put_frame(recorder, out, take);
 }
 
-int recorder_put(struct recorder *recorder, struct buffer *out, const struct take *take,
+int recorder_put(struct recorder *recorder, struct buffer *out, const struct frame_to_write *take,
                  struct error *error)
 {
     bool fits = true;
     if (!recorder->has_begun && take->before) {
         /* In a segment of its own, which a replay of the file before this one passes over. */
-        fits = put_take(recorder, out,
-                        &(struct take){take->before, NULL, take->number - 1, take->origin});
+        fits =
+            put_take(recorder, out,
+                     &(struct frame_to_write){take->before, NULL, take->number - 1, take->origin});
         recorder_drop_segment(recorder);
     }
     recorder->has_begun = true;

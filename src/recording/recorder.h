@@ -5,7 +5,7 @@
 #include "recording/format.h"
 
 /* A frame, and its place in its run. */
-struct take {
+struct frame_to_write {
     const struct frame *frame;
     const struct frame *before; /* the one numbered one less, or NULL */
     uint64_t number;
@@ -24,7 +24,7 @@ void recorder_free(struct recorder *recorder);
  * Appends records; the signature is the caller's business. The first call also records the frame
  * before, so that the first interval has a baseline. Returns 0, or -1 for a frame past the limits.
  */
-int recorder_put(struct recorder *recorder, struct buffer *out, const struct take *take,
+int recorder_put(struct recorder *recorder, struct buffer *out, const struct frame_to_write *take,
                  struct error *error);
 /* Appends what closes the present segment, if anything does. */
 void recorder_end_segment(struct recorder *recorder, struct buffer *out);

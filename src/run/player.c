@@ -37,10 +37,10 @@ static int find_range(struct player *player, const struct catalog *catalog, stru
         return FAIL(error, "nothing was recorded in that range; the recording is from %s to %s",
                     format_local(start, "%Y-%m-%d %H:%M:%S").text,
                     format_local(end, "%Y-%m-%d %H:%M:%S").text);
-    playback_go_to_run(player->playback, first.index);
-    /* Prometheus reports have recent peaks, which a digest cannot tell from older ones. */
+    recording_stream_go_to_run(player->stream, first.index);
+    /* Prometheus reports have recent peaks, which a seek summary cannot tell from older ones. */
     if (first.index && !run_exports(player->run->options))
-        playback_hurry_to(player->playback, first.index - 1);
+        recording_stream_skip_to(player->stream, first.index - 1);
     if (player->run->on_screen)
         player->timeline = timeline_new(player, first.index);
     return 0;
@@ -83,13 +83,13 @@ static int check_options(const struct run *run, bool has_files, struct error *er
 
 struct player *player_open(struct run *run, struct opened_input input, struct error *error)
 {
-    struct playback *playback =
-        playback_open(run->options->targets, run->options->target_count, input, error);
-    if (!playback)
+    struct recording_stream *stream =
+        recording_stream_open(run->options->targets, run->options->target_count, input, error);
+    if (!stream)
         return NULL;
     struct player *player = xcalloc(1, sizeof *player);
-    *player = (struct player){.run = run, .playback = playback, .from = INT64_MIN, .to = INT64_MAX};
-    const struct catalog *catalog = playback_catalog(playback);
+    *player = (struct player){.run = run, .stream = stream, .from = INT64_MIN, .to = INT64_MAX};
+    const struct catalog *catalog = recording_stream_catalog(stream);
     if (check_options(run, catalog != NULL, error) == 0 &&
         (!catalog || find_range(player, catalog, error) == 0))
         return player;
@@ -111,7 +111,7 @@ void player_close(struct player *player)
         return;
     player_drop_ahead(player);
     timeline_free(player->timeline);
-    playback_close(player->playback);
+    recording_stream_close(player->stream);
     free(player);
 }
 
@@ -126,11 +126,12 @@ enum playing player_look_ahead(struct player *player)
 {
     if (player->ahead.frame)
         return PLAY_FRAME;
-    enum playing playing = playback_next(player->playback, &player->ahead, &player->warnings);
-    player->ahead_index = playback_index(player->playback);
-    if (playing == PLAY_END && playback_fault(player->playback) && player->run->on_screen &&
+    enum playing playing = recording_stream_next(player->stream, &player->ahead, &player->warnings);
+    player->ahead_index = recording_stream_index(player->stream);
+    if (playing == PLAY_END && recording_stream_fault(player->stream) && player->run->on_screen &&
         run_has_baseline(player->run) && !player->has_ended)
-        event_add(&player->warnings, EVENT_REPLAY, NULL, "%s", playback_fault(player->playback));
+        event_add(&player->warnings, EVENT_REPLAY, NULL, "%s",
+                  recording_stream_fault(player->stream));
     player->has_ended = playing == PLAY_END;
     if (playing == PLAY_END)
         warn(player, player->run->monitor->wall);
@@ -166,8 +167,8 @@ void player_finish(struct player *player)
 static void end(struct player *player)
 {
     player_finish(player);
-    if (playback_fault(player->playback))
-        fail(player, playback_fault(player->playback));
+    if (recording_stream_fault(player->stream))
+        fail(player, recording_stream_fault(player->stream));
     else if (!player->is_in_range)
         fail(player, "nothing was recorded in that range");
 }
@@ -182,18 +183,18 @@ bool player_advance(struct player *player)
     enum playing playing = player_look_ahead(player);
     if (playing == PLAY_WAIT)
         return false;
-    const struct played *ahead = &player->ahead;
+    const struct frame_read *ahead = &player->ahead;
     struct error error;
     if (playing == PLAY_FRAME && !player->knows_range &&
         settle_range(player, ahead->frame->wall, NO_WALL_TIME, &error)) {
         fail(player, error.text);
         return false;
     }
-    if (playing == PLAY_END || (!ahead->is_digest && ahead->frame->wall > player->to)) {
+    if (playing == PLAY_END || (!ahead->is_seek_summary && ahead->frame->wall > player->to)) {
         end(player);
         return true;
     }
-    if (!player->is_in_range && !ahead->is_digest && ahead->frame->wall >= player->from) {
+    if (!player->is_in_range && !ahead->is_seek_summary && ahead->frame->wall >= player->from) {
         player->is_in_range = true;
         if (run->options->summary && !ahead->begins_run)
             run_mark(run, RESET_MARK);
@@ -204,15 +205,17 @@ bool player_advance(struct player *player)
 
 int player_descriptor(const struct player *player)
 {
-    return player->has_ended || player->run->has_last_frame ? -1
-                                                            : playback_descriptor(player->playback);
+    return player->has_ended || player->run->has_last_frame
+               ? -1
+               : recording_stream_descriptor(player->stream);
 }
 
 int player_timeout_ms(const struct player *player)
 {
     if (player->timeline)
         return timeline_timeout_ms(player->timeline);
-    return player->has_ended || player->run->has_last_frame || playback_is_waiting(player->playback)
+    return player->has_ended || player->run->has_last_frame ||
+                   recording_stream_is_waiting(player->stream)
                ? -1
                : 0;
 }

@@ -2,20 +2,20 @@
 #ifndef RUN_PLAYER_H
 #define RUN_PLAYER_H
 
-#include "recording/playback.h"
+#include "recording/recording_stream.h"
 
 struct run;
 struct timeline;
 
 struct player {
     struct run *run;
-    struct playback *playback;
+    struct recording_stream *stream;
     struct timeline *timeline; /* NULL unless files are on screen */
     int64_t from, to;          /* wall times */
     bool knows_range, is_in_range, has_ended;
 
     /* The frame that is to come next, if it has been read. */
-    struct played ahead;
+    struct frame_read ahead;
     uint64_t ahead_index;
     struct event_list warnings;
 };

@@ -104,7 +104,7 @@ static int open_replay(struct run *run, struct error *error)
         close(input.descriptor);
         return FAIL(error, "--from and --to are for recordings, not saved text");
     }
-    const struct replay_config config = {
+    const struct text_import_config config = {
         .first = input_as_text(input),
         .paths = options->targets,
         .path_count = options->target_count,
@@ -112,7 +112,7 @@ static int open_replay(struct run *run, struct error *error)
         .interval = options->interval_was_given ? options->interval : 0,
         .speed_mbit = options->speed_mbit,
     };
-    run->replay = replay_open(&config, error);
+    run->replay = text_import_open(&config, error);
     return run->replay ? 0 : -1;
 }
 
@@ -138,7 +138,7 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
 void run_ask_to_finish(struct run *run)
 {
     if (run->replay)
-        replay_finish(run->replay);
+        text_import_finish(run->replay);
     else if (run->player)
         player_finish(run->player);
     else
@@ -239,7 +239,7 @@ int run_finish(struct run *run)
     sampler_stop(run->sampler);
     if (run->options->profile)
         print_own_cost(run);
-    replay_close(run->replay);
+    text_import_close(run->replay);
     bool failed = logs_finish(&run->logs) || run->failed;
     failed |= printer_finish(out) != 0;
     rows_free(&run->rows);

@@ -3,7 +3,7 @@
 #ifndef RUN_RUN_H
 #define RUN_RUN_H
 
-#include "import/replay.h"
+#include "import/text_import.h"
 #include "marks/saved_mark.h"
 #include "options/options.h"
 #include "output/fail_check.h"
@@ -22,10 +22,10 @@ struct run {
     int sysfs;          /* of the namespace that it entered, or -1 */
     struct short_text sysfs_path;
     char namespace_name[256];
-    struct sampler *sampler; /* only one of these three is set */
-    struct replay *replay;   /* of saved text */
-    struct player *player;   /* of recordings */
-    struct monitor *monitor; /* a player replaces it now and then */
+    struct sampler *sampler;    /* only one of these three is set */
+    struct text_import *replay; /* of saved text */
+    struct player *player;      /* of recordings */
+    struct monitor *monitor;    /* a player replaces it now and then */
     uint64_t monitors_made;
     struct saved_mark since; /* until the first frame */
     bool is_leading_in;      /* a baseline from before the run is set, and its start is to come */

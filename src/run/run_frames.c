@@ -90,10 +90,10 @@ static void record_frame(struct run *run, const struct frame *frame, bool follow
     whole.events = run->unrecorded;
     run->unrecorded = (struct event_list){0};
     run->logs.timeout_ns = output_timeout_ns(run);
-    logs_record(
-        &run->logs,
-        &(struct take){&whole, follows ? run->previous : NULL, run->frame_number, &run->origin},
-        &pending);
+    logs_record(&run->logs,
+                &(struct frame_to_write){&whole, follows ? run->previous : NULL, run->frame_number,
+                                         &run->origin},
+                &pending);
     event_list_free(&whole.events);
     take_log_changes(run, &pending);
     take_events(run, &pending);
@@ -203,7 +203,7 @@ static void report_on(struct run *run, const struct frame *frame, bool is_first,
 }
 
 /* See marks/lead_in.h. */
-static bool is_lead_in(const struct frame *frame)
+static bool is_baseline_frame(const struct frame *frame)
 {
     return !frame->ticks_taken && frame->mark[0] && strcmp(frame->mark, START_MARK) != 0;
 }
@@ -211,7 +211,7 @@ static bool is_lead_in(const struct frame *frame)
 static void consume(struct run *run, struct frame *frame, bool is_reported)
 {
     bool is_first = !run_has_baseline(run);
-    run->is_leading_in = run->monitor->mark_count == 0 && is_lead_in(frame);
+    run->is_leading_in = run->monitor->mark_count == 0 && is_baseline_frame(frame);
     size_t own_events = frame->events.count;
     monitor_consume(run->monitor, frame);
     date_events(&frame->events, own_events, frame->wall);
@@ -249,14 +249,15 @@ static void take_one(struct run *run, struct frame *frame, uint64_t missing, boo
 void run_take_frame(struct run *run, struct frame *frame, uint64_t missing, bool is_reported)
 {
     /* --since takes the place of the one that a recording was made with. */
-    if (run->options->since && run->monitor->mark_count == 0 && is_lead_in(frame)) {
+    if (run->options->since && run->monitor->mark_count == 0 && is_baseline_frame(frame)) {
         frame_free(frame);
         return;
     }
-    struct frame *lead_in =
-        run->monitor->mark_count || is_lead_in(frame) ? NULL : since_lead_in(run, frame);
-    if (lead_in)
-        take_one(run, lead_in, 0, is_reported);
+    struct frame *baseline_frame = run->monitor->mark_count || is_baseline_frame(frame)
+                                       ? NULL
+                                       : since_baseline_frame(run, frame);
+    if (baseline_frame)
+        take_one(run, baseline_frame, 0, is_reported);
     take_one(run, frame, missing, is_reported);
 }
 
@@ -284,7 +285,7 @@ static bool take_next(struct run *run)
     if (run->sampler)
         frame = sampler_next_frame(run->sampler);
     else if (!run->has_last_frame)
-        frame = replay_next_frame(run->replay);
+        frame = text_import_next_frame(run->replay);
     if (!frame)
         return false;
     struct nicstat_shard *timer = run_timer(run);

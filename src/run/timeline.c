@@ -34,7 +34,7 @@ struct timeline *timeline_new(struct player *player, uint64_t first)
 {
     struct timeline *timeline = xcalloc(1, sizeof *timeline);
     timeline->player = player;
-    timeline->catalog = playback_catalog(player->playback);
+    timeline->catalog = recording_stream_catalog(player->stream);
     timeline->first = first;
     timeline->first_wall = catalog_find_time(timeline->catalog, player->from).wall;
     timeline->index = NO_FRAME;
@@ -73,12 +73,12 @@ static void resume_history(struct timeline *timeline)
     timeline->summed_from_wall = monitor->wall;
 }
 
-/* Graphs and sums cannot follow digests, so after one they rest until the target is near. */
+/* Graphs and sums cannot follow seek summaries, so after one they rest until the target is near. */
 static void rest_history(struct timeline *timeline, uint64_t target)
 {
     const struct player *player = timeline->player;
     struct monitor *monitor = player->run->monitor;
-    if (player->ahead.is_digest) {
+    if (player->ahead.is_seek_summary) {
         monitor_keep_history(monitor, false);
     } else if (!monitor->config.keeps_history && player->ahead_index >= first_graphed(target)) {
         resume_history(timeline);
@@ -117,12 +117,12 @@ void timeline_go_to(struct timeline *timeline, uint64_t index)
         return;
     if (!is_on_the_way(timeline, target)) {
         player_drop_ahead(player);
-        playback_go_to_run(player->playback, target);
+        recording_stream_go_to_run(player->stream, target);
         timeline->index = NO_FRAME;
     }
     /* The target itself may be a frame that is repeated or damaged, and is not played. */
     for (bool has_moved = false; !(has_moved && signals_stop_was_asked()); has_moved = true) {
-        playback_hurry_to(player->playback, first_needed(timeline, target));
+        recording_stream_skip_to(player->stream, first_needed(timeline, target));
         bool may_stop = has_moved && run_has_baseline(player->run);
         if (player_look_ahead(player) != PLAY_FRAME || (may_stop && player->ahead_index > target))
             break;
@@ -134,7 +134,7 @@ void timeline_go_to(struct timeline *timeline, uint64_t index)
     /* The file may be gone. */
     if (timeline->index == NO_FRAME)
         timeline->index = shown;
-    playback_hurry_to(player->playback, 0);
+    recording_stream_skip_to(player->stream, 0);
     timeline->shown_at = clock_monotonic();
 }
 
@@ -152,7 +152,7 @@ static bool is_at_end(const struct timeline *timeline)
 /* Where nothing was recorded, one interval passes. */
 static int64_t next_due(const struct timeline *timeline)
 {
-    const struct played *ahead = &timeline->player->ahead;
+    const struct frame_read *ahead = &timeline->player->ahead;
     if (is_at_end(timeline))
         return timeline->shown_at + GROWTH_CHECK;
     int64_t gap = ahead->frame->time - timeline->player->run->monitor->time;
@@ -189,7 +189,7 @@ bool timeline_advance(struct timeline *timeline)
         show_ahead(timeline, true);
         return true;
     }
-    if (timeline->is_open_ended && playback_grow(timeline->player->playback))
+    if (timeline->is_open_ended && recording_stream_grow(timeline->player->stream))
         find_end(timeline);
     else
         timeline->is_playing = timeline->is_open_ended && catalog_is_growing(timeline->catalog);

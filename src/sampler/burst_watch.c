@@ -15,7 +15,7 @@ struct tally {
 };
 
 /* One direction of the device, or of a queue. */
-struct lane {
+struct watched_rate {
     enum stat_dir dir;
     int32_t queue;
     int32_t packets, bytes, drops[MAX_DROP_COUNTERS];
@@ -34,7 +34,7 @@ struct burst_watch {
     uint32_t device_id;
     char device[DEVICE_NAME_SIZE];
     double threshold;
-    struct lane *lanes;
+    struct watched_rate *watched_rates;
     size_t count, capacity;
 };
 
@@ -44,46 +44,48 @@ static bool counts_whole_packets(const struct stat_decl *decl)
            decl->cpu == STAT_NONE && decl->priority == STAT_NONE && decl->shard_of == STAT_NONE;
 }
 
-static struct lane *lane_of(const struct burst_watch *watch, const struct stat_decl *decl)
+static struct watched_rate *watched_of(const struct burst_watch *watch,
+                                       const struct stat_decl *decl)
 {
     for (size_t i = watch->count; i-- > 0;)
-        if (watch->lanes[i].dir == decl->dir && watch->lanes[i].queue == decl->queue)
-            return &watch->lanes[i];
+        if (watch->watched_rates[i].dir == decl->dir &&
+            watch->watched_rates[i].queue == decl->queue)
+            return &watch->watched_rates[i];
     return NULL;
 }
 
-static void add_lanes(struct burst_watch *watch, const struct stat_layout *layout,
-                      enum stat_coverage coverage, bool with_device)
+static void add_watched_rates(struct burst_watch *watch, const struct stat_layout *layout,
+                              enum stat_coverage coverage, bool with_device)
 {
     for (size_t i = 0; i < layout->count; i++) {
         const struct stat_decl *decl = &layout->stats[i];
         if (counts_whole_packets(decl) && decl->coverage == coverage && !decl->trouble &&
-            (with_device || decl->queue != STAT_NONE) && !lane_of(watch, decl))
-            *APPEND(watch->lanes, watch->count, watch->capacity) = (struct lane){
+            (with_device || decl->queue != STAT_NONE) && !watched_of(watch, decl))
+            *APPEND(watch->watched_rates, watch->count, watch->capacity) = (struct watched_rate){
                 .dir = decl->dir, .queue = decl->queue, .packets = (int32_t)i, .bytes = STAT_NONE};
     }
 }
 
-static void join_lane(struct burst_watch *watch, const struct source *source,
-                      const struct stat_decl *decl, int32_t index)
+static void join_watched(struct burst_watch *watch, const struct source *source,
+                         const struct stat_decl *decl, int32_t index)
 {
     bool is_drop = counts_whole_packets(decl) && decl->trouble == STAT_DROP &&
                    (!source->device_drops || text_matches(source->device_drops, decl->name));
     bool is_bytes = decl->packets != STAT_NONE && decl->shard_of == STAT_NONE;
-    struct lane *lane = is_drop || is_bytes ? lane_of(watch, decl) : NULL;
-    if (lane && is_bytes && decl->packets == lane->packets && lane->bytes == STAT_NONE)
-        lane->bytes = index;
-    if (lane && is_drop && lane->drop_count < MAX_DROP_COUNTERS)
-        lane->drops[lane->drop_count++] = index;
+    struct watched_rate *watched = is_drop || is_bytes ? watched_of(watch, decl) : NULL;
+    if (watched && is_bytes && decl->packets == watched->packets && watched->bytes == STAT_NONE)
+        watched->bytes = index;
+    if (watched && is_drop && watched->drop_count < MAX_DROP_COUNTERS)
+        watched->drops[watched->drop_count++] = index;
 }
 
-static struct tally tally_of(const struct lane *lane, const struct stat_meter *meter)
+static struct tally tally_of(const struct watched_rate *watched, const struct stat_meter *meter)
 {
-    struct tally tally = {.packets = stat_meter_count(meter, (size_t)lane->packets)};
-    if (lane->bytes != STAT_NONE)
-        tally.bytes = stat_meter_count(meter, (size_t)lane->bytes);
-    for (size_t i = 0; i < lane->drop_count; i++)
-        tally.drops[i] = stat_meter_count(meter, (size_t)lane->drops[i]);
+    struct tally tally = {.packets = stat_meter_count(meter, (size_t)watched->packets)};
+    if (watched->bytes != STAT_NONE)
+        tally.bytes = stat_meter_count(meter, (size_t)watched->bytes);
+    for (size_t i = 0; i < watched->drop_count; i++)
+        tally.drops[i] = stat_meter_count(meter, (size_t)watched->drops[i]);
     return tally;
 }
 
@@ -96,30 +98,30 @@ struct burst_watch *burst_watch_new(const struct source *source, const struct de
         .time = time, .drops_add_up = source->device_drops != NULL, .device_id = device->id};
     text_copy(watch->device, sizeof watch->device, device->name);
     /* Of a kernel's sources, one tells of the whole device, and the others would only repeat it. */
-    add_lanes(watch, layout, STAT_COVERS_ALL, source->discover || source->device_drops);
-    add_lanes(watch, layout, STAT_COVERS_XDP_PATH, false);
+    add_watched_rates(watch, layout, STAT_COVERS_ALL, source->discover || source->device_drops);
+    add_watched_rates(watch, layout, STAT_COVERS_XDP_PATH, false);
     for (size_t i = 0; i < layout->count; i++)
-        join_lane(watch, source, &layout->stats[i], (int32_t)i);
+        join_watched(watch, source, &layout->stats[i], (int32_t)i);
     for (size_t i = 0; i < watch->count; i++)
-        watch->lanes[i].latest = tally_of(&watch->lanes[i], meter);
+        watch->watched_rates[i].latest = tally_of(&watch->watched_rates[i], meter);
     return watch;
 }
 
 void burst_watch_free(struct burst_watch *watch)
 {
     if (watch)
-        free(watch->lanes);
+        free(watch->watched_rates);
     free(watch);
 }
 
 /* Counters of which nothing more is known may contain one another, so the largest is all that is
  * sure. */
-static void count_drops(const struct burst_watch *watch, const struct lane *lane,
+static void count_drops(const struct burst_watch *watch, const struct watched_rate *watched,
                         const struct stat_meter *meter, struct burst *burst)
 {
-    for (size_t i = 0; i < lane->drop_count; i++) {
-        size_t index = (size_t)lane->drops[i];
-        uint64_t drops = lane->at_end.drops[i] - lane->at_start.drops[i];
+    for (size_t i = 0; i < watched->drop_count; i++) {
+        size_t index = (size_t)watched->drops[i];
+        uint64_t drops = watched->at_end.drops[i] - watched->at_start.drops[i];
         if (isnan(stat_meter_sample_rate(meter, index)))
             continue;
         burst->flags |= BURST_HAS_DROPS;
@@ -132,67 +134,68 @@ static void count_drops(const struct burst_watch *watch, const struct lane *lane
     }
 }
 
-static void report(const struct burst_watch *watch, const struct lane *lane,
+static void report(const struct burst_watch *watch, const struct watched_rate *watched,
                    const struct stat_meter *meter, struct burst_queue *ended)
 {
     if (ended->count == MAX_QUEUED_BURSTS) {
         ended->left_out++;
         return;
     }
-    const struct surge_run *run = &lane->surge.run;
+    const struct surge_run *run = &watched->surge.run;
     struct burst *burst = APPEND(ended->list, ended->count, ended->capacity);
     *burst = (struct burst){
         .device_id = watch->device_id,
-        .dir = lane->dir,
-        .queue = lane->queue,
-        .time = lane->begun,
-        .wall = clock_wall() - (clock_monotonic() - lane->begun),
+        .dir = watched->dir,
+        .queue = watched->queue,
+        .time = watched->begun,
+        .wall = clock_wall() - (clock_monotonic() - watched->begun),
         .duration = llround(run->seconds * 1e9),
         .packets = run->packets,
-        .bytes = lane->at_end.bytes - lane->at_start.bytes,
+        .bytes = watched->at_end.bytes - watched->at_start.bytes,
         .peak = run->peak,
     };
     text_copy(burst->device, sizeof burst->device, watch->device);
-    if (lane->bytes != STAT_NONE && !isnan(stat_meter_sample_rate(meter, (size_t)lane->bytes)))
+    if (watched->bytes != STAT_NONE &&
+        !isnan(stat_meter_sample_rate(meter, (size_t)watched->bytes)))
         burst->flags |= BURST_HAS_BYTES;
-    count_drops(watch, lane, meter, burst);
+    count_drops(watch, watched, meter, burst);
 }
 
-static void take_lane(const struct burst_watch *watch, struct lane *lane,
-                      const struct stat_meter *meter, int64_t time, struct burst_queue *ended)
+static void take_watched(const struct burst_watch *watch, struct watched_rate *watched,
+                         const struct stat_meter *meter, int64_t time, struct burst_queue *ended)
 {
-    const struct tally before = lane->latest;
-    lane->latest = tally_of(lane, meter);
+    const struct tally before = watched->latest;
+    watched->latest = tally_of(watched, meter);
     struct surge_sample sample = {
-        .packets = lane->latest.packets - before.packets,
+        .packets = watched->latest.packets - before.packets,
         .seconds = clock_seconds(time - watch->time),
-        .sure_rate = stat_meter_sample_rate(meter, (size_t)lane->packets),
-        .delay = stat_meter_delay(meter, (size_t)lane->packets),
+        .sure_rate = stat_meter_sample_rate(meter, (size_t)watched->packets),
+        .delay = stat_meter_delay(meter, (size_t)watched->packets),
         .threshold = watch->threshold,
     };
     /* The counter was reset, or is out of view. */
     if (isnan(sample.sure_rate)) {
-        lane->surge = (struct surge){.level = lane->surge.level};
+        watched->surge = (struct surge){.level = watched->surge.level};
         return;
     }
-    for (size_t i = 0; i < lane->drop_count; i++)
-        sample.has_drops |= lane->latest.drops[i] != before.drops[i];
-    unsigned change = surge_take(&lane->surge, &sample);
+    for (size_t i = 0; i < watched->drop_count; i++)
+        sample.has_drops |= watched->latest.drops[i] != before.drops[i];
+    unsigned change = surge_take(&watched->surge, &sample);
     if (change & SURGE_BEGINS) {
-        lane->at_start = before;
-        lane->begun = watch->time;
+        watched->at_start = before;
+        watched->begun = watch->time;
     }
     /* Its last packets' bytes and drops may be counted a moment after them. */
-    if ((change & SURGE_EXTENDS) || lane->latest.packets == lane->at_end.packets)
-        lane->at_end = lane->latest;
+    if ((change & SURGE_EXTENDS) || watched->latest.packets == watched->at_end.packets)
+        watched->at_end = watched->latest;
     if (change & SURGE_IS_BURST)
-        report(watch, lane, meter, ended);
+        report(watch, watched, meter, ended);
 }
 
 static void catch_up(struct burst_watch *watch, double threshold)
 {
     for (size_t i = 0; i < watch->count; i++) {
-        struct surge *surge = &watch->lanes[i].surge;
+        struct surge *surge = &watch->watched_rates[i].surge;
         if (watch->rested_at > watch->time)
             surge_take(surge, &(struct surge_sample){
                                   .seconds = clock_seconds(watch->rested_at - watch->time)});
@@ -216,9 +219,10 @@ HOT void burst_watch_take(struct burst_watch *watch, const struct stat_meter *me
     }
     catch_up(watch, threshold);
     watch->is_quiet = stat_meter_is_resting(meter);
-    for (struct lane *lane = watch->lanes; lane < watch->lanes + watch->count; lane++) {
-        take_lane(watch, lane, meter, time, ended);
-        watch->is_quiet &= !lane->surge.is_running;
+    for (struct watched_rate *watched = watch->watched_rates;
+         watched < watch->watched_rates + watch->count; watched++) {
+        take_watched(watch, watched, meter, time, ended);
+        watch->is_quiet &= !watched->surge.is_running;
     }
     watch->time = time;
 }
@@ -226,10 +230,12 @@ HOT void burst_watch_take(struct burst_watch *watch, const struct stat_meter *me
 void burst_watch_finish(struct burst_watch *watch, const struct stat_meter *meter,
                         struct burst_queue *ended)
 {
-    for (struct lane *lane = watch->lanes; lane < watch->lanes + watch->count; lane++) {
-        const struct surge_sample last = {.delay = stat_meter_delay(meter, (size_t)lane->packets),
+    for (struct watched_rate *watched = watch->watched_rates;
+         watched < watch->watched_rates + watch->count; watched++) {
+        const struct surge_sample last = {.delay =
+                                              stat_meter_delay(meter, (size_t)watched->packets),
                                           .threshold = watch->threshold};
-        if (surge_finish(&lane->surge, &last))
-            report(watch, lane, meter, ended);
+        if (surge_finish(&watched->surge, &last))
+            report(watch, watched, meter, ended);
     }
 }

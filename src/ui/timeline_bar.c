@@ -79,7 +79,7 @@ static void draw_track(const struct timeline *timeline, struct pen track)
     free(notes);
 }
 
-/* Digests hold each counter's peak, and the peak of a sum cannot be told from those. */
+/* Seek summaries hold each counter's peak, and the peak of a sum cannot be told from those. */
 static bool sums_lack_frames(const struct view *view, const struct timeline *timeline)
 {
     const struct monitor *monitor = view->from.monitor;

@@ -8,7 +8,7 @@
 
 #define STOP_TIMEOUT (2 * SECOND)
 /* A signal does not end a wait for a condition. */
-#define HURRY_CHECK_PERIOD (100 * MILLISECOND)
+#define STOP_CHECK_PERIOD (100 * MILLISECOND)
 
 struct io_thread {
     bool (*stop_requested)(void);
@@ -97,7 +97,7 @@ bool io_thread_wait(struct io_thread *io_thread, int64_t timeout_ns)
          waited = clock_monotonic() - begun) {
         if (io_thread->stop_requested() && timeout_ns - waited > STOP_TIMEOUT)
             timeout_ns = waited + STOP_TIMEOUT;
-        int64_t until = waited + HURRY_CHECK_PERIOD;
+        int64_t until = waited + STOP_CHECK_PERIOD;
         clock_wait_until(&io_thread->changed, &io_thread->lock,
                          begun + (until < timeout_ns ? until : timeout_ns));
     }

@@ -45,7 +45,7 @@ void fuzz_recording(struct input_part input)
     seal(&sealed, &parts);
     const char *path = put_file("r.nicstat", (struct input_part){sealed.data, sealed.length});
     buffer_free(&sealed);
-    /* Jumping to the end is what reads digests. */
+    /* Jumping to the end is what reads seek summaries. */
     const char *from = input.size % 3 ? NULL : "--from=-1s";
     outputs_replay(input.size, ARGUMENTS("--no-config", "--replay", path, from));
 }

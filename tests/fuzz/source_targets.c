@@ -68,12 +68,12 @@ void fuzz_mark(struct input_part input)
     if (result)
         return;
     check_round_trip(&mark);
-    if (strcmp(mark.vantage.boot.text, "this") == 0) {
-        const struct vantage then = mark.vantage;
-        mark.vantage = vantage_of(&(struct frame){0});
-        mark.vantage.wall = then.wall;
-        mark.vantage.monotonic = then.monotonic;
-        mark.vantage.uptime = then.uptime;
+    if (strcmp(mark.host.boot.text, "this") == 0) {
+        const struct host_identity then = mark.host;
+        mark.host = host_identity_of(&(struct frame){0});
+        mark.host.wall = then.wall;
+        mark.host.monotonic = then.monotonic;
+        mark.host.uptime = then.uptime;
     }
     struct rounds rounds = {0};
     outputs_open(&rounds.outputs, input.size, ARGUMENTS("--no-config"));

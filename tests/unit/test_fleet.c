@@ -1,9 +1,9 @@
-/* Metric names, the loss ledger, and lead-in frames for what no test device can do. */
+/* Metric names, the loss ledger, and baseline frame frames for what no test device can do. */
 #include "support.h"
 
 #include "analysis/loss/loss_ledger.h"
 #include "analysis/recent_peak.h"
-#include "marks/lead_in.h"
+#include "marks/baseline_frame.h"
 #include "output/metric_names.h"
 
 TEST(names_follow_the_conventions)
@@ -118,21 +118,21 @@ TEST(a_gap_gives_the_true_growth_or_a_lower_bound)
         {1, 64, .has_rebooted = true, .seconds = 3600, 5, 15, 0, true},
         {NO_DEVICE, 64, .has_rebooted = true, .seconds = 3600, 5, 15, 15, true},
     };
-    const struct surroundings around = {.sys = "/nonexistent"};
+    const struct device_context context = {.sys = "/nonexistent"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct stat_decl decl = stat_declare("frames", STAT_COUNTER, STAT_UNIT_PACKETS);
         decl.width = cases[i].width;
         decl.clear_on_read = cases[i].clear_on_read;
         struct frame *earlier = frame_of(decl, cases[i].device_id, cases[i].saved);
-        struct saved_mark mark = saved_mark_of(earlier, &around);
-        mark.vantage = (struct vantage){.boot = {"first"}};
+        struct saved_mark mark = saved_mark_of(earlier, &context);
+        mark.host = (struct host_identity){.boot = {"first"}};
         int64_t gap = cases[i].seconds * SECOND;
-        struct vantage now = {mark.vantage.machine, mark.vantage.boot, .wall = gap, gap, gap};
+        struct host_identity now = {mark.host.machine, mark.host.boot, .wall = gap, gap, gap};
         now.monotonic /= cases[i].has_slept ? 2 : 1;
         if (cases[i].has_rebooted)
-            now = (struct vantage){.boot = {"second"}, .wall = gap, SECOND, SECOND};
+            now = (struct host_identity){.boot = {"second"}, .wall = gap, SECOND, SECOND};
         struct frame *first = frame_of(decl, cases[i].device_id, cases[i].raw);
-        struct frame *lead = lead_in_from_mark(first, "before", &mark, &now, &around);
+        struct frame *lead = baseline_frame_from_mark(first, "before", &mark, &now, &context);
         const struct stat_value *value = first->entries[0].block->set->values;
         assert_int_equal(value->count - lead->entries[0].block->set->values->count,
                          cases[i].growth);

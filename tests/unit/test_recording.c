@@ -90,7 +90,7 @@ static struct outcome replay(const struct made_up_run *run, const char *data, si
     struct frame *before = NULL;
     struct record record = {0};
     while (scanner_next(&scanner, &record) == SCAN_RECORD) {
-        struct played played;
+        struct frame_read played;
         enum reading reading = reader_take(reader, &record, &played);
         outcome.damages += record.damage || reading == READ_DAMAGE;
         if (reading != READ_FRAME)
@@ -282,7 +282,7 @@ TEST(version_1_decodes_to_the_same_bits_on_every_machine)
     struct reader *reader = reader_new();
     uint64_t hash = HASH_START;
     for (struct record record; scanner_next(&scanner, &record) == SCAN_RECORD;) {
-        struct played played;
+        struct frame_read played;
         if (reader_take(reader, &record, &played) != READ_FRAME)
             continue;
         for (size_t at = 0; at < played.frame->entry_count; at++) {

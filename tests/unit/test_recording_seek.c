@@ -1,9 +1,9 @@
-/* Finding a moment of a recording, and reaching it through digests. */
+/* Finding a moment of a recording, and reaching it through seek summaries. */
 #include <time.h>
 #include <unistd.h>
 
 #include "made_up_run.h"
-#include "recording/playback.h"
+#include "recording/recording_stream.h"
 #include "recording/time_spec.h"
 
 enum { FRAMES = 2500 };
@@ -12,7 +12,7 @@ struct saved_run {
     struct made_up_run run;
     char path[32];
     char *paths[1];
-    struct playback *playback;
+    struct recording_stream *stream;
 };
 
 static void save_run(struct saved_run *saved, uint64_t seed)
@@ -26,13 +26,13 @@ static void save_run(struct saved_run *saved, uint64_t seed)
     struct opened_input input;
     struct error error;
     assert_int_equal(input_open(&input, saved->path, &error), 0);
-    saved->playback = playback_open(saved->paths, 1, input, &error);
-    assert_non_null(saved->playback);
+    saved->stream = recording_stream_open(saved->paths, 1, input, &error);
+    assert_non_null(saved->stream);
 }
 
 static void forget_run(struct saved_run *saved)
 {
-    playback_close(saved->playback);
+    recording_stream_close(saved->stream);
     unlink(saved->path);
     made_up_run_free(&saved->run);
 }
@@ -82,19 +82,19 @@ static void assert_same_monitor(const struct monitor *a, const struct monitor *b
 }
 
 /* Returns how many frames it took. */
-static size_t hurry(struct playback *playback, struct monitor *monitor, uint64_t index)
+static size_t skip_ahead(struct recording_stream *stream, struct monitor *monitor, uint64_t index)
 {
     struct event_list warnings = {0};
     size_t taken = 0;
-    playback_go_to_run(playback, index);
-    playback_hurry_to(playback, index);
+    recording_stream_go_to_run(stream, index);
+    recording_stream_skip_to(stream, index);
     do {
-        struct played played;
-        assert_int_equal(playback_next(playback, &played, &warnings), PLAY_FRAME);
+        struct frame_read played;
+        assert_int_equal(recording_stream_next(stream, &played, &warnings), PLAY_FRAME);
         take(monitor, played.frame);
         frame_free(played.frame);
         taken++;
-    } while (playback_index(playback) < index);
+    } while (recording_stream_index(stream) < index);
     assert_int_equal(warnings.count, 0);
     return taken;
 }
@@ -110,15 +110,15 @@ TEST(digests_leave_every_baseline_as_all_the_frames_would)
         if (i % 83)
             continue;
         struct monitor *replayed = monitor_new((struct monitor_config){0});
-        taken = hurry(saved.playback, replayed, i);
+        taken = skip_ahead(saved.stream, replayed, i);
         assert_same_monitor(live, replayed);
         monitor_free(replayed);
     }
     assert_in_range(taken, 1, FRAMES / 2);
-    const struct catalog *catalog = playback_catalog(saved.playback);
+    const struct catalog *catalog = recording_stream_catalog(saved.stream);
     size_t long_digests = 0;
     for (size_t i = 0; i < catalog->segment_count; i++)
-        long_digests += catalog->segments[i].long_digest_offset != 0;
+        long_digests += catalog->segments[i].long_seek_summary_offset != 0;
     assert_true(long_digests > 1);
     monitor_free(live);
     forget_run(&saved);
@@ -128,7 +128,7 @@ TEST(times_losses_bursts_and_marks_are_found_in_both_directions)
 {
     struct saved_run saved;
     save_run(&saved, 12);
-    const struct catalog *catalog = playback_catalog(saved.playback);
+    const struct catalog *catalog = recording_stream_catalog(saved.stream);
     int64_t wall = saved.run.frames[1234]->wall;
     assert_int_equal(catalog->frame_count, FRAMES);
     assert_int_equal(catalog_find_time(catalog, wall).index, 1234);

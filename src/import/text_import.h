@@ -1,12 +1,12 @@
 /* Turns saved `ethtool -S` text into the frames that watching the devices would have given. */
-#ifndef IMPORT_REPLAY_H
-#define IMPORT_REPLAY_H
+#ifndef IMPORT_TEXT_IMPORT_H
+#define IMPORT_TEXT_IMPORT_H
 
 #include <stdio.h>
 
 #include "frame/frame.h"
 
-struct replay_config {
+struct text_import_config {
     char *const *paths; /* borrowed */
     size_t path_count;
     FILE *first;        /* the first of them, if it is open already; taken over */
@@ -15,15 +15,15 @@ struct replay_config {
     uint32_t speed_mbit;
 };
 
-struct replay;
+struct text_import;
 
 /* Reads every file to its end, so that a fault in any of them comes before the first report. */
-struct replay *replay_open(const struct replay_config *config, struct error *error);
-void replay_close(struct replay *replay);
+struct text_import *text_import_open(const struct text_import_config *config, struct error *error);
+void text_import_close(struct text_import *import);
 
 /* For the caller to free; NULL after the final one. */
-struct frame *replay_next_frame(struct replay *replay);
+struct frame *text_import_next_frame(struct text_import *import);
 /* Makes the next frame the final one. */
-void replay_finish(struct replay *replay);
+void text_import_finish(struct text_import *import);
 
 #endif

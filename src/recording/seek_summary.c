@@ -1,4 +1,4 @@
-#include "recording/digest.h"
+#include "recording/seek_summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,7 +37,7 @@ struct merged_entry {
     uint32_t idle_samples; /* of the entries that had its latest block */
 };
 
-struct digest {
+struct seek_summary {
     struct encoder *encoder; /* NULL once it is given up */
     struct buffer bodies, body;
     size_t frame_count, body_count;
@@ -48,52 +48,54 @@ struct digest {
     struct frame changes; /* the merged frames' events and bursts */
 };
 
-struct digest *digest_new(void)
+struct seek_summary *seek_summary_new(void)
 {
-    struct digest *digest = xcalloc(1, sizeof *digest);
-    digest->encoder = encoder_new();
-    return digest;
+    struct seek_summary *seek_summary = xcalloc(1, sizeof *seek_summary);
+    seek_summary->encoder = encoder_new();
+    return seek_summary;
 }
 
-static void forget_merged(struct digest *digest)
+static void forget_merged(struct seek_summary *seek_summary)
 {
-    for (size_t at = 0; digest->last && at < digest->last->entry_count; at++) {
-        struct tally *tallies = digest->entries[at].tallies;
-        for (size_t i = 0; tallies && i < digest->last->entries[at].block->set->layout->count; i++)
+    for (size_t at = 0; seek_summary->last && at < seek_summary->last->entry_count; at++) {
+        struct tally *tallies = seek_summary->entries[at].tallies;
+        for (size_t i = 0; tallies && i < seek_summary->last->entries[at].block->set->layout->count;
+             i++)
             histogram_free(&tallies[i].rates);
         free(tallies);
     }
-    free(digest->entries);
-    frame_free(digest->last);
-    event_list_free(&digest->changes.events);
-    free(digest->changes.bursts);
-    digest->changes = (struct frame){0};
-    digest->entries = NULL;
-    digest->last = NULL;
+    free(seek_summary->entries);
+    frame_free(seek_summary->last);
+    event_list_free(&seek_summary->changes.events);
+    free(seek_summary->changes.bursts);
+    seek_summary->changes = (struct frame){0};
+    seek_summary->entries = NULL;
+    seek_summary->last = NULL;
 }
 
-void digest_free(struct digest *digest)
+void seek_summary_free(struct seek_summary *seek_summary)
 {
-    if (!digest)
+    if (!seek_summary)
         return;
-    forget_merged(digest);
-    encoder_free(digest->encoder);
-    buffer_free(&digest->bodies);
-    buffer_free(&digest->body);
-    free(digest);
+    forget_merged(seek_summary);
+    encoder_free(seek_summary->encoder);
+    buffer_free(&seek_summary->bodies);
+    buffer_free(&seek_summary->body);
+    free(seek_summary);
 }
 
-static void put_body(struct digest *digest, const struct frame *frame, const struct frame *before)
+static void put_body(struct seek_summary *seek_summary, const struct frame *frame,
+                     const struct frame *before)
 {
-    if (!digest->encoder)
+    if (!seek_summary->encoder)
         return;
-    buffer_clear(&digest->body);
-    bool fits = encoder_put(digest->encoder, &digest->body, frame, before);
-    put_group(&digest->bodies, digest->body.data, digest->body.length);
-    if (!fits || ++digest->body_count > MOST_BODIES ||
-        digest->bodies.length > MAX_RECORD_SIZE / 2) {
-        encoder_free(digest->encoder);
-        digest->encoder = NULL;
+    buffer_clear(&seek_summary->body);
+    bool fits = encoder_put(seek_summary->encoder, &seek_summary->body, frame, before);
+    put_group(&seek_summary->bodies, seek_summary->body.data, seek_summary->body.length);
+    if (!fits || ++seek_summary->body_count > MOST_BODIES ||
+        seek_summary->bodies.length > MAX_RECORD_SIZE / 2) {
+        encoder_free(seek_summary->encoder);
+        seek_summary->encoder = NULL;
     }
 }
 
@@ -174,24 +176,25 @@ static void tally_set(struct merged_entry *merged, const struct stat_set *set,
         must_succeed(histogram_add(&merged->tallies[bin->stat].rates, bin->bucket, bin->samples));
 }
 
-static void merge(struct digest *digest, const struct frame *frame, const struct frame *before)
+static void merge(struct seek_summary *seek_summary, const struct frame *frame,
+                  const struct frame *before)
 {
-    if (!digest->last) {
-        digest->entries = xcalloc(frame->entry_count, sizeof *digest->entries);
-        digest->merging_since = frame->time;
+    if (!seek_summary->last) {
+        seek_summary->entries = xcalloc(frame->entry_count, sizeof *seek_summary->entries);
+        seek_summary->merging_since = frame->time;
     }
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct block *block = frame->entries[i].block;
         if (block->set && block != before->entries[i].block)
-            tally_set(&digest->entries[i], block->set, before->entries[i].block->set);
-        digest->entries[i].idle_samples += frame->entries[i].idle_samples;
+            tally_set(&seek_summary->entries[i], block->set, before->entries[i].block->set);
+        seek_summary->entries[i].idle_samples += frame->entries[i].idle_samples;
     }
-    struct frame *changes = &digest->changes;
+    struct frame *changes = &seek_summary->changes;
     event_list_append(&changes->events, &frame->events);
     for (size_t i = 0; i < frame->burst_count; i++)
         *APPEND(changes->bursts, changes->burst_count, changes->burst_capacity) = frame->bursts[i];
-    frame_free(digest->last);
-    digest->last = frame_copy(frame);
+    frame_free(seek_summary->last);
+    seek_summary->last = frame_copy(frame);
 }
 
 static void add_bins(struct stat_set *set, size_t index, const struct histogram *rates)
@@ -224,12 +227,12 @@ static struct stat_set *part_of_set(const struct stat_set *last, const struct ta
     return set;
 }
 
-static struct frame *part_of_frame(struct digest *digest, bool is_early)
+static struct frame *part_of_frame(struct seek_summary *seek_summary, bool is_early)
 {
-    struct frame *frame = frame_copy(digest->last);
+    struct frame *frame = frame_copy(seek_summary->last);
     for (size_t i = 0; i < frame->entry_count; i++) {
         struct frame_entry *entry = &frame->entries[i];
-        const struct merged_entry *merged = &digest->entries[i];
+        const struct merged_entry *merged = &seek_summary->entries[i];
         entry->idle_samples = is_early ? 0 : merged->idle_samples;
         if (!merged->tallies)
             continue;
@@ -243,45 +246,48 @@ static struct frame *part_of_frame(struct digest *digest, bool is_early)
     return frame;
 }
 
-static void put_merged(struct digest *digest)
+static void put_merged(struct seek_summary *seek_summary)
 {
-    if (!digest->last)
+    if (!seek_summary->last)
         return;
-    struct frame *early = part_of_frame(digest, true);
-    struct frame *late = part_of_frame(digest, false);
+    struct frame *early = part_of_frame(seek_summary, true);
+    struct frame *late = part_of_frame(seek_summary, false);
     struct frame with_changes = *late;
-    with_changes.events = digest->changes.events;
-    with_changes.bursts = digest->changes.bursts;
-    with_changes.burst_count = digest->changes.burst_count;
+    with_changes.events = seek_summary->changes.events;
+    with_changes.bursts = seek_summary->changes.bursts;
+    with_changes.burst_count = seek_summary->changes.burst_count;
     /* The blocks that the early frame shares with the last are those that only repeated. */
-    put_body(digest, early, digest->last);
-    put_body(digest, &with_changes, NULL);
+    put_body(seek_summary, early, seek_summary->last);
+    put_body(seek_summary, &with_changes, NULL);
     frame_free(early);
     frame_free(late);
-    forget_merged(digest);
+    forget_merged(seek_summary);
 }
 
-void digest_add(struct digest *digest, const struct frame *frame, const struct frame *before)
+void seek_summary_add(struct seek_summary *seek_summary, const struct frame *frame,
+                      const struct frame *before)
 {
-    if (!digest->encoder)
+    if (!seek_summary->encoder)
         return;
-    digest->frame_count++;
+    seek_summary->frame_count++;
     bool merges = can_merge(frame, before);
-    if (!merges || digest->changes.events.count + digest->changes.burst_count > MAX_CHANGES ||
-        frame->time - digest->merging_since > LONGEST_MERGE)
-        put_merged(digest);
+    if (!merges ||
+        seek_summary->changes.events.count + seek_summary->changes.burst_count > MAX_CHANGES ||
+        frame->time - seek_summary->merging_since > LONGEST_MERGE)
+        put_merged(seek_summary);
     if (merges)
-        merge(digest, frame, before);
+        merge(seek_summary, frame, before);
     else
-        put_body(digest, frame, before);
+        put_body(seek_summary, frame, before);
 }
 
-const struct buffer *digest_finish(struct digest *digest)
+const struct buffer *seek_summary_finish(struct seek_summary *seek_summary)
 {
-    if (digest->frame_count < FEWEST_FRAMES)
+    if (seek_summary->frame_count < FEWEST_FRAMES)
         return NULL;
-    put_merged(digest);
-    return digest->encoder && digest->body_count * FRAMES_PER_BODY <= digest->frame_count
-               ? &digest->bodies
+    put_merged(seek_summary);
+    return seek_summary->encoder &&
+                   seek_summary->body_count * FRAMES_PER_BODY <= seek_summary->frame_count
+               ? &seek_summary->bodies
                : NULL;
 }

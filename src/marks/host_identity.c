@@ -1,4 +1,4 @@
-#include "marks/vantage.h"
+#include "marks/host_identity.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -51,12 +51,12 @@ static uint64_t netns_cookie(void)
     return cookie;
 }
 
-struct vantage vantage_of(const struct frame *frame)
+struct host_identity host_identity_of(const struct frame *frame)
 {
     struct timespec up;
     clock_gettime(CLOCK_BOOTTIME, &up);
     int64_t age = clock_monotonic() - frame->time;
-    return (struct vantage){
+    return (struct host_identity){
         .machine = this_machine(),
         .boot = first_line_of("/proc/sys/kernel/random/boot_id"),
         .netns_inode = inode_of("/proc/self/ns/net"),
@@ -68,35 +68,35 @@ struct vantage vantage_of(const struct frame *frame)
     };
 }
 
-bool vantage_is_same_boot(const struct vantage *a, const struct vantage *b)
+bool host_identity_is_same_boot(const struct host_identity *a, const struct host_identity *b)
 {
     return a->boot.text[0] && strcmp(a->boot.text, b->boot.text) == 0;
 }
 
 /* Containers on one kernel have machine ids of their own. */
-bool vantage_is_other_machine(const struct vantage *a, const struct vantage *b)
+bool host_identity_is_other_machine(const struct host_identity *a, const struct host_identity *b)
 {
-    return !vantage_is_same_boot(a, b) && a->machine.text[0] && b->machine.text[0] &&
+    return !host_identity_is_same_boot(a, b) && a->machine.text[0] && b->machine.text[0] &&
            strcmp(a->machine.text, b->machine.text) != 0;
 }
 
-bool vantage_is_same_netns(const struct vantage *a, const struct vantage *b)
+bool host_identity_is_same_netns(const struct host_identity *a, const struct host_identity *b)
 {
-    return vantage_is_same_boot(a, b) && a->netns_inode == b->netns_inode &&
+    return host_identity_is_same_boot(a, b) && a->netns_inode == b->netns_inode &&
            a->netns_cookie == b->netns_cookie;
 }
 
 /* /sys may be that of another namespace, which can have a link of the same name. */
-uint64_t device_serial(const struct device *device, const struct surroundings *around)
+uint64_t device_serial(const struct device *device, const struct device_context *context)
 {
     struct buffer path = {0};
-    buffer_printf(&path, "%s/class/net/%s", around->sys, device->name);
+    buffer_printf(&path, "%s/class/net/%s", context->sys, device->name);
     uint64_t serial = device->origin == ORIGIN_KERNEL ? inode_of(path.data) : 0;
     const char *const facts[][2] = {{"ifindex", NULL}, {"address", device->address}};
     struct short_text ifindex = format_short("%d", device->ifindex);
     for (size_t i = 0; serial && i < 2; i++) {
         buffer_clear(&path);
-        buffer_printf(&path, "%s/class/net/%s/%s", around->sys, device->name, facts[i][0]);
+        buffer_printf(&path, "%s/class/net/%s/%s", context->sys, device->name, facts[i][0]);
         if (strcmp(first_line_of(path.data).text, facts[i][1] ? facts[i][1] : ifindex.text) != 0)
             serial = 0;
     }
@@ -105,10 +105,10 @@ uint64_t device_serial(const struct device *device, const struct surroundings *a
 }
 
 void device_append_target(struct buffer *out, const struct device *device,
-                          const struct surroundings *around)
+                          const struct device_context *context)
 {
     const struct target *target =
-        &around->userspace_targets[device->id / IDS_PER_TARGET % (MAX_ROSTERS + 1)];
+        &context->userspace_targets[device->id / IDS_PER_TARGET % (MAX_ROSTERS + 1)];
     char *path = target->source->includes ? NULL : realpath(target->text, NULL);
     buffer_printf(out, "%s:%s", target->source->name, path ? path : target->text);
     free(path);

@@ -3,8 +3,8 @@
  * past, whose counts are those of the first frame less the growth since (modulo 2^64). So
  * baselines, panes and recordings need know nothing of saved marks.
  */
-#ifndef MARKS_LEAD_IN_H
-#define MARKS_LEAD_IN_H
+#ifndef MARKS_BASELINE_FRAME_H
+#define MARKS_BASELINE_FRAME_H
 
 #include "marks/mark_match.h"
 
@@ -12,10 +12,11 @@
  * Both return the frame that goes before `first`. They give `first` blocks that say which growth is
  * a lower bound, and the events that say why.
  */
-struct frame *lead_in_from_mark(struct frame *first, const char *name,
-                                const struct saved_mark *mark, const struct vantage *now,
-                                const struct surroundings *around);
+struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
+                                       const struct saved_mark *mark,
+                                       const struct host_identity *now,
+                                       const struct device_context *context);
 /* Every counter stood at zero, `uptime` ago; that is 0 if unknown. */
-struct frame *lead_in_from_zero(struct frame *first, const char *name, int64_t uptime);
+struct frame *baseline_frame_from_zero(struct frame *first, const char *name, int64_t uptime);
 
 #endif

@@ -1,13 +1,13 @@
 /* From where and when counters were read: what tells if two runs saw the same ones. */
-#ifndef MARKS_VANTAGE_H
-#define MARKS_VANTAGE_H
+#ifndef MARKS_HOST_IDENTITY_H
+#define MARKS_HOST_IDENTITY_H
 
 #include "frame/frame.h"
 #include "sources/api/source.h"
 #include "util/format.h"
 
 /* Zero or empty is unknown. */
-struct vantage {
+struct host_identity {
     struct short_text machine, boot;
     /* An inode is used again as soon as its namespace is gone. A cookie (Linux 5.14) never is. */
     uint64_t netns_inode, netns_cookie;
@@ -16,21 +16,21 @@ struct vantage {
 };
 
 /* What a run knows of its devices beyond their frames. */
-struct surroundings {
+struct device_context {
     const char *sys;
     const struct target *userspace_targets;
 };
 
-struct vantage vantage_of(const struct frame *frame);
+struct host_identity host_identity_of(const struct frame *frame);
 /* True only if it is known that the two differ. */
-bool vantage_is_other_machine(const struct vantage *a, const struct vantage *b);
-bool vantage_is_same_boot(const struct vantage *a, const struct vantage *b);
-bool vantage_is_same_netns(const struct vantage *a, const struct vantage *b);
+bool host_identity_is_other_machine(const struct host_identity *a, const struct host_identity *b);
+bool host_identity_is_same_boot(const struct host_identity *a, const struct host_identity *b);
+bool host_identity_is_same_netns(const struct host_identity *a, const struct host_identity *b);
 
 /* A number that a link keeps for life and that no later link gets; 0 if /sys does not show it. */
-uint64_t device_serial(const struct device *device, const struct surroundings *around);
+uint64_t device_serial(const struct device *device, const struct device_context *context);
 /* Appends the target that found a userspace device, as "shm:/run/app". */
 void device_append_target(struct buffer *out, const struct device *device,
-                          const struct surroundings *around);
+                          const struct device_context *context);
 
 #endif

@@ -1,6 +1,6 @@
 /* Plays the frames of recordings, from files or pipes, one after another. */
-#ifndef RECORDING_PLAYBACK_H
-#define RECORDING_PLAYBACK_H
+#ifndef RECORDING_RECORDING_STREAM_H
+#define RECORDING_RECORDING_STREAM_H
 
 #include <stdio.h>
 
@@ -17,7 +17,7 @@ struct opened_input {
 
 enum playing { PLAY_FRAME, PLAY_WAIT, PLAY_END };
 
-struct playback;
+struct recording_stream;
 
 /* Waits for a pipe's first byte. Returns 0 or -1. */
 int input_open(struct opened_input *input, const char *path, struct error *error);
@@ -25,30 +25,30 @@ int input_open(struct opened_input *input, const char *path, struct error *error
 FILE *input_as_text(struct opened_input input);
 
 /* Takes over the input. Files are checked at once, and pipes as they come. */
-struct playback *playback_open(char *const *paths, size_t count, struct opened_input first,
-                               struct error *error);
+struct recording_stream *recording_stream_open(char *const *paths, size_t count,
+                                               struct opened_input first, struct error *error);
 /* Only once nothing holds a part of any frame. */
-void playback_close(struct playback *playback);
+void recording_stream_close(struct recording_stream *stream);
 
 /* Each damage that it meets adds an event to `warnings`. */
-enum playing playback_next(struct playback *playback, struct played *played,
-                           struct event_list *warnings);
+enum playing recording_stream_next(struct recording_stream *stream, struct frame_read *played,
+                                   struct event_list *warnings);
 /* Readable when PLAY_WAIT may be over; -1 for files, which never wait. */
-int playback_descriptor(const struct playback *playback);
+int recording_stream_descriptor(const struct recording_stream *stream);
 /* Whether the last answer was PLAY_WAIT. */
-bool playback_is_waiting(const struct playback *playback);
+bool recording_stream_is_waiting(const struct recording_stream *stream);
 /* Why it ended before its time, or NULL. */
-const char *playback_fault(const struct playback *playback);
+const char *recording_stream_fault(const struct recording_stream *stream);
 
 /* NULL if any input is a pipe. The rest needs a catalog. */
-const struct catalog *playback_catalog(const struct playback *playback);
+const struct catalog *recording_stream_catalog(const struct recording_stream *stream);
 /* Of the frame played last. */
-uint64_t playback_index(const struct playback *playback);
+uint64_t recording_stream_index(const struct recording_stream *stream);
 /* Goes back, or on, to the first frame of the run that has this index. */
-void playback_go_to_run(struct playback *playback, uint64_t index);
-/* Frames before this index may come as digests. */
-void playback_hurry_to(struct playback *playback, uint64_t index);
+void recording_stream_go_to_run(struct recording_stream *stream, uint64_t index);
+/* Frames before this index may come as seek summaries. */
+void recording_stream_skip_to(struct recording_stream *stream, uint64_t index);
 /* After PLAY_END, looks for frames that have been recorded since. True if there are any. */
-bool playback_grow(struct playback *playback);
+bool recording_stream_grow(struct recording_stream *stream);
 
 #endif

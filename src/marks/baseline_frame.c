@@ -1,4 +1,4 @@
-#include "marks/lead_in.h"
+#include "marks/baseline_frame.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -69,11 +69,11 @@ static struct widen_step step_of(struct bridge *bridge, const struct stat_decl *
                                  const uint64_t *saved, uint64_t raw)
 {
     bridge->cleared += decl->clear_on_read;
-    if (decl->clear_on_read || bridge->from.footing == FROM_NOW)
+    if (decl->clear_on_read || bridge->from.delta_base == FROM_NOW)
         return (struct widen_step){.lower_bound = true};
     if (saved)
         return step_from_saved(bridge, decl, *saved, raw);
-    if (bridge->from.footing == FROM_ZERO || was_created_since(bridge, decl))
+    if (bridge->from.delta_base == FROM_ZERO || was_created_since(bridge, decl))
         return step_from_zero(bridge, decl, raw);
     bridge->unsaved += raw != 0;
     return (struct widen_step){.lower_bound = raw != 0};
@@ -216,12 +216,13 @@ static void stamp_events(struct frame *frame, size_t from)
         frame->events.events[i].wall = frame->wall;
 }
 
-struct frame *lead_in_from_mark(struct frame *first, const char *name,
-                                const struct saved_mark *mark, const struct vantage *now,
-                                const struct surroundings *around)
+struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
+                                       const struct saved_mark *mark,
+                                       const struct host_identity *now,
+                                       const struct device_context *context)
 {
     size_t old_events = first->events.count;
-    struct mark_match match = {name, mark, around, first, &first->events, .now = *now};
+    struct mark_match match = {name, mark, context, first, &first->events, .now = *now};
     mark_match_begin(&match);
     struct frame *lead = begin_lead(first, name, match.elapsed);
     struct device_match device = {0};
@@ -238,12 +239,12 @@ struct frame *lead_in_from_mark(struct frame *first, const char *name,
     return lead;
 }
 
-struct frame *lead_in_from_zero(struct frame *first, const char *name, int64_t uptime)
+struct frame *baseline_frame_from_zero(struct frame *first, const char *name, int64_t uptime)
 {
     size_t old_events = first->events.count;
     struct frame *lead = begin_lead(first, name, uptime);
     for (size_t i = 0; i < first->entry_count; i++)
-        lead_entry(lead, first, &first->entries[i], (struct source_match){.footing = FROM_ZERO});
+        lead_entry(lead, first, &first->entries[i], (struct source_match){.delta_base = FROM_ZERO});
     stamp_events(first, old_events);
     return lead;
 }
