@@ -83,7 +83,7 @@ static struct frame *next_frame(struct traffic_source *source, int second)
     context.window.ended = context.window.begun + 500000 + nrand48(source->seed) % 300000;
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(source->meter, source->readings, &context, &breaks));
-    struct block *block = block_new();
+    struct source_block *block = block_new();
     block->device_id = 1;
     block->source = "ethtool";
     must_succeed(stat_meter_take(source->meter, &block->set));

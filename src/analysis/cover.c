@@ -51,7 +51,7 @@ static bool complements(const struct cover *cover, const struct row *other)
            (a->coverage == STAT_COVERS_ONE_CAST && cover->parts < CAST_COUNT);
 }
 
-struct cover cover_traffic(const struct row *rows, size_t count, const struct track *track,
+struct cover cover_traffic(const struct row *rows, size_t count, const struct source_track *track,
                            enum stat_unit unit)
 {
     const struct row *best = NULL;

@@ -17,7 +17,7 @@ struct cover {
 int cover_rank(const struct row *row, enum stat_unit unit);
 
 /* The rows are of one queue or device, one way. Only those of `track` count, unless it is NULL. */
-struct cover cover_traffic(const struct row *rows, size_t count, const struct track *track,
+struct cover cover_traffic(const struct row *rows, size_t count, const struct source_track *track,
                            enum stat_unit unit);
 /* All that is sure of two counts that may overlap. */
 struct stat_value cover_larger(struct stat_value a, struct stat_value b);

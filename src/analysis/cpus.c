@@ -50,17 +50,19 @@ static struct cpu *find_or_add(struct cpu_table *table, int32_t number)
 }
 
 /* A figure of the host is one counter, and that of the device is all its interrupts. */
-static void add_counters(struct cpu_table *table, const struct viewpoint *from,
-                         const struct subject *subject, enum cpu_figure figure,
+static void add_counters(struct cpu_table *table, const struct baseline_view *from,
+                         const struct device_state *device_state, enum cpu_figure figure,
                          const struct filter *filter)
 {
     bool of_host = figure < COUNT_OF(host_counters);
-    const struct track *track =
-        subject ? subject_track(subject, of_host ? host_counters[figure].source : "irq") : NULL;
+    const struct source_track *track =
+        device_state
+            ? device_state_track(device_state, of_host ? host_counters[figure].source : "irq")
+            : NULL;
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         if (of_host && strcmp(track_decl(track, i)->name, host_counters[figure].name) != 0)
             continue;
-        struct row row = row_at(from, subject, track, i);
+        struct row row = row_at(from, device_state, track, i);
         if (!track_lists(track, &row.value))
             continue;
         struct cpu *cpu = find_or_add(table, row.decl->cpu);
@@ -72,11 +74,11 @@ static void add_counters(struct cpu_table *table, const struct viewpoint *from,
     }
 }
 
-void cpu_table_build(struct cpu_table *table, const struct viewpoint *from,
-                     const struct subject *device, const struct filter *filter)
+void cpu_table_build(struct cpu_table *table, const struct baseline_view *from,
+                     const struct device_state *device, const struct filter *filter)
 {
     *table = (struct cpu_table){.total = new_cpu(STAT_NONE)};
-    const struct subject *host = monitor_subject(from->monitor, NO_DEVICE);
+    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
     for (enum cpu_figure figure = 0; figure < CPU_FIGURES; figure++)
         add_counters(table, from, figure == CPU_DEVICE_INTERRUPTS ? device : host, figure, filter);
 

@@ -31,8 +31,8 @@ struct cpu_table {
 };
 
 /* `device` may be NULL. */
-void cpu_table_build(struct cpu_table *table, const struct viewpoint *from,
-                     const struct subject *device, const struct filter *filter);
+void cpu_table_build(struct cpu_table *table, const struct baseline_view *from,
+                     const struct device_state *device, const struct filter *filter);
 void cpu_table_free(struct cpu_table *table);
 
 bool cpu_is_idle(const struct cpu *cpu);

@@ -20,8 +20,8 @@ struct device_interrupts {
     size_t count, capacity;
 };
 
-void device_interrupts_list(struct device_interrupts *interrupts, const struct viewpoint *from,
-                            const struct subject *device);
+void device_interrupts_list(struct device_interrupts *interrupts, const struct baseline_view *from,
+                            const struct device_state *device);
 void device_interrupts_free(struct device_interrupts *interrupts);
 
 struct interrupt interrupt_none(void);

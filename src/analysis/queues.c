@@ -13,8 +13,8 @@ enum { LONG_TAIL = 8 };
 
 struct builder {
     struct queue_table *table;
-    const struct viewpoint *from;
-    const struct subject *device;
+    const struct baseline_view *from;
+    const struct device_state *device;
     const struct filter *filter;
     struct rows rows;
     struct device_interrupts interrupts;
@@ -43,7 +43,7 @@ static bool is_of_queue(const struct stat_decl *decl)
  * Most of a queue's counters measure neither its traffic nor its drops. Of a run of those, one is
  * enough to show that the queue exists, and one that it passes the filter.
  */
-static void list_counters_of(struct builder *builder, const struct track *track)
+static void list_counters_of(struct builder *builder, const struct source_track *track)
 {
     struct rows *rows = &builder->rows;
     const struct stat_decl *run = NULL;
@@ -171,8 +171,8 @@ static void add_queue(struct builder *builder, const struct row *rows, size_t co
     *APPEND(builder->table->queues, builder->table->count, builder->table->capacity) = queue;
 }
 
-void queue_table_build(struct queue_table *table, const struct viewpoint *from,
-                       const struct subject *device, const struct filter *filter)
+void queue_table_build(struct queue_table *table, const struct baseline_view *from,
+                       const struct device_state *device, const struct filter *filter)
 {
     *table = (struct queue_table){.queues = table->queues, .capacity = table->capacity};
     struct builder builder = {.table = table, .from = from, .device = device, .filter = filter};

@@ -23,8 +23,8 @@ struct queue_side {
     size_t count;
     size_t in_use; /* some drivers also list the queues that more channels would bring */
     bool is_guess; /* of `in_use`, as the channels are unknown */
-    const struct track *packets_from, *bytes_from; /* or NULL */
-    bool xdp_path_only;                            /* only XDP and GRO traffic is counted */
+    const struct source_track *packets_from, *bytes_from; /* or NULL */
+    bool xdp_path_only;                                   /* only XDP and GRO traffic is counted */
 };
 
 /* All zeros is empty. */
@@ -41,8 +41,8 @@ struct imbalance {
 };
 
 /* Replaces what `table` held. */
-void queue_table_build(struct queue_table *table, const struct viewpoint *from,
-                       const struct subject *device, const struct filter *filter);
+void queue_table_build(struct queue_table *table, const struct baseline_view *from,
+                       const struct device_state *device, const struct filter *filter);
 void queue_table_free(struct queue_table *table);
 
 bool queue_is_idle(const struct queue *queue);

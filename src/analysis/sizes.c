@@ -16,7 +16,7 @@ static bool follows(const struct size_histogram *sizes, struct stat_bucket bucke
 }
 
 /* The lowest that follows; of several, as where a driver counts at two layers, the first listed. */
-static int next_bucket(const struct size_histogram *sizes, const struct track *track,
+static int next_bucket(const struct size_histogram *sizes, const struct source_track *track,
                        enum stat_dir dir)
 {
     const struct stat_decl *best = NULL;
@@ -29,13 +29,13 @@ static int next_bucket(const struct size_histogram *sizes, const struct track *t
     return best ? (int)(best - track_decl(track, 0)) : STAT_NONE;
 }
 
-void sizes_of(struct size_histogram *sizes, const struct viewpoint *from,
-              const struct subject *device, enum stat_dir dir)
+void sizes_of(struct size_histogram *sizes, const struct baseline_view *from,
+              const struct device_state *device, enum stat_dir dir)
 {
     sizes->count = 0;
     sizes->packets = 0;
     for (size_t at = 0; at < device->track_count && sizes->count == 0; at++) {
-        const struct track *track = &device->tracks[at];
+        const struct source_track *track = &device->tracks[at];
         for (int index; sizes->count < MAX_SIZE_BUCKETS &&
                         (index = next_bucket(sizes, track, dir)) != STAT_NONE;) {
             struct row row = row_at(from, device, track, (size_t)index);

@@ -13,7 +13,7 @@ struct size_histogram {
 };
 
 /* With STAT_NO_DIR, the buckets that hold both directions. */
-void sizes_of(struct size_histogram *sizes, const struct viewpoint *from,
-              const struct subject *device, enum stat_dir dir);
+void sizes_of(struct size_histogram *sizes, const struct baseline_view *from,
+              const struct device_state *device, enum stat_dir dir);
 
 #endif

@@ -11,24 +11,24 @@ static bool is_span(const struct stat_decl *decl)
     return decl->instance && decl->shard_of == STAT_NONE && strcmp(decl->name, "span.count") == 0;
 }
 
-bool subject_has_spans(const struct subject *subject)
+bool device_state_has_spans(const struct device_state *device_state)
 {
-    const struct track *track = subject_track(subject, "shm");
+    const struct source_track *track = device_state_track(device_state, "shm");
     for (size_t i = 0; track && i < track_stat_count(track); i++)
         if (is_span(track_decl(track, i)))
             return true;
     return false;
 }
 
-static struct row fellow(const struct viewpoint *from, const struct row *count, const char *name,
-                         enum stat_kind kind)
+static struct row fellow(const struct baseline_view *from, const struct row *count,
+                         const char *name, enum stat_kind kind)
 {
     struct stat_decl like = *count->decl;
     like.name = name;
     like.kind = kind;
     int index = stat_layout_find(count->track->block->set->layout, &like);
     return index == STAT_NONE ? (struct row){.value = stat_absent()}
-                              : row_at(from, count->subject, count->track, (size_t)index);
+                              : row_at(from, count->device_state, count->track, (size_t)index);
 }
 
 /* A slash sorts before all else, so that nothing comes between a span and those inside it. */
@@ -41,16 +41,17 @@ static int compare_paths(const void *a, const void *b)
     return (*left == '/' ? 1 : 2 * *left) - (*right == '/' ? 1 : 2 * *right);
 }
 
-struct timed_spans spans_of(const struct viewpoint *from, const struct subject *subject)
+struct timed_spans spans_of(const struct baseline_view *from,
+                            const struct device_state *device_state)
 {
     struct timed_spans spans = {0};
-    const struct track *track =
-        subject_track(subject, subject_name(subject) ? "shm" : OWN_COST_SOURCE);
+    const struct source_track *track =
+        device_state_track(device_state, device_state_name(device_state) ? "shm" : OWN_COST_SOURCE);
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         if (!is_span(track_decl(track, i)))
             continue;
         struct timed_span *span = APPEND(spans.list, spans.count, spans.capacity);
-        span->count = row_at(from, subject, track, i);
+        span->count = row_at(from, device_state, track, i);
         span->time = fellow(from, &span->count, "span.ns", STAT_COUNTER);
         span->longest = fellow(from, &span->count, "span.max_ns", STAT_MAX);
         span->path = span->name = span->count.decl->instance;
@@ -73,11 +74,11 @@ bool monitor_is_profiled(const struct monitor *monitor)
     return monitor->own_cost.track_count && monitor->own_cost.tracks->window.ended >= monitor->time;
 }
 
-struct own_cost own_cost_of(const struct viewpoint *from)
+struct own_cost own_cost_of(const struct baseline_view *from)
 {
-    const struct subject *subject = &from->monitor->own_cost;
-    const struct row cpu = row_named(from, subject, OWN_COST_SOURCE, OWN_CPU_STAT);
-    const struct row memory = row_named(from, subject, OWN_COST_SOURCE, OWN_MEMORY_STAT);
+    const struct device_state *device_state = &from->monitor->own_cost;
+    const struct row cpu = row_named(from, device_state, OWN_COST_SOURCE, OWN_CPU_STAT);
+    const struct row memory = row_named(from, device_state, OWN_COST_SOURCE, OWN_MEMORY_STAT);
     int64_t time =
         cpu.track ? cpu.track->window.ended - track_mark(cpu.track, from->mark).read_at : 0;
     return (struct own_cost){time > 0 ? stat_known_count(&cpu.value) / (double)time : NAN,

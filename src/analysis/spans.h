@@ -17,8 +17,9 @@ struct timed_spans {
     size_t count, capacity;
 };
 
-bool subject_has_spans(const struct subject *subject);
-struct timed_spans spans_of(const struct viewpoint *from, const struct subject *subject);
+bool device_state_has_spans(const struct device_state *device_state);
+struct timed_spans spans_of(const struct baseline_view *from,
+                            const struct device_state *device_state);
 
 /* In nanoseconds, since the mark; NAN if it has not ended since. */
 double span_mean(const struct timed_span *span);
@@ -30,7 +31,7 @@ struct own_cost {
 
 /* True if the latest frame holds it. */
 bool monitor_is_profiled(const struct monitor *monitor);
-struct own_cost own_cost_of(const struct viewpoint *from);
+struct own_cost own_cost_of(const struct baseline_view *from);
 /* "0.12% of a core, at most 4.1 MiB". */
 struct short_text own_cost_line(struct own_cost cost);
 

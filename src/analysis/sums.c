@@ -26,12 +26,12 @@ static struct stat_decl declare(struct sum_place place)
     return decl;
 }
 
-static struct stat_layout *layout_of(const struct subject *device)
+static struct stat_layout *layout_of(const struct device_state *device)
 {
     return device->sums.block ? device->sums.block->set->layout : NULL;
 }
 
-struct row sums_row(const struct viewpoint *from, const struct subject *device,
+struct row sums_row(const struct baseline_view *from, const struct device_state *device,
                     struct sum_place place, struct stat_value value)
 {
     static const struct stat_decl unfollowed[] = {
@@ -41,8 +41,9 @@ struct row sums_row(const struct viewpoint *from, const struct subject *device,
     const struct stat_decl decl = declare(place);
     int index = stat_layout_find(layout_of(device), &decl);
     if (index == STAT_NONE)
-        return (struct row){.subject = device, .decl = &unfollowed[place.unit], .value = value};
-    const struct track *track = &device->sums;
+        return (struct row){
+            .device_state = device, .decl = &unfollowed[place.unit], .value = value};
+    const struct source_track *track = &device->sums;
     struct stat_value followed = track_since(track, from->mark, (size_t)index);
     value.peak = followed.peak;
     value.flags = (value.flags & (uint16_t)~STAT_HAS_PEAK) | (followed.flags & STAT_HAS_PEAK);
@@ -55,8 +56,8 @@ static void add(struct sums *sums, struct sum_place place, struct stat_value val
         *APPEND(sums->list, sums->count, sums->capacity) = (struct sum){declare(place), value};
 }
 
-static void add_queues(struct sums *sums, const struct viewpoint *from,
-                       const struct subject *device)
+static void add_queues(struct sums *sums, const struct baseline_view *from,
+                       const struct device_state *device)
 {
     struct queue_table table = {0};
     queue_table_build(&table, from, device, NULL);
@@ -72,8 +73,8 @@ static void add_queues(struct sums *sums, const struct viewpoint *from,
     queue_table_free(&table);
 }
 
-static void add_traffic(struct sums *sums, const struct viewpoint *from,
-                        const struct subject *device)
+static void add_traffic(struct sums *sums, const struct baseline_view *from,
+                        const struct device_state *device)
 {
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         struct traffic traffic = traffic_of(from, device, dir);
@@ -120,19 +121,19 @@ static void put_sample(struct stat_set *set, const struct stat_set *previous, co
         value->idle_samples = 1;
 }
 
-struct block *sums_measure(const struct monitor *monitor, const struct subject *device)
+struct source_block *sums_measure(const struct monitor *monitor, const struct device_state *device)
 {
-    const struct viewpoint from = {.monitor = monitor};
+    const struct baseline_view from = {.monitor = monitor};
     struct sums sums = {0};
-    if (subject_has_several_queues(device))
+    if (device_state_has_several_queues(device))
         add_queues(&sums, &from, device);
-    if (!subject_track(device, "link"))
+    if (!device_state_track(device, "link"))
         add_traffic(&sums, &from, device);
     if (sums.count == 0)
         return NULL;
 
     struct stat_layout *layout = layout_for(&sums, layout_of(device));
-    struct block *block = block_new();
+    struct source_block *block = block_new();
     block->source = "sum";
     block->set = must_have(stat_set_new(layout));
     block->set->bins = xcalloc(sums.count, sizeof *block->set->bins);

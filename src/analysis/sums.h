@@ -17,10 +17,10 @@ struct sum_place {
 };
 
 /* The sum as a row, with its peak. Its track is NULL if it is not being followed. */
-struct row sums_row(const struct viewpoint *from, const struct subject *device,
+struct row sums_row(const struct baseline_view *from, const struct device_state *device,
                     struct sum_place place, struct stat_value value);
 
 /* The rates of the device's sums in the latest frame; NULL if it has none. */
-struct block *sums_measure(const struct monitor *monitor, const struct subject *device);
+struct source_block *sums_measure(const struct monitor *monitor, const struct device_state *device);
 
 #endif

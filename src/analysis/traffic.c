@@ -10,7 +10,7 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-static struct row best_row(const struct viewpoint *from, const struct subject *device,
+static struct row best_row(const struct baseline_view *from, const struct device_state *device,
                            const struct rows *rows, struct sum_place place,
                            struct stat_value of_queues)
 {
@@ -22,13 +22,13 @@ static struct row best_row(const struct viewpoint *from, const struct subject *d
     return sums_row(from, device, place, has_every_cast ? cover.value : of_queues);
 }
 
-static void list_whole_counters(struct rows *rows, const struct viewpoint *from,
-                                const struct subject *device, enum stat_dir dir)
+static void list_whole_counters(struct rows *rows, const struct baseline_view *from,
+                                const struct device_state *device, enum stat_dir dir)
 {
     for (size_t at = 0; at < device->track_count; at++) {
-        const struct track *track = &device->tracks[at];
+        const struct source_track *track = &device->tracks[at];
         /* Qdiscs nest, and count before the device does. */
-        size_t count = track == subject_track(device, "qdisc") ? 0 : track_stat_count(track);
+        size_t count = track == device_state_track(device, "qdisc") ? 0 : track_stat_count(track);
         for (size_t i = 0; i < count; i++) {
             const struct stat_decl *decl = track_decl(track, i);
             if (decl->dir == dir && decl->queue == STAT_NONE && decl->priority == STAT_NONE &&
@@ -38,8 +38,8 @@ static void list_whole_counters(struct rows *rows, const struct viewpoint *from,
     }
 }
 
-static struct traffic traffic_without_link(const struct viewpoint *from,
-                                           const struct subject *device, enum stat_dir dir)
+static struct traffic traffic_without_link(const struct baseline_view *from,
+                                           const struct device_state *device, enum stat_dir dir)
 {
     struct rows rows = {0};
     struct queue_table queues = {0};
@@ -62,10 +62,10 @@ static struct traffic traffic_without_link(const struct viewpoint *from,
     return traffic;
 }
 
-struct traffic traffic_of(const struct viewpoint *from, const struct subject *device,
+struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir)
 {
-    if (!subject_track(device, "link"))
+    if (!device_state_track(device, "link"))
         return traffic_without_link(from, device, dir);
     bool is_rx = dir == STAT_RX;
     struct stat_value drops =
@@ -80,16 +80,17 @@ struct traffic traffic_of(const struct viewpoint *from, const struct subject *de
     };
 }
 
-double traffic_link_share(const struct subject *device, double bits_per_second)
+double traffic_link_share(const struct device_state *device, double bits_per_second)
 {
     uint32_t speed = device->details.speed_mbit;
     return speed ? bits_per_second / (speed * 1e6) : NAN;
 }
 
-struct stat_value traffic_qdisc_drops(const struct viewpoint *from, const struct subject *device)
+struct stat_value traffic_qdisc_drops(const struct baseline_view *from,
+                                      const struct device_state *device)
 {
     struct stat_value drops = stat_absent();
-    const struct track *track = subject_track(device, "qdisc");
+    const struct source_track *track = device_state_track(device, "qdisc");
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         const struct stat_decl *decl = track_decl(track, i);
         if (decl->trouble != STAT_DROP || !decl->instance || !text_glob("* root", decl->instance))

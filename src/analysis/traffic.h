@@ -13,15 +13,16 @@ struct traffic {
     struct stat_value drops, errors; /* added up as in /proc/net/dev */
 };
 
-struct traffic traffic_of(const struct viewpoint *from, const struct subject *device,
+struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir);
 
 #define NEAR_SATURATION 0.9
 
 /* 1 is the link's full speed. NAN if the speed is unknown. */
-double traffic_link_share(const struct subject *device, double bits_per_second);
+double traffic_link_share(const struct device_state *device, double bits_per_second);
 
 /* Those of its root qdisc, and of any that it had before. The link counters leave them out. */
-struct stat_value traffic_qdisc_drops(const struct viewpoint *from, const struct subject *device);
+struct stat_value traffic_qdisc_drops(const struct baseline_view *from,
+                                      const struct device_state *device);
 
 #endif

@@ -58,7 +58,8 @@ int batch_loop(struct run *run)
             run_ask_to_finish(run);
     }
     const struct monitor *monitor = run->monitor;
-    if (batch.started && (monitor->subject_count == 0 || !subject_name(monitor->subjects))) {
+    if (batch.started &&
+        (monitor->device_state_count == 0 || !device_state_name(monitor->device_states))) {
         log_error("no matching device existed at any reading");
         run->failed = true;
     }

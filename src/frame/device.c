@@ -157,7 +157,7 @@ struct link_topology link_topology_of(const struct device *device, int master, i
                                   has_trait(device, COUNTS_MEMBERS)};
 }
 
-const char *device_state_name(const struct device *device)
+const char *device_status_name(const struct device *device)
 {
     if (device->origin == ORIGIN_SAVED)
         return "saved";

@@ -96,6 +96,6 @@ static inline const char *device_name(const struct device *device)
     return device ? device->name : NULL;
 }
 
-const char *device_state_name(const struct device *device);
+const char *device_status_name(const struct device *device);
 
 #endif

@@ -4,20 +4,20 @@
 
 #include "util/alloc.h"
 
-struct block *block_new(void)
+struct source_block *block_new(void)
 {
-    struct block *block = xcalloc(1, sizeof *block);
+    struct source_block *block = xcalloc(1, sizeof *block);
     atomic_init(&block->references, 1);
     return block;
 }
 
-struct block *block_ref(struct block *block)
+struct source_block *block_ref(struct source_block *block)
 {
     atomic_fetch_add(&block->references, 1);
     return block;
 }
 
-void block_unref(struct block *block)
+void block_unref(struct source_block *block)
 {
     if (!block || atomic_fetch_sub(&block->references, 1) != 1)
         return;

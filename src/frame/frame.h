@@ -20,7 +20,7 @@ enum source_state { STATE_OK, STATE_UNSUPPORTED, STATE_STALE, STATE_FAILED };
  * What one source gave for one device. Immutable and shared. One that tells of no change may be in
  * many frames in a row, so a consumer that has seen it can skip it.
  */
-struct block {
+struct source_block {
     atomic_uint references;
     uint32_t device_id;
     uint32_t source_order;
@@ -35,7 +35,7 @@ struct block {
 
 /* A block's place in one frame. */
 struct frame_entry {
-    struct block *block;
+    struct source_block *block;
     struct read_window window; /* of the latest reading */
     /* Samples in which nothing moved, beyond the set's own: one more zero for each known rate. */
     uint32_t idle_samples;
@@ -79,20 +79,20 @@ struct frame {
     struct frame *next; /* for the queue that holds it */
 };
 
-static inline uint64_t block_key(const struct block *block)
+static inline uint64_t block_key(const struct source_block *block)
 {
     return (uint64_t)block->device_id << 32 | block->source_order;
 }
 
 /* Not working now, but it may at any time. */
-static inline bool block_is_failing(const struct block *block)
+static inline bool block_is_failing(const struct source_block *block)
 {
     return block->state == STATE_STALE || block->state == STATE_FAILED;
 }
 
-struct block *block_new(void);
-struct block *block_ref(struct block *block);
-void block_unref(struct block *block);
+struct source_block *block_new(void);
+struct source_block *block_ref(struct source_block *block);
+void block_unref(struct source_block *block);
 /* Takes over the reference to the entry's block. */
 void frame_add(struct frame *frame, struct frame_entry entry);
 /* Makes it as new, but keeps its memory. */

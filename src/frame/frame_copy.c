@@ -20,9 +20,9 @@ struct frame *frame_copy(const struct frame *frame)
     return copy;
 }
 
-struct block *block_copy_without_set(const struct block *block)
+struct source_block *block_copy_without_set(const struct source_block *block)
 {
-    struct block *copy = block_new();
+    struct source_block *copy = block_new();
     copy->device_id = block->device_id;
     copy->source_order = block->source_order;
     copy->source = block->source;

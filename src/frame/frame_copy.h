@@ -5,6 +5,6 @@
 #include "frame/frame.h"
 
 struct frame *frame_copy(const struct frame *frame);
-struct block *block_copy_without_set(const struct block *block);
+struct source_block *block_copy_without_set(const struct source_block *block);
 
 #endif

@@ -152,7 +152,7 @@ static struct imported_device *imported_device_for(struct text_import *import,
 }
 
 /* A device with no dump in this sample keeps the values of its last. */
-static void hold(struct block *block, const struct dump *dump)
+static void hold(struct source_block *block, const struct dump *dump)
 {
     block->state = STATE_STALE;
     snprintf(block->message, sizeof block->message,

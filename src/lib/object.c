@@ -12,7 +12,7 @@ struct nicstat_object *nicstat_open(const char *path, unsigned slots)
     /* A thread cancelled halfway would leave the file locked. */
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    int error = root && tree ? board_open(&tree->board, path, slots) : -ENOMEM;
+    int error = root && tree ? value_arena_open(&tree->arena, path, slots) : -ENOMEM;
     pthread_setcancelstate(state, &state);
     if (error) {
         free(root);
@@ -35,13 +35,13 @@ static void property_free(struct property *property)
     free(property);
 }
 
-static void object_free(struct nicstat_object *object, bool from_board)
+static void object_free(struct nicstat_object *object, bool from_arena)
 {
-    spans_free(object, from_board);
-    shards_free(object, from_board);
+    spans_free(object, from_arena);
+    shards_free(object, from_arena);
     marks_free(object);
-    if (from_board)
-        board_give_back(&object->tree->board, object->hiwmarks, object->hiwmark_count);
+    if (from_arena)
+        value_arena_give_back(&object->tree->arena, object->hiwmarks, object->hiwmark_count);
     while (object->properties) {
         struct property *property = object->properties;
         object->properties = property->next;
@@ -67,7 +67,7 @@ void nicstat_close(struct nicstat_object *root)
     }
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    board_close(&tree->board);
+    value_arena_close(&tree->arena);
     pthread_setcancelstate(state, &state);
     pthread_mutex_destroy(&tree->lock);
     free(tree);
@@ -78,7 +78,7 @@ void object_name_value(const struct nicstat_object *object, const uint64_t *valu
 {
     char name[2 * NAME_SIZE];
     snprintf(name, sizeof name, "%s/%s%s", object->path, stat, suffix);
-    board_name(&object->tree->board, value, name);
+    value_arena_name(&object->tree->arena, value, name);
 }
 
 static bool is_within(const struct nicstat_object *object, const struct nicstat_object *top)
@@ -122,17 +122,18 @@ static int take_name(struct nicstat_object *object, const char *name, const char
 
 static int enter_tree(struct nicstat_object *object)
 {
-    struct board *board = &object->tree->board;
+    struct value_arena *arena = &object->tree->arena;
     struct nicstat_object **link = &object->parent->next;
     for (; is_within(*link, object->parent); link = &(*link)->next)
         if (strcmp((*link)->path, object->path) == 0)
             return -EEXIST;
-    if (object->hiwmark_count && !(object->hiwmarks = board_take(board, object->hiwmark_count)))
+    if (object->hiwmark_count &&
+        !(object->hiwmarks = value_arena_take(arena, object->hiwmark_count)))
         return -ENOSPC;
     for (size_t i = 0; i < object->hiwmark_count; i++)
         object->hiwmarks[i] = NO_MAX;
 
-    board_begin_change(board);
+    value_arena_begin_change(arena);
     object->serial = ++object->tree->last_serial;
     object->next = *link;
     *link = object;
@@ -173,7 +174,7 @@ void nicstat_unregister(struct nicstat_object *object)
         return;
     struct nicstat_object *parent = object->parent;
     tree_lock(parent->tree);
-    board_begin_change(&parent->tree->board);
+    value_arena_begin_change(&parent->tree->arena);
     struct nicstat_object **link = &parent->next;
     while (*link != object)
         link = &(*link)->next;
@@ -215,7 +216,7 @@ int nicstat_set_property(struct nicstat_object *object, const char *key, const c
         return -ENOMEM;
     }
     tree_lock(object->tree);
-    board_begin_change(&object->tree->board);
+    value_arena_begin_change(&object->tree->arena);
     property = swap_property(object, key, property);
     int error = records_publish(object);
     if (error) {

@@ -8,14 +8,14 @@
 
 #include <pthread.h>
 
-#include "lib/board.h"
 #include "lib/schema.h"
+#include "lib/value_arena.h"
 #include "stats/baseline.h"
 
 struct tree {
     pthread_mutex_t lock;
     int cancel_state; /* of the thread that holds the lock, from before it did */
-    struct board board;
+    struct value_arena arena;
     struct nicstat_object *root;
     uint64_t last_serial;
 };
@@ -47,7 +47,7 @@ struct nicstat_shard {
     struct nicstat_shard_head_ head;
     struct nicstat_object *object;
     struct nicstat_shard *next;
-    struct tenant *tenant;
+    struct shard_owner *owner;
     char suffix[sizeof "@4294967295"];
     /* For its thread alone. */
     struct timer top, *running;
@@ -89,7 +89,7 @@ struct nicstat_object {
 
     size_t hiwmark_count;
     int32_t *hiwmark_ids;
-    uint64_t *hiwmarks; /* on the board: the peaks of NICSTAT_TOTAL */
+    uint64_t *hiwmarks; /* on the arena: the peaks of NICSTAT_TOTAL */
     struct object_mark marks[NICSTAT_LAST_MARK + 1];
 
     struct ixy_device *device;
@@ -127,14 +127,14 @@ void object_name_value(const struct nicstat_object *object, const uint64_t *valu
                        const char *suffix);
 
 /*
- * records.c: ends board_begin_change(), after a change to this object or, given the root, only to
- * which objects there are. Returns 0 or -errno.
+ * records.c: ends value_arena_begin_change(), after a change to this object or, given the root,
+ * only to which objects there are. Returns 0 or -errno.
  */
 int records_publish(struct nicstat_object *changed);
 
-/* These release what the object has of their kind; on the board too, if `from_board`. */
-void shards_free(struct nicstat_object *object, bool from_board);
-void spans_free(struct nicstat_object *object, bool from_board);
+/* These release what the object has of their kind; on the arena too, if `from_arena`. */
+void shards_free(struct nicstat_object *object, bool from_arena);
+void spans_free(struct nicstat_object *object, bool from_arena);
 void marks_free(struct nicstat_object *object);
 
 /* span.c: the stat as snapshots name it, such as span.ns[poll/rx]. */

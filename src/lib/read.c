@@ -54,7 +54,7 @@ static void raise_hiwmark(struct nicstat_object *object, size_t number, uint64_t
     uint64_t *published = &object->hiwmarks[number];
     if ((int64_t)level > (int64_t)value_load(published))
         VALUE_STORE(published, level);
-    if (!board_is_named(&object->tree->board, published))
+    if (!value_arena_is_named(&object->tree->arena, published))
         object_name_value(object, published, hiwmark_decl(object, number)->name, "");
     for (struct object_mark *mark = object->marks; mark <= &object->marks[NICSTAT_LAST_MARK];
          mark++)

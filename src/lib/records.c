@@ -14,7 +14,7 @@ struct record {
 
 /* With no `bytes` it only measures. They come zeroed, which terminates and pads. */
 struct writer {
-    const struct board *board;
+    const struct value_arena *arena;
     char *bytes;
     size_t size;
 };
@@ -50,7 +50,7 @@ static void put_record(struct writer *writer, const struct record *record)
 
 static uint64_t slot_of(const struct writer *writer, const uint64_t *value)
 {
-    return (uint64_t)(value - writer->board->values);
+    return (uint64_t)(value - writer->arena->values);
 }
 
 static void put_stats(struct writer *writer, const struct nicstat_object *object)
@@ -106,9 +106,9 @@ static void put_object(struct writer *writer, const struct nicstat_object *objec
 
 static int describe(struct nicstat_object *object)
 {
-    struct writer measure = {.board = &object->tree->board};
+    struct writer measure = {.arena = &object->tree->arena};
     put_object(&measure, object);
-    struct writer writer = {.board = measure.board, .bytes = calloc(measure.size, 1)};
+    struct writer writer = {.arena = measure.arena, .bytes = calloc(measure.size, 1)};
     if (!writer.bytes)
         return -ENOMEM;
     put_object(&writer, object);
@@ -127,7 +127,7 @@ static int write_run(struct nicstat_object *first, const struct nicstat_object *
         return -ENOMEM;
     for (const struct nicstat_object *object = first; object != last->next; object = object->next)
         put(&writer, object->description.bytes, object->description.size);
-    int error = board_write_records(&first->tree->board, start, writer.bytes, size);
+    int error = value_arena_write_records(&first->tree->arena, start, writer.bytes, size);
     free(writer.bytes);
     for (struct nicstat_object *object = first; object != last->next; object = object->next)
         object->description.is_written = !error;
@@ -137,7 +137,7 @@ static int write_run(struct nicstat_object *first, const struct nicstat_object *
 int records_publish(struct nicstat_object *changed)
 {
     struct tree *tree = changed->tree;
-    if (tree->board.fd < 0)
+    if (tree->arena.fd < 0)
         return 0;
     free(changed->description.bytes);
     changed->description.bytes = NULL;
@@ -162,6 +162,6 @@ int records_publish(struct nicstat_object *changed)
         return -ENOSPC;
     int error = first ? write_run(first, last) : 0;
     if (!error)
-        board_end_change(&tree->board, size);
+        value_arena_end_change(&tree->arena, size);
     return error;
 }

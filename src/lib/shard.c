@@ -3,23 +3,24 @@
 #include <string.h>
 
 #include "lib/object.h"
-#include "lib/tenant.h"
+#include "lib/shard_owner.h"
 #include "stats/combine.h"
 
-static void shard_free(struct nicstat_shard *shard, bool from_board)
+static void shard_free(struct nicstat_shard *shard, bool from_arena)
 {
     const struct nicstat_object *object = shard->object;
-    if (from_board)
-        board_give_back(&object->tree->board, shard->head.values, object->schema->layout->count);
-    tenant_unref(shard->tenant);
+    if (from_arena)
+        value_arena_give_back(&object->tree->arena, shard->head.values,
+                              object->schema->layout->count);
+    shard_owner_unref(shard->owner);
     free(shard);
 }
 
-void shards_free(struct nicstat_object *object, bool from_board)
+void shards_free(struct nicstat_object *object, bool from_arena)
 {
     for (struct nicstat_shard *shard = object->shards, *next; shard; shard = next) {
         next = shard->next;
-        shard_free(shard, from_board);
+        shard_free(shard, from_arena);
     }
 }
 
@@ -31,14 +32,15 @@ static void name_value(const struct nicstat_shard *shard, size_t id)
 
 static struct nicstat_shard *shard_add(struct nicstat_object *object)
 {
-    struct board *board = &object->tree->board;
+    struct value_arena *arena = &object->tree->arena;
     const struct stat_layout *layout = object->schema->layout;
     struct nicstat_shard *shard =
         aligned_alloc(LINE_SIZE, (sizeof *shard + LINE_SIZE - 1) / LINE_SIZE * LINE_SIZE);
     if (!shard)
         return fail_with(-ENOMEM);
-    *shard = (struct nicstat_shard){
-        .head.values = board_take(board, layout->count), .object = object, .running = &shard->top};
+    *shard = (struct nicstat_shard){.head.values = value_arena_take(arena, layout->count),
+                                    .object = object,
+                                    .running = &shard->top};
     if (!shard->head.values) {
         free(shard);
         return fail_with(-ENOSPC);
@@ -54,7 +56,7 @@ static struct nicstat_shard *shard_add(struct nicstat_object *object)
         if (!(shard->head.values[id] = kind_first_value(layout->stats[id].kind)))
             name_value(shard, id);
 
-    board_begin_change(board);
+    value_arena_begin_change(arena);
     *link = shard;
     int error = records_publish(object);
     if (!error)
@@ -66,25 +68,25 @@ static struct nicstat_shard *shard_add(struct nicstat_object *object)
 }
 
 /* A shard is handed on rather than folded away, so no reader can see its counts twice or never. */
-static struct nicstat_shard *shard_for(struct nicstat_object *object, struct tenant *tenant)
+static struct nicstat_shard *shard_for(struct nicstat_object *object, struct shard_owner *owner)
 {
     struct nicstat_shard *vacant = NULL;
     for (struct nicstat_shard *shard = object->shards; shard; shard = shard->next) {
-        if (shard->tenant == tenant)
+        if (shard->owner == owner)
             return shard;
-        if (!vacant && tenant_has_left(shard->tenant))
+        if (!vacant && shard_owner_has_left(shard->owner))
             vacant = shard;
     }
     if (!vacant && !(vacant = shard_add(object)))
         return NULL;
-    tenant_unref(vacant->tenant);
-    vacant->tenant = tenant_ref(tenant);
+    shard_owner_unref(vacant->owner);
+    vacant->owner = shard_owner_ref(owner);
     nicstat_time_spans(vacant, false);
     return vacant;
 }
 
-/* With no tenant, the shared set. */
-static struct nicstat_shard *hand_out(struct nicstat_object *object, struct tenant *tenant)
+/* With no owner, the shared set. */
+static struct nicstat_shard *hand_out(struct nicstat_object *object, struct shard_owner *owner)
 {
     if (!object || !object->parent)
         return fail_with(-EINVAL);
@@ -92,11 +94,11 @@ static struct nicstat_shard *hand_out(struct nicstat_object *object, struct tena
     tree_lock(object->tree);
     object_lock(object);
     if (!object->shards)
-        object->is_shared = !tenant;
-    if (object->is_shared != !tenant)
+        object->is_shared = !owner;
+    if (object->is_shared != !owner)
         shard = fail_with(-EBUSY);
-    else if (tenant)
-        shard = shard_for(object, tenant);
+    else if (owner)
+        shard = shard_for(object, owner);
     else
         shard = object->shards ? object->shards : shard_add(object);
     object_unlock(object);
@@ -106,8 +108,8 @@ static struct nicstat_shard *hand_out(struct nicstat_object *object, struct tena
 
 struct nicstat_shard *nicstat_thread_shard(struct nicstat_object *object)
 {
-    struct tenant *tenant = tenant_self();
-    return tenant ? hand_out(object, tenant) : fail_with(-ENOMEM);
+    struct shard_owner *owner = shard_owner_self();
+    return owner ? hand_out(object, owner) : fail_with(-ENOMEM);
 }
 
 struct nicstat_shared *nicstat_shared_stats(struct nicstat_object *object)
@@ -150,7 +152,7 @@ static bool is_record(const struct nicstat_shard *shard, int id, uint64_t old, i
 
 static void show_record(const struct nicstat_shard *shard, int id)
 {
-    if (!board_is_named(&shard->object->tree->board, &shard->head.values[id]))
+    if (!value_arena_is_named(&shard->object->tree->arena, &shard->head.values[id]))
         name_value(shard, (size_t)id);
 }
 

@@ -27,14 +27,14 @@ static void name_value(const struct nicstat_shard *shard, const struct timer *ti
 
 enum { TIMER_LINE_SLOTS = LINE_SLOTS / TIMER_VALUES * TIMER_VALUES };
 
-void spans_free(struct nicstat_object *object, bool from_board)
+void spans_free(struct nicstat_object *object, bool from_arena)
 {
-    struct board *board = &object->tree->board;
+    struct value_arena *arena = &object->tree->arena;
     for (struct span *span = object->spans, *next; span; span = next) {
         for (struct timer *timer = span->timers, *after; timer; timer = after) {
             /* A line goes back with the timer at its start. */
-            if (from_board && (timer->values - board->values) % LINE_SLOTS == 0)
-                board_give_back(board, timer->values, TIMER_LINE_SLOTS);
+            if (from_arena && (timer->values - arena->values) % LINE_SLOTS == 0)
+                value_arena_give_back(arena, timer->values, TIMER_LINE_SLOTS);
             after = timer->next_of_span;
             free(timer);
         }
@@ -79,13 +79,13 @@ static struct span **place_of(struct nicstat_shard *shard, const struct span *li
 static int enter_timer(struct nicstat_shard *shard, struct timer *timer, struct span **fresh)
 {
     struct nicstat_object *object = shard->object;
-    struct board *board = &object->tree->board;
-    timer->values = shard->spare_count ? shard->spare : board_take(board, TIMER_LINE_SLOTS);
+    struct value_arena *arena = &object->tree->arena;
+    timer->values = shard->spare_count ? shard->spare : value_arena_take(arena, TIMER_LINE_SLOTS);
     if (!timer->values)
         return -ENOSPC;
     timer->values[TIMER_MAX_NS] = NO_MAX;
 
-    board_begin_change(board);
+    value_arena_begin_change(arena);
     struct span **link = place_of(shard, *fresh);
     bool is_new = !*link || strcmp((*link)->path, (*fresh)->path) != 0;
     if (is_new) {
@@ -99,7 +99,7 @@ static int enter_timer(struct nicstat_shard *shard, struct timer *timer, struct 
     if (error) {
         span->timers = timer->next_of_span;
         *link = is_new ? span->next : span;
-        board_give_back(board, shard->spare_count ? NULL : timer->values, TIMER_LINE_SLOTS);
+        value_arena_give_back(arena, shard->spare_count ? NULL : timer->values, TIMER_LINE_SLOTS);
         records_publish(object);
         return error;
     }
@@ -186,6 +186,6 @@ void nicstat_end_(struct nicstat_shard *shard)
     if ((int64_t)took <= (int64_t)value_load(&values[TIMER_MAX_NS]))
         return;
     VALUE_STORE(&values[TIMER_MAX_NS], took);
-    if (!board_is_named(&shard->object->tree->board, &values[TIMER_MAX_NS]))
+    if (!value_arena_is_named(&shard->object->tree->arena, &values[TIMER_MAX_NS]))
         name_value(shard, timer, TIMER_MAX_NS);
 }

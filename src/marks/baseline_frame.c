@@ -157,9 +157,9 @@ static void announce(const struct bridge *bridge, const char *source, const char
 }
 
 /* With the values of its set, and none of its rate samples, of which a first frame has none. */
-static struct block *copy_block(const struct block *block)
+static struct source_block *copy_block(const struct source_block *block)
 {
-    struct block *copy = block_copy_without_set(block);
+    struct source_block *copy = block_copy_without_set(block);
     if (block->set) {
         copy->set = must_have(stat_set_new(block->set->layout));
         stat_set_embed(copy->set, 0, block->set);
@@ -174,12 +174,12 @@ static bool lead_entry(struct frame *lead, struct frame *first, struct frame_ent
     /* Our own cost began with this run. */
     if (strcmp(entry->block->source, OWN_COST_SOURCE) == 0)
         return false;
-    struct block *then = copy_block(entry->block);
+    struct source_block *then = copy_block(entry->block);
     int64_t read_at = lead->time + (from.saved ? from.saved->delay : 0);
     frame_add(lead, (struct frame_entry){.block = then, .window = {read_at, read_at}});
     if (!then->set)
         return false;
-    struct block *now = copy_block(entry->block);
+    struct source_block *now = copy_block(entry->block);
     block_unref(entry->block);
     entry->block = now;
     struct bridge bridge = {

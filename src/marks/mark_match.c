@@ -187,7 +187,8 @@ static struct device_match match_host(const struct mark_match *match,
     return (struct device_match){NULL, find(match->mark, has_same_name, live), FROM_SAVED, false};
 }
 
-struct device_match mark_match_device(const struct mark_match *match, const struct block *block)
+struct device_match mark_match_device(const struct mark_match *match,
+                                      const struct source_block *block)
 {
     const struct device *device = device_list_find(match->frame->devices, block->device_id);
     struct saved_device live = saved_device_of(device, block, match->context);
@@ -218,7 +219,8 @@ static bool counts_from_zero(const struct mark_match *match, const struct device
 }
 
 struct source_match mark_match_source(const struct mark_match *match,
-                                      const struct device_match *device, const struct block *block)
+                                      const struct device_match *device,
+                                      const struct source_block *block)
 {
     const struct source_match unknown = {.delta_base = FROM_NOW, .may_be_short = true};
     if (device->delta_base == FROM_ZERO && counts_from_zero(match, device->device, block->source))

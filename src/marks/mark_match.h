@@ -39,8 +39,10 @@ struct mark_match {
 /* Fills in the second part from the first. */
 void mark_match_begin(struct mark_match *match);
 /* `block` is any of the device's. */
-struct device_match mark_match_device(const struct mark_match *match, const struct block *block);
+struct device_match mark_match_device(const struct mark_match *match,
+                                      const struct source_block *block);
 struct source_match mark_match_source(const struct mark_match *match,
-                                      const struct device_match *device, const struct block *block);
+                                      const struct device_match *device,
+                                      const struct source_block *block);
 
 #endif

@@ -73,14 +73,14 @@ const struct saved_source *saved_device_source(const struct saved_device *device
 }
 
 /* A block's own properties are its writer's words, which prove nothing. */
-static const char *process_of(const struct block *block)
+static const char *process_of(const struct source_block *block)
 {
     const char *first = buffer_text(&block->properties);
     bool is_told = strcmp(block->source, "dpdk") == 0 && strcmp(first, "pid") == 0;
     return is_told ? first + sizeof "pid" : NULL;
 }
 
-struct saved_device saved_device_of(const struct device *device, const struct block *block,
+struct saved_device saved_device_of(const struct device *device, const struct source_block *block,
                                     const struct device_context *context)
 {
     static const struct device none;
@@ -127,7 +127,7 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
     struct saved_device *device = NULL;
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct frame_entry *entry = &frame->entries[i];
-        const struct block *block = entry->block;
+        const struct source_block *block = entry->block;
         if (!device || entry[-1].block->device_id != block->device_id) {
             device = APPEND(mark.devices, mark.device_count, mark.device_capacity);
             *device = saved_device_of(device_list_find(devices, block->device_id), block, context);

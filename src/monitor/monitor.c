@@ -19,21 +19,23 @@ struct monitor *monitor_new(struct monitor_config config)
 }
 
 /* Those listed, then the program's own cost. */
-static struct subject *any_subject(struct monitor *monitor, size_t at)
+static struct device_state *any_device_state(struct monitor *monitor, size_t at)
 {
-    return at < monitor->subject_count ? &monitor->subjects[at] : &monitor->own_cost;
+    return at < monitor->device_state_count ? &monitor->device_states[at] : &monitor->own_cost;
 }
 
 struct monitor *monitor_clone(const struct monitor *monitor)
 {
     struct monitor *clone = xmemdup(monitor, sizeof *monitor);
-    clone->subjects = xmemdup(monitor->subjects, clone->subject_count * sizeof *clone->subjects);
-    clone->subject_capacity = clone->subject_count;
-    for (size_t i = 0; i <= clone->subject_count; i++) {
-        struct subject *subject = any_subject(clone, i);
-        subject->tracks = xmemdup(subject->tracks, subject->track_count * sizeof *subject->tracks);
-        for (size_t at = 0; subject_any_track(subject, at); at++)
-            track_unshare(subject_any_track(subject, at));
+    clone->device_states =
+        xmemdup(monitor->device_states, clone->device_state_count * sizeof *clone->device_states);
+    clone->device_state_capacity = clone->device_state_count;
+    for (size_t i = 0; i <= clone->device_state_count; i++) {
+        struct device_state *device_state = any_device_state(clone, i);
+        device_state->tracks =
+            xmemdup(device_state->tracks, device_state->track_count * sizeof *device_state->tracks);
+        for (size_t at = 0; device_state_any_track(device_state, at); at++)
+            track_unshare(device_state_any_track(device_state, at));
     }
     if (clone->devices)
         device_list_ref(clone->devices);
@@ -50,10 +52,10 @@ void monitor_free(struct monitor *monitor)
 {
     if (!monitor)
         return;
-    for (size_t i = 0; i <= monitor->subject_count; i++)
-        subject_clear(any_subject(monitor, i));
+    for (size_t i = 0; i <= monitor->device_state_count; i++)
+        device_state_clear(any_device_state(monitor, i));
     free(monitor->bursts.list);
-    free(monitor->subjects);
+    free(monitor->device_states);
     device_list_unref(monitor->devices);
     event_list_free(&monitor->events);
     free(monitor);
@@ -85,52 +87,54 @@ double monitor_elapsed(const struct monitor *monitor, size_t mark)
 static int compare_id(const void *key, const void *element)
 {
     uint32_t id = *(const uint32_t *)key;
-    const struct subject *subject = element;
-    return (id > subject->device.id) - (id < subject->device.id);
+    const struct device_state *device_state = element;
+    return (id > device_state->device.id) - (id < device_state->device.id);
 }
 
-static struct subject *find_subject(const struct monitor *monitor, uint32_t id)
+static struct device_state *find_device_state(const struct monitor *monitor, uint32_t id)
 {
-    if (monitor->subject_count == 0)
+    if (monitor->device_state_count == 0)
         return NULL;
-    return bsearch(&id, monitor->subjects, monitor->subject_count, sizeof *monitor->subjects,
-                   compare_id);
+    return bsearch(&id, monitor->device_states, monitor->device_state_count,
+                   sizeof *monitor->device_states, compare_id);
 }
 
-const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id)
+const struct device_state *monitor_device_state(const struct monitor *monitor, uint32_t id)
 {
-    return find_subject(monitor, id);
+    return find_device_state(monitor, id);
 }
 
-const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name)
+const struct device_state *monitor_device_state_named(const struct monitor *monitor,
+                                                      const char *name)
 {
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        const struct subject *subject = &monitor->subjects[i];
-        if (subject_is_live_device(subject) && strcmp(subject->label, name) == 0)
-            return subject;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device_state = &monitor->device_states[i];
+        if (device_state_is_live_device(device_state) && strcmp(device_state->label, name) == 0)
+            return device_state;
     }
     return NULL;
 }
 
-static struct subject *find_or_add_subject(struct monitor *monitor, uint32_t id)
+static struct device_state *find_or_add_device_state(struct monitor *monitor, uint32_t id)
 {
-    struct subject *subject = find_subject(monitor, id);
-    if (subject)
-        return subject;
-    subject = APPEND(monitor->subjects, monitor->subject_count, monitor->subject_capacity);
-    for (; subject > monitor->subjects && subject[-1].device.id > id; subject--)
-        *subject = subject[-1];
-    *subject = (struct subject){0};
-    subject->device.id = id;
-    subject->appeared_at = monitor->time;
-    subject->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
-    return subject;
+    struct device_state *device_state = find_device_state(monitor, id);
+    if (device_state)
+        return device_state;
+    device_state =
+        APPEND(monitor->device_states, monitor->device_state_count, monitor->device_state_capacity);
+    for (; device_state > monitor->device_states && device_state[-1].device.id > id; device_state--)
+        *device_state = device_state[-1];
+    *device_state = (struct device_state){0};
+    device_state->device.id = id;
+    device_state->appeared_at = monitor->time;
+    device_state->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
+    return device_state;
 }
 
-static void give_name(struct monitor *monitor, struct subject *taker, const char *name)
+static void give_name(struct monitor *monitor, struct device_state *taker, const char *name)
 {
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        struct subject *old = &monitor->subjects[i];
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        struct device_state *old = &monitor->device_states[i];
         if (!old->removed || strcmp(old->label, name) != 0)
             continue;
         old->revision++;
@@ -142,10 +146,10 @@ static void give_name(struct monitor *monitor, struct subject *taker, const char
     text_copy(taker->label, sizeof taker->label, name);
 }
 
-static bool has_counted(const struct subject *subject)
+static bool has_counted(const struct device_state *device_state)
 {
-    for (const struct track *track = subject->tracks;
-         track < subject->tracks + subject->track_count; track++)
+    for (const struct source_track *track = device_state->tracks;
+         track < device_state->tracks + device_state->track_count; track++)
         for (size_t i = 0; i < track_stat_count(track); i++)
             if (track_since(track, 0, i).flags & STAT_CHANGED)
                 return true;
@@ -155,11 +159,11 @@ static bool has_counted(const struct subject *subject)
 /* The oldest that counted nothing, or else the oldest. */
 static void forget_one_removed(struct monitor *monitor, struct event_list *events)
 {
-    struct subject *end = monitor->subjects + monitor->subject_count;
-    struct subject *oldest = monitor->subjects;
+    struct device_state *end = monitor->device_states + monitor->device_state_count;
+    struct device_state *oldest = monitor->device_states;
     while (!oldest->removed)
         oldest++;
-    struct subject *victim = oldest;
+    struct device_state *victim = oldest;
     while (victim < end && (!victim->removed || has_counted(victim)))
         victim++;
     if (victim == end) {
@@ -168,57 +172,59 @@ static void forget_one_removed(struct monitor *monitor, struct event_list *event
                   "its counts are forgotten, as only %d removed devices are kept",
                   MAX_REMOVED_DEVICES);
     }
-    subject_clear(victim);
+    device_state_clear(victim);
     memmove(victim, victim + 1, (size_t)(end - victim - 1) * sizeof *victim);
-    monitor->subject_count--;
+    monitor->device_state_count--;
 }
 
-static void end_subject(const struct monitor *monitor, struct subject *subject)
+static void end_device_state(const struct monitor *monitor, struct device_state *device_state)
 {
-    subject->revision++;
-    subject->removed = true;
-    for (size_t at = 0; at < subject->track_count; at++)
-        subject->tracks[at].ended = true;
-    for (size_t at = 0; subject_any_track(subject, at); at++)
-        history_stop(subject_any_track(subject, at)->history, &monitor->clock);
+    device_state->revision++;
+    device_state->removed = true;
+    for (size_t at = 0; at < device_state->track_count; at++)
+        device_state->tracks[at].ended = true;
+    for (size_t at = 0; device_state_any_track(device_state, at); at++)
+        history_stop(device_state_any_track(device_state, at)->history, &monitor->clock);
 }
 
 static void follow_devices(struct monitor *monitor, struct frame *frame)
 {
     size_t removed = 0;
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        struct subject *subject = &monitor->subjects[i];
-        if (subject->device.id == NO_DEVICE || device_list_find(frame->devices, subject->device.id))
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        struct device_state *device_state = &monitor->device_states[i];
+        if (device_state->device.id == NO_DEVICE ||
+            device_list_find(frame->devices, device_state->device.id))
             continue;
         removed++;
-        if (!subject->removed)
-            end_subject(monitor, subject);
+        if (!device_state->removed)
+            end_device_state(monitor, device_state);
     }
     for (; removed > MAX_REMOVED_DEVICES; removed--)
         forget_one_removed(monitor, &frame->events);
     for (size_t i = 0; i < frame->devices->count; i++) {
         const struct device *device = &frame->devices->devices[i];
-        struct subject *subject = find_or_add_subject(monitor, device->id);
-        if (strcmp(subject->label, device->name) != 0)
-            give_name(monitor, subject, device->name);
-        subject->device = *device;
-        subject->revision++;
+        struct device_state *device_state = find_or_add_device_state(monitor, device->id);
+        if (strcmp(device_state->label, device->name) != 0)
+            give_name(monitor, device_state, device->name);
+        device_state->device = *device;
+        device_state->revision++;
     }
 }
 
-static struct track *find_or_add_track(const struct monitor *monitor, struct subject *subject,
-                                       const struct frame_entry *entry)
+static struct source_track *find_or_add_track(const struct monitor *monitor,
+                                              struct device_state *device_state,
+                                              const struct frame_entry *entry)
 {
-    const struct block *block = entry->block;
-    for (size_t i = 0; i < subject->track_count; i++)
-        if (subject->tracks[i].source_order == block->source_order)
-            return &subject->tracks[i];
+    const struct source_block *block = entry->block;
+    for (size_t i = 0; i < device_state->track_count; i++)
+        if (device_state->tracks[i].source_order == block->source_order)
+            return &device_state->tracks[i];
     /* A thousand devices have few tracks each, and seldom gain one. */
-    subject->tracks =
-        must_have(reallocarray(subject->tracks, subject->track_count + 1, sizeof *subject->tracks));
-    struct track *track = &subject->tracks[subject->track_count++];
-    *track = (struct track){.source_order = block->source_order};
-    bool came_into_view = block->set && !subject->device.starts_at_zero;
+    device_state->tracks = must_have(reallocarray(
+        device_state->tracks, device_state->track_count + 1, sizeof *device_state->tracks));
+    struct source_track *track = &device_state->tracks[device_state->track_count++];
+    *track = (struct source_track){.source_order = block->source_order};
+    bool came_into_view = block->set && !device_state->device.starts_at_zero;
     /* All that a newcomer counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++)
         track_set_mark(
@@ -229,9 +235,10 @@ static struct track *find_or_add_track(const struct monitor *monitor, struct sub
 }
 
 /* Does nothing unless the source has been read since the mark. */
-static void mark_track(const struct monitor *monitor, struct track *track, size_t mark, bool late)
+static void mark_track(const struct monitor *monitor, struct source_track *track, size_t mark,
+                       bool late)
 {
-    const struct block *block = track->block;
+    const struct source_block *block = track->block;
     if (!block->set || track->window.begun < monitor->marks[mark].time)
         return;
     struct stat_baseline *baseline = must_have(stat_baseline_new());
@@ -239,7 +246,7 @@ static void mark_track(const struct monitor *monitor, struct track *track, size_
     track_set_mark(track, mark, (struct track_mark){baseline, track->window.ended});
 }
 
-static bool awaits_reading(const struct monitor *monitor, const struct track *track)
+static bool awaits_reading(const struct monitor *monitor, const struct source_track *track)
 {
     for (size_t mark = 0; track->block->set && mark < monitor->mark_count; mark++)
         if (!track_mark(track, mark).baseline)
@@ -252,7 +259,8 @@ static bool keeps_history(const struct monitor *monitor)
     return monitor->config.keeps_history && !monitor->is_untimed;
 }
 
-static void take_block(const struct monitor *monitor, struct track *track, struct block *block)
+static void take_block(const struct monitor *monitor, struct source_track *track,
+                       struct source_block *block)
 {
     track_settle(track);
     block_ref(block);
@@ -279,58 +287,62 @@ static void take_block(const struct monitor *monitor, struct track *track, struc
 }
 
 /* Devices that have not changed add up as before, to zeros. */
-static void advance_sums(const struct monitor *monitor, struct subject *subject)
+static void advance_sums(const struct monitor *monitor, struct device_state *device_state)
 {
-    if (subject->summed_revision == subject->revision) {
-        if (subject->has_sums)
-            subject->sums.idle_samples++;
+    if (device_state->summed_revision == device_state->revision) {
+        if (device_state->has_sums)
+            device_state->sums.idle_samples++;
         return;
     }
-    subject->summed_revision = subject->revision;
-    struct block *block = subject_is_live_device(subject) ? sums_measure(monitor, subject) : NULL;
-    subject->has_sums = block != NULL;
-    subject->sums.window = (struct read_window){monitor->time, monitor->time};
+    device_state->summed_revision = device_state->revision;
+    struct source_block *block =
+        device_state_is_live_device(device_state) ? sums_measure(monitor, device_state) : NULL;
+    device_state->has_sums = block != NULL;
+    device_state->sums.window = (struct read_window){monitor->time, monitor->time};
     if (block)
-        take_block(monitor, &subject->sums, block);
+        take_block(monitor, &device_state->sums, block);
     else
-        history_stop(subject->sums.history, &monitor->clock);
+        history_stop(device_state->sums.history, &monitor->clock);
     block_unref(block);
 }
 
-static void take_details(const struct monitor *monitor, struct subject *subject,
+static void take_details(const struct monitor *monitor, struct device_state *device_state,
                          const struct device_details *details)
 {
-    subject->details = *details;
+    device_state->details = *details;
     if (monitor->config.speed_mbit) {
-        subject->details.speed_mbit = monitor->config.speed_mbit;
-        subject->details.speed_nominal = false;
+        device_state->details.speed_mbit = monitor->config.speed_mbit;
+        device_state->details.speed_nominal = false;
     }
 }
 
-/* Entries and subjects are both in order of id, so the search goes on from `*at`. */
-static struct subject *subject_of(struct monitor *monitor, const struct block *block, size_t *at)
+/* Entries and device states are both in order of id, so the search goes on from `*at`. */
+static struct device_state *device_state_of(struct monitor *monitor,
+                                            const struct source_block *block, size_t *at)
 {
     if (block->device_id == NO_DEVICE && strcmp(block->source, OWN_COST_SOURCE) == 0)
         return &monitor->own_cost;
-    while (*at < monitor->subject_count && monitor->subjects[*at].device.id < block->device_id)
+    while (*at < monitor->device_state_count &&
+           monitor->device_states[*at].device.id < block->device_id)
         ++*at;
-    if (*at < monitor->subject_count && monitor->subjects[*at].device.id == block->device_id)
-        return &monitor->subjects[*at];
-    return find_or_add_subject(monitor, block->device_id);
+    if (*at < monitor->device_state_count &&
+        monitor->device_states[*at].device.id == block->device_id)
+        return &monitor->device_states[*at];
+    return find_or_add_device_state(monitor, block->device_id);
 }
 
-static void take_entry(struct monitor *monitor, struct subject *subject,
+static void take_entry(struct monitor *monitor, struct device_state *device_state,
                        const struct frame_entry *entry)
 {
-    struct track *track = find_or_add_track(monitor, subject, entry);
+    struct source_track *track = find_or_add_track(monitor, device_state, entry);
     track->window = entry->window;
     /* A baseline may be waiting for a reading, even one that tells of no change. */
     if (track->block != entry->block || track->awaits_reading) {
         if (entry->block->details)
-            take_details(monitor, subject, entry->block->details);
+            take_details(monitor, device_state, entry->block->details);
         take_block(monitor, track, entry->block);
         track->awaits_reading = awaits_reading(monitor, track);
-        subject->revision++;
+        device_state->revision++;
     }
     track->idle_samples += entry->idle_samples;
 }
@@ -354,11 +366,12 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
         follow_devices(monitor, frame);
     }
     for (size_t i = 0, at = 0; i < frame->entry_count; i++)
-        take_entry(monitor, subject_of(monitor, frame->entries[i].block, &at), &frame->entries[i]);
+        take_entry(monitor, device_state_of(monitor, frame->entries[i].block, &at),
+                   &frame->entries[i]);
     /* A frame that a mark cut short has no rates of its own, only those of the one before. */
-    for (size_t i = 0; monitor->config.keeps_history && !is_fragment && i < monitor->subject_count;
-         i++)
-        advance_sums(monitor, &monitor->subjects[i]);
+    for (size_t i = 0;
+         monitor->config.keeps_history && !is_fragment && i < monitor->device_state_count; i++)
+        advance_sums(monitor, &monitor->device_states[i]);
 }
 
 void monitor_keep_history(struct monitor *monitor, bool keeps)
@@ -368,13 +381,13 @@ void monitor_keep_history(struct monitor *monitor, bool keeps)
         return;
     monitor->clock = (struct history_clock){0};
     history_clock_advance(&monitor->clock, monitor->time);
-    for (size_t i = 0; i <= monitor->subject_count; i++) {
-        struct subject *subject = any_subject(monitor, i);
-        subject->revision++;
-        for (size_t at = 0; subject_any_track(subject, at); at++) {
-            struct track *track = subject_any_track(subject, at);
+    for (size_t i = 0; i <= monitor->device_state_count; i++) {
+        struct device_state *device_state = any_device_state(monitor, i);
+        device_state->revision++;
+        for (size_t at = 0; device_state_any_track(device_state, at); at++) {
+            struct source_track *track = device_state_any_track(device_state, at);
             history_free(track->history);
-            bool goes_on = track->block->set && !track->ended && track != &subject->sums;
+            bool goes_on = track->block->set && !track->ended && track != &device_state->sums;
             track->history = goes_on ? history_new() : NULL;
             if (goes_on)
                 history_add(track->history, &monitor->clock, track->block->set);
@@ -396,12 +409,12 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
     if (is_change)
         event_add(events, EVENT_MARK, NULL, "baseline '%s' marked", name);
 
-    for (size_t i = 0; i <= monitor->subject_count; i++) {
-        struct subject *subject = any_subject(monitor, i);
-        subject->revision++;
-        subject->carrier_losses_at[mark] = subject->device.carrier_losses;
-        for (size_t at = 0; subject_any_track(subject, at); at++) {
-            struct track *track = subject_any_track(subject, at);
+    for (size_t i = 0; i <= monitor->device_state_count; i++) {
+        struct device_state *device_state = any_device_state(monitor, i);
+        device_state->revision++;
+        device_state->carrier_losses_at[mark] = device_state->device.carrier_losses;
+        for (size_t at = 0; device_state_any_track(device_state, at); at++) {
+            struct source_track *track = device_state_any_track(device_state, at);
             track_settle(track);
             track_set_mark(track, mark, (struct track_mark){0});
             mark_track(monitor, track, mark, false);
@@ -414,9 +427,9 @@ void monitor_mark_boot(struct monitor *monitor)
 {
     size_t mark = monitor->mark_count++;
     monitor->marks[mark] = (struct mark){BOOT_MARK, monitor->time, .is_untimed = true};
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        for (size_t at = 0; subject_any_track(&monitor->subjects[i], at); at++) {
-            struct track *track = subject_any_track(&monitor->subjects[i], at);
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        for (size_t at = 0; device_state_any_track(&monitor->device_states[i], at); at++) {
+            struct source_track *track = device_state_any_track(&monitor->device_states[i], at);
             struct stat_baseline *baseline = must_have(stat_baseline_new());
             must_succeed(stat_baseline_consume(baseline, track->block->set));
             track_set_mark(track, mark, (struct track_mark){.baseline = baseline});

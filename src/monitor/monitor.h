@@ -3,7 +3,7 @@
 #define MONITOR_MONITOR_H
 
 #include "monitor/bursts.h"
-#include "monitor/subject.h"
+#include "monitor/device_state.h"
 
 /* The mark that `r` and SIGUSR1 move. */
 #define RESET_MARK "reset"
@@ -30,15 +30,15 @@ struct monitor {
     uint64_t ticks_taken;
     struct sampling sampling;
 
-    struct device_list *devices; /* of the latest frame */
-    struct subject *subjects;    /* in order of id */
-    size_t subject_count, subject_capacity;
+    struct device_list *devices;        /* of the latest frame */
+    struct device_state *device_states; /* in order of id */
+    size_t device_state_count, device_state_capacity;
 
     struct mark marks[MAX_MARKS]; /* the first is the start, or what --since names */
     size_t mark_count, newest_mark;
     uint64_t marks_made;
 
-    struct subject own_cost; /* it has a track once there has been a profile */
+    struct device_state own_cost; /* it has a track once there has been a profile */
     struct burst_list bursts;
     struct history_clock clock;
     struct event_list events; /* for the owner to fill */
@@ -66,7 +66,8 @@ bool monitor_has_room_for_mark(const struct monitor *monitor, const char *name);
 double monitor_elapsed(const struct monitor *monitor, size_t mark);
 
 /* These give NULL if there is none. Names find only devices that still exist. */
-const struct subject *monitor_subject(const struct monitor *monitor, uint32_t id);
-const struct subject *monitor_subject_named(const struct monitor *monitor, const char *name);
+const struct device_state *monitor_device_state(const struct monitor *monitor, uint32_t id);
+const struct device_state *monitor_device_state_named(const struct monitor *monitor,
+                                                      const char *name);
 
 #endif

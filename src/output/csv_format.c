@@ -129,7 +129,7 @@ static void append_row(struct writer *writer, const struct row *row,
         bool is_text;
         const char *text;
     } cells[COLUMNS] = {
-        [DEVICE] = {true, subject_name(row->subject)},
+        [DEVICE] = {true, device_state_name(row->device_state)},
         [SOURCE] = {true, row->track->block->source},
         [NAME] = {true, decl->name},
         [KIND] = {true, stat_kind_name(decl->kind)},

@@ -19,66 +19,67 @@ static void clear_track(struct exported_track *track)
     stat_layout_unref(track->layout);
 }
 
-static void free_subjects(struct exporter *exporter)
+static void free_device_states(struct exporter *exporter)
 {
     for (size_t i = 0; i < exporter->count; i++) {
-        for (size_t at = 0; at < exporter->subjects[i].track_count; at++)
-            clear_track(&exporter->subjects[i].tracks[at]);
-        free(exporter->subjects[i].tracks);
+        for (size_t at = 0; at < exporter->device_states[i].track_count; at++)
+            clear_track(&exporter->device_states[i].tracks[at]);
+        free(exporter->device_states[i].tracks);
     }
-    free(exporter->subjects);
+    free(exporter->device_states);
 }
 
 void exporter_free(struct exporter *exporter)
 {
     if (exporter)
-        free_subjects(exporter);
+        free_device_states(exporter);
     free(exporter);
 }
 
 static int compare_id(const void *key, const void *element)
 {
     uint32_t id = *(const uint32_t *)key;
-    const struct exported_subject *subject = element;
-    return (id > subject->id) - (id < subject->id);
+    const struct exported_device_state *device_state = element;
+    return (id > device_state->id) - (id < device_state->id);
 }
 
-struct exported_subject *exporter_subject(const struct exporter *exporter, uint32_t id)
+struct exported_device_state *exporter_device_state(const struct exporter *exporter, uint32_t id)
 {
     if (exporter->count == 0)
         return NULL;
-    return bsearch(&id, exporter->subjects, exporter->count, sizeof *exporter->subjects,
+    return bsearch(&id, exporter->device_states, exporter->count, sizeof *exporter->device_states,
                    compare_id);
 }
 
-static bool has_same_subjects(const struct exporter *exporter, const struct monitor *monitor)
+static bool has_same_device_states(const struct exporter *exporter, const struct monitor *monitor)
 {
     size_t at = 0;
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        if (!monitor->subjects[i].removed &&
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        if (!monitor->device_states[i].removed &&
             (at == exporter->count ||
-             exporter->subjects[at++].id != monitor->subjects[i].device.id))
+             exporter->device_states[at++].id != monitor->device_states[i].device.id))
             return false;
     return at == exporter->count;
 }
 
-static void follow_subjects(struct exporter *exporter, const struct monitor *monitor)
+static void follow_device_states(struct exporter *exporter, const struct monitor *monitor)
 {
-    struct exported_subject *subjects = xcalloc(monitor->subject_count, sizeof *subjects);
+    struct exported_device_state *device_states =
+        xcalloc(monitor->device_state_count, sizeof *device_states);
     size_t count = 0;
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        if (monitor->subjects[i].removed)
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        if (monitor->device_states[i].removed)
             continue;
-        struct exported_subject *subject = &subjects[count++];
-        subject->id = monitor->subjects[i].device.id;
-        struct exported_subject *old = exporter_subject(exporter, subject->id);
+        struct exported_device_state *device_state = &device_states[count++];
+        device_state->id = monitor->device_states[i].device.id;
+        struct exported_device_state *old = exporter_device_state(exporter, device_state->id);
         if (old) {
-            *subject = *old;
-            *old = (struct exported_subject){.id = old->id};
+            *device_state = *old;
+            *old = (struct exported_device_state){.id = old->id};
         }
     }
-    free_subjects(exporter);
-    exporter->subjects = subjects;
+    free_device_states(exporter);
+    exporter->device_states = device_states;
     exporter->count = count;
 }
 
@@ -91,20 +92,21 @@ static void follow_peak(struct recent_peak *peak, int64_t time, const struct row
 void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
                      const struct frame *frame)
 {
-    if (!has_same_subjects(exporter, monitor))
-        follow_subjects(exporter, monitor);
-    const struct viewpoint from = {.monitor = monitor};
+    if (!has_same_device_states(exporter, monitor))
+        follow_device_states(exporter, monitor);
+    const struct baseline_view from = {.monitor = monitor};
     for (size_t i = 0; i < exporter->count; i++) {
-        struct exported_subject *exported = &exporter->subjects[i];
+        struct exported_device_state *exported = &exporter->device_states[i];
         for (enum stat_dir dir = STAT_RX; exported->id != NO_DEVICE && dir <= STAT_TX; dir++) {
-            struct traffic traffic = traffic_of(&from, monitor_subject(monitor, exported->id), dir);
+            struct traffic traffic =
+                traffic_of(&from, monitor_device_state(monitor, exported->id), dir);
             follow_peak(&exported->traffic[dir].packets, monitor->time, &traffic.packets);
             follow_peak(&exported->traffic[dir].bytes, monitor->time, &traffic.bytes);
         }
     }
     for (const struct burst *burst = frame->bursts;
          burst && burst < frame->bursts + frame->burst_count; burst++) {
-        struct exported_subject *exported = exporter_subject(exporter, burst->device_id);
+        struct exported_device_state *exported = exporter_device_state(exporter, burst->device_id);
         if (exported && burst->queue == STAT_NONE)
             exported->traffic[burst->dir].bursts++;
     }
@@ -125,18 +127,20 @@ static void follow_layout(struct exported_track *track, const char *source,
     track->counts = counts;
 }
 
-struct exported_track *exporter_track(struct exported_subject *subject, const struct track *track)
+struct exported_track *exporter_track(struct exported_device_state *device_state,
+                                      const struct source_track *track)
 {
-    const struct block *block = track->block;
+    const struct source_block *block = track->block;
     size_t at = 0;
-    while (at < subject->track_count && subject->tracks[at].source_order != block->source_order)
+    while (at < device_state->track_count &&
+           device_state->tracks[at].source_order != block->source_order)
         at++;
-    if (at == subject->track_count)
-        APPEND(subject->tracks, subject->track_count, subject->track_capacity)->source_order =
-            block->source_order;
-    if (subject->tracks[at].layout != block->set->layout)
-        follow_layout(&subject->tracks[at], block->source, block->set->layout);
-    return &subject->tracks[at];
+    if (at == device_state->track_count)
+        APPEND(device_state->tracks, device_state->track_count, device_state->track_capacity)
+            ->source_order = block->source_order;
+    if (device_state->tracks[at].layout != block->set->layout)
+        follow_layout(&device_state->tracks[at], block->source, block->set->layout);
+    return &device_state->tracks[at];
 }
 
 /* Prometheus takes any fall for a reset to zero, so a wrap or a bad read would be a spike there. */

@@ -28,8 +28,8 @@ static int compare_order(const void *a, const void *b)
 
 static void describe(struct buffer *text, const struct row *row)
 {
-    const struct block *block = row->track->block;
-    const char *device = subject_name(row->subject);
+    const struct source_block *block = row->track->block;
+    const char *device = device_state_name(row->device_state);
     buffer_clear(text);
     buffer_printf(text, device ? "%s %s " : "(%s) %s ",
                   device ? device : source_scope_name(block->scope), block->source);
@@ -40,7 +40,7 @@ static void describe(struct buffer *text, const struct row *row)
                           report_figure(row, measure).text);
 }
 
-static bool names_a_stat(const struct viewpoint *from, const struct filter *filter)
+static bool names_a_stat(const struct baseline_view *from, const struct filter *filter)
 {
     struct rows rows = {0};
     rows_select(&rows, from, &(struct row_query){.with_removed = true});
@@ -51,7 +51,7 @@ static bool names_a_stat(const struct viewpoint *from, const struct filter *filt
     return found;
 }
 
-void fail_check_report(struct fail_check *check, const struct viewpoint *from,
+void fail_check_report(struct fail_check *check, const struct baseline_view *from,
                        const struct filter *filter)
 {
     struct rows rows = {0};

@@ -12,7 +12,7 @@ struct fail_check {
     bool was_blind; /* a source was not being read */
 };
 
-void fail_check_report(struct fail_check *check, const struct viewpoint *from,
+void fail_check_report(struct fail_check *check, const struct baseline_view *from,
                        const struct filter *filter);
 /* Says on stderr what matched, and frees it. True if anything did. */
 bool fail_check_finish(struct fail_check *check);

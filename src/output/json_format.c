@@ -68,11 +68,12 @@ static void put_if_true(struct buffer *out, const char *key, bool value)
         json_truth(out, key, true);
 }
 
-static void open_object_of(struct buffer *out, const struct subject *subject)
+static void open_object_of(struct buffer *out, const struct device_state *device_state)
 {
     json_open(out, NULL, '{');
-    json_text(out, "device", subject_name(subject));
-    put_integer_or_null(out, "ifindex", subject->device.ifindex, (uint64_t)subject->device.ifindex);
+    json_text(out, "device", device_state_name(device_state));
+    put_integer_or_null(out, "ifindex", device_state->device.ifindex,
+                        (uint64_t)device_state->device.ifindex);
 }
 
 static void put_declaration(struct buffer *out, const struct stat_decl *decl)
@@ -94,7 +95,8 @@ static void put_declaration(struct buffer *out, const struct stat_decl *decl)
     put_if_text(out, "trouble", stat_trouble_name(decl->trouble));
 }
 
-static void put_percentiles(struct buffer *out, const struct viewpoint *from, const struct row *row)
+static void put_percentiles(struct buffer *out, const struct baseline_view *from,
+                            const struct row *row)
 {
     static const char *const keys[PERCENTILE_COUNT] = {"p50", "p99", "p999"};
     for (size_t i = 0; i < PERCENTILE_COUNT; i++)
@@ -104,7 +106,7 @@ static void put_percentiles(struct buffer *out, const struct viewpoint *from, co
 
 static void put_stat(struct buffer *out, const struct report *report, const struct row *row)
 {
-    open_object_of(out, row->subject);
+    open_object_of(out, row->device_state);
     json_text(out, "source", row->track->block->source);
     put_declaration(out, row->decl);
     for (enum row_measure measure = 0; measure < MEASURE_COUNT; measure++)
@@ -129,39 +131,42 @@ static void put_stat(struct buffer *out, const struct report *report, const stru
     json_close(out, '}');
 }
 
-static bool has_property_from(const struct subject *subject, size_t at, const char *wanted)
+static bool has_property_from(const struct device_state *device_state, size_t at,
+                              const char *wanted)
 {
     const char *key;
     const char *value;
-    while (subject_next_property(subject, &at, &key, &value))
+    while (device_state_next_property(device_state, &at, &key, &value))
         if (strcmp(key, wanted) == 0)
             return true;
     return false;
 }
 
 static void put_userspace_facts(struct buffer *out, const struct monitor *monitor,
-                                const struct subject *subject)
+                                const struct device_state *device_state)
 {
-    const struct subject *parent = monitor_subject(monitor, subject->device.parent_id);
-    put_if_text(out, "category", subject->device.kind);
+    const struct device_state *parent =
+        monitor_device_state(monitor, device_state->device.parent_id);
+    put_if_text(out, "category", device_state->device.kind);
     put_if_text(out, "parent", parent ? parent->label : NULL);
     json_open(out, "properties", '{');
     const char *key;
     const char *value;
     /* Of a key that repeats, the last stands. */
-    for (size_t at = 0; subject_next_property(subject, &at, &key, &value);)
-        if (!has_property_from(subject, at, key))
+    for (size_t at = 0; device_state_next_property(device_state, &at, &key, &value);)
+        if (!has_property_from(device_state, at, key))
             json_text(out, key, value);
     json_close(out, '}');
 }
 
 static void put_device(struct buffer *out, const struct monitor *monitor,
-                       const struct subject *subject)
+                       const struct device_state *device_state)
 {
-    const struct device_details *details = &subject->details;
-    open_object_of(out, subject);
-    json_text(out, "state", subject->removed ? "removed" : device_state_name(&subject->device));
-    put_if_known(out, "mtu", subject->device.mtu);
+    const struct device_details *details = &device_state->details;
+    open_object_of(out, device_state);
+    json_text(out, "state",
+              device_state->removed ? "removed" : device_status_name(&device_state->device));
+    put_if_known(out, "mtu", device_state->device.mtu);
     put_if_text(out, "driver", details->driver);
     put_if_text(out, "firmware", details->firmware);
     if (details->speed_mbit) {
@@ -172,16 +177,16 @@ static void put_device(struct buffer *out, const struct monitor *monitor,
     put_if_known(out, "tx_ring", details->tx_ring);
     put_if_known(out, "rx_queues", details->rx_queues);
     put_if_known(out, "tx_queues", details->tx_queues);
-    if (subject->device.origin == ORIGIN_USERSPACE)
-        put_userspace_facts(out, monitor, subject);
+    if (device_state->device.origin == ORIGIN_USERSPACE)
+        put_userspace_facts(out, monitor, device_state);
     json_close(out, '}');
 }
 
-static void put_sources(struct buffer *out, const struct subject *subject)
+static void put_sources(struct buffer *out, const struct device_state *device_state)
 {
-    for (size_t i = 0; !subject->removed && i < subject->track_count; i++) {
-        const struct block *block = subject->tracks[i].block;
-        open_object_of(out, subject);
+    for (size_t i = 0; !device_state->removed && i < device_state->track_count; i++) {
+        const struct source_block *block = device_state->tracks[i].block;
+        open_object_of(out, device_state);
         json_text(out, "source", block->source);
         json_text(out, "scope", source_scope_name(block->scope));
         json_text(out, "state", source_state_name(block->state));
@@ -243,7 +248,7 @@ static void put_finding(struct buffer *out, const struct report *report,
                         const struct finding *finding)
 {
     const struct cause *cause = cause_of(finding);
-    open_object_of(out, finding->subject);
+    open_object_of(out, finding->device_state);
     json_text(out, "scope", source_scope_name(finding->scope));
     json_text(out, "dir", stat_dir_name(cause->dir));
     json_text(out, "stage", loss_stage_name(cause->stage));
@@ -336,7 +341,7 @@ static void put_span(struct buffer *out, const struct timed_span *span)
     json_close(out, '}');
 }
 
-static void put_profile(struct buffer *out, const struct viewpoint *from)
+static void put_profile(struct buffer *out, const struct baseline_view *from)
 {
     const struct own_cost cost = own_cost_of(from);
     struct timed_spans spans = spans_of(from, &from->monitor->own_cost);
@@ -367,16 +372,16 @@ static void write_json(struct buffer *out, const struct report *report, struct s
         put_stat(out, report, &report->rows->list[i]);
     json_close(out, ']');
     json_open(out, "devices", '[');
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        if (subject_name(&monitor->subjects[i]) &&
-            row_query_covers(report->query, &monitor->subjects[i]))
-            put_device(out, monitor, &monitor->subjects[i]);
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        if (device_state_name(&monitor->device_states[i]) &&
+            row_query_covers(report->query, &monitor->device_states[i]))
+            put_device(out, monitor, &monitor->device_states[i]);
     json_close(out, ']');
     if (report->tree)
         put_tree(out, report->tree);
     json_open(out, "sources", '[');
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        put_sources(out, &monitor->subjects[i]);
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        put_sources(out, &monitor->device_states[i]);
     json_close(out, ']');
     put_events(out, report->events);
     put_findings(out, report);

@@ -35,8 +35,8 @@ void own_cost_write(struct buffer *out, const struct monitor *monitor)
 {
     if (!monitor->own_cost.track_count)
         return;
-    const struct viewpoint from = {.monitor = monitor,
-                                   .mark = (size_t)monitor_find_mark(monitor, START_MARK)};
+    const struct baseline_view from = {.monitor = monitor,
+                                       .mark = (size_t)monitor_find_mark(monitor, START_MARK)};
     buffer_printf(out, "# own cost: %s\n", own_cost_line(own_cost_of(&from)).text);
     struct timed_spans spans = spans_of(&from, &monitor->own_cost);
     const struct text_table table = {.columns = columns,

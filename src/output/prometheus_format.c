@@ -20,10 +20,10 @@ enum { RATE_BUCKETS = 15 };
 
 struct writer {
     const struct report *report;
-    struct viewpoint from;
+    struct baseline_view from;
     struct exposition exposition;
-    const struct subject *subject;
-    struct exported_subject *exported;
+    const struct device_state *device_state;
+    struct exported_device_state *exported;
     struct buffer labels;
 };
 
@@ -33,7 +33,8 @@ static struct buffer *begin_labels(struct writer *writer)
     buffer_clear(&writer->labels);
     if (writer->report->exporter->config.names_namespace)
         labels_add(&writer->labels, "netns", writer->report->namespace_name);
-    labels_add(&writer->labels, "device", writer->subject ? subject_name(writer->subject) : NULL);
+    labels_add(&writer->labels, "device",
+               writer->device_state ? device_state_name(writer->device_state) : NULL);
     return &writer->labels;
 }
 
@@ -82,7 +83,7 @@ static struct metric_family family_of(const struct metric_name *name)
 }
 
 /* It is whole or not at all: a filter that passes one bucket passes every one. */
-static void write_buckets(struct writer *writer, const struct track *track,
+static void write_buckets(struct writer *writer, const struct source_track *track,
                           struct exported_track *exported, size_t first)
 {
     struct metric_bucket *buckets = NULL;
@@ -92,7 +93,7 @@ static void write_buckets(struct writer *writer, const struct track *track,
     bool is_wanted = false;
     for (int32_t at = (int32_t)first; is_whole && at != STAT_NONE;
          at = exported->names[at].next_bucket) {
-        struct row row = row_at(&writer->from, writer->subject, track, (size_t)at);
+        struct row row = row_at(&writer->from, writer->device_state, track, (size_t)at);
         is_whole = has_figure(&row);
         is_wanted |= filter_passes(writer->report->query->filter, &row);
         if (is_whole)
@@ -118,15 +119,15 @@ static void write_stat(struct writer *writer, struct exported_track *exported,
     put(writer, family_of(name), shifted(is_negative, size, name->decimals));
 }
 
-static void write_track(struct writer *writer, const struct track *track)
+static void write_track(struct writer *writer, const struct source_track *track)
 {
-    const struct block *block = track->block;
+    const struct source_block *block = track->block;
     if (block->state == STATE_UNSUPPORTED)
         return;
     struct exported_track *exported = block->set ? exporter_track(writer->exported, track) : NULL;
     uint64_t lower_bounds = 0;
     for (size_t i = 0; exported && i < track_stat_count(track); i++) {
-        struct row row = row_at(&writer->from, writer->subject, track, i);
+        struct row row = row_at(&writer->from, writer->device_state, track, i);
         const struct metric_name *name = &exported->names[i];
         lower_bounds += has_figure(&row) && row_is_lower_bound(&row) && !row.decl->repeats_total;
         if (name->family && name->type == METRIC_HISTOGRAM)
@@ -149,7 +150,7 @@ static void write_losses(struct writer *writer)
     static const char *const intended[] = {
         [HARMFUL] = "no", [PERHAPS_INTENDED] = "maybe", [INTENDED] = "yes"};
     struct loss_ledger *ledger = &writer->exported->losses;
-    loss_ledger_open(ledger, &writer->from, writer->subject);
+    loss_ledger_open(ledger, &writer->from, writer->device_state);
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         for (enum loss_stage stage = STAGE_WIRE; stage < STAGE_COUNT; stage++) {
             for (size_t intent = 0; intent < COUNT_OF(intended); intent++) {
@@ -197,7 +198,7 @@ static void put_peak(struct writer *writer, struct metric_family family,
 static void write_traffic(struct writer *writer, enum stat_dir dir)
 {
     const struct exported_traffic *traffic = &writer->exported->traffic[dir];
-    const struct device_details *details = &writer->subject->details;
+    const struct device_details *details = &writer->device_state->details;
     labels_add(begin_labels(writer), "direction", stat_dir_name(dir));
     put_if_known(writer, GAUGE("device_ring_entries", "The size of each ring."),
                  dir == STAT_RX ? details->rx_ring : details->tx_ring);
@@ -215,7 +216,7 @@ static void write_traffic(struct writer *writer, enum stat_dir dir)
         put(writer, GAUGE("recent_peak_ambiguous", "1 if a slow refresh may pass for a burst."),
             integer(recent_peak_is_ambiguous(&traffic->packets, now) ||
                     recent_peak_is_ambiguous(&traffic->bytes, now)));
-    struct row packets = traffic_of(&writer->from, writer->subject, dir).packets;
+    struct row packets = traffic_of(&writer->from, writer->device_state, dir).packets;
     if (!packets.track)
         return;
     write_rates(writer, &packets);
@@ -225,9 +226,9 @@ static void write_traffic(struct writer *writer, enum stat_dir dir)
 
 static void write_device(struct writer *writer)
 {
-    const struct device *device = &writer->subject->device;
-    const struct device_details *details = &writer->subject->details;
-    labels_add(begin_labels(writer), "driver", subject_driver(writer->subject));
+    const struct device *device = &writer->device_state->device;
+    const struct device_details *details = &writer->device_state->details;
+    labels_add(begin_labels(writer), "driver", device_state_driver(writer->device_state));
     labels_add(&writer->labels, "firmware", details->firmware);
     put(writer, GAUGE("device_info", "Always 1."), integer(1));
     begin_labels(writer);
@@ -264,8 +265,8 @@ static void book_losses(const struct writer *writer)
 {
     struct findings findings = losses_find(&writer->from, NULL);
     for (size_t i = 0; i < findings.count; i++) {
-        struct exported_subject *exported =
-            exporter_subject(writer->report->exporter, findings.list[i].subject->device.id);
+        struct exported_device_state *exported = exporter_device_state(
+            writer->report->exporter, findings.list[i].device_state->device.id);
         if (exported)
             loss_ledger_book(&exported->losses, &findings.list[i]);
     }
@@ -281,12 +282,12 @@ static void write_prometheus(struct buffer *out, const struct report *report,
     write_run(&writer);
     book_losses(&writer);
     for (size_t i = 0; i < exporter->count; i++) {
-        writer.exported = &exporter->subjects[i];
-        writer.subject = monitor_subject(writer.from.monitor, writer.exported->id);
-        if (subject_name(writer.subject))
+        writer.exported = &exporter->device_states[i];
+        writer.device_state = monitor_device_state(writer.from.monitor, writer.exported->id);
+        if (device_state_name(writer.device_state))
             write_device(&writer);
-        for (size_t at = 0; at < writer.subject->track_count; at++)
-            write_track(&writer, &writer.subject->tracks[at]);
+        for (size_t at = 0; at < writer.device_state->track_count; at++)
+            write_track(&writer, &writer.device_state->tracks[at]);
         write_losses(&writer);
     }
     buffer_puts(out, state->has_reports ? "\n" : "");

@@ -9,8 +9,8 @@ enum { VALUE_SIZE = sizeof(uint64_t), LONGEST_NAME = UINT16_MAX - VALUE_SIZE };
 static bool watches_several(const struct monitor *monitor)
 {
     size_t count = 0;
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        count += subject_name(&monitor->subjects[i]) != NULL;
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        count += device_state_name(&monitor->device_states[i]) != NULL;
     return count > 1;
 }
 
@@ -19,9 +19,9 @@ static void make_name(struct buffer *name, const struct row *row, bool with_devi
 {
     const char *source = row->track->block->source;
     buffer_clear(name);
-    if (with_device && subject_name(row->subject))
-        buffer_printf(name, "%s/", row->subject->label);
-    if (row->subject->device.origin == ORIGIN_KERNEL && strcmp(source, "link") != 0)
+    if (with_device && device_state_name(row->device_state))
+        buffer_printf(name, "%s/", row->device_state->label);
+    if (row->device_state->device.origin == ORIGIN_KERNEL && strcmp(source, "link") != 0)
         buffer_printf(name, "%s/", source);
     row_append_label(name, row);
 }

@@ -9,7 +9,7 @@
 struct exporter;
 
 struct report {
-    struct viewpoint from;
+    struct baseline_view from;
     const struct row_query *query;
     const struct rows *rows;
     const struct tree *tree; /* or NULL */

@@ -67,8 +67,8 @@ static void append_cell(struct buffer *out, const void *context, size_t at, size
 {
     const struct report *report = context;
     const struct row *row = &report->rows->list[at];
-    const struct block *block = row->track->block;
-    const char *device = subject_name(row->subject);
+    const struct source_block *block = row->track->block;
+    const char *device = device_state_name(row->device_state);
     if (column == DEVICE) {
         buffer_printf(out, device ? "%s" : "(%s)",
                       device ? device : source_scope_name(block->scope));
@@ -142,10 +142,11 @@ static void append_tree_cell(struct buffer *out, const void *context, size_t at,
         tree_append_branches(out, tree, node, branches);
         buffer_puts(out, node->name);
     } else if (column == 1) {
-        const char *driver = node->type == NODE_DEVICE ? subject_driver(node->subject) : "";
+        const char *driver =
+            node->type == NODE_DEVICE ? device_state_driver(node->device_state) : "";
         /* A kind of link names its driver, but a program's category does not. */
-        if (driver[0] && node->subject->device.origin == ORIGIN_USERSPACE)
-            driver = node->subject->details.driver;
+        if (driver[0] && node->device_state->device.origin == ORIGIN_USERSPACE)
+            driver = node->device_state->details.driver;
         buffer_puts(out, driver[0] ? driver : "-");
     } else {
         const struct stat_value *figures =
@@ -179,13 +180,13 @@ static void write_tree(struct buffer *out, const struct report *report)
  * sources, so only a listing says why.
  */
 static void write_sources(struct buffer *out, const struct report *report,
-                          const struct subject *subject, bool first_report)
+                          const struct device_state *device_state, bool first_report)
 {
-    const char *device = subject_name(subject);
-    if (subject->removed)
+    const char *device = device_state_name(device_state);
+    if (device_state->removed)
         return;
-    for (size_t i = 0; i < subject->track_count; i++) {
-        const struct block *block = subject->tracks[i].block;
+    for (size_t i = 0; i < device_state->track_count; i++) {
+        const struct source_block *block = device_state->tracks[i].block;
         bool is_usual = device && block->state == STATE_UNSUPPORTED && !report->with_meanings;
         if (block->message[0] && !is_usual && (first_report || block_is_failing(block)))
             write_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
@@ -193,7 +194,7 @@ static void write_sources(struct buffer *out, const struct report *report,
     }
     struct buffer names = {0};
     if (device && first_report && !report->with_meanings &&
-        subject_append_unsupported(&names, subject))
+        device_state_append_unsupported(&names, device_state))
         write_remark(out, "%s %s unsupported; --list says why", device, names.data);
     buffer_free(&names);
 }
@@ -209,12 +210,12 @@ static void write_lag(struct buffer *out, const struct rows *rows)
             doubtful = row;
     }
     if (slowest)
-        write_remark(out,
-                     "counters such as %s %s move only every %.2g s, so deltas may lag that much",
-                     slowest->subject->label, slowest->decl->name, slowest->value.step_ms / 1e3);
+        write_remark(
+            out, "counters such as %s %s move only every %.2g s, so deltas may lag that much",
+            slowest->device_state->label, slowest->decl->name, slowest->value.step_ms / 1e3);
     if (doubtful)
         write_remark(out, "ambiguous: the steps of %s %s may be slow refreshes or short bursts",
-                     doubtful->subject->label, doubtful->decl->name);
+                     doubtful->device_state->label, doubtful->decl->name);
 }
 
 static void write_finding(struct buffer *out, const struct report *report,
@@ -299,8 +300,8 @@ static void write_text(struct buffer *out, const struct report *report, struct s
     (report->tree ? write_tree : write_stats)(out, report);
     write_lag(out, report->rows);
     write_samples(out, report, state);
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        write_sources(out, report, &monitor->subjects[i], !state->has_reports);
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        write_sources(out, report, &monitor->device_states[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {
         const struct event *event = &report->events->events[i];
         write_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);

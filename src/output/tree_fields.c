@@ -90,9 +90,9 @@ struct tree_field tree_field(const struct tree *tree, const struct tree_node *no
     case NAME:
         return text(node->name);
     case DEVICE:
-        return text(node->subject ? node->subject->label : NULL);
+        return text(node->device_state ? node->device_state->label : NULL);
     case DRIVER:
-        return text(node->subject ? subject_driver(node->subject) : NULL);
+        return text(node->device_state ? device_state_driver(node->device_state) : NULL);
     case QUEUE:
         return integer(node->queue != STAT_NONE, (uint64_t)node->queue);
     case PARENT:

@@ -128,7 +128,8 @@ static bool passes(const struct filter *filter, struct candidate candidate)
 
 static bool passes_row(const struct filter *filter, const struct row *row, bool ignores_figures)
 {
-    const char *device = subject_name(row->subject) ? row->subject->device.name : NULL;
+    const char *device =
+        device_state_name(row->device_state) ? row->device_state->device.name : NULL;
     return passes(filter, (struct candidate){row->decl->name, device, row, ignores_figures});
 }
 

@@ -24,9 +24,9 @@ const char *const row_measure_names[MEASURE_COUNT] = {
 const struct percentile row_percentiles[PERCENTILE_COUNT] = {
     {"p50", 50}, {"p99", 99}, {"p99.9", 99.9}};
 
-static void take_mean_rate(const struct viewpoint *from, struct row *row)
+static void take_mean_rate(const struct baseline_view *from, struct row *row)
 {
-    const struct track *track = row->track;
+    const struct source_track *track = row->track;
     struct stat_value *value = &row->value;
     double seconds = monitor_elapsed(from->monitor, from->mark);
     double own_seconds = clock_seconds(track->window.ended - track_mark(track, from->mark).read_at);
@@ -40,28 +40,28 @@ static void take_mean_rate(const struct viewpoint *from, struct row *row)
                         (union stat_peak){.rate = value->rate});
 }
 
-struct row row_at(const struct viewpoint *from, const struct subject *subject,
-                  const struct track *track, size_t index)
+struct row row_at(const struct baseline_view *from, const struct device_state *device_state,
+                  const struct source_track *track, size_t index)
 {
-    struct row row = {subject, track, track_decl(track, index), index,
+    struct row row = {device_state, track, track_decl(track, index), index,
                       track_since(track, from->mark, index)};
     if (from->mean_rates && stat_accumulates(row.decl->kind))
         take_mean_rate(from, &row);
     return row;
 }
 
-struct row row_named(const struct viewpoint *from, const struct subject *subject,
+struct row row_named(const struct baseline_view *from, const struct device_state *device_state,
                      const char *source, const char *name)
 {
-    const struct track *track = subject_track(subject, source);
+    const struct source_track *track = device_state_track(device_state, source);
     int index = track && track->block->set ? stat_layout_find_name(track->block->set->layout, name)
                                            : STAT_NONE;
     if (index == STAT_NONE)
-        return (struct row){.subject = subject, .value = stat_absent()};
-    return row_at(from, subject, track, (size_t)index);
+        return (struct row){.device_state = device_state, .value = stat_absent()};
+    return row_at(from, device_state, track, (size_t)index);
 }
 
-static uint64_t key_at(const struct track *track, size_t index)
+static uint64_t key_at(const struct source_track *track, size_t index)
 {
     return hash_number(track_decl(track, index)->id, block_key(track->block)) | 1;
 }
@@ -72,7 +72,7 @@ uint64_t row_key(const struct row *row)
 }
 
 /* track_stat_count() if there is none. */
-static size_t index_of_key(const struct track *track, uint64_t key)
+static size_t index_of_key(const struct source_track *track, uint64_t key)
 {
     size_t index = 0;
     while (index < track_stat_count(track) && key_at(track, index) != key)
@@ -80,16 +80,16 @@ static size_t index_of_key(const struct track *track, uint64_t key)
     return index;
 }
 
-struct row row_with_key(const struct viewpoint *from, uint64_t key)
+struct row row_with_key(const struct baseline_view *from, uint64_t key)
 {
-    for (size_t i = 0; i < from->monitor->subject_count; i++) {
-        const struct subject *subject = &from->monitor->subjects[i];
-        for (size_t at = 0; at < subject->track_count; at++) {
-            const struct track *track = &subject->tracks[at];
+    for (size_t i = 0; i < from->monitor->device_state_count; i++) {
+        const struct device_state *device_state = &from->monitor->device_states[i];
+        for (size_t at = 0; at < device_state->track_count; at++) {
+            const struct source_track *track = &device_state->tracks[at];
             size_t index = index_of_key(track, key);
             if (index == track_stat_count(track))
                 continue;
-            struct row row = row_at(from, subject, track, index);
+            struct row row = row_at(from, device_state, track, index);
             if (track_lists(track, &row.value))
                 return row;
         }
@@ -121,12 +121,12 @@ long double row_measure(const struct row *row, enum row_measure measure)
     }
 }
 
-struct histogram row_rates(const struct viewpoint *from, const struct row *row)
+struct histogram row_rates(const struct baseline_view *from, const struct row *row)
 {
     return row->track ? track_rates(row->track, from->mark, row->index) : (struct histogram){0};
 }
 
-double row_percentile(const struct viewpoint *from, const struct row *row, size_t which)
+double row_percentile(const struct baseline_view *from, const struct row *row, size_t which)
 {
     const struct histogram rates = row_rates(from, row);
     return rate_percentile(&rates, row_percentiles[which].percent, stat_peak_rate(&row->value));
@@ -157,18 +157,19 @@ static enum stat_fcs fcs_of(const struct row *row)
         [LINK_FCS_UNKNOWN] = STAT_FCS_UNKNOWN,
     };
     bool is_link = strcmp(row->track->block->source, "link") == 0;
-    return is_link ? of_link[row->subject->details.link_fcs] : row->decl->fcs;
+    return is_link ? of_link[row->device_state->details.link_fcs] : row->decl->fcs;
 }
 
-struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row)
+struct wire_figure row_wire_rate(const struct baseline_view *from, const struct row *row)
 {
     if (!row->decl || row->decl->packets == STAT_NONE)
         return (struct wire_figure){.bits_per_second = NAN};
-    const struct subject *subject = row->subject;
+    const struct device_state *device_state = row->device_state;
     double bytes = row->value.rate;
-    double packets = row_at(from, subject, row->track, (size_t)row->decl->packets).value.rate;
-    bool exact = subject->device.ethernet && subject->details.single_frames &&
-                 fcs_of(row) != STAT_FCS_UNKNOWN && is_one_frame(&subject->device, bytes / packets);
+    double packets = row_at(from, device_state, row->track, (size_t)row->decl->packets).value.rate;
+    bool exact = device_state->device.ethernet && device_state->details.single_frames &&
+                 fcs_of(row) != STAT_FCS_UNKNOWN &&
+                 is_one_frame(&device_state->device, bytes / packets);
     double rate = wire_rate(bytes, packets, fcs_of(row));
     return (struct wire_figure){rate, rate > 0 && !exact};
 }

@@ -6,16 +6,16 @@
 #include "util/buffer.h"
 
 /* From where, and how, stats are seen. */
-struct viewpoint {
+struct baseline_view {
     const struct monitor *monitor;
     size_t mark;
     bool mean_rates; /* over the time since the mark, not the last interval */
 };
 
 struct row {
-    const struct subject *subject;
-    const struct track *track;    /* NULL for no stat, and for a sum that is not followed */
-    const struct stat_decl *decl; /* NULL if there is no such stat; its value is then absent */
+    const struct device_state *device_state;
+    const struct source_track *track; /* NULL for no stat, and for a sum that is not followed */
+    const struct stat_decl *decl;     /* NULL if there is no such stat; its value is then absent */
     size_t index;
     struct stat_value value;
 };
@@ -36,24 +36,24 @@ struct wire_figure {
     bool estimate;
 };
 
-struct row row_at(const struct viewpoint *from, const struct subject *subject,
-                  const struct track *track, size_t index);
-struct row row_named(const struct viewpoint *from, const struct subject *subject,
+struct row row_at(const struct baseline_view *from, const struct device_state *device_state,
+                  const struct source_track *track, size_t index);
+struct row row_named(const struct baseline_view *from, const struct device_state *device_state,
                      const char *source, const char *name);
 /* The same in every frame and under every sort, and never 0. */
 uint64_t row_key(const struct row *row);
 /* Its decl is NULL if no source lists such a stat now. */
-struct row row_with_key(const struct viewpoint *from, uint64_t key);
+struct row row_with_key(const struct baseline_view *from, uint64_t key);
 
 /* NAN where it is absent. */
 long double row_measure(const struct row *row, enum row_measure measure);
 /* Its samples since the mark, as track_rates() gives them. */
-struct histogram row_rates(const struct viewpoint *from, const struct row *row);
+struct histogram row_rates(const struct baseline_view *from, const struct row *row);
 /* A percentile of its sampled rates; NAN if it has none. */
-double row_percentile(const struct viewpoint *from, const struct row *row, size_t which);
+double row_percentile(const struct baseline_view *from, const struct row *row, size_t which);
 bool row_is_idle(const struct row *row);
 bool row_is_lower_bound(const struct row *row);
-struct wire_figure row_wire_rate(const struct viewpoint *from, const struct row *row);
+struct wire_figure row_wire_rate(const struct baseline_view *from, const struct row *row);
 
 /* Its name, and the labels that the name leaves out: "processed[cpu=3]". */
 void row_append_label(struct buffer *out, const struct row *row);

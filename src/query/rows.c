@@ -4,19 +4,20 @@
 
 #include "util/alloc.h"
 
-bool row_query_covers(const struct row_query *query, const struct subject *subject)
+bool row_query_covers(const struct row_query *query, const struct device_state *device_state)
 {
     if (query->device)
-        return subject == query->device || !subject_name(subject);
-    return !subject->removed || query->with_removed;
+        return device_state == query->device || !device_state_name(device_state);
+    return !device_state->removed || query->with_removed;
 }
 
-static void select_from_track(struct rows *rows, const struct viewpoint *from,
-                              const struct row_query *query, const struct subject *subject,
-                              const struct track *track)
+static void select_from_track(struct rows *rows, const struct baseline_view *from,
+                              const struct row_query *query,
+                              const struct device_state *device_state,
+                              const struct source_track *track)
 {
     for (size_t i = 0; i < track_stat_count(track); i++) {
-        struct row row = row_at(from, subject, track, i);
+        struct row row = row_at(from, device_state, track, i);
         if (row.decl->repeats_total || !track_lists(track, &row.value))
             continue;
         if (!filter_passes(query->filter, &row))
@@ -28,13 +29,14 @@ static void select_from_track(struct rows *rows, const struct viewpoint *from,
     }
 }
 
-void rows_select(struct rows *rows, const struct viewpoint *from, const struct row_query *query)
+void rows_select(struct rows *rows, const struct baseline_view *from, const struct row_query *query)
 {
     rows->count = rows->hidden_idle = rows->filtered_out = 0;
-    for (size_t i = 0; i < from->monitor->subject_count; i++) {
-        const struct subject *subject = &from->monitor->subjects[i];
-        for (size_t at = 0; row_query_covers(query, subject) && at < subject->track_count; at++)
-            select_from_track(rows, from, query, subject, &subject->tracks[at]);
+    for (size_t i = 0; i < from->monitor->device_state_count; i++) {
+        const struct device_state *device_state = &from->monitor->device_states[i];
+        for (size_t at = 0; row_query_covers(query, device_state) && at < device_state->track_count;
+             at++)
+            select_from_track(rows, from, query, device_state, &device_state->tracks[at]);
     }
     if (query->order.key != SORT_SOURCE || query->order.descending)
         sort_rows(rows->list, rows->count, query->order);

@@ -9,7 +9,7 @@ struct row_query {
     const struct filter *filter;
     struct sort_order order;
     /* Only this device, even if removed, with the namespace and host; NULL for every device. */
-    const struct subject *device;
+    const struct device_state *device;
     bool with_removed;
     bool hide_idle;
 };
@@ -21,10 +21,11 @@ struct rows {
     size_t hidden_idle, filtered_out;
 };
 
-bool row_query_covers(const struct row_query *query, const struct subject *subject);
+bool row_query_covers(const struct row_query *query, const struct device_state *device_state);
 
 /* Replaces what `rows` held. */
-void rows_select(struct rows *rows, const struct viewpoint *from, const struct row_query *query);
+void rows_select(struct rows *rows, const struct baseline_view *from,
+                 const struct row_query *query);
 void rows_free(struct rows *rows);
 
 #endif

@@ -7,8 +7,9 @@
 
 struct block_state {
     uint64_t key;
-    struct frame_entry last;    /* holds its block, which is NULL in a new block state */
-    struct block *restated;     /* held by a reader: the block that that one stands for; or NULL */
+    struct frame_entry last; /* holds its block, which is NULL in a new block state */
+    struct source_block
+        *restated;              /* held by a reader: the block that that one stands for; or NULL */
     struct value_model *models; /* for that block's layout */
 };
 
@@ -27,7 +28,7 @@ struct value_context block_state_context(struct block_state *block_state,
                                          struct read_window window);
 void block_state_advance(struct block_state *block_state, const struct frame_entry *entry);
 
-static inline struct stat_layout *layout_of_block(const struct block *block)
+static inline struct stat_layout *layout_of_block(const struct source_block *block)
 {
     return block && block->set ? block->set->layout : NULL;
 }

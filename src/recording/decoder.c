@@ -172,7 +172,7 @@ static void get_keys(struct decoder *decoder, struct cursor in)
 
 /* Returns the block's layout, or NULL. */
 static struct stat_layout *get_description(struct decoder *decoder, struct cursor in,
-                                           struct block *block)
+                                           struct source_block *block)
 {
     block->source = get_kept_text(decoder, &in);
     fields_get(&in, &block_fields, block);
@@ -195,12 +195,12 @@ static void count_values(struct decoder *decoder, const struct stat_layout *layo
     decoder->values_allowed -= decoder->failed ? 0 : count;
 }
 
-static struct block *get_block(struct decoder *decoder, struct cursor *in,
-                               struct bit_reader *numbers, struct block_state *block_state,
-                               size_t tag, struct read_window window)
+static struct source_block *get_block(struct decoder *decoder, struct cursor *in,
+                                      struct bit_reader *numbers, struct block_state *block_state,
+                                      size_t tag, struct read_window window)
 {
     bool is_described = (tag & ENTRY_DESCRIBED) || !block_state->last.block;
-    struct block *block =
+    struct source_block *block =
         is_described ? block_new() : block_copy_without_set(block_state->last.block);
     block->device_id = (uint32_t)(block_state->key >> 32);
     block->source_order = (uint32_t)block_state->key;
@@ -222,14 +222,14 @@ static int compare_key(const void *key, const void *element)
     return (wanted > block_state->key) - (wanted < block_state->key);
 }
 
-static struct block *handed_out_by(const struct block_state *block_state)
+static struct source_block *handed_out_by(const struct block_state *block_state)
 {
     return block_state->restated ? block_state->restated : block_state->last.block;
 }
 
 /* The block that this block state gave last, in this segment or the one before; or NULL. */
-static struct block *hold_last_block(const struct decoder *decoder,
-                                     const struct block_state *block_state)
+static struct source_block *hold_last_block(const struct decoder *decoder,
+                                            const struct block_state *block_state)
 {
     const struct block_states *former = &decoder->former_block_states;
     if (!block_state->last.block && former->count)
@@ -257,7 +257,7 @@ static void get_entry(struct decoder *decoder, struct cursor *in, struct bit_rea
         count_values(decoder, layout_of_block(entry.block));
         block_state_advance(block_state, &entry);
     } else {
-        struct block *restated =
+        struct source_block *restated =
             tag & ENTRY_RESTATES ? hold_last_block(decoder, block_state) : NULL;
         block_unref(block_state->restated);
         block_state->restated = restated;

@@ -103,7 +103,7 @@ static bool is_same_memory(const void *a, const void *b, size_t size)
     return a == b || size == 0 || (a && b && memcmp(a, b, size) == 0);
 }
 
-static bool is_described_alike(const struct block *a, const struct block *b)
+static bool is_described_alike(const struct source_block *a, const struct source_block *b)
 {
     return a == b ||
            (a && layout_of_block(a) == layout_of_block(b) && a->source == b->source &&
@@ -113,7 +113,8 @@ static bool is_described_alike(const struct block *a, const struct block *b)
             is_same_memory(a->properties.data, b->properties.data, a->properties.length));
 }
 
-static void put_description(struct buffer *out, const struct block *block, size_t layout_number)
+static void put_description(struct buffer *out, const struct source_block *block,
+                            size_t layout_number)
 {
     size_t start = out->length;
     put_optional_text(out, block->source);
@@ -135,7 +136,7 @@ static void put_entry(struct encoder *encoder, struct buffer *out, struct block_
                       const struct frame_entry *entry, bool restates)
 {
     struct buffer *entries = &encoder->entries;
-    const struct block *block = entry->block;
+    const struct source_block *block = entry->block;
     struct read_window *shared = &encoder->windows[block->source_order % WINDOW_SLOTS];
     unsigned tag = (is_described_alike(block_state->last.block, block) ? 0 : ENTRY_DESCRIBED) |
                    (block == block_state->last.block ? ENTRY_REPEATS : 0) |
@@ -193,7 +194,7 @@ static bool is_within_limits(const struct frame *frame)
     size_t values = 0;
     size_t bins = 0;
     for (size_t i = 0; i < frame->entry_count; i++) {
-        const struct block *block = frame->entries[i].block;
+        const struct source_block *block = frame->entries[i].block;
         values += block->set ? block->set->layout->count : 0;
         bins += block->set ? block->set->bin_count : 0;
         if (block->properties.length > MAX_RECORDED_PROPERTIES)

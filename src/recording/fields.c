@@ -128,7 +128,7 @@ TABLE(details, TEXT(driver), TEXT(version), TEXT(firmware), TEXT(bus), UNSIGNED(
       UNSIGNED(rx_queues), UNSIGNED(rx_queues_max), UNSIGNED(tx_queues), UNSIGNED(tx_queues_max));
 #undef OWNER
 
-#define OWNER block
+#define OWNER source_block
 TABLE(block, CODE(scope, source_scope), CODE(state, source_state), TEXT(message));
 #undef OWNER
 

@@ -179,10 +179,11 @@ static uint32_t notes_of(const struct frame *frame, const struct frame *before)
 {
     uint32_t notes = (frame->burst_count ? NOTE_BURST : 0) | (frame->mark[0] ? NOTE_MARK : 0);
     for (size_t i = 0, at = 0; before && i < frame->entry_count; i++) {
-        const struct block *block = frame->entries[i].block;
+        const struct source_block *block = frame->entries[i].block;
         while (at < before->entry_count && block_key(before->entries[at].block) < block_key(block))
             at++;
-        const struct block *old = at < before->entry_count ? before->entries[at].block : block;
+        const struct source_block *old =
+            at < before->entry_count ? before->entries[at].block : block;
         if (old != block && block_key(old) == block_key(block) && block->set && old->set &&
             begins_loss(block->set, old->set))
             return notes | NOTE_LOSS;

@@ -121,8 +121,8 @@ static bool can_merge(const struct frame *frame, const struct frame *before)
         frame->events.count + frame->burst_count > MAX_CHANGES)
         return false;
     for (size_t i = 0; i < frame->entry_count; i++) {
-        const struct block *block = frame->entries[i].block;
-        const struct block *old = before->entries[i].block;
+        const struct source_block *block = frame->entries[i].block;
+        const struct source_block *old = before->entries[i].block;
         if (block == old)
             continue;
         if (block_key(block) != block_key(old) || block->state != old->state ||
@@ -184,7 +184,7 @@ static void merge(struct seek_summary *seek_summary, const struct frame *frame,
         seek_summary->merging_since = frame->time;
     }
     for (size_t i = 0; i < frame->entry_count; i++) {
-        const struct block *block = frame->entries[i].block;
+        const struct source_block *block = frame->entries[i].block;
         if (block->set && block != before->entries[i].block)
             tally_set(&seek_summary->entries[i], block->set, before->entries[i].block->set);
         seek_summary->entries[i].idle_samples += frame->entries[i].idle_samples;
@@ -236,7 +236,7 @@ static struct frame *part_of_frame(struct seek_summary *seek_summary, bool is_ea
         entry->idle_samples = is_early ? 0 : merged->idle_samples;
         if (!merged->tallies)
             continue;
-        struct block *last = entry->block;
+        struct source_block *last = entry->block;
         entry->block = block_copy_without_set(last);
         entry->block->set = part_of_set(last->set, merged->tallies, is_early);
         block_unref(last);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/compiler.h"
-#include "stats/surge.h"
+#include "stats/burst_detector.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -21,7 +21,7 @@ struct watched_rate {
     int32_t packets, bytes, drops[MAX_DROP_COUNTERS];
     size_t drop_count;
 
-    struct surge surge;
+    struct burst_detector detector;
     struct tally latest, at_start, at_end;
     int64_t begun;
 };
@@ -141,7 +141,7 @@ static void report(const struct burst_watch *watch, const struct watched_rate *w
         ended->left_out++;
         return;
     }
-    const struct surge_run *run = &watched->surge.run;
+    const struct burst_run *run = &watched->detector.run;
     struct burst *burst = APPEND(ended->list, ended->count, ended->capacity);
     *burst = (struct burst){
         .device_id = watch->device_id,
@@ -166,7 +166,7 @@ static void take_watched(const struct burst_watch *watch, struct watched_rate *w
 {
     const struct tally before = watched->latest;
     watched->latest = tally_of(watched, meter);
-    struct surge_sample sample = {
+    struct burst_detector_sample sample = {
         .packets = watched->latest.packets - before.packets,
         .seconds = clock_seconds(time - watch->time),
         .sure_rate = stat_meter_sample_rate(meter, (size_t)watched->packets),
@@ -175,32 +175,33 @@ static void take_watched(const struct burst_watch *watch, struct watched_rate *w
     };
     /* The counter was reset, or is out of view. */
     if (isnan(sample.sure_rate)) {
-        watched->surge = (struct surge){.level = watched->surge.level};
+        watched->detector = (struct burst_detector){.level = watched->detector.level};
         return;
     }
     for (size_t i = 0; i < watched->drop_count; i++)
         sample.has_drops |= watched->latest.drops[i] != before.drops[i];
-    unsigned change = surge_take(&watched->surge, &sample);
-    if (change & SURGE_BEGINS) {
+    unsigned change = burst_detector_take(&watched->detector, &sample);
+    if (change & RUN_BEGINS) {
         watched->at_start = before;
         watched->begun = watch->time;
     }
     /* Its last packets' bytes and drops may be counted a moment after them. */
-    if ((change & SURGE_EXTENDS) || watched->latest.packets == watched->at_end.packets)
+    if ((change & RUN_EXTENDS) || watched->latest.packets == watched->at_end.packets)
         watched->at_end = watched->latest;
-    if (change & SURGE_IS_BURST)
+    if (change & RUN_IS_BURST)
         report(watch, watched, meter, ended);
 }
 
 static void catch_up(struct burst_watch *watch, double threshold)
 {
     for (size_t i = 0; i < watch->count; i++) {
-        struct surge *surge = &watch->watched_rates[i].surge;
+        struct burst_detector *detector = &watch->watched_rates[i].detector;
         if (watch->rested_at > watch->time)
-            surge_take(surge, &(struct surge_sample){
-                                  .seconds = clock_seconds(watch->rested_at - watch->time)});
+            burst_detector_take(detector,
+                                &(struct burst_detector_sample){
+                                    .seconds = clock_seconds(watch->rested_at - watch->time)});
         if (threshold != watch->threshold)
-            surge->is_running = false;
+            detector->is_running = false;
     }
     if (watch->rested_at > watch->time)
         watch->time = watch->rested_at;
@@ -222,7 +223,7 @@ HOT void burst_watch_take(struct burst_watch *watch, const struct stat_meter *me
     for (struct watched_rate *watched = watch->watched_rates;
          watched < watch->watched_rates + watch->count; watched++) {
         take_watched(watch, watched, meter, time, ended);
-        watch->is_quiet &= !watched->surge.is_running;
+        watch->is_quiet &= !watched->detector.is_running;
     }
     watch->time = time;
 }
@@ -232,10 +233,10 @@ void burst_watch_finish(struct burst_watch *watch, const struct stat_meter *mete
 {
     for (struct watched_rate *watched = watch->watched_rates;
          watched < watch->watched_rates + watch->count; watched++) {
-        const struct surge_sample last = {.delay =
-                                              stat_meter_delay(meter, (size_t)watched->packets),
-                                          .threshold = watch->threshold};
-        if (surge_finish(&watched->surge, &last))
+        const struct burst_detector_sample last = {
+            .delay = stat_meter_delay(meter, (size_t)watched->packets),
+            .threshold = watch->threshold};
+        if (burst_detector_finish(&watched->detector, &last))
             report(watch, watched, meter, ended);
     }
 }

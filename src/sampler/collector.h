@@ -48,8 +48,8 @@ struct collector {
     struct stat_meter *meter;    /* NULL until there has been a reading */
     struct stat_layout *metered; /* the layout that the meter was given last */
     struct burst_watch *burst_watch;
-    struct block *block; /* published last */
-    struct block *spare; /* published before, and filled again once nobody holds it */
+    struct source_block *block; /* published last */
+    struct source_block *spare; /* published before, and filled again once nobody holds it */
     struct read_window window;
     int64_t answered_at;
     char *message;                  /* or NULL */

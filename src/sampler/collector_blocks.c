@@ -5,7 +5,7 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-static void announce_state(struct collector *collector, const struct block *block,
+static void announce_state(struct collector *collector, const struct source_block *block,
                            const struct device *device, struct event_list *events)
 {
     /* The directory announces a removal, and a slow first answer is no fault. */
@@ -24,9 +24,9 @@ static void announce_state(struct collector *collector, const struct block *bloc
     collector->published_state = block->state;
 }
 
-static struct block *block_to_fill(struct collector *collector)
+static struct source_block *block_to_fill(struct collector *collector)
 {
-    struct block *block = collector->spare;
+    struct source_block *block = collector->spare;
     if (!block || atomic_load(&block->references) > 1) {
         block_unref(block);
         block = block_new();
@@ -39,7 +39,7 @@ static struct block *block_to_fill(struct collector *collector)
     return collector->block = block;
 }
 
-static void write_message(const struct collector *collector, struct block *block,
+static void write_message(const struct collector *collector, struct source_block *block,
                           const char *caveat)
 {
     const char *own = collector->message ? collector->message : "";
@@ -55,7 +55,7 @@ static void write_message(const struct collector *collector, struct block *block
 
 static void fill_block(struct collector *collector, const char *caveat)
 {
-    struct block *block = block_to_fill(collector);
+    struct source_block *block = block_to_fill(collector);
     block->state =
         collector->answered || collector->state != STATE_OK ? collector->state : STATE_STALE;
     write_message(collector, block, caveat);

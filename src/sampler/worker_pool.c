@@ -112,7 +112,7 @@ static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
 static void share_speeds(struct worker_pool *pool, const struct frame *frame)
 {
     for (size_t i = 0; i < frame->entry_count; i++) {
-        const struct block *block = frame->entries[i].block;
+        const struct source_block *block = frame->entries[i].block;
         if (!block->details)
             continue;
         const struct device *device = device_list_find(frame->devices, block->device_id);

@@ -63,14 +63,15 @@ static void raise_peak_rate(struct stat_value *value, double rate)
     value->flags |= STAT_HAS_PEAK;
 }
 
-static struct cadence_sample follow_cadence(struct stat_meter *meter, size_t index,
-                                            const struct meter_context *context, double seconds)
+static struct refresh_detector_sample detect_refresh(struct stat_meter *meter, size_t index,
+                                                     const struct meter_context *context,
+                                                     double seconds)
 {
     const struct stat_decl *decl = &meter->layout->stats[index];
     struct meter_stat *stat = &meter->stats[index];
     struct meter_motion *motion = stat->motion;
     double speed = context->stated_bits_s > 0 ? context->stated_bits_s : context->link_bits_s;
-    const struct cadence_step step = {
+    const struct refresh_detector_step step = {
         .increment = stat->value.count - stat->span_start,
         .seconds = seconds,
         .period = meter->period,
@@ -79,7 +80,7 @@ static struct cadence_sample follow_cadence(struct stat_meter *meter, size_t ind
         .least_step = decl->unit == STAT_UNIT_BYTES ? LEAST_REFRESH_BYTES : LEAST_REFRESH_STEP,
         .follows_rest = stat->was_idle,
     };
-    struct cadence_sample sample = cadence_take(&motion->cadence, &step);
+    struct refresh_detector_sample sample = refresh_detector_take(&motion->refresh, &step);
     uint16_t *flags = &stat->value.flags;
     if (sample.begins_run)
         *flags |= STAT_RUN_BEGINS;
@@ -89,13 +90,13 @@ static struct cadence_sample follow_cadence(struct stat_meter *meter, size_t ind
         motion->interval_growth = stat->interval_seconds = 0;
         histogram_clear(&motion->rates);
     }
-    stat->value.step_ms = (uint16_t)lround(cadence_period(&motion->cadence) * 1000);
+    stat->value.step_ms = (uint16_t)lround(refresh_detector_period(&motion->refresh) * 1000);
     /* It is in the nature of drops and events to come in lone steps. */
     bool is_traffic =
         !decl->trouble && (decl->unit == STAT_UNIT_PACKETS || decl->unit == STAT_UNIT_BYTES);
     *flags &= (uint16_t)~STAT_AMBIGUOUS;
     if ((is_traffic || stat->value.step_ms) &&
-        cadence_is_ambiguous(&motion->cadence, meter->period))
+        refresh_detector_is_ambiguous(&motion->refresh, meter->period))
         *flags |= STAT_AMBIGUOUS;
     return sample;
 }
@@ -104,8 +105,8 @@ HOT struct meter_motion *meter_motion_of(struct stat_meter *meter, size_t index)
 {
     struct meter_stat *stat = &meter->stats[index];
     if (!stat->motion && (stat->motion = calloc(1, sizeof *stat->motion)))
-        stat->motion->cadence =
-            cadence_start(meter->layout->stats[index].refresh_ms, meter->period);
+        stat->motion->refresh =
+            refresh_detector_start(meter->layout->stats[index].refresh_ms, meter->period);
     return stat->motion;
 }
 
@@ -134,9 +135,9 @@ static int sample_rate(struct stat_meter *meter, size_t index, const struct mete
     if (!motion)
         return -ENOMEM;
     double rate = (double)growth / seconds;
-    struct cadence_sample sample = {rate, .sure_rate = rate};
+    struct refresh_detector_sample sample = {rate, .sure_rate = rate};
     if (context->may_lag)
-        sample = follow_cadence(meter, index, context, seconds);
+        sample = detect_refresh(meter, index, context, seconds);
     stat->was_idle = !growth;
     motion->sample_rate = sample.sure_rate;
     motion->interval_growth += sample.rate * seconds;
@@ -165,7 +166,7 @@ static void sample_fragment(struct stat_meter *meter, size_t index,
         seconds = fmax(seconds, (double)context->interval / 1e9);
     double rate = (double)(stat->value.count - stat->span_start) / seconds;
     if (stat->motion)
-        stat->motion->cadence.since_step += span->seconds;
+        stat->motion->refresh.since_step += span->seconds;
     if (stat->span_timed && rate > 0 && !stat->value.step_ms)
         raise_peak_rate(&stat->value, rate);
 }
@@ -228,7 +229,7 @@ HOT void meter_settle_rest(struct stat_meter *meter)
         stat->value.rate = 0;
         add_idle_time(stat, meter->rest_samples, meter->rest_seconds);
         if (stat->motion)
-            stat->motion->cadence.since_step += meter->rest_seconds + meter->earlier_rest_seconds;
+            stat->motion->refresh.since_step += meter->rest_seconds + meter->earlier_rest_seconds;
     }
     meter->rest_samples = 0;
     meter->rest_seconds = meter->earlier_rest_seconds = 0;
@@ -294,8 +295,8 @@ HOT double stat_meter_delay(const struct stat_meter *meter, size_t index)
     const struct meter_motion *motion = meter->stats[index].motion;
     if (!meter->may_lag)
         return 0;
-    const struct cadence cadence =
-        motion ? motion->cadence
-               : cadence_start(meter->layout->stats[index].refresh_ms, meter->period);
-    return cadence_delay(&cadence, meter->period);
+    const struct refresh_detector refresh =
+        motion ? motion->refresh
+               : refresh_detector_start(meter->layout->stats[index].refresh_ms, meter->period);
+    return refresh_detector_delay(&refresh, meter->period);
 }

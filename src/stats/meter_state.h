@@ -2,13 +2,13 @@
 #ifndef STATS_METER_STATE_H
 #define STATS_METER_STATE_H
 
-#include "stats/cadence.h"
 #include "stats/meter.h"
+#include "stats/refresh_detector.h"
 #include "stats/widen.h"
 
 /* Most counters never move, so one gets this only when it first does. */
 struct meter_motion {
-    struct cadence cadence;
+    struct refresh_detector refresh;
     struct histogram rates;
     double interval_growth;
     double sample_rate;

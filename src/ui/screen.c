@@ -24,7 +24,7 @@ static struct short_text age_of(const struct view *view, int64_t time)
 
 static void draw_identity(const struct view *view, struct pen line)
 {
-    const struct subject *device = view->device;
+    const struct device_state *device = view->device;
     const struct monitor *monitor = view->from.monitor;
     if (view->run->options->replay)
         pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %Y-%m-%d %H:%M:%S").text);
@@ -36,10 +36,10 @@ static void draw_identity(const struct view *view, struct pen line)
     if (device) {
         const struct device_details *details = &device->details;
         pen_printf(&line, ROLE_STRONG, "%s  ", device->label);
-        const char *driver = subject_driver(device);
+        const char *driver = device_state_driver(device);
         pen_printf(&line, ROLE_PLAIN, "%s%s", driver, driver[0] ? "  " : "");
         pen_put(&line, role_of_state(device),
-                device->removed ? " removed " : device_state_name(&device->device));
+                device->removed ? " removed " : device_status_name(&device->device));
         /* Its totals cover less time than the baseline's age suggests. */
         if (!device->removed && device->appeared_at > monitor->marks[view->from.mark].time)
             pen_put_whole(&line, ROLE_WARN,

@@ -83,8 +83,8 @@ static void draw_track(const struct timeline *timeline, struct pen track)
 static bool sums_lack_frames(const struct view *view, const struct timeline *timeline)
 {
     const struct monitor *monitor = view->from.monitor;
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        if (monitor->subjects[i].sums.block)
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        if (monitor->device_states[i].sums.block)
             return monitor->marks[view->from.mark].time < timeline->summed_from;
     return false;
 }

@@ -143,7 +143,7 @@ static void add_entry(struct maker *maker, struct frame *frame, uint32_t owner, 
     unsigned oddity = below(maker, 32);
     if (oddity == 31)
         return;
-    struct block *block = block_new();
+    struct source_block *block = block_new();
     block->device_id = owner == DEVICES ? NO_DEVICE : owner + 1;
     block->source_order = order;
     block->source = lane->source;

@@ -140,10 +140,10 @@ void outputs_close(struct outputs *outputs)
             press_keys(run, "..n)},N{");
         press_keys(run, outputs->keys);
     }
-    for (size_t i = 0; i < run->monitor->subject_count; i++) {
-        const struct subject *subject = &run->monitor->subjects[i];
-        for (size_t at = 0; at < subject->track_count; at++) {
-            const struct stat_set *set = subject->tracks[at].block->set;
+    for (size_t i = 0; i < run->monitor->device_state_count; i++) {
+        const struct device_state *device_state = &run->monitor->device_states[i];
+        for (size_t at = 0; at < device_state->track_count; at++) {
+            const struct stat_set *set = device_state->tracks[at].block->set;
             stats_seen += set ? set->layout->count : 0;
         }
     }

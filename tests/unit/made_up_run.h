@@ -98,7 +98,7 @@ static struct frame_entry made_up_entry(struct made_up_run *run, size_t index, s
     if (rests)
         return (struct frame_entry){block_ref(device->last.block), context.window,
                                     number % 2 ? 1 : 2};
-    struct block *block = block_new();
+    struct source_block *block = block_new();
     block->device_id = (uint32_t)index + 1;
     block->source_order = (uint32_t)index % 2;
     block->source = index % 2 ? "ethtool" : "link";

@@ -19,7 +19,7 @@ struct fixture {
     struct device_list *devices; /* a source of device scope is on the first, "eth0" */
     struct collector *collector;
     void *shared;
-    struct block *block;
+    struct source_block *block;
     int64_t time;
 };
 

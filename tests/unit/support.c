@@ -70,7 +70,7 @@ void rig_frame(struct rig *rig, const uint64_t *values, const char *mark)
         read_values(rig, values);
     if (!rig->device_gone) {
         frame->devices->devices[0] = rig->device;
-        struct block *block = block_new();
+        struct source_block *block = block_new();
         block->device_id = rig->device.id;
         block->source = "ethtool";
         block->state = values ? STATE_OK : STATE_STALE;
@@ -84,18 +84,18 @@ void rig_frame(struct rig *rig, const uint64_t *values, const char *mark)
     frame_free(frame);
 }
 
-struct viewpoint rig_from(const struct rig *rig, const char *mark)
+struct baseline_view rig_from(const struct rig *rig, const char *mark)
 {
     int index = monitor_find_mark(rig->monitor, mark);
     assert_int_not_equal(index, NO_MARK);
-    return (struct viewpoint){.monitor = rig->monitor, .mark = (size_t)index};
+    return (struct baseline_view){.monitor = rig->monitor, .mark = (size_t)index};
 }
 
 struct row rig_row(const struct rig *rig, const char *mark, const char *name)
 {
-    struct viewpoint from = rig_from(rig, mark);
+    struct baseline_view from = rig_from(rig, mark);
     struct row row =
-        row_named(&from, monitor_subject(rig->monitor, rig->device.id), "ethtool", name);
+        row_named(&from, monitor_device_state(rig->monitor, rig->device.id), "ethtool", name);
     assert_non_null(row.decl);
     return row;
 }

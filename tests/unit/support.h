@@ -51,7 +51,7 @@ struct rig rig_start(const char *const *names);
 void rig_stop(struct rig *rig);
 /* One interval later. With no values the source is stale; with a name the frame is that mark. */
 void rig_frame(struct rig *rig, const uint64_t *values, const char *mark);
-struct viewpoint rig_from(const struct rig *rig, const char *mark);
+struct baseline_view rig_from(const struct rig *rig, const char *mark);
 struct row rig_row(const struct rig *rig, const char *mark, const char *name);
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -123,8 +123,8 @@ static void step(struct bench *bench, int times, int period_samples, uint64_t pa
 
 static struct row packets_row(const struct bench *bench, size_t mark)
 {
-    return row_named(&(struct viewpoint){bench->monitor, mark, false}, bench->monitor->subjects,
-                     "link", "rx_packets");
+    return row_named(&(struct baseline_view){bench->monitor, mark, false},
+                     bench->monitor->device_states, "link", "rx_packets");
 }
 
 static struct stat_value packets_of(const struct bench *bench)
@@ -416,9 +416,9 @@ TEST(an_idle_block_is_repeated_and_no_sample_is_lost)
 {
     struct bench *bench = start("veth", 0, 0);
     flow(bench, 3000, 0);
-    uint64_t revision = bench->monitor->subjects->revision;
+    uint64_t revision = bench->monitor->device_states->revision;
     flow(bench, 2000, 0);
-    assert_int_equal(bench->monitor->subjects->revision, revision);
+    assert_int_equal(bench->monitor->device_states->revision, revision);
     read_now(bench, "reset");
     flow(bench, 4000, 0);
     step(bench, 1, 1000, 500);

@@ -86,7 +86,7 @@ static struct frame *frame_of(struct stat_decl decl, uint32_t device_id, uint64_
     frame->devices->devices[0] = (struct device){.id = 1, .ifindex = 2, .name = "eth0"};
     struct stat_layout *layout = stat_layout_new();
     stat_layout_add(layout, &decl);
-    struct block *block = block_new();
+    struct source_block *block = block_new();
     block->device_id = device_id;
     block->source = "ethtool";
     block->set = stat_set_new(layout);

@@ -33,7 +33,7 @@ static void add_frame(struct monitor *monitor, const char *driver, const struct 
         struct stat_decl decl = stat_declare(count->name, STAT_COUNTER, STAT_UNIT_PACKETS);
         decl.instance = count->instance;
         must_succeed(stat_layout_add(layout, &decl));
-        struct block *block = block_new();
+        struct source_block *block = block_new();
         block->device_id = count->device;
         block->source_order = (uint32_t)(count - counts);
         block->source = count->source;
@@ -56,7 +56,7 @@ static void check(const char *driver, const struct count *counts, const char *ex
     struct monitor *monitor = monitor_new((struct monitor_config){0});
     add_frame(monitor, driver, counts, true);
     add_frame(monitor, driver, counts, false);
-    struct findings findings = losses_find(&(struct viewpoint){.monitor = monitor}, NULL);
+    struct findings findings = losses_find(&(struct baseline_view){.monitor = monitor}, NULL);
     struct buffer text = {0};
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.list[i];
@@ -132,10 +132,10 @@ TEST(every_cause_has_words_and_advice_that_needs_no_value)
 {
     for (enum loss_cause cause = NO_LOSS + 1; cause < CAUSE_COUNT; cause++) {
         struct monitor monitor = {0};
-        struct subject device = {.device.origin = ORIGIN_USERSPACE};
+        struct device_state device = {.device.origin = ORIGIN_USERSPACE};
         struct buffer advice = {0};
-        finding_append_advice(&advice, &(struct viewpoint){.monitor = &monitor},
-                              &(struct finding){.subject = &device, .cause = cause});
+        finding_append_advice(&advice, &(struct baseline_view){.monitor = &monitor},
+                              &(struct finding){.device_state = &device, .cause = cause});
         assert_true(loss_causes[cause].id && loss_causes[cause].title && loss_causes[cause].why);
         assert_true(advice.length > 0);
         assert_null(strchr(advice.data, '{'));

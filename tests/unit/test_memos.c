@@ -1,4 +1,4 @@
-/* What the memos recall is always what would be found afresh, whatever happens to the devices. */
+/* What the caches recall is always what would be found afresh, whatever happens to the devices. */
 #include "support.h"
 
 #include "analysis/loss/losses.h"
@@ -13,7 +13,7 @@ struct fake_collector {
     struct stat_layout *layout;
     struct stat_meter *meter;
     struct stat_reading readings[MOST_STATS];
-    struct block *block;
+    struct source_block *block;
     int unsettled; /* frames until it has nothing new to tell */
     bool is_failing;
 };
@@ -161,7 +161,7 @@ static void add_frame(struct fleet *fleet, const char *mark)
                                            .window = {fleet->time, fleet->time}});
         }
     }
-    struct block *host = block_new();
+    struct source_block *host = block_new();
     host->device_id = NO_DEVICE;
     host->source = "snmp";
     frame_add(frame, (struct frame_entry){.block = host});
@@ -214,7 +214,7 @@ static void append_tree(struct buffer *out, const struct tree *tree)
 {
     for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
         buffer_printf(out, "\n%s %jx %p %d %d %d %d", node->name, (uintmax_t)node->key,
-                      (const void *)node->subject, node->parent, node->depth, node->is_last,
+                      (const void *)node->device_state, node->parent, node->depth, node->is_last,
                       node->is_counted);
         for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
             buffer_append(out, (const char *)&node->bytes[dir], offsetof(struct row, value));
@@ -224,7 +224,7 @@ static void append_tree(struct buffer *out, const struct tree *tree)
     tree_append_left_out(out, tree, 2);
 }
 
-static void append_findings(struct buffer *out, const struct viewpoint *from,
+static void append_findings(struct buffer *out, const struct baseline_view *from,
                             struct findings findings)
 {
     for (const struct finding *finding = findings.list; finding < findings.list + findings.count;
@@ -269,19 +269,20 @@ static void change_query(uint64_t *seed, struct tree_query *query, const struct 
     }
 }
 
-static void check(struct tree_memo *trees, struct loss_memo *losses, const struct viewpoint *from,
-                  const struct tree_query *query, const struct subject *device)
+static void check(struct tree_cache *trees, struct loss_cache *losses,
+                  const struct baseline_view *from, const struct tree_query *query,
+                  const struct device_state *device)
 {
     struct buffer recalled = {0};
     struct buffer found = {0};
     struct tree tree = tree_build(from, query);
     append_tree(&found, &tree);
-    append_tree(&recalled, tree_recall(trees, from, query));
+    append_tree(&recalled, tree_cached(trees, from, query));
     append_findings(&found, from, losses_find(from, device));
-    append_findings(&recalled, from, losses_recall(losses, from, device));
+    append_findings(&recalled, from, losses_cached(losses, from, device));
     assert_int_equal(recalled.length, found.length);
     assert_memory_equal(recalled.data, found.data, found.length);
-    assert_int_equal(losses_recall_all_read(losses, from, device),
+    assert_int_equal(losses_cached_all_read(losses, from, device),
                      losses_are_all_read(from->monitor, device));
     tree_free(&tree);
     buffer_free(&recalled);
@@ -297,11 +298,11 @@ TEST(nothing_recalled_is_stale)
         create_link(fleet, ifindex);
     add_frame(fleet, START_MARK);
 
-    struct tree_memo *trees = tree_memo_new();
-    struct loss_memo *losses = loss_memo_new();
+    struct tree_cache *trees = tree_cache_new();
+    struct loss_cache *losses = loss_cache_new();
     struct filter *filter = filter_parse("!eth1", &(struct error){0});
     struct tree_query query = {.context = &(bool){false}};
-    struct viewpoint from = {.monitor = fleet->monitor};
+    struct baseline_view from = {.monitor = fleet->monitor};
     for (int frame = 0; frame < FRAMES; frame++) {
         for (uint64_t changes = random_below(seed, 8); changes > 0; changes--)
             change_something(fleet);
@@ -312,18 +313,19 @@ TEST(nothing_recalled_is_stale)
         /* The screen shows other panes at times, and so misses frames. */
         if (random_below(seed, 4) == 0)
             continue;
-        size_t chosen = (size_t)random_below(seed, 2 * fleet->monitor->subject_count);
+        size_t chosen = (size_t)random_below(seed, 2 * fleet->monitor->device_state_count);
         check(trees, losses, &from, &query,
-              chosen + 1 < fleet->monitor->subject_count ? &from.monitor->subjects[chosen] : NULL);
+              chosen + 1 < fleet->monitor->device_state_count ? &from.monitor->device_states[chosen]
+                                                              : NULL);
         if (frame % 50 == 0) {
             struct monitor *paused = monitor_clone(fleet->monitor);
-            check(trees, losses, &(struct viewpoint){.monitor = paused}, &query, NULL);
+            check(trees, losses, &(struct baseline_view){.monitor = paused}, &query, NULL);
             monitor_free(paused);
         }
     }
     filter_free(filter);
-    tree_memo_free(trees);
-    loss_memo_free(losses);
+    tree_cache_free(trees);
+    loss_cache_free(losses);
     for (size_t i = 0; i < LINKS; i++)
         clear_link(&fleet->links[i]);
     outdate_list(fleet);

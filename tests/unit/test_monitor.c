@@ -34,8 +34,8 @@ TEST(a_late_answer_has_its_mean_taken_over_its_own_time)
     rig.time += 3 * SECOND;
     rig_frame(&rig, VALUES(4000), NULL);
     rig.monitor->time -= 3 * SECOND;
-    struct viewpoint from = {rig.monitor, 0, .mean_rates = true};
-    struct row row = row_named(&from, rig.monitor->subjects, "ethtool", "rx_packets");
+    struct baseline_view from = {rig.monitor, 0, .mean_rates = true};
+    struct row row = row_named(&from, rig.monitor->device_states, "ethtool", "rx_packets");
     assert_near(row.value.rate, 1000, 0);
     assert_near(row.value.peak.rate, 1000, 0);
     rig_stop(&rig);
@@ -78,10 +78,10 @@ TEST(removed_devices_are_kept_up_to_a_limit_and_idle_ones_go_first)
     assert_int_equal(stat_meter_set_layout(rig.meter, rig.layout), 0);
     for (rig.device.id = 2; rig.device.id < 2 * MAX_REMOVED_DEVICES; rig.device.id++)
         rig_frame(&rig, VALUES(0), NULL);
-    assert_int_equal(rig.monitor->subject_count, MAX_REMOVED_DEVICES + 1);
+    assert_int_equal(rig.monitor->device_state_count, MAX_REMOVED_DEVICES + 1);
     rig.device.id = 1;
     struct row row = rig_row(&rig, "start", "rx_packets");
-    assert_string_equal(row.subject->label, "eth0 (ifindex 2)");
+    assert_string_equal(row.device_state->label, "eth0 (ifindex 2)");
     assert_int_equal(row.value.count, 5);
     assert_int_equal(row.value.flags & (STAT_PRESENT | STAT_LOWER_BOUND), STAT_LOWER_BOUND);
     rig_stop(&rig);
@@ -129,9 +129,9 @@ static struct queue_table queues_after(struct rig *rig, const uint64_t *values)
     static const uint64_t zeros[16];
     rig_frame(rig, zeros, "start");
     rig_frame(rig, values, NULL);
-    struct viewpoint from = rig_from(rig, "start");
+    struct baseline_view from = rig_from(rig, "start");
     struct queue_table table = {0};
-    queue_table_build(&table, &from, monitor_subject(rig->monitor, 1), NULL);
+    queue_table_build(&table, &from, monitor_device_state(rig->monitor, 1), NULL);
     return table;
 }
 
@@ -176,8 +176,8 @@ TEST(a_sum_of_queues_has_the_peak_that_happened_not_the_sum_of_peaks)
         double peak;
     } cases[] = {{"start", 110}, {"reset", 7}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct viewpoint from = rig_from(&rig, cases[i].mark);
-        queue_table_build(&table, &from, monitor_subject(rig.monitor, 1), NULL);
+        struct baseline_view from = rig_from(&rig, cases[i].mark);
+        queue_table_build(&table, &from, monitor_device_state(rig.monitor, 1), NULL);
         assert_near(stat_peak_rate(&table.sides[STAT_RX].total.figures[QUEUE_PACKETS]),
                     cases[i].peak, 0);
     }
@@ -193,8 +193,8 @@ TEST(a_mark_soon_after_another_gives_a_sum_no_peak_from_before)
         rig.time -= SECOND - MILLISECOND;
         rig_frame(&rig, VALUES(100, 10), i ? "reset" : "named");
     }
-    struct viewpoint from = rig_from(&rig, "named");
-    queue_table_build(&table, &from, monitor_subject(rig.monitor, 1), NULL);
+    struct baseline_view from = rig_from(&rig, "named");
+    queue_table_build(&table, &from, monitor_device_state(rig.monitor, 1), NULL);
     assert_false(stat_peak_rate(&table.sides[STAT_RX].total.figures[QUEUE_PACKETS]) > 0);
     queue_table_free(&table);
     rig_stop(&rig);
@@ -205,9 +205,9 @@ TEST(size_buckets_are_put_in_order_and_taken_once)
     struct rig rig = rig_start(
         NAMES("rx_128_to_255_bytes", "rx_64_bytes", "rx_65_to_127_bytes", "port.rx_size_64"));
     struct queue_table table = queues_after(&rig, VALUES(1, 20, 300, 4000));
-    struct viewpoint from = rig_from(&rig, "start");
+    struct baseline_view from = rig_from(&rig, "start");
     struct size_histogram sizes;
-    sizes_of(&sizes, &from, monitor_subject(rig.monitor, 1), STAT_RX);
+    sizes_of(&sizes, &from, monitor_device_state(rig.monitor, 1), STAT_RX);
     assert_int_equal(sizes.packets, 321);
     assert_int_equal(sizes.buckets[2].decl->bucket.low, 128);
     queue_table_free(&table);
@@ -258,9 +258,9 @@ TEST(without_link_counters_traffic_is_the_devices_own_or_a_whole_sum)
     struct rig rig = rig_start(NAMES("rx0_packets", "rx1_packets", "rx0_bytes", "rx_bytes",
                                      "rx_multicast", "tx_unicast", "tx_multicast", "tx_broadcast"));
     struct queue_table table = queues_after(&rig, VALUES(30, 10, 5, 4000, 3, 1, 2, 4));
-    struct viewpoint from = rig_from(&rig, "start");
-    struct traffic rx = traffic_of(&from, monitor_subject(rig.monitor, 1), STAT_RX);
-    struct traffic tx = traffic_of(&from, monitor_subject(rig.monitor, 1), STAT_TX);
+    struct baseline_view from = rig_from(&rig, "start");
+    struct traffic rx = traffic_of(&from, monitor_device_state(rig.monitor, 1), STAT_RX);
+    struct traffic tx = traffic_of(&from, monitor_device_state(rig.monitor, 1), STAT_TX);
     assert_int_equal(rx.packets.value.count, 40);
     assert_int_equal(rx.bytes.value.count, 4000);
     assert_int_equal(tx.packets.value.count, 7);
@@ -274,7 +274,7 @@ TEST(a_wire_rate_is_an_estimate_unless_a_packet_is_surely_one_frame)
 {
     struct rig rig = rig_start(NAMES("rx0_packets", "rx0_bytes"));
     rig_frame(&rig, VALUES(0, 0), "start");
-    struct viewpoint from = rig_from(&rig, "start");
+    struct baseline_view from = rig_from(&rig, "start");
     static const struct {
         bool single_frames;
         uint64_t size;
@@ -293,7 +293,7 @@ TEST(a_wire_rate_is_an_estimate_unless_a_packet_is_surely_one_frame)
 
 TEST(each_direction_has_the_whole_link_to_itself)
 {
-    struct subject device = {.details.speed_mbit = 400000};
+    struct device_state device = {.details.speed_mbit = 400000};
     assert_near(traffic_link_share(&device, 200e9), 0.5, 0);
     device.details.speed_mbit = 10000;
     assert_near(traffic_link_share(&device, 2.4e9), 0.24, 1e-12);

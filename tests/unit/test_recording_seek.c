@@ -54,7 +54,8 @@ static void assert_same_rates(struct histogram a, struct histogram b)
         assert_int_equal(histogram_count(&a, bucket), histogram_count(&b, bucket));
 }
 
-static void assert_same_track(const struct track *a, const struct track *b, size_t mark)
+static void assert_same_track(const struct source_track *a, const struct source_track *b,
+                              size_t mark)
 {
     assert_int_equal(track_mark(a, mark).read_at, track_mark(b, mark).read_at);
     assert_int_equal(track_stat_count(a), track_stat_count(b));
@@ -75,10 +76,10 @@ static void assert_same_monitor(const struct monitor *a, const struct monitor *b
     assert_int_equal(a->time, b->time);
     assert_int_equal(a->events.count, b->events.count);
     assert_int_equal(a->mark_count, b->mark_count);
-    assert_int_equal(a->subject_count, b->subject_count);
-    for (size_t i = 0; i < a->subject_count; i++)
+    assert_int_equal(a->device_state_count, b->device_state_count);
+    for (size_t i = 0; i < a->device_state_count; i++)
         for (size_t mark = 0; mark < a->mark_count; mark++)
-            assert_same_track(a->subjects[i].tracks, b->subjects[i].tracks, mark);
+            assert_same_track(a->device_states[i].tracks, b->device_states[i].tracks, mark);
 }
 
 /* Returns how many frames it took. */

@@ -15,7 +15,7 @@ static struct rig sample(void)
 static void check_selection(const struct rig *rig, const struct row_query *query,
                             const char *expected, const char *what)
 {
-    struct viewpoint from = rig_from(rig, "start");
+    struct baseline_view from = rig_from(rig, "start");
     struct rows rows = {0};
     rows_select(&rows, &from, query);
     char found[8] = "";

@@ -29,7 +29,8 @@ void finding_add_evidence(struct finding *finding, const struct row *row)
         row->value.count <= finding->evidence[MAX_EVIDENCE - 1].value.count)
         return;
     for (size_t i = 0; i < finding->evidence_count; i++)
-        if (finding->evidence[i].decl == row->decl && finding->evidence[i].subject == row->subject)
+        if (finding->evidence[i].decl == row->decl &&
+            finding->evidence[i].device_state == row->device_state)
             return;
     keep_highest(finding->evidence, &finding->evidence_count, MAX_EVIDENCE, row);
 }
@@ -48,11 +49,11 @@ void finding_subtract(struct finding *finding, struct stat_value elsewhere)
 
 const char *finding_owner(const struct finding *finding)
 {
-    const char *device = subject_name(finding->subject);
+    const char *device = device_state_name(finding->device_state);
     return device ? device : source_scope_name(finding->scope);
 }
 
-size_t finding_sockets(const struct viewpoint *from, const struct finding *finding,
+size_t finding_sockets(const struct baseline_view *from, const struct finding *finding,
                        struct row sockets[MAX_SOCKETS_NAMED])
 {
     static const char *const counters[CAUSE_COUNT] = {
@@ -60,10 +61,11 @@ size_t finding_sockets(const struct viewpoint *from, const struct finding *findi
         [LISTEN_FULL] = "listen_drops", [LISTEN_OTHER] = "listen_drops",
     };
     const char *name = counters[finding->cause];
-    const struct track *track = name ? subject_track(finding->subject, "sockets") : NULL;
+    const struct source_track *track =
+        name ? device_state_track(finding->device_state, "sockets") : NULL;
     size_t count = 0;
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
-        struct row row = row_at(from, finding->subject, track, i);
+        struct row row = row_at(from, finding->device_state, track, i);
         if (strcmp(row.decl->name, name) == 0 && row.decl->instance && !row_is_idle(&row) &&
             (row.value.flags & STAT_PRESENT))
             keep_highest(sockets, &count, MAX_SOCKETS_NAMED, &row);
@@ -71,7 +73,7 @@ size_t finding_sockets(const struct viewpoint *from, const struct finding *findi
     return count;
 }
 
-void finding_append_evidence(struct buffer *out, const struct viewpoint *from,
+void finding_append_evidence(struct buffer *out, const struct baseline_view *from,
                              const struct finding *finding)
 {
     struct row sockets[MAX_SOCKETS_NAMED];
@@ -84,8 +86,8 @@ void finding_append_evidence(struct buffer *out, const struct viewpoint *from,
     for (size_t i = 0; i < finding->evidence_count; i++) {
         const struct row *row = &finding->evidence[i];
         buffer_puts(out, out->length > start ? ", " : "");
-        if (row->subject != finding->subject && subject_name(row->subject))
-            buffer_printf(out, "%s's ", row->subject->label);
+        if (row->device_state != finding->device_state && device_state_name(row->device_state))
+            buffer_printf(out, "%s's ", row->device_state->label);
         row_append_label(out, row);
         buffer_printf(out, " %" PRIu64, row->value.count);
     }

@@ -9,7 +9,7 @@
 enum { MAX_EVIDENCE = 12 };
 
 struct finding {
-    const struct subject *subject;
+    const struct device_state *device_state;
     enum source_scope scope;
     enum loss_cause cause;
     struct stat_value amount; /* since the mark, and a second now */
@@ -38,10 +38,10 @@ void finding_add_evidence(struct finding *finding, const struct row *row);
 void finding_subtract(struct finding *finding, struct stat_value elsewhere);
 
 /* "rx_out_of_buffer 500, rx0_dropped 3 (queue 0)", and any sockets. */
-void finding_append_evidence(struct buffer *out, const struct viewpoint *from,
+void finding_append_evidence(struct buffer *out, const struct baseline_view *from,
                              const struct finding *finding);
 /* What to try, with this machine's values. */
-void finding_append_advice(struct buffer *out, const struct viewpoint *from,
+void finding_append_advice(struct buffer *out, const struct baseline_view *from,
                            const struct finding *finding);
 /* "eth0", "namespace" or "host". */
 const char *finding_owner(const struct finding *finding);
@@ -49,7 +49,7 @@ const char *finding_owner(const struct finding *finding);
 enum { MAX_SOCKETS_NAMED = 3 };
 
 /* The sockets still open that have dropped for this cause, the worst first. Returns how many. */
-size_t finding_sockets(const struct viewpoint *from, const struct finding *finding,
+size_t finding_sockets(const struct baseline_view *from, const struct finding *finding,
                        struct row sockets[MAX_SOCKETS_NAMED]);
 
 #endif

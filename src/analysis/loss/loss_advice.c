@@ -20,12 +20,12 @@ static bool append_word(struct buffer *out, const char *word)
 }
 
 /* The kernel's tools know no userspace device, and a dump's name may be ours. */
-static bool append_device(struct buffer *out, const struct subject *subject)
+static bool append_device(struct buffer *out, const struct device_state *device_state)
 {
-    const char *name = subject->device.name;
-    if (!subject_name(subject) || subject->device.origin == ORIGIN_USERSPACE)
+    const char *name = device_state->device.name;
+    if (!device_state_name(device_state) || device_state->device.origin == ORIGIN_USERSPACE)
         return false;
-    bool is_ours = subject->device.origin == ORIGIN_SAVED &&
+    bool is_ours = device_state->device.origin == ORIGIN_SAVED &&
                    (text_matches("dump%", name) || name[strspn(name, PLAIN)] || strchr(name, '@'));
     return append_word(out, is_ours ? "INTERFACE" : name);
 }
@@ -36,10 +36,10 @@ static bool append_number(struct buffer *out, uint64_t number)
     return number != 0;
 }
 
-static bool append_setting(struct buffer *out, const struct viewpoint *from, const char *name)
+static bool append_setting(struct buffer *out, const struct baseline_view *from, const char *name)
 {
     bool is_quadrupled = strncmp(name, QUADRUPLED, strlen(QUADRUPLED)) == 0;
-    const struct subject *host = monitor_subject(from->monitor, NO_DEVICE);
+    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
     if (!host)
         return false;
     struct row row =
@@ -49,33 +49,33 @@ static bool append_setting(struct buffer *out, const struct viewpoint *from, con
 }
 
 /* A gauge of the socket that dropped most. */
-static bool append_socket_limit(struct buffer *out, const struct viewpoint *from,
+static bool append_socket_limit(struct buffer *out, const struct baseline_view *from,
                                 const struct finding *finding, const char *name)
 {
     struct row sockets[MAX_SOCKETS_NAMED];
     if (finding_sockets(from, finding, sockets) == 0)
         return false;
-    const struct track *track = sockets->track;
+    const struct source_track *track = sockets->track;
     for (size_t i = 0; i < track_stat_count(track); i++) {
         const struct stat_decl *decl = track_decl(track, i);
         if (strcmp(decl->name, name) == 0 && decl->instance &&
             strcmp(decl->instance, sockets->decl->instance) == 0)
-            return append_number(out, row_at(from, finding->subject, track, i).value.raw);
+            return append_number(out, row_at(from, finding->device_state, track, i).value.raw);
     }
     return false;
 }
 
 /* False if it is not known. */
-static bool append_value(struct buffer *out, const struct viewpoint *from,
+static bool append_value(struct buffer *out, const struct baseline_view *from,
                          const struct finding *finding, const char *name)
 {
-    const struct subject *subject = finding->subject;
-    const struct device_details *details = &subject->details;
+    const struct device_state *device_state = finding->device_state;
+    const struct device_details *details = &device_state->details;
     if (strcmp(name, "dev") == 0)
-        return append_device(out, subject);
+        return append_device(out, device_state);
     if (strcmp(name, "ethtool_g") == 0) {
         struct buffer device = {0};
-        if (append_device(&device, subject))
+        if (append_device(&device, device_state))
             buffer_printf(out, " (ethtool -g %s, then -G)", device.data);
         buffer_free(&device);
         return true;
@@ -83,7 +83,7 @@ static bool append_value(struct buffer *out, const struct viewpoint *from,
     if (strcmp(name, "bus") == 0)
         return append_word(out, details->bus);
     if (strcmp(name, "mtu") == 0)
-        return append_number(out, subject->device.mtu);
+        return append_number(out, device_state->device.mtu);
     if (strcmp(name, "rx_ring") == 0)
         return append_number(out, details->rx_ring);
     if (strcmp(name, "rx_ring_room") == 0)
@@ -93,8 +93,8 @@ static bool append_value(struct buffer *out, const struct viewpoint *from,
     return append_setting(out, from, name);
 }
 
-static bool fill_in(struct buffer *out, const struct viewpoint *from, const struct finding *finding,
-                    const char *advice)
+static bool fill_in(struct buffer *out, const struct baseline_view *from,
+                    const struct finding *finding, const char *advice)
 {
     for (const char *open; (open = strchr(advice, '{'));) {
         int length = (int)strcspn(open + 1, "}");
@@ -107,7 +107,7 @@ static bool fill_in(struct buffer *out, const struct viewpoint *from, const stru
     return true;
 }
 
-void finding_append_advice(struct buffer *out, const struct viewpoint *from,
+void finding_append_advice(struct buffer *out, const struct baseline_view *from,
                            const struct finding *finding)
 {
     const char *const *choices = cause_of(finding)->advice;

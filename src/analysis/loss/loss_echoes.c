@@ -8,24 +8,24 @@
 
 enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
 
-/* Whether `seen` is of packets that `echo`, a finding of another subject, may count again. */
+/* Whether `seen` is of packets that `echo`, a finding of another device state, may count again. */
 typedef bool echo_test(const struct device_list *links, const struct finding *echo,
                        const struct finding *seen);
 
 static struct link_topology topology_of(const struct device_list *links,
                                         const struct finding *finding)
 {
-    return stacking_topology(links, finding->subject->device.ifindex);
+    return stacking_topology(links, finding->device_state->device.ifindex);
 }
 
 static bool is_at(const struct finding *finding, int ifindex)
 {
-    return ifindex && finding->subject->device.ifindex == ifindex;
+    return ifindex && finding->device_state->device.ifindex == ifindex;
 }
 
 static bool is_refusal(const struct finding *finding)
 {
-    return finding->subject->device.origin == ORIGIN_KERNEL &&
+    return finding->device_state->device.origin == ORIGIN_KERNEL &&
            (finding->cause == QDISC_FULL || finding->cause == TX_DRIVER);
 }
 
@@ -60,8 +60,8 @@ static bool repeats_refusal(const struct device_list *links, const struct findin
     struct link_topology topology = topology_of(links, echo);
     if (!is_refusal(seen))
         return topology.peer && seen->cause == BACKLOG_FULL;
-    if (device_is_tunnel(&echo->subject->device))
-        return !device_is_tunnel(&seen->subject->device) && !is_stacked_on(links, seen, echo);
+    if (device_is_tunnel(&echo->device_state->device))
+        return !device_is_tunnel(&seen->device_state->device) && !is_stacked_on(links, seen, echo);
     return is_at(seen, topology.lower) ||
            (topology.lower && topology_of(links, seen).master == topology.lower &&
             stacking_topology(links, topology.lower).counts_members);
@@ -80,7 +80,7 @@ static bool repeats_backlog(const struct device_list *links, const struct findin
 {
     (void)links;
     return (echo->cause == RX_DROPPED || echo->cause == RX_DROPPED_OR_MISSED) &&
-           echo->subject->device.origin == ORIGIN_KERNEL && seen->cause == BACKLOG_FULL;
+           echo->device_state->device.origin == ORIGIN_KERNEL && seen->cause == BACKLOG_FULL;
 }
 
 /* UDP takes a drop in a qdisc or a driver for its own. */

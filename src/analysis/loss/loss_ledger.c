@@ -7,12 +7,12 @@ static struct loss_account *account_of(struct loss_ledger *ledger, const struct 
     return &ledger->accounts[cause->dir][cause->stage][cause->intent];
 }
 
-void loss_ledger_open(struct loss_ledger *ledger, const struct viewpoint *from,
-                      const struct subject *subject)
+void loss_ledger_open(struct loss_ledger *ledger, const struct baseline_view *from,
+                      const struct device_state *device_state)
 {
-    unsigned stages[] = {[STAT_RX] = loss_stages_seen(from, subject, STAT_RX),
-                         [STAT_TX] = loss_stages_seen(from, subject, STAT_TX)};
-    if (!subject_name(subject) && (stages[STAT_TX] & 1U << loss_causes[SEND_FULL].stage))
+    unsigned stages[] = {[STAT_RX] = loss_stages_seen(from, device_state, STAT_RX),
+                         [STAT_TX] = loss_stages_seen(from, device_state, STAT_TX)};
+    if (!device_state_name(device_state) && (stages[STAT_TX] & 1U << loss_causes[SEND_FULL].stage))
         account_of(ledger, &loss_causes[SEND_UNPLACED])->is_open = true;
     for (const struct cause *cause = loss_causes + 1; cause < loss_causes + CAUSE_COUNT; cause++)
         if (cause->intent != ONLY_A_WARNING && (stages[cause->dir] & 1U << cause->stage))

@@ -16,10 +16,10 @@ struct track_rules {
     uint16_t *first_fits;
 };
 
-static const char *driver_of(const struct subject *subject)
+static const char *driver_of(const struct device_state *device_state)
 {
-    const struct track *track = subject_track(subject, "ethtool");
-    const char *driver = subject_driver(subject);
+    const struct source_track *track = device_state_track(device_state, "ethtool");
+    const char *driver = device_state_driver(device_state);
     for (const struct driver_sign *sign = driver_signs; !driver[0] && sign->name; sign++)
         if (track && track->block->set &&
             stat_layout_find_name(track->block->set->layout, sign->name) != STAT_NONE)
@@ -28,10 +28,10 @@ static const char *driver_of(const struct subject *subject)
 }
 
 /* Every link lists every counter, so there it is the first count that tells. */
-static bool is_in_use(const struct viewpoint *from, const struct row *row, const char *name)
+static bool is_in_use(const struct baseline_view *from, const struct row *row, const char *name)
 {
     const char *source = row->track->block->source;
-    struct row other = row_named(from, row->subject, source, name);
+    struct row other = row_named(from, row->device_state, source, name);
     return other.decl && (other.value.raw || strcmp(source, "link") != 0);
 }
 
@@ -54,7 +54,7 @@ static bool fits(const struct loss_rule *rule, const struct stat_decl *decl)
            (!rule->instances || (decl->instance && text_matches(rule->instances, decl->instance)));
 }
 
-static const struct loss_rule *rule_from(size_t first, const struct viewpoint *from,
+static const struct loss_rule *rule_from(size_t first, const struct baseline_view *from,
                                          const struct row *row, const char *driver)
 {
     for (const struct loss_rule *rule = loss_rules + first; rule < loss_rules + loss_rule_count;
@@ -65,9 +65,9 @@ static const struct loss_rule *rule_from(size_t first, const struct viewpoint *f
     return NULL;
 }
 
-enum loss_cause loss_cause_of(const struct viewpoint *from, const struct row *row)
+enum loss_cause loss_cause_of(const struct baseline_view *from, const struct row *row)
 {
-    const struct loss_rule *rule = rule_from(0, from, row, driver_of(row->subject));
+    const struct loss_rule *rule = rule_from(0, from, row, driver_of(row->device_state));
     return rule ? rule->cause : NO_LOSS;
 }
 
@@ -79,7 +79,7 @@ static void forget_rules(struct track_rules *rules)
 }
 
 static struct track_rules *rules_of(struct loss_matches *matches, size_t at,
-                                    const struct block *block, const char *driver)
+                                    const struct source_block *block, const char *driver)
 {
     while (matches->track_count <= at)
         (void)APPEND(matches->tracks, matches->track_count, matches->track_capacity);
@@ -99,8 +99,8 @@ static struct track_rules *rules_of(struct loss_matches *matches, size_t at,
     return rules;
 }
 
-static const struct loss_rule *recall_rule(struct track_rules *rules, const struct viewpoint *from,
-                                           const struct row *row)
+static const struct loss_rule *cached_rule(struct track_rules *rules,
+                                           const struct baseline_view *from, const struct row *row)
 {
     if (rules->first_fits[row->index] == 0) {
         const uint16_t *usable = rules->usable;
@@ -114,23 +114,23 @@ static const struct loss_rule *recall_rule(struct track_rules *rules, const stru
     return rule_from(first, from, row, rules->driver);
 }
 
-unsigned loss_stages_seen(const struct viewpoint *from, const struct subject *subject,
+unsigned loss_stages_seen(const struct baseline_view *from, const struct device_state *device_state,
                           enum stat_dir dir)
 {
     struct loss_matches learnt = {0};
     unsigned stages = 0;
-    for (size_t at = 0; at < subject->track_count; at++) {
-        const struct track *track = &subject->tracks[at];
+    for (size_t at = 0; at < device_state->track_count; at++) {
+        const struct source_track *track = &device_state->tracks[at];
         struct track_rules *rules = NULL;
         for (size_t i = 0, count = track_stat_count(track); i < count; i++) {
             const struct stat_decl *decl = track_decl(track, i);
             if (!decl->trouble || decl->queue > 0 || decl->cpu != STAT_NONE)
                 continue;
             if (!rules)
-                rules = rules_of(&learnt, at, track->block, driver_of(subject));
-            struct row row = row_at(from, subject, track, i);
+                rules = rules_of(&learnt, at, track->block, driver_of(device_state));
+            struct row row = row_at(from, device_state, track, i);
             const struct loss_rule *rule =
-                row.value.flags & STAT_PRESENT ? recall_rule(rules, from, &row) : NULL;
+                row.value.flags & STAT_PRESENT ? cached_rule(rules, from, &row) : NULL;
             const struct cause *cause = rule && rule->cause ? &loss_causes[rule->cause] : NULL;
             if (cause && cause->dir == dir && cause->intent != ONLY_A_WARNING)
                 stages |= 1U << cause->stage;
@@ -156,22 +156,22 @@ static int compare_matches(const void *a, const void *b)
     return left->row.index < right->row.index ? -1 : 1;
 }
 
-void loss_matches_find(struct loss_matches *matches, const struct viewpoint *from,
-                       const struct subject *subject)
+void loss_matches_find(struct loss_matches *matches, const struct baseline_view *from,
+                       const struct device_state *device_state)
 {
     matches->count = 0;
-    for (size_t at = 0; at < subject->track_count; at++) {
-        const struct track *track = &subject->tracks[at];
+    for (size_t at = 0; at < device_state->track_count; at++) {
+        const struct source_track *track = &device_state->tracks[at];
         struct track_rules *rules = NULL;
         for (size_t i = 0, count = track_stat_count(track); i < count; i++) {
             if (rules && rules->first_fits[i] > loss_rule_count)
                 continue;
-            struct row row = row_at(from, subject, track, i);
+            struct row row = row_at(from, device_state, track, i);
             if (row_is_idle(&row))
                 continue;
             if (!rules)
-                rules = rules_of(matches, at, track->block, driver_of(subject));
-            const struct loss_rule *rule = recall_rule(rules, from, &row);
+                rules = rules_of(matches, at, track->block, driver_of(device_state));
+            const struct loss_rule *rule = cached_rule(rules, from, &row);
             if (rule && rule->cause)
                 *APPEND(matches->list, matches->count, matches->capacity) =
                     (struct loss_match){rule, row};

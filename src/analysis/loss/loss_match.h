@@ -10,7 +10,7 @@ struct loss_match {
     struct row row;
 };
 
-/* A subject's counters of loss that have moved since the mark. All zeros is empty. */
+/* A device state's counters of loss that have moved since the mark. All zeros is empty. */
 struct loss_matches {
     struct loss_match *list; /* in the order that their rules must be applied */
     size_t count, capacity;
@@ -21,14 +21,14 @@ struct loss_matches {
 };
 
 /* Replaces what `matches` held. */
-void loss_matches_find(struct loss_matches *matches, const struct viewpoint *from,
-                       const struct subject *subject);
+void loss_matches_find(struct loss_matches *matches, const struct baseline_view *from,
+                       const struct device_state *device_state);
 void loss_matches_free(struct loss_matches *matches);
 
-/* A bit for each stage at which the subject has any counter of losses this way. */
-unsigned loss_stages_seen(const struct viewpoint *from, const struct subject *subject,
+/* A bit for each stage at which the device state has any counter of losses this way. */
+unsigned loss_stages_seen(const struct baseline_view *from, const struct device_state *device_state,
                           enum stat_dir dir);
 /* The cause that this counter counts; NO_LOSS for none. */
-enum loss_cause loss_cause_of(const struct viewpoint *from, const struct row *row);
+enum loss_cause loss_cause_of(const struct baseline_view *from, const struct row *row);
 
 #endif

@@ -8,7 +8,7 @@
 #include "util/clock.h"
 
 struct tally {
-    const struct viewpoint *from;
+    const struct baseline_view *from;
     struct findings *findings;
     uint64_t causes;            /* HOLDS() of each that has counted */
     size_t places[CAUSE_COUNT]; /* of their findings */
@@ -41,12 +41,12 @@ static struct stat_value add_up(const struct loss_match *matches, size_t count)
 }
 
 /* What it may have counted between its source's readings and those of the others. */
-static double doubt_of(const struct viewpoint *from, const struct row *row)
+static double doubt_of(const struct baseline_view *from, const struct row *row)
 {
     const struct monitor *monitor = from->monitor;
     int64_t apart = 0;
-    for (size_t at = 0; at < row->subject->track_count; at++) {
-        const struct track *track = &row->subject->tracks[at];
+    for (size_t at = 0; at < row->device_state->track_count; at++) {
+        const struct source_track *track = &row->device_state->tracks[at];
         int64_t late = track->window.ended - monitor->time + track_mark(track, from->mark).read_at -
                        monitor->marks[from->mark].time;
         /* A costly source is not read in every interval, so it may be early too. */
@@ -54,7 +54,7 @@ static double doubt_of(const struct viewpoint *from, const struct row *row)
             llabs(late) > apart)
             apart = llabs(late);
     }
-    bool is_one_reading = row->subject->device.origin != ORIGIN_KERNEL;
+    bool is_one_reading = row->device_state->device.origin != ORIGIN_KERNEL;
     double peak = stat_peak_rate(&row->value);
     if (is_one_reading || isnan(peak) || from->mean_rates)
         return 0;
@@ -63,14 +63,14 @@ static double doubt_of(const struct viewpoint *from, const struct row *row)
 }
 
 static struct finding *finding_of(struct tally *tally, enum loss_cause cause,
-                                  const struct subject *subject)
+                                  const struct device_state *device_state)
 {
     struct findings *findings = tally->findings;
     if (!(tally->causes & HOLDS(cause))) {
         tally->causes |= HOLDS(cause);
         tally->places[cause] = findings->count;
         struct finding *added = APPEND(findings->list, findings->count, findings->capacity);
-        added->subject = subject;
+        added->device_state = device_state;
         added->cause = cause;
     }
     return &findings->list[tally->places[cause]];
@@ -85,24 +85,24 @@ static void add_evidence(struct finding *finding, const struct loss_match *match
 static void apply_rule(struct tally *tally, const struct loss_match *matches, size_t count)
 {
     const struct loss_rule *rule = matches->rule;
-    const struct subject *subject = matches->row.subject;
+    const struct device_state *device_state = matches->row.device_state;
     uint64_t held_causes = rule->holds & tally->causes;
     struct finding own = {.amount = add_up(matches, count),
                           .doubt = doubt_of(tally->from, &matches->row)};
     struct stat_value held = stat_absent();
     for (enum loss_cause cause = NO_LOSS; held_causes && cause < CAUSE_COUNT; cause++)
         if (held_causes & HOLDS(cause))
-            held = stat_add_counts(held, finding_of(tally, cause, subject)->amount);
+            held = stat_add_counts(held, finding_of(tally, cause, device_state)->amount);
     finding_subtract(&own, held);
 
     if (own.amount.count == 0) {
         /* A counter with nothing of its own is an echo, and evidence for what it holds. */
         for (enum loss_cause cause = NO_LOSS; !rule->trouble && cause < CAUSE_COUNT; cause++)
             if (held_causes & HOLDS(cause))
-                add_evidence(finding_of(tally, cause, subject), matches, count);
+                add_evidence(finding_of(tally, cause, device_state), matches, count);
         return;
     }
-    struct finding *finding = finding_of(tally, rule->cause, subject);
+    struct finding *finding = finding_of(tally, rule->cause, device_state);
     add_evidence(finding, matches, count);
     if (own.amount.count > finding->amount.count) {
         finding->amount = own.amount;
@@ -116,7 +116,7 @@ static int compare_causes(const void *a, const void *b)
     return (int)((const struct finding *)a)->cause - (int)((const struct finding *)b)->cause;
 }
 
-void loss_tally(struct findings *findings, const struct viewpoint *from,
+void loss_tally(struct findings *findings, const struct baseline_view *from,
                 const struct loss_matches *matches)
 {
     struct tally tally = {.from = from, .findings = findings};

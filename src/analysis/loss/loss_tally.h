@@ -6,7 +6,7 @@
 #include "analysis/loss/loss_match.h"
 
 /* Adds a finding for each cause that has counted since the mark. */
-void loss_tally(struct findings *findings, const struct viewpoint *from,
+void loss_tally(struct findings *findings, const struct baseline_view *from,
                 const struct loss_matches *matches);
 
 #endif

@@ -11,7 +11,7 @@
 #define UNEVEN 1.8
 
 /* Small frames fill a link with their overhead, so the wire rate is taken where it is known. */
-static double link_share_of(const struct viewpoint *from, const struct subject *device,
+static double link_share_of(const struct baseline_view *from, const struct device_state *device,
                             enum stat_dir dir)
 {
     if (!device->details.speed_mbit || device->details.speed_nominal)
@@ -21,13 +21,13 @@ static double link_share_of(const struct viewpoint *from, const struct subject *
                                            row_wire_rate(from, &traffic.bytes).bits_per_second));
 }
 
-bool warning_signs_find(struct warning_signs *signs, const struct viewpoint *from,
-                        const struct subject *device)
+bool warning_signs_find(struct warning_signs *signs, const struct baseline_view *from,
+                        const struct device_state *device)
 {
     signs->carrier_losses = device->device.carrier_losses - device->carrier_losses_at[from->mark];
     bool any = signs->carrier_losses > 0;
     struct queue_table table = {0};
-    if (subject_has_several_queues(device))
+    if (device_state_has_several_queues(device))
         queue_table_build(&table, from, device, NULL);
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         signs->sides[dir].imbalance = queue_imbalance(&table, dir, false);
@@ -41,25 +41,25 @@ bool warning_signs_find(struct warning_signs *signs, const struct viewpoint *fro
     return any;
 }
 
-static struct finding *add(struct findings *findings, const struct subject *device,
+static struct finding *add(struct findings *findings, const struct device_state *device,
                            enum loss_cause cause)
 {
     struct finding *finding = APPEND(findings->list, findings->count, findings->capacity);
-    *finding = (struct finding){.subject = device, .cause = cause, .amount = stat_absent()};
+    *finding = (struct finding){.device_state = device, .cause = cause, .amount = stat_absent()};
     return finding;
 }
 
-static bool is_heavy(const struct viewpoint *from, const struct stat_value *packets)
+static bool is_heavy(const struct baseline_view *from, const struct stat_value *packets)
 {
     double mean_rate = (double)packets->count / monitor_elapsed(from->monitor, from->mark);
     return isnan(mean_rate) ? (double)packets->count >= PACKETS_TO_MATTER
                             : fmax(mean_rate, packets->rate) >= PACKETS_A_SECOND_TO_MATTER;
 }
 
-static void add_flaps(struct findings *findings, const struct subject *device, uint32_t losses)
+static void add_flaps(struct findings *findings, const struct device_state *device, uint32_t losses)
 {
     for (size_t i = 0; i < findings->count; i++)
-        if (findings->list[i].subject == device && findings->list[i].cause == LINK_FLAPS)
+        if (findings->list[i].device_state == device && findings->list[i].cause == LINK_FLAPS)
             return;
     struct finding *finding = add(findings, device, LINK_FLAPS);
     finding->amount.count = losses;
@@ -67,8 +67,8 @@ static void add_flaps(struct findings *findings, const struct subject *device, u
     finding->remark = format_short("carrier lost %u time%s", losses, losses == 1 ? "" : "s");
 }
 
-void loss_add_warnings(struct findings *findings, const struct viewpoint *from,
-                       const struct subject *device, const struct warning_signs *signs)
+void loss_add_warnings(struct findings *findings, const struct baseline_view *from,
+                       const struct device_state *device, const struct warning_signs *signs)
 {
     if (signs->carrier_losses)
         add_flaps(findings, device, signs->carrier_losses);

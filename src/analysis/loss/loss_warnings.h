@@ -17,10 +17,10 @@ struct warning_signs {
 };
 
 /* False if there are none. */
-bool warning_signs_find(struct warning_signs *signs, const struct viewpoint *from,
-                        const struct subject *device);
+bool warning_signs_find(struct warning_signs *signs, const struct baseline_view *from,
+                        const struct device_state *device);
 /* Whether a sign matters also depends on the time since the mark, and on the other findings. */
-void loss_add_warnings(struct findings *findings, const struct viewpoint *from,
-                       const struct subject *device, const struct warning_signs *signs);
+void loss_add_warnings(struct findings *findings, const struct baseline_view *from,
+                       const struct device_state *device, const struct warning_signs *signs);
 
 #endif

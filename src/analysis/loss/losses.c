@@ -9,7 +9,7 @@
 #include "query/changes.h"
 #include "util/alloc.h"
 
-enum subject_flag {
+enum device_state_flag {
     HAS_MATCHES = 1 << 0,
     SIGNS_ARE_OLD = 1 << 1,
     HAS_SIGNS = 1 << 2,
@@ -17,23 +17,23 @@ enum subject_flag {
     NEEDS_SNMP = 1 << 4,
 };
 
-struct subject_memo {
+struct device_state_cache {
     struct loss_matches matches;
     struct warning_signs *signs; /* NULL until it has any */
 };
 
-/* By subject. The flags lie apart, as most subjects need no closer look. */
-struct loss_memo {
+/* By device state. The flags lie apart, as most device states need no closer look. */
+struct loss_cache {
     struct changes changes;
     uint8_t *flags;
-    struct subject_memo *subjects;
+    struct device_state_cache *device_states;
     size_t count;
 };
 
 /* A qdisc that is deleted or replaced takes its last drops with it. */
-static bool has_whole_qdiscs(const struct viewpoint *from, const struct subject *device)
+static bool has_whole_qdiscs(const struct baseline_view *from, const struct device_state *device)
 {
-    const struct track *qdiscs = subject_track(device, "qdisc");
+    const struct source_track *qdiscs = device_state_track(device, "qdisc");
     if (device->removed || !qdiscs || block_is_failing(qdiscs->block))
         return false;
     for (size_t i = 0; i < track_stat_count(qdiscs); i++) {
@@ -44,18 +44,18 @@ static bool has_whole_qdiscs(const struct viewpoint *from, const struct subject 
     return true;
 }
 
-static bool is_kernel_link(const struct subject *subject)
+static bool is_kernel_link(const struct device_state *device_state)
 {
-    return subject_name(subject) && subject->device.origin == ORIGIN_KERNEL;
+    return device_state_name(device_state) && device_state->device.origin == ORIGIN_KERNEL;
 }
 
-static bool reads_every_refusal(const struct viewpoint *from)
+static bool reads_every_refusal(const struct baseline_view *from)
 {
     const struct monitor *monitor = from->monitor;
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        const struct subject *device = &monitor->subjects[i];
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device = &monitor->device_states[i];
         if (is_kernel_link(device) &&
-            !(has_whole_qdiscs(from, device) && subject_track(device, "link")))
+            !(has_whole_qdiscs(from, device) && device_state_track(device, "link")))
             return false;
     }
     return monitor->devices->unwatched == 0 && monitor->devices->topology_count > 0;
@@ -69,120 +69,123 @@ static int compare_findings(const void *a, const void *b)
         return (int)cause_of(left)->intent - (int)cause_of(right)->intent;
     if (cause_of(left)->intent != ONLY_A_WARNING && left->amount.count != right->amount.count)
         return left->amount.count > right->amount.count ? -1 : 1;
-    if (left->subject != right->subject)
-        return left->subject < right->subject ? -1 : 1;
+    if (left->device_state != right->device_state)
+        return left->device_state < right->device_state ? -1 : 1;
     return (int)left->cause - (int)right->cause;
 }
 
 /* A program's object answers for those below it. */
-static bool concerns(const struct monitor *monitor, const struct subject *subject,
-                     const struct subject *device)
+static bool concerns(const struct monitor *monitor, const struct device_state *device_state,
+                     const struct device_state *device)
 {
-    if (device && !subject_name(subject))
+    if (device && !device_state_name(device_state))
         return device->device.origin == ORIGIN_KERNEL;
-    while (device && subject && subject != device)
-        subject = monitor_subject(monitor, subject->device.parent_id);
-    return subject != NULL;
+    while (device && device_state && device_state != device)
+        device_state = monitor_device_state(monitor, device_state->device.parent_id);
+    return device_state != NULL;
 }
 
 void losses_narrow(struct findings *findings, const struct monitor *monitor,
-                   const struct subject *device)
+                   const struct device_state *device)
 {
     size_t kept = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         if ((finding->amount.count || finding->remark.text[0]) &&
-            concerns(monitor, finding->subject, device))
+            concerns(monitor, finding->device_state, device))
             findings->list[kept++] = *finding;
     }
     findings->count = kept;
 }
 
-struct loss_memo *loss_memo_new(void)
+struct loss_cache *loss_cache_new(void)
 {
-    return xcalloc(1, sizeof(struct loss_memo));
+    return xcalloc(1, sizeof(struct loss_cache));
 }
 
-void loss_memo_forget(struct loss_memo *memo)
+void loss_cache_forget(struct loss_cache *cache)
 {
-    changes_forget(&memo->changes);
+    changes_forget(&cache->changes);
 }
 
-void loss_memo_free(struct loss_memo *memo)
+void loss_cache_free(struct loss_cache *cache)
 {
-    if (!memo)
+    if (!cache)
         return;
-    loss_memo_forget(memo);
-    for (size_t i = 0; i < memo->count; i++) {
-        loss_matches_free(&memo->subjects[i].matches);
-        free(memo->subjects[i].signs);
+    loss_cache_forget(cache);
+    for (size_t i = 0; i < cache->count; i++) {
+        loss_matches_free(&cache->device_states[i].matches);
+        free(cache->device_states[i].signs);
     }
-    free(memo->subjects);
-    free(memo->flags);
-    free(memo);
+    free(cache->device_states);
+    free(cache->flags);
+    free(cache);
 }
 
-static unsigned flags_of_sources(const struct subject *subject)
+static unsigned flags_of_sources(const struct device_state *device_state)
 {
-    if (subject->removed)
+    if (device_state->removed)
         return 0;
     unsigned flags = 0;
-    for (size_t at = 0; at < subject->track_count; at++)
-        flags |= block_is_failing(subject->tracks[at].block) ? IS_UNREAD : 0;
-    if (is_kernel_link(subject))
-        flags |= subject_track(subject, "link") ? NEEDS_SNMP : IS_UNREAD;
+    for (size_t at = 0; at < device_state->track_count; at++)
+        flags |= block_is_failing(device_state->tracks[at].block) ? IS_UNREAD : 0;
+    if (is_kernel_link(device_state))
+        flags |= device_state_track(device_state, "link") ? NEEDS_SNMP : IS_UNREAD;
     return flags;
 }
 
-static void catch_up(struct loss_memo *memo, const struct viewpoint *from)
+static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
 {
     const struct monitor *monitor = from->monitor;
-    size_t count = monitor->subject_count;
-    if (!changes_begin(&memo->changes, from) && count > memo->count) {
-        memo->flags = must_have(realloc(memo->flags, count));
-        memo->subjects = must_have(reallocarray(memo->subjects, count, sizeof *memo->subjects));
-        memset(memo->subjects + memo->count, 0, (count - memo->count) * sizeof *memo->subjects);
-        memo->count = count;
+    size_t count = monitor->device_state_count;
+    if (!changes_begin(&cache->changes, from) && count > cache->count) {
+        cache->flags = must_have(realloc(cache->flags, count));
+        cache->device_states =
+            must_have(reallocarray(cache->device_states, count, sizeof *cache->device_states));
+        memset(cache->device_states + cache->count, 0,
+               (count - cache->count) * sizeof *cache->device_states);
+        cache->count = count;
     }
-    for (size_t i = 0; changes_next(&memo->changes, &i); i++) {
-        const struct subject *subject = &monitor->subjects[i];
-        struct loss_matches *matches = &memo->subjects[i].matches;
-        loss_matches_find(matches, from, subject);
-        memo->flags[i] = (uint8_t)(flags_of_sources(subject) | (matches->count ? HAS_MATCHES : 0) |
-                                   (subject_is_live_device(subject) ? SIGNS_ARE_OLD : 0));
+    for (size_t i = 0; changes_next(&cache->changes, &i); i++) {
+        const struct device_state *device_state = &monitor->device_states[i];
+        struct loss_matches *matches = &cache->device_states[i].matches;
+        loss_matches_find(matches, from, device_state);
+        cache->flags[i] =
+            (uint8_t)(flags_of_sources(device_state) | (matches->count ? HAS_MATCHES : 0) |
+                      (device_state_is_live_device(device_state) ? SIGNS_ARE_OLD : 0));
     }
 }
 
-static void add_warnings(struct findings *all, struct loss_memo *memo, const struct viewpoint *from,
-                         size_t at)
+static void add_warnings(struct findings *all, struct loss_cache *cache,
+                         const struct baseline_view *from, size_t at)
 {
-    const struct subject *subject = &from->monitor->subjects[at];
-    struct subject_memo *kept = &memo->subjects[at];
+    const struct device_state *device_state = &from->monitor->device_states[at];
+    struct device_state_cache *kept = &cache->device_states[at];
     struct warning_signs signs = {0};
-    if ((memo->flags[at] & SIGNS_ARE_OLD) && warning_signs_find(&signs, from, subject)) {
+    if ((cache->flags[at] & SIGNS_ARE_OLD) && warning_signs_find(&signs, from, device_state)) {
         free(kept->signs);
         kept->signs = xmemdup(&signs, sizeof signs);
-        memo->flags[at] |= HAS_SIGNS;
+        cache->flags[at] |= HAS_SIGNS;
     }
-    memo->flags[at] &= (uint8_t)~SIGNS_ARE_OLD;
-    if (memo->flags[at] & HAS_SIGNS)
-        loss_add_warnings(all, from, subject, kept->signs);
+    cache->flags[at] &= (uint8_t)~SIGNS_ARE_OLD;
+    if (cache->flags[at] & HAS_SIGNS)
+        loss_add_warnings(all, from, device_state, kept->signs);
 }
 
-struct findings losses_recall(struct loss_memo *memo, const struct viewpoint *from,
-                              const struct subject *device)
+struct findings losses_cached(struct loss_cache *cache, const struct baseline_view *from,
+                              const struct device_state *device)
 {
     const struct monitor *monitor = from->monitor;
-    catch_up(memo, from);
+    catch_up(cache, from);
     struct findings all = {0};
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        if (memo->flags[i] & HAS_MATCHES)
-            loss_tally(&all, from, &memo->subjects[i].matches);
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        if (cache->flags[i] & HAS_MATCHES)
+            loss_tally(&all, from, &cache->device_states[i].matches);
     loss_remove_echoes(&all, monitor->devices);
-    for (size_t i = 0; i < monitor->subject_count; i++)
-        if ((memo->flags[i] & (SIGNS_ARE_OLD | HAS_SIGNS)) &&
-            concerns(monitor, &monitor->subjects[i], device))
-            add_warnings(&all, memo, from, i);
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        if ((cache->flags[i] & (SIGNS_ARE_OLD | HAS_SIGNS)) &&
+            concerns(monitor, &monitor->device_states[i], device))
+            add_warnings(&all, cache, from, i);
 
     losses_narrow(&all, monitor, device);
     for (size_t i = 0; i < all.count; i++)
@@ -193,37 +196,37 @@ struct findings losses_recall(struct loss_memo *memo, const struct viewpoint *fr
     return all;
 }
 
-struct findings losses_find(const struct viewpoint *from, const struct subject *device)
+struct findings losses_find(const struct baseline_view *from, const struct device_state *device)
 {
-    struct loss_memo *memo = loss_memo_new();
-    struct findings findings = losses_recall(memo, from, device);
-    loss_memo_free(memo);
+    struct loss_cache *cache = loss_cache_new();
+    struct findings findings = losses_cached(cache, from, device);
+    loss_cache_free(cache);
     return findings;
 }
 
 /* `flags` may be NULL. */
-static bool are_all_read(const struct monitor *monitor, const struct subject *device,
+static bool are_all_read(const struct monitor *monitor, const struct device_state *device,
                          const uint8_t *flags)
 {
-    const struct subject *host = monitor_subject(monitor, NO_DEVICE);
-    unsigned faults = IS_UNREAD | (host && subject_track(host, "snmp") ? 0 : NEEDS_SNMP);
-    for (size_t i = 0; i < monitor->subject_count; i++) {
-        const struct subject *subject = &monitor->subjects[i];
-        if (((flags ? flags[i] : flags_of_sources(subject)) & faults) &&
-            concerns(monitor, subject, device))
+    const struct device_state *host = monitor_device_state(monitor, NO_DEVICE);
+    unsigned faults = IS_UNREAD | (host && device_state_track(host, "snmp") ? 0 : NEEDS_SNMP);
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device_state = &monitor->device_states[i];
+        if (((flags ? flags[i] : flags_of_sources(device_state)) & faults) &&
+            concerns(monitor, device_state, device))
             return false;
     }
     return !device || !device->removed;
 }
 
-bool losses_are_all_read(const struct monitor *monitor, const struct subject *device)
+bool losses_are_all_read(const struct monitor *monitor, const struct device_state *device)
 {
     return are_all_read(monitor, device, NULL);
 }
 
-bool losses_recall_all_read(struct loss_memo *memo, const struct viewpoint *from,
-                            const struct subject *device)
+bool losses_cached_all_read(struct loss_cache *cache, const struct baseline_view *from,
+                            const struct device_state *device)
 {
-    catch_up(memo, from);
-    return are_all_read(from->monitor, device, memo->flags);
+    catch_up(cache, from);
+    return are_all_read(from->monitor, device, cache->flags);
 }

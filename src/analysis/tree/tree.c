@@ -7,7 +7,7 @@
 #include "query/changes.h"
 #include "util/alloc.h"
 
-struct tree_memo {
+struct tree_cache {
     /* What the tree was made from. */
     struct changes changes;
     struct device_list *devices;
@@ -29,43 +29,43 @@ const char *tree_grouping_name(enum tree_grouping grouping)
 
 static bool is_left_out(const struct tree_node *node)
 {
-    return node->type == NODE_DEVICE && !node->is_counted && !node->subject->device.parent_id;
+    return node->type == NODE_DEVICE && !node->is_counted && !node->device_state->device.parent_id;
 }
 
 static int compare_places(const void *a, const void *b, void *context)
 {
-    const struct tree_memo *memo = context;
-    const struct tree_node *left = &memo->shape.all.nodes[*(const size_t *)a];
-    const struct tree_node *right = &memo->shape.all.nodes[*(const size_t *)b];
+    const struct tree_cache *cache = context;
+    const struct tree_node *left = &cache->shape.all.nodes[*(const size_t *)a];
+    const struct tree_node *right = &cache->shape.all.nodes[*(const size_t *)b];
     if (left->parent != right->parent)
         return left->parent - right->parent;
     if (left->type == NODE_TOTAL || right->type == NODE_TOTAL)
         return (left->type == NODE_TOTAL) - (right->type == NODE_TOTAL);
     if (left->relation != right->relation)
         return (int)left->relation - (int)right->relation;
-    const struct tree_query *query = &memo->query;
+    const struct tree_query *query = &cache->query;
     int order = query->compare ? query->compare(left, right, query->context) : 0;
     if (order == 0 && left->type == NODE_DEVICE)
-        order = left->subject->device.ifindex - right->subject->device.ifindex;
+        order = left->device_state->device.ifindex - right->device_state->device.ifindex;
     if (order == 0 && left->type != NODE_DEVICE)
         order = strverscmp(left->name, right->name);
     return order ? order : (left > right) - (left < right);
 }
 
 /* Walks the tree with a stack of the nodes still to come. */
-static void put_in_order(struct tree_memo *memo)
+static void put_in_order(struct tree_cache *cache)
 {
-    const struct tree *all = &memo->shape.all;
-    size_t *sorted = memo->sorted;
+    const struct tree *all = &cache->shape.all;
+    size_t *sorted = cache->sorted;
     size_t *stack = xcalloc(all->count, sizeof *stack);
     size_t *children_end = xcalloc(all->count + 1, sizeof *children_end); /* by parent + 1 */
-    qsort_r(sorted, all->count, sizeof *sorted, compare_places, memo);
+    qsort_r(sorted, all->count, sizeof *sorted, compare_places, cache);
     for (size_t i = 0; i < all->count; i++) {
         children_end[all->nodes[sorted[i]].parent + 1] = i + 1;
-        memo->ranks[sorted[i]] = i;
+        cache->ranks[sorted[i]] = i;
     }
 
-    struct tree *tree = &memo->tree;
+    struct tree *tree = &cache->tree;
     tree_reserve(tree, all->count);
     tree->count = tree->left_out_count = 0;
     tree->device_count = all->device_count;
@@ -77,12 +77,12 @@ static void put_in_order(struct tree_memo *memo)
         if (waiting == 0)
             break;
         parent = (int)stack[--waiting];
-        memo->places[parent] = tree->count;
+        cache->places[parent] = tree->count;
         struct tree_node *node = tree_append(tree, &all->nodes[parent]);
-        node->is_last = memo->ranks[parent] + 1 == children_end[node->parent + 1];
+        node->is_last = cache->ranks[parent] + 1 == children_end[node->parent + 1];
         tree->left_out_count += is_left_out(node);
         if (node->parent != NO_PARENT) {
-            node->parent = (int)memo->places[node->parent];
+            node->parent = (int)cache->places[node->parent];
             node->depth = tree->nodes[node->parent].depth + 1;
         }
     }
@@ -90,39 +90,39 @@ static void put_in_order(struct tree_memo *memo)
     free(children_end);
 }
 
-static void rebuild(struct tree_memo *memo, const struct viewpoint *from)
+static void rebuild(struct tree_cache *cache, const struct baseline_view *from)
 {
-    for (size_t i = 0; changes_next(&memo->changes, &i);)
+    for (size_t i = 0; changes_next(&cache->changes, &i);)
         i++;
-    tree_shape_free(&memo->shape);
-    memo->shape = tree_shape_build(from, &memo->query);
+    tree_shape_free(&cache->shape);
+    cache->shape = tree_shape_build(from, &cache->query);
     for (size_t at = 0, node;
-         tree_sums_next(&memo->shape.sums, &at, from, &memo->shape.all, &node);)
+         tree_sums_next(&cache->shape.sums, &at, from, &cache->shape.all, &node);)
         at++;
 
-    size_t count = memo->shape.all.count;
-    free(memo->sorted);
-    memo->sorted = xcalloc(count, 4 * sizeof *memo->sorted);
-    memo->ranks = memo->sorted + count;
-    memo->places = memo->ranks + count;
-    memo->touched = memo->places + count;
+    size_t count = cache->shape.all.count;
+    free(cache->sorted);
+    cache->sorted = xcalloc(count, 4 * sizeof *cache->sorted);
+    cache->ranks = cache->sorted + count;
+    cache->places = cache->ranks + count;
+    cache->touched = cache->places + count;
     for (size_t i = 0; i < count; i++)
-        memo->sorted[i] = i;
-    put_in_order(memo);
+        cache->sorted[i] = i;
+    put_in_order(cache);
 }
 
-static bool keeps_its_place(struct tree_memo *memo, size_t node)
+static bool keeps_its_place(struct tree_cache *cache, size_t node)
 {
-    size_t rank = memo->ranks[node];
-    return (rank == 0 || compare_places(&memo->sorted[rank - 1], &node, memo) < 0) &&
-           (rank + 1 == memo->shape.all.count ||
-            compare_places(&node, &memo->sorted[rank + 1], memo) < 0);
+    size_t rank = cache->ranks[node];
+    return (rank == 0 || compare_places(&cache->sorted[rank - 1], &node, cache) < 0) &&
+           (rank + 1 == cache->shape.all.count ||
+            compare_places(&node, &cache->sorted[rank + 1], cache) < 0);
 }
 
-static void show_anew(struct tree_memo *memo, size_t node)
+static void show_anew(struct tree_cache *cache, size_t node)
 {
-    struct tree_node *shown = &memo->tree.nodes[memo->places[node]];
-    struct tree_node fresh = memo->shape.all.nodes[node];
+    struct tree_node *shown = &cache->tree.nodes[cache->places[node]];
+    struct tree_node fresh = cache->shape.all.nodes[node];
     fresh.parent = shown->parent;
     fresh.depth = shown->depth;
     fresh.is_last = shown->is_last;
@@ -130,87 +130,88 @@ static void show_anew(struct tree_memo *memo, size_t node)
 }
 
 /* False if the tree has to be rebuilt. */
-static bool refresh(struct tree_memo *memo, const struct viewpoint *from, bool is_in_order)
+static bool refresh(struct tree_cache *cache, const struct baseline_view *from, bool is_in_order)
 {
-    struct tree_shape *shape = &memo->shape;
+    struct tree_shape *shape = &cache->shape;
     size_t count = 0;
-    for (size_t i = 0; changes_next(&memo->changes, &i); i++) {
+    for (size_t i = 0; changes_next(&cache->changes, &i); i++) {
         int device;
-        if (!tree_shape_refresh(shape, from, &memo->query, &from->monitor->subjects[i], &device))
+        if (!tree_shape_refresh(shape, from, &cache->query, &from->monitor->device_states[i],
+                                &device))
             return false;
         if (device == NO_PARENT)
             continue;
-        memo->touched[count++] = (size_t)device;
+        cache->touched[count++] = (size_t)device;
         for (size_t row = shape->first_queues[device]; row < shape->first_queues[device + 1]; row++)
-            memo->touched[count++] = row;
+            cache->touched[count++] = row;
     }
     for (size_t at = 0, node; tree_sums_next(&shape->sums, &at, from, &shape->all, &node); at++)
-        memo->touched[count++] = node;
+        cache->touched[count++] = node;
     for (size_t i = 0; is_in_order && i < count; i++) {
-        is_in_order = keeps_its_place(memo, memo->touched[i]);
-        show_anew(memo, memo->touched[i]);
+        is_in_order = keeps_its_place(cache, cache->touched[i]);
+        show_anew(cache, cache->touched[i]);
     }
     if (!is_in_order)
-        put_in_order(memo);
+        put_in_order(cache);
     return true;
 }
 
-static bool has_shape_for(const struct tree_memo *memo, const struct tree_query *query)
+static bool has_shape_for(const struct tree_cache *cache, const struct tree_query *query)
 {
-    const struct tree_query *old = &memo->query;
-    return strcmp(memo->filter_text, filter_text(query->filter)) == 0 &&
+    const struct tree_query *old = &cache->query;
+    return strcmp(cache->filter_text, filter_text(query->filter)) == 0 &&
            old->filters_by_stats == query->filters_by_stats && old->grouping == query->grouping &&
            old->hide_idle_queues == query->hide_idle_queues &&
            old->most_queues == query->most_queues;
 }
 
-const struct tree *tree_recall(struct tree_memo *memo, const struct viewpoint *from,
+const struct tree *tree_cached(struct tree_cache *cache, const struct baseline_view *from,
                                const struct tree_query *query)
 {
-    bool has_shape = changes_begin(&memo->changes, from) &&
-                     memo->devices == from->monitor->devices && has_shape_for(memo, query);
-    bool is_in_order = memo->query.compare == query->compare && memo->query.order == query->order;
-    memo->query = *query;
-    if (has_shape && refresh(memo, from, is_in_order))
-        return &memo->tree;
+    bool has_shape = changes_begin(&cache->changes, from) &&
+                     cache->devices == from->monitor->devices && has_shape_for(cache, query);
+    bool is_in_order = cache->query.compare == query->compare && cache->query.order == query->order;
+    cache->query = *query;
+    if (has_shape && refresh(cache, from, is_in_order))
+        return &cache->tree;
     /* Held, so that no other list can come to have its address. */
-    device_list_unref(memo->devices);
-    memo->devices = device_list_ref(from->monitor->devices);
-    free(memo->filter_text);
-    memo->filter_text = xstrdup(filter_text(query->filter));
-    rebuild(memo, from);
-    return &memo->tree;
+    device_list_unref(cache->devices);
+    cache->devices = device_list_ref(from->monitor->devices);
+    free(cache->filter_text);
+    cache->filter_text = xstrdup(filter_text(query->filter));
+    rebuild(cache, from);
+    return &cache->tree;
 }
 
-struct tree_memo *tree_memo_new(void)
+struct tree_cache *tree_cache_new(void)
 {
-    return xcalloc(1, sizeof(struct tree_memo));
+    return xcalloc(1, sizeof(struct tree_cache));
 }
 
-void tree_memo_forget(struct tree_memo *memo)
+void tree_cache_forget(struct tree_cache *cache)
 {
-    changes_forget(&memo->changes);
+    changes_forget(&cache->changes);
 }
 
-void tree_memo_free(struct tree_memo *memo)
+void tree_cache_free(struct tree_cache *cache)
 {
-    if (!memo)
+    if (!cache)
         return;
-    tree_memo_forget(memo);
-    device_list_unref(memo->devices);
-    free(memo->filter_text);
-    tree_shape_free(&memo->shape);
-    free(memo->sorted);
-    tree_free(&memo->tree);
-    free(memo);
+    tree_cache_forget(cache);
+    device_list_unref(cache->devices);
+    free(cache->filter_text);
+    tree_shape_free(&cache->shape);
+    free(cache->sorted);
+    tree_free(&cache->tree);
+    free(cache);
 }
 
-struct tree tree_build(const struct viewpoint *from, const struct tree_query *query)
+struct tree tree_build(const struct baseline_view *from, const struct tree_query *query)
 {
-    struct tree_memo *memo = tree_memo_new();
-    struct tree tree = *tree_recall(memo, from, query);
-    memo->tree = (struct tree){0};
-    tree_memo_free(memo);
+    struct tree_cache *cache = tree_cache_new();
+    struct tree tree = *tree_cached(cache, from, query);
+    cache->tree = (struct tree){0};
+    tree_cache_free(cache);
     return tree;
 }
 

@@ -20,17 +20,17 @@ struct tree_query {
 };
 
 /* Parents come before their children, and the total last. */
-struct tree tree_build(const struct viewpoint *from, const struct tree_query *query);
+struct tree tree_build(const struct baseline_view *from, const struct tree_query *query);
 
 /*
  * The same for one who asks again and again: only what has changed is worked out anew. The tree is
- * the memo's, and lasts until the next call.
+ * the cache's, and lasts until the next call.
  */
-struct tree_memo *tree_memo_new(void);
-void tree_memo_free(struct tree_memo *memo);
+struct tree_cache *tree_cache_new(void);
+void tree_cache_free(struct tree_cache *cache);
 /* Needed only where a monitor may have been replaced by another at the same address. */
-void tree_memo_forget(struct tree_memo *memo);
-const struct tree *tree_recall(struct tree_memo *memo, const struct viewpoint *from,
+void tree_cache_forget(struct tree_cache *cache);
+const struct tree *tree_cached(struct tree_cache *cache, const struct baseline_view *from,
                                const struct tree_query *query);
 
 /* What stands before a node's name: a line down, a blank, a branch and a last branch. */

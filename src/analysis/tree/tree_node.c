@@ -51,7 +51,7 @@ void node_adopt(struct tree_node *node, const struct tree *tree, size_t parent)
 {
     const struct tree_node *owner = &tree->nodes[parent];
     node->parent = (int)parent;
-    node->subject = owner->subject;
+    node->device_state = owner->device_state;
     /* The name of the rest changes with their number. */
     node->key = hash_number(node->relation == RELATION_REST ? 0 : node->key, owner->key) |
                 NO_DEVICE_HAS_THIS_BIT;
@@ -100,20 +100,20 @@ static void settle_rates(struct tree_node *node)
         for (size_t i = 0; i < NODE_FIGURES; i++) {
             struct stat_value *value = &node->figures[dir][i];
             bool is_unused =
-                node->subject->device.starts_at_zero && value->raw == 0 &&
+                node->device_state->device.starts_at_zero && value->raw == 0 &&
                 (value->flags & (STAT_PRESENT | STAT_CHANGED | STAT_LOWER_BOUND)) == STAT_PRESENT;
             if (isnan(value->rate) && (value->flags & STAT_COUNTED) &&
-                (node->subject->removed || is_unused))
+                (node->device_state->removed || is_unused))
                 value->rate = 0;
         }
     }
 }
 
-struct tree_node node_of_device(const struct viewpoint *from, const struct subject *device)
+struct tree_node node_of_device(const struct baseline_view *from, const struct device_state *device)
 {
     struct tree_node node = node_new(NODE_DEVICE, device->label);
     node.key = device->device.id;
-    node.subject = device;
+    node.device_state = device;
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         struct traffic traffic = traffic_of(from, device, dir);
         node.bytes[dir] = traffic.bytes;
@@ -123,7 +123,7 @@ struct tree_node node_of_device(const struct viewpoint *from, const struct subje
         node.figures[dir][NODE_ERRORS] = traffic.errors;
     }
     struct stat_value *drops = &node.figures[STAT_TX][NODE_DROPS];
-    if (subject_track(device, "link"))
+    if (device_state_track(device, "link"))
         *drops = stat_add_counts(*drops, traffic_qdisc_drops(from, device));
     if (device->device.origin == ORIGIN_USERSPACE)
         settle_rates(&node);
@@ -154,7 +154,7 @@ static int compare_loads(const void *a, const void *b)
     return left->queue - right->queue;
 }
 
-static struct tree list_queues(const struct viewpoint *from, const struct subject *device,
+static struct tree list_queues(const struct baseline_view *from, const struct device_state *device,
                                bool hide_idle)
 {
     struct tree rows = {0};
@@ -181,10 +181,10 @@ static struct tree list_queues(const struct viewpoint *from, const struct subjec
     return rows;
 }
 
-struct tree nodes_of_queues(const struct viewpoint *from, const struct subject *device,
+struct tree nodes_of_queues(const struct baseline_view *from, const struct device_state *device,
                             bool hide_idle, size_t most)
 {
-    if (!subject_has_several_queues(device))
+    if (!device_state_has_several_queues(device))
         return (struct tree){0};
     struct tree rows = list_queues(from, device, hide_idle);
     if (most == 0 || rows.count <= most)

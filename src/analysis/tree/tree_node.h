@@ -24,9 +24,10 @@ struct tree_node {
     enum node_type type;
     enum node_relation relation;
     char name[DEVICE_NAME_SIZE + 24];
-    uint64_t key;                  /* the same in every frame, never 0; a device's is its id */
-    const struct subject *subject; /* the device, or the one that it belongs to; or NULL */
-    int32_t queue;                 /* or STAT_NONE */
+    uint64_t key; /* the same in every frame, never 0; a device's is its id */
+    const struct device_state
+        *device_state; /* the device, or the one that it belongs to; or NULL */
+    int32_t queue;     /* or STAT_NONE */
     int parent, depth;
     bool is_last;                               /* among its siblings */
     bool is_counted;                            /* in the total */
@@ -48,12 +49,13 @@ void tree_free(struct tree *tree);
 
 /* With no parent and no figures. */
 struct tree_node node_new(enum node_type type, const char *name);
-struct tree_node node_of_device(const struct viewpoint *from, const struct subject *device);
+struct tree_node node_of_device(const struct baseline_view *from,
+                                const struct device_state *device);
 /*
  * A node for each number, with the receive and the transmit queue of that number. Beyond `most`,
  * unless that is 0, the quieter ones are added up in one.
  */
-struct tree nodes_of_queues(const struct viewpoint *from, const struct subject *device,
+struct tree nodes_of_queues(const struct baseline_view *from, const struct device_state *device,
                             bool hide_idle, size_t most);
 /* Sets what follows from being that node's child. */
 void node_adopt(struct tree_node *node, const struct tree *tree, size_t parent);

@@ -7,7 +7,7 @@
 #include "util/alloc.h"
 
 struct builder {
-    const struct viewpoint *from;
+    const struct baseline_view *from;
     const struct tree_query *query;
     const struct device_list *links;
     struct tree all;
@@ -15,7 +15,7 @@ struct builder {
     int *owners; /* by device; see find_owner() */
 };
 
-static bool passes(const struct builder *builder, const struct subject *device)
+static bool passes(const struct builder *builder, const struct device_state *device)
 {
     const struct filter *filter = builder->query->filter;
     if (filter_passes_text(filter, device->label, device->label))
@@ -33,21 +33,21 @@ static bool passes(const struct builder *builder, const struct subject *device)
 static int compare_id(const void *key, const void *element)
 {
     uint32_t id = *(const uint32_t *)key;
-    uint32_t other = ((const struct tree_node *)element)->subject->device.id;
+    uint32_t other = ((const struct tree_node *)element)->device_state->device.id;
     return (id > other) - (id < other);
 }
 
 /* Of a program's object: the nearest one above it among the devices, or NO_PARENT. */
 static int find_owner(const struct monitor *monitor, const struct tree *devices,
-                      const struct subject *object)
+                      const struct device_state *object)
 {
-    const struct subject *above = object;
+    const struct device_state *above = object;
     while (above && above->device.parent_id) {
         const struct tree_node *owner = bsearch(&above->device.parent_id, devices->nodes,
                                                 devices->count, sizeof *owner, compare_id);
-        if (owner && (object->removed || !owner->subject->removed))
+        if (owner && (object->removed || !owner->device_state->removed))
             return (int)(owner - devices->nodes);
-        above = monitor_subject(monitor, above->device.parent_id);
+        above = monitor_device_state(monitor, above->device.parent_id);
     }
     return NO_PARENT;
 }
@@ -56,7 +56,7 @@ static int find_owner(const struct monitor *monitor, const struct tree *devices,
  * Each object takes in those below it, which were found after it, so going backwards meets them
  * first. Removed devices get no row, so the topmost of those go straight to the total.
  */
-static void roll_up_objects(const struct viewpoint *from, struct tree *devices,
+static void roll_up_objects(const struct baseline_view *from, struct tree *devices,
                             struct tree_node *total)
 {
     struct tree_node *sums = xcalloc(devices->count, sizeof *sums);
@@ -64,15 +64,15 @@ static void roll_up_objects(const struct viewpoint *from, struct tree *devices,
         sums[at] = node_new(NODE_GROUP, "");
     for (size_t at = devices->count; at-- > 0;) {
         struct tree_node *node = &devices->nodes[at];
-        const struct device *device = &node->subject->device;
+        const struct device *device = &node->device_state->device;
         node_cover_figures(node, &sums[at]);
-        int owner = find_owner(from->monitor, devices, node->subject);
+        int owner = find_owner(from->monitor, devices, node->device_state);
         if (owner != NO_PARENT)
             node_add_figures(&sums[owner], node);
-        else if (node->subject->removed && device->origin == ORIGIN_USERSPACE &&
+        else if (node->device_state->removed && device->origin == ORIGIN_USERSPACE &&
                  !device->is_over_ports)
             node_add_figures(total, node);
-        else if (node->subject->removed) /* It may have been stacked on one that is counted. */
+        else if (node->device_state->removed) /* It may have been stacked on one that is counted. */
             node_miss_figures(total, node);
     }
     free(sums);
@@ -82,21 +82,21 @@ static void add_devices(struct builder *builder, struct tree_node *total)
 {
     const struct monitor *monitor = builder->from->monitor;
     struct tree *all = &builder->all;
-    for (size_t at = 0; at < monitor->subject_count; at++) {
-        const struct subject *device = &monitor->subjects[at];
-        if (!subject_name(device) || !passes(builder, device))
+    for (size_t at = 0; at < monitor->device_state_count; at++) {
+        const struct device_state *device = &monitor->device_states[at];
+        if (!device_state_name(device) || !passes(builder, device))
             continue;
         struct tree_node node = node_of_device(builder->from, device);
         tree_append(all, &node);
     }
     roll_up_objects(builder->from, all, total);
     for (size_t i = 0; i < all->count; i++)
-        if (!all->nodes[i].subject->removed)
+        if (!all->nodes[i].device_state->removed)
             all->nodes[all->device_count++] = all->nodes[i];
     all->count = all->device_count;
     builder->owners = xcalloc(all->count, sizeof *builder->owners);
     for (size_t i = 0; i < all->count; i++)
-        builder->owners[i] = find_owner(monitor, all, all->nodes[i].subject);
+        builder->owners[i] = find_owner(monitor, all, all->nodes[i].device_state);
 }
 
 /* With NO_PARENT, any device is. */
@@ -124,7 +124,7 @@ static void roll_up(struct builder *builder, int parent, size_t sum)
     size_t capacity = 1;
     for (size_t i = 0; i < all->device_count; i++) {
         if (is_under(builder, (int)i, parent) && !has_owner_under(builder, (int)i, parent)) {
-            devices[count].device = &all->nodes[i].subject->device;
+            devices[count].device = &all->nodes[i].device_state->device;
             APPEND(terms, count, capacity)->device = i;
         }
     }
@@ -154,7 +154,7 @@ static struct indexed_device *index_devices(const struct tree *all)
 {
     struct indexed_device *index = xcalloc(all->device_count, sizeof *index);
     for (size_t i = 0; i < all->device_count; i++)
-        index[i] = (struct indexed_device){all->nodes[i].subject->device.ifindex, (int)i};
+        index[i] = (struct indexed_device){all->nodes[i].device_state->device.ifindex, (int)i};
     qsort(index, all->device_count, sizeof *index, compare_ifindex);
     return index;
 }
@@ -184,7 +184,7 @@ static void stack_devices(struct builder *builder)
     for (size_t i = 0; i < count; i++) {
         struct tree_node *node = &builder->all.nodes[i];
         struct link_topology topology =
-            stacking_topology(builder->links, node->subject->device.ifindex);
+            stacking_topology(builder->links, node->device_state->device.ifindex);
         int master =
             topology.master ? find_device(index, count, topology.master) : builder->owners[i];
         int parent = master == NO_PARENT ? find_device(index, count, topology.lower) : master;
@@ -195,7 +195,7 @@ static void stack_devices(struct builder *builder)
         members[parent] += parent == master && topology.master;
     }
     for (size_t i = 0; i < count; i++) {
-        int ifindex = builder->all.nodes[i].subject->device.ifindex;
+        int ifindex = builder->all.nodes[i].device_state->device.ifindex;
         if (members[i] < 2 || stacking_topology(builder->links, ifindex).counts_members)
             continue;
         struct tree_node sum = node_new(NODE_GROUP, "all ports");
@@ -208,11 +208,12 @@ static void stack_devices(struct builder *builder)
     free(members);
 }
 
-static const char *group_of(const struct subject *device, enum tree_grouping grouping)
+static const char *group_of(const struct device_state *device, enum tree_grouping grouping)
 {
     if (grouping == GROUP_BY_TYPE && device->device.origin == ORIGIN_KERNEL)
         return device->device.kind[0] ? device->device.kind : "hardware";
-    const char *name = grouping == GROUP_BY_TYPE ? device->device.kind : subject_driver(device);
+    const char *name =
+        grouping == GROUP_BY_TYPE ? device->device.kind : device_state_driver(device);
     return name[0] ? name : "unknown";
 }
 
@@ -222,7 +223,7 @@ static void group_devices(struct builder *builder)
     size_t first_group = all->count;
     for (size_t i = 0; i < all->device_count; i++) {
         struct tree_node group =
-            node_new(NODE_GROUP, group_of(all->nodes[i].subject, builder->query->grouping));
+            node_new(NODE_GROUP, group_of(all->nodes[i].device_state, builder->query->grouping));
         size_t place = first_group;
         while (place < all->count && all->nodes[place].key != group.key)
             place++;
@@ -234,22 +235,22 @@ static void group_devices(struct builder *builder)
         roll_up(builder, (int)place, place);
 }
 
-static struct tree queues_of(const struct tree *all, size_t device, const struct viewpoint *from,
-                             const struct tree_query *query)
+static struct tree queues_of(const struct tree *all, size_t device,
+                             const struct baseline_view *from, const struct tree_query *query)
 {
-    struct tree rows = nodes_of_queues(from, all->nodes[device].subject, query->hide_idle_queues,
-                                       query->most_queues);
+    struct tree rows = nodes_of_queues(from, all->nodes[device].device_state,
+                                       query->hide_idle_queues, query->most_queues);
     for (size_t i = 0; i < rows.count; i++)
         node_adopt(&rows.nodes[i], all, device);
     return rows;
 }
 
-struct tree_shape tree_shape_build(const struct viewpoint *from, const struct tree_query *query)
+struct tree_shape tree_shape_build(const struct baseline_view *from, const struct tree_query *query)
 {
     struct builder builder = {.from = from, .query = query, .links = from->monitor->devices};
     struct tree *all = &builder.all;
     struct tree_node total = node_new(NODE_TOTAL, "total");
-    tree_reserve(all, from->monitor->subject_count + 1);
+    tree_reserve(all, from->monitor->device_state_count + 1);
     add_devices(&builder, &total);
     tree_append(all, &total);
     roll_up(&builder, NO_PARENT, all->device_count);
@@ -271,8 +272,8 @@ struct tree_shape tree_shape_build(const struct viewpoint *from, const struct tr
     return (struct tree_shape){*all, builder.sums, first_queues};
 }
 
-static bool refresh_queues(struct tree_shape *shape, size_t device, const struct viewpoint *from,
-                           const struct tree_query *query)
+static bool refresh_queues(struct tree_shape *shape, size_t device,
+                           const struct baseline_view *from, const struct tree_query *query)
 {
     struct tree rows = queues_of(&shape->all, device, from, query);
     size_t first = shape->first_queues[device];
@@ -283,24 +284,26 @@ static bool refresh_queues(struct tree_shape *shape, size_t device, const struct
     return fits;
 }
 
-bool tree_shape_refresh(struct tree_shape *shape, const struct viewpoint *from,
-                        const struct tree_query *query, const struct subject *subject, int *place)
+bool tree_shape_refresh(struct tree_shape *shape, const struct baseline_view *from,
+                        const struct tree_query *query, const struct device_state *device_state,
+                        int *place)
 {
     *place = NO_PARENT;
-    if (!subject_name(subject))
+    if (!device_state_name(device_state))
         return true;
     /* These reach further than their own rows and the sums. */
-    if (subject->removed || subject->device.origin == ORIGIN_USERSPACE || query->filters_by_stats)
+    if (device_state->removed || device_state->device.origin == ORIGIN_USERSPACE ||
+        query->filters_by_stats)
         return false;
     struct tree *all = &shape->all;
     struct tree_node *node =
-        bsearch(&subject->device.id, all->nodes, all->device_count, sizeof *node, compare_id);
+        bsearch(&device_state->device.id, all->nodes, all->device_count, sizeof *node, compare_id);
     if (!node)
         return true;
     if (query->grouping &&
-        strcmp(group_of(subject, query->grouping), all->nodes[node->parent].name) != 0)
+        strcmp(group_of(device_state, query->grouping), all->nodes[node->parent].name) != 0)
         return false;
-    struct tree_node fresh = node_of_device(from, subject);
+    struct tree_node fresh = node_of_device(from, device_state);
     const struct tree_node nothing_below = node_new(NODE_GROUP, "");
     node_cover_figures(&fresh, &nothing_below);
     memcpy(node->figures, fresh.figures, sizeof node->figures);

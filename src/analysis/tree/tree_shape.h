@@ -12,13 +12,15 @@ struct tree_shape {
     size_t *first_queues;  /* by device, and one more for the end */
 };
 
-struct tree_shape tree_shape_build(const struct viewpoint *from, const struct tree_query *query);
+struct tree_shape tree_shape_build(const struct baseline_view *from,
+                                   const struct tree_query *query);
 /*
- * Takes in the new figures of one subject, and gives its device's place, or NO_PARENT if it has no
- * row. False if the shape no longer fits, and is only good for freeing.
+ * Takes in the new figures of one device state, and gives its device's place, or NO_PARENT if it
+ * has no row. False if the shape no longer fits, and is only good for freeing.
  */
-bool tree_shape_refresh(struct tree_shape *shape, const struct viewpoint *from,
-                        const struct tree_query *query, const struct subject *subject, int *place);
+bool tree_shape_refresh(struct tree_shape *shape, const struct baseline_view *from,
+                        const struct tree_query *query, const struct device_state *device_state,
+                        int *place);
 void tree_shape_free(struct tree_shape *shape);
 
 #endif

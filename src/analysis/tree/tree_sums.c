@@ -56,20 +56,20 @@ void tree_sums_note_change(struct tree_sums *sums, size_t device)
  * A device whose traffic is counted elsewhere still drops packets of its own. But a VLAN and the
  * like also count as dropped what the link below refused to send, so those are only `echoes`.
  */
-static void add_own_drops(const struct viewpoint *from, struct stat_value *echoes,
+static void add_own_drops(const struct baseline_view *from, struct stat_value *echoes,
                           struct tree_node *sum, const struct tree_node *node, bool is_held)
 {
     struct stat_value *rx = &sum->figures[STAT_RX][NODE_DROPS];
     struct stat_value *tx = &sum->figures[STAT_TX][NODE_DROPS];
     if (is_held) {
-        *tx = stat_add_counts(*tx, traffic_qdisc_drops(from, node->subject));
+        *tx = stat_add_counts(*tx, traffic_qdisc_drops(from, node->device_state));
         return;
     }
     *rx = stat_add_counts(*rx, node->figures[STAT_RX][NODE_DROPS]);
     *echoes = cover_larger(*echoes, node->figures[STAT_TX][NODE_DROPS]);
 }
 
-static void add_up_part(struct part *part, const struct viewpoint *from, const struct tree *all,
+static void add_up_part(struct part *part, const struct baseline_view *from, const struct tree *all,
                         const struct sum_term *terms, size_t count)
 {
     struct tree_node sum = node_new(NODE_GROUP, "");
@@ -84,7 +84,7 @@ static void add_up_part(struct part *part, const struct viewpoint *from, const s
     part->is_current = true;
 }
 
-static void add_up(struct tree_sum *sum, const struct viewpoint *from, struct tree *all)
+static void add_up(struct tree_sum *sum, const struct baseline_view *from, struct tree *all)
 {
     struct tree_node *node = &all->nodes[sum->node];
     struct stat_value echoes = stat_absent();
@@ -105,7 +105,7 @@ static void add_up(struct tree_sum *sum, const struct viewpoint *from, struct tr
     sum->is_current = true;
 }
 
-bool tree_sums_next(struct tree_sums *sums, size_t *at, const struct viewpoint *from,
+bool tree_sums_next(struct tree_sums *sums, size_t *at, const struct baseline_view *from,
                     struct tree *all, size_t *node)
 {
     while (*at < sums->count && sums->list[*at].is_current)

@@ -20,7 +20,7 @@ void tree_sums_add(struct tree_sums *sums, const struct tree *all, size_t node,
                    struct sum_term *terms, size_t count);
 void tree_sums_note_change(struct tree_sums *sums, size_t device);
 /* Brings the figures of the next outdated sum from `*at` up to date, and gives its node. */
-bool tree_sums_next(struct tree_sums *sums, size_t *at, const struct viewpoint *from,
+bool tree_sums_next(struct tree_sums *sums, size_t *at, const struct baseline_view *from,
                     struct tree *all, size_t *node);
 void tree_sums_free(struct tree_sums *sums);
 

@@ -66,7 +66,7 @@ static const char *scope_of(enum loss_stage stage, const struct stage_total *tot
 
 static unsigned stages_seen(const struct view *view, enum stat_dir dir)
 {
-    const struct subject *host = monitor_subject(view->from.monitor, NO_DEVICE);
+    const struct device_state *host = monitor_device_state(view->from.monitor, NO_DEVICE);
     unsigned seen = loss_stages_seen(&view->from, view->device, dir);
     /* Every link lists these counters, but where there is no hardware they never move. */
     if (view->device->device.origin == ORIGIN_KERNEL &&
@@ -154,9 +154,9 @@ static void put_finding(const struct view *view, struct pen *line, const struct 
     pen_put(line, role, scopes[finding->scope]);
 }
 
-void loss_verdict_draw(const struct view *view, struct pen line, const struct subject *device)
+void loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device)
 {
-    struct findings findings = losses_recall(view->losses, &view->from, device);
+    struct findings findings = losses_cached(view->losses, &view->from, device);
     const struct finding *worst = NULL;
     for (size_t i = 0; !worst && i < findings.count; i++)
         if (cause_of(&findings.list[i])->intent != INTENDED)
@@ -166,13 +166,13 @@ void loss_verdict_draw(const struct view *view, struct pen line, const struct su
         pen_put_right(&line, ROLE_DIM,
                       findings.count > 1 ? format_short(" +%zu more: 5 ", findings.count - 1).text
                                          : " why: 5 ");
-    if (worst && !device && subject_name(worst->subject))
+    if (worst && !device && device_state_name(worst->device_state))
         pen_printf(&line, ROLE_STRONG, "%s: ", finding_owner(worst));
     if (worst)
         put_finding(view, &line, worst);
     else if (view_awaits_reading(view))
         pen_put(&line, ROLE_DIM, AWAITING_READING);
-    else if (!losses_recall_all_read(view->losses, &view->from, device))
+    else if (!losses_cached_all_read(view->losses, &view->from, device))
         pen_put(&line, ROLE_WARN, "No loss counted, but not every source is being read.");
     else
         pen_put(&line, ROLE_GOOD,

@@ -11,6 +11,6 @@ void loss_path_draw(const struct view *view, struct area *area, const struct fin
 
 enum role role_of_finding(const struct finding *finding);
 /* The worst finding of the device, or with NULL of any. */
-void loss_verdict_draw(const struct view *view, struct pen line, const struct subject *device);
+void loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device);
 
 #endif

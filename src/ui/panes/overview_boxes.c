@@ -10,7 +10,7 @@ enum { RATE_WIDTH = 11, LABEL_WIDTH = 9, TROUBLE_WIDTH = 80 };
 
 static void draw_trouble_row(const struct view *view, struct pen line, const struct row *row)
 {
-    const struct block *block = row->track->block;
+    const struct source_block *block = row->track->block;
     line = pen_take(&line, TROUBLE_WIDTH);
     pen_put_right(
         &line, role_of_row(row),
@@ -45,7 +45,7 @@ static size_t list_trouble(const struct view *view, struct rows *rows)
     size_t own = 0;
     for (size_t i = 0; i < rows->count; i++) {
         if (is_trouble(&rows->list[i])) {
-            own += rows->list[i].subject == view->device;
+            own += rows->list[i].device_state == view->device;
             rows->list[count++] = rows->list[i];
         }
     }
@@ -62,9 +62,9 @@ static void draw_no_trouble(const struct view *view, struct area area)
     struct pen verdict = area_take_line(&area);
     if (view_awaits_reading(view))
         pen_put(&verdict, ROLE_DIM, AWAITING_READING);
-    else if (!subject_has_stats(view->device))
+    else if (!device_state_has_stats(view->device))
         pen_put(&verdict, ROLE_DIM, "It has no counters of its own.");
-    else if (!losses_recall_all_read(view->losses, &view->from, view->device))
+    else if (!losses_cached_all_read(view->losses, &view->from, view->device))
         pen_put(&verdict, ROLE_WARN, "None among the counters that are read.");
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");
@@ -150,7 +150,7 @@ void overview_device(const struct view *view, struct area area)
     }
     const char *key;
     const char *value;
-    for (size_t at = 0; subject_next_property(view->device, &at, &key, &value);)
+    for (size_t at = 0; device_state_next_property(view->device, &at, &key, &value);)
         draw_fact(&box.inside, key, value);
 }
 

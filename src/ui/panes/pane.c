@@ -28,7 +28,7 @@ enum role role_of_row(const struct row *row)
     return row->decl->trouble ? ROLE_BAD : ROLE_PLAIN;
 }
 
-enum role role_of_state(const struct subject *device)
+enum role role_of_state(const struct device_state *device)
 {
     if (device->removed)
         return ROLE_ALARM;
@@ -44,15 +44,17 @@ enum role role_of_event(const struct event *event)
     return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
 }
 
-void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject)
+void pane_source_notes(const struct view *view, struct area *area,
+                       const struct device_state *device_state)
 {
     struct buffer note = {0};
-    for (size_t i = subject && !subject->removed ? subject->track_count : 0; i-- > 0;) {
-        const struct block *block = subject->tracks[i].block;
+    for (size_t i = device_state && !device_state->removed ? device_state->track_count : 0;
+         i-- > 0;) {
+        const struct source_block *block = device_state->tracks[i].block;
         /* A device's main counters are in every pane, and so is a caveat about them. */
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
                        strcmp(block->source, "link") == 0 || view->pane == PANE_BURSTS ||
-                       subject->device.origin == ORIGIN_USERSPACE;
+                       device_state->device.origin == ORIGIN_USERSPACE;
         if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);
@@ -85,10 +87,11 @@ void pane_refresh_note(const struct view *view, struct area *area)
                    period.text, view->device->label);
 }
 
-void pane_unsupported_note(struct area *area, const struct subject *subject)
+void pane_unsupported_note(struct area *area, const struct device_state *device_state)
 {
     struct buffer names = {0};
-    if (subject && !subject->removed && subject_append_unsupported(&names, subject)) {
+    if (device_state && !device_state->removed &&
+        device_state_append_unsupported(&names, device_state)) {
         struct pen line = area_line(area_take_bottom(area, 1), 0);
         pen_printf(&line, ROLE_DIM, "unsupported: %s (--list says why)", names.data);
     }

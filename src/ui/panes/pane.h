@@ -32,16 +32,17 @@ void devices_sort_by_name(struct view *view);
 
 /* A row's name and figures stand out when it is trouble that has happened. */
 enum role role_of_row(const struct row *row);
-enum role role_of_state(const struct subject *device);
+enum role role_of_state(const struct device_state *device);
 enum role role_of_event(const struct event *event);
 
 /*
- * Takes lines off the bottom of the area to say which of the subject's sources are failing, or have
- * a caveat. `subject` may be NULL.
+ * Takes lines off the bottom of the area to say which of the device state's sources are failing, or
+ * have a caveat. `device_state` may be NULL.
  */
-void pane_source_notes(const struct view *view, struct area *area, const struct subject *subject);
+void pane_source_notes(const struct view *view, struct area *area,
+                       const struct device_state *device_state);
 /* The same for those that its driver or the kernel lacks, which is usual and takes one line. */
-void pane_unsupported_note(struct area *area, const struct subject *subject);
+void pane_unsupported_note(struct area *area, const struct device_state *device_state);
 
 /* Takes a line in the same way if the device's counters move in steps. */
 void pane_refresh_note(const struct view *view, struct area *area);

@@ -209,7 +209,7 @@ static void draw(struct view *view, struct area area)
 
     struct box box = draw_box(area, ROLE_ACCENT, "CPUs, host-wide");
     draw_captions(&listing, &box);
-    pane_source_notes(view, &box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &box.inside, monitor_device_state(view->from.monitor, NO_DEVICE));
     bool with_map = pane_wants_heat_map(view, &band, 1);
     struct area map =
         with_map ? heat_map_reserve(&box.inside, &band, 1, box.inside.height * 2 / 5) : area;

@@ -8,8 +8,8 @@ enum { FIGURE_WIDTH = 38 };
 static void describe(struct buffer *text, const struct row *row)
 {
     const struct stat_decl *decl = row->decl;
-    const struct block *block = row->track->block;
-    const char *device = subject_name(row->subject);
+    const struct source_block *block = row->track->block;
+    const char *device = device_state_name(row->device_state);
     buffer_printf(text, "A %s from %s, for %s%s", stat_kind_name(decl->kind), block->source,
                   device ? "" : "the whole ", device ? device : source_scope_name(block->scope));
     if (decl->unit != STAT_UNIT_COUNT)

@@ -54,8 +54,8 @@ static const char *word_of(const struct tree_node *node, size_t column)
         return node->name;
     if (node->type != NODE_DEVICE)
         return "";
-    return column == DRIVER ? subject_driver(node->subject)
-                            : device_state_name(&node->subject->device);
+    return column == DRIVER ? device_state_driver(node->device_state)
+                            : device_status_name(&node->device_state->device);
 }
 
 static struct stat_value value_of(const struct tree_node *node, size_t column)
@@ -79,9 +79,9 @@ static double number_of(const struct view *view, const struct tree_node *node, s
     if (column < RX_BYTES && node->type != NODE_DEVICE)
         return NAN;
     if (column == INDEX)
-        return node->subject->device.ifindex;
+        return node->device_state->device.ifindex;
     if (column == SPEED)
-        return node->subject->details.speed_mbit;
+        return node->device_state->details.speed_mbit;
     struct stat_value value = value_of(node, column);
     return shows_rate(view, column) ? value.rate : stat_known_count(&value);
 }
@@ -128,11 +128,11 @@ static enum role name_of(const struct listing *listing, const struct tree_node *
 {
     tree_append_branches(out, listing->tree, node, listing->view->theme.glyphs->branches);
     /* An object is named by its path, which its place in the tree already shows. */
-    const char *slash = node->relation == RELATION_MEMBER && node->subject->device.parent_id
+    const char *slash = node->relation == RELATION_MEMBER && node->device_state->device.parent_id
                             ? strrchr(node->name, '/')
                             : NULL;
     buffer_puts(out, slash ? slash + 1 : node->name);
-    if (node->type == NODE_GROUP && !node->subject)
+    if (node->type == NODE_GROUP && !node->device_state)
         return ROLE_ACCENT;
     return node->type == NODE_DEVICE || node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_DIM;
 }
@@ -147,12 +147,12 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
         return figure_of(listing->view, node, column, out);
     if (node->type != NODE_DEVICE)
         return ROLE_DIM;
-    if (column == INDEX && node->subject->device.ifindex)
-        buffer_printf(out, "%d", node->subject->device.ifindex);
+    if (column == INDEX && node->device_state->device.ifindex)
+        buffer_printf(out, "%d", node->device_state->device.ifindex);
     else if (column != INDEX)
-        buffer_puts(out, column == SPEED ? figure_speed(&node->subject->details).text
+        buffer_puts(out, column == SPEED ? figure_speed(&node->device_state->details).text
                                          : word_of(node, column));
-    return column == STATE ? role_of_state(node->subject) : ROLE_DIM;
+    return column == STATE ? role_of_state(node->device_state) : ROLE_DIM;
 }
 
 static void graph_of(void *context, size_t row, struct pen pen)
@@ -186,10 +186,10 @@ static void draw_captions(const struct listing *listing, struct box *box)
 
 static void follow_cursor(struct view *view, const struct tree_node *node)
 {
-    if (node->subject)
-        view_select_device(view, node->subject->device.id);
+    if (node->device_state)
+        view_select_device(view, node->device_state->device.id);
     view->device_of_tree_row = view->device_id;
-    view->pane_of_tree_row = node->subject ? PANE_OVERVIEW : PANE_DEVICES;
+    view->pane_of_tree_row = node->device_state ? PANE_OVERVIEW : PANE_DEVICES;
     if (node->relation >= RELATION_QUEUE)
         view->pane_of_tree_row = PANE_QUEUES;
 }
@@ -207,7 +207,7 @@ static void draw(struct view *view, struct area area)
         .order = (unsigned)table->sort_column << 2 | (unsigned)table->descending << 1 |
                  view_has_rates(view),
     };
-    struct listing listing = {view, tree_recall(view->tree, &view->from, &query)};
+    struct listing listing = {view, tree_cached(view->tree, &view->from, &query)};
     loss_verdict_draw(view, area_take_line(&area), NULL);
     struct box box = draw_box(area, ROLE_ACCENT, "Devices");
     draw_captions(&listing, &box);

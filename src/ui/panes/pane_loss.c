@@ -24,7 +24,7 @@ struct listing {
 static uint64_t key_of(void *context, size_t row)
 {
     const struct finding *finding = &((struct listing *)context)->findings.list[row];
-    return hash_number(finding->cause, finding->subject->device.id) | 1;
+    return hash_number(finding->cause, finding->device_state->device.id) | 1;
 }
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
@@ -84,7 +84,7 @@ static const char *why_empty(const struct view *view)
 {
     if (view_awaits_reading(view))
         return AWAITING_READING;
-    return losses_recall_all_read(view->losses, &view->from, view->device)
+    return losses_cached_all_read(view->losses, &view->from, view->device)
                ? "No loss counted since the baseline."
                : "No loss counted, but not every source is being read.";
 }
@@ -115,7 +115,7 @@ static void draw_findings(struct view *view, struct listing *listing, struct are
 
 static void draw(struct view *view, struct area area)
 {
-    struct listing listing = {view, losses_recall(view->losses, &view->from, NULL)};
+    struct listing listing = {view, losses_cached(view->losses, &view->from, NULL)};
     size_t of_all = listing.findings.count;
     losses_narrow(&listing.findings, view->from.monitor, view->device);
     struct box box = draw_box(area, ROLE_ACCENT,
@@ -128,7 +128,7 @@ static void draw(struct view *view, struct area area)
     if (of_all > listing.findings.count)
         box_caption(&box.top, ROLE_WARN,
                     format_short("%zu on other devices: 7", of_all - listing.findings.count).text);
-    pane_source_notes(view, &box.inside, monitor_subject(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &box.inside, monitor_device_state(view->from.monitor, NO_DEVICE));
     pane_source_notes(view, &box.inside, view->device);
     if (!view->loss_in_full) {
         bool is_brief = box.inside.height < ROOM_FOR_RATES;

@@ -72,16 +72,16 @@ static void graph_of(void *context, size_t row, struct pen pen)
     graph_bar(pen, ROLE_RX, busy_share(&((struct listing *)context)->spans.list[row]));
 }
 
-static void draw_table(struct view *view, struct area area, const struct subject *subject,
+static void draw_table(struct view *view, struct area area, const struct device_state *device_state,
                        const char *if_none)
 {
     struct table *table = &view->tables[view->pane];
     struct listing listing = {view, view->filters[panes[view->pane]->filter],
-                              spans_of(&view->from, subject)};
+                              spans_of(&view->from, device_state)};
     size_t shown = 0;
     for (size_t i = 0; i < listing.spans.count; i++)
         if (listing.spans.list[i].time.decl &&
-            filter_passes_text(listing.filter, listing.spans.list[i].path, subject->label))
+            filter_passes_text(listing.filter, listing.spans.list[i].path, device_state->label))
             listing.spans.list[shown++] = listing.spans.list[i];
     const struct table_model model = {
         .columns = columns,
@@ -109,7 +109,7 @@ static void draw(struct view *view, struct area area)
 
 static void draw_profile(struct view *view, struct area area)
 {
-    const struct subject *own_cost = &view->from.monitor->own_cost;
+    const struct device_state *own_cost = &view->from.monitor->own_cost;
     struct box box = draw_box(area, ROLE_ACCENT, "Own cost");
     if (own_cost->track_count)
         box_caption(&box.top, ROLE_STRONG, own_cost_line(own_cost_of(&view->from)).text);
@@ -120,7 +120,7 @@ static void draw_profile(struct view *view, struct area area)
 
 static bool applies(const struct view *view)
 {
-    return view->device && subject_has_spans(view->device);
+    return view->device && device_state_has_spans(view->device);
 }
 
 const struct pane spans_pane = {

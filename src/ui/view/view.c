@@ -22,8 +22,8 @@ void view_init(struct view *view, struct run *run)
         .sample = options->sample,
         .burst_threshold = options->burst_threshold,
         .from = {.monitor = run->monitor},
-        .tree = tree_memo_new(),
-        .losses = loss_memo_new(),
+        .tree = tree_cache_new(),
+        .losses = loss_cache_new(),
     };
     struct error impossible;
     view->filters[FILTER_STATS] =
@@ -47,8 +47,8 @@ void view_init(struct view *view, struct run *run)
 void view_free(struct view *view)
 {
     canvas_free(&view->canvas);
-    tree_memo_free(view->tree);
-    loss_memo_free(view->losses);
+    tree_cache_free(view->tree);
+    loss_cache_free(view->losses);
     monitor_free(view->paused);
     for (size_t slot = 0; slot < FILTER_SLOTS; slot++)
         filter_free(view->filters[slot]);
@@ -103,19 +103,19 @@ size_t view_device_count(const struct view *view)
 void view_select_device(struct view *view, uint32_t id)
 {
     view->device_id = id;
-    view->device = monitor_subject(view->from.monitor, id);
+    view->device = monitor_device_state(view->from.monitor, id);
 }
 
 static void follow_device(struct view *view)
 {
     const struct monitor *monitor = view->from.monitor;
     view_select_device(view, view->device_id);
-    const struct subject *heir = NULL;
+    const struct device_state *heir = NULL;
     if (view->device && view->device->removed)
-        heir = monitor_subject_named(monitor, view->device->device.name);
-    for (size_t i = 0; !view->device && !heir && i < monitor->subject_count; i++)
-        if (subject_is_live_device(&monitor->subjects[i]))
-            heir = &monitor->subjects[i];
+        heir = monitor_device_state_named(monitor, view->device->device.name);
+    for (size_t i = 0; !view->device && !heir && i < monitor->device_state_count; i++)
+        if (device_state_is_live_device(&monitor->device_states[i]))
+            heir = &monitor->device_states[i];
     if (heir)
         view_select_device(view, heir->device.id);
 }
@@ -163,8 +163,8 @@ void view_catch_up(struct view *view)
     const struct monitor *shown = view->paused ? view->paused : live;
     /* A replay may have built its monitor anew, at the same address. */
     if (shown != view->from.monitor || view->run->options->replay) {
-        tree_memo_forget(view->tree);
-        loss_memo_forget(view->losses);
+        tree_cache_forget(view->tree);
+        loss_cache_forget(view->losses);
     }
     view->from.monitor = shown;
     if (view->run->player) {

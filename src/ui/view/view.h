@@ -68,12 +68,12 @@ struct view {
     double burst_threshold;
 
     struct monitor *paused; /* a still copy, or NULL */
-    struct viewpoint from;
+    struct baseline_view from;
     uint64_t monitors_seen, marks_seen, events_seen;
-    struct tree_memo *tree;
-    struct loss_memo *losses;
+    struct tree_cache *tree;
+    struct loss_cache *losses;
     uint32_t device_id;
-    const struct subject *device; /* NULL if there is none */
+    const struct device_state *device; /* NULL if there is none */
 
     enum pane_id pane, covered_pane;
     struct table tables[PANE_COUNT];

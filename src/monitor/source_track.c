@@ -1,11 +1,11 @@
-#include "monitor/track.h"
+#include "monitor/source_track.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
 
-void track_set_mark(struct track *track, size_t mark, struct track_mark with)
+void track_set_mark(struct source_track *track, size_t mark, struct track_mark with)
 {
     if (mark >= track->mark_count && !with.baseline)
         return;
@@ -17,7 +17,7 @@ void track_set_mark(struct track *track, size_t mark, struct track_mark with)
     track->marks[mark] = with;
 }
 
-void track_unshare(struct track *track)
+void track_unshare(struct source_track *track)
 {
     block_ref(track->block);
     track->marks = xmemdup(track->marks, track->mark_count * sizeof *track->marks);
@@ -27,17 +27,17 @@ void track_unshare(struct track *track)
     track->history = history_clone(track->history);
 }
 
-void track_clear(struct track *track)
+void track_clear(struct source_track *track)
 {
     block_unref(track->block);
     for (size_t mark = 0; mark < track->mark_count; mark++)
         stat_baseline_free(track->marks[mark].baseline);
     free(track->marks);
     history_free(track->history);
-    *track = (struct track){0};
+    *track = (struct source_track){0};
 }
 
-void track_settle(struct track *track)
+void track_settle(struct source_track *track)
 {
     for (size_t mark = 0; track->idle_samples && track->block->set && mark < track->mark_count;
          mark++)
@@ -47,17 +47,17 @@ void track_settle(struct track *track)
     track->idle_samples = 0;
 }
 
-size_t track_stat_count(const struct track *track)
+size_t track_stat_count(const struct source_track *track)
 {
     return track->block->set ? track->block->set->layout->count : 0;
 }
 
-const struct stat_decl *track_decl(const struct track *track, size_t index)
+const struct stat_decl *track_decl(const struct source_track *track, size_t index)
 {
     return &track->block->set->layout->stats[index];
 }
 
-struct stat_value track_since(const struct track *track, size_t mark, size_t index)
+struct stat_value track_since(const struct source_track *track, size_t mark, size_t index)
 {
     const struct stat_set *set = track->block->set;
     struct stat_value value = set->values[index];
@@ -74,7 +74,7 @@ struct stat_value track_since(const struct track *track, size_t mark, size_t ind
     return value;
 }
 
-struct histogram track_rates(const struct track *track, size_t mark, size_t index)
+struct histogram track_rates(const struct source_track *track, size_t mark, size_t index)
 {
     if (!track_mark(track, mark).baseline)
         return (struct histogram){0};
@@ -85,7 +85,7 @@ struct histogram track_rates(const struct track *track, size_t mark, size_t inde
     return rates;
 }
 
-bool track_lists(const struct track *track, const struct stat_value *since)
+bool track_lists(const struct source_track *track, const struct stat_value *since)
 {
     if (track->ended)
         return since->flags & STAT_COUNTED;

@@ -2,8 +2,8 @@
  * The memory that values live in: a counter block, in a file or not. It never moves or grows, so
  * threads can update it with no lock.
  */
-#ifndef LIB_BOARD_H
-#define LIB_BOARD_H
+#ifndef LIB_VALUE_ARENA_H
+#define LIB_VALUE_ARENA_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,7 +18,7 @@ enum {
     NAME_SIZE = 136,
 };
 
-struct board {
+struct value_arena {
     char *base;
     size_t size, slots;
     uint64_t *values, *trailer;
@@ -28,22 +28,23 @@ struct board {
 };
 
 /* Returns 0 or -errno. `path` may be NULL. */
-int board_open(struct board *board, const char *path, unsigned slots);
-void board_close(struct board *board);
+int value_arena_open(struct value_arena *arena, const char *path, unsigned slots);
+void value_arena_close(struct value_arena *arena);
 
 /* Zeroed, unnamed values on lines of their own. NULL if there is no room. */
-uint64_t *board_take(struct board *board, size_t count);
+uint64_t *value_arena_take(struct value_arena *arena, size_t count);
 /* Takes NULL. */
-void board_give_back(struct board *board, uint64_t *values, size_t count);
+void value_arena_give_back(struct value_arena *arena, uint64_t *values, size_t count);
 
 /* These two need no lock. A plain reader sees only values that have a name. */
-void board_name(struct board *board, const uint64_t *value, const char *name);
-bool board_is_named(const struct board *board, const uint64_t *value);
+void value_arena_name(struct value_arena *arena, const uint64_t *value, const char *name);
+bool value_arena_is_named(const struct value_arena *arena, const uint64_t *value);
 
 /* From the first of these until the last, viewers disregard what they read. */
-void board_begin_change(struct board *board);
-int board_write_records(struct board *board, size_t offset, const void *records, size_t size);
-void board_end_change(struct board *board, size_t records_size);
+void value_arena_begin_change(struct value_arena *arena);
+int value_arena_write_records(struct value_arena *arena, size_t offset, const void *records,
+                              size_t size);
+void value_arena_end_change(struct value_arena *arena, size_t records_size);
 
 static inline uint64_t value_load(const uint64_t *value)
 {

@@ -1,15 +1,15 @@
 /* Putting a new file at a path, for one live writer, without harm to what else may be there. */
-#ifndef LIB_CLAIM_H
-#define LIB_CLAIM_H
+#ifndef LIB_PUBLISH_FILE_H
+#define LIB_PUBLISH_FILE_H
 
 #include <stdint.h>
 
 /* A locked file beside `path`, whose own path the caller frees. Returns its descriptor or -errno.
  */
-int claim_draft(const char *path, uint64_t token, char **draft);
+int publish_file_draft(const char *path, uint64_t token, char **draft);
 /* Moves the finished draft to `path`. Returns 0 or -errno. */
-int claim_path(const char *path, const char *draft);
+int publish_file_path(const char *path, const char *draft);
 /* Unlike close(), this unlocks the file even if a forked child still has it open. */
-void claim_release(int fd);
+void publish_file_release(int fd);
 
 #endif

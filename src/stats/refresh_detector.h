@@ -3,14 +3,14 @@
  * read as zeros and then a spike. Strictly periodic traffic looks the same, and for both the mean
  * over a period is true.
  */
-#ifndef STATS_CADENCE_H
-#define STATS_CADENCE_H
+#ifndef STATS_REFRESH_DETECTOR_H
+#define STATS_REFRESH_DETECTOR_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* All zeros is the start. Times are in seconds. */
-struct cadence {
+struct refresh_detector {
     double since_step, last_gap, period, rate;
     double step_samples[2]; /* the lengths of the samples that held the last two steps */
     double longest_period;  /* that is still possible; 0 for any */
@@ -23,7 +23,7 @@ struct cadence {
     bool has_leapt; /* its last step was large, and came after a pause */
 };
 
-struct cadence_step {
+struct refresh_detector_step {
     uint64_t increment;
     double seconds;
     double period, interval; /* how often we mean to read, and to report */
@@ -32,7 +32,7 @@ struct cadence_step {
     bool follows_rest;       /* the sample before it saw no movement */
 };
 
-struct cadence_sample {
+struct refresh_detector_sample {
     double rate;       /* towards the mean */
     double sure_rate;  /* what was reached at least, for peaks and histograms */
     bool begins_run;   /* if the run proves regular, the rates from here on were spikes */
@@ -40,14 +40,15 @@ struct cadence_sample {
 };
 
 /* Starts from a declaration's `refresh_ms`, for a counter that is read every `period`. */
-struct cadence cadence_start(int refresh_ms, double period);
-struct cadence_sample cadence_take(struct cadence *cadence, const struct cadence_step *step);
+struct refresh_detector refresh_detector_start(int refresh_ms, double period);
+struct refresh_detector_sample refresh_detector_take(struct refresh_detector *refresh,
+                                                     const struct refresh_detector_step *step);
 
 /* Seconds between steps, or 0 unless they are known to be regular. */
-double cadence_period(const struct cadence *cadence);
+double refresh_detector_period(const struct refresh_detector *refresh);
 /* How long before its sample a step's packets may have come: 0 if it is live, or INFINITY. */
-double cadence_delay(const struct cadence *cadence, double period);
+double refresh_detector_delay(const struct refresh_detector *refresh, double period);
 /* Whether its steps could as well be refreshes as bursts. */
-bool cadence_is_ambiguous(const struct cadence *cadence, double period);
+bool refresh_detector_is_ambiguous(const struct refresh_detector *refresh, double period);
 
 #endif

@@ -1,10 +1,10 @@
-#include "lib/tenant.h"
+#include "lib/shard_owner.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-struct tenant {
+struct shard_owner {
     atomic_uint references;
     atomic_bool has_left;
     bool is_leaving;
@@ -15,20 +15,20 @@ static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;
 static atomic_bool has_key, is_unloading;
 /* Apart from the key, for threads that carry on while the process exits. */
-static _Thread_local struct tenant *self;
+static _Thread_local struct shard_owner *self;
 
 static void leave(void *argument)
 {
-    struct tenant *tenant = argument;
+    struct shard_owner *owner = argument;
     /* The program's own destructors may still count, so wait for the round after theirs. */
-    if (!tenant->is_leaving) {
-        tenant->is_leaving = true;
-        if (!is_unloading && pthread_setspecific(key, tenant) == 0)
+    if (!owner->is_leaving) {
+        owner->is_leaving = true;
+        if (!is_unloading && pthread_setspecific(key, owner) == 0)
             return;
     }
     self = NULL;
-    atomic_store(&tenant->has_left, true);
-    tenant_unref(tenant);
+    atomic_store(&owner->has_left, true);
+    shard_owner_unref(owner);
 }
 
 static void make_key(void)
@@ -44,39 +44,39 @@ __attribute__((destructor)) static void delete_key(void)
         pthread_key_delete(key);
 }
 
-static bool watch_for_exit(struct tenant *tenant)
+static bool watch_for_exit(struct shard_owner *owner)
 {
     pthread_once(&key_once, make_key);
-    return has_key && pthread_setspecific(key, tenant) == 0;
+    return has_key && pthread_setspecific(key, owner) == 0;
 }
 
-struct tenant *tenant_self(void)
+struct shard_owner *shard_owner_self(void)
 {
     if (self)
         return self;
-    struct tenant *tenant = calloc(1, sizeof *tenant);
-    if (!tenant)
+    struct shard_owner *owner = calloc(1, sizeof *owner);
+    if (!owner)
         return NULL;
-    atomic_init(&tenant->references, 1);
-    if (is_unloading || watch_for_exit(tenant))
-        return self = tenant;
-    free(tenant);
+    atomic_init(&owner->references, 1);
+    if (is_unloading || watch_for_exit(owner))
+        return self = owner;
+    free(owner);
     return NULL;
 }
 
-bool tenant_has_left(struct tenant *tenant)
+bool shard_owner_has_left(struct shard_owner *owner)
 {
-    return atomic_load(&tenant->has_left);
+    return atomic_load(&owner->has_left);
 }
 
-struct tenant *tenant_ref(struct tenant *tenant)
+struct shard_owner *shard_owner_ref(struct shard_owner *owner)
 {
-    atomic_fetch_add(&tenant->references, 1);
-    return tenant;
+    atomic_fetch_add(&owner->references, 1);
+    return owner;
 }
 
-void tenant_unref(struct tenant *tenant)
+void shard_owner_unref(struct shard_owner *owner)
 {
-    if (tenant && atomic_fetch_sub(&tenant->references, 1) == 1)
-        free(tenant);
+    if (owner && atomic_fetch_sub(&owner->references, 1) == 1)
+        free(owner);
 }

@@ -1,4 +1,4 @@
-#include "lib/claim.h"
+#include "lib/publish_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 
 #include "lib/format.h"
 
-enum { CLAIM_TRIES = 8 };
+enum { PUBLISH_TRIES = 8 };
 
 /* It ends with the process however that ends, and a viewer can test it without taking it. */
 static int lock(int fd)
@@ -23,12 +23,12 @@ static int lock(int fd)
     return errno == EAGAIN || errno == EACCES ? -EBUSY : -errno;
 }
 
-void claim_release(int fd)
+void publish_file_release(int fd)
 {
     fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
 }
 
-int claim_draft(const char *path, uint64_t token, char **draft)
+int publish_file_draft(const char *path, uint64_t token, char **draft)
 {
     if (asprintf(draft, "%s.%016" PRIx64, path, token) < 0)
         return -ENOMEM;
@@ -104,10 +104,10 @@ static int try_path(const char *path, const char *draft)
     return 0;
 }
 
-int claim_path(const char *path, const char *draft)
+int publish_file_path(const char *path, const char *draft)
 {
     int error = -EAGAIN;
-    for (int try = 0; error == -EAGAIN && try < CLAIM_TRIES; try++)
+    for (int try = 0; error == -EAGAIN && try < PUBLISH_TRIES; try++)
         error = try_path(path, draft);
     return error == -EAGAIN ? -EBUSY : error;
 }

@@ -1,0 +1,44 @@
+/* What the monitor knows of one device, or with the id NO_DEVICE of the namespace and the host. */
+#ifndef MONITOR_DEVICE_STATE_H
+#define MONITOR_DEVICE_STATE_H
+
+#include "monitor/source_track.h"
+#include "util/buffer.h"
+
+struct device_state {
+    /* Rises whenever anything here changes but the times of its readings and its idle samples. */
+    uint64_t revision;
+    uint64_t summed_revision;    /* at which `sums` was measured */
+    struct source_track *tracks; /* in the order of the sources */
+    size_t track_count;
+    bool removed, has_sums;
+    struct device device;
+    struct device_details details;
+    /* Its name; once a removed device's name is taken again, with its ifindex. */
+    char label[DEVICE_NAME_SIZE + 24];
+    int64_t appeared_at;
+    uint32_t carrier_losses_at[MAX_MARKS];
+    struct source_track sums; /* see sums.h; its block is NULL while there are none */
+};
+
+void device_state_clear(struct device_state *device_state);
+/* Those of the sources, then that of the sums if there is one, then NULL. */
+struct source_track *device_state_any_track(struct device_state *device_state, size_t at);
+/* NULL if there is none. */
+const struct source_track *device_state_track(const struct device_state *device_state,
+                                              const char *source);
+
+/* NULL for the namespace and the host. */
+const char *device_state_name(const struct device_state *device_state);
+bool device_state_is_live_device(const struct device_state *device_state);
+bool device_state_has_stats(const struct device_state *device_state);
+bool device_state_has_several_queues(const struct device_state *device_state);
+/* Appends the names of the sources that it lacks. False if there are none. */
+bool device_state_append_unsupported(struct buffer *out, const struct device_state *device_state);
+/* Gives the property at `*at`, which starts at 0, and moves on. False after the last. */
+bool device_state_next_property(const struct device_state *device_state, size_t *at,
+                                const char **key, const char **value);
+/* Its driver, or failing that its kind of link; may be empty. */
+const char *device_state_driver(const struct device_state *device_state);
+
+#endif
