@@ -11,7 +11,7 @@
 
 enum { LONG_TAIL = 8 };
 
-struct builder {
+struct queue_builder {
     struct queue_table *table;
     const struct baseline_view *from;
     const struct device_state *device;
@@ -43,7 +43,7 @@ static bool is_of_queue(const struct stat_decl *decl)
  * Most of a queue's counters measure neither its traffic nor its drops. Of a run of those, one is
  * enough to show that the queue exists, and one that it passes the filter.
  */
-static void list_counters_of(struct builder *builder, const struct source_track *track)
+static void list_counters_of(struct queue_builder *builder, const struct source_track *track)
 {
     struct rows *rows = &builder->rows;
     const struct stat_decl *run = NULL;
@@ -66,7 +66,7 @@ static void list_counters_of(struct builder *builder, const struct source_track 
     }
 }
 
-static void list_queue_counters(struct builder *builder)
+static void list_queue_counters(struct queue_builder *builder)
 {
     struct rows *rows = &builder->rows;
     for (size_t at = 0; at < builder->device->track_count; at++)
@@ -104,7 +104,7 @@ static void start_side(struct queue_side *side, const struct rows *rows, enum st
         side->total.figures[i] = stat_absent();
 }
 
-static struct stat_value with_peak(const struct builder *builder, const struct queue *queue)
+static struct stat_value with_peak(const struct queue_builder *builder, const struct queue *queue)
 {
     const struct sum_place place = {queue->dir, queue->number, STAT_UNIT_PACKETS};
     return sums_row(builder->from, builder->device, place, queue->figures[QUEUE_PACKETS]).value;
@@ -146,7 +146,7 @@ static void count_in_use(struct queue_table *table, const struct device_details 
     }
 }
 
-static void add_queue(struct builder *builder, const struct row *rows, size_t count)
+static void add_queue(struct queue_builder *builder, const struct row *rows, size_t count)
 {
     struct queue queue = {.dir = rows->decl->dir, .number = rows->decl->queue};
     struct queue_side *side = &builder->table->sides[queue.dir];
@@ -175,7 +175,8 @@ void queue_table_build(struct queue_table *table, const struct baseline_view *fr
                        const struct device_state *device, const struct filter *filter)
 {
     *table = (struct queue_table){.queues = table->queues, .capacity = table->capacity};
-    struct builder builder = {.table = table, .from = from, .device = device, .filter = filter};
+    struct queue_builder builder = {
+        .table = table, .from = from, .device = device, .filter = filter};
     const struct rows *rows = &builder.rows;
     list_queue_counters(&builder);
     device_interrupts_list(&builder.interrupts, from, device);

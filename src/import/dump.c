@@ -25,7 +25,7 @@ struct run_of_counters {
     bool is_one_dump;
 };
 
-struct parser {
+struct dump_parser {
     struct dumps *dumps;
     size_t first_dump, first_info;
     struct text_place place;
@@ -58,14 +58,14 @@ static const struct dump_names *share_names(struct dumps *dumps, struct buffer *
     return dumps->names = names;
 }
 
-static void take_name(const struct parser *parser, struct interface_turns *turns, char *name)
+static void take_name(const struct dump_parser *parser, struct interface_turns *turns, char *name)
 {
     turns_take(turns, name);
     if (!name[0])
         text_copy(name, DEVICE_NAME_SIZE, parser->of_file.interface);
 }
 
-static void add_dump(struct parser *parser, size_t first, size_t end)
+static void add_dump(struct dump_parser *parser, size_t first, size_t end)
 {
     const struct run_of_counters *run = &parser->run;
     struct dumps *dumps = parser->dumps;
@@ -110,7 +110,7 @@ static bool starts_over(const struct run_of_counters *run, size_t first, size_t 
     return repeats(run, first, at) && !is_mere_twin;
 }
 
-static void end_run(struct parser *parser)
+static void end_run(struct dump_parser *parser)
 {
     struct run_of_counters *run = &parser->run;
     for (size_t first = 0, at = 1; at <= run->count; at++) {
@@ -125,7 +125,8 @@ static void end_run(struct parser *parser)
     buffer_clear(&run->text);
 }
 
-static int add_counter(struct parser *parser, const struct dump_line *line, struct error *error)
+static int add_counter(struct dump_parser *parser, const struct dump_line *line,
+                       struct error *error)
 {
     struct run_of_counters *run = &parser->run;
     if (run->count == MAX_COUNTERS)
@@ -141,7 +142,7 @@ static int add_counter(struct parser *parser, const struct dump_line *line, stru
     return 0;
 }
 
-static void begin_info(struct parser *parser)
+static void begin_info(struct dump_parser *parser)
 {
     struct dumps *dumps = parser->dumps;
     end_run(parser);
@@ -155,7 +156,7 @@ static void begin_info(struct parser *parser)
 }
 
 /* False unless the line is part of what `ethtool -i` prints. */
-static bool take_info(struct parser *parser, const struct dump_line *line)
+static bool take_info(struct dump_parser *parser, const struct dump_line *line)
 {
     static const struct {
         const char *shape;
@@ -183,7 +184,7 @@ static bool take_info(struct parser *parser, const struct dump_line *line)
     return false;
 }
 
-static void take_heading(struct parser *parser, const struct dump_line *line)
+static void take_heading(struct dump_parser *parser, const struct dump_line *line)
 {
     struct shell_command *command = &parser->command;
     if (line->label.interface[0]) {
@@ -204,7 +205,7 @@ static void take_heading(struct parser *parser, const struct dump_line *line)
 }
 
 /* If an interface printed nothing, those after it would get the wrong names. */
-static int end_command(const struct parser *parser, struct error *error)
+static int end_command(const struct dump_parser *parser, struct error *error)
 {
     const struct interface_turns *turns = &parser->command.stats;
     size_t left = turns->count - turns->next;
@@ -217,7 +218,7 @@ static int end_command(const struct parser *parser, struct error *error)
                      turns->count);
 }
 
-static int take_command(struct parser *parser, const struct shell_command *command,
+static int take_command(struct dump_parser *parser, const struct shell_command *command,
                         struct error *error)
 {
     if (end_command(parser, error))
@@ -233,7 +234,8 @@ static int take_command(struct parser *parser, const struct shell_command *comma
     return 0;
 }
 
-static int refuse(const struct parser *parser, const struct dump_line *line, struct error *error)
+static int refuse(const struct dump_parser *parser, const struct dump_line *line,
+                  struct error *error)
 {
     const char *reason = "is not a counter, a header, a date, a prompt or `ethtool -i` output";
     const char *last = strrchr(line->text, ':');
@@ -249,7 +251,7 @@ static int refuse(const struct parser *parser, const struct dump_line *line, str
 }
 
 /* Text that no dump holds is refused, unless a command other than ethtool's may have printed it. */
-static int take_strange_line(struct parser *parser, const struct dump_line *line, bool in_dump,
+static int take_strange_line(struct dump_parser *parser, const struct dump_line *line, bool in_dump,
                              struct error *error)
 {
     const struct shell_command *command = &parser->command;
@@ -273,7 +275,7 @@ static int take_strange_line(struct parser *parser, const struct dump_line *line
     return 0;
 }
 
-static int take_other_line(struct parser *parser, const struct dump_line *line,
+static int take_other_line(struct dump_parser *parser, const struct dump_line *line,
                            const struct shell_command *command, struct error *error)
 {
     bool in_dump = parser->run.count > 0;
@@ -303,7 +305,7 @@ static int take_other_line(struct parser *parser, const struct dump_line *line,
     }
 }
 
-static bool holds_too_much(const struct parser *parser)
+static bool holds_too_much(const struct dump_parser *parser)
 {
     const struct dumps *dumps = parser->dumps;
     return dumps->held + dumps->info_count * sizeof *dumps->infos +
@@ -313,7 +315,7 @@ static bool holds_too_much(const struct parser *parser)
 
 static int take_line(void *context, char *text, struct text_place place, struct error *error)
 {
-    struct parser *parser = context;
+    struct dump_parser *parser = context;
     struct shell_command command;
     struct dump_line line = dump_line_read(text, &command);
     parser->place = place;
@@ -349,7 +351,7 @@ static bool is_tail_of(const struct dump_names *part, const struct dump_names *w
 
 /* A date belongs to the dumps after it, unless the file begins with a whole dump and ends with a
  * date. */
-static void attach_dates(const struct parser *parser)
+static void attach_dates(const struct dump_parser *parser)
 {
     struct dump *first = parser->dumps->list + parser->first_dump;
     struct dump *end = parser->dumps->list + parser->dumps->count;
@@ -363,7 +365,7 @@ static void attach_dates(const struct parser *parser)
 }
 
 /* The same goes for `ethtool -i` output that names no interface. */
-static void attach_infos(const struct parser *parser)
+static void attach_infos(const struct dump_parser *parser)
 {
     struct dumps *dumps = parser->dumps;
     for (size_t at = parser->first_info; at < dumps->info_count; at++) {
@@ -378,10 +380,10 @@ static void attach_infos(const struct parser *parser)
 
 int dumps_read_from(struct dumps *dumps, FILE *file, const char *path, struct error *error)
 {
-    struct parser parser = {.dumps = dumps,
-                            .first_dump = dumps->count,
-                            .first_info = dumps->info_count,
-                            .of_file = label_of_path(path)};
+    struct dump_parser parser = {.dumps = dumps,
+                                 .first_dump = dumps->count,
+                                 .first_info = dumps->info_count,
+                                 .of_file = label_of_path(path)};
     int result = file ? text_stream_read(file, path, take_line, &parser, error)
                       : text_file_read(path, take_line, &parser, error);
     if (result == 0) {

@@ -40,7 +40,7 @@ struct words {
 };
 
 /* What has been read of the command so far. */
-struct reading {
+struct command_scan {
     struct words words;
     struct shell_command *command;
     const char *inside; /* the namespace or container that ethtool runs in, or empty */
@@ -102,7 +102,7 @@ static void add_turn(struct interface_turns *turns, const char *inside, const ch
              inside[0] ? "/" : "", before, operand, value ? value : "", after);
 }
 
-static bool list_is_spelt_out(const struct reading *reading)
+static bool list_is_spelt_out(const struct command_scan *reading)
 {
     for (size_t at = reading->list_start; at < reading->list_end; at++)
         if (strpbrk(word_at(&reading->words, at), "$*?{`"))
@@ -110,7 +110,7 @@ static bool list_is_spelt_out(const struct reading *reading)
     return reading->loops == 1;
 }
 
-static void add_interface(const struct reading *reading, struct interface_turns *turns,
+static void add_interface(const struct command_scan *reading, struct interface_turns *turns,
                           const char *operand)
 {
     bool varies = reading->loops && strchr(operand, '$');
@@ -133,7 +133,7 @@ static void set_host(struct shell_command *command, const char *text)
 }
 
 /* After ssh, `netns exec`, `docker exec` and the like comes the place that they reach. */
-static void read_wrapper(struct reading *reading, size_t at)
+static void read_wrapper(struct command_scan *reading, size_t at)
 {
     const char *wrapper = word_at(&reading->words, at);
     const char *place;
@@ -147,7 +147,7 @@ static void read_wrapper(struct reading *reading, size_t at)
         reading->inside = place;
 }
 
-static void read_loop(struct reading *reading, size_t at)
+static void read_loop(struct command_scan *reading, size_t at)
 {
     reading->loops++;
     reading->list_start = reading->list_end = at + 3;
@@ -155,7 +155,7 @@ static void read_loop(struct reading *reading, size_t at)
         reading->list_end++;
 }
 
-static void read_ethtool(struct reading *reading, size_t at)
+static void read_ethtool(struct command_scan *reading, size_t at)
 {
     struct shell_command *command = reading->command;
     const char *option = word_at(&reading->words, at + 1);
@@ -169,7 +169,7 @@ static void read_ethtool(struct reading *reading, size_t at)
     reading->inside = "";
 }
 
-static void read_words(struct reading *reading)
+static void read_words(struct command_scan *reading)
 {
     struct shell_command *command = reading->command;
     const struct words *words = &reading->words;
@@ -228,7 +228,7 @@ bool shell_command_read(const char *line, struct shell_command *command)
             set_host(command, prompt);
         free(prompt);
 
-        struct reading reading = {.command = command, .inside = ""};
+        struct command_scan reading = {.command = command, .inside = ""};
         char *rest;
         for (char *word = strtok_r(typed, separators, &rest); word;
              word = strtok_r(NULL, separators, &rest))

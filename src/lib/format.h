@@ -38,7 +38,7 @@ struct record_head {
 };
 
 /* All but the first belong to the object before them. */
-enum record_type {
+enum shm_record_type {
     RECORD_OBJECT = 1, /* serial, parent's serial or 0; name, category */
     RECORD_PROPERTY,   /* key, value */
     RECORD_STAT,       /* enum stat_field; name */

@@ -8,7 +8,7 @@
 struct nicstat_object *nicstat_open(const char *path, unsigned slots)
 {
     struct nicstat_object *root = calloc(1, sizeof *root);
-    struct tree *tree = calloc(1, sizeof *tree);
+    struct object_tree *tree = calloc(1, sizeof *tree);
     /* A thread cancelled halfway would leave the file locked. */
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
@@ -60,7 +60,7 @@ void nicstat_close(struct nicstat_object *root)
 {
     if (!root || root->parent)
         return;
-    struct tree *tree = root->tree;
+    struct object_tree *tree = root->tree;
     for (struct nicstat_object *object = root, *next; object; object = next) {
         next = object->next;
         object_free(object, false);

@@ -12,7 +12,7 @@
 #include "lib/value_arena.h"
 #include "stats/baseline.h"
 
-struct tree {
+struct object_tree {
     pthread_mutex_t lock;
     int cancel_state; /* of the thread that holds the lock, from before it did */
     struct value_arena arena;
@@ -28,15 +28,15 @@ struct property {
 /* One shard's part of a span. */
 struct timer {
     struct timer *next_of_span;
-    struct span *span;
+    struct timed_span *span;
     uint64_t *values;
     /* For the shard's thread alone. */
     struct timer *parent, *children, *sibling;
     uint64_t begun;
 };
 
-struct span {
-    struct span *next; /* each is followed by those inside it */
+struct timed_span {
+    struct timed_span *next; /* each is followed by those inside it */
     struct timer *timers;
     const char *name; /* the end of its path */
     char path[];
@@ -70,7 +70,7 @@ struct description {
 };
 
 struct nicstat_object {
-    struct tree *tree;
+    struct object_tree *tree;
     /* `next` runs through the tree from the root, each followed by those below it. */
     struct nicstat_object *parent, *next;
     struct description description;
@@ -84,7 +84,7 @@ struct nicstat_object {
     struct nicstat_schema *schema;
     struct nicstat_shard *shards;
     bool is_shared;
-    struct span *spans;
+    struct timed_span *spans;
     struct stat_layout *with_spans; /* NULL until it is needed */
 
     size_t hiwmark_count;
@@ -97,7 +97,7 @@ struct nicstat_object {
 };
 
 /* A thread cancelled in a write to the file would keep the lock. */
-static inline void tree_lock(struct tree *tree)
+static inline void tree_lock(struct object_tree *tree)
 {
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
@@ -105,7 +105,7 @@ static inline void tree_lock(struct tree *tree)
     tree->cancel_state = state;
 }
 
-static inline void tree_unlock(struct tree *tree)
+static inline void tree_unlock(struct object_tree *tree)
 {
     int state = tree->cancel_state;
     pthread_mutex_unlock(&tree->lock);
@@ -138,6 +138,6 @@ void spans_free(struct nicstat_object *object, bool from_arena);
 void marks_free(struct nicstat_object *object);
 
 /* span.c: the stat as snapshots name it, such as span.ns[poll/rx]. */
-void span_stat_name(char name[NAME_SIZE], const struct span *span, enum timer_value which);
+void span_stat_name(char name[NAME_SIZE], const struct timed_span *span, enum timer_value which);
 
 #endif

@@ -77,7 +77,7 @@ static struct stat_layout *layout_with_spans(const struct nicstat_object *object
     const struct stat_layout *declared = object->schema->layout;
     struct stat_layout *layout = stat_layout_new();
     bool failed = !layout || schema_copy_stats(layout, declared, declared->count);
-    for (const struct span *span = object->spans; span; span = span->next) {
+    for (const struct timed_span *span = object->spans; span; span = span->next) {
         for (enum timer_value which = 0; !failed && which < TIMER_VALUES; which++) {
             char name[NAME_SIZE];
             span_stat_name(name, span, which);
@@ -101,7 +101,7 @@ static void put_if_set(struct stat_set *set, size_t id, uint64_t value)
 static void gather_spans(const struct nicstat_object *object, struct stat_set *set)
 {
     size_t id = object->schema->layout->count;
-    for (const struct span *span = object->spans; span; span = span->next) {
+    for (const struct timed_span *span = object->spans; span; span = span->next) {
         for (enum timer_value which = 0; which < TIMER_VALUES; which++, id++) {
             enum stat_kind kind = set->layout->stats[id].kind;
             uint64_t total = kind_first_value(kind);
@@ -181,7 +181,7 @@ static void forget_extremes(struct nicstat_object *object)
         for (size_t id = 0; id < layout->count; id++)
             if (layout->stats[id].kind == STAT_MIN || layout->stats[id].kind == STAT_MAX)
                 VALUE_STORE(&shard->head.values[id], kind_first_value(layout->stats[id].kind));
-    for (struct span *span = object->spans; span; span = span->next)
+    for (struct timed_span *span = object->spans; span; span = span->next)
         for (struct timer *timer = span->timers; timer; timer = timer->next_of_span)
             VALUE_STORE(&timer->values[TIMER_MAX_NS], NO_MAX);
 }

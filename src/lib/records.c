@@ -4,8 +4,8 @@
 
 #include "lib/object.h"
 
-struct record {
-    enum record_type type;
+struct lib_record {
+    enum shm_record_type type;
     uint16_t count;
     uint64_t numbers[STAT_FIELDS];
     const char *text, *more;
@@ -13,20 +13,20 @@ struct record {
 };
 
 /* With no `bytes` it only measures. They come zeroed, which terminates and pads. */
-struct writer {
+struct record_writer {
     const struct value_arena *arena;
     char *bytes;
     size_t size;
 };
 
-static void put(struct writer *writer, const void *data, size_t size)
+static void put(struct record_writer *writer, const void *data, size_t size)
 {
     if (writer->bytes)
         memcpy(writer->bytes + writer->size, data, size);
     writer->size += size;
 }
 
-static void put_text(struct writer *writer, const char *text, size_t length)
+static void put_text(struct record_writer *writer, const char *text, size_t length)
 {
     if (!text)
         return;
@@ -34,7 +34,7 @@ static void put_text(struct writer *writer, const char *text, size_t length)
     writer->size++;
 }
 
-static void put_record(struct writer *writer, const struct record *record)
+static void put_record(struct record_writer *writer, const struct lib_record *record)
 {
     size_t start = writer->size;
     struct record_head head = {.type = (uint16_t)record->type, .numbers = record->count};
@@ -48,19 +48,20 @@ static void put_record(struct writer *writer, const struct record *record)
         memcpy(writer->bytes + start, &head, sizeof head);
 }
 
-static uint64_t slot_of(const struct writer *writer, const uint64_t *value)
+static uint64_t slot_of(const struct record_writer *writer, const uint64_t *value)
 {
     return (uint64_t)(value - writer->arena->values);
 }
 
-static void put_stats(struct writer *writer, const struct nicstat_object *object)
+static void put_stats(struct record_writer *writer, const struct nicstat_object *object)
 {
     const struct nicstat_schema *schema = object->schema;
     size_t hiwmarks = 0;
     for (size_t id = 0; id < schema->layout->count; id++) {
         const struct stat_decl *decl = &schema->layout->stats[id];
         const struct stat_facts *facts = &schema->facts[id];
-        struct record record = {.type = RECORD_STAT, .count = FIELD_QUEUE + 1, .text = decl->name};
+        struct lib_record record = {
+            .type = RECORD_STAT, .count = FIELD_QUEUE + 1, .text = decl->name};
         record.numbers[FIELD_KIND] = kind_number(kind_to_public(decl->kind));
         record.numbers[FIELD_LABELS] = facts->labels;
         record.numbers[FIELD_QUEUE] = (uint64_t)facts->queue + 1;
@@ -78,27 +79,28 @@ static void put_stats(struct writer *writer, const struct nicstat_object *object
     }
 }
 
-static void put_slot(struct writer *writer, enum record_type type, const uint64_t *values)
+static void put_slot(struct record_writer *writer, enum shm_record_type type,
+                     const uint64_t *values)
 {
-    put_record(writer,
-               &(struct record){.type = type, .count = 1, .numbers = {slot_of(writer, values)}});
+    put_record(writer, &(struct lib_record){
+                           .type = type, .count = 1, .numbers = {slot_of(writer, values)}});
 }
 
-static void put_object(struct writer *writer, const struct nicstat_object *object)
+static void put_object(struct record_writer *writer, const struct nicstat_object *object)
 {
-    put_record(writer, &(struct record){.type = RECORD_OBJECT,
-                                        .count = 2,
-                                        .numbers = {object->serial, object->parent->serial},
-                                        .text = object->name,
-                                        .more = object->category});
+    put_record(writer, &(struct lib_record){.type = RECORD_OBJECT,
+                                            .count = 2,
+                                            .numbers = {object->serial, object->parent->serial},
+                                            .text = object->name,
+                                            .more = object->category});
     for (const struct property *at = object->properties; at; at = at->next)
-        put_record(writer,
-                   &(struct record){.type = RECORD_PROPERTY, .text = at->key, .more = at->value});
+        put_record(writer, &(struct lib_record){
+                               .type = RECORD_PROPERTY, .text = at->key, .more = at->value});
     put_stats(writer, object);
     for (const struct nicstat_shard *shard = object->shards; shard; shard = shard->next)
         put_slot(writer, object->is_shared ? RECORD_SHARED : RECORD_SHARD, shard->head.values);
-    for (const struct span *span = object->spans; span; span = span->next) {
-        put_record(writer, &(struct record){.type = RECORD_SPAN, .text = span->path});
+    for (const struct timed_span *span = object->spans; span; span = span->next) {
+        put_record(writer, &(struct lib_record){.type = RECORD_SPAN, .text = span->path});
         for (const struct timer *timer = span->timers; timer; timer = timer->next_of_span)
             put_slot(writer, RECORD_TIMER, timer->values);
     }
@@ -106,9 +108,9 @@ static void put_object(struct writer *writer, const struct nicstat_object *objec
 
 static int describe(struct nicstat_object *object)
 {
-    struct writer measure = {.arena = &object->tree->arena};
+    struct record_writer measure = {.arena = &object->tree->arena};
     put_object(&measure, object);
-    struct writer writer = {.arena = measure.arena, .bytes = calloc(measure.size, 1)};
+    struct record_writer writer = {.arena = measure.arena, .bytes = calloc(measure.size, 1)};
     if (!writer.bytes)
         return -ENOMEM;
     put_object(&writer, object);
@@ -122,7 +124,7 @@ static int write_run(struct nicstat_object *first, const struct nicstat_object *
 {
     size_t start = first->description.offset;
     size_t size = last->description.offset + last->description.size - start;
-    struct writer writer = {.bytes = malloc(size)};
+    struct record_writer writer = {.bytes = malloc(size)};
     if (!writer.bytes)
         return -ENOMEM;
     for (const struct nicstat_object *object = first; object != last->next; object = object->next)
@@ -136,7 +138,7 @@ static int write_run(struct nicstat_object *first, const struct nicstat_object *
 
 int records_publish(struct nicstat_object *changed)
 {
-    struct tree *tree = changed->tree;
+    struct object_tree *tree = changed->tree;
     if (tree->arena.fd < 0)
         return 0;
     free(changed->description.bytes);

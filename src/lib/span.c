@@ -12,7 +12,7 @@ static uint64_t now(void)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-void span_stat_name(char name[NAME_SIZE], const struct span *span, enum timer_value which)
+void span_stat_name(char name[NAME_SIZE], const struct timed_span *span, enum timer_value which)
 {
     snprintf(name, NAME_SIZE, "%s[%s]", timer_declare(which).name, span->path);
 }
@@ -30,7 +30,7 @@ enum { TIMER_LINE_SLOTS = LINE_SLOTS / TIMER_VALUES * TIMER_VALUES };
 void spans_free(struct nicstat_object *object, bool from_arena)
 {
     struct value_arena *arena = &object->tree->arena;
-    for (struct span *span = object->spans, *next; span; span = next) {
+    for (struct timed_span *span = object->spans, *next; span; span = next) {
         for (struct timer *timer = span->timers, *after; timer; timer = after) {
             /* A line goes back with the timer at its start. */
             if (from_arena && (timer->values - arena->values) % LINE_SLOTS == 0)
@@ -43,7 +43,7 @@ void spans_free(struct nicstat_object *object, bool from_arena)
     }
 }
 
-static struct span *span_new(const struct nicstat_shard *shard, const char *name)
+static struct timed_span *span_new(const struct nicstat_shard *shard, const char *name)
 {
     const char *above = shard->running->span ? shard->running->span->path : "";
     size_t size = strlen(above) + (*above != '\0') + strlen(name) + 1;
@@ -51,7 +51,7 @@ static struct span *span_new(const struct nicstat_shard *shard, const char *name
         return fail_with(-EINVAL);
     if (strlen(shard->object->path) + strlen("/span.max_ns[]@4095") + size > NAME_SIZE)
         return fail_with(-ENAMETOOLONG);
-    struct span *span = calloc(1, sizeof *span + size);
+    struct timed_span *span = calloc(1, sizeof *span + size);
     if (!span)
         return fail_with(-ENOMEM);
     snprintf(span->path, size, "%s%s%s", above, *above ? "/" : "", name);
@@ -59,24 +59,24 @@ static struct span *span_new(const struct nicstat_shard *shard, const char *name
     return span;
 }
 
-static bool is_inside(const struct span *span, const struct span *outer)
+static bool is_inside(const struct timed_span *span, const struct timed_span *outer)
 {
     size_t length = outer ? strlen(outer->path) : 0;
     return !outer || (strncmp(span->path, outer->path, length) == 0 && span->path[length] == '/');
 }
 
 /* Where the object has a span like this one, or where it belongs. */
-static struct span **place_of(struct nicstat_shard *shard, const struct span *like)
+static struct timed_span **place_of(struct nicstat_shard *shard, const struct timed_span *like)
 {
-    struct span *outer = shard->running->span;
-    struct span **link = outer ? &outer->next : &shard->object->spans;
+    struct timed_span *outer = shard->running->span;
+    struct timed_span **link = outer ? &outer->next : &shard->object->spans;
     while (*link && is_inside(*link, outer) && strcmp((*link)->path, like->path) != 0)
         link = &(*link)->next;
     return link;
 }
 
 /* Returns 0 or -errno. Sets `*fresh` to NULL if the object keeps it. */
-static int enter_timer(struct nicstat_shard *shard, struct timer *timer, struct span **fresh)
+static int enter_timer(struct nicstat_shard *shard, struct timer *timer, struct timed_span **fresh)
 {
     struct nicstat_object *object = shard->object;
     struct value_arena *arena = &object->tree->arena;
@@ -86,13 +86,13 @@ static int enter_timer(struct nicstat_shard *shard, struct timer *timer, struct 
     timer->values[TIMER_MAX_NS] = NO_MAX;
 
     value_arena_begin_change(arena);
-    struct span **link = place_of(shard, *fresh);
+    struct timed_span **link = place_of(shard, *fresh);
     bool is_new = !*link || strcmp((*link)->path, (*fresh)->path) != 0;
     if (is_new) {
         (*fresh)->next = *link;
         *link = *fresh;
     }
-    struct span *span = timer->span = *link;
+    struct timed_span *span = timer->span = *link;
     timer->next_of_span = span->timers;
     span->timers = timer;
     int error = records_publish(object);
@@ -121,7 +121,7 @@ static struct timer *timer_add(struct nicstat_shard *shard, const char *name)
     /* Trying again on every pass would put the lock in the fast path. */
     if (shard->is_full)
         return fail_with(-ENOSPC);
-    struct span *fresh = span_new(shard, name);
+    struct timed_span *fresh = span_new(shard, name);
     if (!fresh)
         return NULL;
     _Static_assert(sizeof(struct timer) <= LINE_SIZE, "a timer takes one line");

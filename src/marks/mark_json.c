@@ -106,18 +106,19 @@ void mark_json_write(struct buffer *out, const struct saved_mark *mark)
     json_object_put(root);
 }
 
-struct reader {
+struct mark_reader {
     const char *bad_key; /* the first that is missing or wrong */
 };
 
-static void insist(struct reader *reader, bool is_right, const char *key)
+static void insist(struct mark_reader *reader, bool is_right, const char *key)
 {
     if (!is_right && !reader->bad_key)
         reader->bad_key = key;
 }
 
 /* NULL if it is left out. */
-static json_object *get(struct reader *reader, json_object *object, const char *key, json_type type)
+static json_object *get(struct mark_reader *reader, json_object *object, const char *key,
+                        json_type type)
 {
     json_object *value = NULL;
     if (json_object_object_get_ex(object, key, &value))
@@ -125,20 +126,20 @@ static json_object *get(struct reader *reader, json_object *object, const char *
     return json_object_is_type(value, type) ? value : NULL;
 }
 
-static const char *get_text(struct reader *reader, json_object *object, const char *key)
+static const char *get_text(struct mark_reader *reader, json_object *object, const char *key)
 {
     json_object *value = get(reader, object, key, json_type_string);
     return value ? json_object_get_string(value) : "";
 }
 
-static uint64_t get_unsigned(struct reader *reader, json_object *object, const char *key)
+static uint64_t get_unsigned(struct mark_reader *reader, json_object *object, const char *key)
 {
     json_object *value = get(reader, object, key, json_type_int);
     insist(reader, json_object_get_int64(value) >= 0, key);
     return json_object_get_uint64(value);
 }
 
-static int32_t get_small(struct reader *reader, json_object *object, const char *key,
+static int32_t get_small(struct mark_reader *reader, json_object *object, const char *key,
                          int32_t absent)
 {
     uint64_t number = get_unsigned(reader, object, key);
@@ -146,7 +147,7 @@ static int32_t get_small(struct reader *reader, json_object *object, const char 
     return get(reader, object, key, json_type_int) ? (int32_t)(number & INT32_MAX) : absent;
 }
 
-static int64_t get_time(struct reader *reader, json_object *object, const char *key)
+static int64_t get_time(struct mark_reader *reader, json_object *object, const char *key)
 {
     json_object *value = get(reader, object, key, json_type_int);
     int64_t time = json_object_get_int64(value);
@@ -154,7 +155,7 @@ static int64_t get_time(struct reader *reader, json_object *object, const char *
     return time;
 }
 
-static size_t get_array(struct reader *reader, json_object *object, const char *key,
+static size_t get_array(struct mark_reader *reader, json_object *object, const char *key,
                         json_object **array)
 {
     *array = get(reader, object, key, json_type_array);
@@ -162,7 +163,7 @@ static size_t get_array(struct reader *reader, json_object *object, const char *
     return *array ? json_object_array_length(*array) : 0;
 }
 
-static void read_stat(struct reader *reader, json_object *stat, struct saved_source *source)
+static void read_stat(struct mark_reader *reader, json_object *stat, struct saved_source *source)
 {
     json_object *level = get(reader, stat, "level", json_type_int);
     insist(reader, get(reader, stat, "name", json_type_string) != NULL, "name");
@@ -184,7 +185,8 @@ static void read_stat(struct reader *reader, json_object *stat, struct saved_sou
     insist(reader, saved_source_add(source, &decl, value), "stats");
 }
 
-static void read_device(struct reader *reader, json_object *object, struct saved_device *device)
+static void read_device(struct mark_reader *reader, json_object *object,
+                        struct saved_device *device)
 {
     *device = (struct saved_device){
         .name = xstrdup(get_text(reader, object, "name")),
@@ -211,7 +213,7 @@ static void read_device(struct reader *reader, json_object *object, struct saved
 
 static int read_root(struct saved_mark *mark, json_object *root, struct error *error)
 {
-    struct reader reader = {0};
+    struct mark_reader reader = {0};
     if (strcmp(get_text(&reader, root, "format"), FORMAT_NAME) != 0)
         return FAIL(error, "it is no saved baseline");
     int32_t version = get_small(&reader, root, "version", 0);

@@ -215,7 +215,7 @@ void history_stop(struct history *history, const struct history_clock *clock)
 }
 
 /* One interval of a series, going back in time, and the columns that it fills. */
-struct walk {
+struct history_walk {
     const struct history *history;
     const struct history_clock *clock;
     const struct series *series;
@@ -225,10 +225,11 @@ struct walk {
     float sample;
 };
 
-static struct walk walk_start(const struct history *history, const struct history_clock *clock,
-                              size_t index, struct time_columns columns)
+static struct history_walk walk_start(const struct history *history,
+                                      const struct history_clock *clock, size_t index,
+                                      struct time_columns columns)
 {
-    struct walk walk = {history, clock, .columns = columns};
+    struct history_walk walk = {history, clock, .columns = columns};
     if (!history || !history->series[index].first)
         return walk;
     walk.series = &history->series[index];
@@ -239,7 +240,7 @@ static struct walk walk_start(const struct history *history, const struct histor
     return walk;
 }
 
-static bool walk_back(struct walk *walk)
+static bool walk_back(struct history_walk *walk)
 {
     const struct time_columns columns = walk->columns;
     while (walk->at > walk->oldest) {
@@ -273,12 +274,12 @@ void history_read(const struct history *history, const struct history_clock *clo
 {
     for (size_t i = 0; i < columns.count; i++)
         values[i] = NAN;
-    for (struct walk walk = walk_start(history, clock, index, columns); walk_back(&walk);)
+    for (struct history_walk walk = walk_start(history, clock, index, columns); walk_back(&walk);)
         for (size_t i = walk.first_column; i < walk.end_column; i++)
             values[i] = fmaxf(values[i], walk.sample);
 }
 
-static struct rate_spread spread_at(const struct walk *walk)
+static struct rate_spread spread_at(const struct history_walk *walk)
 {
     const struct trace *trace = walk->series->trace;
     uint64_t count = walk->history->count;
@@ -298,7 +299,7 @@ void history_read_spread(const struct history *history, const struct history_clo
 {
     for (size_t i = 0; i < columns.count; i++)
         spreads[i] = (struct rate_spread){0};
-    for (struct walk walk = walk_start(history, clock, index, columns); walk_back(&walk);) {
+    for (struct history_walk walk = walk_start(history, clock, index, columns); walk_back(&walk);) {
         const struct rate_spread spread = spread_at(&walk);
         for (size_t i = walk.first_column; i < walk.end_column; i++)
             for (size_t band = 0; band < SPREAD_BANDS; band++)

@@ -7,7 +7,7 @@
 #include "names/name_tokens.h"
 #include "util/alloc.h"
 
-struct candidate {
+struct pair_candidate {
     uint64_t device_state;
     int32_t index;
 };
@@ -31,20 +31,20 @@ static uint64_t device_state_of(const struct stat_decl *decl)
 
 static int compare_candidates(const void *a, const void *b)
 {
-    const struct candidate *left = a;
-    const struct candidate *right = b;
+    const struct pair_candidate *left = a;
+    const struct pair_candidate *right = b;
     if (left->device_state != right->device_state)
         return left->device_state < right->device_state ? -1 : 1;
     return (left->index > right->index) - (left->index < right->index);
 }
 
 /* A driver may count one device state at two layers, so the nearer packet counter wins. */
-static void offer_packets(struct stat_layout *layout, const struct candidate *list, size_t count,
-                          bool backwards)
+static void offer_packets(struct stat_layout *layout, const struct pair_candidate *list,
+                          size_t count, bool backwards)
 {
-    const struct candidate *packets = NULL;
+    const struct pair_candidate *packets = NULL;
     for (size_t i = 0; i < count; i++) {
-        const struct candidate *at = &list[backwards ? count - 1 - i : i];
+        const struct pair_candidate *at = &list[backwards ? count - 1 - i : i];
         struct stat_decl *decl = &layout->stats[at->index];
         if (decl->unit == STAT_UNIT_PACKETS)
             packets = at;
@@ -57,13 +57,13 @@ static void offer_packets(struct stat_layout *layout, const struct candidate *li
 
 void name_pair_counters(struct stat_layout *layout, size_t first)
 {
-    struct candidate *list = xcalloc(layout->count - first + 1, sizeof *list);
+    struct pair_candidate *list = xcalloc(layout->count - first + 1, sizeof *list);
     size_t count = 0;
     for (size_t i = first; i < layout->count; i++) {
         const struct stat_decl *decl = &layout->stats[i];
         if (decl->kind == STAT_COUNTER && !decl->bucket.present &&
             (decl->unit == STAT_UNIT_PACKETS || decl->unit == STAT_UNIT_BYTES))
-            list[count++] = (struct candidate){device_state_of(decl), (int32_t)i};
+            list[count++] = (struct pair_candidate){device_state_of(decl), (int32_t)i};
     }
     qsort(list, count, sizeof *list, compare_candidates);
     offer_packets(layout, list, count, false);

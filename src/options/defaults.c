@@ -8,14 +8,14 @@
 #include "options/targets.h"
 #include "util/alloc.h"
 
-struct candidate {
+struct default_candidate {
     struct flag flag;
     const struct setting *entry;
     bool is_kept;
 };
 
 struct candidates {
-    struct candidate *list;
+    struct default_candidate *list;
     size_t count, capacity;
 };
 
@@ -66,7 +66,7 @@ static struct candidates list_candidates(const struct options *options, bool fro
             spec->kind != VALUE_GROUPING || options->tree || !options_has_flag(options, "tree");
         if (entry && applies && turns_on(spec, entry) && !options_has_flag(options, spec->name))
             *APPEND(found.list, found.count, found.capacity) =
-                (struct candidate){{spec, entry->value}, entry, true};
+                (struct default_candidate){{spec, entry->value}, entry, true};
     }
     return found;
 }
@@ -108,7 +108,7 @@ static const struct setting *drop_conflicts(const struct options *options,
     const struct setting *dropped = NULL;
     /* Twice, as one may need another that comes after it. */
     for (size_t turn = 0; turn < 2 * candidates->count; turn++) {
-        struct candidate *candidate = &candidates->list[turn % candidates->count];
+        struct default_candidate *candidate = &candidates->list[turn % candidates->count];
         if (candidate->is_kept)
             continue;
         candidate->is_kept = true;

@@ -9,7 +9,7 @@
 #include "util/text.h"
 
 /* New columns go on the end. Every file has those before FIRST_OPTIONAL. */
-enum column {
+enum csv_column {
     TIME,
     DEVICE,
     SOURCE,
@@ -41,7 +41,7 @@ static const char *const headings[COLUMNS] = {
     "instance", "bucket", "trouble", "lower_bound", "wire_rate", "wire_estimate", "meaning",
 };
 
-struct writer {
+struct csv_writer {
     struct buffer *out;
     const struct report *report;
     struct short_text time;
@@ -97,7 +97,7 @@ static struct short_text bucket_text(struct stat_bucket bucket)
 }
 
 static struct short_text wire_text(const struct report *report, const struct row *row,
-                                   enum column column)
+                                   enum csv_column column)
 {
     struct wire_figure wire = row_wire_rate(&report->from, row);
     if (column == WIRE_ESTIMATE)
@@ -107,8 +107,8 @@ static struct short_text wire_text(const struct report *report, const struct row
 }
 
 /* The cells that we spell ourselves, which need no quoting. */
-static struct short_text own_cell(const struct writer *writer, const struct row *row,
-                                  enum column column)
+static struct short_text own_cell(const struct csv_writer *writer, const struct row *row,
+                                  enum csv_column column)
 {
     const int32_t labels[] = {row->decl->queue, row->decl->cpu, row->decl->priority};
     if (column == TIME)
@@ -121,7 +121,7 @@ static struct short_text own_cell(const struct writer *writer, const struct row 
                             : wire_text(writer->report, row, column);
 }
 
-static void append_row(struct writer *writer, const struct row *row,
+static void append_row(struct csv_writer *writer, const struct row *row,
                        const struct stream_state *state)
 {
     const struct stat_decl *decl = row->decl;
@@ -140,7 +140,7 @@ static void append_row(struct writer *writer, const struct row *row,
         [LOWER_BOUND] = {true, row_is_lower_bound(row) ? "true" : NULL},
     };
     for (size_t i = 0; i < state->csv_column_count; i++) {
-        enum column column = state->csv_columns[i];
+        enum csv_column column = state->csv_columns[i];
         buffer_puts(writer->out, i ? "," : "");
         if (cells[column].is_text) {
             append_text(writer->out, cells[column].text);
@@ -158,7 +158,7 @@ static void append_row(struct writer *writer, const struct row *row,
 static void append_header(struct buffer *out, const struct report *report,
                           struct stream_state *state)
 {
-    for (enum column column = TIME; column < COLUMNS; column++) {
+    for (enum csv_column column = TIME; column < COLUMNS; column++) {
         if (((column == WIRE_RATE || column == WIRE_ESTIMATE) && !report->with_wire) ||
             (column == MEANING && !report->with_meanings))
             continue;
@@ -202,17 +202,17 @@ static void write_csv(struct buffer *out, const struct report *report, struct st
     }
     if (state->csv_column_count == 0)
         append_header(out, report, state);
-    struct writer writer = {out, report, format_utc(report->from.monitor->wall), {0}};
+    struct csv_writer writer = {out, report, format_utc(report->from.monitor->wall), {0}};
     for (size_t i = 0; i < report->rows->count; i++)
         append_row(&writer, &report->rows->list[i], state);
     buffer_free(&writer.scratch);
 }
 
-static enum column column_named(const char *name, size_t length)
+static enum csv_column column_named(const char *name, size_t length)
 {
     if (length >= 2 && name[0] == '"' && name[length - 1] == '"')
         name++, length -= 2;
-    enum column column = TIME;
+    enum csv_column column = TIME;
     while (column < COLUMNS &&
            (strlen(headings[column]) != length || strncmp(name, headings[column], length) != 0))
         column++;
@@ -232,7 +232,7 @@ static int resume_csv(struct stream_state *state, const char *first_line, struct
     bool ours = true;
     for (const char *name = first_line; ours; name++) {
         size_t length = strcspn(name, ",");
-        enum column column = column_named(name, length);
+        enum csv_column column = column_named(name, length);
         ours = column < COLUMNS && count < COLUMNS && (column == count || count >= FIRST_OPTIONAL);
         state->csv_columns[count++] = (uint8_t)column;
         name += length;

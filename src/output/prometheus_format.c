@@ -18,7 +18,7 @@ enum { RATE_BUCKETS = 15 };
 #define COUNTER(name, help) ((struct metric_family){"nicstat_" name, METRIC_COUNTER, (help)})
 #define GAUGE(name, help) ((struct metric_family){"nicstat_" name, METRIC_GAUGE, (help)})
 
-struct writer {
+struct metric_writer {
     const struct report *report;
     struct baseline_view from;
     struct exposition exposition;
@@ -28,7 +28,7 @@ struct writer {
 };
 
 /* Starts the labels of a series with those of its namespace and device. */
-static struct buffer *begin_labels(struct writer *writer)
+static struct buffer *begin_labels(struct metric_writer *writer)
 {
     buffer_clear(&writer->labels);
     if (writer->report->exporter->config.names_namespace)
@@ -38,7 +38,7 @@ static struct buffer *begin_labels(struct writer *writer)
     return &writer->labels;
 }
 
-static void put(struct writer *writer, struct metric_family family, struct short_text value)
+static void put(struct metric_writer *writer, struct metric_family family, struct short_text value)
 {
     expose(&writer->exposition, family, buffer_text(&writer->labels), value.text);
 }
@@ -48,7 +48,7 @@ static struct short_text integer(uint64_t value)
     return format_short("%" PRIu64, value);
 }
 
-static void put_if_known(struct writer *writer, struct metric_family family, uint64_t value)
+static void put_if_known(struct metric_writer *writer, struct metric_family family, uint64_t value)
 {
     if (value)
         put(writer, family, integer(value));
@@ -83,7 +83,7 @@ static struct metric_family family_of(const struct metric_name *name)
 }
 
 /* It is whole or not at all: a filter that passes one bucket passes every one. */
-static void write_buckets(struct writer *writer, const struct source_track *track,
+static void write_buckets(struct metric_writer *writer, const struct source_track *track,
                           struct exported_track *exported, size_t first)
 {
     struct metric_bucket *buckets = NULL;
@@ -107,7 +107,7 @@ static void write_buckets(struct writer *writer, const struct source_track *trac
     free(buckets);
 }
 
-static void write_stat(struct writer *writer, struct exported_track *exported,
+static void write_stat(struct metric_writer *writer, struct exported_track *exported,
                        const struct row *row)
 {
     const struct metric_name *name = &exported->names[row->index];
@@ -119,7 +119,7 @@ static void write_stat(struct writer *writer, struct exported_track *exported,
     put(writer, family_of(name), shifted(is_negative, size, name->decimals));
 }
 
-static void write_track(struct writer *writer, const struct source_track *track)
+static void write_track(struct metric_writer *writer, const struct source_track *track)
 {
     const struct source_block *block = track->block;
     if (block->state == STATE_UNSUPPORTED)
@@ -145,7 +145,7 @@ static void write_track(struct writer *writer, const struct source_track *track)
             integer(lower_bounds));
 }
 
-static void write_losses(struct writer *writer)
+static void write_losses(struct metric_writer *writer)
 {
     static const char *const intended[] = {
         [HARMFUL] = "no", [PERHAPS_INTENDED] = "maybe", [INTENDED] = "yes"};
@@ -167,7 +167,7 @@ static void write_losses(struct writer *writer)
     }
 }
 
-static void write_rates(struct writer *writer, const struct row *packets)
+static void write_rates(struct metric_writer *writer, const struct row *packets)
 {
     const struct histogram sampled = track_rates(packets->track, 0, packets->index);
     const struct histogram *rates = &sampled;
@@ -187,7 +187,7 @@ static void write_rates(struct writer *writer, const struct row *packets)
                          RATE_BUCKETS);
 }
 
-static void put_peak(struct writer *writer, struct metric_family family,
+static void put_peak(struct metric_writer *writer, struct metric_family family,
                      const struct recent_peak *peak)
 {
     double rate = recent_peak_at(peak, writer->from.monitor->time);
@@ -195,7 +195,7 @@ static void put_peak(struct writer *writer, struct metric_family family,
         put(writer, family, format_decimal(rate));
 }
 
-static void write_traffic(struct writer *writer, enum stat_dir dir)
+static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
 {
     const struct exported_traffic *traffic = &writer->exported->traffic[dir];
     const struct device_details *details = &writer->device_state->details;
@@ -224,7 +224,7 @@ static void write_traffic(struct writer *writer, enum stat_dir dir)
         put(writer, COUNTER("bursts_total", "Bursts that have ended."), integer(traffic->bursts));
 }
 
-static void write_device(struct writer *writer)
+static void write_device(struct metric_writer *writer)
 {
     const struct device *device = &writer->device_state->device;
     const struct device_details *details = &writer->device_state->details;
@@ -247,7 +247,7 @@ static void write_device(struct writer *writer)
         write_traffic(writer, dir);
 }
 
-static void write_run(struct writer *writer)
+static void write_run(struct metric_writer *writer)
 {
     const struct monitor *monitor = writer->from.monitor;
     labels_add(begin_labels(writer), "version", VERSION);
@@ -261,7 +261,7 @@ static void write_run(struct writer *writer)
         integer(monitor->sampling.missed));
 }
 
-static void book_losses(const struct writer *writer)
+static void book_losses(const struct metric_writer *writer)
 {
     struct findings findings = losses_find(&writer->from, NULL);
     for (size_t i = 0; i < findings.count; i++) {
@@ -277,7 +277,7 @@ static void write_prometheus(struct buffer *out, const struct report *report,
                              struct stream_state *state)
 {
     const struct exporter *exporter = report->exporter;
-    struct writer writer = {.report = report, .from = report->from};
+    struct metric_writer writer = {.report = report, .from = report->from};
     writer.from.mark = 0;
     write_run(&writer);
     book_losses(&writer);

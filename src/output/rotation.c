@@ -58,7 +58,7 @@ struct own_file {
     unsigned part;
 };
 
-struct listing {
+struct rotated_files {
     DIR *directory;
     struct own_file *files;
     size_t count, capacity;
@@ -191,9 +191,9 @@ static DIR *open_directory(const char *pattern)
 }
 
 /* Oldest first, and without the present one. */
-static struct listing list_own_files(const struct rotation *rotation)
+static struct rotated_files list_own_files(const struct rotation *rotation)
 {
-    struct listing listing = {.directory = open_directory(rotation->pattern)};
+    struct rotated_files listing = {.directory = open_directory(rotation->pattern)};
     regex_t regex;
     if (!listing.directory || !compile_pattern(&regex, rotation->pattern))
         return listing;
@@ -212,7 +212,7 @@ static struct listing list_own_files(const struct rotation *rotation)
     return listing;
 }
 
-static void listing_free(struct listing *listing)
+static void listing_free(struct rotated_files *listing)
 {
     for (size_t i = 0; i < listing->count; i++)
         free(listing->files[i].name);
@@ -263,7 +263,7 @@ void rotation_prune(struct rotation *rotation, uint64_t size)
 {
     if (!rotation->limit || !rotation->older_size || rotation->older_size + size <= rotation->limit)
         return;
-    struct listing listing = list_own_files(rotation);
+    struct rotated_files listing = list_own_files(rotation);
     rotation->older_size = 0;
     for (size_t i = 0; i < listing.count; i++)
         rotation->older_size += listing.files[i].size;

@@ -9,7 +9,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-enum column {
+enum report_column {
     DEVICE,
     SOURCE,
     NAME,

@@ -4,13 +4,13 @@
 
 #define HEADINGS SIZE_MAX
 
-struct writer {
+struct table_writer {
     const struct text_table *table;
     size_t widths[MAX_TEXT_COLUMNS];
     struct buffer raw, cell;
 };
 
-static void fill_cell(struct writer *writer, size_t row, size_t column)
+static void fill_cell(struct table_writer *writer, size_t row, size_t column)
 {
     const struct text_table *table = writer->table;
     buffer_clear(&writer->raw);
@@ -23,7 +23,7 @@ static void fill_cell(struct writer *writer, size_t row, size_t column)
 }
 
 /* Text in the last column needs no padding. */
-static void measure_line(struct writer *writer, size_t row)
+static void measure_line(struct table_writer *writer, size_t row)
 {
     const struct text_table *table = writer->table;
     for (size_t column = 0; column < table->column_count; column++) {
@@ -36,7 +36,7 @@ static void measure_line(struct writer *writer, size_t row)
     }
 }
 
-static void write_line(struct buffer *out, struct writer *writer, size_t row)
+static void write_line(struct buffer *out, struct table_writer *writer, size_t row)
 {
     const struct text_table *table = writer->table;
     for (size_t column = 0; column < table->column_count; column++) {
@@ -58,7 +58,7 @@ static bool shows(const struct text_table *table, size_t row)
 
 bool text_table_write(struct buffer *out, const struct text_table *table)
 {
-    struct writer writer = {.table = table};
+    struct table_writer writer = {.table = table};
     size_t shown = 0;
     measure_line(&writer, HEADINGS);
     for (size_t row = 0; row < table->row_count; row++)

@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 
-enum field {
+enum tree_figure_field {
     TYPE,
     NAME,
     DEVICE,
@@ -22,7 +22,7 @@ enum field {
 
 static const struct {
     const char *name;
-    enum field field;
+    enum tree_figure_field field;
     enum stat_dir dir;
     enum node_figure figure;
 } fields[] = {

@@ -6,7 +6,7 @@
 #include "query/filter_terms.h"
 #include "util/text.h"
 
-static bool has_term(const struct filter *filter, enum term_type type, enum field field)
+static bool has_term(const struct filter *filter, enum term_type type, enum filter_field field)
 {
     for (size_t i = 0; filter && i < filter->count; i++)
         if (filter->terms[i].type == type && filter->terms[i].field == field)
@@ -19,7 +19,7 @@ const char *filter_text(const struct filter *filter)
     return filter ? filter->text : "";
 }
 
-struct candidate {
+struct filter_candidate {
     const char *text, *device;
     const struct row *row; /* or NULL */
     bool ignores_figures;
@@ -41,7 +41,7 @@ static bool has_number(const struct term *term, int32_t number)
     return false;
 }
 
-static bool field_matches(const struct term *term, const struct candidate *candidate)
+static bool field_matches(const struct term *term, const struct filter_candidate *candidate)
 {
     if (term->field == FIELD_DEVICE)
         return has_word(term, candidate->device);
@@ -71,7 +71,7 @@ static bool comparison_holds(const struct term *term, const struct row *row)
 }
 
 /* Text with an = may be a name as it is displayed, such as processed[cpu=3]. */
-static bool has_substring(const struct term *term, const struct candidate *candidate)
+static bool has_substring(const struct term *term, const struct filter_candidate *candidate)
 {
     if (!candidate->row || !strchr(term->text, '='))
         return strcasestr(candidate->text, term->text) != NULL;
@@ -82,7 +82,7 @@ static bool has_substring(const struct term *term, const struct candidate *candi
     return found;
 }
 
-static bool term_matches(const struct term *term, const struct candidate *candidate)
+static bool term_matches(const struct term *term, const struct filter_candidate *candidate)
 {
     switch (term->type) {
     case TERM_SUBSTRING:
@@ -98,7 +98,7 @@ static bool term_matches(const struct term *term, const struct candidate *candid
     }
 }
 
-static bool named_term_holds(const struct term *term, const struct candidate *candidate)
+static bool named_term_holds(const struct term *term, const struct filter_candidate *candidate)
 {
     for (size_t i = 0; i < term->choice_count; i++) {
         const struct filter *named = term->choices[i].named;
@@ -115,7 +115,7 @@ static bool named_term_holds(const struct term *term, const struct candidate *ca
     return term->negated;
 }
 
-static bool passes(const struct filter *filter, struct candidate candidate)
+static bool passes(const struct filter *filter, struct filter_candidate candidate)
 {
     for (size_t i = 0; filter && i < filter->count; i++) {
         const struct term *term = &filter->terms[i];
@@ -130,7 +130,7 @@ static bool passes_row(const struct filter *filter, const struct row *row, bool 
 {
     const char *device =
         device_state_name(row->device_state) ? row->device_state->device.name : NULL;
-    return passes(filter, (struct candidate){row->decl->name, device, row, ignores_figures});
+    return passes(filter, (struct filter_candidate){row->decl->name, device, row, ignores_figures});
 }
 
 bool filter_passes(const struct filter *filter, const struct row *row)
@@ -145,7 +145,7 @@ bool filter_could_pass(const struct filter *filter, const struct row *row)
 
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device)
 {
-    return passes(filter, (struct candidate){.text = text, .device = device});
+    return passes(filter, (struct filter_candidate){.text = text, .device = device});
 }
 
 bool filter_names_devices(const struct filter *filter)

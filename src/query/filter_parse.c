@@ -48,7 +48,7 @@ static bool parse_range(struct choice *choice)
     return isdigit((unsigned char)choice->glob[0]) && !*end && choice->low <= choice->high;
 }
 
-static int check_choice(enum field field, struct choice *choice, struct error *error)
+static int check_choice(enum filter_field field, struct choice *choice, struct error *error)
 {
     const char *name = fields[field].name;
     if (!choice->glob[0])
@@ -81,7 +81,7 @@ static int parse_field(struct term *term, size_t name_length, struct error *erro
                     "queue, cpu, priority and is; put plain text in double quotes)",
                     (int)name_length, term->text);
     term->type = TERM_FIELD;
-    term->field = (enum field)field;
+    term->field = (enum filter_field)field;
     for (char *rest = term->text + name_length + 1; rest;) {
         struct choice *choice = APPEND(term->choices, term->choice_count, term->choice_capacity);
         choice->glob = strsep(&rest, ",");

@@ -7,7 +7,7 @@
 
 enum term_type { TERM_SUBSTRING, TERM_GLOB, TERM_REGEX, TERM_FIELD, TERM_COMPARISON };
 
-enum field {
+enum filter_field {
     FIELD_DEVICE,
     FIELD_SOURCE,
     FIELD_NAME,
@@ -35,7 +35,7 @@ struct term {
     bool negated;
     char *text;
     struct pattern *regex;
-    enum field field;
+    enum filter_field field;
     struct choice *choices;
     size_t choice_count, choice_capacity;
     enum row_measure measure;

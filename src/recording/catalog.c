@@ -278,7 +278,7 @@ const struct segment *catalog_segment_at(const struct catalog *catalog, size_t f
 }
 
 /* What is looked for, among the frames with indexes from `first` to `last`. */
-struct search {
+struct catalog_search {
     uint64_t first, last;
     int64_t earliest;
     uint32_t notes; /* or 0 for any frame */
@@ -286,7 +286,7 @@ struct search {
 };
 
 static struct moment search_segment(const struct catalog *catalog, const struct segment *segment,
-                                    const struct search *search)
+                                    const struct catalog_search *search)
 {
     struct moment found = {.index = NO_FRAME};
     struct error treated_as_not_found;
@@ -318,7 +318,7 @@ static struct moment search_segment(const struct catalog *catalog, const struct 
     return found;
 }
 
-static struct moment find(const struct catalog *catalog, const struct search *search)
+static struct moment find(const struct catalog *catalog, const struct catalog_search *search)
 {
     struct moment found = {.index = NO_FRAME};
     for (size_t i = 0; found.index == NO_FRAME && i < catalog->segment_count; i++) {
@@ -334,7 +334,8 @@ static struct moment find(const struct catalog *catalog, const struct search *se
 
 struct moment catalog_find_time(const struct catalog *catalog, int64_t wall)
 {
-    return find(catalog, &(struct search){.last = NO_FRAME, .earliest = wall, .forward = true});
+    return find(catalog,
+                &(struct catalog_search){.last = NO_FRAME, .earliest = wall, .forward = true});
 }
 
 struct moment catalog_find_note(const struct catalog *catalog, uint64_t index, uint32_t notes,
@@ -342,6 +343,7 @@ struct moment catalog_find_note(const struct catalog *catalog, uint64_t index, u
 {
     if (!forward && index == 0)
         return (struct moment){.index = NO_FRAME};
-    return find(catalog, &(struct search){forward ? index + 1 : 0, forward ? NO_FRAME : index - 1,
-                                          INT64_MIN, notes, forward});
+    return find(catalog,
+                &(struct catalog_search){forward ? index + 1 : 0, forward ? NO_FRAME : index - 1,
+                                         INT64_MIN, notes, forward});
 }

@@ -70,14 +70,14 @@ FIXED_BIT(BURST_HAS_BYTES, 0);
 FIXED_BIT(BURST_HAS_DROPS, 1);
 FIXED_BIT(BURST_DROPS_MAY_LAG, 2);
 
-struct field {
+struct recorded_field {
     enum { FIELD_UNSIGNED, FIELD_SIGNED, FIELD_TRUTH, FIELD_CODE, FIELD_TEXT } type;
     size_t offset, size;
     const struct codes *codes;
 };
 
 struct field_table {
-    const struct field *fields;
+    const struct recorded_field *fields;
     size_t count;
 };
 
@@ -91,7 +91,7 @@ struct field_table {
 #define TEXT(member) {FIELD_TEXT, PLACE(member), NULL}
 /* clang-format on */
 #define TABLE(name, ...)                                                                           \
-    static const struct field name##_list[] = {__VA_ARGS__};                                       \
+    static const struct recorded_field name##_list[] = {__VA_ARGS__};                              \
     const struct field_table name##_fields = {name##_list, COUNT_OF(name##_list)}
 
 #define OWNER segment_head
@@ -158,7 +158,7 @@ union scalar {
     uint64_t whole;
 };
 
-static uint64_t load(const struct field *field, const void *owner)
+static uint64_t load(const struct recorded_field *field, const void *owner)
 {
     union scalar scalar = {.whole = 0};
     memcpy(&scalar, (const char *)owner + field->offset, field->size);
@@ -170,7 +170,7 @@ static uint64_t load(const struct field *field, const void *owner)
     return field->size == 1 ? scalar.byte : scalar.whole;
 }
 
-static void store(const struct field *field, void *owner, uint64_t number)
+static void store(const struct recorded_field *field, void *owner, uint64_t number)
 {
     union scalar scalar = {.whole = number};
     if (field->size == 1)
@@ -194,7 +194,8 @@ void fields_put(struct buffer *out, const struct field_table *table, const void 
                 const void *reference)
 {
     size_t start = out->length;
-    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
+    for (const struct recorded_field *field = table->fields; field < table->fields + table->count;
+         field++) {
         const char *text = (const char *)value + field->offset;
         if (field->type == FIELD_TEXT)
             put_group(out, text, strnlen(text, field->size - 1));
@@ -219,7 +220,7 @@ static void copy_text(char *to, size_t size, struct cursor text)
 void fields_get(struct cursor *in, const struct field_table *table, void *value)
 {
     struct cursor group = get_group(in);
-    for (const struct field *field = table->fields;
+    for (const struct recorded_field *field = table->fields;
          field < table->fields + table->count && cursor_left(&group); field++) {
         if (field->type == FIELD_TEXT) {
             copy_text((char *)value + field->offset, field->size, get_group(&group));

@@ -18,14 +18,14 @@ enum { FEWEST_FRAMES = 32, FRAMES_PER_BODY = 4, MOST_BODIES = 128, MAX_CHANGES =
 
 #define PEAK_FLAGS (STAT_HAS_PEAK | STAT_RUN_BEGINS)
 
-struct part {
+struct summary_part {
     union stat_peak peak;
     uint16_t flags;
 };
 
 /* One stat over the merged frames. A baseline needs its peaks before and in its last run apart. */
-struct tally {
-    struct part early, late;
+struct summary_tally {
+    struct summary_part early, late;
     bool has_level;
     int64_t lowest, highest;
     uint32_t idle_samples;
@@ -33,8 +33,8 @@ struct tally {
 };
 
 struct merged_entry {
-    struct tally *tallies; /* NULL while its block only repeats */
-    uint32_t idle_samples; /* of the entries that had its latest block */
+    struct summary_tally *tallies; /* NULL while its block only repeats */
+    uint32_t idle_samples;         /* of the entries that had its latest block */
 };
 
 struct seek_summary {
@@ -58,7 +58,7 @@ struct seek_summary *seek_summary_new(void)
 static void forget_merged(struct seek_summary *seek_summary)
 {
     for (size_t at = 0; seek_summary->last && at < seek_summary->last->entry_count; at++) {
-        struct tally *tallies = seek_summary->entries[at].tallies;
+        struct summary_tally *tallies = seek_summary->entries[at].tallies;
         for (size_t i = 0; tallies && i < seek_summary->last->entries[at].block->set->layout->count;
              i++)
             histogram_free(&tallies[i].rates);
@@ -133,14 +133,15 @@ static bool can_merge(const struct frame *frame, const struct frame *before)
     return true;
 }
 
-static void tally_value(struct tally *tally, enum stat_kind kind, const struct stat_value *value)
+static void tally_value(struct summary_tally *tally, enum stat_kind kind,
+                        const struct stat_value *value)
 {
     if (value->flags & STAT_RUN_BEGINS) {
         if (tally->late.flags & STAT_HAS_PEAK)
             stat_raise_peak(kind, &tally->early.peak, &tally->early.flags, tally->late.peak);
         tally->late.flags = STAT_RUN_BEGINS;
     }
-    struct part *part = tally->late.flags ? &tally->late : &tally->early;
+    struct summary_part *part = tally->late.flags ? &tally->late : &tally->early;
     if (value->flags & STAT_HAS_PEAK)
         stat_raise_peak(kind, &part->peak, &part->flags, value->peak);
     tally->early.flags |= value->flags & STAT_LOWER_BOUND;
@@ -206,13 +207,13 @@ static void add_bins(struct stat_set *set, size_t index, const struct histogram 
 }
 
 /* The early set has all the samples, and a level that differs from the last if any did. */
-static struct stat_set *part_of_set(const struct stat_set *last, const struct tally *tallies,
-                                    bool is_early)
+static struct stat_set *part_of_set(const struct stat_set *last,
+                                    const struct summary_tally *tallies, bool is_early)
 {
     struct stat_set *set = must_have(stat_set_new(last->layout));
     for (size_t i = 0; i < last->layout->count; i++) {
-        const struct tally *tally = &tallies[i];
-        const struct part *part = is_early ? &tally->early : &tally->late;
+        const struct summary_tally *tally = &tallies[i];
+        const struct summary_part *part = is_early ? &tally->early : &tally->late;
         struct stat_value *value = &set->values[i];
         *value = last->values[i];
         value->flags = (value->flags & (uint16_t)~PEAK_FLAGS) | part->flags;

@@ -14,7 +14,7 @@ enum { RATE_MEAN = 1, RATE_PLAIN = 2 };
 enum { PEAK_RATE = 1, PEAK_RAW = 2 };
 enum { SAMPLES_ONE = 1, SAMPLES_IDLE = 2 };
 
-enum scale {
+enum value_scale {
     OF_GROWTH,
     OF_RAW,
     OF_RATE,
@@ -39,7 +39,7 @@ struct value_model {
 };
 
 /* One stat's value while it is written or read. */
-struct step {
+struct value_step {
     struct value_model *model;
     const struct stat_value *old;
     uint64_t packets; /* the growth of its packet counter */
@@ -72,12 +72,12 @@ static unsigned way_of(unsigned form, unsigned shift)
     return form >> shift & WAY_GIVEN;
 }
 
-static struct step step_at(const struct value_context *context, const struct stat_set *set,
-                           size_t index, uint32_t samples)
+static struct value_step step_at(const struct value_context *context, const struct stat_set *set,
+                                 size_t index, uint32_t samples)
 {
     static const struct stat_value absent = {.rate = NAN};
     int32_t packets = set->layout->stats[index].packets;
-    return (struct step){
+    return (struct value_step){
         .model = &context->models[index],
         .old = context->previous ? &context->previous->values[index] : &absent,
         .packets = packets >= 0 && (size_t)packets < index ? context->models[packets].growth : 0,
@@ -86,14 +86,14 @@ static struct step step_at(const struct value_context *context, const struct sta
     };
 }
 
-static uint64_t expected_growth(const struct step *step)
+static uint64_t expected_growth(const struct value_step *step)
 {
     const struct value_model *model = step->model;
     return step->packets && model->packet_size ? step->packets * model->packet_size >> SIZE_BITS
                                                : model->growth;
 }
 
-static void learn_growth(const struct step *step, uint64_t growth)
+static void learn_growth(const struct value_step *step, uint64_t growth)
 {
     step->model->growth = growth;
     if (step->packets && growth)
@@ -125,7 +125,7 @@ static bool is_unchanged(const struct stat_value *old, const struct stat_value *
            old->idle_samples == value->idle_samples;
 }
 
-static unsigned choose_form(const struct step *step, const struct stat_value *value,
+static unsigned choose_form(const struct value_step *step, const struct stat_value *value,
                             struct bin_run bins)
 {
     const struct stat_value *old = step->old;
@@ -151,8 +151,8 @@ static unsigned choose_form(const struct step *step, const struct stat_value *va
            peak_way << PEAK_SHIFT | samples_way << SAMPLES_SHIFT;
 }
 
-static void put_samples(struct bit_writer *out, const struct step *step, uint32_t idle_samples,
-                        struct bin_run bins, uint32_t usual_bucket)
+static void put_samples(struct bit_writer *out, const struct value_step *step,
+                        uint32_t idle_samples, struct bin_run bins, uint32_t usual_bucket)
 {
     uint16_t *scales = step->model->scales;
     uint64_t rest = step->samples;
@@ -169,7 +169,7 @@ static void put_samples(struct bit_writer *out, const struct step *step, uint32_
     put_scaled(out, &scales[OF_IDLE], fold_sign(idle_samples - rest));
 }
 
-static void put_value(struct bit_writer *out, const struct step *step,
+static void put_value(struct bit_writer *out, const struct value_step *step,
                       const struct stat_value *value, struct bin_run bins)
 {
     const struct stat_value *old = step->old;
@@ -234,7 +234,7 @@ void values_put(struct buffer *out, struct bit_writer *numbers, const struct val
         struct bin_run bins = {all_bins + next_bin, 0};
         for (; next_bin < set->bin_count && all_bins[next_bin].stat == i; next_bin++)
             bins.count++;
-        const struct step step = step_at(context, set, i, samples);
+        const struct value_step step = step_at(context, set, i, samples);
         const struct stat_value *value = &set->values[i];
         unsigned form =
             !bins.count && is_unchanged(step.old, value) ? 0 : choose_form(&step, value, bins);
@@ -274,7 +274,7 @@ static void add_bin(struct filling *filling, size_t index, uint64_t bucket, uint
             (struct stat_rate_bin){(uint32_t)index, (uint32_t)bucket, (uint32_t)samples};
 }
 
-static uint32_t get_samples(struct filling *filling, const struct step *step, size_t index,
+static uint32_t get_samples(struct filling *filling, const struct value_step *step, size_t index,
                             uint64_t bucket)
 {
     struct bit_reader *in = filling->in;
@@ -291,7 +291,7 @@ static uint32_t get_samples(struct filling *filling, const struct step *step, si
     return (uint32_t)(rest + unfold_sign(get_scaled(in, &scales[OF_IDLE])));
 }
 
-static void get_rate_and_peak(struct bit_reader *in, const struct step *step, double plain,
+static void get_rate_and_peak(struct bit_reader *in, const struct value_step *step, double plain,
                               struct stat_value *value)
 {
     uint16_t *scales = step->model->scales;
@@ -310,7 +310,7 @@ static void get_rate_and_peak(struct bit_reader *in, const struct step *step, do
         value->peak.level = (int64_t)(way == PEAK_RATE ? bits_of(plain) : value->raw);
 }
 
-static void get_value(struct filling *filling, const struct step *step, size_t index)
+static void get_value(struct filling *filling, const struct value_step *step, size_t index)
 {
     struct stat_value *value = &filling->set->values[index];
     uint16_t *scales = step->model->scales;
@@ -362,7 +362,7 @@ void values_get(struct cursor *in, struct bit_reader *numbers, const struct valu
         } else if (!model->form) {
             continue;
         }
-        const struct step step = step_at(context, set, i, samples);
+        const struct value_step step = step_at(context, set, i, samples);
         get_value(&filling, &step, i);
         *in->failed |= !is_sound(&set->layout->stats[i], &set->values[i]);
     }

@@ -10,7 +10,7 @@
 
 enum { MAX_DROP_COUNTERS = 6, MAX_QUEUED_BURSTS = 4096 };
 
-struct tally {
+struct burst_tally {
     uint64_t packets, bytes, drops[MAX_DROP_COUNTERS];
 };
 
@@ -22,7 +22,7 @@ struct watched_rate {
     size_t drop_count;
 
     struct burst_detector detector;
-    struct tally latest, at_start, at_end;
+    struct burst_tally latest, at_start, at_end;
     int64_t begun;
 };
 
@@ -79,9 +79,10 @@ static void join_watched(struct burst_watch *watch, const struct source *source,
         watched->drops[watched->drop_count++] = index;
 }
 
-static struct tally tally_of(const struct watched_rate *watched, const struct stat_meter *meter)
+static struct burst_tally tally_of(const struct watched_rate *watched,
+                                   const struct stat_meter *meter)
 {
-    struct tally tally = {.packets = stat_meter_count(meter, (size_t)watched->packets)};
+    struct burst_tally tally = {.packets = stat_meter_count(meter, (size_t)watched->packets)};
     if (watched->bytes != STAT_NONE)
         tally.bytes = stat_meter_count(meter, (size_t)watched->bytes);
     for (size_t i = 0; i < watched->drop_count; i++)
@@ -164,7 +165,7 @@ static void report(const struct burst_watch *watch, const struct watched_rate *w
 static void take_watched(const struct burst_watch *watch, struct watched_rate *watched,
                          const struct stat_meter *meter, int64_t time, struct burst_queue *ended)
 {
-    const struct tally before = watched->latest;
+    const struct burst_tally before = watched->latest;
     watched->latest = tally_of(watched, meter);
     struct burst_detector_sample sample = {
         .packets = watched->latest.packets - before.packets,

@@ -21,7 +21,7 @@ static const char *const section_names[SECTION_COUNT] = {
     [SECTION_COLOURS] = "colours",   [SECTION_FILTERS] = "filters",
 };
 
-struct parser {
+struct settings_parser {
     struct settings *settings;
     size_t lines_given;
     struct error *error;
@@ -74,7 +74,7 @@ int settings_fail(const struct settings *settings, const struct setting *entry, 
     return fail_at(settings, entry->line, named.text, error);
 }
 
-static void refuse_line(struct parser *parser, const char *reason)
+static void refuse_line(struct settings_parser *parser, const char *reason)
 {
     parser->failed = true;
     fail_at(parser->settings, parser->lines_given - 1, reason, parser->error);
@@ -83,7 +83,7 @@ static void refuse_line(struct parser *parser, const char *reason)
 /* inih would take an indented line to continue a value, and would cut a long one in two. */
 static char *give_line(char *to, int size, void *context)
 {
-    struct parser *parser = context;
+    struct settings_parser *parser = context;
     if (parser->failed || parser->lines_given == parser->settings->line_count)
         return NULL;
     const char *line = parser->settings->lines[parser->lines_given++];
@@ -141,7 +141,7 @@ static int take_value(struct setting *entry, const char *text, struct error *err
     return 0;
 }
 
-static int add_entry(struct parser *parser, const char *section, const char *name,
+static int add_entry(struct settings_parser *parser, const char *section, const char *name,
                      const char *value, struct error *error)
 {
     struct settings *settings = parser->settings;
@@ -179,7 +179,7 @@ static void forget_entries(struct settings *settings)
 int settings_parse(struct settings *settings, struct error *error)
 {
     forget_entries(settings);
-    struct parser parser = {.settings = settings, .error = error};
+    struct settings_parser parser = {.settings = settings, .error = error};
     int wrong_line = must_succeed(ini_parse_stream(give_line, &parser, take_entry, &parser));
     if (wrong_line)
         return fail_at(settings, (size_t)wrong_line - 1,

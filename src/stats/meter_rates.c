@@ -16,7 +16,7 @@ enum {
     LEAST_REFRESH_BYTES = 4096,
 };
 
-struct span {
+struct rate_span {
     double seconds, longest_seconds;
     bool is_long_enough, is_usable;
     bool ends; /* otherwise it runs on to the next reading, and nothing it counted is lost to rates
@@ -29,7 +29,8 @@ static int64_t doubt_of(const struct stat_meter *meter, struct read_window windo
     return window.ended - window.begun - meter->fastest_read;
 }
 
-HOT static struct span measure_span(struct stat_meter *meter, const struct meter_context *context)
+HOT static struct rate_span measure_span(struct stat_meter *meter,
+                                         const struct meter_context *context)
 {
     int64_t length = context->window.ended - meter->span_start.ended;
     int64_t start_doubt = doubt_of(meter, meter->span_start);
@@ -42,7 +43,7 @@ HOT static struct span measure_span(struct stat_meter *meter, const struct meter
                                ? context->interval / SPAN_PER_DOUBT
                                : context->period;
     bool bad_start = start_doubt > end_doubt && start_doubt > longest_wait / SPAN_PER_DOUBT;
-    struct span span = {
+    struct rate_span span = {
         .seconds = (double)length / 1e9,
         .longest_seconds =
             (double)(length + doubt > context->period ? length + doubt : context->period) / 1e9,
@@ -158,7 +159,7 @@ static int sample_rate(struct stat_meter *meter, size_t index, const struct mete
  * Spread over a whole period, what it counted is still a rate that was surely reached.
  */
 static void sample_fragment(struct stat_meter *meter, size_t index,
-                            const struct meter_context *context, const struct span *span)
+                            const struct meter_context *context, const struct rate_span *span)
 {
     struct meter_stat *stat = &meter->stats[index];
     double seconds = span->longest_seconds;
@@ -180,7 +181,7 @@ static bool is_at_rest(const struct meter_stat *stat)
 
 HOT int meter_take_rates(struct stat_meter *meter, const struct meter_context *context)
 {
-    const struct span span = measure_span(meter, context);
+    const struct rate_span span = measure_span(meter, context);
     bool is_resting = span.is_usable;
     int result = 0;
     for (size_t i = 0; i < meter->layout->count; i++) {
@@ -207,7 +208,7 @@ HOT int meter_take_rates(struct stat_meter *meter, const struct meter_context *c
 
 HOT void meter_tally_rest(struct stat_meter *meter, const struct meter_context *context)
 {
-    const struct span span = measure_span(meter, context);
+    const struct rate_span span = measure_span(meter, context);
     meter->rest_samples += span.is_usable;
     meter->rest_seconds += span.ends ? span.seconds : 0;
 }

@@ -254,7 +254,7 @@ static void click(struct view *view, int y, int x)
         open_row(view);
 }
 
-void control_input(struct view *view, const struct input *input)
+void control_input(struct view *view, const struct key_event *input)
 {
     view->notice.until = 0;
     if (input->type == INPUT_WHEEL && view->pane == PANE_HELP)

@@ -67,7 +67,7 @@ static void refit(struct loop *loop)
 static bool take_input(struct loop *loop)
 {
     int taken = 0;
-    for (struct input input;
+    for (struct key_event input;
          taken < INPUTS_PER_TURN && !loop->view.quitting && terminal_read(&input); taken++) {
         control_input(&loop->view, &input);
         screen_draw(&loop->view);

@@ -21,19 +21,19 @@ struct atom {
     uint8_t answers[ASCII_COUNT];
 };
 
-struct step {
+struct pattern_step {
     enum { STEP_ATOM, STEP_ANCHOR, STEP_FORK, STEP_JUMP } type;
     int argument; /* the atom's index, the anchor's sign, or how far to go */
 };
 
 struct pattern {
-    struct step steps[MAX_PATTERN_STEPS];
+    struct pattern_step steps[MAX_PATTERN_STEPS];
     int count;
     struct atom *atoms[MAX_PATTERN_STEPS];
     int atom_count;
 };
 
-struct builder {
+struct pattern_builder {
     struct pattern *pattern;
     const char *at;
     struct group {
@@ -56,7 +56,8 @@ static size_t character_at(const char *text, wint_t *character)
     return length <= MB_LEN_MAX ? length : 1;
 }
 
-static void insert(struct builder *builder, int at, const struct step *steps, int count)
+static void insert(struct pattern_builder *builder, int at, const struct pattern_step *steps,
+                   int count)
 {
     struct pattern *pattern = builder->pattern;
     builder->is_too_large |= pattern->count + count > MAX_PATTERN_STEPS;
@@ -68,29 +69,29 @@ static void insert(struct builder *builder, int at, const struct step *steps, in
     pattern->count += count;
 }
 
-static void append(struct builder *builder, struct step step)
+static void append(struct pattern_builder *builder, struct pattern_step step)
 {
     insert(builder, builder->pattern->count, &step, 1);
 }
 
-static void repeat(struct builder *builder, int least, int most)
+static void repeat(struct pattern_builder *builder, int least, int most)
 {
     struct pattern *pattern = builder->pattern;
-    struct step piece[MAX_PATTERN_STEPS];
+    struct pattern_step piece[MAX_PATTERN_STEPS];
     int size = pattern->count - builder->piece;
     memcpy(piece, pattern->steps + builder->piece, (size_t)size * sizeof *piece);
     pattern->count = builder->piece;
     int copies = most == ENDLESS ? least + !least : most;
     for (int copy = 0; size && copy < copies && !builder->is_too_large; copy++) {
         if (copy >= least)
-            append(builder, (struct step){STEP_FORK, 1 + size + (most == ENDLESS)});
+            append(builder, (struct pattern_step){STEP_FORK, 1 + size + (most == ENDLESS)});
         insert(builder, pattern->count, piece, size);
     }
     if (size && most == ENDLESS)
-        append(builder, (struct step){STEP_FORK, -size});
+        append(builder, (struct pattern_step){STEP_FORK, -size});
 }
 
-static int read_count(struct builder *builder, int otherwise)
+static int read_count(struct pattern_builder *builder, int otherwise)
 {
     if (!isdigit((unsigned char)*builder->at))
         return otherwise;
@@ -100,7 +101,7 @@ static int read_count(struct builder *builder, int otherwise)
     return count < ENDLESS ? (int)count : ENDLESS - 1;
 }
 
-static int take_repetition(struct builder *builder, struct error *error)
+static int take_repetition(struct pattern_builder *builder, struct error *error)
 {
     char sign = *builder->at++;
     if (builder->piece == NO_PIECE)
@@ -122,17 +123,17 @@ static int take_repetition(struct builder *builder, struct error *error)
     return 0;
 }
 
-static void end_branch(struct builder *builder)
+static void end_branch(struct pattern_builder *builder)
 {
     struct group *group = &builder->groups[builder->depth];
-    append(builder, (struct step){STEP_JUMP, UNLINKED});
+    append(builder, (struct pattern_step){STEP_JUMP, UNLINKED});
     insert(builder, group->branch,
-           &(struct step){STEP_FORK, builder->pattern->count - group->branch + 1}, 1);
+           &(struct pattern_step){STEP_FORK, builder->pattern->count - group->branch + 1}, 1);
     group->branch = builder->pattern->count;
     builder->piece = NO_PIECE;
 }
 
-static void end_group(struct builder *builder)
+static void end_group(struct pattern_builder *builder)
 {
     struct pattern *pattern = builder->pattern;
     builder->piece = builder->groups[builder->depth--].start;
@@ -155,7 +156,7 @@ static size_t length_of_brackets(const char *text)
     return (size_t)(at - text) + (*at != '\0');
 }
 
-static int take_atom(struct builder *builder, struct error *error)
+static int take_atom(struct pattern_builder *builder, struct error *error)
 {
     struct pattern *pattern = builder->pattern;
     const char *at = builder->at;
@@ -179,12 +180,12 @@ static int take_atom(struct builder *builder, struct error *error)
     }
     builder->at += length;
     builder->piece = pattern->count;
-    append(builder, (struct step){STEP_ATOM, pattern->atom_count});
+    append(builder, (struct pattern_step){STEP_ATOM, pattern->atom_count});
     pattern->atoms[pattern->atom_count++] = atom;
     return 0;
 }
 
-static int take_next(struct builder *builder, struct error *error)
+static int take_next(struct pattern_builder *builder, struct error *error)
 {
     const char *at = builder->at;
     if (strchr("*+?{", *at))
@@ -201,7 +202,7 @@ static int take_next(struct builder *builder, struct error *error)
         end_branch(builder);
     } else if (strchr("^$", *at) || (*at == '\\' && at[1] && strchr("`'<>bB", at[1]))) {
         builder->at += *at == '\\';
-        append(builder, (struct step){STEP_ANCHOR, *builder->at});
+        append(builder, (struct pattern_step){STEP_ANCHOR, *builder->at});
         builder->piece = NO_PIECE;
     } else {
         return take_atom(builder, error);
@@ -212,7 +213,7 @@ static int take_next(struct builder *builder, struct error *error)
 
 struct pattern *pattern_new(const char *text, struct error *error)
 {
-    struct builder builder = {
+    struct pattern_builder builder = {
         .pattern = xcalloc(1, sizeof *builder.pattern), .at = text, .piece = NO_PIECE};
     int result = 0;
     while (result == 0 && *builder.at && !builder.is_too_large)
@@ -297,7 +298,7 @@ static bool advance(struct pattern *pattern, const struct place *place, struct a
             if (at == pattern->count)
                 return true;
             seen[at / 64] |= UINT64_C(1) << at % 64;
-            const struct step step = pattern->steps[at];
+            const struct pattern_step step = pattern->steps[at];
             if (step.type == STEP_FORK)
                 open->steps[open->count++] = at++ + step.argument;
             else if (step.type == STEP_JUMP)

@@ -13,7 +13,7 @@ enum { CHUNK_SIZE = 16384, LONGEST_LINE = 4096 };
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-struct reader {
+struct text_reader {
     FILE *file;
     line_handler *handler;
     void *context;
@@ -57,7 +57,7 @@ static void tidy(char *line)
     *out = '\0';
 }
 
-static int end_line(struct reader *reader, struct error *error)
+static int end_line(struct text_reader *reader, struct error *error)
 {
     reader->line[reader->length] = '\0';
     reader->length = 0;
@@ -65,7 +65,7 @@ static int end_line(struct reader *reader, struct error *error)
     return reader->handler(reader->context, reader->line, reader->place, error);
 }
 
-static int take_text(struct reader *reader, const char *text, size_t size, struct error *error)
+static int take_text(struct text_reader *reader, const char *text, size_t size, struct error *error)
 {
     for (const char *at = text; at < text + size; at++) {
         /* Terminal logs end lines with several returns. */
@@ -99,7 +99,7 @@ static const char *wide_encoding(const char *start, size_t size)
     return memcmp(start, "\xfe\xff", 2) == 0 || (!start[0] && start[1]) ? "UTF-16BE" : NULL;
 }
 
-static int read_wide(struct reader *reader, iconv_t converter, char *chunk, size_t size,
+static int read_wide(struct text_reader *reader, iconv_t converter, char *chunk, size_t size,
                      struct error *error)
 {
     for (size_t fresh = size; fresh > 0;) {
@@ -119,7 +119,7 @@ static int read_wide(struct reader *reader, iconv_t converter, char *chunk, size
     return size ? text_fail(error, reader->place, "the file begins as UTF-16, but is not here") : 0;
 }
 
-static int read_all(struct reader *reader, struct error *error)
+static int read_all(struct text_reader *reader, struct error *error)
 {
     char chunk[CHUNK_SIZE];
     size_t size = fread(chunk, 1, sizeof chunk, reader->file);
@@ -143,7 +143,7 @@ static int read_all(struct reader *reader, struct error *error)
 int text_stream_read(FILE *file, const char *path, line_handler *handler, void *context,
                      struct error *error)
 {
-    struct reader reader = {
+    struct text_reader reader = {
         .file = file,
         .handler = handler,
         .context = context,

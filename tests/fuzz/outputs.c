@@ -124,7 +124,7 @@ static void press_keys(struct run *run, const char *keys)
     view_init(&view, run);
     for (; *keys; keys++) {
         screen_draw(&view);
-        control_input(&view, &(struct input){.type = INPUT_KEY, .key = *keys});
+        control_input(&view, &(struct key_event){.type = INPUT_KEY, .key = *keys});
         take_frames(run);
         view_catch_up(&view);
     }

@@ -6,7 +6,7 @@
 #include "analysis/stacking.h"
 #include "util/alloc.h"
 
-struct builder {
+struct tree_builder {
     const struct baseline_view *from;
     const struct tree_query *query;
     const struct device_list *links;
@@ -15,7 +15,7 @@ struct builder {
     int *owners; /* by device; see find_owner() */
 };
 
-static bool passes(const struct builder *builder, const struct device_state *device)
+static bool passes(const struct tree_builder *builder, const struct device_state *device)
 {
     const struct filter *filter = builder->query->filter;
     if (filter_passes_text(filter, device->label, device->label))
@@ -78,7 +78,7 @@ static void roll_up_objects(const struct baseline_view *from, struct tree *devic
     free(sums);
 }
 
-static void add_devices(struct builder *builder, struct tree_node *total)
+static void add_devices(struct tree_builder *builder, struct tree_node *total)
 {
     const struct monitor *monitor = builder->from->monitor;
     struct tree *all = &builder->all;
@@ -100,13 +100,13 @@ static void add_devices(struct builder *builder, struct tree_node *total)
 }
 
 /* With NO_PARENT, any device is. */
-static bool is_under(const struct builder *builder, int device, int parent)
+static bool is_under(const struct tree_builder *builder, int device, int parent)
 {
     const struct tree_node *node = &builder->all.nodes[device];
     return parent == NO_PARENT || (node->parent == parent && node->relation != RELATION_UPPER);
 }
 
-static bool has_owner_under(const struct builder *builder, int device, int parent)
+static bool has_owner_under(const struct tree_builder *builder, int device, int parent)
 {
     do
         device = builder->owners[device];
@@ -115,7 +115,7 @@ static bool has_owner_under(const struct builder *builder, int device, int paren
 }
 
 /* Sums the devices under `parent` in that node; with NO_PARENT all, which marks those counted. */
-static void roll_up(struct builder *builder, int parent, size_t sum)
+static void roll_up(struct tree_builder *builder, int parent, size_t sum)
 {
     struct tree *all = &builder->all;
     struct stacked_device *devices = xcalloc(all->device_count, sizeof *devices);
@@ -176,7 +176,7 @@ static bool descends_from(const struct tree *tree, int node, int ancestor)
 
 /* A bridge counts only what the host itself sends and takes, so its ports get a row for their sum.
  */
-static void stack_devices(struct builder *builder)
+static void stack_devices(struct tree_builder *builder)
 {
     size_t count = builder->all.device_count;
     size_t *members = xcalloc(count, sizeof *members);
@@ -217,7 +217,7 @@ static const char *group_of(const struct device_state *device, enum tree_groupin
     return name[0] ? name : "unknown";
 }
 
-static void group_devices(struct builder *builder)
+static void group_devices(struct tree_builder *builder)
 {
     struct tree *all = &builder->all;
     size_t first_group = all->count;
@@ -247,7 +247,7 @@ static struct tree queues_of(const struct tree *all, size_t device,
 
 struct tree_shape tree_shape_build(const struct baseline_view *from, const struct tree_query *query)
 {
-    struct builder builder = {.from = from, .query = query, .links = from->monitor->devices};
+    struct tree_builder builder = {.from = from, .query = query, .links = from->monitor->devices};
     struct tree *all = &builder.all;
     struct tree_node total = node_new(NODE_TOTAL, "total");
     tree_reserve(all, from->monitor->device_state_count + 1);

@@ -10,7 +10,7 @@
 
 enum { TERMS_PER_PART = 32 };
 
-struct part {
+struct tree_part {
     struct stat_value figures[3][NODE_FIGURES];
     struct stat_value echoes;
     bool is_current;
@@ -21,7 +21,7 @@ struct tree_sum {
     struct sum_term *terms;
     size_t term_count;
     struct stat_value own[3][NODE_FIGURES];
-    struct part *parts;
+    struct tree_part *parts;
     bool is_current;
 };
 
@@ -69,8 +69,8 @@ static void add_own_drops(const struct baseline_view *from, struct stat_value *e
     *echoes = cover_larger(*echoes, node->figures[STAT_TX][NODE_DROPS]);
 }
 
-static void add_up_part(struct part *part, const struct baseline_view *from, const struct tree *all,
-                        const struct sum_term *terms, size_t count)
+static void add_up_part(struct tree_part *part, const struct baseline_view *from,
+                        const struct tree *all, const struct sum_term *terms, size_t count)
 {
     struct tree_node sum = node_new(NODE_GROUP, "");
     part->echoes = stat_absent();
@@ -90,7 +90,7 @@ static void add_up(struct tree_sum *sum, const struct baseline_view *from, struc
     struct stat_value echoes = stat_absent();
     memcpy(node->figures, sum->own, sizeof node->figures);
     for (size_t first = 0; first < sum->term_count; first += TERMS_PER_PART) {
-        struct part *part = &sum->parts[first / TERMS_PER_PART];
+        struct tree_part *part = &sum->parts[first / TERMS_PER_PART];
         size_t left = sum->term_count - first;
         if (!part->is_current)
             add_up_part(part, from, all, sum->terms + first,

@@ -55,14 +55,14 @@ static bool is_current(const struct dpdk_search *search)
     return search->read_count > 0;
 }
 
-struct walk {
+struct dpdk_walk {
     struct dpdk_search *search;
     const char *wanted;
     struct stat *seen; /* links may lead to one socket by several paths */
     size_t seen_count, seen_capacity;
 };
 
-static bool is_new_socket(struct walk *walk, const char *path)
+static bool is_new_socket(struct dpdk_walk *walk, const char *path)
 {
     struct stat file;
     if (stat(path, &file) || !S_ISSOCK(file.st_mode))
@@ -74,7 +74,7 @@ static bool is_new_socket(struct walk *walk, const char *path)
     return true;
 }
 
-static void visit_file(struct walk *walk, const char *directory, const char *name)
+static void visit_file(struct dpdk_walk *walk, const char *directory, const char *name)
 {
     if (strncmp(name, SOCKET_NAME, strlen(SOCKET_NAME)) != 0)
         return;
@@ -97,8 +97,8 @@ static void visit_file(struct walk *walk, const char *directory, const char *nam
     buffer_free(&label);
 }
 
-static void visit_each(struct walk *walk, const char *directory,
-                       void (*visit)(struct walk *, const char *directory, const char *name))
+static void visit_each(struct dpdk_walk *walk, const char *directory,
+                       void (*visit)(struct dpdk_walk *, const char *directory, const char *name))
 {
     struct dirent **entries;
     note_place(walk->search, directory);
@@ -120,7 +120,7 @@ static void visit_each(struct walk *walk, const char *directory,
     free(entries);
 }
 
-static void visit_prefix(struct walk *walk, const char *directory, const char *prefix)
+static void visit_prefix(struct dpdk_walk *walk, const char *directory, const char *prefix)
 {
     size_t length = strlen(prefix);
     const char *wanted = walk->wanted;
@@ -133,7 +133,7 @@ static void visit_prefix(struct walk *walk, const char *directory, const char *p
     buffer_free(&path);
 }
 
-static void visit_base(struct walk *walk, const char *base)
+static void visit_base(struct dpdk_walk *walk, const char *base)
 {
     struct buffer *places = &walk->search->places;
     struct buffer path = {0};
@@ -154,7 +154,7 @@ void dpdk_search_run(struct dpdk_search *search, const char *wanted)
     if (is_current(search))
         return;
     dpdk_search_free(search);
-    struct walk walk = {.search = search, .wanted = wanted};
+    struct dpdk_walk walk = {.search = search, .wanted = wanted};
     const char *only = setting("RUNTIME_DIRECTORY");
     /* The application may have been started from a login session or outside one, whichever we are.
      */

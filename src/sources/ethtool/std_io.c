@@ -11,13 +11,13 @@ enum { GROUP_ID = 2, GROUP_STAT = 4, RX_BUCKET, TX_BUCKET, BUCKET_LOW, BUCKET_HI
 enum { PAUSE_STATS = 5, FEC_STATS = 5, FEC_BIN = 5 };
 enum { BIN_LOW = 2, BIN_HIGH, BIN_VALUE, BIN_LANES };
 
-struct decoder {
+struct std_decoder {
     struct dump_cache *replies;
     const struct request *request;
     int ifindex;
 };
 
-static void add_row(const struct decoder *decoder, enum std_section section, uint32_t index,
+static void add_row(const struct std_decoder *decoder, enum std_section section, uint32_t index,
                     const struct numbers *numbers)
 {
     if (numbers->present)
@@ -60,7 +60,7 @@ static struct numbers bucket_in(struct attr nest, unsigned low)
     return bucket;
 }
 
-static void decode_group(const struct decoder *decoder, struct attr group)
+static void decode_group(const struct std_decoder *decoder, struct attr group)
 {
     uint64_t id;
     if (!attr_number(attr_find(group, GROUP_ID), &id) || id > STD_PHY)
@@ -79,14 +79,14 @@ static void decode_group(const struct decoder *decoder, struct attr group)
     add_row(decoder, (enum std_section)id, 0, &counters);
 }
 
-static void decode_groups(const struct decoder *decoder, struct attr reply)
+static void decode_groups(const struct std_decoder *decoder, struct attr reply)
 {
     for (struct attr attr; attr_next(&reply, &attr);)
         if (attr.type == STATS_GROUP)
             decode_group(decoder, attr);
 }
 
-static void decode_pause(const struct decoder *decoder, struct attr reply)
+static void decode_pause(const struct std_decoder *decoder, struct attr reply)
 {
     struct numbers counters = {0};
     take_fields(attr_find(reply, PAUSE_STATS), STD_PAUSE, &counters);
@@ -94,7 +94,7 @@ static void decode_pause(const struct decoder *decoder, struct attr reply)
 }
 
 /* A counter's array begins with its total, and a bin's does not. An empty one is unsupported. */
-static void decode_fec(const struct decoder *decoder, struct attr reply)
+static void decode_fec(const struct std_decoder *decoder, struct attr reply)
 {
     struct attr stats = attr_find(reply, FEC_STATS);
     uint32_t position = 0;
@@ -112,7 +112,7 @@ static void decode_fec(const struct decoder *decoder, struct attr reply)
     }
 }
 
-static void decode_link(const struct decoder *decoder, struct attr reply)
+static void decode_link(const struct std_decoder *decoder, struct attr reply)
 {
     struct numbers counters = {0};
     take_fields(reply, STD_LINK, &counters);
@@ -124,7 +124,7 @@ static const struct request {
     uint8_t command;
     unsigned header;
     uint32_t flags;
-    void (*decode)(const struct decoder *decoder, struct attr reply);
+    void (*decode)(const struct std_decoder *decoder, struct attr reply);
 } requests[STD_REQUESTS] = {
     {"the standard groups", STATS_GET, STATS_HEADER, 0, decode_groups},
     {"pause statistics", PAUSE_GET, HEADER, FLAG_STATS, decode_pause},
@@ -139,7 +139,7 @@ const char *std_request_name(enum std_request request)
 
 static void take_reply(struct attr reply, void *context)
 {
-    struct decoder *decoder = context;
+    struct std_decoder *decoder = context;
     uint64_t ifindex;
     if (!attr_number(attr_find(attr_find(reply, decoder->request->header), DEV_INDEX), &ifindex))
         return;
@@ -163,7 +163,7 @@ static int ask(struct genl_family *family, const struct request *request, int if
         attr_put_u32(&bitset, BITSET_VALUE, (UINT32_C(1) << groups) - 1);
         attr_put_nest(&attrs, STATS_GROUPS, &bitset);
     }
-    struct decoder decoder = {.replies = replies, .request = request};
+    struct std_decoder decoder = {.replies = replies, .request = request};
     return genl_family_ask(family, request->command, ifindex ? FAMILY_ONE : FAMILY_DUMP, &attrs,
                            take_reply, &decoder);
 }

@@ -13,17 +13,17 @@ enum { MAX_LOADS = 192, SMALLEST_FRAME_BITS = 84 * 8 };
 
 #define NO_ANSWER "its registers read as all ones; it may have been unplugged or reset"
 
-struct cursor {
+struct register_cursor {
     const struct pci_counter *const *table;
     const struct pci_counter *row;
 };
 
-static struct cursor rows_of(const struct pci_model *model)
+static struct register_cursor rows_of(const struct pci_model *model)
 {
-    return (struct cursor){model->tables, model->tables[0]};
+    return (struct register_cursor){model->tables, model->tables[0]};
 }
 
-static const struct pci_counter *next_row(struct cursor *cursor)
+static const struct pci_counter *next_row(struct register_cursor *cursor)
 {
     if (!cursor->row->name)
         cursor->row = *++cursor->table;
@@ -44,7 +44,7 @@ static int32_t stats_of(const struct pci_counter *row)
 static size_t plan_loads(const struct pci_model *model, struct pci_load loads[MAX_LOADS])
 {
     size_t count = 0;
-    struct cursor rows = rows_of(model);
+    struct register_cursor rows = rows_of(model);
     for (const struct pci_counter *row; (row = next_row(&rows));) {
         for (uint32_t copy = 0; copy < copies_of(row); copy++) {
             uint32_t low = row->offset + copy * row->stride;
@@ -84,7 +84,7 @@ static struct stat_decl declare(const struct pci_counter *row, bool is_qemu)
 void pci_registers_declare(const struct pci_identity *identity, struct stat_layout *layout)
 {
     int32_t drops = STAT_NONE;
-    struct cursor rows = rows_of(identity->model);
+    struct register_cursor rows = rows_of(identity->model);
     for (const struct pci_counter *row; (row = next_row(&rows));) {
         for (int32_t set = 0; set < stats_of(row); set++) {
             struct stat_decl decl = declare(row, identity->is_qemu);
@@ -131,14 +131,14 @@ int pci_registers_link(const struct pci_device *device, struct pci_link *link, s
     return 0;
 }
 
-struct tally {
+struct register_tally {
     const struct pci_load *next;
     double most_bits; /* that the link can have carried since the previous reading */
     int stuck;
     bool is_false;
 };
 
-static uint64_t next_value(struct tally *tally, const struct pci_counter *row)
+static uint64_t next_value(struct register_tally *tally, const struct pci_counter *row)
 {
     uint32_t low = tally->next++->value;
     uint32_t high = row->high_bits ? tally->next++->value : 0;
@@ -171,10 +171,10 @@ int pci_registers_take(const struct pci_device *device, struct pci_history *hist
 
     double seconds =
         history->read_at ? clock_seconds(clock_monotonic() - history->read_at) : INFINITY;
-    struct tally tally = {.next = loads,
-                          .most_bits = model->top_speed_mbit * 1e6 * seconds * CEILING_MARGIN};
+    struct register_tally tally = {
+        .next = loads, .most_bits = model->top_speed_mbit * 1e6 * seconds * CEILING_MARGIN};
     uint64_t missed = 0;
-    struct cursor rows = rows_of(model);
+    struct register_cursor rows = rows_of(model);
     for (const struct pci_counter *row; (row = next_row(&rows)); readings += stats_of(row)) {
         for (uint32_t copy = 0; copy < copies_of(row); copy++) {
             struct stat_reading *reading = &readings[row->traits & PCI_BY_SET ? copy : 0];

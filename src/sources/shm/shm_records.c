@@ -13,21 +13,21 @@ enum { MOST_ROWS = 1 << 17, MOST_OBJECTS = 4096, LONGEST_NAME = 255, MOST_PROPER
 enum { MUST_UNDERSTAND = 0x8000 }; /* a bit of a record's type */
 
 /* What a record leaves out is 0 or empty. */
-struct record {
+struct shm_record {
     uint64_t type;
     bool must_understand;
     uint64_t numbers[STAT_FIELDS];
     const char *text, *more;
 };
 
-struct parser {
+struct shm_parser {
     const struct shm_file *file;
     struct shm_objects *objects;
     struct error *error;
     size_t rows, taps;
 
     /* Of the latest object, until it ends. */
-    struct record *stats, *spans; /* the spans with their timers */
+    struct shm_record *stats, *spans; /* the spans with their timers */
     size_t stat_count, stat_capacity, span_count, span_capacity;
     uint64_t *shards;
     size_t shard_count, shard_capacity;
@@ -44,7 +44,7 @@ static const char *take_text(const unsigned char **at, const unsigned char *end)
     return zero ? text : "";
 }
 
-static bool take_record(const struct shm_file *file, size_t *offset, struct record *record)
+static bool take_record(const struct shm_file *file, size_t *offset, struct shm_record *record)
 {
     const unsigned char *at = file->description + *offset;
     size_t left = file->description_size - *offset;
@@ -60,8 +60,8 @@ static bool take_record(const struct shm_file *file, size_t *offset, struct reco
         return false;
     const unsigned char *end = at + size;
     uint64_t type = shm_number(at, sizeof head.type, big);
-    *record =
-        (struct record){.type = type % MUST_UNDERSTAND, .must_understand = type & MUST_UNDERSTAND};
+    *record = (struct shm_record){.type = type % MUST_UNDERSTAND,
+                                  .must_understand = type & MUST_UNDERSTAND};
     at += sizeof head;
     for (size_t i = 0; i < count && i < STAT_FIELDS; i++)
         record->numbers[i] = shm_number(at + i * sizeof(uint64_t), sizeof(uint64_t), big);
@@ -72,13 +72,13 @@ static bool take_record(const struct shm_file *file, size_t *offset, struct reco
     return true;
 }
 
-static struct shm_object *latest(const struct parser *parser)
+static struct shm_object *latest(const struct shm_parser *parser)
 {
     return &parser->objects->list[parser->objects->count - 1];
 }
 
 /* Returns the stat's index, or a negative number for a repeat or nonsense. */
-static int add_row(struct parser *parser, const struct stat_decl *decl)
+static int add_row(struct shm_parser *parser, const struct stat_decl *decl)
 {
     if (++parser->rows > MOST_ROWS)
         return FAIL(parser->error, "it has more than %d rows", MOST_ROWS);
@@ -88,7 +88,7 @@ static int add_row(struct parser *parser, const struct stat_decl *decl)
     return index;
 }
 
-static bool tap(struct parser *parser, int stat, uint64_t first, size_t offset)
+static bool tap(struct shm_parser *parser, int stat, uint64_t first, size_t offset)
 {
     size_t slots = parser->file->shape.slots;
     if (stat < 0 || first >= slots || offset >= slots - first)
@@ -100,7 +100,7 @@ static bool tap(struct parser *parser, int stat, uint64_t first, size_t offset)
 }
 
 /* What the writer declared stands over what the name suggests. */
-static void overrule(struct stat_decl *decl, const struct record *stat)
+static void overrule(struct stat_decl *decl, const struct shm_record *stat)
 {
     const uint64_t *fields = stat->numbers;
     kind_from_public(fields[FIELD_KIND], &decl->kind);
@@ -125,7 +125,7 @@ static void overrule(struct stat_decl *decl, const struct record *stat)
 }
 
 /* One stat for each record, in a layout that serves only to hold them. */
-static struct stat_layout *read_labels(const struct parser *parser)
+static struct stat_layout *read_labels(const struct shm_parser *parser)
 {
     struct stat_layout *labelled = must_have(stat_layout_new());
     struct name_reader reader = name_reader_start(labelled, "");
@@ -137,7 +137,7 @@ static struct stat_layout *read_labels(const struct parser *parser)
     return labelled;
 }
 
-static bool add_shards(struct parser *parser, struct stat_decl decl, int total, size_t id)
+static bool add_shards(struct shm_parser *parser, struct stat_decl decl, int total, size_t id)
 {
     decl.shard_of = total;
     decl.repeats_total = parser->shard_count == 1;
@@ -153,9 +153,9 @@ static bool add_shards(struct parser *parser, struct stat_decl decl, int total, 
 }
 
 /* Sets rows[id], which stays STAT_NONE for a kind that a later version added, and its hi-wmark. */
-static bool add_stat(struct parser *parser, struct stat_decl decl, size_t id, int32_t *rows)
+static bool add_stat(struct shm_parser *parser, struct stat_decl decl, size_t id, int32_t *rows)
 {
-    const struct record *stat = &parser->stats[id];
+    const struct shm_record *stat = &parser->stats[id];
     uint64_t gauge = stat->numbers[FIELD_GAUGE];
     rows[id] = STAT_NONE;
     if (!kind_from_public(stat->numbers[FIELD_KIND], &decl.kind))
@@ -175,7 +175,7 @@ static bool add_stat(struct parser *parser, struct stat_decl decl, size_t id, in
     return add_shards(parser, decl, rows[id], id);
 }
 
-static bool add_stats(struct parser *parser)
+static bool add_stats(struct shm_parser *parser)
 {
     struct stat_layout *labelled = read_labels(parser);
     int32_t *rows = xcalloc(parser->stat_count + 1, sizeof *rows);
@@ -196,11 +196,11 @@ static bool add_stats(struct parser *parser)
 }
 
 /* Their instance is their path, so shards are folded in rather than listed. */
-static bool add_spans(struct parser *parser)
+static bool add_spans(struct shm_parser *parser)
 {
     int rows[TIMER_VALUES] = {STAT_NONE, STAT_NONE, STAT_NONE};
     for (size_t i = 0; i < parser->span_count; i++) {
-        const struct record *record = &parser->spans[i];
+        const struct shm_record *record = &parser->spans[i];
         for (enum timer_value which = 0; which < TIMER_VALUES; which++) {
             struct stat_decl decl = timer_declare(which);
             decl.instance = record->text;
@@ -213,7 +213,7 @@ static bool add_spans(struct parser *parser)
     return true;
 }
 
-static bool end_object(struct parser *parser)
+static bool end_object(struct shm_parser *parser)
 {
     bool ok = !parser->objects->count || (add_stats(parser) && add_spans(parser));
     parser->stat_count = parser->span_count = parser->shard_count = 0;
@@ -222,13 +222,13 @@ static bool end_object(struct parser *parser)
 }
 
 /* A name is copied to every row or child that bears it. */
-static bool check_length(struct parser *parser, size_t length)
+static bool check_length(struct shm_parser *parser, size_t length)
 {
     return length <= LONGEST_NAME ||
            REFUSE(parser, "it has a name or path of more than %d bytes", LONGEST_NAME);
 }
 
-static bool take_object(struct parser *parser, const struct record *record)
+static bool take_object(struct shm_parser *parser, const struct shm_record *record)
 {
     struct shm_objects *objects = parser->objects;
     if (!end_object(parser) || !*record->text)
@@ -254,7 +254,7 @@ static bool take_object(struct parser *parser, const struct record *record)
     return true;
 }
 
-static bool take_property(struct parser *parser, const struct record *record)
+static bool take_property(struct shm_parser *parser, const struct shm_record *record)
 {
     struct shm_object *object = latest(parser);
     size_t key_size = strlen(record->text) + 1;
@@ -268,29 +268,29 @@ static bool take_property(struct parser *parser, const struct record *record)
     return true;
 }
 
-static bool take_stat(struct parser *parser, const struct record *record)
+static bool take_stat(struct shm_parser *parser, const struct shm_record *record)
 {
     *APPEND(parser->stats, parser->stat_count, parser->stat_capacity) = *record;
     return *record->text && parser->stat_count <= UINT16_MAX &&
            check_length(parser, strlen(record->text));
 }
 
-static bool take_shard(struct parser *parser, const struct record *record)
+static bool take_shard(struct shm_parser *parser, const struct shm_record *record)
 {
     *APPEND(parser->shards, parser->shard_count, parser->shard_capacity) = record->numbers[0];
     parser->is_shared |= record->type == RECORD_SHARED;
     return true;
 }
 
-static bool take_span(struct parser *parser, const struct record *record)
+static bool take_span(struct shm_parser *parser, const struct shm_record *record)
 {
     *APPEND(parser->spans, parser->span_count, parser->span_capacity) = *record;
     return parser->span_count <= UINT16_MAX && check_length(parser, strlen(record->text));
 }
 
-static bool take(struct parser *parser, const struct record *record)
+static bool take(struct shm_parser *parser, const struct shm_record *record)
 {
-    static bool (*const takers[])(struct parser *, const struct record *) = {
+    static bool (*const takers[])(struct shm_parser *, const struct shm_record *) = {
         [RECORD_OBJECT] = take_object, [RECORD_PROPERTY] = take_property, [RECORD_STAT] = take_stat,
         [RECORD_SHARED] = take_shard,  [RECORD_SHARD] = take_shard,       [RECORD_SPAN] = take_span,
         [RECORD_TIMER] = take_span,
@@ -306,11 +306,11 @@ static bool take(struct parser *parser, const struct record *record)
 bool shm_objects_of_records(struct shm_objects *objects, const struct shm_file *file,
                             struct error *error)
 {
-    struct parser parser = {.file = file, .objects = objects, .error = error};
+    struct shm_parser parser = {.file = file, .objects = objects, .error = error};
     (void)FAIL(error, "the records in its trailer are damaged");
     bool ok = true;
     for (size_t offset = 0; ok && offset < file->description_size;) {
-        struct record record;
+        struct shm_record record;
         ok = take_record(file, &offset, &record) && take(&parser, &record);
     }
     ok = ok && end_object(&parser);

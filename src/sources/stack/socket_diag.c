@@ -14,7 +14,7 @@
 /* SK_MEMINFO_DROPS, which older headers lack. */
 enum { MEMINFO_DROPS = 8 };
 
-struct dump {
+struct diag_dump {
     enum socket_kind kind;
     struct socket_reports *reports;
     bool lacks_drops;
@@ -30,7 +30,7 @@ static void write_address(char *text, const struct inet_diag_msg *socket)
 
 static void take_socket(struct nlmsghdr *message, void *context)
 {
-    struct dump *dump = context;
+    struct diag_dump *dump = context;
     const struct inet_diag_msg *socket = NLMSG_DATA(message);
     if (message->nlmsg_len < NLMSG_LENGTH(sizeof *socket))
         return;
@@ -56,7 +56,7 @@ static void take_socket(struct nlmsghdr *message, void *context)
 int socket_diag_dump(struct netlink *netlink, enum socket_kind kind, struct socket_reports *reports)
 {
     static const uint8_t families[] = {AF_INET, AF_INET6};
-    struct dump dump = {.kind = kind, .reports = reports};
+    struct diag_dump dump = {.kind = kind, .reports = reports};
     int result = netlink_open(netlink, NETLINK_SOCK_DIAG);
     for (size_t i = 0; result == 0 && i < COUNT_OF(families); i++) {
         struct inet_diag_req_v2 wanted = {

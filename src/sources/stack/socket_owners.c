@@ -12,13 +12,13 @@
 /* Processes and descriptors looked at, each for a few microseconds. */
 enum { MAX_STEPS = 50000 };
 
-struct search {
+struct owner_search {
     const char *proc;
     struct socket_owner *owners;
     size_t count, missing, steps;
 };
 
-static bool goes_on(struct search *search)
+static bool goes_on(struct owner_search *search)
 {
     return search->missing && search->steps++ < MAX_STEPS;
 }
@@ -49,7 +49,7 @@ static unsigned long inode_of(DIR *descriptors, const char *name)
     return strtoul(target + strlen(prefix), NULL, 10);
 }
 
-static void search_process(struct search *search, const char *pid)
+static void search_process(struct owner_search *search, const char *pid)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s/fd", search->proc, pid);
@@ -71,7 +71,7 @@ static void search_process(struct search *search, const char *pid)
 
 void socket_owners_find(const char *proc, struct socket_owner *owners, size_t count)
 {
-    struct search search = {.proc = proc, .owners = owners, .count = count, .missing = count};
+    struct owner_search search = {.proc = proc, .owners = owners, .count = count, .missing = count};
     DIR *processes = count ? opendir(proc) : NULL;
     if (!processes)
         return;

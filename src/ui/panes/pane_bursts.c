@@ -25,7 +25,7 @@ struct line {
     double rank;
 };
 
-struct listing {
+struct burst_listing {
     const struct view *view;
     struct line *lines;
     size_t count, capacity;
@@ -34,7 +34,7 @@ struct listing {
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return ((struct listing *)context)->lines[row].kept->number;
+    return ((struct burst_listing *)context)->lines[row].kept->number;
 }
 
 static struct short_text count_text(const struct view *view, uint64_t count, bool is_known,
@@ -81,7 +81,7 @@ static struct short_text figure_of(const struct view *view, const struct burst *
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
-    const struct listing *listing = context;
+    const struct burst_listing *listing = context;
     const struct burst *burst = &listing->lines[row].kept->burst;
     buffer_puts(out,
                 column == DEVICE ? burst->device : figure_of(listing->view, burst, column).text);
@@ -92,7 +92,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
-    const struct listing *listing = context;
+    const struct burst_listing *listing = context;
     const struct burst *burst = &listing->lines[row].kept->burst;
     graph_bar(pen, burst->drops ? ROLE_BAD : role_of_dir(burst->dir),
               burst->peak / listing->highest_peak);
@@ -122,7 +122,7 @@ static int compare_lines(const void *a, const void *b)
     return (left->kept < right->kept) - (left->kept > right->kept);
 }
 
-static void list_bursts(struct listing *listing, size_t first)
+static void list_bursts(struct burst_listing *listing, size_t first)
 {
     const struct view *view = listing->view;
     const struct burst_list *bursts = &view->from.monitor->bursts;
@@ -174,7 +174,7 @@ static void draw(struct view *view, struct area area)
     struct table *table = &view->tables[PANE_BURSTS];
     int64_t since = monitor->marks[view->from.mark].time;
     size_t first = burst_list_after(&monitor->bursts, since);
-    struct listing listing = {.view = view};
+    struct burst_listing listing = {.view = view};
     list_bursts(&listing, first);
 
     struct box box = draw_box(area, ROLE_ACCENT, format_short("Bursts: %zu", listing.count).text);

@@ -24,7 +24,7 @@ static const size_t column_of_key[] = {
     [SORT_VALUE] = VALUE,   [SORT_DELTA] = DELTA,   [SORT_RATE] = RATE, [SORT_PEAK] = PEAK,
 };
 
-struct listing {
+struct counter_listing {
     const struct view *view;
     struct rows rows;
 };
@@ -45,7 +45,7 @@ static struct sort_order order_of(const struct table *table)
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return row_key(&((struct listing *)context)->rows.list[row]);
+    return row_key(&((struct counter_listing *)context)->rows.list[row]);
 }
 
 static enum role text_of(void *context, size_t at, size_t column, struct buffer *out)
@@ -54,7 +54,7 @@ static enum role text_of(void *context, size_t at, size_t column, struct buffer 
                                                 [DELTA] = MEASURE_DELTA,
                                                 [RATE] = MEASURE_RATE,
                                                 [PEAK] = MEASURE_PEAK};
-    const struct listing *listing = context;
+    const struct counter_listing *listing = context;
     const struct view *view = listing->view;
     const struct row *row = &listing->rows.list[at];
     switch (column) {
@@ -83,7 +83,7 @@ static enum role text_of(void *context, size_t at, size_t column, struct buffer 
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
-    const struct listing *listing = context;
+    const struct counter_listing *listing = context;
     chart_sparkline(listing->view, pen, &listing->rows.list[row]);
 }
 
@@ -132,7 +132,7 @@ static void draw(struct view *view, struct area area)
         .device = filter_names_devices(filter) ? NULL : view->device,
         .hide_idle = !view->show_idle,
     };
-    struct listing listing = {.view = view};
+    struct counter_listing listing = {.view = view};
     rows_select(&listing.rows, &view->from, &query);
 
     struct box box = draw_box(area, ROLE_ACCENT, "Counters");

@@ -58,7 +58,7 @@ static const struct {
 
 enum { MOST_QUEUES_NAMED = 3 };
 
-struct listing {
+struct cpu_listing {
     const struct view *view;
     struct cpu_table table;
     struct device_interrupts interrupts;
@@ -67,7 +67,7 @@ struct listing {
     double most_packets;
 };
 
-static double number_of(const struct listing *listing, const struct cpu *cpu, size_t column)
+static double number_of(const struct cpu_listing *listing, const struct cpu *cpu, size_t column)
 {
     const struct stat_value *value = &cpu->figures[contents[column].figure];
     if (column == CPU)
@@ -82,7 +82,7 @@ static double number_of(const struct listing *listing, const struct cpu *cpu, si
 
 static int compare_cpus(const void *a, const void *b, void *context)
 {
-    const struct listing *listing = context;
+    const struct cpu_listing *listing = context;
     const struct table *table = &listing->view->tables[PANE_CPUS];
     int order = sort_compare_numbers(number_of(listing, a, table->sort_column),
                                      number_of(listing, b, table->sort_column), table->descending);
@@ -91,10 +91,10 @@ static int compare_cpus(const void *a, const void *b, void *context)
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return row_key(&((struct listing *)context)->rows[row].first_counter);
+    return row_key(&((struct cpu_listing *)context)->rows[row].first_counter);
 }
 
-static void append_queues(struct buffer *out, const struct listing *listing, int32_t cpu)
+static void append_queues(struct buffer *out, const struct cpu_listing *listing, int32_t cpu)
 {
     size_t count = 0;
     for (size_t i = 0; cpu != STAT_NONE && i < listing->interrupts.count; i++) {
@@ -107,7 +107,7 @@ static void append_queues(struct buffer *out, const struct listing *listing, int
         buffer_printf(out, " +%zu", count - MOST_QUEUES_NAMED);
 }
 
-static struct short_text figure_of(const struct listing *listing, const struct cpu *cpu,
+static struct short_text figure_of(const struct cpu_listing *listing, const struct cpu *cpu,
                                    size_t column)
 {
     const struct units *units = &listing->view->units;
@@ -125,7 +125,7 @@ static struct short_text figure_of(const struct listing *listing, const struct c
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
-    const struct listing *listing = context;
+    const struct cpu_listing *listing = context;
     const struct cpu *cpu = &listing->rows[row];
     if (column == QUEUES)
         append_queues(out, listing, cpu->number);
@@ -140,19 +140,19 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
-    const struct listing *listing = context;
+    const struct cpu_listing *listing = context;
     if (listing->rows[row].number != STAT_NONE)
         graph_bar(pen, ROLE_RX,
                   number_of(listing, &listing->rows[row], PACKETS) / listing->most_packets);
 }
 
-static size_t heat_column(const struct listing *listing)
+static size_t heat_column(const struct cpu_listing *listing)
 {
     size_t column = listing->view->tables[PANE_CPUS].sort_column;
     return column == CPU ? PACKETS : column;
 }
 
-static void list_cpus(struct listing *listing, struct heat_band *band)
+static void list_cpus(struct cpu_listing *listing, struct heat_band *band)
 {
     for (size_t i = 0; i < listing->table.count; i++) {
         const struct cpu *cpu = &listing->table.cpus[i];
@@ -172,7 +172,7 @@ static void list_cpus(struct listing *listing, struct heat_band *band)
         qsort_r(listing->rows, listing->count, sizeof *listing->rows, compare_cpus, listing);
 }
 
-static const char *why_empty(const struct listing *listing)
+static const char *why_empty(const struct cpu_listing *listing)
 {
     if (listing->table.count == 0)
         return listing->view->run->replay ? "Saved dumps say nothing of CPUs."
@@ -183,7 +183,7 @@ static const char *why_empty(const struct listing *listing)
                          : "No CPU has a counter that passes the filter. Esc clears it.";
 }
 
-static void draw_captions(const struct listing *listing, struct box *box)
+static void draw_captions(const struct cpu_listing *listing, struct box *box)
 {
     box_caption(&box->top, ROLE_DIM,
                 format_short("%zu of %zu", listing->count, listing->table.count).text);
@@ -200,7 +200,7 @@ static void draw_captions(const struct listing *listing, struct box *box)
 static void draw(struct view *view, struct area area)
 {
     struct table *table = &view->tables[PANE_CPUS];
-    struct listing listing = {.view = view};
+    struct cpu_listing listing = {.view = view};
     struct heat_band band = {.name = "cpu", .role = ROLE_PLAIN};
     cpu_table_build(&listing.table, &view->from, view->device, view->filters[FILTER_STATS]);
     if (view->device)

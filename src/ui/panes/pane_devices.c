@@ -43,7 +43,7 @@ static const struct column columns[] = {
 /* Queues beyond these are added up in one row, so that the next device stays in view. */
 enum { FEW_QUEUES = 4, MOST_NAMES_LEFT_OUT = 2 };
 
-struct listing {
+struct device_listing {
     const struct view *view;
     const struct tree *tree;
 };
@@ -104,7 +104,7 @@ void devices_sort_by_name(struct view *view)
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return ((struct listing *)context)->tree->nodes[row].key;
+    return ((struct device_listing *)context)->tree->nodes[row].key;
 }
 
 static enum role figure_of(const struct view *view, const struct tree_node *node, size_t column,
@@ -123,7 +123,7 @@ static enum role figure_of(const struct view *view, const struct tree_node *node
     return node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_PLAIN;
 }
 
-static enum role name_of(const struct listing *listing, const struct tree_node *node,
+static enum role name_of(const struct device_listing *listing, const struct tree_node *node,
                          struct buffer *out)
 {
     tree_append_branches(out, listing->tree, node, listing->view->theme.glyphs->branches);
@@ -139,7 +139,7 @@ static enum role name_of(const struct listing *listing, const struct tree_node *
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
-    const struct listing *listing = context;
+    const struct device_listing *listing = context;
     const struct tree_node *node = &listing->tree->nodes[row];
     if (column == NAME)
         return name_of(listing, node, out);
@@ -157,14 +157,14 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
-    const struct listing *listing = context;
+    const struct device_listing *listing = context;
     const struct tree_node *node = &listing->tree->nodes[row];
     chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1), &node->bytes[STAT_RX]);
     pen_take(&pen, 2);
     chart_sparkline(listing->view, pen, &node->bytes[STAT_TX]);
 }
 
-static void draw_captions(const struct listing *listing, struct box *box)
+static void draw_captions(const struct device_listing *listing, struct box *box)
 {
     const struct view *view = listing->view;
     box_caption(
@@ -207,7 +207,7 @@ static void draw(struct view *view, struct area area)
         .order = (unsigned)table->sort_column << 2 | (unsigned)table->descending << 1 |
                  view_has_rates(view),
     };
-    struct listing listing = {view, tree_cached(view->tree, &view->from, &query)};
+    struct device_listing listing = {view, tree_cached(view->tree, &view->from, &query)};
     loss_verdict_draw(view, area_take_line(&area), NULL);
     struct box box = draw_box(area, ROLE_ACCENT, "Devices");
     draw_captions(&listing, &box);

@@ -13,20 +13,20 @@ static const struct column columns[] = {
     [MESSAGE] = {"MESSAGE", COLUMN_GRAPH, 16, 0, true},
 };
 
-struct listing {
+struct event_listing {
     const struct event_list *events;
     size_t *indices;
     size_t count, capacity;
 };
 
-static const struct event *event_at(const struct listing *listing, size_t row)
+static const struct event *event_at(const struct event_listing *listing, size_t row)
 {
     return &listing->events->events[listing->indices[row]];
 }
 
 static uint64_t key_of(void *context, size_t row)
 {
-    const struct listing *listing = context;
+    const struct event_listing *listing = context;
     return listing->events->forgotten + listing->indices[row] + 1;
 }
 
@@ -46,7 +46,8 @@ static void message_of(void *context, size_t row, struct pen pen)
     pen_put(&pen, ROLE_PLAIN, event_at(context, row)->message);
 }
 
-static void list_events(struct listing *listing, const struct filter *filter, bool newest_first)
+static void list_events(struct event_listing *listing, const struct filter *filter,
+                        bool newest_first)
 {
     const struct event_list *events = listing->events;
     struct buffer text = {0};
@@ -65,7 +66,7 @@ static void list_events(struct listing *listing, const struct filter *filter, bo
 static void draw(struct view *view, struct area area)
 {
     struct table *table = &view->tables[PANE_EVENTS];
-    struct listing listing = {.events = &view->from.monitor->events};
+    struct event_listing listing = {.events = &view->from.monitor->events};
     list_events(&listing, view->filters[FILTER_EVENTS], table->descending);
 
     struct box box = draw_box(area, ROLE_ACCENT, "Events");

@@ -16,21 +16,21 @@ static const struct column columns[] = {
 
 enum { ROOM_FOR_RATES = 16, FEWEST_ROWS = 2, EXPLANATION_LINES = 6, LABEL_WIDTH = 5 };
 
-struct listing {
+struct loss_listing {
     const struct view *view;
     struct findings findings;
 };
 
 static uint64_t key_of(void *context, size_t row)
 {
-    const struct finding *finding = &((struct listing *)context)->findings.list[row];
+    const struct finding *finding = &((struct loss_listing *)context)->findings.list[row];
     return hash_number(finding->cause, finding->device_state->device.id) | 1;
 }
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
     static const char *const intents[] = {"harmful", "may be intended", "intended", "warning"};
-    const struct listing *listing = context;
+    const struct loss_listing *listing = context;
     const struct units *units = &listing->view->units;
     const struct finding *finding = &listing->findings.list[row];
     const struct cause *cause = cause_of(finding);
@@ -89,7 +89,7 @@ static const char *why_empty(const struct view *view)
                : "No loss counted, but not every source is being read.";
 }
 
-static void draw_findings(struct view *view, struct listing *listing, struct area area)
+static void draw_findings(struct view *view, struct loss_listing *listing, struct area area)
 {
     struct table *table = &view->tables[PANE_LOSS];
     size_t count = listing->findings.count;
@@ -115,7 +115,7 @@ static void draw_findings(struct view *view, struct listing *listing, struct are
 
 static void draw(struct view *view, struct area area)
 {
-    struct listing listing = {view, losses_cached(view->losses, &view->from, NULL)};
+    struct loss_listing listing = {view, losses_cached(view->losses, &view->from, NULL)};
     size_t of_all = listing.findings.count;
     losses_narrow(&listing.findings, view->from.monitor, view->device);
     struct box box = draw_box(area, ROLE_ACCENT,

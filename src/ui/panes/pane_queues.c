@@ -54,7 +54,7 @@ enum { ROOM_FOR_LINK = 13, ROOM_FOR_MEAN = 9 };
 /* A few packets are bound to fall unevenly. */
 enum { UNEVEN = 2, PACKETS_TO_JUDGE = 100 };
 
-struct listing {
+struct queue_listing {
     const struct view *view;
     struct queue_table table;
     struct queue *rows; /* the queues to show, then the totals */
@@ -67,7 +67,8 @@ static double known(int32_t label)
     return label == STAT_NONE ? NAN : (double)label;
 }
 
-static double number_of(const struct listing *listing, const struct queue *queue, size_t column)
+static double number_of(const struct queue_listing *listing, const struct queue *queue,
+                        size_t column)
 {
     const struct stat_value *packets = &queue->figures[QUEUE_PACKETS];
     const double numbers[] = {
@@ -90,7 +91,7 @@ static double number_of(const struct listing *listing, const struct queue *queue
 
 static int compare_queues(const void *a, const void *b, void *context)
 {
-    const struct listing *listing = context;
+    const struct queue_listing *listing = context;
     const struct table *table = &listing->view->tables[PANE_QUEUES];
     int order = sort_compare_numbers(number_of(listing, a, table->sort_column),
                                      number_of(listing, b, table->sort_column), table->descending);
@@ -109,10 +110,10 @@ static uint64_t key_of_queue(const struct queue *queue)
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return key_of_queue(&((struct listing *)context)->rows[row]);
+    return key_of_queue(&((struct queue_listing *)context)->rows[row]);
 }
 
-static struct short_text count_of(const struct listing *listing, const struct queue *queue,
+static struct short_text count_of(const struct queue_listing *listing, const struct queue *queue,
                                   enum queue_figure figure)
 {
     const struct units *units = &listing->view->units;
@@ -130,7 +131,7 @@ static const char *rough_sign(const struct queue *queue)
     return flags & STAT_LOWER_BOUND ? "~" : "";
 }
 
-static struct short_text figure_of(const struct listing *listing, const struct queue *queue,
+static struct short_text figure_of(const struct queue_listing *listing, const struct queue *queue,
                                    size_t column)
 {
     const struct units *units = &listing->view->units;
@@ -176,7 +177,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 {
     static const char *const totals[] = {
         [-ALL_QUEUES] = "sum", [-WHOLE_DEVICE] = "link", [-MEAN_QUEUE] = "mean"};
-    const struct listing *listing = context;
+    const struct queue_listing *listing = context;
     const struct queue *queue = &listing->rows[row];
     if (column == QUEUE) {
         buffer_printf(out, "%s %s", stat_dir_name(queue->dir),
@@ -194,14 +195,14 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
-    const struct listing *listing = context;
+    const struct queue_listing *listing = context;
     const struct queue *queue = &listing->rows[row];
     if (queue->number >= 0)
         graph_bar(pen, role_of_dir(queue->dir),
                   number_of(listing, queue, SHARE) / listing->largest_share[queue->dir]);
 }
 
-static void add_row(struct listing *listing, struct queue queue, int32_t number)
+static void add_row(struct queue_listing *listing, struct queue queue, int32_t number)
 {
     queue.number = number;
     *APPEND(listing->rows, listing->count, listing->capacity) = queue;
@@ -213,7 +214,7 @@ static bool has_figures(const struct queue *queue)
     return figures[QUEUE_PACKETS].flags | figures[QUEUE_BYTES].flags | figures[QUEUE_DROPS].flags;
 }
 
-static void add_totals(struct listing *listing, enum stat_dir dir, int room)
+static void add_totals(struct queue_listing *listing, enum stat_dir dir, int room)
 {
     const struct view *view = listing->view;
     const struct queue_side *side = &listing->table.sides[dir];
@@ -232,7 +233,7 @@ static void add_totals(struct listing *listing, enum stat_dir dir, int room)
 }
 
 /* Returns how many it hid for being idle. */
-static size_t list_queues(struct listing *listing)
+static size_t list_queues(struct queue_listing *listing)
 {
     size_t idle = 0;
     for (size_t i = 0; i < listing->table.count; i++) {
@@ -250,7 +251,7 @@ static size_t list_queues(struct listing *listing)
     return idle;
 }
 
-static const char *why_empty(const struct listing *listing, size_t idle)
+static const char *why_empty(const struct queue_listing *listing, size_t idle)
 {
     if (listing->table.count == 0)
         return "No source has per-queue counters for this device.";
@@ -261,7 +262,7 @@ static const char *why_empty(const struct listing *listing, size_t idle)
 }
 
 /* A figure that applies to no queue would only push out others. */
-static uint32_t empty_columns(const struct listing *listing)
+static uint32_t empty_columns(const struct queue_listing *listing)
 {
     uint32_t empty = 1U << IRQ | 1U << CPU | 1U << IRQ_RATE;
     for (size_t i = 0; i < listing->table.count; i++)
@@ -282,7 +283,7 @@ static struct short_text basis_of(const struct queue_side *side, struct imbalanc
     return format_short(" (queue %d of %zu)", imbalance.queue, side->in_use);
 }
 
-static void draw_imbalance(const struct listing *listing, struct area *area)
+static void draw_imbalance(const struct queue_listing *listing, struct area *area)
 {
     const struct queue_side *sides = listing->table.sides;
     if (sides[STAT_RX].in_use < 2 && sides[STAT_TX].in_use < 2)
@@ -312,7 +313,7 @@ static void draw_imbalance(const struct listing *listing, struct area *area)
 }
 
 /* The map shows the sorted column, if that is a load. */
-static size_t heat_column(const struct listing *listing)
+static size_t heat_column(const struct queue_listing *listing)
 {
     size_t column = listing->view->tables[PANE_QUEUES].sort_column;
     if (column != QUEUE && column != IRQ && column != CPU)
@@ -322,7 +323,7 @@ static size_t heat_column(const struct listing *listing)
                : BYTES;
 }
 
-static void fill_bands(const struct listing *listing, struct heat_band bands[2])
+static void fill_bands(const struct queue_listing *listing, struct heat_band bands[2])
 {
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
         bands[dir - STAT_RX] =
@@ -341,7 +342,7 @@ static void fill_bands(const struct listing *listing, struct heat_band bands[2])
     }
 }
 
-static void draw_captions(const struct listing *listing, struct box *box, size_t idle)
+static void draw_captions(const struct queue_listing *listing, struct box *box, size_t idle)
 {
     const struct queue_side *sides = listing->table.sides;
     box_caption(&box->top, ROLE_DIM,
@@ -363,7 +364,7 @@ static void draw_captions(const struct listing *listing, struct box *box, size_t
 static void draw(struct view *view, struct area area)
 {
     struct table *table = &view->tables[PANE_QUEUES];
-    struct listing listing = {.view = view};
+    struct queue_listing listing = {.view = view};
     queue_table_build(&listing.table, &view->from, view->device, view->filters[FILTER_STATS]);
     size_t idle = list_queues(&listing);
 

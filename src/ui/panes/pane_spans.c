@@ -18,7 +18,7 @@ static const struct column columns[] = {
     [BUSY] = {"BUSY", COLUMN_FIGURE, 6, 1, true},   [BAR] = {"", COLUMN_GRAPH, 8, 1, true},
 };
 
-struct listing {
+struct span_listing {
     const struct view *view;
     const struct filter *filter;
     struct timed_spans spans;
@@ -26,7 +26,7 @@ struct listing {
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return row_key(&((struct listing *)context)->spans.list[row].time);
+    return row_key(&((struct span_listing *)context)->spans.list[row].time);
 }
 
 /* The share of one thread's time, so several threads can pass 1. */
@@ -56,7 +56,7 @@ static struct short_text figure_of(const struct units *units, const struct timed
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
-    const struct listing *listing = context;
+    const struct span_listing *listing = context;
     const struct timed_span *span = &listing->spans.list[row];
     bool is_filtered = filter_text(listing->filter)[0];
     if (column == SPAN)
@@ -69,15 +69,15 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 
 static void graph_of(void *context, size_t row, struct pen pen)
 {
-    graph_bar(pen, ROLE_RX, busy_share(&((struct listing *)context)->spans.list[row]));
+    graph_bar(pen, ROLE_RX, busy_share(&((struct span_listing *)context)->spans.list[row]));
 }
 
 static void draw_table(struct view *view, struct area area, const struct device_state *device_state,
                        const char *if_none)
 {
     struct table *table = &view->tables[view->pane];
-    struct listing listing = {view, view->filters[panes[view->pane]->filter],
-                              spans_of(&view->from, device_state)};
+    struct span_listing listing = {view, view->filters[panes[view->pane]->filter],
+                                   spans_of(&view->from, device_state)};
     size_t shown = 0;
     for (size_t i = 0; i < listing.spans.count; i++)
         if (listing.spans.list[i].time.decl &&

@@ -9,11 +9,11 @@
 enum { SHORTEST_MAP = 4 };
 
 /* The lowest line is for no traffic, and each above it for `bands_each` bands. */
-struct scale {
+struct map_scale {
     size_t first_band, bands_each;
 };
 
-static struct scale fit_scale(const struct rate_spread *spreads, size_t count, size_t lines)
+static struct map_scale fit_scale(const struct rate_spread *spreads, size_t count, size_t lines)
 {
     size_t low = SPREAD_BANDS;
     size_t high = 0;
@@ -24,15 +24,15 @@ static struct scale fit_scale(const struct rate_spread *spreads, size_t count, s
         }
     }
     if (high == 0)
-        return (struct scale){0};
+        return (struct map_scale){0};
     size_t each = (high - low) / lines + 1;
     size_t spare = each * lines - (high - low + 1);
     size_t below = spare / 2 < low - 1 ? spare / 2 : low - 1;
-    return (struct scale){low - below, each};
+    return (struct map_scale){low - below, each};
 }
 
 /* Line 0 is the lowest. */
-static uint8_t weight_at(const struct rate_spread *spread, struct scale scale, size_t line)
+static uint8_t weight_at(const struct rate_spread *spread, struct map_scale scale, size_t line)
 {
     if (line == 0)
         return spread->weights[0];
@@ -66,7 +66,7 @@ void rate_map_draw(const struct view *view, struct area area, const struct row *
     struct rate_spread *spreads = xcalloc(count, sizeof *spreads);
     history_read_spread(row->track->history, &view->from.monitor->clock, row->index,
                         chart_columns(view, count), spreads);
-    struct scale scale = fit_scale(spreads, count, (size_t)area.height - 1);
+    struct map_scale scale = fit_scale(spreads, count, (size_t)area.height - 1);
     for (size_t line = 0; line < (size_t)area.height; line++) {
         struct pen pen = area_line(area, area.height - 1 - (int)line);
         struct pen label = pen_take(&pen, CHART_AXIS_WIDTH - 1);

@@ -175,12 +175,12 @@ void terminal_refit(void)
     clearok(curscr, TRUE);
 }
 
-static bool read_mouse(struct input *input)
+static bool read_mouse(struct key_event *input)
 {
     MEVENT event;
     if (getmouse(&event) != OK)
         return false;
-    *input = (struct input){.type = INPUT_CLICK, .y = event.y, .x = event.x};
+    *input = (struct key_event){.type = INPUT_CLICK, .y = event.y, .x = event.x};
     if (!(event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED)))
         return event.bstate & BUTTON1_PRESSED;
     input->type = INPUT_WHEEL;
@@ -205,7 +205,7 @@ static bool skip_unknown_sequence(void)
     return false;
 }
 
-bool terminal_read(struct input *input)
+bool terminal_read(struct key_event *input)
 {
     wint_t key;
     /* Or reading would paint what has changed, and on this thread. */
@@ -213,8 +213,8 @@ bool terminal_read(struct input *input)
     for (int kind; (kind = get_wch(&key)) != ERR;) {
         if (kind == OK && key == KEY_ESCAPE && skip_unknown_sequence())
             continue;
-        *input = (struct input){.type = INPUT_KEY,
-                                .key = kind == KEY_CODE_YES ? SPECIAL((int)key) : (int)key};
+        *input = (struct key_event){.type = INPUT_KEY,
+                                    .key = kind == KEY_CODE_YES ? SPECIAL((int)key) : (int)key};
         if (input->key != SPECIAL(KEY_MOUSE) || read_mouse(input))
             return true;
     }

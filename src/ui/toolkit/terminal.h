@@ -21,7 +21,7 @@ struct terminal {
     bool is_away;              /* the shell has it */
 };
 
-struct input {
+struct key_event {
     enum { INPUT_KEY, INPUT_CLICK, INPUT_WHEEL } type;
     int key;
     int y, x;
@@ -42,6 +42,6 @@ void terminal_suspend(struct terminal *terminal);
 /* Takes the window's present size, and has the next refresh repaint all of it. */
 void terminal_refit(void);
 /* False when nothing is waiting. */
-bool terminal_read(struct input *input);
+bool terminal_read(struct key_event *input);
 
 #endif
