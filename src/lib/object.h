@@ -89,7 +89,7 @@ struct nicstat_object {
 
     size_t hiwmark_count;
     int32_t *hiwmark_ids;
-    uint64_t *hiwmarks; /* on the arena: the peaks of NICSTAT_TOTAL */
+    uint64_t *hiwmarks; /* in the arena: the peaks of NICSTAT_TOTAL */
     struct object_mark marks[NICSTAT_LAST_MARK + 1];
 
     struct ixy_device *device;
@@ -132,7 +132,7 @@ void object_name_value(const struct nicstat_object *object, const uint64_t *valu
  */
 int records_publish(struct nicstat_object *changed);
 
-/* These release what the object has of their kind; on the arena too, if `from_arena`. */
+/* These release what the object has of their kind; in the arena too, if `from_arena`. */
 void shards_free(struct nicstat_object *object, bool from_arena);
 void spans_free(struct nicstat_object *object, bool from_arena);
 void marks_free(struct nicstat_object *object);

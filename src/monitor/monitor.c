@@ -403,7 +403,7 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
     size_t mark = found == NO_MARK ? monitor->mark_count++ : (size_t)found;
     monitor->marks[mark] = (struct mark){.time = monitor->time, .is_untimed = monitor->is_untimed};
     text_copy(monitor->marks[mark].name, MARK_NAME_SIZE, name);
-    /* The start is no changes, even when a saved baseline comes before it. */
+    /* The start is no event, even when a saved baseline comes before it. */
     bool is_change = monitor->marks_made++ > 0 && strcmp(name, START_MARK) != 0;
     monitor->newest_mark = is_change ? mark : 0;
     if (is_change)

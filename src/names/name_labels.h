@@ -14,7 +14,7 @@ struct label_history {
 
 /* The direction that this one token names, if any. */
 enum stat_dir name_dir_at(const struct tokens *tokens, int index);
-/* The direction that the name states or, if `may_infer`, that its device state implies. */
+/* The direction that the name states or, if `may_infer`, that its subject implies. */
 enum stat_dir name_dir(const struct tokens *tokens, bool may_infer);
 
 /* Sets the queue, priority and bucket, given the direction, and marks their numbers as used. */

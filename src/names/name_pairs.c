@@ -38,7 +38,7 @@ static int compare_candidates(const void *a, const void *b)
     return (left->index > right->index) - (left->index < right->index);
 }
 
-/* A driver may count one device state at two layers, so the nearer packet counter wins. */
+/* A driver may count one subject at two layers, so the nearer packet counter wins. */
 static void offer_packets(struct stat_layout *layout, const struct pair_candidate *list,
                           size_t count, bool backwards)
 {

@@ -13,7 +13,7 @@ struct printer *printer_new(const struct report_format *format, bool (*stop_requ
     struct printer *printer = xcalloc(1, sizeof *printer);
     printer->sink = sink_for_stdout(format);
     printer->sink->stop_requested = stop_requested;
-    printer->writer = may_skip ? io_thread_new(stop_requested) : NULL;
+    printer->writer = may_skip ? io_thread_new("print", stop_requested) : NULL;
     return printer;
 }
 

@@ -151,7 +151,7 @@ static void absorb_details(struct collector *collector, const struct source_call
     collector->has_changes = true;
 }
 
-/* Rows that are listed from their first use, such as ICMP types, are no changes. */
+/* Rows that are listed from their first use, such as ICMP types, are no event. */
 static size_t count_listed_always(const struct stat_layout *layout)
 {
     size_t count = 0;

@@ -62,7 +62,7 @@ struct collector {
     bool block_is_still; /* it tells of no change, and may be published again */
     bool has_repeated, gone, in_software, ever_published;
 
-    /* For the reading thread alone: what its call keeps from one reading to the next. */
+    /* For the reading thread alone: what the source keeps from one reading to the next. */
     bool restarted, may_be_short;
     enum counter_reset counter_reset;
     struct stat_layout *layout;

@@ -160,7 +160,7 @@ static int follow_run(struct baseline_stat *stat, const struct stat_value *value
     return 0;
 }
 
-/* A gauge that is born began at zero; for the other levels, having a value at all is changes. */
+/* A new gauge began at zero; for the other levels, having a value at all is a change. */
 static void consume_birth(struct baseline_stat *stat, enum stat_kind kind)
 {
     if (!(stat->flags & STAT_PRESENT))

@@ -68,7 +68,7 @@ static bool is_burst(const struct burst_detector *detector,
         return detector->run.peak > sample->threshold;
     double packets = (double)detector->run.packets;
     double seconds = detector->run.seconds + sample->delay;
-    /* A sender that catches up after a pause is no changes, unless packets were lost by it. */
+    /* A sender that catches up after a pause is no event, unless packets were lost by it. */
     double credit = detector->has_drops && !detector->drops_usual_for
                         ? 0
                         : ALLOWED_OVER_LEVEL * detector->credit;

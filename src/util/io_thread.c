@@ -47,14 +47,14 @@ static void destroy(struct io_thread *io_thread)
     free(io_thread);
 }
 
-struct io_thread *io_thread_new(bool (*stop_requested)(void))
+struct io_thread *io_thread_new(const char *name, bool (*stop_requested)(void))
 {
     struct io_thread *io_thread = xcalloc(1, sizeof *io_thread);
     io_thread->stop_requested = stop_requested;
     pthread_mutex_init(&io_thread->lock, NULL);
     clock_condition_init(&io_thread->changed);
     struct error we_can_do_without;
-    if (thread_start(&io_thread->thread, "errand", serve, io_thread, &we_can_do_without) == 0)
+    if (thread_start(&io_thread->thread, name, serve, io_thread, &we_can_do_without) == 0)
         return io_thread;
     destroy(io_thread);
     return NULL;

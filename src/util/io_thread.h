@@ -13,7 +13,7 @@ struct io_thread;
  * Once `stop_requested` says so, no job is waited for longer than two seconds. Returns NULL if
  * there can be no thread; the other functions take that, and run each job at once.
  */
-struct io_thread *io_thread_new(bool (*stop_requested)(void));
+struct io_thread *io_thread_new(const char *name, bool (*stop_requested)(void));
 /* It must not be busy. */
 void io_thread_free(struct io_thread *io_thread);
 

@@ -13,11 +13,11 @@ struct pending_signals {
     bool mark, resized, suspend;
 };
 
-/* Returns a descriptor that is readable when there is changes or a child has ended; or -1. */
+/* Returns a descriptor that is readable when a signal is pending or a child has ended; or -1. */
 int signals_catch(struct error *error);
 /* Sets what a handler calls when a signal kills us, as in a crash; or NULL. */
 void signals_before_dying(void (*act)(void));
-/* From now on Ctrl-Z is only changes, and signals_suspend() stops us until we are continued. */
+/* From now on Ctrl-Z is only noted, and signals_suspend() stops us until we are continued. */
 void signals_catch_suspend(void);
 void signals_suspend(void);
 struct pending_signals signals_take(void);

@@ -28,6 +28,8 @@ int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (failure)
         return FAIL(error, "cannot start the %s thread: %s", name, strerror(failure));
+    /* The name is only for top -H and debuggers. */
+    (void)pthread_setname_np(*thread, name);
     return 0;
 }
 
@@ -41,7 +43,7 @@ void wakeup_fd_signal(int wakeup_fd)
 {
     const uint64_t one = 1;
     int saved = errno;
-    /* It fails only when it is ringing already. */
+    /* It fails only when it is readable already. */
     if (write(wakeup_fd, &one, sizeof one) < 0)
         errno = saved;
 }

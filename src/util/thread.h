@@ -8,11 +8,11 @@
 
 #include "util/error.h"
 
-/* Starts a thread that takes no signals but its own faults. Returns 0 or -1. */
+/* The thread takes no signals but its own faults. Names have up to 15 bytes. Returns 0 or -1. */
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                  struct error *error);
 
-/* A descriptor that is readable from a ring until the next clear. Returns it, or -1. */
+/* A descriptor that is readable from a signal until the next clear. Returns it, or -1. */
 int wakeup_fd_open(struct error *error);
 /* Safe in a signal handler. */
 void wakeup_fd_signal(int wakeup_fd);
@@ -30,14 +30,15 @@ struct futex_event {
     atomic_uint count;
 };
 
-/* For a later futex_event_wait(), before looking at what the ringer would have changed. */
+/* For a later futex_event_wait(), before looking at what the signaller would have changed. */
 static inline unsigned futex_event_count(struct futex_event *event)
 {
     return atomic_load(&event->count);
 }
 
 void futex_event_signal(struct futex_event *event);
-/* Returns once it has rung again, at the monotonic deadline unless that is 0, or for no reason. */
+/* Returns once it is signalled again, at the monotonic deadline unless that is 0, or for no reason.
+ */
 void futex_event_wait(struct futex_event *event, unsigned count, int64_t deadline);
 
 #endif

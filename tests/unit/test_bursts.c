@@ -1,4 +1,4 @@
-/* Fast samples of made-up traffic, through a real collector: bursts, slow refreshes and the pace.
+/* Fast samples of made-up traffic, through a real collector: bursts, slow refreshes and throttling.
  */
 #include "support.h"
 

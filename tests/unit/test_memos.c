@@ -1,4 +1,4 @@
-/* What the caches recall is always what would be found afresh, whatever happens to the devices. */
+/* What the caches give is always what would be found afresh, whatever happens to the devices. */
 #include "support.h"
 
 #include "analysis/loss/losses.h"

@@ -16,7 +16,7 @@ struct found_device {
 struct found_devices {
     struct found_device *members; /* in order of id */
     size_t count, capacity;
-    size_t last_found; /* discovery passs tend to repeat their order */
+    size_t last_found; /* discovery passes tend to repeat their order */
     uint32_t next_id, end_id;
     bool started, ran_out;
     struct event_list events;

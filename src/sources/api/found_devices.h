@@ -23,7 +23,7 @@ struct found_device_info {
 
 struct found_devices;
 
-/* For a source's discovery pass(). A device that it does not add is removed. */
+/* For a source's discover(). A device that it does not add is removed. */
 void found_devices_add(struct found_devices *found_devices, const struct found_device_info *entry);
 /* Where to add events of the source's own. */
 struct event_list *found_devices_events(struct found_devices *found_devices);

@@ -41,9 +41,9 @@ enum counter_reset {
 /* One source at work on one device, or on the namespace or host. */
 struct source_call {
     const struct source *source;
-    void *shared;                        /* what open() returned */
-    void *state;                         /* state_size bytes for this call alone, zeroed at first */
-    const struct device *device;         /* NULL unless the scope is SCOPE_DEVICE */
+    void *shared;                /* what open() returned */
+    void *state;                 /* state_size bytes for this device alone, zeroed at first */
+    const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
     const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
     bool is_between_reports;             /* a fast sample */
 

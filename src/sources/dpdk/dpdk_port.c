@@ -5,7 +5,7 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-/* Asking for the info can reach a NIC's firmware, so it is done on changes, and rarely else. */
+/* Asking for the info can reach a NIC's firmware, so it is done on a change, and rarely else. */
 #define INFO_PERIOD (5 * SECOND)
 
 /* Telemetry names no driver, but a virtual port's name begins with that of its driver. */

@@ -15,7 +15,7 @@
 /* From linux/ethtool_netlink.h, which the headers of Linux 4.18 lack. */
 enum { NOTIFICATION_HEADER = 1, HEADER_DEV_INDEX = 1 };
 
-/* Asking a driver for its details can reach its firmware, so it is done on changes, and rarely
+/* Asking a driver for its details can reach its firmware, so it is done on a change, and rarely
  * else.
  */
 #define REFRESH_WITH_NOTIFICATIONS (60 * SECOND)
@@ -87,7 +87,8 @@ static void ethtool_prepare(void *shared, const struct device_list *devices)
         source->all_reconfigured = true;
 }
 
-/* Names can change while their number does not, so any changes is a reason to read them again. */
+/* Names can change while their number does not, so any notification is a reason to read them again.
+ */
 static bool needs_describing(const struct source_call *call)
 {
     const struct ethtool_source *source = call->shared;

@@ -22,7 +22,7 @@ struct link_table {
     struct entry *entries; /* in order of ifindex */
     size_t count, capacity;
     uint32_t last_id;
-    bool started;                 /* what appears from now on is changes */
+    bool started;                 /* what appears from now on is an event */
     struct device_list *snapshot; /* NULL once out of date */
     struct event_list events;
 };

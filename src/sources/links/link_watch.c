@@ -129,7 +129,8 @@ static void destroy(struct link_watch *watch)
 
 static int list_first(struct link_watch *watch, struct error *error)
 {
-    /* Subscribing comes first, so that no change falls between the listing and the changes. */
+    /* Subscribing comes first, so that no change falls between the listing and the notifications.
+     */
     int result = netlink_open(&watch->notifications, NETLINK_ROUTE);
     if (result == 0)
         result = netlink_subscribe(&watch->notifications, RTNLGRP_LINK);
@@ -157,7 +158,7 @@ struct link_watch *link_watch_start(const struct source_paths *paths, struct tar
     watch->wakeup_fd = wakeup_fd_open(error);
     if (watch->wakeup_fd < 0 || list_first(watch, error) ||
         link_table_check_targets(watch->table, globs_may_wait, error) ||
-        thread_start(&watch->thread, "link", follow_links, watch, error)) {
+        thread_start(&watch->thread, "link-events", follow_links, watch, error)) {
         destroy(watch);
         return NULL;
     }

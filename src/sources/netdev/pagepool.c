@@ -121,7 +121,8 @@ static void note_change(struct nlmsghdr *message, void *context)
     *(bool *)context = true;
 }
 
-/* Listening begins once the kernel has shown that it has pools. Until then, every round is changes.
+/* Listening begins once the kernel has shown that it has pools. Until then, any round may bring
+ * one.
  */
 static bool has_changes(struct pagepool_source *source)
 {

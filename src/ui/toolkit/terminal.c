@@ -83,7 +83,7 @@ int terminal_open(struct terminal *terminal, struct error *error)
     }
     if (isatty(fileno(terminal->keyboard)))
         terminal->descriptor = fileno(terminal->keyboard);
-    terminal->painter = io_thread_new(signals_stop_was_asked);
+    terminal->painter = io_thread_new("paint", signals_stop_was_asked);
     rescue_save_farewell();
     set_rescue(rescue_terminal);
     cbreak();
