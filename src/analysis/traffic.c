@@ -4,7 +4,7 @@
 
 #include "analysis/cover.h"
 #include "analysis/queues.h"
-#include "analysis/sums.h"
+#include "analysis/sum_rows.h"
 #include "query/rows.h"
 #include "stats/combine.h"
 #include "util/alloc.h"

@@ -18,7 +18,7 @@ struct device_state {
     char label[DEVICE_NAME_SIZE + 24];
     int64_t appeared_at;
     uint32_t carrier_losses_at[MAX_MARKS];
-    struct source_track sums; /* see sums.h; its block is NULL while there are none */
+    struct source_track sums; /* see sum_rows.h; its block is NULL while there are none */
 };
 
 void device_state_clear(struct device_state *device_state);

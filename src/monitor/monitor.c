@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/sums.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -295,8 +294,9 @@ static void advance_sums(const struct monitor *monitor, struct device_state *dev
         return;
     }
     device_state->summed_revision = device_state->revision;
-    struct source_block *block =
-        device_state_is_live_device(device_state) ? sums_measure(monitor, device_state) : NULL;
+    struct source_block *block = device_state_is_live_device(device_state)
+                                     ? monitor->config.measure_sums(monitor, device_state)
+                                     : NULL;
     device_state->has_sums = block != NULL;
     device_state->sums.window = (struct read_window){monitor->time, monitor->time};
     if (block)

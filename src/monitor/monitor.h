@@ -18,9 +18,13 @@ struct mark {
     bool is_untimed;
 };
 
+struct monitor;
+
 struct monitor_config {
     bool keeps_history;
     uint32_t speed_mbit; /* overrides every link's speed, unless 0 */
+    /* Required if it ever keeps history. Gives a new block, or NULL for a device with no sums. */
+    struct source_block *(*measure_sums)(const struct monitor *, const struct device_state *);
 };
 
 struct monitor {

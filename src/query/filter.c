@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "query/filter_terms.h"
+#include "query/filter_internal.h"
 #include "util/text.h"
 
 static bool has_term(const struct filter *filter, enum term_type type, enum filter_field field)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "query/filter_terms.h"
+#include "query/filter_internal.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/sum_measure.h"
 #include "cli/mark_commands.h"
 #include "output/exporter.h"
 #include "output/own_cost.h"
@@ -120,7 +121,8 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
 {
     *run =
         (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1, .sysfs = -1};
-    run->monitor = monitor_new((struct monitor_config){on_screen, options->speed_mbit});
+    run->monitor =
+        monitor_new((struct monitor_config){on_screen, options->speed_mbit, sums_measure});
     if (since_load(run, error))
         return -1;
     /* Reading a pipe may never end, so until then a signal is left to kill us. */
@@ -198,7 +200,7 @@ void run_begin_anew(struct run *run, const struct origin *origin)
     exporter_free(run->exporter);
     start_exporter(run);
     monitor_free(run->monitor);
-    run->monitor = monitor_new((struct monitor_config){run->on_screen, speed_mbit});
+    run->monitor = monitor_new((struct monitor_config){run->on_screen, speed_mbit, sums_measure});
     run->monitors_made++;
 }
 

@@ -2,7 +2,8 @@
 #ifndef SAMPLER_WORKER_POOL_H
 #define SAMPLER_WORKER_POOL_H
 
-#include "sampler/sampler.h"
+#include "sampler/config.h"
+#include "sampler/profile.h"
 #include "sampler/schedule.h"
 
 struct worker_pool;

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/sum_measure.h"
 #include "output/exporter.h"
 #include "ui/control.h"
 #include "ui/preferences.h"
@@ -174,7 +175,8 @@ void outputs_open(struct outputs *outputs, size_t way, const char *const *argume
         .on_screen = outputs->keys != NULL,
         .home_namespace = -1,
         .sysfs = -1,
-        .monitor = monitor_new((struct monitor_config){.keeps_history = outputs->keys != NULL}),
+        .monitor = monitor_new((struct monitor_config){.keeps_history = outputs->keys != NULL,
+                                                       .measure_sums = sums_measure}),
         .out = outputs->keys ? NULL : printer_new(options->format, NULL, false),
         .exporter = run_exports(options) ? exporter_new((struct exporter_config){0}) : NULL,
     };

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "analysis/sum_measure.h"
 #include "names/names.h"
 #include "util/text.h"
 
@@ -26,7 +27,8 @@ uint64_t random_below(uint64_t *seed, uint64_t limit)
 struct rig rig_start(const char *const *names)
 {
     struct rig rig = {
-        .monitor = monitor_new((struct monitor_config){.keeps_history = true}),
+        .monitor = monitor_new(
+            (struct monitor_config){.keeps_history = true, .measure_sums = sums_measure}),
         .meter = must_have(stat_meter_new()),
         .layout = must_have(stat_layout_new()),
         .device = {.id = 1, .ifindex = 2, .name = "eth0", .mtu = 1500, .ethernet = true},

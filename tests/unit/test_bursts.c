@@ -2,6 +2,7 @@
  */
 #include "support.h"
 
+#include "analysis/sum_measure.h"
 #include "sampler/collector.h"
 #include "sampler/throttle.h"
 
@@ -75,7 +76,8 @@ static struct bench *start(const char *kind, int16_t refresh_ms, uint32_t speed_
     struct bench *bench = xcalloc(1, sizeof *bench);
     *bench = (struct bench){
         .reader.shared = bench,
-        .monitor = monitor_new((struct monitor_config){.keeps_history = true}),
+        .monitor = monitor_new(
+            (struct monitor_config){.keeps_history = true, .measure_sums = sums_measure}),
         .devices = device_list_new(1),
         .round = {.interval = SECOND, .period = MILLISECOND, .finds_bursts = true},
         .refresh_ms = refresh_ms,

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "analysis/loss/losses.h"
+#include "analysis/sum_measure.h"
 #include "analysis/tree/tree.h"
 #include "names/names.h"
 #include "util/text.h"
@@ -293,7 +294,8 @@ TEST(nothing_recalled_is_stale)
 {
     struct fleet *fleet = xcalloc(1, sizeof *fleet);
     uint64_t *seed = &fleet->seed;
-    fleet->monitor = monitor_new((struct monitor_config){.keeps_history = true});
+    fleet->monitor =
+        monitor_new((struct monitor_config){.keeps_history = true, .measure_sums = sums_measure});
     for (int ifindex = 1; ifindex <= LINKS; ifindex++)
         create_link(fleet, ifindex);
     add_frame(fleet, START_MARK);

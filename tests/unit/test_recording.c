@@ -1,4 +1,5 @@
 /* Frames go through a recording unchanged, and damage costs only the frames that it touches. */
+#include "analysis/sum_measure.h"
 #include "base/hash.h"
 #include "made_up_run.h"
 #include "recording/decoder.h"
@@ -215,7 +216,8 @@ TEST(bodies_that_are_wrong_behind_a_right_checksum_are_refused_or_harmless)
         char *byte = &victim->data[random_below(&run.seed, victim->length)];
         char was = *byte;
         *byte = (char)random_next(&run.seed);
-        struct monitor *monitor = monitor_new((struct monitor_config){.keeps_history = true});
+        struct monitor *monitor = monitor_new(
+            (struct monitor_config){.keeps_history = true, .measure_sums = sums_measure});
         decoder_restart(decoder, false);
         size_t taken = 0;
         for (struct frame *frame;

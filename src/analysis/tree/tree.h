@@ -3,21 +3,6 @@
 #define ANALYSIS_TREE_TREE_H
 
 #include "analysis/tree/tree_node.h"
-#include "query/filter.h"
-
-enum tree_grouping { GROUP_BY_NOTHING, GROUP_BY_DRIVER, GROUP_BY_TYPE, GROUPING_COUNT };
-
-struct tree_query {
-    const struct filter *filter; /* on the names of devices */
-    bool filters_by_stats;       /* a device also passes if any of its stats does */
-    enum tree_grouping grouping;
-    bool hide_idle_queues;
-    size_t most_queues; /* for each device, beyond which the quieter ones are added up; 0 for all */
-    /* Optional: the order of siblings, which is otherwise that of their indices. */
-    int (*compare)(const struct tree_node *a, const struct tree_node *b, void *context);
-    void *context;
-    unsigned order; /* differs whenever what `compare` goes by does */
-};
 
 /* Parents come before their children, and the total last. */
 struct tree tree_build(const struct baseline_view *from, const struct tree_query *query);

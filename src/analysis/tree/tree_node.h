@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_TREE_TREE_NODE_H
 #define ANALYSIS_TREE_TREE_NODE_H
 
+#include "query/filter.h"
 #include "query/row.h"
 
 enum node_type { NODE_DEVICE, NODE_QUEUE, NODE_GROUP, NODE_TOTAL };
@@ -40,6 +41,20 @@ struct tree {
     struct tree_node *nodes;
     size_t count, capacity;
     size_t device_count, left_out_count; /* the latter of the total */
+};
+
+enum tree_grouping { GROUP_BY_NOTHING, GROUP_BY_DRIVER, GROUP_BY_TYPE, GROUPING_COUNT };
+
+struct tree_query {
+    const struct filter *filter; /* on the names of devices */
+    bool filters_by_stats;       /* a device also passes if any of its stats does */
+    enum tree_grouping grouping;
+    bool hide_idle_queues;
+    size_t most_queues; /* for each device, beyond which the quieter ones are added up; 0 for all */
+    /* Optional: the order of siblings, which is otherwise that of their indices. */
+    int (*compare)(const struct tree_node *a, const struct tree_node *b, void *context);
+    void *context;
+    unsigned order; /* differs whenever what `compare` goes by does */
 };
 
 struct tree_node *tree_append(struct tree *tree, const struct tree_node *node);

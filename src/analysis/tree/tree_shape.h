@@ -2,7 +2,6 @@
 #ifndef ANALYSIS_TREE_TREE_SHAPE_H
 #define ANALYSIS_TREE_TREE_SHAPE_H
 
-#include "analysis/tree/tree.h"
 #include "analysis/tree/tree_sums.h"
 
 struct tree_shape {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/queues.h"
-#include "analysis/sums.h"
+#include "analysis/sum_rows.h"
 #include "analysis/traffic.h"
 #include "query/sort.h"
 #include "ui/panes/pane.h"
@@ -45,7 +45,7 @@ static const struct column columns[] = {
     [BAR] = {"", COLUMN_GRAPH, 8, 1, true},
 };
 
-/* A row's number, beside those in sums.h. */
+/* A row's number, beside those in sum_rows.h. */
 enum { MEAN_QUEUE = WHOLE_DEVICE - 1 };
 
 /* Under this height, the rows for the link and then the means give way to the queues. */

@@ -1,6 +1,6 @@
 /* A filter as filter_parse.c builds it and filter.c applies it. */
-#ifndef QUERY_FILTER_TERMS_H
-#define QUERY_FILTER_TERMS_H
+#ifndef QUERY_FILTER_INTERNAL_H
+#define QUERY_FILTER_INTERNAL_H
 
 #include "query/filter.h"
 #include "util/pattern.h"

@@ -1,9 +1,10 @@
-#include "analysis/sums.h"
+#include "analysis/sum_measure.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/queues.h"
+#include "analysis/sum_rows.h"
 #include "analysis/traffic.h"
 #include "stats/rate.h"
 #include "util/alloc.h"
@@ -18,42 +19,10 @@ struct sums {
     size_t count, capacity;
 };
 
-static struct stat_decl declare(struct sum_place place)
-{
-    struct stat_decl decl = stat_declare(stat_unit_name(place.unit), STAT_COUNTER, place.unit);
-    decl.dir = place.dir;
-    decl.queue = place.queue;
-    return decl;
-}
-
-static struct stat_layout *layout_of(const struct device_state *device)
-{
-    return device->sums.block ? device->sums.block->set->layout : NULL;
-}
-
-struct row sums_row(const struct baseline_view *from, const struct device_state *device,
-                    struct sum_place place, struct stat_value value)
-{
-    static const struct stat_decl unfollowed[] = {
-        [STAT_UNIT_PACKETS] = {.unit = STAT_UNIT_PACKETS, .packets = STAT_NONE},
-        [STAT_UNIT_BYTES] = {.unit = STAT_UNIT_BYTES, .packets = STAT_NONE},
-    };
-    const struct stat_decl decl = declare(place);
-    int index = stat_layout_find(layout_of(device), &decl);
-    if (index == STAT_NONE)
-        return (struct row){
-            .device_state = device, .decl = &unfollowed[place.unit], .value = value};
-    const struct source_track *track = &device->sums;
-    struct stat_value followed = track_since(track, from->mark, (size_t)index);
-    value.peak = followed.peak;
-    value.flags = (value.flags & (uint16_t)~STAT_HAS_PEAK) | (followed.flags & STAT_HAS_PEAK);
-    return (struct row){device, track, track_decl(track, (size_t)index), (size_t)index, value};
-}
-
 static void add(struct sums *sums, struct sum_place place, struct stat_value value)
 {
     if (value.flags & STAT_PRESENT)
-        *APPEND(sums->list, sums->count, sums->capacity) = (struct sum){declare(place), value};
+        *APPEND(sums->list, sums->count, sums->capacity) = (struct sum){sum_declare(place), value};
 }
 
 static void add_queues(struct sums *sums, const struct baseline_view *from,
@@ -132,7 +101,7 @@ struct source_block *sums_measure(const struct monitor *monitor, const struct de
     if (sums.count == 0)
         return NULL;
 
-    struct stat_layout *layout = layout_for(&sums, layout_of(device));
+    struct stat_layout *layout = layout_for(&sums, sums_layout(device));
     struct source_block *block = block_new();
     block->source = "sum";
     block->set = must_have(stat_set_new(layout));
