@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "options/parse.h"
 #include "recording/records.h"
 #include "run/player.h"
 #include "run/run.h"

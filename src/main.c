@@ -8,6 +8,8 @@
 #include "cli/batch.h"
 #include "cli/mark_commands.h"
 #include "options/complete.h"
+#include "options/help.h"
+#include "options/parse.h"
 #include "ui/preferences.h"
 #include "ui/ui.h"
 
@@ -43,7 +45,7 @@ static void close_standard_input(void)
 
 static int watch(const struct options *options)
 {
-    if (marks_are_asked_for(options))
+    if (options_ask_for_mark_command(options))
         return marks_run(options);
     bool on_screen = options_want_screen(options);
     if (options->format == &raw_format && isatty(STDOUT_FILENO)) {

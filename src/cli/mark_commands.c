@@ -6,56 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "marks/baseline_frame.h"
 #include "marks/mark_store.h"
 #include "run/run.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
 enum { MAX_DEVICES_NAMED = 6 };
-
-static struct host_identity host_identity_now(void)
-{
-    return host_identity_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()});
-}
-
-static struct device_context device_context_of(const struct run *run)
-{
-    return (struct device_context){run->sysfs >= 0 ? run->sysfs_path.text : SYSTEM_PATHS.sys,
-                                   run->options->userspace_targets};
-}
-
-int since_load(struct run *run, struct error *error)
-{
-    const char *name = run->options->since;
-    if (!name || strcmp(name, BOOT_MARK) == 0 || strcmp(name, START_MARK) == 0)
-        return 0;
-    if (mark_store_load(name, &run->since, error))
-        return -1;
-    struct host_identity now = host_identity_now();
-    if (host_identity_is_other_machine(&run->since.host, &now))
-        return FAIL(error, "baseline '%s' was saved on another machine", name);
-    return 0;
-}
-
-struct frame *since_baseline_frame(struct run *run, struct frame *first)
-{
-    const char *name = run->options->since;
-    if (!name || strcmp(name, START_MARK) == 0)
-        return NULL;
-    if (run->options->replay)
-        return baseline_frame_from_zero(first, name, 0);
-    struct host_identity now = host_identity_of(first);
-    if (strcmp(name, BOOT_MARK) == 0)
-        return baseline_frame_from_zero(first, name, now.uptime);
-    struct device_context context = device_context_of(run);
-    struct frame *lead = baseline_frame_from_mark(first, name, &run->since, &now, &context);
-    saved_mark_free(&run->since);
-    /* No report will say why the counts that --fail-if judges are short. */
-    for (size_t i = 0; run->options->quiet && i < first->events.count; i++)
-        log_error("%s", event_line(&first->events.events[i]).text);
-    return lead;
-}
 
 static size_t count_stats(const struct saved_mark *mark)
 {
@@ -98,8 +54,7 @@ static int save_first_frame(struct run *run, struct buffer *out, struct error *e
     while (!(frame = sampler_next_frame(run->sampler)))
         (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
     log_failures(frame);
-    struct device_context context = device_context_of(run);
-    struct saved_mark mark = saved_mark_of(frame, &context);
+    struct saved_mark mark = saved_mark_of(frame, &run->since.context);
     frame_free(frame);
     bool replaced = false;
     int result = count_stats(&mark) ? mark_store_save(name, &mark, &replaced, error)
@@ -182,11 +137,6 @@ static int list(const struct options *options, struct buffer *out, struct error 
     }
     free(names.list);
     return unusable ? FAIL(error, "%zu could not be read; --unmark removes one", unusable) : 0;
-}
-
-bool marks_are_asked_for(const struct options *options)
-{
-    return options->mark || options->unmark || options->marks;
 }
 
 int marks_run(const struct options *options)

@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "sources/api/found_devices.h"
+#include "util/clock.h"
 
 static struct short_text first_line_of(const char *path)
 {
@@ -112,4 +113,9 @@ void device_append_target(struct buffer *out, const struct device *device,
     char *path = target->source->includes ? NULL : realpath(target->text, NULL);
     buffer_printf(out, "%s:%s", target->source->name, path ? path : target->text);
     free(path);
+}
+
+struct host_identity host_identity_now(void)
+{
+    return host_identity_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()});
 }

@@ -22,6 +22,7 @@ struct device_context {
 };
 
 struct host_identity host_identity_of(const struct frame *frame);
+struct host_identity host_identity_now(void);
 /* True only if it is known that the two differ. */
 bool host_identity_is_other_machine(const struct host_identity *a, const struct host_identity *b);
 bool host_identity_is_same_boot(const struct host_identity *a, const struct host_identity *b);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "options/table.h"
 #include "sources/api/found_devices.h"
 #include "util/alloc.h"
 #include "util/text.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/mark_commands.h"
 #include "options/combinations.h"
 #include "options/targets.h"
 #include "util/alloc.h"
@@ -24,7 +23,7 @@ static bool takes_defaults(const struct options *options)
 {
     return options->config ||
            ((!options->format || options->format == &text_format) && !options->quiet &&
-            !options->log_count && !marks_are_asked_for(options) &&
+            !options->log_count && !options_ask_for_mark_command(options) &&
             !options_has_flag(options, "fail-if"));
 }
 

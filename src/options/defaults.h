@@ -11,5 +11,7 @@
 int defaults_read(struct options *options, const struct flags *flags, struct error *error);
 /* Takes those that apply to this run and that no flag overrides or conflicts with. */
 void defaults_take(struct options *options, const struct flags *flags);
+/* Checks the options in the settings, and makes their named filters. Returns 0 or -1. */
+int options_check_settings(struct options *options, struct error *error);
 
 #endif

@@ -1,3 +1,5 @@
+#include "options/help.h"
+
 #include "options/table.h"
 
 static void print_option(FILE *out, const struct option_spec *spec)

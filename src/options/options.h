@@ -2,8 +2,6 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
-#include <stdio.h>
-
 #include "output/report.h"
 #include "recording/time_spec.h"
 #include "settings/file.h"
@@ -57,22 +55,10 @@ struct options {
     bool no_config;
 };
 
-/* Returns 0, or -1 for wrong usage. Either way, options_free() must follow. */
-int options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_free(struct options *options);
-void options_print_help(FILE *out);
 
 bool options_want_screen(const struct options *options);
-/* Whether the command line has --NAME or --no-NAME. */
-bool options_has_flag(const struct options *options, const char *name);
-/* Whether a setting of that name under [screen] is an option, rather than part of the view. */
-bool options_takes_from_screen(const char *name);
-/* Reads what --burst takes. Returns 0 or -1. */
-int options_parse_burst(const char *text, double *threshold, struct error *error);
-/* As filter_parse_with(), but it also refuses sources that do not exist. */
-struct filter *options_parse_filter(const char *text, const struct named_filters *named,
-                                    struct error *error);
-/* Checks the options in the settings, and makes their named filters. Returns 0 or -1. */
-int options_check_settings(struct options *options, struct error *error);
+/* Whether it is --mark, --unmark or --marks, which watch nothing. */
+bool options_ask_for_mark_command(const struct options *options);
 
 #endif

@@ -339,3 +339,31 @@ int option_take(struct options *options, const struct option_spec *spec, const c
     *((bool *)options + spec->switch_offset) = true;
     return 0;
 }
+
+static size_t count_sources(void)
+{
+    size_t count = 0;
+    while (source_registry[count])
+        count++;
+    return count;
+}
+
+void options_init(struct options *options)
+{
+    *options = (struct options){.interval = DEFAULT_INTERVAL};
+    options->sources = xcalloc(count_sources() + 1, sizeof(struct source *));
+    options->fast_sources = xcalloc(count_sources() + 1, sizeof(struct source *));
+    options->has_flag = xcalloc(option_spec_count, sizeof *options->has_flag);
+}
+
+bool options_has_flag(const struct options *options, const char *name)
+{
+    const struct option_spec *spec = option_named(name);
+    return spec && options->has_flag && options->has_flag[spec - option_specs];
+}
+
+bool options_takes_from_screen(const char *name)
+{
+    const struct option_spec *spec = option_named(name);
+    return spec && spec->place == FLAG_OR_FILE;
+}

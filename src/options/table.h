@@ -49,4 +49,14 @@ void options_init(struct options *options);
 int option_take(struct options *options, const struct option_spec *spec, const char *text,
                 struct error *error);
 
+/* Whether the command line has --NAME or --no-NAME. */
+bool options_has_flag(const struct options *options, const char *name);
+/* Whether a setting of that name under [screen] is an option, rather than part of the view. */
+bool options_takes_from_screen(const char *name);
+/* Reads what --burst takes. Returns 0 or -1. */
+int options_parse_burst(const char *text, double *threshold, struct error *error);
+/* As filter_parse_with(), but it also refuses sources that do not exist. */
+struct filter *options_parse_filter(const char *text, const struct named_filters *named,
+                                    struct error *error);
+
 #endif

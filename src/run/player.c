@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "options/table.h"
 #include "run/run.h"
 #include "run/timeline.h"
 #include "util/alloc.h"

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "analysis/sum_measure.h"
-#include "cli/mark_commands.h"
 #include "output/exporter.h"
 #include "output/own_cost.h"
 #include "run/player.h"
@@ -70,6 +69,7 @@ static int start_sampler(struct run *run, struct error *error)
         run->sysfs_path = format_short("/proc/self/fd/%d", run->sysfs);
         paths.sys = run->sysfs_path.text;
     }
+    run->since.context = (struct device_context){paths.sys, options->userspace_targets};
     const struct sampler_config config = {
         .sources = options->sources,
         .paths = paths,
@@ -123,7 +123,8 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
         (struct run){.options = options, .on_screen = on_screen, .home_namespace = -1, .sysfs = -1};
     run->monitor =
         monitor_new((struct monitor_config){on_screen, options->speed_mbit, sums_measure});
-    if (since_load(run, error))
+    run->since.options = options;
+    if (since_load(&run->since, error))
         return -1;
     /* Reading a pipe may never end, so until then a signal is left to kill us. */
     if (options->replay && open_replay(run, error))
@@ -246,7 +247,7 @@ int run_finish(struct run *run)
     failed |= printer_finish(out) != 0;
     rows_free(&run->rows);
     exporter_free(run->exporter);
-    saved_mark_free(&run->since);
+    since_free(&run->since);
     event_list_free(&run->unprinted);
     event_list_free(&run->unlogged);
     event_list_free(&run->unrecorded);

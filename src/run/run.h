@@ -4,11 +4,11 @@
 #define RUN_RUN_H
 
 #include "import/text_import.h"
-#include "marks/saved_mark.h"
 #include "options/options.h"
 #include "output/fail_check.h"
 #include "output/logs.h"
 #include "output/printer.h"
+#include "run/since.h"
 #include "sampler/sampler.h"
 
 struct player;
@@ -27,8 +27,8 @@ struct run {
     struct player *player;      /* of recordings */
     struct monitor *monitor;    /* a player replaces it now and then */
     uint64_t monitors_made;
-    struct saved_mark since; /* until the first frame */
-    bool is_leading_in;      /* a baseline from before the run is set, and its start is to come */
+    struct since since;
+    bool is_leading_in; /* a baseline from before the run is set, and its start is to come */
 
     struct printer *out; /* NULL on screen, and with --quiet */
     struct logs logs;

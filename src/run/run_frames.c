@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <string.h>
 
-#include "cli/mark_commands.h"
 #include "output/exporter.h"
 #include "run/player.h"
 #include "util/clock.h"
@@ -255,7 +254,7 @@ void run_take_frame(struct run *run, struct frame *frame, uint64_t missing, bool
     }
     struct frame *baseline_frame = run->monitor->mark_count || is_baseline_frame(frame)
                                        ? NULL
-                                       : since_baseline_frame(run, frame);
+                                       : since_baseline_frame(&run->since, frame);
     if (baseline_frame)
         take_one(run, baseline_frame, 0, is_reported);
     take_one(run, frame, missing, is_reported);

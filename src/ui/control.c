@@ -1,7 +1,7 @@
 #include "ui/control.h"
 
 #include "ui/files.h"
-#include "ui/panes/pane.h"
+#include "ui/panes/registry.h"
 #include "ui/preferences.h"
 #include "ui/prompt.h"
 #include "ui/timeline_keys.h"
@@ -180,6 +180,9 @@ static void act(struct view *view, enum action action, int argument)
         break;
     case ACTION_THRESHOLD:
         prompt_for_threshold(view);
+        break;
+    case ACTION_GO_TO:
+        prompt_for_time(view);
         break;
     case ACTION_PROFILE:
         show_pane(view, view->pane == PANE_PROFILE ? view->covered_pane : PANE_PROFILE);

@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "options/defaults.h"
+#include "options/table.h"
 #include "settings/edit.h"
 #include "ui/column_names.h"
+#include "ui/panes/registry.h"
 #include "ui/toolkit/palette.h"
 #include "util/alloc.h"
 

@@ -6,7 +6,8 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "ui/panes/pane.h"
+#include "options/table.h"
+#include "ui/panes/registry.h"
 #include "ui/timeline_keys.h"
 #include "ui/toolkit/terminal.h"
 #include "util/text.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ui/panes/pane.h"
+#include "ui/panes/registry.h"
 #include "ui/prompt.h"
 #include "ui/timeline_bar.h"
 #include "util/alloc.h"

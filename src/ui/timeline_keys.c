@@ -1,7 +1,6 @@
 #include "ui/timeline_keys.h"
 
 #include "run/timeline.h"
-#include "ui/prompt.h"
 #include "ui/timeline_bar.h"
 
 static void announce_damage(struct view *view, int64_t since)
@@ -94,9 +93,6 @@ bool timeline_act(struct view *view, enum action action)
     case ACTION_STEP_BACK:
     case ACTION_STEP_ON:
         step(view, action == ACTION_STEP_ON);
-        break;
-    case ACTION_GO_TO:
-        prompt_for_time(view);
         break;
     case ACTION_NEXT_LOSS:
     case ACTION_PREVIOUS_LOSS:

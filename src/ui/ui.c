@@ -3,6 +3,8 @@
 #include <poll.h>
 
 #include "ui/control.h"
+#include "ui/panes/pane.h"
+#include "ui/preferences.h"
 #include "ui/screen.h"
 #include "util/alloc.h"
 #include "util/signals.h"
@@ -123,6 +125,41 @@ static void take_turn(struct loop *loop)
         serve_terminal(loop, waits[WAIT_KEYBOARD].revents != 0);
 }
 
+void ui_init_view(struct view *view, struct run *run)
+{
+    const struct options *options = run->options;
+    *view = (struct view){
+        .run = run,
+        .theme.canvas = &view->canvas,
+        .show_idle = options->all,
+        .wire = options->wire,
+        .grouping = options->grouping,
+        .interval = options->interval,
+        .sample = options->sample,
+        .burst_threshold = options->burst_threshold,
+        .from = {.monitor = run->monitor},
+        .tree = tree_cache_new(),
+        .losses = loss_cache_new(),
+    };
+    struct error impossible;
+    view->filters[FILTER_STATS] =
+        filter_parse_with(filter_text(options->filter), &options->named_filters, &impossible);
+    counters_set_order(view, options->order);
+    view->tables[PANE_EVENTS].descending = view->tables[PANE_BURSTS].descending = true;
+    if (run->replay)
+        devices_sort_by_name(view);
+
+    view_catch_up(view);
+    /* One dump has no growth to show, only totals. */
+    if (run->replay && run->monitor->ticks_taken == 0)
+        view->from.mark = (size_t)monitor_find_mark(run->monitor, BOOT_MARK);
+    if (options->target_count + options->userspace_target_count == 0 || options->tree ||
+        view_device_count(view) > 1)
+        view->pane = PANE_DEVICES;
+    preferences_apply(view);
+    view->units.glyphs = view->theme.glyphs;
+}
+
 int ui_loop(struct run *run, struct error *error)
 {
     while (!run_has_baseline(run) || (run->replay && !run->has_last_frame)) {
@@ -135,7 +172,7 @@ int ui_loop(struct run *run, struct error *error)
         return -1;
     if (run->player && !run_timeline(run))
         terminal_claim_keyboard(&loop.terminal);
-    view_init(&loop.view, run);
+    ui_init_view(&loop.view, run);
     screen_draw(&loop.view);
     while (!loop.view.quitting && !run->ended)
         take_turn(&loop);

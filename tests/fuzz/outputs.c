@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include "analysis/sum_measure.h"
+#include "options/parse.h"
 #include "output/exporter.h"
 #include "ui/control.h"
 #include "ui/preferences.h"
 #include "ui/screen.h"
+#include "ui/ui.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -122,7 +124,7 @@ static void press_keys(struct run *run, const char *keys)
         INSIST(screen && resize_term(30, 120) == OK);
     }
     struct view view;
-    view_init(&view, run);
+    ui_init_view(&view, run);
     for (; *keys; keys++) {
         screen_draw(&view);
         control_input(&view, &(struct key_event){.type = INPUT_KEY, .key = *keys});
@@ -173,6 +175,7 @@ void outputs_open(struct outputs *outputs, size_t way, const char *const *argume
     outputs->run = (struct run){
         .options = options,
         .on_screen = outputs->keys != NULL,
+        .since.options = options,
         .home_namespace = -1,
         .sysfs = -1,
         .monitor = monitor_new((struct monitor_config){.keeps_history = outputs->keys != NULL,

@@ -78,10 +78,9 @@ void fuzz_mark(struct input_part input)
     struct rounds rounds = {0};
     outputs_open(&rounds.outputs, input.size, ARGUMENTS("--no-config"));
     rounds.outputs.options.since = "saved";
-    rounds.outputs.run.since = mark;
+    rounds.outputs.run.since.saved = mark;
     /* So that /sys is the current directory here too. */
-    rounds.outputs.run.sysfs = open(".", O_RDONLY | O_CLOEXEC);
-    rounds.outputs.run.sysfs_path = format_short(".");
+    rounds.outputs.run.since.context.sys = ".";
     rounds_read_kernel(&rounds, &parts, &link_source);
 }
 

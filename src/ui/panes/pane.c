@@ -6,21 +6,6 @@
 
 enum { NOTE_LINES = 2, FEW_CELLS = 16 };
 
-const struct pane *const panes[PANE_COUNT] = {
-    [PANE_OVERVIEW] = &overview_pane, [PANE_COUNTERS] = &counters_pane,
-    [PANE_QUEUES] = &queues_pane,     [PANE_HISTOGRAMS] = &histograms_pane,
-    [PANE_LOSS] = &loss_pane,         [PANE_CPUS] = &cpus_pane,
-    [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
-    [PANE_SPANS] = &spans_pane,       [PANE_BURSTS] = &bursts_pane,
-    [PANE_PROFILE] = &profile_pane,   [PANE_DETAILS] = &details_pane,
-    [PANE_HELP] = &help_pane,
-};
-
-bool pane_has_tab(const struct view *view, enum pane_id id)
-{
-    return !panes[id]->applies || id == view->pane || panes[id]->applies(view);
-}
-
 enum role role_of_row(const struct row *row)
 {
     if (row_is_idle(row))
@@ -35,13 +20,6 @@ enum role role_of_state(const struct device_state *device)
     if (device->device.origin != ORIGIN_KERNEL && !device->device.up)
         return ROLE_DIM;
     return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
-}
-
-enum role role_of_event(const struct event *event)
-{
-    if (event->type == EVENT_LOG || event->type == EVENT_REMOVED)
-        return ROLE_BAD;
-    return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
 }
 
 void pane_source_notes(const struct view *view, struct area *area,

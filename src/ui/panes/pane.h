@@ -20,12 +20,9 @@ struct pane {
     void (*draw)(struct view *view, struct area area);
 };
 
-extern const struct pane *const panes[PANE_COUNT];
 extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, loss_pane,
     cpus_pane, devices_pane, events_pane, spans_pane, bursts_pane, details_pane, profile_pane,
     help_pane;
-
-bool pane_has_tab(const struct view *view, enum pane_id id);
 
 void counters_set_order(struct view *view, struct sort_order order);
 void devices_sort_by_name(struct view *view);
@@ -33,7 +30,6 @@ void devices_sort_by_name(struct view *view);
 /* A row's name and figures stand out when it is trouble that has happened. */
 enum role role_of_row(const struct row *row);
 enum role role_of_state(const struct device_state *device);
-enum role role_of_event(const struct event *event);
 
 /*
  * Takes lines off the bottom of the area to say which of the device state's sources are failing, or

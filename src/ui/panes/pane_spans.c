@@ -72,12 +72,11 @@ static void graph_of(void *context, size_t row, struct pen pen)
     graph_bar(pen, ROLE_RX, busy_share(&((struct span_listing *)context)->spans.list[row]));
 }
 
-static void draw_table(struct view *view, struct area area, const struct device_state *device_state,
-                       const char *if_none)
+static void draw_table(struct view *view, struct area area, enum filter_slot slot,
+                       const struct device_state *device_state, const char *if_none)
 {
     struct table *table = &view->tables[view->pane];
-    struct span_listing listing = {view, view->filters[panes[view->pane]->filter],
-                                   spans_of(&view->from, device_state)};
+    struct span_listing listing = {view, view->filters[slot], spans_of(&view->from, device_state)};
     size_t shown = 0;
     for (size_t i = 0; i < listing.spans.count; i++)
         if (listing.spans.list[i].time.decl &&
@@ -104,7 +103,8 @@ static void draw(struct view *view, struct area area)
     struct box box = draw_box(area, ROLE_ACCENT, "Spans");
     box_caption(&box.bottom, ROLE_DIM, "MAX is the program's own, and not since the baseline");
     pane_source_notes(view, &box.inside, view->device);
-    draw_table(view, box.inside, view->device, "This device publishes no timed spans.");
+    draw_table(view, box.inside, FILTER_SPANS, view->device,
+               "This device publishes no timed spans.");
 }
 
 static void draw_profile(struct view *view, struct area area)
@@ -114,7 +114,7 @@ static void draw_profile(struct view *view, struct area area)
     if (own_cost->track_count)
         box_caption(&box.top, ROLE_STRONG, own_cost_line(own_cost_of(&view->from)).text);
     box_caption(&box.bottom, ROLE_DIM, "times include waiting; MAX is not since the baseline");
-    draw_table(view, box.inside, own_cost,
+    draw_table(view, box.inside, FILTER_PROFILE, own_cost,
                view->run->sampler ? AWAITING_READING : "This was not recorded with --profile.");
 }
 

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ui/toolkit/palette.h"
-
 enum { DEFAULT = DEFAULT_COLOUR, BASIC_COLOURS = 8 };
 
 /* Middle tones on the terminal's own background, which read on light and dark alike. */

@@ -42,7 +42,18 @@ struct theme {
     struct canvas *canvas; /* to draw on; borrowed */
 };
 
-struct palette;
+enum { DEFAULT_COLOUR = -1 };
+
+struct style {
+    bool is_chosen;
+    short foreground, background;
+    uint32_t attributes;
+};
+
+/* The colours that a settings file chooses, in place of the theme's own. */
+struct palette {
+    struct style styles[ROLE_COUNT];
+};
 
 /* Needs curses to be running. */
 void theme_init(struct theme *theme, const struct palette *palette);

@@ -4,45 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "ui/panes/pane.h"
-#include "ui/preferences.h"
-
 #define NOTICE_TIME (6 * SECOND)
-
-void view_init(struct view *view, struct run *run)
-{
-    const struct options *options = run->options;
-    *view = (struct view){
-        .run = run,
-        .theme.canvas = &view->canvas,
-        .show_idle = options->all,
-        .wire = options->wire,
-        .grouping = options->grouping,
-        .interval = options->interval,
-        .sample = options->sample,
-        .burst_threshold = options->burst_threshold,
-        .from = {.monitor = run->monitor},
-        .tree = tree_cache_new(),
-        .losses = loss_cache_new(),
-    };
-    struct error impossible;
-    view->filters[FILTER_STATS] =
-        filter_parse_with(filter_text(options->filter), &options->named_filters, &impossible);
-    counters_set_order(view, options->order);
-    view->tables[PANE_EVENTS].descending = view->tables[PANE_BURSTS].descending = true;
-    if (run->replay)
-        devices_sort_by_name(view);
-
-    view_catch_up(view);
-    /* One dump has no growth to show, only totals. */
-    if (run->replay && run->monitor->ticks_taken == 0)
-        view->from.mark = (size_t)monitor_find_mark(run->monitor, BOOT_MARK);
-    if (options->target_count + options->userspace_target_count == 0 || options->tree ||
-        view_device_count(view) > 1)
-        view->pane = PANE_DEVICES;
-    preferences_apply(view);
-    view->units.glyphs = view->theme.glyphs;
-}
 
 void view_free(struct view *view)
 {
@@ -127,6 +89,13 @@ static bool is_change(const struct view *view, const struct event *event)
         return true;
     return event->type != EVENT_SOURCE && (!event->device[0] || !view->device ||
                                            strcmp(event->device, view->device->device.name) == 0);
+}
+
+enum role role_of_event(const struct event *event)
+{
+    if (event->type == EVENT_LOG || event->type == EVENT_REMOVED)
+        return ROLE_BAD;
+    return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
 }
 
 /* A burst of events is announced by its gravest, and among those by the latest. */

@@ -94,7 +94,6 @@ struct view {
     struct pen timeline_bar; /* where it was last drawn */
 };
 
-void view_init(struct view *view, struct run *run);
 void view_free(struct view *view);
 
 /* Must follow every change to the monitor, or to which one is shown. */
@@ -114,5 +113,6 @@ void view_forget_widths(struct view *view);
 /* Takes over the filter, which may be NULL. */
 void view_set_filter(struct view *view, enum filter_slot slot, struct filter *filter);
 void view_notify(struct view *view, enum role role, const char *format, ...) PRINTF_LIKE(3);
+enum role role_of_event(const struct event *event);
 
 #endif
