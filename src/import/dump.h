@@ -4,6 +4,7 @@
 
 #include "frame/device.h"
 #include "import/date_line.h"
+#include "util/error.h"
 #include "util/text_file.h"
 
 /* Dumps of the same counters share their names. */

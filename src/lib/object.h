@@ -126,18 +126,4 @@ static inline void object_unlock(struct nicstat_object *object)
 void object_name_value(const struct nicstat_object *object, const uint64_t *value, const char *stat,
                        const char *suffix);
 
-/*
- * records.c: ends value_arena_begin_change(), after a change to this object or, given the root,
- * only to which objects there are. Returns 0 or -errno.
- */
-int records_publish(struct nicstat_object *changed);
-
-/* These release what the object has of their kind; in the arena too, if `from_arena`. */
-void shards_free(struct nicstat_object *object, bool from_arena);
-void spans_free(struct nicstat_object *object, bool from_arena);
-void marks_free(struct nicstat_object *object);
-
-/* span.c: the stat as snapshots name it, such as span.ns[poll/rx]. */
-void span_stat_name(char name[NAME_SIZE], const struct timed_span *span, enum timer_value which);
-
 #endif

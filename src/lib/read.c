@@ -1,8 +1,9 @@
-/* Reading live objects: shards combined, hi-wmarks, marks and resets. */
+#include "lib/read.h"
+
 #include <stdlib.h>
 
-#include "lib/object.h"
 #include "lib/snapshot.h"
+#include "lib/span.h"
 #include "stats/combine.h"
 
 enum { GAUGE_TRIES = 8 };

@@ -1,8 +1,7 @@
-/* Describes the tree in the file's trailer. */
+#include "lib/records.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "lib/object.h"
 
 struct lib_record {
     enum shm_record_type type;

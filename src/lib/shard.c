@@ -1,8 +1,9 @@
-/* Shards and shared sets: handing them out, and the updates that are not inline. */
+#include "lib/shard.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/object.h"
+#include "lib/records.h"
 #include "lib/shard_owner.h"
 #include "stats/combine.h"
 

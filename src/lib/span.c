@@ -1,9 +1,10 @@
-/* Nested timed spans. */
+#include "lib/span.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "lib/object.h"
+#include "lib/records.h"
 
 static uint64_t now(void)
 {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "names/driver_table.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

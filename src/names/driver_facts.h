@@ -2,9 +2,8 @@
 #ifndef NAMES_DRIVER_FACTS_H
 #define NAMES_DRIVER_FACTS_H
 
+#include "names/driver_table.h"
 #include "stats/layout.h"
-
-enum { MAX_DRIVER_FACTS = 512 };
 
 /* The lines of the table that apply to one driver. */
 struct driver_facts {

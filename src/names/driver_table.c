@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "names/driver_facts.h"
+#include "stats/layout.h"
 #include "util/alloc.h"
 
 #define INTEL_1G "e1000e|igb|igc"

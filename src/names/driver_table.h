@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { MAX_DRIVER_FACTS = 512 };
+
 enum fact_flag {
     IS_RX = 1 << 0,
     IS_TX = 1 << 1,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "options/table.h"
+#include "output/formats.h"
 #include "sources/api/found_devices.h"
 #include "util/alloc.h"
 #include "util/text.h"

@@ -8,6 +8,7 @@
 
 #include "marks/mark_store.h"
 #include "options/table.h"
+#include "output/formats.h"
 #include "sources/dpdk/dpdk_find.h"
 #include "sources/kernel/namespace.h"
 #include "sources/links/link_list.h"

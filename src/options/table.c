@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "marks/mark_store.h"
+#include "output/formats.h"
 #include "util/alloc.h"
 #include "util/text.h"
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/formats.h"
 #include "util/alloc.h"
 #include "util/io_thread.h"
 
@@ -75,7 +76,7 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
     }
     struct log *log = APPEND(logs->list, logs->count, logs->capacity);
     log->file = file;
-    log->takes_frames = format == &recording_format;
+    log->takes_frames = !format->write;
     log->writer = logs->have_threads ? io_thread_new("log", logs->stop_requested) : NULL;
     copy_name(log);
     logs->are_on = true;

@@ -40,27 +40,27 @@ struct report_format {
     bool replaces_file; /* a file holds only the latest report */
     /* Optional: learns from an existing file's first line, or refuses it. Returns 0 or -1. */
     int (*resume)(struct stream_state *state, const char *first_line, struct error *error);
+    /* Optional, for a binary format: refuses a file by its first bytes. Returns 0 or -1. */
+    int (*check_signature)(const void *start, size_t size, struct error *error);
+    size_t signature_size;
+    /* Optional: keeps other writers off an open file. False if there is one already. */
+    bool (*lock)(int descriptor);
     /* Optional: refuses a report that it cannot hold. Returns 0 or -1. */
     int (*check)(const struct report *report, struct error *error);
+    /* NULL for a format that takes frames rather than reports. */
     void (*write)(struct buffer *out, const struct report *report, struct stream_state *state);
 };
 
 extern const struct report_format text_format, json_format, csv_format, prometheus_format,
     raw_format;
 
-/* For logs only. It takes frames rather than reports, so it has no hooks. */
+/* For logs only. */
 extern const struct report_format recording_format;
 
 /* True for a CSV file whose header has no column for wire rates. */
 bool csv_lacks_wire_rate(const struct stream_state *state);
 /* Fails for a CSV file of stats if a tree is to be written, and the other way round. */
 int csv_check_contents(const struct stream_state *state, bool of_tree, struct error *error);
-
-/* From 0 on, and then NULL. */
-const struct report_format *report_format_at(size_t index);
-/* Both give NULL, and an error that lists the choices, if there is no such format. */
-const struct report_format *report_format_named(const char *name, struct error *error);
-const struct report_format *report_format_of_file(const char *path, struct error *error);
 
 /* The bursts for this report: those since the stream's previous one, or else since the baseline. */
 struct report_bursts {

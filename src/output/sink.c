@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/formats.h"
 #include "recording/records.h"
 #include "util/alloc.h"
 #include "util/guarded_path.h"
@@ -47,8 +48,9 @@ bool sink_could_have_written(const struct report_format *format, int descriptor)
     char start[FIRST_LINE_SIZE] = {0};
     ssize_t size = pread(descriptor, start, sizeof start - 1, 0);
     struct error unused;
-    if (format == &recording_format)
-        return size >= SIGNATURE_SIZE && signature_check(start, SIGNATURE_SIZE, &unused) == 0;
+    if (format->check_signature)
+        return size >= (ssize_t)format->signature_size &&
+               format->check_signature(start, format->signature_size, &unused) == 0;
     const char *line = first_line_of(start);
     if (format->resume)
         return line[0] && format->resume(&(struct stream_state){0}, line, &unused) == 0;
@@ -68,8 +70,10 @@ static int resume(struct sink *sink, const struct guarded_path *file, off_t size
         close(reader);
     if (!read_ok)
         return FAIL(error, "cannot read what it holds: %s", strerror(reason));
-    if (sink->format == &recording_format)
-        return signature_check(start, size < SIGNATURE_SIZE ? (size_t)size : SIGNATURE_SIZE, error);
+    size_t whole = sink->format->signature_size;
+    if (sink->format->check_signature)
+        return sink->format->check_signature(start, size < (off_t)whole ? (size_t)size : whole,
+                                             error);
     sink->ends_in_mid_line = last != '\n';
     return sink->format->resume ? sink->format->resume(&sink->state, first_line_of(start), error)
                                 : 0;
@@ -115,7 +119,7 @@ static int open_to_append(struct sink *sink, const struct guarded_path *file, st
     struct error reason;
     if (fstat(sink->descriptor, &status) || !S_ISREG(status.st_mode))
         return 0;
-    if (sink->format == &recording_format && !recording_lock(sink->descriptor))
+    if (sink->format->lock && !sink->format->lock(sink->descriptor))
         return FAIL(error, "will not append to %s: another process is recording to it", sink->path);
     if (status.st_size && resume(sink, file, status.st_size, &reason))
         return FAIL(error, "will not append to %s: %.256s", sink->path, reason.text);

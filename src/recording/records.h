@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "util/buffer.h"
+#include "util/error.h"
 
 #define RECORDING_EXTENSION ".nicstat"
 /* It ends with the version, in two bytes. */

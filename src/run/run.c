@@ -5,6 +5,7 @@
 
 #include "analysis/sum_measure.h"
 #include "output/exporter.h"
+#include "output/formats.h"
 #include "output/own_cost.h"
 #include "run/player.h"
 #include "run/timeline.h"

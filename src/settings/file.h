@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "util/buffer.h"
+#include "util/error.h"
 
 enum section {
     SECTION_DEFAULTS,

@@ -8,11 +8,6 @@
 
 enum { MAX_PRECISION = 10 };
 
-struct histogram_shape histogram_linear(uint64_t width, uint32_t buckets)
-{
-    return (struct histogram_shape){.scale = HISTOGRAM_LINEAR, .buckets = buckets, .width = width};
-}
-
 struct histogram_shape histogram_explicit(const uint64_t *bounds, uint32_t count)
 {
     return (struct histogram_shape){
@@ -23,8 +18,6 @@ bool histogram_shape_valid(const struct histogram_shape *shape)
 {
     if (shape->buckets == 0)
         return false;
-    if (shape->scale == HISTOGRAM_LINEAR)
-        return shape->width > 0 && shape->buckets - 1 <= UINT64_MAX / shape->width;
     if (shape->scale == HISTOGRAM_LOG)
         return shape->precision <= MAX_PRECISION && shape->buckets <= (65 - shape->precision)
                                                                           << shape->precision;
@@ -60,15 +53,12 @@ HOT uint32_t histogram_bucket_of(const struct histogram_shape *shape, uint64_t v
 {
     if (shape->scale == HISTOGRAM_EXPLICIT)
         return explicit_bucket_of(shape, value);
-    uint64_t bucket = shape->scale == HISTOGRAM_LINEAR ? value / shape->width
-                                                       : log_bucket_of(shape->precision, value);
+    uint64_t bucket = log_bucket_of(shape->precision, value);
     return bucket < shape->buckets ? (uint32_t)bucket : shape->buckets - 1;
 }
 
 uint64_t histogram_low(const struct histogram_shape *shape, uint32_t bucket)
 {
-    if (shape->scale == HISTOGRAM_LINEAR)
-        return bucket * shape->width;
     if (shape->scale == HISTOGRAM_EXPLICIT)
         return bucket ? shape->bounds[bucket - 1] + 1 : 0;
     uint32_t octave = bucket >> shape->precision;

@@ -1,17 +1,16 @@
-/* Histograms of unsigned values, with linear, logarithmic or explicit bucket bounds. */
+/* Histograms of unsigned values, with logarithmic or explicit bucket bounds. */
 #ifndef STATS_HISTOGRAM_H
 #define STATS_HISTOGRAM_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum histogram_scale { HISTOGRAM_LINEAR, HISTOGRAM_LOG, HISTOGRAM_EXPLICIT };
+enum histogram_scale { HISTOGRAM_LOG, HISTOGRAM_EXPLICIT };
 
 /* Buckets are inclusive and cover 0 to UINT64_MAX: the last one is open-ended. */
 struct histogram_shape {
     enum histogram_scale scale;
     uint32_t buckets;
-    uint64_t width;         /* linear */
     unsigned precision;     /* log: 2^precision buckets for each power of two */
     const uint64_t *bounds; /* explicit, borrowed: rising upper bounds of all but the last bucket */
 };
@@ -21,7 +20,6 @@ struct histogram_shape {
         .scale = HISTOGRAM_LOG, .buckets = (65U - (bits)) << (bits), .precision = (bits)           \
     }
 
-struct histogram_shape histogram_linear(uint64_t width, uint32_t buckets);
 struct histogram_shape histogram_explicit(const uint64_t *bounds, uint32_t count);
 bool histogram_shape_valid(const struct histogram_shape *shape);
 uint32_t histogram_bucket_of(const struct histogram_shape *shape, uint64_t value);

@@ -6,12 +6,9 @@
 
 #include "base/compiler.h"
 #include "stats/combine.h"
-#include "stats/meter_state.h"
+#include "stats/meter_internal.h"
 
-enum { MAX_RETIRED = 32768, SMALLEST_FRAME_BITS = 84 * 8 };
-
-/* More than one core can take in. */
-#define PACKETS_PER_CPU_SECOND 3e7
+enum { MAX_RETIRED = 32768 };
 
 struct stat_meter *stat_meter_new(void)
 {
@@ -90,15 +87,6 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
     meter->relaid = true;
     meter->is_resting = false;
     return 0;
-}
-
-HOT double meter_ceiling(const struct stat_decl *decl, double link_bits_s)
-{
-    if (decl->unit == STAT_UNIT_BYTES)
-        return link_bits_s / 8;
-    if (decl->unit != STAT_UNIT_PACKETS)
-        return 0;
-    return decl->cpu == STAT_NONE ? link_bits_s / SMALLEST_FRAME_BITS : PACKETS_PER_CPU_SECOND;
 }
 
 static double seconds_between(struct read_window from, struct read_window to)

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 
 #include "base/compiler.h"
-#include "stats/meter_state.h"
+#include "stats/meter_internal.h"
 #include "stats/rate.h"
 
 enum {
+    SMALLEST_FRAME_BITS = 84 * 8,
     /* A rate needs a span this many times the doubt about when its readings were taken. */
     SPAN_PER_DOUBT = 10,
     /* Five octaves, so that varying samples soon stop needing memory. */
@@ -22,6 +23,18 @@ struct rate_span {
     bool ends; /* otherwise it runs on to the next reading, and nothing it counted is lost to rates
                 */
 };
+
+/* More than one core can take in. */
+#define PACKETS_PER_CPU_SECOND 3e7
+
+HOT double meter_ceiling(const struct stat_decl *decl, double link_bits_s)
+{
+    if (decl->unit == STAT_UNIT_BYTES)
+        return link_bits_s / 8;
+    if (decl->unit != STAT_UNIT_PACKETS)
+        return 0;
+    return decl->cpu == STAT_NONE ? link_bits_s / SMALLEST_FRAME_BITS : PACKETS_PER_CPU_SECOND;
+}
 
 /* A source's usual delay cancels out between two readings; only a stall leaves doubt. */
 static int64_t doubt_of(const struct stat_meter *meter, struct read_window window)

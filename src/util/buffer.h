@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-#include "util/error.h"
+#include "base/compiler.h"
 
 struct buffer {
     char *data;

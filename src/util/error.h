@@ -2,7 +2,7 @@
 #ifndef UTIL_ERROR_H
 #define UTIL_ERROR_H
 
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
+#include "base/compiler.h"
 
 struct error {
     char text[1024];

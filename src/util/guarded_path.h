@@ -3,6 +3,7 @@
 #define UTIL_GUARDED_PATH_H
 
 #include "util/buffer.h"
+#include "util/error.h"
 
 struct guarded_path {
     struct buffer path; /* to use in its place, with any link at its end followed */

@@ -3,6 +3,7 @@
 #define UTIL_REPLACE_H
 
 #include "util/buffer.h"
+#include "util/error.h"
 
 /* Makes missing directories, and follows only our own and root's links. Returns 0 or -1. */
 int replace_own_file(const char *path, const struct buffer *text, struct error *error);

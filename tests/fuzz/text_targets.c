@@ -5,6 +5,7 @@
 #include "import/dump_line.h"
 #include "names/names.h"
 #include "options/table.h"
+#include "output/formats.h"
 #include "outputs.h"
 #include "util/alloc.h"
 

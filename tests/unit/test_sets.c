@@ -47,8 +47,7 @@ static void check_percentiles(const struct histogram_shape *shape, uint64_t seed
 TEST(every_scale_covers_all_values_and_finds_the_percentiles_of_a_sorted_list)
 {
     static const uint64_t bounds[] = {64, 127, 1518, UINT64_C(1) << 40};
-    const struct histogram_shape shapes[] = {histogram_linear(1000, 50), HISTOGRAM_LOG_SHAPE(0),
-                                             HISTOGRAM_LOG_SHAPE(5),
+    const struct histogram_shape shapes[] = {HISTOGRAM_LOG_SHAPE(0), HISTOGRAM_LOG_SHAPE(5),
                                              histogram_explicit(bounds, COUNT_OF(bounds))};
     for (const struct histogram_shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
         assert_true(histogram_shape_valid(shape));

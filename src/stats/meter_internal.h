@@ -1,6 +1,6 @@
 /* What the two halves of a meter share: meter.c counts, and meter_rates.c times. */
-#ifndef STATS_METER_STATE_H
-#define STATS_METER_STATE_H
+#ifndef STATS_METER_INTERNAL_H
+#define STATS_METER_INTERNAL_H
 
 #include "stats/meter.h"
 #include "stats/refresh_detector.h"
