@@ -32,9 +32,9 @@ int cover_rank(const struct row *row, enum stat_unit unit)
     if (!rank || decl->unit != unit || decl->trouble || decl->kind != STAT_COUNTER ||
         !(row->value.flags & (STAT_PRESENT | STAT_COUNTED)))
         return RANK_NONE;
-    if (is_from(row, "qdisc"))
+    if (row->track->traits->traffic_rank == TRAFFIC_RANK_INDIRECT)
         rank = RANK_QDISC;
-    else if (is_from(row, "qstats"))
+    else if (row->track->traits->traffic_rank == TRAFFIC_RANK_STANDARD)
         rank = RANK_STANDARD;
     return (int)rank + (row->track->block->state == STATE_OK ? RANK_IF_WORKING : 0);
 }

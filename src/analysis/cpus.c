@@ -7,15 +7,16 @@
 #include "util/alloc.h"
 
 static const struct {
-    const char *source, *name;
+    enum source_role role;
+    const char *name;
 } host_counters[] = {
-    [CPU_PROCESSED] = {"softnet", "processed"},
-    [CPU_DROPPED] = {"softnet", "dropped"},
-    [CPU_SQUEEZED] = {"softnet", "time_squeeze"},
-    [CPU_BACKLOG] = {"softnet", "backlog_len"},
-    [CPU_NET_RX] = {"irq", "NET_RX"},
-    [CPU_NET_TX] = {"irq", "NET_TX"},
-    [CPU_INTERRUPTS] = {"irq", "interrupts"},
+    [CPU_PROCESSED] = {SOURCE_ROLE_SOFTNET, "processed"},
+    [CPU_DROPPED] = {SOURCE_ROLE_SOFTNET, "dropped"},
+    [CPU_SQUEEZED] = {SOURCE_ROLE_SOFTNET, "time_squeeze"},
+    [CPU_BACKLOG] = {SOURCE_ROLE_SOFTNET, "backlog_len"},
+    [CPU_NET_RX] = {SOURCE_ROLE_INTERRUPTS, "NET_RX"},
+    [CPU_NET_TX] = {SOURCE_ROLE_INTERRUPTS, "NET_TX"},
+    [CPU_INTERRUPTS] = {SOURCE_ROLE_INTERRUPTS, "interrupts"},
 };
 
 static struct cpu new_cpu(int32_t number)
@@ -55,10 +56,9 @@ static void add_counters(struct cpu_table *table, const struct baseline_view *fr
                          const struct filter *filter)
 {
     bool of_host = figure < COUNT_OF(host_counters);
+    enum source_role role = of_host ? host_counters[figure].role : SOURCE_ROLE_INTERRUPTS;
     const struct source_track *track =
-        device_state
-            ? device_state_track(device_state, of_host ? host_counters[figure].source : "irq")
-            : NULL;
+        device_state ? device_state_role_track(device_state, role) : NULL;
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         if (of_host && strcmp(track_decl(track, i)->name, host_counters[figure].name) != 0)
             continue;

@@ -26,7 +26,7 @@ static void weigh_cpu(struct interrupt *interrupt, double *heaviest, const struc
 void device_interrupts_list(struct device_interrupts *interrupts, const struct baseline_view *from,
                             const struct device_state *device)
 {
-    const struct source_track *track = device_state_track(device, "irq");
+    const struct source_track *track = device_state_role_track(device, SOURCE_ROLE_INTERRUPTS);
     size_t count = track ? track_stat_count(track) : 0;
     if (count == 0)
         return;

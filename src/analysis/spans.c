@@ -13,7 +13,7 @@ static bool is_span(const struct stat_decl *decl)
 
 bool device_state_has_spans(const struct device_state *device_state)
 {
-    const struct source_track *track = device_state_track(device_state, "shm");
+    const struct source_track *track = device_state_role_track(device_state, SOURCE_ROLE_PUBLISHED);
     for (size_t i = 0; track && i < track_stat_count(track); i++)
         if (is_span(track_decl(track, i)))
             return true;
@@ -45,8 +45,9 @@ struct timed_spans spans_of(const struct baseline_view *from,
                             const struct device_state *device_state)
 {
     struct timed_spans spans = {0};
-    const struct source_track *track =
-        device_state_track(device_state, device_state_name(device_state) ? "shm" : OWN_COST_SOURCE);
+    const struct source_track *track = device_state_role_track(
+        device_state,
+        device_state_name(device_state) ? SOURCE_ROLE_PUBLISHED : SOURCE_ROLE_OWN_COST);
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         if (!is_span(track_decl(track, i)))
             continue;
@@ -77,8 +78,9 @@ bool monitor_is_profiled(const struct monitor *monitor)
 struct own_cost own_cost_of(const struct baseline_view *from)
 {
     const struct device_state *device_state = &from->monitor->own_cost;
-    const struct row cpu = row_named(from, device_state, OWN_COST_SOURCE, OWN_CPU_STAT);
-    const struct row memory = row_named(from, device_state, OWN_COST_SOURCE, OWN_MEMORY_STAT);
+    const struct row cpu = row_in_role(from, device_state, SOURCE_ROLE_OWN_COST, OWN_CPU_STAT);
+    const struct row memory =
+        row_in_role(from, device_state, SOURCE_ROLE_OWN_COST, OWN_MEMORY_STAT);
     int64_t time =
         cpu.track ? cpu.track->window.ended - track_mark(cpu.track, from->mark).read_at : 0;
     return (struct own_cost){time > 0 ? stat_known_count(&cpu.value) / (double)time : NAN,

@@ -96,7 +96,7 @@ struct source_block *sums_measure(const struct monitor *monitor, const struct de
     struct sums sums = {0};
     if (device_state_has_several_queues(device))
         add_queues(&sums, &from, device);
-    if (!device_state_track(device, "link"))
+    if (!device_state_role_track(device, SOURCE_ROLE_LINK))
         add_traffic(&sums, &from, device);
     if (sums.count == 0)
         return NULL;

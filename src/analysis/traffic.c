@@ -27,8 +27,7 @@ static void list_whole_counters(struct rows *rows, const struct baseline_view *f
 {
     for (size_t at = 0; at < device->track_count; at++) {
         const struct source_track *track = &device->tracks[at];
-        /* Qdiscs nest, and count before the device does. */
-        size_t count = track == device_state_track(device, "qdisc") ? 0 : track_stat_count(track);
+        size_t count = track->traits->role == SOURCE_ROLE_QDISC ? 0 : track_stat_count(track);
         for (size_t i = 0; i < count; i++) {
             const struct stat_decl *decl = track_decl(track, i);
             if (decl->dir == dir && decl->queue == STAT_NONE && decl->priority == STAT_NONE &&
@@ -65,18 +64,20 @@ static struct traffic traffic_without_link(const struct baseline_view *from,
 struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir)
 {
-    if (!device_state_track(device, "link"))
+    if (!device_state_role_track(device, SOURCE_ROLE_LINK))
         return traffic_without_link(from, device, dir);
     bool is_rx = dir == STAT_RX;
     struct stat_value drops =
-        row_named(from, device, "link", is_rx ? "rx_dropped" : "tx_dropped").value;
+        row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_dropped" : "tx_dropped").value;
     struct stat_value missed =
-        is_rx ? row_named(from, device, "link", "rx_missed_errors").value : stat_absent();
+        is_rx ? row_in_role(from, device, SOURCE_ROLE_LINK, "rx_missed_errors").value
+              : stat_absent();
     return (struct traffic){
-        .packets = row_named(from, device, "link", is_rx ? "rx_packets" : "tx_packets"),
-        .bytes = row_named(from, device, "link", is_rx ? "rx_bytes" : "tx_bytes"),
+        .packets = row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_packets" : "tx_packets"),
+        .bytes = row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_bytes" : "tx_bytes"),
         .drops = stat_add_counts(drops, missed),
-        .errors = row_named(from, device, "link", is_rx ? "rx_errors" : "tx_errors").value,
+        .errors =
+            row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_errors" : "tx_errors").value,
     };
 }
 
@@ -90,7 +91,7 @@ struct stat_value traffic_qdisc_drops(const struct baseline_view *from,
                                       const struct device_state *device)
 {
     struct stat_value drops = stat_absent();
-    const struct source_track *track = device_state_track(device, "qdisc");
+    const struct source_track *track = device_state_role_track(device, SOURCE_ROLE_QDISC);
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         const struct stat_decl *decl = track_decl(track, i);
         if (decl->trouble != STAT_DROP || !decl->instance || !text_glob("* root", decl->instance))

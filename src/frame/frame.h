@@ -5,6 +5,7 @@
 #include "frame/burst.h"
 #include "frame/device.h"
 #include "frame/event.h"
+#include "frame/source_role.h"
 #include "stats/meter.h"
 #include "util/buffer.h"
 
@@ -48,8 +49,7 @@ struct sampling {
     double burst_threshold; /* packets a second; 0 to judge by the recent level */
 };
 
-/* The source of the program's own cost, and two stats that it has beside its spans. */
-#define OWN_COST_SOURCE "profile"
+/* Two stats that OWN_COST_SOURCE has beside its spans. */
 #define OWN_CPU_STAT "cpu_ns"
 #define OWN_MEMORY_STAT "max_rss"
 

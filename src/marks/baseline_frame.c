@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "frame/frame_copy.h"
 #include "stats/widen.h"
@@ -172,7 +171,7 @@ static bool lead_entry(struct frame *lead, struct frame *first, struct frame_ent
                        struct source_match from)
 {
     /* Our own cost began with this run. */
-    if (strcmp(entry->block->source, OWN_COST_SOURCE) == 0)
+    if (source_role_of(entry->block->source) == SOURCE_ROLE_OWN_COST)
         return false;
     struct source_block *then = copy_block(entry->block);
     int64_t read_at = lead->time + (from.saved ? from.saved->delay : 0);
@@ -233,7 +232,7 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
         bool fell =
             lead_entry(lead, first, entry, mark_match_source(&match, &device, entry->block));
         /* A link whose own counters fell may be a new one at the old index. */
-        device.may_be_short |= fell && strcmp(entry->block->source, "link") == 0;
+        device.may_be_short |= fell && source_role_of(entry->block->source) == SOURCE_ROLE_LINK;
     }
     stamp_events(first, old_events);
     return lead;

@@ -215,7 +215,7 @@ static bool counts_from_zero(const struct mark_match *match, const struct device
                              const char *source)
 {
     return begins_with_device(device, source) &&
-           (match->booted_since || strcmp(source, "irq") != 0);
+           (match->booted_since || source_role_of(source) != SOURCE_ROLE_INTERRUPTS);
 }
 
 struct source_match mark_match_source(const struct mark_match *match,
@@ -231,7 +231,7 @@ struct source_match mark_match_source(const struct mark_match *match,
     const struct saved_source *saved = saved_device_source(device->saved, block->source);
     if (saved)
         return (struct source_match){FROM_SAVED, device->may_be_short, saved};
-    if (block->state == STATE_OK && strcmp(block->source, OWN_COST_SOURCE) != 0)
+    if (block->state == STATE_OK && source_role_of(block->source) != SOURCE_ROLE_OWN_COST)
         event_add(match->events, EVENT_MARK, device->device ? device->device->name : NULL,
                   "%s was not read for '%s'; counting from now, as lower bounds", block->source,
                   match->name);

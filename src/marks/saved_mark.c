@@ -76,7 +76,8 @@ const struct saved_source *saved_device_source(const struct saved_device *device
 static const char *process_of(const struct source_block *block)
 {
     const char *first = buffer_text(&block->properties);
-    bool is_told = strcmp(block->source, "dpdk") == 0 && strcmp(first, "pid") == 0;
+    bool is_told =
+        source_role_of(block->source) == SOURCE_ROLE_POLL_MODE && strcmp(first, "pid") == 0;
     return is_told ? first + sizeof "pid" : NULL;
 }
 

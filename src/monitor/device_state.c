@@ -77,6 +77,15 @@ const char *device_state_driver(const struct device_state *device_state)
                                            : device_state->device.kind;
 }
 
+const struct source_track *device_state_role_track(const struct device_state *device_state,
+                                                   enum source_role role)
+{
+    for (size_t i = 0; i < device_state->track_count; i++)
+        if (device_state->tracks[i].traits->role == role)
+            return &device_state->tracks[i];
+    return NULL;
+}
+
 const struct source_track *device_state_track(const struct device_state *device_state,
                                               const char *source)
 {

@@ -24,7 +24,10 @@ struct device_state {
 void device_state_clear(struct device_state *device_state);
 /* Those of the sources, then that of the sums if there is one, then NULL. */
 struct source_track *device_state_any_track(struct device_state *device_state, size_t at);
-/* NULL if there is none. */
+/* These give NULL if there is none. Only what names its sources, as loss rules do, needs the
+ * second. */
+const struct source_track *device_state_role_track(const struct device_state *device_state,
+                                                   enum source_role role);
 const struct source_track *device_state_track(const struct device_state *device_state,
                                               const char *source);
 

@@ -262,6 +262,8 @@ static void take_block(const struct monitor *monitor, struct source_track *track
                        struct source_block *block)
 {
     track_settle(track);
+    if (!track->block || track->block->source != block->source)
+        track->traits = source_traits_of(block->source);
     block_ref(block);
     block_unref(track->block);
     track->block = block;
@@ -320,7 +322,7 @@ static void take_details(const struct monitor *monitor, struct device_state *dev
 static struct device_state *device_state_of(struct monitor *monitor,
                                             const struct source_block *block, size_t *at)
 {
-    if (block->device_id == NO_DEVICE && strcmp(block->source, OWN_COST_SOURCE) == 0)
+    if (block->device_id == NO_DEVICE && source_role_of(block->source) == SOURCE_ROLE_OWN_COST)
         return &monitor->own_cost;
     while (*at < monitor->device_state_count &&
            monitor->device_states[*at].device.id < block->device_id)

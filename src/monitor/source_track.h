@@ -14,13 +14,14 @@ struct track_mark {
 };
 
 struct source_track {
-    struct source_block *block; /* the latest */
-    uint32_t source_order;      /* as in the block, which need not be touched to find it */
-    bool awaits_reading;        /* one of its baselines does */
-    bool ended;                 /* its device is gone */
-    uint8_t mark_count;         /* it has nothing yet for the marks after these */
-    uint64_t idle_samples;      /* that the baselines have yet to be given */
-    struct read_window window;  /* of its reading */
+    struct source_block *block;         /* the latest */
+    const struct source_traits *traits; /* of its source */
+    uint32_t source_order;              /* as in the block, which need not be touched to find it */
+    bool awaits_reading;                /* one of its baselines does */
+    bool ended;                         /* its device is gone */
+    uint8_t mark_count;                 /* it has nothing yet for the marks after these */
+    uint64_t idle_samples;              /* that the baselines have yet to be given */
+    struct read_window window;          /* of its reading */
     struct track_mark *marks;
     struct history *history; /* or NULL */
 };

@@ -4,19 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "frame/source_role.h"
 #include "output/metric_stem.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"
-
-/* Prometheus keeps `instance` for the host, so ours is named for what it is. */
-static const struct instance_words {
-    const char *source, *label;
-    const char *part; /* sets apart the family of those that another stat holds */
-} instance_words[] = {
-    {"qdisc", "qdisc", "child"}, {"pagepool", "pool", "pool"}, {"irq", "irq", NULL},
-    {"std", "lane", "lane"},     {"sockets", "socket", NULL},  {NULL, "part", "shard"},
-};
 
 /* A gauge that ended so would be taken for a counter, or for part of a histogram. */
 #define RESERVED_ENDINGS "*_total|*_count|*_sum|*_bucket|*_distribution|*_frame_size_bytes"
@@ -25,7 +17,7 @@ static const struct instance_words {
 
 struct namer {
     const char *source;
-    const struct instance_words *words;
+    const struct source_traits *traits;
     const struct stat_layout *layout;
     struct metric_name *names;
     struct stat_layout *taken; /* as a set of families and labels */
@@ -41,14 +33,14 @@ static void add_number(struct buffer *labels, const char *name, int32_t number)
 /* Parts have families of their own, so that a sum over one family counts nothing twice. */
 static void begin(struct namer *namer, const struct stat_decl *decl)
 {
-    bool is_part = decl->instance && namer->words->part && decl->queue == STAT_NONE &&
+    bool is_part = decl->instance && namer->traits->part_suffix && decl->queue == STAT_NONE &&
                    (decl->shard_of != STAT_NONE || decl->part_of != STAT_NONE);
     buffer_clear(&namer->family);
     buffer_printf(&namer->family, "nicstat_%s%s%s%s%s%s", namer->source,
                   decl->queue != STAT_NONE ? "_queue" : "",
                   decl->priority != STAT_NONE ? "_priority" : "",
                   decl->cpu != STAT_NONE ? "_cpu" : "", is_part ? "_" : "",
-                  is_part ? namer->words->part : "");
+                  is_part ? namer->traits->part_suffix : "");
     /* A recording may call its sources anything. */
     for (char *at = namer->family.data; *(at += strspn(at, NAME_LETTERS));)
         *at = '_';
@@ -57,7 +49,7 @@ static void begin(struct namer *namer, const struct stat_decl *decl)
     add_number(&namer->labels, "queue", decl->queue);
     add_number(&namer->labels, "priority", decl->priority);
     add_number(&namer->labels, "cpu", decl->cpu);
-    labels_add(&namer->labels, namer->words->label, decl->instance);
+    labels_add(&namer->labels, namer->traits->instance_label, decl->instance);
 }
 
 static bool claim(struct namer *namer, size_t index, enum metric_type type, int decimals)
@@ -83,7 +75,7 @@ static bool claim(struct namer *namer, size_t index, enum metric_type type, int 
 static bool append_stem(struct namer *namer, const struct stat_decl *decl, int *decimals)
 {
     /* A vector is named after its handler, which holds the names of the device and the queue. */
-    if (strcmp(namer->source, "irq") != 0 || !decl->instance)
+    if (namer->traits->role != SOURCE_ROLE_INTERRUPTS || !decl->instance)
         return metric_stem_append(&namer->family, decl, decimals);
     buffer_puts(&namer->family, "_vector_interrupts");
     labels_add(&namer->labels, "handler", decl->name);
@@ -177,13 +169,11 @@ static void name_buckets(struct namer *namer, size_t first, bool *is_done)
 struct metric_name *metric_names_new(const char *source, const struct stat_layout *layout)
 {
     struct namer namer = {.source = source,
-                          .words = instance_words,
+                          .traits = source_traits_of(source),
                           .layout = layout,
                           .names = xcalloc(layout->count, sizeof *namer.names),
                           .taken = must_have(stat_layout_new())};
     bool *is_done = xcalloc(layout->count, sizeof *is_done);
-    while (namer.words->source && strcmp(namer.words->source, source) != 0)
-        namer.words++;
     for (size_t i = 0; i < layout->count; i++)
         namer.names[i].next_bucket = STAT_NONE;
     for (size_t i = 0; i < layout->count; i++) {

@@ -1,5 +1,4 @@
 /* Reports as plain counter blocks, in this machine's byte order. */
-#include <string.h>
 
 #include "output/report.h"
 #include "util/alloc.h"
@@ -21,7 +20,8 @@ static void make_name(struct buffer *name, const struct row *row, bool with_devi
     buffer_clear(name);
     if (with_device && device_state_name(row->device_state))
         buffer_printf(name, "%s/", row->device_state->label);
-    if (row->device_state->device.origin == ORIGIN_KERNEL && strcmp(source, "link") != 0)
+    if (row->device_state->device.origin == ORIGIN_KERNEL &&
+        row->track->traits->role != SOURCE_ROLE_LINK)
         buffer_printf(name, "%s/", source);
     row_append_label(name, row);
 }
@@ -38,7 +38,7 @@ static struct rows without_shards(const struct rows *all)
     struct rows rows = {0};
     for (size_t i = 0; i < all->count; i++) {
         const struct row *row = &all->list[i];
-        if (row->decl->shard_of == STAT_NONE || strcmp(row->track->block->source, "shm") != 0)
+        if (row->decl->shard_of == STAT_NONE || row->track->traits->role != SOURCE_ROLE_PUBLISHED)
             *APPEND(rows.list, rows.count, rows.capacity) = *row;
     }
     return rows;

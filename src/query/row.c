@@ -50,15 +50,27 @@ struct row row_at(const struct baseline_view *from, const struct device_state *d
     return row;
 }
 
-struct row row_named(const struct baseline_view *from, const struct device_state *device_state,
-                     const char *source, const char *name)
+static struct row row_in_track(const struct baseline_view *from,
+                               const struct device_state *device_state,
+                               const struct source_track *track, const char *name)
 {
-    const struct source_track *track = device_state_track(device_state, source);
     int index = track && track->block->set ? stat_layout_find_name(track->block->set->layout, name)
                                            : STAT_NONE;
     if (index == STAT_NONE)
         return (struct row){.device_state = device_state, .value = stat_absent()};
     return row_at(from, device_state, track, (size_t)index);
+}
+
+struct row row_named(const struct baseline_view *from, const struct device_state *device_state,
+                     const char *source, const char *name)
+{
+    return row_in_track(from, device_state, device_state_track(device_state, source), name);
+}
+
+struct row row_in_role(const struct baseline_view *from, const struct device_state *device_state,
+                       enum source_role role, const char *name)
+{
+    return row_in_track(from, device_state, device_state_role_track(device_state, role), name);
 }
 
 static uint64_t key_at(const struct source_track *track, size_t index)
@@ -156,7 +168,7 @@ static enum stat_fcs fcs_of(const struct row *row)
         [LINK_FCS_INCLUDED] = STAT_FCS_INCLUDED,
         [LINK_FCS_UNKNOWN] = STAT_FCS_UNKNOWN,
     };
-    bool is_link = strcmp(row->track->block->source, "link") == 0;
+    bool is_link = row->track->traits->role == SOURCE_ROLE_LINK;
     return is_link ? of_link[row->device_state->details.link_fcs] : row->decl->fcs;
 }
 

@@ -40,6 +40,8 @@ struct row row_at(const struct baseline_view *from, const struct device_state *d
                   const struct source_track *track, size_t index);
 struct row row_named(const struct baseline_view *from, const struct device_state *device_state,
                      const char *source, const char *name);
+struct row row_in_role(const struct baseline_view *from, const struct device_state *device_state,
+                       enum source_role role, const char *name);
 /* The same in every frame and under every sort, and never 0. */
 uint64_t row_key(const struct row *row);
 /* Its decl is NULL if no source lists such a stat now. */

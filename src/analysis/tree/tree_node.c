@@ -123,7 +123,7 @@ struct tree_node node_of_device(const struct baseline_view *from, const struct d
         node.figures[dir][NODE_ERRORS] = traffic.errors;
     }
     struct stat_value *drops = &node.figures[STAT_TX][NODE_DROPS];
-    if (device_state_track(device, "link"))
+    if (device_state_role_track(device, SOURCE_ROLE_LINK))
         *drops = stat_add_counts(*drops, traffic_qdisc_drops(from, device));
     if (device->device.origin == ORIGIN_USERSPACE)
         settle_rates(&node);

@@ -69,7 +69,7 @@ static void draw_no_trouble(const struct view *view, struct area area)
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct row row = row_named(&view->from, view->device, "link", names[i]);
+        struct row row = row_in_role(&view->from, view->device, SOURCE_ROLE_LINK, names[i]);
         if (row.decl)
             draw_trouble_row(view, area_take_line(&area), &row);
     }

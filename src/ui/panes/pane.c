@@ -1,7 +1,5 @@
 #include "ui/panes/pane.h"
 
-#include <string.h>
-
 #include "analysis/traffic.h"
 
 enum { NOTE_LINES = 2, FEW_CELLS = 16 };
@@ -31,8 +29,8 @@ void pane_source_notes(const struct view *view, struct area *area,
         const struct source_block *block = device_state->tracks[i].block;
         /* A device's main counters are in every pane, and so is a caveat about them. */
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
-                       strcmp(block->source, "link") == 0 || view->pane == PANE_BURSTS ||
-                       device_state->device.origin == ORIGIN_USERSPACE;
+                       device_state->tracks[i].traits->role == SOURCE_ROLE_LINK ||
+                       view->pane == PANE_BURSTS || device_state->device.origin == ORIGIN_USERSPACE;
         if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);

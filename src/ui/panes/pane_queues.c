@@ -223,7 +223,8 @@ static void add_totals(struct queue_listing *listing, enum stat_dir dir, int roo
         add_row(listing, total, ALL_QUEUES);
     if (has_figures(&total) && side->in_use > 1 && room >= ROOM_FOR_MEAN)
         add_row(listing, total, MEAN_QUEUE);
-    if (side->count == 0 || room < ROOM_FOR_LINK || !device_state_track(view->device, "link"))
+    if (side->count == 0 || room < ROOM_FOR_LINK ||
+        !device_state_role_track(view->device, SOURCE_ROLE_LINK))
         return;
     struct traffic link = traffic_of(&view->from, view->device, dir);
     total.figures[QUEUE_PACKETS] = link.packets.value;
