@@ -109,7 +109,7 @@ void device_append_target(struct buffer *out, const struct device *device,
                           const struct device_context *context)
 {
     const struct target *target =
-        &context->userspace_targets[device->id / IDS_PER_TARGET % (MAX_ROSTERS + 1)];
+        &context->userspace_targets[device->id / IDS_PER_TARGET % (MAX_DISCOVERERS + 1)];
     char *path = target->source->includes ? NULL : realpath(target->text, NULL);
     buffer_printf(out, "%s:%s", target->source->name, path ? path : target->text);
     free(path);

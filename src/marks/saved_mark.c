@@ -81,13 +81,21 @@ static const char *process_of(const struct source_block *block)
     return is_told ? first + sizeof "pid" : NULL;
 }
 
+static bool needs_target(const char *name)
+{
+    for (const struct source *const *source = source_registry; *source; source++)
+        if (strcmp((*source)->name, name) == 0)
+            return (*source)->needs_target;
+    return false;
+}
+
 struct saved_device saved_device_of(const struct device *device, const struct source_block *block,
                                     const struct device_context *context)
 {
     static const struct device none;
     device = device ? device : &none;
     struct buffer target = {0};
-    if (device->origin == ORIGIN_USERSPACE)
+    if (device->origin == ORIGIN_USERSPACE && needs_target(block->source))
         device_append_target(&target, device, context);
     struct saved_device saved = {
         .name = saved_text(device->name),

@@ -107,7 +107,7 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->records_to_stdout && options->format,
          "--log - takes standard output, so it cannot go with --output"},
         {options->driver && !options->replay, "--driver goes only with --replay"},
-        {options->userspace_target_count > MAX_ROSTERS,
+        {options->userspace_target_count > MAX_DISCOVERERS,
          "there are too many targets that are no interfaces"},
         {options->format == &raw_format && options->tree, "--tree cannot be written as raw"},
         {options->format == &prometheus_format && options_has_flag(options, "tree") &&

@@ -223,7 +223,7 @@ static void complete_target(struct request *request)
     } else {
         offer_interfaces(request);
         for (const struct source *const *source = source_registry; *source; source++)
-            if ((*source)->attach)
+            if ((*source)->needs_target)
                 offer(request, format_short("%s:", (*source)->name).text, (*source)->summary);
     }
 }

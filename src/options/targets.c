@@ -9,7 +9,7 @@ static const struct source *source_of_target(const char *text)
 {
     size_t length = strcspn(text, ":");
     for (const struct source *const *source = source_registry; text[length] && *source; source++)
-        if ((*source)->attach && strlen((*source)->name) == length &&
+        if ((*source)->needs_target && strlen((*source)->name) == length &&
             strncmp((*source)->name, text, length) == 0)
             return *source;
     return NULL;
@@ -99,7 +99,8 @@ static void settle_sources(struct options *options)
     bool by_default = chosen == 0;
     bool with_kernel = options->target_count || !options->userspace_target_count;
     for (size_t i = 0; by_default && source_registry[i]; i++)
-        if (with_kernel || source_registry[i]->attach)
+        if (source_registry[i]->needs_target ||
+            (with_kernel && !source_registry[i]->off_by_default))
             options->sources[chosen++] = source_registry[i];
     options->sources[chosen] = NULL;
 }

@@ -44,6 +44,7 @@ void collector_reader_free(struct collector_reader *reader)
 {
     stat_layout_unref(reader->recent);
     free(reader->readings);
+    event_list_free(&reader->call.events);
     *reader = (struct collector_reader){0};
 }
 
@@ -106,6 +107,7 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     call->layout_hash = collector->layout_hash;
     call->properties = NULL;
     call->has_details = false;
+    call->events.count = call->events.forgotten = 0;
 
     enum source_status status = sample(collector, reader);
     for (int try = 0; status == SOURCE_CHANGED && try < DESCRIBE_TRIES; try++) {
@@ -264,6 +266,8 @@ static void absorb_remarks(struct collector *collector, const struct source_call
     }
     if (call->has_details)
         absorb_details(collector, call, events);
+    if (call->events.count)
+        event_list_append(events, &call->events);
 }
 
 static enum source_state state_of(const struct collector *collector, enum source_status status)

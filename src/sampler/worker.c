@@ -149,8 +149,11 @@ HOT static void read_collectors(struct worker *worker, const struct read_request
 static int64_t asked_period(const struct worker *worker)
 {
     int64_t interval = worker->standing.interval;
-    return worker->wanted_period && worker->wanted_period < interval ? worker->wanted_period
-                                                                     : interval;
+    int64_t period = worker->wanted_period && worker->wanted_period < interval
+                         ? worker->wanted_period
+                         : interval;
+    int64_t least = worker->config.source->least_period;
+    return period > least ? period : least;
 }
 
 static void announce_throttle(struct worker *worker)
@@ -244,7 +247,7 @@ HOT static void *work(void *argument)
 {
     struct worker *worker = argument;
     const struct source *source = worker->config.source;
-    if (!worker->found_devices)
+    if (!worker->config.target)
         worker->reader.shared = source->open(&worker->config.paths);
     pthread_mutex_lock(&worker->lock);
     while (!worker->stopping) {
@@ -295,10 +298,10 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
     clock_condition_init(&worker->done);
     if (source->scope != SCOPE_DEVICE)
         worker->collectors = collector_new(source, config->order, NULL);
-    if (config->target) {
+    if (source->discover)
         worker->found_devices = found_devices_new(config->found_devices_number);
+    if (config->target)
         worker->reader.shared = source->open(&worker->config.paths);
-    }
     if ((!config->target || source->attach(worker->reader.shared, config->target, error) == 0) &&
         thread_start(&worker->thread, source->name, work, worker, error) == 0)
         return worker;
@@ -330,7 +333,7 @@ bool worker_stop(struct worker *worker, int64_t deadline)
 static bool may_rest(const struct worker *worker, const struct read_request *round,
                      bool has_newcomers)
 {
-    int64_t period = throttle_period(&worker->throttle, 0);
+    int64_t period = throttle_period(&worker->throttle, worker->config.source->least_period);
     return period > round->interval && !worker->samples.period && !round->cut && !round->is_last &&
            !has_newcomers &&
            clock_monotonic() + round->interval / 2 < worker->began_reading + period;

@@ -9,9 +9,8 @@ struct worker_config {
     uint32_t order;
     struct source_paths paths;
     struct profile *profile;
-    /* For a source that finds its own devices; else NULL. */
-    const struct target *target;
-    uint32_t found_devices_number;
+    const struct target *target;   /* NULL unless the source needs one */
+    uint32_t found_devices_number; /* for a source that finds its own devices */
 };
 
 /* One worker's part of a frame. All zeros is empty, and its memory serves each frame in turn. */
@@ -30,7 +29,7 @@ bool worker_stop(struct worker *worker, int64_t deadline);
 
 /*
  * Asks for a round of readings, and for more at the round's period until the next request. False if
- * there is nothing to wait for: the worker is stuck in an earlier round, or rests as it is costly.
+ * there is nothing to wait for: the worker is stuck in an earlier round, or is not yet due.
  */
 bool worker_request(struct worker *worker, const struct read_request *round);
 /* Changes the period and the threshold of the readings between requests. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sampler/frame_merge.h"
+#include "sources/api/found_devices.h"
 #include "sources/kernel/polled_file.h"
 #include "sources/links/link_watch.h"
 #include "util/alloc.h"
@@ -194,6 +195,30 @@ static void warn_if_none_is_fast(struct worker_pool *pool)
               "none of these sources is sampled fast or watched for bursts; see --sample-sources");
 }
 
+/* They start in the order of their devices' ids, and an id tells which target found its device. */
+static int start_discoverers(struct worker_pool *pool, const struct sampler_config *config,
+                             struct error *error)
+{
+    uint32_t number = 0;
+    for (; number < config->userspace_target_count; number++) {
+        const struct target *target = &config->userspace_targets[number];
+        const struct worker_config own = {target->source, .target = target,
+                                          .found_devices_number = number};
+        if (start_worker(pool, config, own, error))
+            return -1;
+    }
+    for (const struct source *const *source = config->sources; *source; source++) {
+        if ((*source)->needs_target || !(*source)->discover)
+            continue;
+        if (number == MAX_DISCOVERERS)
+            return FAIL(error, "there are too many targets to read %s as well", (*source)->name);
+        const struct worker_config own = {*source, .found_devices_number = number++};
+        if (start_worker(pool, config, own, error))
+            return -1;
+    }
+    return 0;
+}
+
 static int start_workers(struct worker_pool *pool, const struct sampler_config *config,
                          struct error *error)
 {
@@ -201,16 +226,12 @@ static int start_workers(struct worker_pool *pool, const struct sampler_config *
                                                                   config->globs_may_wait, error)))
         return -1;
     for (const struct source *const *source = config->sources; *source; source++)
-        if (!(*source)->attach && (config->watches_links || (*source)->scope != SCOPE_DEVICE) &&
+        if (!(*source)->needs_target && !(*source)->discover &&
+            (config->watches_links || (*source)->scope != SCOPE_DEVICE) &&
             start_worker(pool, config, (struct worker_config){.source = *source}, error))
             return -1;
-    for (uint32_t i = 0; i < config->userspace_target_count; i++) {
-        const struct target *target = &config->userspace_targets[i];
-        const struct worker_config own = {target->source, .target = target,
-                                          .found_devices_number = i};
-        if (start_worker(pool, config, own, error))
-            return -1;
-    }
+    if (start_discoverers(pool, config, error))
+        return -1;
     pool->merge.count = pool->worker_count + 1;
     pool->merge.parts = xcalloc(pool->merge.count, sizeof *pool->merge.parts);
     pool->own_cost = collector_new(&profile_source, (uint32_t)pool->worker_count, NULL);

@@ -6,7 +6,7 @@
 #include "frame/event.h"
 
 /* Each list of found devices has a range of ids of its own, above those of the kernel's links. */
-enum { MAX_ROSTERS = 127 };
+enum { MAX_DISCOVERERS = 127 };
 
 enum found_link { FOUND_NO_LINK, FOUND_LINK_DOWN, FOUND_LINK_UP };
 
@@ -28,7 +28,7 @@ void found_devices_add(struct found_devices *found_devices, const struct found_d
 /* Where to add events of the source's own. */
 struct event_list *found_devices_events(struct found_devices *found_devices);
 
-/* For the sampler. `number` is below MAX_ROSTERS. */
+/* For the sampler. `number` is below MAX_DISCOVERERS. */
 struct found_devices *found_devices_new(uint32_t number);
 void found_devices_free(struct found_devices *found_devices);
 /* Returns a reference to the devices, and starts the next discovery pass. */

@@ -58,6 +58,7 @@ struct source_call {
     bool has_details;                  /* set with all of `details`, which last until the next */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
     struct device_details details;
+    struct event_list events; /* for event_add(); kept whether or not the reading succeeds */
 };
 
 /*
@@ -75,18 +76,24 @@ struct source {
     bool is_cheap; /* so --sample applies to it unasked */
     /* Of the one kernel source that tells a device's bursts: the names that add up to its drops. */
     const char *device_drops;
+    bool needs_target;   /* it runs once for each target that names it, and only then */
+    bool off_by_default; /* it runs only if --sources names it */
+    /* It is read no more often than this, except at a mark, at the end and for a new link. */
+    int64_t least_period;
     size_t state_size;
 
     /* Sets up what all calls share. Anything that can fail belongs in the other hooks. */
     void *(*open)(const struct source_paths *paths);
     void (*close)(void *shared);
     /*
-     * A source with these two finds its own devices, and runs once for each target that names it.
-     * attach() follows open() at the start, on the main thread, and must not block for long; if it
-     * returns -1 the program ends. discovery pass() begins each round, and call->device->key then
-     * tells which of the devices that it added is meant. See list of found devices.h.
+     * Required with `needs_target`. It follows open() at the start, on the main thread, and must
+     * not block for long. If it returns -1 the program ends.
      */
     int (*attach)(void *shared, const struct target *target, struct error *error);
+    /*
+     * Optional: finds devices of its own, which it is read on in place of the links. It begins each
+     * round, and call->device->key then tells which of them is meant. See found_devices.h.
+     */
     void (*discover)(void *shared, struct found_devices *found_devices);
     /* Optional: whether one target takes in all of another. Without it, they are paths. */
     bool (*includes)(const char *text, const char *other);

@@ -165,6 +165,7 @@ const struct source pci_source = {
     /* The registers are live, so regular steps are real bursts. */
     .counted_by_host = true,
     .is_cheap = true,
+    .needs_target = true,
     .state_size = sizeof(struct pci_history),
     .open = pci_open,
     .close = pci_close,

@@ -299,6 +299,7 @@ const struct source shm_source = {
     .scope = SCOPE_DEVICE,
     .starts_with_device = true,
     .is_cheap = true,
+    .needs_target = true,
     .state_size = sizeof(struct shm_state),
     .open = open_shm,
     .close = close_shm,
