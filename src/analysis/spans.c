@@ -20,8 +20,8 @@ bool device_state_has_spans(const struct device_state *device_state)
     return false;
 }
 
-static struct row fellow(const struct baseline_view *from, const struct row *count,
-                         const char *name, enum stat_kind kind)
+static struct row same_span_row(const struct baseline_view *from, const struct row *count,
+                                const char *name, enum stat_kind kind)
 {
     struct stat_decl like = *count->decl;
     like.name = name;
@@ -53,8 +53,8 @@ struct timed_spans spans_of(const struct baseline_view *from,
             continue;
         struct timed_span *span = APPEND(spans.list, spans.count, spans.capacity);
         span->count = row_at(from, device_state, track, i);
-        span->time = fellow(from, &span->count, "span.ns", STAT_COUNTER);
-        span->longest = fellow(from, &span->count, "span.max_ns", STAT_MAX);
+        span->time = same_span_row(from, &span->count, "span.ns", STAT_COUNTER);
+        span->longest = same_span_row(from, &span->count, "span.max_ns", STAT_MAX);
         span->path = span->name = span->count.decl->instance;
         for (const char *slash; (slash = strchr(span->name, '/')); span->depth++)
             span->name = slash + 1;

@@ -89,7 +89,7 @@ bool device_details_equal(const struct device_details *a, const struct device_de
 bool device_counts_in_software(const struct device *device);
 /* Its packets are counted again, wrapped or copied, on whichever other link they are routed to. */
 bool device_is_tunnel(const struct device *device);
-/* The tie of a link that has this master, and that IFLA_LINK in its own namespace. */
+/* The topology of a link that has this master, and that IFLA_LINK in its own namespace. */
 struct link_topology link_topology_of(const struct device *device, int master, int link);
 static inline const char *device_name(const struct device *device)
 {

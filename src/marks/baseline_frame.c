@@ -14,7 +14,7 @@
 #define PACKETS_PER_CPU_SECOND 3e7
 
 /* One block's way from the mark to the first frame. */
-struct bridge {
+struct unwatched_time {
     struct source_match from;
     const struct device *device;
     double seconds; /* INFINITY if unknown */
@@ -24,98 +24,99 @@ struct bridge {
     const char *first_fallen;
 };
 
-static double ceiling_of(const struct bridge *bridge, const struct stat_decl *decl)
+static double ceiling_of(const struct unwatched_time *unwatched, const struct stat_decl *decl)
 {
     if (decl->cpu != STAT_NONE)
         return PACKETS_PER_CPU_SECOND;
     double mbit =
-        fmax(FASTEST_USUAL_LINK_MBIT, bridge->device ? bridge->device->real_speed_mbit : 0);
+        fmax(FASTEST_USUAL_LINK_MBIT, unwatched->device ? unwatched->device->real_speed_mbit : 0);
     return mbit * 1e6 / 8 / (decl->unit == STAT_UNIT_BYTES ? 1 : SMALLEST_FRAME_BYTES);
 }
 
-static struct widen_step step_from_zero(struct bridge *bridge, const struct stat_decl *decl,
-                                        uint64_t raw)
+static struct widen_step step_from_zero(struct unwatched_time *unwatched,
+                                        const struct stat_decl *decl, uint64_t raw)
 {
-    bool may_have_wrapped = raw && decl->width < 64 &&
-                            ceiling_of(bridge, decl) * bridge->seconds >= ldexp(1, decl->width);
-    bridge->may_have_wrapped += may_have_wrapped;
+    bool may_have_wrapped =
+        raw && decl->width < 64 &&
+        ceiling_of(unwatched, decl) * unwatched->seconds >= ldexp(1, decl->width);
+    unwatched->may_have_wrapped += may_have_wrapped;
     return (struct widen_step){.increment = raw, .lower_bound = may_have_wrapped};
 }
 
-static struct widen_step step_from_saved(struct bridge *bridge, const struct stat_decl *decl,
-                                         uint64_t saved, uint64_t raw)
+static struct widen_step step_from_saved(struct unwatched_time *unwatched,
+                                         const struct stat_decl *decl, uint64_t saved, uint64_t raw)
 {
     /* Nobody watched a device for resets, so a fall of its counter is never taken for a wrap. */
-    const struct widen_context context = {.seconds = bridge->seconds,
+    const struct widen_context context = {.seconds = unwatched->seconds,
                                           .ceiling =
-                                              decl->width < 64 ? ceiling_of(bridge, decl) : 0,
-                                          .restarted = bridge->device != NULL};
+                                              decl->width < 64 ? ceiling_of(unwatched, decl) : 0,
+                                          .restarted = unwatched->device != NULL};
     struct widen_step step =
         widen(&(struct widener){.last = saved, .seen = true}, decl, raw, &context);
-    if (step.broke && bridge->fallen++ == 0)
-        bridge->first_fallen = decl->name;
-    bridge->may_have_wrapped += step.lower_bound && !step.broke;
+    if (step.broke && unwatched->fallen++ == 0)
+        unwatched->first_fallen = decl->name;
+    unwatched->may_have_wrapped += step.lower_bound && !step.broke;
     return step;
 }
 
 /* A queue that comes back into use may hold old counts, and a list that was cut hides some. */
-static bool was_created_since(const struct bridge *bridge, const struct stat_decl *decl)
+static bool was_created_since(const struct unwatched_time *unwatched, const struct stat_decl *decl)
 {
-    return decl->created_on_use && decl->queue == STAT_NONE && !bridge->from.saved->has_caveat;
+    return decl->created_on_use && decl->queue == STAT_NONE && !unwatched->from.saved->has_caveat;
 }
 
-static struct widen_step step_of(struct bridge *bridge, const struct stat_decl *decl,
+static struct widen_step step_of(struct unwatched_time *unwatched, const struct stat_decl *decl,
                                  const uint64_t *saved, uint64_t raw)
 {
-    bridge->cleared += decl->clear_on_read;
-    if (decl->clear_on_read || bridge->from.delta_base == FROM_NOW)
+    unwatched->cleared += decl->clear_on_read;
+    if (decl->clear_on_read || unwatched->from.delta_base == FROM_NOW)
         return (struct widen_step){.lower_bound = true};
     if (saved)
-        return step_from_saved(bridge, decl, *saved, raw);
-    if (bridge->from.delta_base == FROM_ZERO || was_created_since(bridge, decl))
-        return step_from_zero(bridge, decl, raw);
-    bridge->unsaved += raw != 0;
+        return step_from_saved(unwatched, decl, *saved, raw);
+    if (unwatched->from.delta_base == FROM_ZERO || was_created_since(unwatched, decl))
+        return step_from_zero(unwatched, decl, raw);
+    unwatched->unsaved += raw != 0;
     return (struct widen_step){.lower_bound = raw != 0};
 }
 
-static void bridge_stat(struct bridge *bridge, size_t index)
+static void count_stat_growth(struct unwatched_time *unwatched, size_t index)
 {
-    const struct stat_decl *decls = bridge->now->layout->stats;
+    const struct stat_decl *decls = unwatched->now->layout->stats;
     const struct stat_decl *decl = &decls[index];
-    const struct stat_value *now = &bridge->now->values[index];
+    const struct stat_value *now = &unwatched->now->values[index];
     if (!(now->flags & STAT_PRESENT))
         return;
     const uint64_t *saved =
-        bridge->from.saved ? saved_source_value(bridge->from.saved, decl) : NULL;
-    bridge->found += saved && stat_accumulates(decl->kind);
+        unwatched->from.saved ? saved_source_value(unwatched->from.saved, decl) : NULL;
+    unwatched->found += saved && stat_accumulates(decl->kind);
     if (saved)
-        bridge->then->values[index].raw = *saved;
+        unwatched->then->values[index].raw = *saved;
     if (!stat_accumulates(decl->kind) || decl->is_total)
         return;
-    struct widen_step step = step_of(bridge, decl, saved, now->raw);
+    struct widen_step step = step_of(unwatched, decl, saved, now->raw);
     for (int32_t at = (int32_t)index; at != STAT_NONE; at = decls[at].shard_of) {
-        bridge->then->values[at].count -= step.increment;
-        bridge->now->values[at].flags |= step.lower_bound ? STAT_LOWER_BOUND : 0;
+        unwatched->then->values[at].count -= step.increment;
+        unwatched->now->values[at].flags |= step.lower_bound ? STAT_LOWER_BOUND : 0;
     }
     if (!saved)
-        bridge->then->values[index].raw -= step.increment;
+        unwatched->then->values[index].raw -= step.increment;
 }
 
-static size_t count_vanished(const struct bridge *bridge)
+static size_t count_vanished(const struct unwatched_time *unwatched)
 {
-    const struct saved_source *saved = bridge->from.saved;
+    const struct saved_source *saved = unwatched->from.saved;
     size_t counters = 0;
     for (size_t i = 0; saved && i < saved->layout->count; i++)
         counters += stat_accumulates(saved->layout->stats[i].kind);
-    return counters - bridge->found;
+    return counters - unwatched->found;
 }
 
-static void bridge_sets(struct bridge *bridge)
+static void count_set_growth(struct unwatched_time *unwatched)
 {
-    const struct stat_layout *layout = bridge->now->layout;
+    const struct stat_layout *layout = unwatched->now->layout;
     for (size_t i = 0; i < layout->count; i++) {
-        struct stat_value *now = &bridge->now->values[i];
-        bridge->then->values[i] = (struct stat_value){
+        struct stat_value *now = &unwatched->now->values[i];
+        unwatched->then->values[i] = (struct stat_value){
             .raw = now->raw,
             .count = now->count,
             .rate = NAN,
@@ -123,33 +124,35 @@ static void bridge_sets(struct bridge *bridge)
         now->flags &= (uint16_t)~STAT_LOWER_BOUND;
     }
     for (size_t i = 0; i < layout->count; i++)
-        bridge_stat(bridge, i);
+        count_stat_growth(unwatched, i);
     /* What reset or removed some counters may have reset others, which have risen again since. */
-    bool may_be_short = bridge->from.may_be_short || bridge->fallen || count_vanished(bridge);
+    bool may_be_short =
+        unwatched->from.may_be_short || unwatched->fallen || count_vanished(unwatched);
     for (size_t i = 0; may_be_short && i < layout->count; i++)
         if (stat_accumulates(layout->stats[i].kind))
-            bridge->now->values[i].flags |= STAT_LOWER_BOUND;
+            unwatched->now->values[i].flags |= STAT_LOWER_BOUND;
 }
 
-static void announce(const struct bridge *bridge, const char *source, const char *mark,
+static void announce(const struct unwatched_time *unwatched, const char *source, const char *mark,
                      struct event_list *events)
 {
-    const char *device = bridge->device ? bridge->device->name : NULL;
-    if (bridge->fallen)
+    const char *device = unwatched->device ? unwatched->device->name : NULL;
+    if (unwatched->fallen)
         event_add(events, EVENT_RESET, device,
                   "%s %.64s%s fell or jumped since '%s'; this source's counts are lower bounds",
-                  source, bridge->first_fallen,
-                  bridge->fallen > 1 ? format_short(" and %zu more", bridge->fallen - 1).text : "",
+                  source, unwatched->first_fallen,
+                  unwatched->fallen > 1 ? format_short(" and %zu more", unwatched->fallen - 1).text
+                                        : "",
                   mark);
-    if (bridge->unsaved || count_vanished(bridge))
+    if (unwatched->unsaved || count_vanished(unwatched))
         event_add(events, EVENT_LAYOUT, device,
                   "%s has changed since '%s': %zu counters are gone, and %zu count only from now",
-                  source, mark, count_vanished(bridge), bridge->unsaved);
-    if (bridge->may_have_wrapped && !bridge->from.may_be_short)
+                  source, mark, count_vanished(unwatched), unwatched->unsaved);
+    if (unwatched->may_have_wrapped && !unwatched->from.may_be_short)
         event_add(events, EVENT_MARK, device,
                   "%s: narrow counters may have wrapped since '%s', and are lower bounds", source,
                   mark);
-    if (bridge->cleared)
+    if (unwatched->cleared)
         event_add(events, EVENT_MARK, device,
                   "%s: reading clears its counters, so they count from now, not from '%s'", source,
                   mark);
@@ -167,46 +170,46 @@ static struct source_block *copy_block(const struct source_block *block)
 }
 
 /* Returns whether any counter fell. */
-static bool lead_entry(struct frame *lead, struct frame *first, struct frame_entry *entry,
-                       struct source_match from)
+static bool add_baseline_entry(struct frame *baseline, struct frame *first,
+                               struct frame_entry *entry, struct source_match from)
 {
     /* Our own cost began with this run. */
     if (source_role_of(entry->block->source) == SOURCE_ROLE_OWN_COST)
         return false;
     struct source_block *then = copy_block(entry->block);
-    int64_t read_at = lead->time + (from.saved ? from.saved->delay : 0);
-    frame_add(lead, (struct frame_entry){.block = then, .window = {read_at, read_at}});
+    int64_t read_at = baseline->time + (from.saved ? from.saved->delay : 0);
+    frame_add(baseline, (struct frame_entry){.block = then, .window = {read_at, read_at}});
     if (!then->set)
         return false;
     struct source_block *now = copy_block(entry->block);
     block_unref(entry->block);
     entry->block = now;
-    struct bridge bridge = {
+    struct unwatched_time unwatched = {
         .from = from,
         .device = device_list_find(first->devices, now->device_id),
-        .seconds = lead->is_untimed ? INFINITY : clock_seconds(first->time - lead->time),
+        .seconds = baseline->is_untimed ? INFINITY : clock_seconds(first->time - baseline->time),
         .then = then->set,
         .now = now->set,
     };
-    bridge_sets(&bridge);
-    announce(&bridge, now->source, lead->mark, &first->events);
-    return bridge.fallen > 0;
+    count_set_growth(&unwatched);
+    announce(&unwatched, now->source, baseline->mark, &first->events);
+    return unwatched.fallen > 0;
 }
 
-static struct frame *begin_lead(const struct frame *first, const char *name, int64_t elapsed)
+static struct frame *begin_baseline(const struct frame *first, const char *name, int64_t elapsed)
 {
-    struct frame *lead = xcalloc(1, sizeof *lead);
-    lead->cause = FRAME_MARK;
-    text_copy(lead->mark, sizeof lead->mark, name);
-    lead->is_untimed = elapsed <= 0;
-    lead->time = first->time - (lead->is_untimed ? first->interval : elapsed);
+    struct frame *baseline = xcalloc(1, sizeof *baseline);
+    baseline->cause = FRAME_MARK;
+    text_copy(baseline->mark, sizeof baseline->mark, name);
+    baseline->is_untimed = elapsed <= 0;
+    baseline->time = first->time - (baseline->is_untimed ? first->interval : elapsed);
     /* Only its monotonic time is in the past: this picks a rotated log, and a place on the
      * timeline. */
-    lead->wall = first->wall;
-    lead->interval = first->interval;
-    lead->sampling = first->sampling;
-    lead->devices = device_list_ref(first->devices);
-    return lead;
+    baseline->wall = first->wall;
+    baseline->interval = first->interval;
+    baseline->sampling = first->sampling;
+    baseline->devices = device_list_ref(first->devices);
+    return baseline;
 }
 
 static void stamp_events(struct frame *frame, size_t from)
@@ -223,27 +226,28 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
     size_t old_events = first->events.count;
     struct mark_match match = {name, mark, context, first, &first->events, .now = *now};
     mark_match_begin(&match);
-    struct frame *lead = begin_lead(first, name, match.elapsed);
+    struct frame *baseline = begin_baseline(first, name, match.elapsed);
     struct device_match device = {0};
     for (size_t i = 0; i < first->entry_count; i++) {
         struct frame_entry *entry = &first->entries[i];
         if (i == 0 || entry[-1].block->device_id != entry->block->device_id)
             device = mark_match_device(&match, entry->block);
-        bool fell =
-            lead_entry(lead, first, entry, mark_match_source(&match, &device, entry->block));
+        bool fell = add_baseline_entry(baseline, first, entry,
+                                       mark_match_source(&match, &device, entry->block));
         /* A link whose own counters fell may be a new one at the old index. */
         device.may_be_short |= fell && source_role_of(entry->block->source) == SOURCE_ROLE_LINK;
     }
     stamp_events(first, old_events);
-    return lead;
+    return baseline;
 }
 
 struct frame *baseline_frame_from_zero(struct frame *first, const char *name, int64_t uptime)
 {
     size_t old_events = first->events.count;
-    struct frame *lead = begin_lead(first, name, uptime);
+    struct frame *baseline = begin_baseline(first, name, uptime);
     for (size_t i = 0; i < first->entry_count; i++)
-        lead_entry(lead, first, &first->entries[i], (struct source_match){.delta_base = FROM_ZERO});
+        add_baseline_entry(baseline, first, &first->entries[i],
+                           (struct source_match){.delta_base = FROM_ZERO});
     stamp_events(first, old_events);
-    return lead;
+    return baseline;
 }

@@ -224,7 +224,7 @@ static struct source_track *find_or_add_track(const struct monitor *monitor,
     struct source_track *track = &device_state->tracks[device_state->track_count++];
     *track = (struct source_track){.source_order = block->source_order};
     bool came_into_view = block->set && !device_state->device.starts_at_zero;
-    /* All that a newcomer counts comes after the marks there are. */
+    /* All that a new track counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++)
         track_set_mark(
             track, mark,

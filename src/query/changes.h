@@ -13,7 +13,7 @@ struct changes {
 };
 
 /*
- * Begins a look. False if nothing from the last one holds, as the view is another or device states
+ * Begins a pass. False if nothing from the last one holds, as the view differs or device states
  * have come or gone; every device state then counts as changed.
  */
 bool changes_begin(struct changes *changes, const struct baseline_view *from);

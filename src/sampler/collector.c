@@ -99,7 +99,7 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     struct source_call *call = &reader->call;
     call->source = collector->source;
     call->shared = reader->shared;
-    call->state = collector->source_call_state;
+    call->state = collector->call_state;
     call->device = device;
     call->restarted = collector->restarted;
     call->may_be_short = collector->may_be_short;

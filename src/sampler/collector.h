@@ -67,7 +67,7 @@ struct collector {
     enum counter_reset counter_reset;
     struct stat_layout *layout;
     uint64_t layout_hash;
-    max_align_t source_call_state[];
+    max_align_t call_state[];
 };
 
 /* `device` is NULL for the namespace or the host. */
@@ -91,8 +91,7 @@ void collector_absorb(struct collector *collector, const struct collector_reader
                       const struct read_request *round, struct collector_changes changes);
 /* Lets its last reading stand for this interval. */
 void collector_hold(struct collector *collector);
-/* Ends the collector's interval. `caveat` goes before the source's own message, and may be empty.
- */
+/* Ends the collector's interval. `caveat`, if not empty, goes before the source's message. */
 struct frame_entry collector_publish(struct collector *collector, const struct device *device,
                                      const char *caveat, struct event_list *events);
 

@@ -8,7 +8,7 @@
 static void announce_state(struct collector *collector, const struct source_block *block,
                            const struct device *device, struct event_list *events)
 {
-    /* The directory announces a removal, and a slow first answer is no fault. */
+    /* The link table announces a removal, and a slow first answer is no fault. */
     if (collector->gone || (!collector->ever_published && block->state == STATE_STALE))
         return;
     bool is_change = collector->ever_published ? block->state != collector->published_state

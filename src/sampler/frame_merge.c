@@ -16,13 +16,13 @@ static void join_devices(struct frame_merge *merge, struct frame *frame)
 {
     bool is_same = merge->links == frame->devices;
     for (size_t i = 0; i < merge->count; i++)
-        is_same &= merge->parts[i].joined == merge->parts[i].worker_result.found;
+        is_same &= merge->parts[i].joined == merge->parts[i].result.found;
     if (!is_same) {
         replace_list(&merge->links, frame->devices);
         replace_list(&merge->devices, frame->devices);
         for (size_t i = 0; i < merge->count; i++) {
             struct frame_merge_part *part = &merge->parts[i];
-            replace_list(&part->joined, part->worker_result.found);
+            replace_list(&part->joined, part->result.found);
             if (part->joined)
                 merge->devices = device_list_extend(merge->devices, part->joined);
         }
@@ -32,8 +32,7 @@ static void join_devices(struct frame_merge *merge, struct frame *frame)
 
 static const struct frame_entry *next_of(const struct frame_merge_part *part)
 {
-    return part->merged < part->worker_result.count ? &part->worker_result.entries[part->merged]
-                                                    : NULL;
+    return part->merged < part->result.count ? &part->result.entries[part->merged] : NULL;
 }
 
 /* Each pass takes the entries of one device, and finds the next. */
@@ -89,8 +88,8 @@ void frame_merge_finish(struct frame_merge *merge, struct frame *frame)
 void frame_merge_free(struct frame_merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++) {
-        free(merge->parts[i].worker_result.entries);
-        device_list_unref(merge->parts[i].worker_result.found);
+        free(merge->parts[i].result.entries);
+        device_list_unref(merge->parts[i].result.found);
         device_list_unref(merge->parts[i].joined);
     }
     free(merge->parts);

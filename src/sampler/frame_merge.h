@@ -5,7 +5,7 @@
 #include "sampler/worker.h"
 
 struct frame_merge_part {
-    struct worker_result worker_result;
+    struct worker_result result;
     size_t merged;
     struct device_list *joined; /* the devices of its own that `devices` holds */
 };

@@ -16,7 +16,7 @@ struct throttle {
     int64_t streak_time, streak_cost, trial_period;
 };
 
-/* Takes the time that a reading took. True if that changes the pace. */
+/* Takes the time that a reading took. True if that changes the period. */
 bool throttle_take(struct throttle *throttle, int64_t cost, int64_t wanted_period,
                    int64_t interval);
 

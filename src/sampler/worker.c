@@ -45,7 +45,7 @@ struct worker {
     double burst_threshold;
     struct schedule samples;
     struct throttle throttle;
-    char caveat[SOURCE_MESSAGE_SIZE]; /* of the pace */
+    char caveat[SOURCE_MESSAGE_SIZE]; /* says that it is throttled */
     int64_t began_reading;
     bool is_reading, is_on_request, is_holding, stopping;
 };
@@ -233,13 +233,13 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
 
 static void sleep_until(struct worker *worker, int64_t deadline)
 {
-    unsigned rings = futex_event_count(&worker->wakeup);
+    unsigned wakeups = futex_event_count(&worker->wakeup);
     bool is_nap = deadline && worker->samples.period <= LONGEST_NAP;
     pthread_mutex_unlock(&worker->lock);
     if (is_nap)
         clock_sleep_until(deadline);
     else
-        futex_event_wait(&worker->wakeup, rings, deadline);
+        futex_event_wait(&worker->wakeup, wakeups, deadline);
     pthread_mutex_lock(&worker->lock);
 }
 
@@ -331,11 +331,11 @@ bool worker_stop(struct worker *worker, int64_t deadline)
 
 /* A mark, the end and a new device each need a reading, whatever it costs. */
 static bool may_rest(const struct worker *worker, const struct read_request *round,
-                     bool has_newcomers)
+                     bool has_new_links)
 {
     int64_t period = throttle_period(&worker->throttle, worker->config.source->least_period);
     return period > round->interval && !worker->samples.period && !round->cut && !round->is_last &&
-           !has_newcomers &&
+           !has_new_links &&
            clock_monotonic() + round->interval / 2 < worker->began_reading + period;
 }
 
@@ -343,11 +343,11 @@ bool worker_request(struct worker *worker, const struct read_request *round)
 {
     pthread_mutex_lock(&worker->lock);
     bool is_behind = worker->is_on_request || worker->wanted.devices;
-    bool has_newcomers = worker->config.source->scope == SCOPE_DEVICE && !worker->found_devices &&
+    bool has_new_links = worker->config.source->scope == SCOPE_DEVICE && !worker->found_devices &&
                          has_new_devices(worker, round->devices);
-    if (has_newcomers)
+    if (has_new_links)
         add_collectors(worker, round->devices);
-    worker->is_holding = !is_behind && may_rest(worker, round, has_newcomers);
+    worker->is_holding = !is_behind && may_rest(worker, round, has_new_links);
     bool is_asked = !worker->is_holding;
     if (is_asked) {
         /* This round replaces one that never began, but a mark in that one still has to cut. */
@@ -393,13 +393,13 @@ static void publish_bursts(struct worker *worker, struct frame *frame)
     bursts->left_out = 0;
 }
 
-void worker_publish(struct worker *worker, struct frame *frame, struct worker_result *worker_result)
+void worker_publish(struct worker *worker, struct frame *frame, struct worker_result *result)
 {
     pthread_mutex_lock(&worker->lock);
     const struct device_list *devices = worker->found ? worker->found : frame->devices;
-    device_list_unref(worker_result->found);
-    worker_result->found = worker->found ? device_list_ref(worker->found) : NULL;
-    worker_result->count = 0;
+    device_list_unref(result->found);
+    result->found = worker->found ? device_list_ref(worker->found) : NULL;
+    result->count = 0;
     size_t at = 0;
     for (struct collector *collector = worker->collectors; collector; collector = collector->next) {
         const struct device *device = device_of(collector, devices, &at);
@@ -407,12 +407,12 @@ void worker_publish(struct worker *worker, struct frame *frame, struct worker_re
             continue;
         if (worker->is_holding)
             collector_hold(collector);
-        *APPEND(worker_result->entries, worker_result->count, worker_result->capacity) =
+        *APPEND(result->entries, result->count, result->capacity) =
             collector_publish(collector, device, worker->caveat, &worker->events);
     }
-    worker_result->sampling = (struct sampling){.period = worker->samples.period,
-                                                .taken = worker->samples.taken,
-                                                .missed = worker->samples.missed};
+    result->sampling = (struct sampling){.period = worker->samples.period,
+                                         .taken = worker->samples.taken,
+                                         .missed = worker->samples.missed};
     worker->samples.taken = worker->samples.missed = 0;
     publish_bursts(worker, frame);
     event_list_take(&frame->events, &worker->events);

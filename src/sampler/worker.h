@@ -36,9 +36,7 @@ bool worker_request(struct worker *worker, const struct read_request *round);
 void worker_set_sampling(struct worker *worker, int64_t period, double burst_threshold);
 /* Returns when every round asked for is done, or at the deadline. */
 void worker_wait(struct worker *worker, int64_t deadline);
-/* Gathers an entry for each of its devices, done or not, and gives the frame its events and bursts.
- */
-void worker_publish(struct worker *worker, struct frame *frame,
-                    struct worker_result *worker_result);
+/* Gathers an entry for each device, done or not, and gives the frame its events and bursts. */
+void worker_publish(struct worker *worker, struct frame *frame, struct worker_result *result);
 
 #endif

@@ -78,7 +78,7 @@ static void gather_sources(struct worker_pool *pool, struct frame *frame, int64_
         }
         for (size_t i = 0; is_wanted && i < pool->worker_count; i++)
             if (pool->workers[i].is_fast == are_fast)
-                worker_publish(pool->workers[i].worker, frame, &pool->merge.parts[i].worker_result);
+                worker_publish(pool->workers[i].worker, frame, &pool->merge.parts[i].result);
     }
 }
 
@@ -92,8 +92,8 @@ static void read_own_cost(struct worker_pool *pool, const struct read_request *r
 
 static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
 {
-    struct worker_result *worker_result = &pool->merge.parts[pool->worker_count].worker_result;
-    worker_result->count = 0;
+    struct worker_result *result = &pool->merge.parts[pool->worker_count].result;
+    result->count = 0;
     if (!profile_is_on(pool->profile))
         return;
     struct event_list no_changes = {0};
@@ -105,7 +105,7 @@ static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
         read_own_cost(pool, &round, &no_changes);
     profile_source.prepare(pool->profile, NULL);
     read_own_cost(pool, &round, &no_changes);
-    *APPEND(worker_result->entries, worker_result->count, worker_result->capacity) =
+    *APPEND(result->entries, result->count, result->capacity) =
         collector_publish(pool->own_cost, NULL, "", &no_changes);
     event_list_free(&no_changes);
 }
@@ -131,7 +131,7 @@ static void count_samples(struct worker_pool *pool, struct frame *frame)
     bool is_fast = false;
     int64_t period = 0;
     for (size_t i = 0; i < pool->worker_count; i++) {
-        const struct sampling *its = &pool->merge.parts[i].worker_result.sampling;
+        const struct sampling *its = &pool->merge.parts[i].result.sampling;
         if (its->period && (!period || its->period < period))
             period = its->period;
         if ((its->period || its->taken) && (!is_fast || its->missed > worst.missed)) {

@@ -145,7 +145,7 @@ static void watch_82599(struct nic *nic)
 
 static void let_time_pass(struct nic *nic, int64_t seconds)
 {
-    struct pci_history *history = (void *)nic->fixture.collector->source_call_state;
+    struct pci_history *history = (void *)nic->fixture.collector->call_state;
     history->read_at -= seconds * SECOND;
 }
 

@@ -21,7 +21,7 @@ ssize_t pread(int fd, void *into, size_t size, off_t offset)
 {
     ssize_t got = preadv(fd, &(struct iovec){into, size}, 1, offset);
     void (*interfere)(void *) = scene.interfere;
-    if (interfere && offset > 0 && offset == scene.file.shape.values_at) {
+    if (interfere && offset > 0 && offset == scene.file.geometry.values_at) {
         scene.interfere = NULL;
         interfere(into);
     }

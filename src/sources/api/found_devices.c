@@ -14,7 +14,7 @@ struct found_device {
 };
 
 struct found_devices {
-    struct found_device *members; /* in order of id */
+    struct found_device *list; /* in order of id */
     size_t count, capacity;
     size_t last_found; /* discovery passes tend to repeat their order */
     uint32_t next_id, end_id;
@@ -37,7 +37,7 @@ void found_devices_free(struct found_devices *found_devices)
         return;
     event_list_free(&found_devices->events);
     device_list_unref(found_devices->latest);
-    free(found_devices->members);
+    free(found_devices->list);
     free(found_devices);
 }
 
@@ -49,15 +49,15 @@ struct event_list *found_devices_events(struct found_devices *found_devices)
 static struct found_device *find(struct found_devices *found_devices, uint64_t key, size_t from)
 {
     for (size_t i = 0; key && i < found_devices->count; i++) {
-        struct found_device *found = &found_devices->members[(from + i) % found_devices->count];
+        struct found_device *found = &found_devices->list[(from + i) % found_devices->count];
         if (found->device.key == key)
             return found;
     }
     return NULL;
 }
 
-static struct found_device *admit(struct found_devices *found_devices,
-                                  const struct found_device_info *entry)
+static struct found_device *add_new(struct found_devices *found_devices,
+                                    const struct found_device_info *entry)
 {
     if (found_devices->next_id == found_devices->end_id) {
         if (!found_devices->ran_out)
@@ -68,7 +68,7 @@ static struct found_device *admit(struct found_devices *found_devices,
         return NULL;
     }
     struct found_device *found =
-        APPEND(found_devices->members, found_devices->count, found_devices->capacity);
+        APPEND(found_devices->list, found_devices->count, found_devices->capacity);
     found->device = (struct device){
         .id = found_devices->next_id++,
         .key = entry->key,
@@ -88,9 +88,9 @@ void found_devices_add(struct found_devices *found_devices, const struct found_d
     const struct found_device *parent = find(found_devices, entry->parent_key, 0);
     uint32_t parent_id = parent ? parent->device.id : 0;
     struct found_device *found = find(found_devices, entry->key, found_devices->last_found);
-    if (!found && !(found = admit(found_devices, entry)))
+    if (!found && !(found = add_new(found_devices, entry)))
         return;
-    found_devices->last_found = (size_t)(found - found_devices->members);
+    found_devices->last_found = (size_t)(found - found_devices->list);
     found->listed = true;
 
     struct device *device = &found->device;
@@ -117,9 +117,8 @@ static bool is_as_before(const struct found_devices *found_devices)
 {
     bool is_same = found_devices->latest && found_devices->latest->count == found_devices->count;
     for (size_t i = 0; is_same && i < found_devices->count; i++)
-        is_same =
-            memcmp((const char *)&found_devices->latest->devices[i],
-                   (const char *)&found_devices->members[i].device, sizeof(struct device)) == 0;
+        is_same = memcmp((const char *)&found_devices->latest->devices[i],
+                         (const char *)&found_devices->list[i].device, sizeof(struct device)) == 0;
     return is_same;
 }
 
@@ -127,9 +126,9 @@ struct device_list *found_devices_end(struct found_devices *found_devices)
 {
     size_t kept = 0;
     for (size_t i = 0; i < found_devices->count; i++) {
-        struct found_device *found = &found_devices->members[i];
+        struct found_device *found = &found_devices->list[i];
         if (found->listed)
-            found_devices->members[kept++] = (struct found_device){.device = found->device};
+            found_devices->list[kept++] = (struct found_device){.device = found->device};
         else
             event_add(&found_devices->events, EVENT_REMOVED, found->device.name,
                       "removed; what it counted after the last reading is unknown");
@@ -140,7 +139,7 @@ struct device_list *found_devices_end(struct found_devices *found_devices)
         device_list_unref(found_devices->latest);
         found_devices->latest = device_list_new(kept);
         for (size_t i = 0; i < kept; i++)
-            memcpy(&found_devices->latest->devices[i], &found_devices->members[i].device,
+            memcpy(&found_devices->latest->devices[i], &found_devices->list[i].device,
                    sizeof(struct device));
     }
     return device_list_ref(found_devices->latest);

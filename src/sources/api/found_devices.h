@@ -1,11 +1,10 @@
-/* The devices that one target's source has found. It gives them ids, and turns changes into events.
- */
+/* The devices that one source has found. It gives them ids, and turns changes into events. */
 #ifndef SOURCES_API_FOUND_DEVICES_H
 #define SOURCES_API_FOUND_DEVICES_H
 
 #include "frame/event.h"
 
-/* Each list of found devices has a range of ids of its own, above those of the kernel's links. */
+/* Each source that discovers has a range of ids of its own, above those of the kernel's links. */
 enum { MAX_DISCOVERERS = 127 };
 
 enum found_link { FOUND_NO_LINK, FOUND_LINK_DOWN, FOUND_LINK_UP };

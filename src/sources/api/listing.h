@@ -1,6 +1,6 @@
 /*
  * For sources whose stats come and go. Their list() hook names each stat with its value, and that
- * one walk serves to declare them, to read them and to notice a change of shape. It may be called
+ * one walk serves to declare them, to read them and to notice a change of layout. It may be called
  * several times in a round, and must list the same each time.
  */
 #ifndef SOURCES_API_LISTING_H
@@ -52,7 +52,7 @@ struct field_stats {
 };
 
 struct field_stats field_stats_none(void);
-/* Declares fields[at], tied to those of its fellows that `listed` holds, if it has any. */
+/* Declares fields[at], with its references to the related fields that `listed` holds. */
 struct stat_decl field_declare(const struct field *fields, size_t at,
                                const struct field_stats *listed);
 

@@ -27,7 +27,7 @@ static struct name name_of(const struct dpdk_app *app, const struct dpdk_device 
         snprintf(name.text, sizeof name.text, "dpdk:%s/%d", app->label, device->port.number);
     else
         snprintf(name.text, sizeof name.text, "dpdk:%s", app->label);
-    /* Events must bear the name that the list of found devices will give. */
+    /* Events must bear the name that the device will be given. */
     struct name fitted;
     text_copy_ends(fitted.text, DEVICE_NAME_SIZE, name.text);
     return fitted;

@@ -4,7 +4,7 @@
 
 #include "sources/dpdk/dpdk_port.h"
 
-/* A port as a device on the list of found devices. */
+/* A port as a found device. */
 struct dpdk_device {
     struct dpdk_port port;
     uint64_t key;
@@ -13,7 +13,7 @@ struct dpdk_device {
     int64_t missing_since; /* while other ports ran; or 0 */
     bool is_unused;        /* it began at zero while we watched, and has counted nothing yet */
     bool is_listed, is_fresh;
-    enum counter_reset counter_reset; /* until a probe takes it */
+    enum counter_reset counter_reset; /* until a reading takes it */
 };
 
 struct dpdk_app {
@@ -38,8 +38,7 @@ struct dpdk_round {
 /* Takes over the client. */
 struct dpdk_app dpdk_app_new(const char *path, const char *label, const struct dpdk_client *client);
 void dpdk_app_free(struct dpdk_app *app);
-/* Reads every port, and adds them to the list of found devices, even while the application is away.
- */
+/* Reads every port, and adds each as a found device, even while the application is away. */
 void dpdk_app_discover(struct dpdk_app *app, struct dpdk_round *round);
 
 #endif

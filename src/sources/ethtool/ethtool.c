@@ -15,9 +15,7 @@
 /* From linux/ethtool_netlink.h, which the headers of Linux 4.18 lack. */
 enum { NOTIFICATION_HEADER = 1, HEADER_DEV_INDEX = 1 };
 
-/* Asking a driver for its details can reach its firmware, so it is done on a change, and rarely
- * else.
- */
+/* Asking for details can reach the firmware, so it is done on a change, and rarely else. */
 #define REFRESH_WITH_NOTIFICATIONS (60 * SECOND)
 #define REFRESH_WITHOUT (5 * SECOND)
 
@@ -87,8 +85,7 @@ static void ethtool_prepare(void *shared, const struct device_list *devices)
         source->all_reconfigured = true;
 }
 
-/* Names can change while their number does not, so any notification is a reason to read them again.
- */
+/* Names can change while their number does not, so they are read again at any notification. */
 static bool needs_describing(const struct source_call *call)
 {
     const struct ethtool_source *source = call->shared;

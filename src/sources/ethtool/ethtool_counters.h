@@ -13,7 +13,7 @@ int ethtool_counters_read(struct ethtool_io *io, struct stat_reading *readings, 
 
 /* A hash of names as ethtool_io_names() gives them; 0 for none. */
 uint64_t ethtool_counters_hash(const char *names, uint32_t count);
-/* Whether the selected device still has the names of that shape. Allocates nothing. */
+/* Whether the selected device still has the names with that hash. Allocates nothing. */
 bool ethtool_counters_are_same(struct ethtool_io *io, uint64_t layout_hash);
 
 #endif

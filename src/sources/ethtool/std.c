@@ -8,7 +8,7 @@
 #include "util/alloc.h"
 #include "util/format.h"
 
-/* Once this many devices have been surveyed in one round, dumps tell which others are worth it. */
+/* Once this many devices have been asked in one round, dumps tell which others are worth it. */
 enum { SCANS_BEFORE_DUMPS = 8 };
 
 enum { ALL_REQUESTS = (1 << STD_REQUESTS) - 1 };

@@ -30,7 +30,7 @@ struct irq_host_source {
     struct polled_file softirqs_file;
     struct irq_table softirqs;
     size_t softirq_rows[COUNT_OF(softirqs)]; /* 1 more than the place of each, or 0 */
-    uint64_t rows_found_in;                  /* the table's shape then */
+    uint64_t rows_found_in;                  /* the table's layout hash then */
     int softirqs_error;
 
     /* Rows vanish and wrap one by one, so each CPU's total is kept up here. */

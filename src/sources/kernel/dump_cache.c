@@ -38,13 +38,13 @@ void dump_cache_refresh(struct dump_cache *replies, const struct device_list *de
     int64_t now = clock_monotonic();
     uint64_t devices_hash = hash_devices(devices);
     bool failed = replies->error && replies->error != -EOPNOTSUPP;
-    replies->surveying =
+    replies->asks_all =
         changes || failed || devices_hash != replies->devices_hash || now >= replies->discover_at;
     replies->devices_hash = devices_hash;
     replies->window = (struct read_window){0};
-    if (devices->count == 0 || (!replies->surveying && replies->devices_served == 0))
+    if (devices->count == 0 || (!replies->asks_all && replies->devices_served == 0))
         return;
-    if (replies->surveying)
+    if (replies->asks_all)
         replies->discover_at = now + RECHECK_PERIOD;
     if (!fill_once(replies, devices, fill, source))
         (void)fill_once(replies, devices, fill, source);

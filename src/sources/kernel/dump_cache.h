@@ -28,7 +28,7 @@ struct dump_cache {
     struct read_window window;
     int error;
 
-    bool surveying; /* this time, ask even the devices that had nothing */
+    bool asks_all; /* this time, ask even the devices that had nothing */
     int64_t discover_at;
     uint64_t devices_hash;
     size_t devices_served;

@@ -1,4 +1,4 @@
-/* The kernel's two ways of describing links, both turned into reports for the directory. */
+/* The kernel's two ways of describing links, both turned into reports for the link table. */
 #ifndef SOURCES_LINKS_LINK_LIST_H
 #define SOURCES_LINKS_LINK_LIST_H
 

@@ -12,7 +12,7 @@ struct targets {
 
 /* What the kernel says about one link. */
 struct link_report {
-    struct device device; /* without what the directory keeps: id, speed, born and so on */
+    struct device device; /* without what the table keeps, such as its id and speed */
     const char *altnames; /* each terminated, and then an empty one; or NULL */
     int master, link;     /* as IFLA_MASTER and IFLA_LINK, if in this namespace; or 0 */
     uint32_t carrier_changes;

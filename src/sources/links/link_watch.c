@@ -129,8 +129,7 @@ static void destroy(struct link_watch *watch)
 
 static int list_first(struct link_watch *watch, struct error *error)
 {
-    /* Subscribing comes first, so that no change falls between the listing and the notifications.
-     */
+    /* Subscribing comes first, so that no change after the listing is missed. */
     int result = netlink_open(&watch->notifications, NETLINK_ROUTE);
     if (result == 0)
         result = netlink_subscribe(&watch->notifications, RTNLGRP_LINK);

@@ -75,7 +75,7 @@ static void pagepool_close(void *shared)
     free(source);
 }
 
-/* A pool that has outlived its device names none, and so reaches no probe. */
+/* A pool that has outlived its device names none, and so is listed under none. */
 static void take_numbers(struct dump_cache *replies, struct attr identity, struct attr reply,
                          size_t first, size_t last)
 {
@@ -121,9 +121,7 @@ static void note_change(struct nlmsghdr *message, void *context)
     *(bool *)context = true;
 }
 
-/* Listening begins once the kernel has shown that it has pools. Until then, any round may bring
- * one.
- */
+/* Listening begins once the kernel has shown a pool. Until then, any round may bring one. */
 static bool has_changes(struct pagepool_source *source)
 {
     struct netlink *notifications = &source->notifications;
@@ -162,7 +160,7 @@ static void list_field(struct listing *listing, size_t at, struct reply_rows poo
     }
 }
 
-/* What a pool counted last goes with it. Ids rise, so a newcomer cannot hide that one has left. */
+/* What a pool counted last goes with it. Ids rise, so a new pool cannot hide that one has left. */
 static bool lost_a_pool(struct pagepool_state *state, struct reply_rows pools)
 {
     size_t kept = 0;

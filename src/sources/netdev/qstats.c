@@ -92,7 +92,7 @@ struct qstats_source {
     struct dump_cache replies;
     bool dumps_all;
     bool cannot_filter; /* the first kernel with this request took no ifindex */
-    /* The devices that answered the last discovery pass. */
+    /* The devices that answered when all were last asked. */
     int *supported;
     size_t supported_count, supported_capacity;
 };
@@ -142,14 +142,14 @@ static int ask(struct qstats_source *source, int ifindex)
 /* This spares the NICs that are not watched, whose drivers may have to ask their firmware. */
 static int ask_one_by_one(struct qstats_source *source, const struct device_list *devices)
 {
-    bool surveying = source->replies.surveying;
-    size_t count = surveying ? devices->count : source->supported_count;
-    if (surveying)
+    bool asks_all = source->replies.asks_all;
+    size_t count = asks_all ? devices->count : source->supported_count;
+    if (asks_all)
         source->supported_count = 0;
     for (size_t i = 0; i < count; i++) {
-        int ifindex = surveying ? devices->devices[i].ifindex : source->supported[i];
+        int ifindex = asks_all ? devices->devices[i].ifindex : source->supported[i];
         int result = ask(source, ifindex);
-        if (result == 0 && surveying)
+        if (result == 0 && asks_all)
             *APPEND(source->supported, source->supported_count, source->supported_capacity) =
                 ifindex;
         if (source->family.missing || (result && result != -EOPNOTSUPP && result != -ENODEV))

@@ -65,7 +65,7 @@ static int attach(void *shared, const struct target *target, struct error *error
                    : FAIL(error, "shm:%.512s: %s", target->text, shm->file.problem);
     struct shm_objects objects = {0};
     struct error why;
-    bool ok = !shm->file.shape.has_trailer || shm_objects_of_records(&objects, &shm->file, &why);
+    bool ok = !shm->file.geometry.has_trailer || shm_objects_of_records(&objects, &shm->file, &why);
     shm_objects_free(&objects);
     shm->is_readable = true;
     return ok ? 0 : FAIL(error, "shm:%.512s: %.400s", target->text, why.text);
@@ -117,10 +117,10 @@ static void follow_plain(struct shm *shm, bool was_readable, struct event_list *
                   "the block was replaced; what was counted before is kept");
         text_copy(shm->message, sizeof shm->message,
                   "the block was replaced; counting on from here");
-    } else if (file->shape.spare) {
+    } else if (file->geometry.spare) {
         snprintf(shm->message, sizeof shm->message, "%jd bytes after the block are ignored%s",
-                 (intmax_t)file->shape.spare,
-                 file->shape.spare == (off_t)file->shape.name_size
+                 (intmax_t)file->geometry.spare,
+                 file->geometry.spare == (off_t)file->geometry.name_size
                      ? "; it is read as having no title"
                      : "");
     }
@@ -186,7 +186,7 @@ static void look(struct shm *shm, struct event_list *events)
     if (!shm->is_readable) {
         text_copy(shm->message, sizeof shm->message, shm->file.problem);
     } else {
-        if (shm->file.shape.has_trailer)
+        if (shm->file.geometry.has_trailer)
             shm->is_readable = follow_described(shm, was_readable, events);
         else
             follow_plain(shm, was_readable, events);
@@ -249,9 +249,9 @@ static void fill(const struct shm_file *file, const struct shm_object *object,
 /* Beside a fall that cannot be a wrap, one that could be is more likely the same restart. */
 static bool wraps_are_in_doubt(const struct shm_file *file, struct shm_object *object)
 {
-    if (file->shape.value_size == sizeof(uint64_t))
+    if (file->geometry.value_size == sizeof(uint64_t))
         return false;
-    uint64_t half = UINT64_C(1) << (8 * file->shape.value_size - 1);
+    uint64_t half = UINT64_C(1) << (8 * file->geometry.value_size - 1);
     bool may_have_wrapped = false;
     bool was_reset = false;
     for (size_t i = 0; i < object->tap_count; i++) {

@@ -12,7 +12,7 @@
 
 #include "util/alloc.h"
 
-enum { PATIENT_TRIES = 40, HASTY_TRIES = 2, MOST_NAME_BYTES = 64 << 20, SMALLEST_PAGE = 4096 };
+enum { TRIES_IF_WAITING = 40, TRIES_AT_ONCE = 2, MOST_NAME_BYTES = 64 << 20, SMALLEST_PAGE = 4096 };
 enum { MOST_SPARE_READ = 1 << 16 };
 
 enum outcome { DONE, UNSETTLED, REFUSED };
@@ -103,46 +103,47 @@ static unsigned char *scratch(struct shm_file *file, size_t size)
     return file->scratch;
 }
 
-static bool fits_a_larger_block(const struct shm_layout_hash *shape)
+static bool fits_a_larger_block(const struct shm_geometry *geometry)
 {
-    size_t spare = (size_t)shape->spare;
-    for (size_t size = 2 * shape->value_size; size <= sizeof(uint64_t); size *= 2)
-        if (spare == shape->slots * (size - shape->value_size))
+    size_t spare = (size_t)geometry->spare;
+    for (size_t size = 2 * geometry->value_size; size <= sizeof(uint64_t); size *= 2)
+        if (spare == geometry->slots * (size - geometry->value_size))
             return true;
-    return spare % (shape->name_size + shape->value_size) == 0;
+    return spare % (geometry->name_size + geometry->value_size) == 0;
 }
 
 /* A header that understates the block would have us take names for values. Zeros are padding. */
-static enum outcome check_spare(struct shm_file *file, const struct shm_layout_hash *shape,
+static enum outcome check_spare(struct shm_file *file, const struct shm_geometry *geometry,
                                 off_t size)
 {
-    bool fits_a_title = shape->spare == (off_t)shape->name_size;
-    if (!shape->spare || size % SMALLEST_PAGE == 0 || !(fits_a_title || fits_a_larger_block(shape)))
+    bool fits_a_title = geometry->spare == (off_t)geometry->name_size;
+    if (!geometry->spare || size % SMALLEST_PAGE == 0 ||
+        !(fits_a_title || fits_a_larger_block(geometry)))
         return DONE;
-    size_t length = shape->spare < MOST_SPARE_READ ? (size_t)shape->spare : MOST_SPARE_READ;
+    size_t length = geometry->spare < MOST_SPARE_READ ? (size_t)geometry->spare : MOST_SPARE_READ;
     unsigned char *spare = scratch(file, length);
-    enum outcome outcome = read_at(file, spare, length, shape->end);
+    enum outcome outcome = read_at(file, spare, length, geometry->end);
     if (outcome || (!spare[0] && memcmp(spare, spare + 1, length - 1) == 0))
         return outcome;
     return say(file, UNSETTLED, "its header describes %jd bytes, but its size of %jd is that of %s",
-               (intmax_t)shape->end, (intmax_t)size,
+               (intmax_t)geometry->end, (intmax_t)size,
                fits_a_title ? "a block with a title, which is not supported" : "a larger block");
 }
 
-static enum outcome read_tail(struct shm_file *file, struct shm_layout_hash *shape, off_t size)
+static enum outcome read_tail(struct shm_file *file, struct shm_geometry *geometry, off_t size)
 {
     char magic[sizeof(uint64_t)] = {0};
-    shape->spare = size - shape->end;
-    enum outcome outcome =
-        shape->spare < (off_t)sizeof magic ? DONE : read_at(file, magic, sizeof magic, shape->end);
-    shape->has_trailer = memcmp(magic, TRAILER_MAGIC_TEXT, sizeof magic) == 0;
-    if (shape->has_trailer)
-        shape->spare = 0;
-    return outcome ? outcome : check_spare(file, shape, size);
+    geometry->spare = size - geometry->end;
+    enum outcome outcome = geometry->spare < (off_t)sizeof magic
+                               ? DONE
+                               : read_at(file, magic, sizeof magic, geometry->end);
+    geometry->has_trailer = memcmp(magic, TRAILER_MAGIC_TEXT, sizeof magic) == 0;
+    if (geometry->has_trailer)
+        geometry->spare = 0;
+    return outcome ? outcome : check_spare(file, geometry, size);
 }
 
-static enum outcome read_layout_hash(struct shm_file *file, off_t size,
-                                     struct shm_layout_hash *shape)
+static enum outcome read_geometry(struct shm_file *file, off_t size, struct shm_geometry *geometry)
 {
     unsigned char header[BLOCK_HEADER_SIZE];
     if (size < BLOCK_HEADER_SIZE)
@@ -151,19 +152,21 @@ static enum outcome read_layout_hash(struct shm_file *file, off_t size,
     enum outcome outcome = read_at(file, header, sizeof header, 0);
     if (outcome)
         return outcome;
-    shape->big_endian = header[BLOCK_ENDIAN];
-    shape->value_size = header[BLOCK_VALUE_SIZE];
-    shape->name_size =
-        (size_t)shm_number(header + BLOCK_NAME_SIZE, sizeof(uint16_t), shape->big_endian);
-    shape->slots = (size_t)shm_number(header + BLOCK_SLOTS, sizeof(uint16_t), shape->big_endian);
-    if (shape->value_size > sizeof(uint64_t) || __builtin_popcount(header[BLOCK_VALUE_SIZE]) != 1)
+    geometry->big_endian = header[BLOCK_ENDIAN];
+    geometry->value_size = header[BLOCK_VALUE_SIZE];
+    geometry->name_size =
+        (size_t)shm_number(header + BLOCK_NAME_SIZE, sizeof(uint16_t), geometry->big_endian);
+    geometry->slots =
+        (size_t)shm_number(header + BLOCK_SLOTS, sizeof(uint16_t), geometry->big_endian);
+    if (geometry->value_size > sizeof(uint64_t) ||
+        __builtin_popcount(header[BLOCK_VALUE_SIZE]) != 1)
         return say(file, UNSETTLED,
                    "it is no counter block: its value size is %zu, not 1, 2, 4 or 8",
-                   shape->value_size);
-    if (shape->slots && !shape->name_size)
+                   geometry->value_size);
+    if (geometry->slots && !geometry->name_size)
         return say(file, UNSETTLED, "it is no counter block: its name size is 0");
-    uint64_t name_bytes = (uint64_t)shape->slots * shape->name_size;
-    uint64_t end = BLOCK_HEADER_SIZE + name_bytes + shape->slots * shape->value_size;
+    uint64_t name_bytes = (uint64_t)geometry->slots * geometry->name_size;
+    uint64_t end = BLOCK_HEADER_SIZE + name_bytes + geometry->slots * geometry->value_size;
     if (end > (uint64_t)size)
         return say(file, UNSETTLED,
                    "it is short or truncated: its header describes %" PRIu64
@@ -171,12 +174,12 @@ static enum outcome read_layout_hash(struct shm_file *file, off_t size,
                    end, (intmax_t)size);
     if (name_bytes > MOST_NAME_BYTES)
         return say(file, REFUSED, "its names take more than %d MiB", MOST_NAME_BYTES >> 20);
-    shape->values_at = BLOCK_HEADER_SIZE + (off_t)name_bytes;
-    shape->end = (off_t)end;
-    return read_tail(file, shape, size);
+    geometry->values_at = BLOCK_HEADER_SIZE + (off_t)name_bytes;
+    geometry->end = (off_t)end;
+    return read_tail(file, geometry, size);
 }
 
-static bool same_shape(const struct shm_layout_hash *a, const struct shm_layout_hash *b)
+static bool same_geometry(const struct shm_geometry *a, const struct shm_geometry *b)
 {
     return a->big_endian == b->big_endian && a->has_trailer == b->has_trailer &&
            a->value_size == b->value_size && a->name_size == b->name_size && a->slots == b->slots;
@@ -194,30 +197,30 @@ static void keep_description(struct shm_file *file, size_t size)
     forget_description(file);
     file->description = memcpy(xcalloc(size + 1, 1), file->scratch, size);
     file->description_size = size;
-    file->slots_wanted = file->shape.slots;
+    file->slots_wanted = file->geometry.slots;
 }
 
-static void take_layout_hash(struct shm_file *file, const struct shm_layout_hash *shape)
+static void take_geometry(struct shm_file *file, const struct shm_geometry *geometry)
 {
-    if (!file->values || !same_shape(shape, &file->shape)) {
+    if (!file->values || !same_geometry(geometry, &file->geometry)) {
         forget_description(file);
         free(file->values);
-        file->values = xcalloc(shape->slots + 1, sizeof *file->values);
+        file->values = xcalloc(geometry->slots + 1, sizeof *file->values);
     }
-    file->shape = *shape;
+    file->geometry = *geometry;
 }
 
 /* Neither the writer's stores nor the kernel's copy need be atomic, so what moves is read thrice.
  */
 static enum outcome read_values(struct shm_file *file)
 {
-    const struct shm_layout_hash *shape = &file->shape;
-    size_t size = file->slots_wanted * shape->value_size;
+    const struct shm_geometry *geometry = &file->geometry;
+    size_t size = file->slots_wanted * geometry->value_size;
     unsigned char *copies = scratch(file, 3 * size);
     size_t taken = 0;
     file->window.begun = clock_monotonic();
     while (taken < 2 || (taken == 2 && memcmp(copies, copies + size, size) != 0)) {
-        enum outcome outcome = read_at(file, copies + taken++ * size, size, shape->values_at);
+        enum outcome outcome = read_at(file, copies + taken++ * size, size, geometry->values_at);
         if (outcome)
             return outcome;
     }
@@ -226,10 +229,10 @@ static enum outcome read_values(struct shm_file *file)
     for (size_t slot = 0; slot < file->slots_wanted; slot++) {
         uint64_t read[3] = {0};
         for (size_t i = 0; i < taken; i++)
-            read[i] = shm_number(copies + i * size + slot * shape->value_size, shape->value_size,
-                                 shape->big_endian);
+            read[i] = shm_number(copies + i * size + slot * geometry->value_size,
+                                 geometry->value_size, geometry->big_endian);
         uint64_t value =
-            taken == 2 ? read[0] : shm_median(read[0], read[1], read[2], shape->value_size);
+            taken == 2 ? read[0] : shm_median(read[0], read[1], read[2], geometry->value_size);
         file->values_moved |= value != file->values[slot];
         file->values[slot] = value;
     }
@@ -239,7 +242,7 @@ static enum outcome read_values(struct shm_file *file)
 /* Names that differ from those we had are kept, and leave it unsettled. */
 static enum outcome check_names(struct shm_file *file)
 {
-    size_t size = file->shape.slots * file->shape.name_size;
+    size_t size = file->geometry.slots * file->geometry.name_size;
     enum outcome outcome = read_at(file, scratch(file, size), size, BLOCK_HEADER_SIZE);
     if (outcome || (file->description && memcmp(file->scratch, file->description, size) == 0))
         return outcome;
@@ -261,9 +264,9 @@ static enum outcome read_plain(struct shm_file *file)
 static enum outcome read_trailer(struct shm_file *file, uint64_t words[TRAILER_WORDS])
 {
     unsigned char bytes[TRAILER_WORDS][sizeof(uint64_t)];
-    enum outcome outcome = read_at(file, bytes, sizeof bytes, file->shape.end);
+    enum outcome outcome = read_at(file, bytes, sizeof bytes, file->geometry.end);
     for (size_t i = 0; !outcome && i < TRAILER_WORDS; i++)
-        words[i] = shm_number(bytes[i], sizeof bytes[i], file->shape.big_endian);
+        words[i] = shm_number(bytes[i], sizeof bytes[i], file->geometry.big_endian);
     return outcome;
 }
 
@@ -294,8 +297,8 @@ static enum outcome check_trailer(struct shm_file *file, const uint64_t *words, 
                    words[TRAILER_PID]);
     if (words[TRAILER_GENERATION] % 2)
         return say(file, UNSETTLED, "its writer has not finished changing its layout");
-    uint64_t room = (uint64_t)(size - file->shape.end);
-    if (file->shape.value_size != sizeof(uint64_t) || words[TRAILER_SIZE] > room ||
+    uint64_t room = (uint64_t)(size - file->geometry.end);
+    if (file->geometry.value_size != sizeof(uint64_t) || words[TRAILER_SIZE] > room ||
         words[TRAILER_SIZE] < TRAILER_WORDS * sizeof(uint64_t) ||
         words[TRAILER_RECORDS_SIZE] > room - words[TRAILER_SIZE] ||
         words[TRAILER_RECORDS_SIZE] > FORMAT_MOST_RECORD_BYTES)
@@ -315,7 +318,7 @@ static enum outcome read_described(struct shm_file *file, off_t size)
     if (!outcome && (!file->description || !same_generation(before, file->trailer))) {
         size_t length = (size_t)before[TRAILER_RECORDS_SIZE];
         outcome = read_at(file, scratch(file, length), length,
-                          file->shape.end + (off_t)before[TRAILER_SIZE]);
+                          file->geometry.end + (off_t)before[TRAILER_SIZE]);
         keep_description(file, length);
     }
     if (!outcome)
@@ -337,22 +340,22 @@ static enum outcome read_described(struct shm_file *file, off_t size)
 static enum outcome try_reading(struct shm_file *file)
 {
     struct stat status;
-    struct shm_layout_hash shape = {0};
+    struct shm_geometry geometry = {0};
     enum outcome outcome = follow_path(file, &status);
     if (!outcome)
-        outcome = read_layout_hash(file, status.st_size, &shape);
+        outcome = read_geometry(file, status.st_size, &geometry);
     if (outcome)
         return outcome;
-    take_layout_hash(file, &shape);
-    return shape.has_trailer ? read_described(file, status.st_size) : read_plain(file);
+    take_geometry(file, &geometry);
+    return geometry.has_trailer ? read_described(file, status.st_size) : read_plain(file);
 }
 
-bool shm_file_read(struct shm_file *file, bool patient)
+bool shm_file_read(struct shm_file *file, bool may_wait)
 {
     enum outcome outcome = try_reading(file);
-    for (int try = 1; outcome == UNSETTLED && try < (patient ? PATIENT_TRIES : HASTY_TRIES);
+    for (int try = 1; outcome == UNSETTLED && try < (may_wait ? TRIES_IF_WAITING : TRIES_AT_ONCE);
          try++) {
-        if (try >= HASTY_TRIES)
+        if (try >= TRIES_AT_ONCE)
             nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
         outcome = try_reading(file);
     }

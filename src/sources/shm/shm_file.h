@@ -12,7 +12,7 @@
 
 enum shm_writer { WRITER_UNKNOWN, WRITER_ALIVE, WRITER_GONE };
 
-struct shm_layout_hash {
+struct shm_geometry {
     bool big_endian, has_trailer;
     size_t value_size, name_size, slots;
     off_t values_at, end;
@@ -27,7 +27,7 @@ struct shm_file {
     bool was_replaced; /* by another file, since the caller cleared this */
     bool is_missing;
 
-    struct shm_layout_hash shape;
+    struct shm_geometry geometry;
     uint64_t trailer[TRAILER_WORDS];
     enum shm_writer writer;
     /* The names of a plain block, or else the records; the revision rises when they change. */
@@ -44,8 +44,8 @@ struct shm_file {
     char problem[SOURCE_MESSAGE_SIZE];
 };
 
-/* False with a problem. If `patient`, it allows a writer some milliseconds to finish a change. */
-bool shm_file_read(struct shm_file *file, bool patient);
+/* False with a problem. If `may_wait`, it allows a writer some milliseconds to finish a change. */
+bool shm_file_read(struct shm_file *file, bool may_wait);
 void shm_file_close(struct shm_file *file);
 
 uint64_t shm_number(const unsigned char *bytes, size_t size, bool big_endian);

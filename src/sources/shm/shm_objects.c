@@ -75,24 +75,24 @@ static void recognize_extreme(struct stat_decl *decl)
 
 void shm_objects_of_plain(struct shm_objects *objects, const struct shm_file *file)
 {
-    const struct shm_layout_hash *shape = &file->shape;
+    const struct shm_geometry *geometry = &file->geometry;
     const char *slash = strrchr(file->path, '/');
     struct buffer name = {0};
     buffer_printf(&name, "shm:%s", slash ? slash + 1 : file->path);
     struct stat_layout *layout = shm_objects_add(objects, name.data, "")->layout;
 
     struct name_reader reader = name_reader_start(layout, "");
-    for (size_t slot = 0; slot < shape->slots; slot++) {
-        const char *text = (const char *)file->description + slot * shape->name_size;
+    for (size_t slot = 0; slot < geometry->slots; slot++) {
+        const char *text = (const char *)file->description + slot * geometry->name_size;
         if (!*text)
             continue;
         shm_objects_tap(objects, (int)layout->count, slot);
-        name_reader_add(&reader, text, strnlen(text, shape->name_size), file->values[slot]);
+        name_reader_add(&reader, text, strnlen(text, geometry->name_size), file->values[slot]);
         recognize_extreme(&layout->stats[layout->count - 1]);
     }
     name_reader_finish(&reader);
     for (size_t i = 0; i < layout->count; i++)
-        layout->stats[i].width = (uint8_t)(8 * shape->value_size);
+        layout->stats[i].width = (uint8_t)(8 * geometry->value_size);
     /* Any slot may come into use. */
-    objects->slots_used = shape->slots;
+    objects->slots_used = geometry->slots;
 }

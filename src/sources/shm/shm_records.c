@@ -48,7 +48,7 @@ static bool take_record(const struct shm_file *file, size_t *offset, struct shm_
 {
     const unsigned char *at = file->description + *offset;
     size_t left = file->description_size - *offset;
-    bool big = file->shape.big_endian;
+    bool big = file->geometry.big_endian;
     struct record_head head;
     if (left < sizeof head)
         return false;
@@ -90,7 +90,7 @@ static int add_row(struct shm_parser *parser, const struct stat_decl *decl)
 
 static bool tap(struct shm_parser *parser, int stat, uint64_t first, size_t offset)
 {
-    size_t slots = parser->file->shape.slots;
+    size_t slots = parser->file->geometry.slots;
     if (stat < 0 || first >= slots || offset >= slots - first)
         return false;
     if (++parser->taps > slots)

@@ -11,7 +11,7 @@
 struct snmp_source {
     struct source_paths paths;
     struct snmp_table table;
-    uint64_t described; /* the table's shape then */
+    uint64_t described; /* the table's layout hash then */
 };
 
 static void *snmp_open(const struct source_paths *paths)

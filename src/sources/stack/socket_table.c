@@ -113,7 +113,7 @@ static bool claim_name(struct socket_table *table, const struct buffer *name)
 
 static void name_newcomers(struct socket_table *table, const char *proc)
 {
-    struct known_socket *newcomers[MAX_LISTED_SOCKETS];
+    struct known_socket *added[MAX_LISTED_SOCKETS];
     struct socket_owner owners[MAX_LISTED_SOCKETS];
     size_t count = 0;
     for (size_t i = 0; i < table->count && count < MAX_LISTED_SOCKETS; i++) {
@@ -121,18 +121,18 @@ static void name_newcomers(struct socket_table *table, const char *proc)
         if (!socket->listed || socket->name)
             continue;
         owners[count] = (struct socket_owner){.inode = socket->report.inode};
-        newcomers[count++] = socket;
+        added[count++] = socket;
     }
     if (count)
         socket_owners_find(proc, owners, count);
     for (size_t i = 0; i < count; i++) {
         struct buffer name = {0};
-        buffer_puts(&name, newcomers[i]->report.address);
+        buffer_puts(&name, added[i]->report.address);
         if (owners[i].process.text[0])
             buffer_printf(&name, " %s", owners[i].process.text);
         if (!claim_name(table, &name))
             buffer_printf(&name, " inode %" PRIu32, owners[i].inode);
-        newcomers[i]->name = name.data;
+        added[i]->name = name.data;
     }
 }
 

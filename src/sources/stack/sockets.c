@@ -54,7 +54,7 @@ struct sockets_source {
     struct netlink netlink;
     struct snmp_table snmp;
     size_t sign_places[COUNT_OF(signs)];
-    uint64_t placed_in; /* the shape of the table then */
+    uint64_t placed_in; /* the table's layout hash then */
     struct socket_reports reports;
     struct socket_table table;
     struct last_dump last[SOCKET_KINDS];
