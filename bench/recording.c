@@ -11,8 +11,8 @@
 
 #include "options/parse.h"
 #include "recording/records.h"
-#include "run/player.h"
 #include "run/run.h"
+#include "run/timeline.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -157,7 +157,10 @@ static int open_for_screen(const char *const *arguments)
         run_start(&run, &options, true, &error))
         give_up(error.text);
     run_take_frames(&run);
-    return run_has_baseline(&run) && run.monitor->wall >= run.player->from ? 0 : EXIT_FAILURE;
+    return pipeline_has_baseline(&run.pipeline) &&
+                   run.pipeline.monitor->wall >= run.input->timeline->cursor->from
+               ? 0
+               : EXIT_FAILURE;
 }
 
 /* The memory is the child's own, as this process is small when it forks. */

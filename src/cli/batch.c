@@ -19,11 +19,11 @@ static void start_command(struct batch *batch)
         options->records_to_stdout || (options->format && options->format != &text_format);
     struct error error;
     batch->started = true;
-    if (command_start(&batch->command, options->command, stdout_is_ours, batch->run->home_namespace,
-                      &error) == 0)
+    if (command_start(&batch->command, options->command, stdout_is_ours,
+                      batch->run->input->home_namespace, &error) == 0)
         return;
     log_error("%s", error.text);
-    batch->run->ended = true;
+    run_end(batch->run);
 }
 
 /* The first signal lets a command end in its own way, so that the summary holds all that it did. */
@@ -33,7 +33,7 @@ static void stop(struct batch *batch, struct pending_signals pending)
     if (batch->command.pid && pending.to_us_alone)
         kill(batch->command.pid, pending.stop);
     if (!run->options->summary)
-        run->ended = true;
+        run_end(run);
     else if (!batch->command.pid || batch->told_to_stop)
         run_ask_to_finish(run);
     batch->told_to_stop = true;
@@ -42,26 +42,27 @@ static void stop(struct batch *batch, struct pending_signals pending)
 int batch_loop(struct run *run)
 {
     struct batch batch = {.run = run};
-    while (!run->ended) {
+    while (!run_has_ended(run)) {
         struct pollfd waits[] = {{.fd = run->signal_descriptor, .events = POLLIN},
-                                 {.fd = run_descriptor(run), .events = POLLIN}};
-        (void)poll(waits, COUNT_OF(waits), run_timeout_ms(run));
+                                 {.fd = input_descriptor(run->input), .events = POLLIN}};
+        (void)poll(waits, COUNT_OF(waits), input_timeout_ms(run->input));
         struct pending_signals pending = signals_take();
         run_take_frames(run);
         if (pending.mark)
-            run_ask_for_mark(run, RESET_MARK);
+            input_mark(run->input, RESET_MARK);
         if (pending.stop)
             stop(&batch, pending);
-        if (run->options->command && !batch.started && !batch.told_to_stop && run_has_baseline(run))
+        if (run->options->command && !batch.started && !batch.told_to_stop &&
+            pipeline_has_baseline(&run->pipeline))
             start_command(&batch);
         if (command_reap(&batch.command))
             run_ask_to_finish(run);
     }
-    const struct monitor *monitor = run->monitor;
+    const struct monitor *monitor = run->pipeline.monitor;
     if (batch.started &&
         (monitor->device_state_count == 0 || !device_state_name(monitor->device_states))) {
         log_error("no matching device existed at any reading");
-        run->failed = true;
+        run->has_failed = true;
     }
     return batch.command.exit_status;
 }

@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <json.h>
-#include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "marks/mark_store.h"
+#include "run/input_live.h"
 #include "run/run.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -50,11 +51,9 @@ static void log_failures(const struct frame *frame)
 static int save_first_frame(struct run *run, struct buffer *out, struct error *error)
 {
     const char *name = run->options->mark;
-    struct frame *frame;
-    while (!(frame = sampler_next_frame(run->sampler)))
-        (void)poll(&(struct pollfd){.fd = run_descriptor(run), .events = POLLIN}, 1, -1);
+    struct frame *frame = input_live_read(run->input);
     log_failures(frame);
-    struct saved_mark mark = saved_mark_of(frame, &run->since.context);
+    struct saved_mark mark = saved_mark_of(frame, &run->pipeline.since.context);
     frame_free(frame);
     bool replaced = false;
     int result = count_stats(&mark) ? mark_store_save(name, &mark, &replaced, error)

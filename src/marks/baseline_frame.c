@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "frame/frame_copy.h"
 #include "stats/widen.h"
@@ -250,4 +251,9 @@ struct frame *baseline_frame_from_zero(struct frame *first, const char *name, in
                            (struct source_match){.delta_base = FROM_ZERO});
     stamp_events(first, old_events);
     return baseline;
+}
+
+bool is_baseline_frame(const struct frame *frame)
+{
+    return !frame->ticks_taken && frame->mark[0] && strcmp(frame->mark, START_MARK) != 0;
 }

@@ -18,5 +18,7 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
                                        const struct device_context *context);
 /* Every counter stood at zero, `uptime` ago; that is 0 if unknown. */
 struct frame *baseline_frame_from_zero(struct frame *first, const char *name, int64_t uptime);
+/* Recordings have no flag for it. Ask only of a run's first frame, which is otherwise the start. */
+bool is_baseline_frame(const struct frame *frame);
 
 #endif

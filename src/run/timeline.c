@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "run/run.h"
 #include "util/alloc.h"
 #include "util/signals.h"
 #include "util/text.h"
@@ -21,7 +20,7 @@ static const double speeds[] = {0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 1000, 
 static void find_end(struct timeline *timeline)
 {
     const struct catalog *catalog = timeline->catalog;
-    int64_t to = timeline->player->to;
+    int64_t to = timeline->cursor->to;
     struct moment beyond =
         to == INT64_MAX ? (struct moment){.index = NO_FRAME} : catalog_find_time(catalog, to + 1);
     timeline->is_open_ended = beyond.index == NO_FRAME || beyond.index <= timeline->first;
@@ -30,13 +29,13 @@ static void find_end(struct timeline *timeline)
         timeline->is_open_ended ? catalog->segments[catalog->segment_count - 1].last_wall : to;
 }
 
-struct timeline *timeline_new(struct player *player, uint64_t first)
+struct timeline *timeline_new(struct recording_cursor *cursor, uint64_t first)
 {
     struct timeline *timeline = xcalloc(1, sizeof *timeline);
-    timeline->player = player;
-    timeline->catalog = recording_stream_catalog(player->stream);
+    timeline->cursor = cursor;
+    timeline->catalog = recording_stream_catalog(cursor->stream);
     timeline->first = first;
-    timeline->first_wall = catalog_find_time(timeline->catalog, player->from).wall;
+    timeline->first_wall = catalog_find_time(timeline->catalog, cursor->from).wall;
     timeline->index = NO_FRAME;
     timeline->speed_step = TRUE_SPEED_STEP;
     find_end(timeline);
@@ -50,14 +49,14 @@ void timeline_free(struct timeline *timeline)
 
 static void show_ahead(struct timeline *timeline, bool is_reported)
 {
-    struct player *player = timeline->player;
-    if (player->ahead.begins_run)
+    struct recording_cursor *cursor = timeline->cursor;
+    if (cursor->ahead.begins_run)
         timeline->summed_from = INT64_MIN;
-    timeline->index = player->ahead_index;
-    player_take_ahead(player, is_reported);
+    timeline->index = cursor->ahead_index;
+    cursor_take_ahead(cursor, is_reported);
     for (size_t i = 0; i < timeline->mark_count; i++)
         if (timeline->marks[i].index == timeline->index)
-            run_mark(player->run, timeline->marks[i].name);
+            pipeline_mark(cursor->pipeline, timeline->marks[i].name);
 }
 
 static uint64_t first_graphed(uint64_t target)
@@ -67,20 +66,20 @@ static uint64_t first_graphed(uint64_t target)
 
 static void resume_history(struct timeline *timeline)
 {
-    struct monitor *monitor = timeline->player->run->monitor;
+    struct monitor *monitor = timeline->cursor->pipeline->monitor;
     monitor_keep_history(monitor, true);
     timeline->summed_from = monitor->time;
     timeline->summed_from_wall = monitor->wall;
 }
 
-/* Graphs and sums cannot follow seek summaries, so after one they rest until the target is near. */
-static void rest_history(struct timeline *timeline, uint64_t target)
+/* Graphs and sums cannot follow seek summaries, so after one they stop until the target is near. */
+static void suspend_history(struct timeline *timeline, uint64_t target)
 {
-    const struct player *player = timeline->player;
-    struct monitor *monitor = player->run->monitor;
-    if (player->ahead.is_seek_summary) {
+    const struct recording_cursor *cursor = timeline->cursor;
+    struct monitor *monitor = cursor->pipeline->monitor;
+    if (cursor->ahead.is_seek_summary) {
         monitor_keep_history(monitor, false);
-    } else if (!monitor->config.keeps_history && player->ahead_index >= first_graphed(target)) {
+    } else if (!monitor->config.keeps_history && cursor->ahead_index >= first_graphed(target)) {
         resume_history(timeline);
     }
 }
@@ -109,32 +108,32 @@ static bool is_on_the_way(const struct timeline *timeline, uint64_t target)
 
 void timeline_go_to(struct timeline *timeline, uint64_t index)
 {
-    struct player *player = timeline->player;
+    struct recording_cursor *cursor = timeline->cursor;
     uint64_t target = index < timeline->first ? timeline->first : index;
     target = target > timeline->last ? timeline->last : target;
     uint64_t shown = timeline->index;
     if (shown == target)
         return;
     if (!is_on_the_way(timeline, target)) {
-        player_drop_ahead(player);
-        recording_stream_go_to_run(player->stream, target);
+        cursor_drop_ahead(cursor);
+        recording_stream_go_to_run(cursor->stream, target);
         timeline->index = NO_FRAME;
     }
     /* The target itself may be a frame that is repeated or damaged, and is not played. */
     for (bool has_moved = false; !(has_moved && signals_stop_was_asked()); has_moved = true) {
-        recording_stream_skip_to(player->stream, first_needed(timeline, target));
-        bool may_stop = has_moved && run_has_baseline(player->run);
-        if (player_look_ahead(player) != PLAY_FRAME || (may_stop && player->ahead_index > target))
+        recording_stream_skip_to(cursor->stream, first_needed(timeline, target));
+        bool may_stop = has_moved && pipeline_has_baseline(cursor->pipeline);
+        if (cursor_look_ahead(cursor) != PLAY_FRAME || (may_stop && cursor->ahead_index > target))
             break;
-        rest_history(timeline, target);
+        suspend_history(timeline, target);
         show_ahead(timeline, false);
     }
-    if (!player->run->monitor->config.keeps_history)
+    if (!cursor->pipeline->monitor->config.keeps_history)
         resume_history(timeline);
     /* The file may be gone. */
     if (timeline->index == NO_FRAME)
         timeline->index = shown;
-    recording_stream_skip_to(player->stream, 0);
+    recording_stream_skip_to(cursor->stream, 0);
     timeline->shown_at = clock_monotonic();
 }
 
@@ -145,55 +144,53 @@ double timeline_speed(const struct timeline *timeline)
 
 static bool is_at_end(const struct timeline *timeline)
 {
-    const struct player *player = timeline->player;
-    return !player->ahead.frame || player->ahead_index > timeline->last;
+    const struct recording_cursor *cursor = timeline->cursor;
+    return !cursor->ahead.frame || cursor->ahead_index > timeline->last;
 }
 
 /* Where nothing was recorded, one interval passes. */
 static int64_t next_due(const struct timeline *timeline)
 {
-    const struct frame_read *ahead = &timeline->player->ahead;
+    const struct frame_read *ahead = &timeline->cursor->ahead;
     if (is_at_end(timeline))
         return timeline->shown_at + GROWTH_CHECK;
-    int64_t gap = ahead->frame->time - timeline->player->run->monitor->time;
+    int64_t gap = ahead->frame->time - timeline->cursor->pipeline->monitor->time;
     if (ahead->begins_run || ahead->missing || gap < 0 || gap > LONGEST_INTERVAL)
         gap = ahead->frame->interval < LONGEST_INTERVAL ? ahead->frame->interval : LONGEST_INTERVAL;
     return timeline->shown_at + (int64_t)((double)gap / timeline_speed(timeline));
 }
 
-static bool open_first_frame(struct timeline *timeline)
+static enum input_status open_first_frame(struct timeline *timeline)
 {
-    struct run *run = timeline->player->run;
     /* A run's first frame has no rates. */
     timeline_go_to(timeline, timeline->first ? timeline->first : 1);
-    if (!run_has_baseline(run)) {
-        log_error("no frame of this recording can be read");
-        run->failed = run->ended = true;
-    }
-    return true;
+    if (pipeline_has_baseline(timeline->cursor->pipeline))
+        return INPUT_ADVANCED;
+    log_error("no frame of this recording can be read");
+    return INPUT_FAILED;
 }
 
-bool timeline_advance(struct timeline *timeline)
+enum input_status timeline_advance(struct timeline *timeline)
 {
-    if (!run_has_baseline(timeline->player->run))
+    if (!pipeline_has_baseline(timeline->cursor->pipeline))
         return open_first_frame(timeline);
     if (!timeline->is_playing)
-        return false;
-    player_look_ahead(timeline->player);
+        return INPUT_WAITS;
+    cursor_look_ahead(timeline->cursor);
     int64_t now = clock_monotonic();
     int64_t due = next_due(timeline);
     if (now < due)
-        return false;
+        return INPUT_WAITS;
     timeline->shown_at = due > now - LONGEST_LAG ? due : now - LONGEST_LAG;
     if (!is_at_end(timeline)) {
         show_ahead(timeline, true);
-        return true;
+        return INPUT_ADVANCED;
     }
-    if (timeline->is_open_ended && recording_stream_grow(timeline->player->stream))
+    if (timeline->is_open_ended && recording_stream_grow(timeline->cursor->stream))
         find_end(timeline);
     else
         timeline->is_playing = timeline->is_open_ended && catalog_is_growing(timeline->catalog);
-    return true;
+    return INPUT_ADVANCED;
 }
 
 int timeline_timeout_ms(const struct timeline *timeline)
@@ -202,7 +199,7 @@ int timeline_timeout_ms(const struct timeline *timeline)
         return 0;
     if (!timeline->is_playing)
         return -1;
-    if (!timeline->player->ahead.frame && !timeline->player->has_ended)
+    if (!timeline->cursor->ahead.frame && !timeline->cursor->has_ended)
         return 0;
     int64_t left = next_due(timeline) - clock_monotonic();
     return left > 0 ? (int)(left / MILLISECOND) + 1 : 0;

@@ -2,8 +2,8 @@
 #ifndef RUN_TIMELINE_H
 #define RUN_TIMELINE_H
 
-#include "monitor/monitor.h"
-#include "run/player.h"
+#include "run/input.h"
+#include "run/recording_cursor.h"
 
 /* A baseline that the viewer has set. */
 struct placed_mark {
@@ -12,7 +12,7 @@ struct placed_mark {
 };
 
 struct timeline {
-    struct player *player;
+    struct recording_cursor *cursor;
     const struct catalog *catalog;
     uint64_t first, last; /* the indexes of the range */
     int64_t first_wall, last_wall;
@@ -28,11 +28,10 @@ struct timeline {
     size_t mark_count;
 };
 
-struct timeline *timeline_new(struct player *player, uint64_t first);
+struct timeline *timeline_new(struct recording_cursor *cursor, uint64_t first);
 void timeline_free(struct timeline *timeline);
 
-/* True if it showed a frame. */
-bool timeline_advance(struct timeline *timeline);
+enum input_status timeline_advance(struct timeline *timeline);
 int timeline_timeout_ms(const struct timeline *timeline);
 
 /* An index outside the range goes to the nearer end. */

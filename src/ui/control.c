@@ -48,7 +48,7 @@ static void step_interval(struct view *view, bool longer)
         int64_t step = milliseconds[longer ? i : COUNT_OF(milliseconds) - 1 - i] * MILLISECOND;
         if (longer ? step > view->interval : step < view->interval) {
             view->interval = step;
-            sampler_set_interval(view->run->sampler, step);
+            input_set_interval(view->run->input, step);
             return;
         }
     }
@@ -65,21 +65,20 @@ static void step_sample(struct view *view, bool longer)
             chosen = step;
     }
     view->sample = chosen;
-    sampler_set_sampling(view->run->sampler, view->sample, view->burst_threshold);
+    input_set_sampling(view->run->input, view->sample, view->burst_threshold);
 }
 
 /* Timing costs something, so it is on only while it is asked for. */
 static void follow_profile(const struct view *view)
 {
-    if (view->run->sampler)
-        profile_switch(sampler_profile(view->run->sampler),
-                       view->pane == PANE_PROFILE || view->run->options->profile);
+    input_set_profiling(view->run->input,
+                        view->pane == PANE_PROFILE || view->run->options->profile);
 }
 
 static void toggle_pause(struct view *view)
 {
     struct monitor *was_paused = view->paused;
-    view->paused = was_paused ? NULL : monitor_clone(view->run->monitor);
+    view->paused = was_paused ? NULL : monitor_clone(view->run->pipeline.monitor);
     monitor_free(was_paused);
     view_catch_up(view);
 }
@@ -144,14 +143,14 @@ static void move(struct view *view, enum action action)
 static void act(struct view *view, enum action action, int argument)
 {
     if (!view_allows(view, action)) {
-        view_notify(view, ROLE_PLAIN, "%s", view_refusal(view, action));
+        view_refuse(view, action);
         return;
     }
     if (timeline_act(view, action))
         return;
     switch (action) {
     case ACTION_RESET:
-        run_ask_for_mark(view->run, RESET_MARK);
+        input_mark(view->run->input, RESET_MARK);
         view_catch_up(view);
         break;
     case ACTION_MARK:
@@ -257,16 +256,16 @@ static void click(struct view *view, int y, int x)
         open_row(view);
 }
 
-void control_input(struct view *view, const struct key_event *input)
+void control_take_event(struct view *view, const struct key_event *event)
 {
     view->notice.until = 0;
-    if (input->type == INPUT_WHEEL && view->pane == PANE_HELP)
-        view->help_top += input->turn * WHEEL_ROWS;
-    else if (input->type == INPUT_WHEEL)
-        table_scroll(&view->tables[view->pane], input->turn * WHEEL_ROWS);
-    else if (input->type == INPUT_CLICK && !view->prompt.kind)
-        click(view, input->y, input->x);
-    else if (input->type == INPUT_KEY && !(view->prompt.kind && prompt_key(view, input->key)))
-        act(view, action_of_key(input->key), input->key - '0');
+    if (event->type == MOUSE_WHEEL && view->pane == PANE_HELP)
+        view->help_top += event->turn * WHEEL_ROWS;
+    else if (event->type == MOUSE_WHEEL)
+        table_scroll(&view->tables[view->pane], event->turn * WHEEL_ROWS);
+    else if (event->type == MOUSE_CLICK && !view->prompt.kind)
+        click(view, event->y, event->x);
+    else if (event->type == KEY_PRESS && !(view->prompt.kind && prompt_key(view, event->key)))
+        act(view, action_of_key(event->key), event->key - '0');
     follow_profile(view);
 }

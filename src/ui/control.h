@@ -6,6 +6,6 @@
 #include "ui/view/view.h"
 
 /* The view must have been drawn since the last input, as tables go by what they showed. */
-void control_input(struct view *view, const struct key_event *input);
+void control_take_event(struct view *view, const struct key_event *event);
 
 #endif

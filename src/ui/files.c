@@ -23,7 +23,7 @@ static int write_snapshot(const struct view *view, struct sink *sink, struct err
         .query = &query,
         .rows = &rows,
         .events = &view->from.monitor->events,
-        .namespace_name = view->run->namespace_name,
+        .namespace_name = view->run->pipeline.origin.namespace_name,
         .with_idle = true,
         .is_closing = true,
         .with_wire = view->wire,
@@ -56,7 +56,7 @@ void files_save_snapshot(struct view *view)
 /* A table to read at once, and under the same name a recording of everything. */
 static int start_new_logs(struct view *view, struct error *error)
 {
-    struct logs *logs = &view->run->logs;
+    struct logs *logs = &view->run->reporter.logs;
     struct sink *table = create_file(view, ".csv", error);
     if (!table)
         return -1;
@@ -75,18 +75,19 @@ static int start_new_logs(struct view *view, struct error *error)
 static int start_logging(struct view *view, struct error *error)
 {
     struct run *run = view->run;
-    if (run->is_closing_logs) {
-        run->is_closing_logs = false;
+    if (run->reporter.is_closing_logs) {
+        run->reporter.is_closing_logs = false;
         return 0;
     }
-    return run->logs.count ? logs_restart(&run->logs, run->monitor->wall, error)
-                           : start_new_logs(view, error);
+    return run->reporter.logs.count
+               ? logs_restart(&run->reporter.logs, run->pipeline.monitor->wall, error)
+               : start_new_logs(view, error);
 }
 
 void files_toggle_logging(struct view *view)
 {
-    const struct logs *logs = &view->run->logs;
-    bool starts = !logs_are_on(logs) || view->run->is_closing_logs;
+    const struct logs *logs = &view->run->reporter.logs;
+    bool starts = !logs_are_on(logs) || view->run->reporter.is_closing_logs;
     struct error error;
     if (!starts) {
         run_ask_to_stop_logs(view->run);

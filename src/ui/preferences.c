@@ -253,7 +253,7 @@ static void start_as_usual(struct view *usual, const struct view *view)
     *usual = (struct view){.run = view->run, .interval = DEFAULT_INTERVAL};
     usual->tables[PANE_EVENTS].descending = usual->tables[PANE_BURSTS].descending = true;
     counters_set_order(usual, (struct sort_order){0});
-    if (view->run->replay)
+    if (!view_input_has(view, KNOWS_SYSTEM))
         devices_sort_by_name(usual);
     struct error impossible;
     for (size_t i = 0; i < settings->count; i++) {
@@ -281,7 +281,7 @@ static int set_preferences(const struct view *view, struct settings *settings, s
     int result = 0;
     for (size_t i = 0; result == 0 && i < COUNT_OF(preferences); i++) {
         const struct preference *at = &preferences[i];
-        if (!at->type->take && view->run->options->replay)
+        if (!at->type->take && !view_input_has(view, CAN_SET_INTERVAL))
             continue;
         buffer_clear(&now);
         buffer_clear(&before);

@@ -45,7 +45,7 @@ static void set_threshold(struct view *view)
     struct prompt *prompt = &view->prompt;
     if (options_parse_burst(prompt->text[0] ? prompt->text : "auto", &view->burst_threshold,
                             &prompt->fault) == 0)
-        sampler_set_sampling(view->run->sampler, view->sample, view->burst_threshold);
+        input_set_sampling(view->run->input, view->sample, view->burst_threshold);
 }
 
 void prompt_for_time(struct view *view)
@@ -74,7 +74,7 @@ static struct short_text unused_mark_name(const struct monitor *monitor)
 
 static void make_mark(struct view *view)
 {
-    const struct monitor *monitor = view->run->monitor;
+    const struct monitor *monitor = view->run->pipeline.monitor;
     struct prompt *prompt = &view->prompt;
     struct short_text unused = unused_mark_name(monitor);
     const char *name = prompt->text[0] ? prompt->text : unused.text;
@@ -83,7 +83,7 @@ static void make_mark(struct view *view)
     else if (!monitor_has_room_for_mark(monitor, name))
         error_set(&prompt->fault, "there are %d baselines at most; reuse a name", MAX_MARKS);
     else
-        run_ask_for_mark(view->run, name);
+        input_mark(view->run->input, name);
     view_catch_up(view);
 }
 

@@ -18,7 +18,7 @@ static void add_hotspot(struct view *view, struct pen place, enum action action,
 
 static struct short_text age_of(const struct view *view, int64_t time)
 {
-    bool is_still = view->paused || view->run->options->replay;
+    bool is_still = view->paused || !view_input_has(view, FOLLOWS_CLOCK);
     return format_age((is_still ? view->from.monitor->time : clock_monotonic()) - time);
 }
 
@@ -26,11 +26,11 @@ static void draw_identity(const struct view *view, struct pen line)
 {
     const struct device_state *device = view->device;
     const struct monitor *monitor = view->from.monitor;
-    if (view->run->options->replay)
+    if (!view_input_has(view, FOLLOWS_CLOCK))
         pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %Y-%m-%d %H:%M:%S").text);
     else
         pen_put_right(&line, ROLE_DIM, format_local(monitor->wall, " %H:%M:%S").text);
-    if (view->interval > SECOND && view->run->sampler)
+    if (view->interval > SECOND && view_input_has(view, FOLLOWS_CLOCK))
         pen_put_right(&line, ROLE_DIM, " read");
     pen_put(&line, ROLE_ACCENT, "nicstat-tui  ");
     if (device) {
@@ -53,7 +53,7 @@ static void draw_identity(const struct view *view, struct pen line)
                                        details->speed_nominal ? " nominal" : "")
                               .text);
     }
-    const char *name = view->run->namespace_name;
+    const char *name = view->run->pipeline.origin.namespace_name;
     if (name[0] && pen_room(&line) > text_columns(line.theme, name) + 2) {
         pen_put_right(&line, ROLE_DIM, " ");
         pen_put_right(&line, ROLE_DIM, name);
@@ -76,7 +76,7 @@ static void draw_log_state(const struct logs *logs, struct pen *line)
     pen_put_right(line, ROLE_DIM, " log ");
 }
 
-static void draw_extent_of_replay(const struct view *view, struct pen *line)
+static void draw_sample_count(const struct view *view, struct pen *line)
 {
     const struct monitor *monitor = view->from.monitor;
     uint64_t samples = monitor->ticks_taken + 1;
@@ -111,16 +111,17 @@ static void draw_status(const struct view *view, struct pen line)
     const struct mark *mark = &monitor->marks[view->from.mark];
     const char *separator = view->theme.glyphs->separator;
     const char *filter = filter_text(view->filters[panes[view->pane]->filter]);
-    if (!run_timeline(view->run))
-        draw_log_state(&view->run->logs, &line);
-    if (view->run->player) {
-        pen_put_right(&line, ROLE_PLAIN, format_short("%.20s", view->run->origin.host).text);
+    if (!view_input_has(view, CAN_SEEK))
+        draw_log_state(&view->run->reporter.logs, &line);
+    if (view_input_has(view, KNOWS_ORIGIN)) {
+        pen_put_right(&line, ROLE_PLAIN,
+                      format_short("%.20s", view->run->pipeline.origin.host).text);
         pen_put_right(&line, ROLE_DIM, " from ");
     }
     pen_put(&line, ROLE_DIM, "baseline ");
     pen_put(&line, ROLE_STRONG, mark->name);
-    if (view->run->replay) {
-        draw_extent_of_replay(view, &line);
+    if (view_input_has(view, COMES_AT_ONCE)) {
+        draw_sample_count(view, &line);
     } else {
         pen_put_whole(&line, ROLE_PLAIN,
                       mark->is_untimed
@@ -159,7 +160,7 @@ static void draw_tabs(struct view *view, struct pen line)
 {
     if (view->paused)
         pen_put_right(&line, ROLE_ALARM, " PAUSED ");
-    else if (view->run->player && view->run->has_last_frame)
+    else if (view_input_has(view, CAN_RUN_OUT) && view->run->pipeline.has_last_frame)
         pen_put_right(&line, ROLE_ALARM, " ENDED ");
     enum pane_id shown = panes[view->pane]->number ? view->pane : view->covered_pane;
     int lengths[PANE_COUNT] = {0};
@@ -197,11 +198,11 @@ static void draw_footer(struct view *view, struct pen line)
     const enum action *actions = panes[view->pane]->footer;
     struct pen left = pen_take(&line, pen_room(&line) - hint_width(view, ACTION_HELP) -
                                           hint_width(view, ACTION_QUIT));
-    if (view->run->replay && panes[view->pane]->number)
+    if (view_input_has(view, COMES_AT_ONCE) && panes[view->pane]->number)
         draw_hint(view, &left, ACTION_NEXT_BASELINE);
     static const enum action timeline_hints[] = {ACTION_PAUSE, ACTION_STEP_ON, ACTION_SLOWER,
                                                  ACTION_GO_TO, ACTION_NEXT_LOSS};
-    bool has_timeline = run_timeline(view->run) && panes[view->pane]->number;
+    bool has_timeline = view_input_has(view, CAN_SEEK) && panes[view->pane]->number;
     for (size_t i = 0; has_timeline && i < COUNT_OF(timeline_hints); i++)
         draw_hint(view, &left, timeline_hints[i]);
     for (size_t i = 0; i < COUNT_OF(panes[0]->footer) && actions[i]; i++)

@@ -98,7 +98,7 @@ static const char *state_of(const struct timeline *timeline)
 
 void timeline_bar_draw(struct view *view, struct area *area)
 {
-    const struct timeline *timeline = run_timeline(view->run);
+    const struct timeline *timeline = view->run->input->timeline;
     if (!timeline)
         return;
     struct pen line = area_line(area_take_bottom(area, 1), 0);

@@ -5,7 +5,7 @@
 
 static void announce_damage(struct view *view, int64_t since)
 {
-    const struct event_list *events = &view->run->monitor->events;
+    const struct event_list *events = &view->run->pipeline.monitor->events;
     for (size_t i = 0; i < events->count; i++)
         if (events->events[i].type == EVENT_REPLAY && events->events[i].wall >= since)
             view_notify(view, ROLE_WARN, "%s", events->events[i].message);
@@ -19,10 +19,10 @@ static void go_to(struct view *view, uint64_t index)
     const struct mark chosen = monitor->marks[view->from.mark];
     bool follows_newest = view->from.mark == monitor->newest_mark;
     int64_t left_at = monitor->wall;
-    timeline_go_to(run_timeline(view->run), index);
-    monitor = view->run->monitor;
+    timeline_go_to(view->run->input->timeline, index);
+    monitor = view->run->pipeline.monitor;
     view->events_seen = monitor->events.forgotten + monitor->events.count;
-    view->monitors_seen = view->run->monitors_made;
+    view->monitors_seen = view->run->pipeline.monitors_made;
     view->marks_seen = monitor->marks_made;
     int found = follows_newest ? NO_MARK : monitor_find_mark(monitor, chosen.name);
     view->from.mark = found == NO_MARK ? monitor->newest_mark : (size_t)found;
@@ -32,7 +32,7 @@ static void go_to(struct view *view, uint64_t index)
 
 int timeline_go_to_typed(struct view *view, const char *text, struct error *error)
 {
-    const struct timeline *timeline = run_timeline(view->run);
+    const struct timeline *timeline = view->run->input->timeline;
     int64_t now = view->from.monitor->wall;
     struct time_spec spec;
     if (now == NO_WALL_TIME || timeline->first_wall == NO_WALL_TIME ||
@@ -55,7 +55,7 @@ int timeline_go_to_typed(struct view *view, const char *text, struct error *erro
 
 static void jump(struct view *view, uint32_t notes, const char *name, bool forward)
 {
-    struct timeline *timeline = run_timeline(view->run);
+    struct timeline *timeline = view->run->input->timeline;
     struct moment found = timeline_find(timeline, notes, forward);
     if (found.index == NO_FRAME) {
         view_notify(view, ROLE_PLAIN, "There is no %s %s.", forward ? "later" : "earlier", name);
@@ -67,7 +67,7 @@ static void jump(struct view *view, uint32_t notes, const char *name, bool forwa
 
 static void step(struct view *view, bool forward)
 {
-    struct timeline *timeline = run_timeline(view->run);
+    struct timeline *timeline = view->run->input->timeline;
     timeline->is_playing = false;
     if (timeline->index == (forward ? timeline->last : timeline->first))
         view_notify(view, ROLE_PLAIN, "This is the %s of the recording.",
@@ -78,7 +78,7 @@ static void step(struct view *view, bool forward)
 
 bool timeline_act(struct view *view, enum action action)
 {
-    struct timeline *timeline = run_timeline(view->run);
+    struct timeline *timeline = view->run->input->timeline;
     if (!timeline)
         return false;
     switch (action) {
@@ -114,7 +114,7 @@ bool timeline_act(struct view *view, enum action action)
 
 bool timeline_click(struct view *view, int y, int x)
 {
-    const struct timeline *timeline = run_timeline(view->run);
+    const struct timeline *timeline = view->run->input->timeline;
     struct pen bar = view->timeline_bar;
     if (!timeline || y != bar.y || x < bar.x || x >= bar.end)
         return false;

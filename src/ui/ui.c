@@ -9,7 +9,7 @@
 #include "util/alloc.h"
 #include "util/signals.h"
 
-enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, INPUTS_PER_TURN = 256, UNREADY_WAIT_MS = 100 };
+enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, KEYS_PER_TURN = 256, UNREADY_WAIT_MS = 100 };
 
 /* Frames may come faster than anyone can read them. */
 #define SHORTEST_REDRAW (40 * MILLISECOND)
@@ -21,14 +21,14 @@ struct loop {
     struct view view;
     struct terminal terminal;
     int64_t drawn_at;
-    bool outdated, input_waiting, resized, is_ready;
+    bool outdated, keys_waiting, resized, is_ready;
 };
 
 static int milliseconds_to_draw(const struct loop *loop)
 {
     if (!loop->is_ready)
         return UNREADY_WAIT_MS;
-    if (loop->input_waiting)
+    if (loop->keys_waiting)
         return 0;
     int64_t deadline = loop->drawn_at + (loop->outdated ? SHORTEST_REDRAW : LONGEST_REDRAW);
     int64_t left = deadline - clock_monotonic();
@@ -38,7 +38,7 @@ static int milliseconds_to_draw(const struct loop *loop)
 static int milliseconds_to_wait(const struct loop *loop)
 {
     int milliseconds = milliseconds_to_draw(loop);
-    int timeout_ms = run_timeout_ms(loop->view.run);
+    int timeout_ms = input_timeout_ms(loop->view.run->input);
     return timeout_ms >= 0 && timeout_ms < milliseconds ? timeout_ms : milliseconds;
 }
 
@@ -47,7 +47,7 @@ static void take_signals(struct loop *loop)
     struct pending_signals pending = signals_take();
     loop->view.quitting |= pending.stop != 0;
     if (pending.mark) {
-        run_ask_for_mark(loop->view.run, RESET_MARK);
+        input_mark(loop->view.run->input, RESET_MARK);
         view_catch_up(&loop->view);
     }
     if (pending.suspend && !loop->view.quitting)
@@ -66,20 +66,20 @@ static void refit(struct loop *loop)
 }
 
 /* True if there was any. */
-static bool take_input(struct loop *loop)
+static bool take_keys(struct loop *loop)
 {
     int taken = 0;
-    for (struct key_event input;
-         taken < INPUTS_PER_TURN && !loop->view.quitting && terminal_read(&input); taken++) {
-        control_input(&loop->view, &input);
+    for (struct key_event event;
+         taken < KEYS_PER_TURN && !loop->view.quitting && terminal_read(&event); taken++) {
+        control_take_event(&loop->view, &event);
         screen_draw(&loop->view);
     }
     /* Curses may hold more that poll() cannot see. */
-    loop->input_waiting = taken == INPUTS_PER_TURN;
+    loop->keys_waiting = taken == KEYS_PER_TURN;
     return taken > 0;
 }
 
-static void serve_terminal(struct loop *loop, bool has_input)
+static void serve_terminal(struct loop *loop, bool has_keys)
 {
     struct view *view = &loop->view;
     if (loop->resized)
@@ -88,16 +88,15 @@ static void serve_terminal(struct loop *loop, bool has_input)
     if (now >= view->notice.until)
         view->notice.until = 0;
     loop->outdated |= now >= loop->drawn_at + LONGEST_REDRAW;
-    bool drawn = (has_input || loop->input_waiting) && take_input(loop);
+    bool drawn = (has_keys || loop->keys_waiting) && take_keys(loop);
     if (!drawn && !(loop->outdated && now >= loop->drawn_at + SHORTEST_REDRAW))
         return;
-    struct nicstat_shard *timer = run_timer(view->run);
-    span_begin(timer, "draw");
+    struct nicstat_shard *timer = input_begin_span(view->run->input, "draw");
     if (!drawn)
         screen_draw(view);
     canvas_show(&view->canvas);
     terminal_paint(&loop->terminal);
-    span_end(timer);
+    input_end_span(timer);
     loop->drawn_at = now;
     loop->outdated = false;
 }
@@ -108,7 +107,7 @@ static void take_turn(struct loop *loop)
     loop->is_ready = terminal_is_ready(&loop->terminal);
     struct pollfd waits[] = {
         [WAIT_SIGNALS] = {.fd = view->run->signal_descriptor, .events = POLLIN},
-        [WAIT_FRAMES] = {.fd = run_descriptor(view->run), .events = POLLIN},
+        [WAIT_FRAMES] = {.fd = input_descriptor(view->run->input), .events = POLLIN},
         [WAIT_KEYBOARD] = {.fd = loop->terminal.descriptor, .events = loop->is_ready ? POLLIN : 0},
     };
     (void)poll(waits, COUNT_OF(waits), milliseconds_to_wait(loop));
@@ -137,7 +136,7 @@ void ui_init_view(struct view *view, struct run *run)
         .interval = options->interval,
         .sample = options->sample,
         .burst_threshold = options->burst_threshold,
-        .from = {.monitor = run->monitor},
+        .from = {.monitor = run->pipeline.monitor},
         .tree = tree_cache_new(),
         .losses = loss_cache_new(),
     };
@@ -146,13 +145,13 @@ void ui_init_view(struct view *view, struct run *run)
         filter_parse_with(filter_text(options->filter), &options->named_filters, &impossible);
     counters_set_order(view, options->order);
     view->tables[PANE_EVENTS].descending = view->tables[PANE_BURSTS].descending = true;
-    if (run->replay)
+    if (!view_input_has(view, KNOWS_SYSTEM))
         devices_sort_by_name(view);
 
     view_catch_up(view);
     /* One dump has no growth to show, only totals. */
-    if (run->replay && run->monitor->ticks_taken == 0)
-        view->from.mark = (size_t)monitor_find_mark(run->monitor, BOOT_MARK);
+    if (view_input_has(view, COMES_AT_ONCE) && run->pipeline.monitor->ticks_taken == 0)
+        view->from.mark = (size_t)monitor_find_mark(run->pipeline.monitor, BOOT_MARK);
     if (options->target_count + options->userspace_target_count == 0 || options->tree ||
         view_device_count(view) > 1)
         view->pane = PANE_DEVICES;
@@ -162,19 +161,21 @@ void ui_init_view(struct view *view, struct run *run)
 
 int ui_loop(struct run *run, struct error *error)
 {
-    while (!run_has_baseline(run) || (run->replay && !run->has_last_frame)) {
-        if (run->options->replay && (signals_stop_was_asked() || run->ended))
+    while (!pipeline_has_baseline(&run->pipeline) ||
+           (input_has(run->input, COMES_AT_ONCE) && !run->pipeline.has_last_frame)) {
+        if (!input_has(run->input, FOLLOWS_CLOCK) &&
+            (signals_stop_was_asked() || run_has_ended(run)))
             return 0;
         run_wait_for_frames(run);
     }
     struct loop loop = {.outdated = true};
     if (terminal_open(&loop.terminal, error))
         return -1;
-    if (run->player && !run_timeline(run))
+    if (input_has(run->input, COMES_BY_PIPE))
         terminal_claim_keyboard(&loop.terminal);
     ui_init_view(&loop.view, run);
     screen_draw(&loop.view);
-    while (!loop.view.quitting && !run->ended)
+    while (!loop.view.quitting && !run_has_ended(run))
         take_turn(&loop);
     view_free(&loop.view);
     terminal_close(&loop.terminal);

@@ -7,9 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/sum_measure.h"
 #include "options/parse.h"
-#include "output/exporter.h"
 #include "ui/control.h"
 #include "ui/preferences.h"
 #include "ui/screen.h"
@@ -111,7 +109,7 @@ static void free_options(struct outputs *outputs)
 
 static void take_frames(struct run *run)
 {
-    while ((run->player || run->replay) && run_take_frames(run))
+    while (run_take_frames(run))
         continue;
 }
 
@@ -127,7 +125,7 @@ static void press_keys(struct run *run, const char *keys)
     ui_init_view(&view, run);
     for (; *keys; keys++) {
         screen_draw(&view);
-        control_input(&view, &(struct key_event){.type = INPUT_KEY, .key = *keys});
+        control_take_event(&view, &(struct key_event){.type = KEY_PRESS, .key = *keys});
         take_frames(run);
         view_catch_up(&view);
     }
@@ -138,13 +136,13 @@ static void press_keys(struct run *run, const char *keys)
 void outputs_close(struct outputs *outputs)
 {
     struct run *run = &outputs->run;
-    if (outputs->keys && run_has_baseline(run) && !run->ended) {
-        if (run_timeline(run))
+    if (outputs->keys && pipeline_has_baseline(&run->pipeline) && !run_has_ended(run)) {
+        if (run->input->timeline)
             press_keys(run, "..n)},N{");
         press_keys(run, outputs->keys);
     }
-    for (size_t i = 0; i < run->monitor->device_state_count; i++) {
-        const struct device_state *device_state = &run->monitor->device_states[i];
+    for (size_t i = 0; i < run->pipeline.monitor->device_state_count; i++) {
+        const struct device_state *device_state = &run->pipeline.monitor->device_states[i];
         for (size_t at = 0; at < device_state->track_count; at++) {
             const struct stat_set *set = device_state->tracks[at].block->set;
             stats_seen += set ? set->layout->count : 0;
@@ -168,21 +166,30 @@ void outputs_replay(size_t way, const char *const *arguments)
     outputs_close(&outputs);
 }
 
+static enum input_status never_advance(struct input *input)
+{
+    (void)input;
+    return INPUT_WAITS;
+}
+
+static void do_nothing(struct input *input)
+{
+    (void)input;
+}
+
 void outputs_open(struct outputs *outputs, size_t way, const char *const *arguments)
 {
     INSIST(parse_options(outputs, way, arguments));
-    const struct options *options = &outputs->options;
-    outputs->run = (struct run){
-        .options = options,
-        .on_screen = outputs->keys != NULL,
-        .since.options = options,
-        .home_namespace = -1,
-        .sysfs = -1,
-        .monitor = monitor_new((struct monitor_config){.keeps_history = outputs->keys != NULL,
-                                                       .measure_sums = sums_measure}),
-        .out = outputs->keys ? NULL : printer_new(options->format, NULL, false),
-        .exporter = run_exports(options) ? exporter_new((struct exporter_config){0}) : NULL,
-    };
+    static const struct input_ops ops = {.name = "made-up frames",
+                                         .advance = never_advance,
+                                         .finish = do_nothing,
+                                         .close = do_nothing};
+    struct run *run = &outputs->run;
+    struct error error;
+    outputs->input = input_make(&ops, KNOWS_SYSTEM, &run->pipeline);
+    *run = (struct run){.options = &outputs->options, .input = &outputs->input};
+    pipeline_init(&run->pipeline, run->options, outputs->keys != NULL);
+    INSIST(run_open_outputs(run, &error) == 0);
 }
 
 const char *sample_dumps(void)

@@ -10,6 +10,7 @@
 struct outputs {
     struct options options;
     struct run run;
+    struct input input; /* for frames that the target makes */
     char *argv[24];
     const char *keys; /* NULL for reports */
 };
@@ -17,7 +18,7 @@ struct outputs {
 /* Any number picks a way of showing them. An input's size serves, as mutation soon tries all. */
 void outputs_replay(size_t way, const char *const *arguments);
 
-/* For frames that the target makes, which it gives to run_take_frame(). */
+/* For frames that the target makes, which it gives to pipeline_take_frame(). */
 void outputs_open(struct outputs *outputs, size_t way, const char *const *arguments);
 void outputs_close(struct outputs *outputs);
 

@@ -71,7 +71,7 @@ void rounds_take(struct rounds *rounds, struct device_list *links, bool is_last)
         read_device(rounds, &frame->devices->devices[i], frame);
     if (source->scope != SCOPE_DEVICE)
         read_device(rounds, NULL, frame);
-    run_take_frame(&rounds->outputs.run, frame, 0, true);
+    frame_free(pipeline_take_frame(&rounds->outputs.run.pipeline, frame, 0, true));
 }
 
 void rounds_stop(struct rounds *rounds)

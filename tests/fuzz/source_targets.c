@@ -78,9 +78,9 @@ void fuzz_mark(struct input_part input)
     struct rounds rounds = {0};
     outputs_open(&rounds.outputs, input.size, ARGUMENTS("--no-config"));
     rounds.outputs.options.since = "saved";
-    rounds.outputs.run.since.saved = mark;
+    rounds.outputs.run.pipeline.since.saved = mark;
     /* So that /sys is the current directory here too. */
-    rounds.outputs.run.since.context.sys = ".";
+    rounds.outputs.run.pipeline.since.context.sys = ".";
     rounds_read_kernel(&rounds, &parts, &link_source);
 }
 

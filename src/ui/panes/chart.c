@@ -25,7 +25,7 @@ struct time_columns chart_columns(const struct view *view, size_t count)
     /* A file may claim any interval, and the whole width must still be a time. */
     int64_t longest = INT64_MAX / 2 / (HISTORY_LENGTH + (int64_t)count);
     columns.length = columns.length < longest ? columns.length : longest;
-    if (view->run->replay && kept)
+    if (view_input_has(view, COMES_AT_ONCE) && kept)
         columns.length = (kept * columns.length + (int64_t)count - 1) / (int64_t)count;
     return columns;
 }
@@ -69,7 +69,7 @@ void chart_time_axis(const struct view *view, struct pen time_axis, const struct
     struct pen unit = pen_take(&time_axis, CHART_AXIS_WIDTH - 1);
     pen_put_right(&unit, ROLE_DIM, is_rate ? units_rate_name(&view->units, row->decl->unit) : "");
     pen_take(&time_axis, 1);
-    pen_put_right(&time_axis, ROLE_DIM, view->run->replay ? "end" : "now");
+    pen_put_right(&time_axis, ROLE_DIM, view_input_has(view, COMES_AT_ONCE) ? "end" : "now");
     pen_put_whole(
         &time_axis, ROLE_DIM,
         format_short("-%s", format_span((int64_t)count * chart_columns(view, count).length).text)

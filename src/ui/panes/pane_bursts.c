@@ -163,7 +163,7 @@ static void draw_captions(const struct view *view, struct box *box)
 static const char *why_none(const struct view *view)
 {
     const struct monitor *monitor = view->from.monitor;
-    if (monitor->sampling.period || view->run->replay)
+    if (monitor->sampling.period || !view_input_has(view, KNOWS_SYSTEM))
         return "No burst since the baseline.";
     return "Short bursts need fast samples: press f, or use --sample 1ms.";
 }

@@ -175,8 +175,9 @@ static void list_cpus(struct cpu_listing *listing, struct heat_band *band)
 static const char *why_empty(const struct cpu_listing *listing)
 {
     if (listing->table.count == 0)
-        return listing->view->run->replay ? "Saved dumps say nothing of CPUs."
-                                          : "This needs the softnet or the irq source.";
+        return !view_input_has(listing->view, KNOWS_SYSTEM)
+                   ? "Saved dumps say nothing of CPUs."
+                   : "This needs the softnet or the irq source.";
     if (listing->idle && view_awaits_reading(listing->view))
         return AWAITING_READING;
     return listing->idle ? "No CPU has had network work since the baseline. Press z to show them."

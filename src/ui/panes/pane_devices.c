@@ -214,7 +214,8 @@ static void draw(struct view *view, struct area area)
     const struct table_model model = {
         .columns = columns,
         .column_count = COUNT_OF(columns),
-        .omitted = view->run->replay ? 1U << INDEX | 1U << STATE | 1U << SPEED : 0,
+        .omitted =
+            !view_input_has(view, KNOWS_SYSTEM) ? 1U << INDEX | 1U << STATE | 1U << SPEED : 0,
         .row_count = listing.tree->count - 1,
         .pinned_count = listing.tree->device_count > 1,
         .context = &listing,

@@ -26,7 +26,7 @@ static const struct {
 /* The timeline's keys come last, and are listed only where there is one. */
 static int end_of_keys(const struct view *view)
 {
-    return run_timeline(view->run) ? ACTION_COUNT : ACTION_STEP_BACK;
+    return view_input_has(view, CAN_SEEK) ? ACTION_COUNT : ACTION_STEP_BACK;
 }
 
 static void draw_keys(const struct view *view, struct pen line, int first, int per_column)

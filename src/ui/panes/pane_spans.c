@@ -115,7 +115,8 @@ static void draw_profile(struct view *view, struct area area)
         box_caption(&box.top, ROLE_STRONG, own_cost_line(own_cost_of(&view->from)).text);
     box_caption(&box.bottom, ROLE_DIM, "times include waiting; MAX is not since the baseline");
     draw_table(view, box.inside, FILTER_PROFILE, own_cost,
-               view->run->sampler ? AWAITING_READING : "This was not recorded with --profile.");
+               view_input_has(view, CAN_PROFILE) ? AWAITING_READING
+                                                 : "This was not recorded with --profile.");
 }
 
 static bool applies(const struct view *view)

@@ -175,16 +175,16 @@ void terminal_refit(void)
     clearok(curscr, TRUE);
 }
 
-static bool read_mouse(struct key_event *input)
+static bool read_mouse(struct key_event *event)
 {
-    MEVENT event;
-    if (getmouse(&event) != OK)
+    MEVENT mouse;
+    if (getmouse(&mouse) != OK)
         return false;
-    *input = (struct key_event){.type = INPUT_CLICK, .y = event.y, .x = event.x};
-    if (!(event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED)))
-        return event.bstate & BUTTON1_PRESSED;
-    input->type = INPUT_WHEEL;
-    input->turn = event.bstate & BUTTON4_PRESSED ? -1 : 1;
+    *event = (struct key_event){.type = MOUSE_CLICK, .y = mouse.y, .x = mouse.x};
+    if (!(mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED)))
+        return mouse.bstate & BUTTON1_PRESSED;
+    event->type = MOUSE_WHEEL;
+    event->turn = mouse.bstate & BUTTON4_PRESSED ? -1 : 1;
     return true;
 }
 
@@ -205,7 +205,7 @@ static bool skip_unknown_sequence(void)
     return false;
 }
 
-bool terminal_read(struct key_event *input)
+bool terminal_read(struct key_event *event)
 {
     wint_t key;
     /* Or reading would paint what has changed, and on this thread. */
@@ -213,9 +213,9 @@ bool terminal_read(struct key_event *input)
     for (int kind; (kind = get_wch(&key)) != ERR;) {
         if (kind == OK && key == KEY_ESCAPE && skip_unknown_sequence())
             continue;
-        *input = (struct key_event){.type = INPUT_KEY,
+        *event = (struct key_event){.type = KEY_PRESS,
                                     .key = kind == KEY_CODE_YES ? SPECIAL((int)key) : (int)key};
-        if (input->key != SPECIAL(KEY_MOUSE) || read_mouse(input))
+        if (event->key != SPECIAL(KEY_MOUSE) || read_mouse(event))
             return true;
     }
     return false;

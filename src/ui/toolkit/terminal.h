@@ -22,7 +22,7 @@ struct terminal {
 };
 
 struct key_event {
-    enum { INPUT_KEY, INPUT_CLICK, INPUT_WHEEL } type;
+    enum { KEY_PRESS, MOUSE_CLICK, MOUSE_WHEEL } type;
     int key;
     int y, x;
     int turn; /* of the wheel: -1 is up, 1 down */
@@ -42,6 +42,6 @@ void terminal_suspend(struct terminal *terminal);
 /* Takes the window's present size, and has the next refresh repaint all of it. */
 void terminal_refit(void);
 /* False when nothing is waiting. */
-bool terminal_read(struct key_event *input);
+bool terminal_read(struct key_event *event);
 
 #endif

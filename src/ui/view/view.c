@@ -16,45 +16,54 @@ void view_free(struct view *view)
         filter_free(view->filters[slot]);
 }
 
+bool view_input_has(const struct view *view, unsigned abilities)
+{
+    return input_has(view->run->input, abilities);
+}
+
 bool view_awaits_reading(const struct view *view)
 {
-    return !view->run->replay && monitor_elapsed(view->from.monitor, view->from.mark) == 0;
+    return !view_input_has(view, COMES_AT_ONCE) &&
+           monitor_elapsed(view->from.monitor, view->from.mark) == 0;
 }
 
 bool view_has_rates(const struct view *view)
 {
     const struct monitor *monitor = view->from.monitor;
-    return !view->run->replay || (!monitor->is_untimed && monitor->ticks_taken > 0);
-}
-
-const char *view_refusal(const struct view *view, enum action action)
-{
-    enum { DUMPS = 1, PIPES = 2, TIMELINES = 4, ALL = 7 };
-    static const unsigned refused_by[ACTION_COUNT] = {
-        [ACTION_RESET] = DUMPS,           [ACTION_MARK] = DUMPS,
-        [ACTION_LOG] = DUMPS | TIMELINES, [ACTION_PAUSE] = DUMPS,
-        [ACTION_SLOWER] = DUMPS | PIPES,  [ACTION_FASTER] = DUMPS | PIPES,
-        [ACTION_SAMPLE_FASTER] = ALL,     [ACTION_SAMPLE_SLOWER] = ALL,
-        [ACTION_THRESHOLD] = ALL,
-    };
-    const struct run *run = view->run;
-    if (action >= ACTION_STEP_BACK && !run_timeline(run))
-        return "That key is for a recording in a file.";
-    if (run->replay && (refused_by[action] & DUMPS))
-        return "That key is for live devices, not saved dumps.";
-    if (run->player && (refused_by[action] & (run_timeline(run) ? TIMELINES : PIPES)))
-        return "That key is for live devices, not recordings.";
-    return NULL;
-}
-
-struct action_spec view_action(const struct view *view, enum action action)
-{
-    return run_timeline(view->run) ? action_on_timeline(action) : action_specs[action];
+    return !view_input_has(view, COMES_AT_ONCE) ||
+           (!monitor->is_untimed && monitor->ticks_taken > 0);
 }
 
 bool view_allows(const struct view *view, enum action action)
 {
-    return !view_refusal(view, action);
+    /* Any one of the abilities will do. */
+    static const unsigned needs[ACTION_COUNT] = {
+        [ACTION_RESET] = CAN_MARK,
+        [ACTION_MARK] = CAN_MARK,
+        [ACTION_LOG] = CAN_LOG,
+        [ACTION_PAUSE] = CAN_PAUSE,
+        [ACTION_SLOWER] = CAN_SET_INTERVAL | CAN_SEEK,
+        [ACTION_FASTER] = CAN_SET_INTERVAL | CAN_SEEK,
+        [ACTION_SAMPLE_FASTER] = CAN_SET_INTERVAL,
+        [ACTION_SAMPLE_SLOWER] = CAN_SET_INTERVAL,
+        [ACTION_THRESHOLD] = CAN_SET_INTERVAL,
+    };
+    unsigned needed = action >= ACTION_STEP_BACK ? CAN_SEEK : needs[action];
+    return !needed || view_input_has(view, needed);
+}
+
+void view_refuse(struct view *view, enum action action)
+{
+    if (action >= ACTION_STEP_BACK)
+        view_notify(view, ROLE_PLAIN, "That key is for a recording in a file.");
+    else
+        view_notify(view, ROLE_PLAIN, "That key is for live devices, not %s.",
+                    view->run->input->ops->name);
+}
+
+struct action_spec view_action(const struct view *view, enum action action)
+{
+    return view_input_has(view, CAN_SEEK) ? action_on_timeline(action) : action_specs[action];
 }
 
 size_t view_device_count(const struct view *view)
@@ -101,7 +110,7 @@ enum role role_of_event(const struct event *event)
 /* A burst of events is announced by its gravest, and among those by the latest. */
 static void announce_events(struct view *view)
 {
-    const struct event_list *events = &view->run->monitor->events;
+    const struct event_list *events = &view->run->pipeline.monitor->events;
     uint64_t total = events->forgotten + events->count;
     uint64_t fresh = total - view->events_seen;
     const struct event *chosen = NULL;
@@ -117,9 +126,9 @@ static void announce_events(struct view *view)
 
 void view_catch_up(struct view *view)
 {
-    const struct monitor *live = view->run->monitor;
-    if (view->run->monitors_made != view->monitors_seen) {
-        view->monitors_seen = view->run->monitors_made;
+    const struct monitor *live = view->run->pipeline.monitor;
+    if (view->run->pipeline.monitors_made != view->monitors_seen) {
+        view->monitors_seen = view->run->pipeline.monitors_made;
         view->marks_seen = view->events_seen = 0;
     }
     /* A new baseline is what the user wants to see, and a paused display does not have it. */
@@ -131,12 +140,12 @@ void view_catch_up(struct view *view)
     }
     const struct monitor *shown = view->paused ? view->paused : live;
     /* A replay may have built its monitor anew, at the same address. */
-    if (shown != view->from.monitor || view->run->options->replay) {
+    if (shown != view->from.monitor || !view_input_has(view, FOLLOWS_CLOCK)) {
         tree_cache_forget(view->tree);
         loss_cache_forget(view->losses);
     }
     view->from.monitor = shown;
-    if (view->run->player) {
+    if (view_input_has(view, KNOWS_ORIGIN)) {
         view->interval = shown->interval;
         view->sample = shown->sampling.period;
         view->burst_threshold = shown->sampling.burst_threshold;

@@ -99,14 +99,16 @@ void view_free(struct view *view);
 /* Must follow every change to the monitor, or to which one is shown. */
 void view_catch_up(struct view *view);
 void view_select_device(struct view *view, uint32_t id);
+/* Whether the input has any of these abilities. */
+bool view_input_has(const struct view *view, unsigned abilities);
 /* True from a mark until the next reading, when nothing can be said to be idle. */
 bool view_awaits_reading(const struct view *view);
 /* False for saved dumps that cannot give any. */
 bool view_has_rates(const struct view *view);
-/* Why that key does nothing here, or NULL. */
-const char *view_refusal(const struct view *view, enum action action);
 struct action_spec view_action(const struct view *view, enum action action);
 bool view_allows(const struct view *view, enum action action);
+/* Says why a key that is not allowed does nothing. */
+void view_refuse(struct view *view, enum action action);
 size_t view_device_count(const struct view *view);
 /* Lets columns shrink again, after a change to what they hold or to the window. */
 void view_forget_widths(struct view *view);

@@ -1,0 +1,141 @@
+#include "run/input_live.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sampler/sampler.h"
+#include "sources/kernel/namespace.h"
+#include "util/alloc.h"
+
+struct live_input {
+    struct input input;
+    struct sampler *sampler;
+    int sysfs; /* of the namespace that --netns entered, or -1 */
+    struct short_text sysfs_path;
+};
+
+static struct sampler *sampler_of(const struct input *input)
+{
+    return ((const struct live_input *)input)->sampler;
+}
+
+static enum input_status advance(struct input *input)
+{
+    struct frame *frame = sampler_next_frame(sampler_of(input));
+    if (!frame)
+        return INPUT_WAITS;
+    struct nicstat_shard *timer = input_begin_span(input, "frame");
+    struct frame *spare = pipeline_take_frame(input->pipeline, frame, 0, true);
+    if (spare)
+        sampler_give_back(sampler_of(input), spare);
+    input_end_span(timer);
+    return INPUT_ADVANCED;
+}
+
+struct frame *input_live_read(struct input *input)
+{
+    struct frame *frame;
+    while (!(frame = sampler_next_frame(sampler_of(input))))
+        input_wait(input);
+    return frame;
+}
+
+static void finish(struct input *input)
+{
+    sampler_finish(sampler_of(input));
+}
+
+static int descriptor(const struct input *input)
+{
+    return sampler_descriptor(sampler_of(input));
+}
+
+static void mark(struct input *input, const char *name)
+{
+    sampler_mark(sampler_of(input), name);
+}
+
+static void set_interval(struct input *input, int64_t interval)
+{
+    sampler_set_interval(sampler_of(input), interval);
+}
+
+static void set_sampling(struct input *input, int64_t sample, double burst_threshold)
+{
+    sampler_set_sampling(sampler_of(input), sample, burst_threshold);
+}
+
+static void stop(struct input *input)
+{
+    sampler_stop(sampler_of(input));
+}
+
+static void close_input(struct input *input)
+{
+    struct live_input *live = (struct live_input *)input;
+    if (input->home_namespace >= 0)
+        close(input->home_namespace);
+    if (live->sysfs >= 0)
+        close(live->sysfs);
+    free(live);
+}
+
+static const struct input_ops ops = {
+    .name = "live devices",
+    .advance = advance,
+    .finish = finish,
+    .close = close_input,
+    .descriptor = descriptor,
+    .mark = mark,
+    .set_interval = set_interval,
+    .set_sampling = set_sampling,
+    .stop = stop,
+};
+
+static int start_sampler(struct live_input *live, struct error *error)
+{
+    struct pipeline *pipeline = live->input.pipeline;
+    const struct options *options = pipeline->options;
+    if (options->netns && (live->input.home_namespace = namespace_enter(options->netns, error)) < 0)
+        return -1;
+    namespace_name(pipeline->origin.namespace_name, sizeof pipeline->origin.namespace_name);
+    struct source_paths paths = SYSTEM_PATHS;
+    if (options->netns && (live->sysfs = namespace_open_sysfs()) >= 0) {
+        live->sysfs_path = format_short("/proc/self/fd/%d", live->sysfs);
+        paths.sys = live->sysfs_path.text;
+    }
+    pipeline->since.context = (struct device_context){paths.sys, options->userspace_targets};
+    const struct sampler_config config = {
+        .sources = options->sources,
+        .paths = paths,
+        .targets = {options->targets, options->target_count},
+        .watches_links = options->target_count || !options->userspace_target_count,
+        .userspace_targets = options->userspace_targets,
+        .userspace_target_count = options->userspace_target_count,
+        .globs_may_wait = options->command != NULL,
+        .interval = options->interval,
+        .sample = options->sample,
+        .fast_sources = options->fast_sources,
+        .burst_threshold = options->burst_threshold,
+        .speed_mbit = options->speed_mbit,
+        .profiles = options->profile,
+        .thorough = options->summary || options->list,
+        .ticks = options->count,
+    };
+    live->sampler = sampler_start(&config, error);
+    return live->sampler ? 0 : -1;
+}
+
+struct input *input_live_open(struct pipeline *pipeline, struct error *error)
+{
+    unsigned abilities = CAN_MARK | CAN_PAUSE | CAN_LOG | CAN_SET_INTERVAL | CAN_PROFILE |
+                         FOLLOWS_CLOCK | KNOWS_SYSTEM;
+    struct live_input *live = xcalloc(1, sizeof *live);
+    *live = (struct live_input){.input = input_make(&ops, abilities, pipeline), .sysfs = -1};
+    if (start_sampler(live, error)) {
+        close_input(&live->input);
+        return NULL;
+    }
+    live->input.profile = sampler_profile(live->sampler);
+    return &live->input;
+}

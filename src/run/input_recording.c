@@ -1,0 +1,217 @@
+#include "run/input_recording.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "options/table.h"
+#include "run/timeline.h"
+#include "util/alloc.h"
+
+struct recording_input {
+    struct input input;
+    struct recording_cursor cursor;
+    bool knows_range, is_in_range;
+};
+
+/* `end` is NO_WALL_TIME for a pipe. */
+static int settle_range(struct recording_input *recording, int64_t start, int64_t end,
+                        struct error *error)
+{
+    struct recording_cursor *cursor = &recording->cursor;
+    const struct options *options = cursor->pipeline->options;
+    recording->knows_range = true;
+    if (start == NO_WALL_TIME && (options->from.kind || options->to.kind))
+        return FAIL(error, "this recording has no dates, which --from and --to need");
+    if (end == NO_WALL_TIME)
+        end = start + 86400 * SECOND;
+    if (options->from.kind)
+        cursor->from = time_spec_resolve(options->from, start, end);
+    /* Reports give times to the microsecond, and one that is quoted from there must be met. */
+    if (options->to.kind)
+        cursor->to =
+            time_spec_resolve(options->to, options->from.kind ? cursor->from : start, end) +
+            MICROSECOND - 1;
+    return cursor->to < cursor->from ? FAIL(error, "--to comes before --from") : 0;
+}
+
+static int find_range(struct recording_input *recording, const struct catalog *catalog,
+                      struct error *error)
+{
+    struct recording_cursor *cursor = &recording->cursor;
+    int64_t start = catalog->segments[0].first_wall;
+    int64_t end = catalog->segments[catalog->segment_count - 1].last_wall;
+    if (settle_range(recording, start, end, error))
+        return -1;
+    struct moment first = catalog_find_time(catalog, cursor->from);
+    if (first.index == NO_FRAME || first.wall > cursor->to)
+        return FAIL(error, "nothing was recorded in that range; the recording is from %s to %s",
+                    format_local(start, "%Y-%m-%d %H:%M:%S").text,
+                    format_local(end, "%Y-%m-%d %H:%M:%S").text);
+    recording_stream_go_to_run(cursor->stream, first.index);
+    /* Prometheus reports have recent peaks, which a seek summary cannot tell from older ones. */
+    if (first.index && !reporter_exports(cursor->pipeline->options))
+        recording_stream_skip_to(cursor->stream, first.index - 1);
+    if (cursor->pipeline->on_screen)
+        recording->input.timeline = timeline_new(cursor, first.index);
+    return 0;
+}
+
+static bool logs_into_input(const struct options *options)
+{
+    for (size_t i = 0; i < options->log_count * options->target_count; i++) {
+        struct stat log;
+        struct stat input;
+        if (stat(options->logs[i % options->log_count], &log) == 0 &&
+            stat(options->targets[i / options->log_count], &input) == 0 &&
+            log.st_dev == input.st_dev && log.st_ino == input.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static int check_options(const struct pipeline *pipeline, bool has_files, struct error *error)
+{
+    const struct options *options = pipeline->options;
+    const struct {
+        bool wrong;
+        const char *reason;
+    } rules[] = {
+        {options->driver != NULL, "--driver is for saved text; a recording knows its drivers"},
+        {options_has_flag(options, "sources"),
+         "a recording's sources are chosen with a filter, such as -f source:link"},
+        {!has_files && (options->from.kind == TIME_BEFORE || options->to.kind == TIME_BEFORE),
+         "the end of a pipe is not known, so --from and --to cannot count back from it"},
+        {has_files && pipeline->on_screen && options->log_count,
+         "the screen moves to and fro in a recording, so --log needs -q or -o"},
+        {logs_into_input(options), "--log names a file that is being replayed"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].wrong)
+            return FAIL(error, "%s", rules[i].reason);
+    return 0;
+}
+
+/* A screen that has something to show stays, and the cursor has told it of any fault. */
+static enum input_status fail(const struct pipeline *pipeline, const char *reason)
+{
+    if (pipeline->on_screen && pipeline_has_baseline(pipeline))
+        return INPUT_ADVANCED;
+    log_error("%s", reason);
+    return INPUT_FAILED;
+}
+
+/* Ends where it stands. */
+static void finish(struct input *input)
+{
+    ((struct recording_input *)input)->cursor.has_ended = true;
+    pipeline_end(input->pipeline);
+}
+
+static enum input_status end(struct recording_input *recording)
+{
+    finish(&recording->input);
+    const char *fault = recording_stream_fault(recording->cursor.stream);
+    if (!fault && recording->is_in_range)
+        return INPUT_ADVANCED;
+    return fail(recording->input.pipeline, fault ? fault : "nothing was recorded in that range");
+}
+
+static bool has_ended(const struct recording_cursor *cursor)
+{
+    return cursor->has_ended || cursor->pipeline->has_last_frame;
+}
+
+static enum input_status advance(struct input *input)
+{
+    if (input->timeline)
+        return timeline_advance(input->timeline);
+    struct recording_input *recording = (struct recording_input *)input;
+    struct recording_cursor *cursor = &recording->cursor;
+    if (has_ended(cursor))
+        return INPUT_WAITS;
+    enum playing playing = cursor_look_ahead(cursor);
+    if (playing == PLAY_WAIT)
+        return INPUT_WAITS;
+    const struct frame_read *ahead = &cursor->ahead;
+    struct error error;
+    if (playing == PLAY_FRAME && !recording->knows_range &&
+        settle_range(recording, ahead->frame->wall, NO_WALL_TIME, &error))
+        return fail(input->pipeline, error.text);
+    if (playing == PLAY_END || (!ahead->is_seek_summary && ahead->frame->wall > cursor->to))
+        return end(recording);
+    if (!recording->is_in_range && !ahead->is_seek_summary && ahead->frame->wall >= cursor->from) {
+        recording->is_in_range = true;
+        if (input->pipeline->options->summary && !ahead->begins_run)
+            pipeline_mark(input->pipeline, RESET_MARK);
+    }
+    cursor_take_ahead(cursor, recording->is_in_range);
+    return INPUT_ADVANCED;
+}
+
+static int descriptor(const struct input *input)
+{
+    const struct recording_cursor *cursor = &((const struct recording_input *)input)->cursor;
+    return has_ended(cursor) ? -1 : recording_stream_descriptor(cursor->stream);
+}
+
+static int timeout_ms(const struct input *input)
+{
+    if (input->timeline)
+        return timeline_timeout_ms(input->timeline);
+    const struct recording_cursor *cursor = &((const struct recording_input *)input)->cursor;
+    return has_ended(cursor) || recording_stream_is_waiting(cursor->stream) ? -1 : 0;
+}
+
+static void mark(struct input *input, const char *name)
+{
+    if (pipeline_has_baseline(input->pipeline))
+        pipeline_mark(input->pipeline, name);
+    if (input->timeline)
+        timeline_keep_mark(input->timeline, name);
+}
+
+static void close_input(struct input *input)
+{
+    struct recording_input *recording = (struct recording_input *)input;
+    cursor_drop_ahead(&recording->cursor);
+    timeline_free(input->timeline);
+    recording_stream_close(recording->cursor.stream);
+    free(recording);
+}
+
+static const struct input_ops ops = {
+    .name = "recordings",
+    .advance = advance,
+    .finish = finish,
+    .close = close_input,
+    .descriptor = descriptor,
+    .timeout_ms = timeout_ms,
+    .mark = mark,
+};
+
+struct input *input_recording_open(struct pipeline *pipeline, struct opened_input first,
+                                   struct error *error)
+{
+    const struct options *options = pipeline->options;
+    struct recording_stream *stream =
+        recording_stream_open(options->targets, options->target_count, first, error);
+    if (!stream)
+        return NULL;
+    unsigned abilities =
+        CAN_MARK | CAN_PAUSE | CAN_RUN_OUT | KNOWS_SYSTEM | KNOWS_ORIGIN | HOLDS_MANY_RUNS;
+    struct recording_input *recording = xcalloc(1, sizeof *recording);
+    *recording = (struct recording_input){
+        .input = input_make(&ops, abilities, pipeline),
+        .cursor = {.pipeline = pipeline, .stream = stream, .from = INT64_MIN, .to = INT64_MAX},
+    };
+    struct input *input = &recording->input;
+    const struct catalog *catalog = recording_stream_catalog(stream);
+    if (check_options(pipeline, catalog != NULL, error) ||
+        (catalog && find_range(recording, catalog, error))) {
+        close_input(input);
+        return NULL;
+    }
+    input->abilities |= input->timeline ? CAN_SEEK : CAN_LOG;
+    input->abilities |= catalog ? 0 : COMES_BY_PIPE;
+    return input;
+}
