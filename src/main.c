@@ -11,6 +11,7 @@
 #include "options/help.h"
 #include "options/parse.h"
 #include "ui/preferences.h"
+#include "ui/toolkit/actions.h"
 #include "ui/ui.h"
 
 /* If one was closed, a socket or log would take its number and receive our messages. */
@@ -79,6 +80,10 @@ int main(int argc, char **argv)
 
     if (argc > 1 && strcmp(argv[1], COMPLETE_FLAG) == 0)
         return complete(argc - 2, argv + 2);
+    if (argc == 2 && strcmp(argv[1], KEY_TABLE_FLAG) == 0) {
+        actions_print(stdout);
+        return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+    }
 
     struct options options;
     struct error error;

@@ -47,14 +47,17 @@ def test_sources():
     assert sorted(head[0] for head, _ in entries("SOURCES")) == sorted(in_help)
 
 
+def spelt_as_in_manual(key):
+    """Curses' KEY_LEFT is Left, and its KEY_F(4) is F4."""
+    return re.sub(r"KEY_|[()]", "", key).title() if key.startswith("KEY_") else key
+
+
 def test_keys():
-    table = (ROOT / "src/ui/toolkit/actions.c").read_text()
-    keys = set(" ".join(re.findall(r'\},\s+"([^"]+)",', table)).split())
+    table = [line.split("\t") for line in run("--key-table").stdout.splitlines()]
+    keys = {key for in_help, *_ in table for key in in_help.split()}
     assert len(keys) > 25
     # Help leaves out second keys, and the manual may give them.
-    seconds = {word.title() for word in re.findall(r"KEY_([A-Z]+)\)", table)}
-    seconds |= set(re.findall(r"'(.)'", table))
-    seconds |= {f"F{number}" for number in re.findall(r"KEY_F\((\d+)\)", table)}
+    seconds = {spelt_as_in_manual(key) for _, *bound in table for key in bound}
     heads = " ".join(" ".join(head) for head, _ in entries("KEYS"))
     documented = set(re.sub(r"(?<=\S), ", " ", heads).split())
     assert keys <= documented <= keys | seconds

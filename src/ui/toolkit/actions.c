@@ -81,3 +81,14 @@ enum action action_of_key(int key)
                 return action;
     return ACTION_NONE;
 }
+
+void actions_print(FILE *out)
+{
+    for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++) {
+        const struct action_spec *spec = &action_specs[action];
+        fputs(spec->key_name, out);
+        for (size_t i = 0; i < COUNT_OF(spec->keys) && spec->keys[i]; i++)
+            fprintf(out, "\t%s", keyname(spec->keys[i] & ~SPECIAL(0)));
+        fputc('\n', out);
+    }
+}

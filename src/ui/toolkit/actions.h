@@ -2,6 +2,8 @@
 #ifndef UI_TOOLKIT_ACTIONS_H
 #define UI_TOOLKIT_ACTIONS_H
 
+#include <stdio.h>
+
 enum action {
     ACTION_NONE,
     ACTION_RESET,
@@ -67,5 +69,11 @@ extern const struct action_spec action_specs[ACTION_COUNT];
 /* As a timeline has it, where a few keys mean something else. */
 struct action_spec action_on_timeline(enum action action);
 enum action action_of_key(int key);
+
+/* Not for users: the tests hold the manual page to what this prints. */
+#define KEY_TABLE_FLAG "--key-table"
+
+/* A line for each action: its keys as help names them, then each as curses does, parted by tabs. */
+void actions_print(FILE *out);
 
 #endif
