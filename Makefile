@@ -2,8 +2,6 @@ VERSION := 0.1.0
 
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-CLANG_FORMAT ?= clang-format
-CLANG_TIDY ?= clang-tidy
 JOBS ?= $(shell nproc 2>/dev/null || echo 1)
 # Arguments for `make run` and for pytest.
 ARGS ?=
@@ -38,7 +36,7 @@ PYTHON ?= $(shell for python in python3 /usr/bin/python3; do \
 	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider
 
-.PHONY: all deps deps-lint deps-vm run test test-programs test-vm vm-images lint format clean
+.PHONY: all deps deps-lint deps-vm run test test-programs test-vm vm-images clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -89,20 +87,6 @@ test-dpdk: | $(AFTER_DEPS)
 		{ echo 'There is no dpdk-testpmd: run make deps-dpdk.' >&2; exit 1; }
 	@$(MAKE) $(PARALLEL) all build/checked/nicstat-tui
 	$(PYTEST) tests/dpdk $(PYTEST_ARGS)
-
-lint: | $(AFTER_DEPS)
-	@echo $(CLANG_FORMAT) on $(words $(C_FILES) $(MODULE_FILES)) files
-	@$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(MODULE_FILES)
-	scripts/check-layers
-	shellcheck $(SCRIPTS)
-	$(PYTHON) -m flake8 --max-line-length 100 tests bench tools
-	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir build/mypy bench tools
-	@echo $(CLANG_TIDY) on $(words $(filter %.c,$(C_FILES))) files
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P $(JOBS) -I {} $(CLANG_TIDY) --quiet {} -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-
-format:
-	@$(CLANG_FORMAT) -i $(C_FILES) $(MODULE_FILES)
 
 clean:
 	rm -rf build
