@@ -11,6 +11,8 @@ os.environ["PATH"] += ":/usr/sbin:/sbin"
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 for variable in ("NO_COLOR", "TMUX", "LINES", "COLUMNS", "ENV"):
     os.environ.pop(variable, None)
+# Asked now, because anyone is root in the user namespace that a test may enter.
+IS_ROOT = os.geteuid() == 0
 
 
 def pytest_collection_modifyitems(items):
@@ -34,6 +36,12 @@ def config(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("settings")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
     return home / "nicstat-tui/config"
+
+
+@pytest.fixture
+def as_root():
+    if not IS_ROOT:
+        give_up("only root can give a file to another user")
 
 
 @pytest.fixture

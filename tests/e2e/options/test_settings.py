@@ -242,6 +242,7 @@ def test_w_refuses_rather_than_lose_anything(settle, config, launch):
     refuses("# Mine.\n", "/\x15\nW", "read-only")
 
 
+@pytest.mark.usefixtures("as_root")
 @pytest.mark.parametrize("planted", ["file", "directory", "link"])
 def test_w_leaves_another_users_files_alone(settle, config, launch, tmp_path, planted):
     ours = tmp_path / "ours"
@@ -250,10 +251,7 @@ def test_w_leaves_another_users_files_alone(settle, config, launch, tmp_path, pl
         config.parent.symlink_to(ours)
     elif planted == "file":
         settle("")
-    try:
-        os.lchown({"file": config, "link": config.parent}.get(planted, config.parents[1]), 1, 1)
-    except OSError:
-        pytest.skip("only root can give a file away")
+    os.lchown({"file": config, "link": config.parent}.get(planted, config.parents[1]), 1, 1)
     screen = launch("-r", "dump.txt", ready="baseline", binary=RELEASE)
     screen.press("W")
     screen.shows("Not saved", "another user")

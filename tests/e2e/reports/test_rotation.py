@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from program import ROOT, Stream, parse_json, reports, run, wait_for
+from program import ROOT, Stream, parse_json, reports, run
+from storms import with_fake_host
 
 FIXTURE = ROOT / "tests/fixtures/recording-v1.nicstat"
 QUICK = "va", "--sources", "link", "-i", "2ms"
@@ -14,15 +15,20 @@ EXTENSIONS = "nicstat", "csv", "jsonl", "txt"
 STRANGER = 54321
 
 
-def test_dated_files_replay_as_one_in_any_order_and_each_alone(veth):
-    # So that the first second does not end before it has a report.
-    wait_for(lambda: time.time() % 1 < 0.3)
-    with Stream("va", "--log", "%H%M%S.nicstat", "--log", "%s.jsonl") as live:
-        live.until(lambda _: len(list(Path().glob("*.nicstat"))) == 2)
+def test_dated_files_replay_as_one_in_any_order_and_each_alone(veth, kernel):
+    day = 86400
+    to_noon = day // 2 - int(time.time()) % day
+    kernel.set("clock-step", to_noon)
+    in_utc = {**with_fake_host(kernel), "TZ": "UTC"}
+    with Stream("va", "--log", "%F.nicstat", "--log", "%F.jsonl", env=in_utc) as live:
+        today = live.next()["time"][:10]
+        kernel.set("clock-step", to_noon + day)
+        live.until(lambda seen: not seen["time"].startswith(today))
         live.next()
     logs = sorted(Path().glob("*.jsonl"))
     lines = [line for log in logs for line in log.read_text().splitlines()]
-    files = sorted(Path().glob("*.nicstat"), key=os.path.getmtime)
+    files = [log.with_suffix(".nicstat") for log in logs]
+    assert len(files) == 2
     assert run("--replay", "-o", "json", *reversed(files)).stdout.splitlines() == lines
     alone = [report["time"] for report in reports("--replay", files[-1])]
     assert alone == [parse_json(line)["time"] for line in logs[-1].read_text().splitlines()]
@@ -60,7 +66,7 @@ def test_the_limit_deletes_the_oldest_of_our_own_files_and_no_others(veth, exten
         assert parse_json(result.stdout.splitlines()[-1])["sampling"]["taken"] == 150
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a link to another user")
+@pytest.mark.usefixtures("as_root")
 @pytest.mark.parametrize("extension", [*EXTENSIONS, "prom"])
 def test_root_follows_no_link_of_another_user(veth, extension):
     Path("private").mkdir()

@@ -17,10 +17,7 @@ STRANGER = 54321
 REFUSAL = f"symbolic link of user {STRANGER}"
 LINK_ONLY = "va", "--sources", "link"
 
-pytestmark = [
-    pytest.mark.usefixtures("veth"),
-    pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a link to another user"),
-]
+pytestmark = pytest.mark.usefixtures("as_root", "veth")
 
 
 def plant(link, target):

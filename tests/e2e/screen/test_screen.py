@@ -264,16 +264,26 @@ def test_histograms_fill_without_a_link_speed(launch, kernel):
     ip("link set lo up")
     sizes = {"rx_64_bytes_phy": 0, "rx_65_to_127_bytes_phy": 0, "rx_1519_to_max_octets": 0}
     kernel.counters("lo", sizes)
-    with SteadyTraffic("lo", 500):
-        screen = launch("lo", variables=kernel.variables)
-        screen.shows("link speed unknown")
-        screen.press("4")
-        kernel.counters("lo", sizes | {"rx_64_bytes_phy": 30, "rx_1519_to_max_octets": 10})
-        screen.matches(r"n=\d\d")
-        median = screen.matches(r"p50 .*\n\W+~(\d+) ")[1]
-    assert int(median) == pytest.approx(500, rel=0.3)
+    screen = launch("lo", variables=kernel.variables)
+    screen.shows("link speed unknown")
+    screen.press("4")
+    kernel.counters("lo", sizes | {"rx_64_bytes_phy": 30, "rx_1519_to_max_octets": 10})
+    screen.matches(r"n=\d\d")
     screen.matches(r"64 +30 +75.0%")
     screen.matches(r"1519\+ +10 +25.0%")
+    screen.quit()
+
+
+def test_the_histogram_of_rates_has_their_median(launch):
+    total, dumps = 0, ""
+    for second, packets in enumerate([0] + [500, 50, 500, 9000] * 5):
+        total += packets
+        dumps += f"2024-05-01T12:00:{second:02}+00:00\nNIC statistics:\n rx_packets: {total}\n"
+    Path("dumps.txt").write_text(dumps)
+    screen = launch("--replay", "dumps.txt")
+    screen.press("4")
+    screen.shows("n=20")
+    assert int(screen.matches(r"p50 .*\n\W+~(\d+) ")[1]) == pytest.approx(500, rel=0.1)
     screen.quit()
 
 

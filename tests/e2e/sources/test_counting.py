@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import statistics
 import subprocess
 import tempfile
 import time
@@ -81,19 +80,22 @@ def test_the_first_report_covers_a_real_interval(veth):
     )
 
 
-def test_being_stopped_for_3_seconds_makes_no_peak_and_no_catching_up(veth, binary):
-    with SteadyTraffic("vb", 2000), Stream("va", binary=binary, interval="400ms") as stream:
+def test_being_stopped_makes_no_peak_and_no_catching_up(veth):
+    stop = 1.3
+    with Stream("va", "--sources", "link", interval="200ms") as stream:
         stream.freeze()
-        time.sleep(3)  # The stop is the input here; nothing is being waited for.
+        send("vb", 2600)
+        time.sleep(stop)  # The stop is the input here; nothing is being waited for.
         stream.thaw()
-        stream.until(lambda seen: seen["sampling"]["missed"] >= 5)
+        after = stream.until_delta("rx_packets", 2600)
         stream.next()
-    rates = [seen.stat("rx_packets")["rate"] for seen in stream.seen]
+        last = stream.next()
+    assert last["sampling"]["missed"] >= 5
+    # Dividing by the interval asked for would give 13,000.
+    rate = after.stat("rx_packets")["rate"]
+    assert 2600 / last["elapsed"] < rate <= last.stat("rx_packets")["peak"] <= 2600 / stop
     times = [seen["elapsed"] for seen in stream.seen]
-    assert statistics.median(rate for rate in rates if rate) == pytest.approx(2000, rel=0.2)
-    # Dividing by the interval asked for would give 15,000.
-    assert stream.seen[-1].stat("rx_packets")["peak"] < 4000
-    assert min(later - earlier for earlier, later in zip(times, times[1:])) > 0.19
+    assert min(later - earlier for earlier, later in zip(times, times[1:])) > 0.095
 
 
 def test_a_recreated_interface_counts_from_zero(veth, binary):

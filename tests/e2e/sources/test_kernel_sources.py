@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from conftest import give_up
 from network import TAP_WITHOUT_HEADER, TUNSETIFF, add_veth, frame, ip, packet_socket, send
 from program import Stream, report, run
 
@@ -24,7 +25,7 @@ def tc(*commands):
         ["tc", "-batch", "-"], input="\n".join(commands) + "\n", text=True, stderr=subprocess.PIPE
     )
     if "unknown" in result.stderr or "not found" in result.stderr:
-        pytest.skip(f"this kernel lacks it: {result.stderr}")
+        give_up(f"this kernel lacks it: {result.stderr}")
     assert result.returncode == 0, result.stderr
 
 
