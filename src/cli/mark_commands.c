@@ -79,7 +79,7 @@ static int save(const struct options *options, struct buffer *out, struct error 
     return result;
 }
 
-static const char *standing_of(const struct host_identity *then, const struct host_identity *now)
+static const char *state_of(const struct host_identity *then, const struct host_identity *now)
 {
     if (host_identity_is_other_machine(then, now))
         return "other machine";
@@ -89,7 +89,7 @@ static const char *standing_of(const struct host_identity *then, const struct ho
 }
 
 static void list_as_json(struct buffer *out, const char *name, const struct saved_mark *mark,
-                         const char *standing)
+                         const char *state)
 {
     json_object *object = must_have(json_object_new_object());
     json_object *devices = must_have(json_object_new_array());
@@ -99,7 +99,7 @@ static void list_as_json(struct buffer *out, const char *name, const struct save
     json_object_object_add(object, "name", json_object_new_string(name));
     json_object_object_add(object, "time",
                            json_object_new_string(format_utc(mark->host.wall).text));
-    json_object_object_add(object, "state", json_object_new_string(standing));
+    json_object_object_add(object, "state", json_object_new_string(state));
     json_object_object_add(object, "devices", devices);
     buffer_printf(out, "%s\n", json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN));
     json_object_put(object);
@@ -124,11 +124,11 @@ static int list(const struct options *options, struct buffer *out, struct error 
             log_error("%s", error->text);
             unusable++;
         } else if (as_json) {
-            list_as_json(out, names.list[i], &mark, standing_of(&mark.host, &now));
+            list_as_json(out, names.list[i], &mark, state_of(&mark.host, &now));
         } else {
             buffer_printf(out, "%-*s  %-19s  %-13s  ", width, names.list[i],
                           format_local(mark.host.wall, "%Y-%m-%d %H:%M:%S").text,
-                          standing_of(&mark.host, &now));
+                          state_of(&mark.host, &now));
             append_devices(out, &mark);
             buffer_puts(out, "\n");
         }

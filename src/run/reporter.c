@@ -38,7 +38,7 @@ static void start_exporter(struct reporter *reporter)
 int reporter_open(struct reporter *reporter, struct error *error)
 {
     const struct options *options = reporter->options;
-    /* A replay can wait for its outputs as long as they like, and lose nothing. */
+    /* A replay can wait for its outputs for any length of time, and loses nothing. */
     bool has_live_logs = options->log_count && has(reporter, FOLLOWS_CLOCK);
     if (!reporter->on_screen && !options->quiet)
         reporter->out = printer_new(options->format ? options->format : &text_format,
@@ -164,7 +164,7 @@ static void record_frame(struct reporter *reporter, const struct frame *frame,
     reporter_take_events(reporter, &pending);
 }
 
-static void pass_report(struct reporter *reporter, bool to_logs_only)
+static void end_report_period(struct reporter *reporter, bool to_logs_only)
 {
     event_list_free(&reporter->unlogged);
     reporter->logged_at = reporter->monitor->time;
@@ -172,7 +172,7 @@ static void pass_report(struct reporter *reporter, bool to_logs_only)
         return;
     event_list_free(&reporter->unprinted);
     reporter->printed_at = reporter->monitor->time;
-    reporter->owes_report = false;
+    reporter->has_unreported_frames = false;
 }
 
 static void write_report(struct reporter *reporter, bool to_logs_only)
@@ -216,7 +216,7 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
         write_to_logs(reporter, report, &pending);
     if (!to_logs_only && reporter->out)
         to_logs_only = !write_to_stdout(reporter, report);
-    pass_report(reporter, to_logs_only);
+    end_report_period(reporter, to_logs_only);
     reporter_take_events(reporter, &pending);
     tree_free(&tree);
     span_end(timer);
@@ -256,7 +256,7 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
     if (is_first || is_due)
         reporter->reported_at = frame->time;
     reporter->reports += is_due && is_reported && !closes_logs;
-    reporter->owes_report |= is_reported;
+    reporter->has_unreported_frames |= is_reported;
     reporter->has_last_frame =
         (options->list && has(reporter, FOLLOWS_CLOCK)) ||
         (frame->cause == FRAME_FINAL && !has(reporter, HOLDS_MANY_RUNS)) ||
@@ -268,7 +268,7 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
                     (is_due && !options->summary && !options->list);
     /* Logs also get what the old baseline came to. */
     if (is_whole || (!options->summary && strcmp(frame->mark, RESET_MARK) == 0))
-        (is_reported ? write_report : pass_report)(reporter, !is_whole);
+        (is_reported ? write_report : end_report_period)(reporter, !is_whole);
     if (closes_logs && reporter->is_closing_logs) {
         reporter->is_closing_logs = false;
         logs_stop(&reporter->logs);
@@ -287,7 +287,7 @@ void reporter_warn(struct reporter *reporter, struct event_list *warnings)
 
 void reporter_settle(struct reporter *reporter)
 {
-    if (reporter->owes_report && (reporter->options->summary || reporter->options->list))
+    if (reporter->has_unreported_frames && (reporter->options->summary || reporter->options->list))
         write_report(reporter, false);
 }
 

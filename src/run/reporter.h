@@ -27,9 +27,9 @@ struct reporter {
     struct fail_check fail_check;
     struct rows rows;
     struct event_list unprinted, unlogged;
-    struct event_list unrecorded; /* what the logs had to say since the last frame */
+    struct event_list unrecorded; /* the logs' own events since the last frame */
     uint64_t frame_number;        /* of the next */
-    bool is_closing_logs, owes_report;
+    bool is_closing_logs, has_unreported_frames;
     uint64_t reports;
     int64_t reported_at;
     int64_t printed_at, logged_at; /* the times of the previous reports, written or not */

@@ -21,7 +21,7 @@ int run_open_outputs(struct run *run, struct error *error);
 /* Returns 0; 1 if any output was lost, or 3 if --fail-if matched, as is then said on stderr. */
 int run_finish(struct run *run);
 
-/* Takes the frames that are waiting, or a turn's worth. True if there were any. */
+/* Takes the frames that are waiting, for 50 ms at most. True if there were any. */
 bool run_take_frames(struct run *run);
 /* The same, once there are some. */
 void run_wait_for_frames(struct run *run);

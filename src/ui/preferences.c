@@ -271,7 +271,7 @@ static void start_as_usual(struct view *usual, const struct view *view)
     }
 }
 
-/* What is as usual stays out of the file, so that [defaults] keeps its say. */
+/* What is as usual stays out of the file, so that [defaults] still applies. */
 static int set_preferences(const struct view *view, struct settings *settings, struct error *error)
 {
     struct view usual;

@@ -7,7 +7,7 @@
 
 enum { STATE_WIDTH = 15, WIDE_ENOUGH_FOR_DATES = 100 };
 
-/* The gravest first. */
+/* The most serious first. */
 static const struct {
     uint32_t note;
     enum role role;

@@ -13,8 +13,7 @@ enum { WAIT_SIGNALS, WAIT_FRAMES, WAIT_KEYBOARD, KEYS_PER_TURN = 256, UNREADY_WA
 
 /* Frames may come faster than anyone can read them. */
 #define SHORTEST_REDRAW (40 * MILLISECOND)
-/* Ages and notices move on between slow frames. Over a second, so that the usual frame comes first.
- */
+/* Ages and notices change between slow frames. It is over 1 s, so that a frame comes first. */
 #define LONGEST_REDRAW (1050 * MILLISECOND)
 
 struct loop {

@@ -79,5 +79,6 @@ def test_settings(config):
 
 def test_the_example_settings_are_accepted(config):
     config.parent.mkdir()
-    config.write_text((ROOT / "docs/reference/settings.md").read_text().split("```ini")[1].split("```")[0])
+    page = (ROOT / "docs/reference/settings.md").read_text()
+    config.write_text(page.split("```ini")[1].split("```")[0])
     assert "rx_errors" in run("lo", "--list", "-f", "!is:noise,lost").stdout

@@ -15,7 +15,7 @@ static const char *why_no_rates(const struct view *view)
                                            : "One dump gives no rates.";
 }
 
-/* A replay has no more to come, so what is kept of it is spread over the whole width. */
+/* Where no more frames are to come, those that are kept are spread over the whole width. */
 struct time_columns chart_columns(const struct view *view, size_t count)
 {
     const struct monitor *monitor = view->from.monitor;

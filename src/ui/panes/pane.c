@@ -20,17 +20,15 @@ enum role role_of_state(const struct device_state *device)
     return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
 }
 
-void pane_source_notes(const struct view *view, struct area *area,
-                       const struct device_state *device_state)
+void pane_source_notes(const struct view *view, struct area *area, const struct device_state *state)
 {
     struct buffer note = {0};
-    for (size_t i = device_state && !device_state->removed ? device_state->track_count : 0;
-         i-- > 0;) {
-        const struct source_block *block = device_state->tracks[i].block;
+    for (size_t i = state && !state->removed ? state->track_count : 0; i-- > 0;) {
+        const struct source_block *block = state->tracks[i].block;
         /* A device's main counters are in every pane, and so is a caveat about them. */
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
-                       device_state->tracks[i].traits->role == SOURCE_ROLE_LINK ||
-                       view->pane == PANE_BURSTS || device_state->device.origin == ORIGIN_USERSPACE;
+                       state->tracks[i].traits->role == SOURCE_ROLE_LINK ||
+                       view->pane == PANE_BURSTS || state->device.origin == ORIGIN_USERSPACE;
         if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);
@@ -63,11 +61,10 @@ void pane_refresh_note(const struct view *view, struct area *area)
                    period.text, view->device->label);
 }
 
-void pane_unsupported_note(struct area *area, const struct device_state *device_state)
+void pane_unsupported_note(struct area *area, const struct device_state *state)
 {
     struct buffer names = {0};
-    if (device_state && !device_state->removed &&
-        device_state_append_unsupported(&names, device_state)) {
+    if (state && !state->removed && device_state_append_unsupported(&names, state)) {
         struct pen line = area_line(area_take_bottom(area, 1), 0);
         pen_printf(&line, ROLE_DIM, "unsupported: %s (--list says why)", names.data);
     }

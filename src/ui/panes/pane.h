@@ -32,13 +32,13 @@ enum role role_of_row(const struct row *row);
 enum role role_of_state(const struct device_state *device);
 
 /*
- * Takes lines off the bottom of the area to say which of the device state's sources are failing, or
- * have a caveat. `device_state` may be NULL.
+ * Takes lines off the bottom of the area to say which of the device's sources are failing, or
+ * have a caveat. `state` may be NULL.
  */
 void pane_source_notes(const struct view *view, struct area *area,
-                       const struct device_state *device_state);
+                       const struct device_state *state);
 /* The same for those that its driver or the kernel lacks, which is usual and takes one line. */
-void pane_unsupported_note(struct area *area, const struct device_state *device_state);
+void pane_unsupported_note(struct area *area, const struct device_state *state);
 
 /* Takes a line in the same way if the device's counters move in steps. */
 void pane_refresh_note(const struct view *view, struct area *area);

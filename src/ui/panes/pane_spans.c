@@ -73,14 +73,14 @@ static void graph_of(void *context, size_t row, struct pen pen)
 }
 
 static void draw_table(struct view *view, struct area area, enum filter_slot slot,
-                       const struct device_state *device_state, const char *if_none)
+                       const struct device_state *device, const char *if_none)
 {
     struct table *table = &view->tables[view->pane];
-    struct span_listing listing = {view, view->filters[slot], spans_of(&view->from, device_state)};
+    struct span_listing listing = {view, view->filters[slot], spans_of(&view->from, device)};
     size_t shown = 0;
     for (size_t i = 0; i < listing.spans.count; i++)
         if (listing.spans.list[i].time.decl &&
-            filter_passes_text(listing.filter, listing.spans.list[i].path, device_state->label))
+            filter_passes_text(listing.filter, listing.spans.list[i].path, device->label))
             listing.spans.list[shown++] = listing.spans.list[i];
     const struct table_model model = {
         .columns = columns,

@@ -4,7 +4,7 @@
 
 /* Before curses starts, and after. */
 void rescue_save_modes(void);
-void rescue_save_farewell(void);
+void rescue_save_exit_sequence(void);
 
 /* Undoes Ctrl-S. */
 void rescue_restart_output(void);

@@ -83,8 +83,8 @@ int terminal_open(struct terminal *terminal, struct error *error)
     }
     if (isatty(fileno(terminal->keyboard)))
         terminal->descriptor = fileno(terminal->keyboard);
-    terminal->painter = io_thread_new("paint", signals_stop_was_asked);
-    rescue_save_farewell();
+    terminal->writer = io_thread_new("paint", signals_stop_was_asked);
+    rescue_save_exit_sequence();
     set_rescue(rescue_terminal);
     cbreak();
     noecho();
@@ -100,15 +100,15 @@ int terminal_open(struct terminal *terminal, struct error *error)
     return 0;
 }
 
-/* False if the painter is stuck. */
+/* False if the writer is stuck. */
 static bool give_back(struct terminal *terminal)
 {
     if (terminal->is_away)
         return true;
     if (signals_stop_was_asked())
         rescue_restart_output();
-    bool is_done = io_thread_wait(terminal->painter, NO_TIMEOUT) &&
-                   io_thread_run(terminal->painter, leave, NULL, NO_TIMEOUT);
+    bool is_done = io_thread_wait(terminal->writer, NO_TIMEOUT) &&
+                   io_thread_run(terminal->writer, leave, NULL, NO_TIMEOUT);
     if (!is_done)
         rescue_terminal();
     set_rescue(NULL);
@@ -118,7 +118,7 @@ static bool give_back(struct terminal *terminal)
 
 bool terminal_is_ready(struct terminal *terminal)
 {
-    if (io_thread_is_busy(terminal->painter))
+    if (io_thread_is_busy(terminal->writer))
         return false;
     if (!terminal->is_away)
         return true;
@@ -128,12 +128,12 @@ bool terminal_is_ready(struct terminal *terminal)
     terminal->is_away = false;
     set_rescue(rescue_terminal);
     terminal_paint(terminal);
-    return !io_thread_is_busy(terminal->painter);
+    return !io_thread_is_busy(terminal->writer);
 }
 
 void terminal_paint(struct terminal *terminal)
 {
-    (void)io_thread_run(terminal->painter, paint, NULL, PAINT_TIMEOUT);
+    (void)io_thread_run(terminal->writer, paint, NULL, PAINT_TIMEOUT);
 }
 
 void terminal_suspend(struct terminal *terminal)
@@ -145,9 +145,9 @@ void terminal_suspend(struct terminal *terminal)
 void terminal_close(struct terminal *terminal)
 {
     if (terminal->screen) {
-        if (!give_back(terminal) || io_thread_is_busy(terminal->painter))
+        if (!give_back(terminal) || io_thread_is_busy(terminal->writer))
             return;
-        io_thread_free(terminal->painter);
+        io_thread_free(terminal->writer);
         delscreen(terminal->screen);
     }
     if (terminal->keyboard && terminal->keyboard != stdin)

@@ -16,9 +16,9 @@ enum { KEY_ESCAPE = 27 };
 struct terminal {
     struct screen *screen;
     FILE *keyboard;
-    int descriptor;            /* to wait on for input; -1 if there is no keyboard */
-    struct io_thread *painter; /* which writes to it, as it may stop taking output */
-    bool is_away;              /* the shell has it */
+    int descriptor;           /* to wait on for input; -1 if there is no keyboard */
+    struct io_thread *writer; /* a thread, as the terminal may stop taking output */
+    bool is_away;             /* the shell has it */
 };
 
 struct key_event {

@@ -81,18 +81,19 @@ static void follow_device(struct view *view)
 {
     const struct monitor *monitor = view->from.monitor;
     view_select_device(view, view->device_id);
-    const struct device_state *heir = NULL;
+    const struct device_state *replacement = NULL;
     if (view->device && view->device->removed)
-        heir = monitor_device_state_named(monitor, view->device->device.name);
-    for (size_t i = 0; !view->device && !heir && i < monitor->device_state_count; i++)
+        replacement = monitor_device_state_named(monitor, view->device->device.name);
+    for (size_t i = 0; !view->device && !replacement && i < monitor->device_state_count; i++)
         if (device_state_is_live_device(&monitor->device_states[i]))
-            heir = &monitor->device_states[i];
-    if (heir)
-        view_select_device(view, heir->device.id);
+            replacement = &monitor->device_states[i];
+    if (replacement)
+        view_select_device(view, replacement->device.id);
 }
 
-/* Panes say in place what is wrong with a source, and other devices are the list's business. */
-static bool is_change(const struct view *view, const struct event *event)
+/* Panes say in place what is wrong with a source, and events of other devices belong to the list.
+ */
+static bool is_announced(const struct view *view, const struct event *event)
 {
     if (view->pane == PANE_DEVICES)
         return true;
@@ -107,7 +108,7 @@ enum role role_of_event(const struct event *event)
     return event->type == EVENT_MARK ? ROLE_GOOD : ROLE_WARN;
 }
 
-/* A burst of events is announced by its gravest, and among those by the latest. */
+/* Of several new events the most serious is announced, and among equals the latest. */
 static void announce_events(struct view *view)
 {
     const struct event_list *events = &view->run->pipeline.monitor->events;
@@ -116,7 +117,7 @@ static void announce_events(struct view *view)
     const struct event *chosen = NULL;
     for (size_t i = fresh < events->count ? events->count - (size_t)fresh : 0; i < events->count;
          i++)
-        if (is_change(view, &events->events[i]) &&
+        if (is_announced(view, &events->events[i]) &&
             (!chosen || role_of_event(&events->events[i]) >= role_of_event(chosen)))
             chosen = &events->events[i];
     view->events_seen = total;
