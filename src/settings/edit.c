@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 #include "util/format.h"
-#include "util/replace.h"
+#include "util/replace_own_file.h"
 #include "util/text.h"
 
 static void insert_line(struct settings *settings, size_t at, const char *text)

@@ -4,11 +4,12 @@
 
 #include "util/buffer.h"
 #include "util/error.h"
+#include "util/path_walk.h"
 
 struct guarded_path {
-    struct buffer path; /* to use in its place, with any link at its end followed */
-    int open_flags;     /* to add when opening it */
-    int directory;      /* held so that it cannot be swapped meanwhile; or -1 */
+    struct buffer path;    /* to use in its place, with any link at its end followed */
+    int open_flags;        /* to add when opening it */
+    struct path_walk walk; /* holds the directory, so that it cannot be swapped meanwhile */
 };
 
 /* The file need not exist. Returns 0, or -1 with only the reason; guarded_path_free() follows. */

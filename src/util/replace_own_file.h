@@ -1,6 +1,6 @@
 /* Replacing a file whole or not at all, and never one of another user, as matters under sudo. */
-#ifndef UTIL_REPLACE_H
-#define UTIL_REPLACE_H
+#ifndef UTIL_REPLACE_OWN_FILE_H
+#define UTIL_REPLACE_OWN_FILE_H
 
 #include "util/buffer.h"
 #include "util/error.h"
