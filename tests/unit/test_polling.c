@@ -1,39 +1,34 @@
 /* What lets sources read each round without allocating, and without reading a file twice. */
 #include "source_fixture.h"
 
+#include "sources/kernel/dump_cache.h"
 #include "sources/kernel/polled_file.h"
 #include "sources/kernel/procfs.h"
-#include "util/merge_sort.h"
 
-struct item {
-    unsigned key, place;
-};
-
-static int compare_keys(const void *a, const void *b)
-{
-    return (int)((const struct item *)a)->key - (int)((const struct item *)b)->key;
-}
-
-TEST(merge_sort_keeps_every_item_and_the_order_of_equals)
+TEST(sorting_a_dump_keeps_every_key_and_the_later_of_equals)
 {
     enum { MOST = 200 };
-    struct sort_room room = {0};
     uint64_t seed = 1;
     for (unsigned count = 0; count <= MOST; count++) {
-        struct item items[MOST];
-        unsigned keys[MOST];
-        for (unsigned i = 0; i < count; i++) {
-            keys[i] = count % 7 ? (unsigned)random_below(&seed, 50) : count - i;
-            items[i] = (struct item){keys[i], i};
+        struct dump_cache cache = {0};
+        unsigned last_place[MOST + 1] = {0};
+        for (unsigned place = 1; place <= count; place++) {
+            uint64_t key = count % 7 ? random_below(&seed, 50) : count - place;
+            numbers_set(&dump_cache_add(&cache, 1, key)->numbers, 0, place);
+            last_place[key] = place;
         }
-        merge_sort(items, count, sizeof *items, compare_keys, &room);
-        for (unsigned i = 0; i < count; i++) {
-            assert_int_equal(items[i].key, keys[items[i].place]);
-            assert_true(i == 0 || items[i - 1].key * MOST + items[i - 1].place <
-                                      items[i].key * MOST + items[i].place);
+        dump_cache_sort(&cache);
+        size_t at = 0;
+        for (uint64_t key = 0; key <= MOST; key++) {
+            if (!last_place[key])
+                continue;
+            assert_true(at < cache.count);
+            assert_int_equal(cache.rows[at].key, key);
+            assert_int_equal(cache.rows[at++].numbers.values[0], last_place[key]);
         }
+        assert_int_equal(cache.count, at);
+        dump_cache_free(&cache);
     }
-    free(room.data);
 }
 
 TEST(numbers_are_exact_up_to_the_largest_and_refused_beyond)
@@ -84,6 +79,6 @@ TEST(a_reading_is_shared_only_within_a_round_and_given_once)
     assert_int_equal(nftw(fixture.root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
-RUN_TESTS(CASE(merge_sort_keeps_every_item_and_the_order_of_equals),
+RUN_TESTS(CASE(sorting_a_dump_keeps_every_key_and_the_later_of_equals),
           CASE(numbers_are_exact_up_to_the_largest_and_refused_beyond),
           CASE(a_reading_is_shared_only_within_a_round_and_given_once))

@@ -3,7 +3,6 @@
 #define SOURCES_STACK_SOCKET_DIAG_H
 
 #include "sources/kernel/netlink.h"
-#include "util/merge_sort.h"
 
 enum socket_kind { SOCKET_UDP, SOCKET_LISTENER, SOCKET_KINDS };
 
@@ -21,7 +20,6 @@ struct socket_report {
 struct socket_reports {
     struct socket_report *list;
     size_t count, capacity;
-    struct sort_room room;
 };
 
 /* Appends those of IPv4 and IPv6. Returns 0 or -errno, which is -ENOENT if the kernel cannot. */

@@ -19,11 +19,20 @@ static int compare_cookies(const void *a, const void *b)
     return (left->cookie > right->cookie) - (left->cookie < right->cookie);
 }
 
+/* Of two reports of one socket, the earlier has no more drops. */
+static int compare_reports(const void *a, const void *b)
+{
+    const struct socket_report *left = a;
+    const struct socket_report *right = b;
+    int order = compare_cookies(left, right);
+    return order ? order : (left->drops > right->drops) - (left->drops < right->drops);
+}
+
 static void take_reports(struct socket_table *table, struct socket_reports *reports)
 {
     size_t known = table->count;
-    merge_sort(reports->list, reports->count, sizeof *reports->list, compare_cookies,
-               &reports->room);
+    if (reports->count > 1)
+        qsort(reports->list, reports->count, sizeof *reports->list, compare_reports);
     for (size_t i = 0; i < reports->count; i++) {
         const struct socket_report *report = &reports->list[i];
         /* A dump can also repeat a socket. */

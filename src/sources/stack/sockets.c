@@ -74,7 +74,6 @@ static void sockets_close(void *shared)
     struct sockets_source *source = shared;
     netlink_close(&source->netlink);
     snmp_table_free(&source->snmp);
-    free(source->reports.room.data);
     free(source->reports.list);
     socket_table_free(&source->table);
     free(source);
