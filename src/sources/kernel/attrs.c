@@ -1,43 +1,42 @@
 #include "sources/kernel/attrs.h"
 
 #include <assert.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
 #include <string.h>
 
-static size_t aligned(size_t size)
+static struct attr attr_at(const struct nlattr *header)
 {
-    return (size + NLA_ALIGNTO - 1) / NLA_ALIGNTO * NLA_ALIGNTO;
+    if (!header)
+        return (struct attr){0};
+    return (struct attr){nla_data(header), (size_t)nla_len(header), (unsigned)nla_type(header)};
 }
 
 struct attr attrs_of(const struct nlmsghdr *message, size_t header_size)
 {
-    size_t start = sizeof *message + aligned(header_size);
-    if (message->nlmsg_len < start)
+    int header = (int)NLMSG_ALIGN(header_size);
+    if (!nlmsg_valid_hdr(message, header))
         return (struct attr){0};
-    return (struct attr){(const char *)message + start, message->nlmsg_len - start, 0};
+    return (struct attr){(const char *)nlmsg_attrdata(message, header),
+                         (size_t)nlmsg_attrlen(message, header), 0};
 }
 
 bool attr_next(struct attr *rest, struct attr *attr)
 {
-    struct nlattr header;
-    if (rest->size < sizeof header)
+    const struct nlattr *header = (const void *)rest->data;
+    int left = (int)rest->size;
+    if (!nla_ok(header, left))
         return false;
-    memcpy(&header, rest->data, sizeof header);
-    if (header.nla_len < sizeof header || header.nla_len > rest->size)
-        return false;
-    *attr = (struct attr){rest->data + sizeof header, header.nla_len - sizeof header,
-                          (unsigned)(header.nla_type & NLA_TYPE_MASK)};
-    size_t taken = aligned(header.nla_len) < rest->size ? aligned(header.nla_len) : rest->size;
-    rest->data += taken;
-    rest->size -= taken;
+    *attr = attr_at(header);
+    rest->data = (const char *)nla_next(header, &left);
+    /* The last one may lack its padding. */
+    rest->size = left > 0 ? (size_t)left : 0;
     return true;
 }
 
 struct attr attr_find(struct attr nest, unsigned type)
 {
-    for (struct attr attr; attr_next(&nest, &attr);)
-        if (attr.type == type)
-            return attr;
-    return (struct attr){0};
+    return attr_at(nla_find((const void *)nest.data, (int)nest.size, (int)type));
 }
 
 bool attr_number(struct attr attr, uint64_t *value)
@@ -65,10 +64,11 @@ void attr_numbers(struct attr nest, struct numbers *numbers)
 void attr_put(struct attr_writer *writer, unsigned type, const void *data, size_t size)
 {
     const struct nlattr header = {(uint16_t)(sizeof header + size), (uint16_t)type};
-    assert(writer->size + aligned(header.nla_len) <= sizeof writer->data);
+    size_t padded = (size_t)nla_total_size((int)size);
+    assert(writer->size + padded <= sizeof writer->data);
     memcpy(writer->data + writer->size, &header, sizeof header);
     memcpy(writer->data + writer->size + sizeof header, data, size);
-    writer->size += aligned(header.nla_len);
+    writer->size += padded;
 }
 
 void attr_put_u32(struct attr_writer *writer, unsigned type, uint32_t value)
