@@ -7,9 +7,8 @@
 
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/scan.h"
 #include "util/text.h"
-
-#define DIGITS "0123456789"
 
 /* A weekday may take one, and a label the other. */
 enum { MAX_OTHER_WORDS = 2, LONGEST_DATE = 128, A_LEAP_YEAR = 2000, LAST_YEAR = 2200 };
@@ -51,50 +50,18 @@ struct parts {
     int other_words;
 };
 
-/* Takes `fewest` to `most` digits, if there are no more than that. */
-static bool take_number(const char **text, size_t fewest, size_t most, int *number)
-{
-    size_t length = strspn(*text, DIGITS);
-    if (length < fewest || length > most)
-        return false;
-    *number = (int)strtol(*text, NULL, 10);
-    *text += length;
-    return true;
-}
-
-static bool take_one_of(const char **text, const char *characters)
-{
-    bool found = **text && strchr(characters, **text);
-    *text += found;
-    return found;
-}
-
 static int64_t take_fraction(const char **text)
 {
-    int64_t fraction = 0;
-    if (!**text || !isdigit((unsigned char)(*text)[1]) || !take_one_of(text, ".,"))
-        return 0;
-    for (int64_t worth = SECOND / 10; isdigit((unsigned char)**text); worth /= 10)
-        fraction += worth * (*(*text)++ - '0');
-    return fraction;
+    bool has_one = **text && isdigit((unsigned char)(*text)[1]) && scan_one_of(text, ".,");
+    return has_one ? scan_fraction(text) : 0;
 }
 
-/* +02, +0530, -08:00. */
 static bool read_offset(const char *word, struct parts *parts)
 {
-    int sign = *word == '-' ? -1 : 1;
-    int hours;
-    int minutes = 0;
-    if (!take_one_of(&word, "+-"))
+    struct scanned_time offset;
+    if (!scan_utc_offset(&word, &offset))
         return false;
-    if (take_number(&word, 4, 4, &hours)) {
-        minutes = hours % 100;
-        hours /= 100;
-    } else if (!take_number(&word, 2, 2, &hours) ||
-               (take_one_of(&word, ":") && !take_number(&word, 2, 2, &minutes))) {
-        return false;
-    }
-    parts->offset = sign * (60 * hours + minutes);
+    parts->offset = scanned_seconds(offset) / 60;
     parts->has_offset = true;
     return !*word;
 }
@@ -132,10 +99,12 @@ static bool read_name(const char *word, struct parts *parts)
 /* These two return what follows in the word, or NULL. */
 static const char *read_clock(const char *word, struct parts *parts)
 {
-    if (parts->has_time || !take_number(&word, 1, 2, &parts->hour) || !take_one_of(&word, ":") ||
-        !take_number(&word, 2, 2, &parts->minute) || !take_one_of(&word, ":") ||
-        !take_number(&word, 2, 2, &parts->second))
+    struct scanned_time time;
+    if (parts->has_time || !scan_clock(&word, &time) || !time.has_second)
         return NULL;
+    parts->hour = time.hour;
+    parts->minute = time.minute;
+    parts->second = time.second;
     parts->fraction = take_fraction(&word);
     parts->has_time = true;
     return word;
@@ -147,18 +116,18 @@ static const char *read_numeric_date(const char *word, struct parts *parts)
     int first;
     int month;
     int last;
-    if (!take_number(&word, 1, 4, &first))
+    if (!scan_number(&word, 1, 4, &first))
         return NULL;
     char separator = *word;
-    if (!take_one_of(&word, "-/.") || !take_number(&word, 1, 2, &month) ||
-        !take_one_of(&word, "-/.") || !take_number(&word, 1, 4, &last))
+    if (!scan_one_of(&word, "-/.") || !scan_number(&word, 1, 2, &month) ||
+        !scan_one_of(&word, "-/.") || !scan_number(&word, 1, 4, &last))
         return NULL;
     bool year_first = first > 31;
     parts->unclear |= !year_first && separator != '.';
     parts->year = year_first ? first : last;
     parts->month = month;
     parts->day = year_first ? last : first;
-    take_one_of(&word, "T_-");
+    scan_one_of(&word, "T_-");
     return word;
 }
 
@@ -166,9 +135,9 @@ static const char *read_numeric_date(const char *word, struct parts *parts)
 static const char *read_lone_number(const char *word, struct parts *parts)
 {
     int number;
-    if (take_number(&word, 4, 4, &number)) {
+    if (scan_number(&word, 4, 4, &number)) {
         parts->year = parts->year || (parts->has_time && !parts->day) ? parts->year : number;
-    } else if (!take_number(&word, 1, 2, &number) || *word == ':') {
+    } else if (!scan_number(&word, 1, 2, &number) || *word == ':') {
         return NULL;
     } else if (!parts->has_time && !(parts->year && parts->month && parts->day)) {
         bool is_month =
@@ -221,7 +190,7 @@ static bool find_offset(struct parts *parts)
     return parts->has_offset;
 }
 
-static bool settle(struct parts *parts, struct saved_date *date)
+static bool make_date(struct parts *parts, struct saved_date *date)
 {
     if (parts->half_day)
         parts->hour = parts->hour % 12 + (parts->half_day == 'p' ? 12 : 0);
@@ -287,5 +256,5 @@ enum date_verdict date_line_read(const char *line, struct saved_date *date)
         parts.day = 0;
     if (!parts.has_time || parts.other_words > MAX_OTHER_WORDS)
         return DATE_NONE;
-    return settle(&parts, date) ? DATE_READ : DATE_UNCLEAR;
+    return make_date(&parts, date) ? DATE_READ : DATE_UNCLEAR;
 }

@@ -6,94 +6,61 @@
 
 #include "recording/format.h"
 #include "util/format.h"
+#include "util/scan.h"
 
 enum { HOUR = 3600, MINUTE = 60 };
 
-/* Moves past a number of exactly that many digits, and the character that must come before it. */
-static bool take_digits(const char **text, char lead, int digits, int highest, int *number)
-{
-    const char *at = *text;
-    if (lead && *at++ != lead)
-        return false;
-    int value = 0;
-    for (; digits; digits--, at++) {
-        if (!isdigit((unsigned char)*at))
-            return false;
-        value = 10 * value + *at - '0';
-    }
-    if (value > highest)
-        return false;
-    *text = at;
-    *number = value;
-    return true;
-}
-
 static int64_t take_fraction(const char **text)
 {
-    int64_t fraction = 0;
-    if (**text != '.')
-        return 0;
-    for (int64_t unit = SECOND / 10; isdigit((unsigned char)*++*text); unit /= 10)
-        fraction += unit * (**text - '0');
-    return fraction;
+    return scan_one_of(text, ".") ? scan_fraction(text) : 0;
 }
 
-static bool take_clock(const char **text, struct tm *parts, int64_t *fraction)
+static bool take_clock(const char **text, struct scanned_time *time, int64_t *fraction)
 {
-    if (!(take_digits(text, 0, 2, 23, &parts->tm_hour) ||
-          take_digits(text, 0, 1, 9, &parts->tm_hour)) ||
-        !take_digits(text, ':', 2, 59, &parts->tm_min))
+    if (!scan_clock(text, time))
         return false;
-    if (take_digits(text, ':', 2, 60, &parts->tm_sec))
-        *fraction = take_fraction(text);
-    return true;
-}
-
-static bool take_zone(const char **text, int *seconds_east)
-{
-    char sign = **text;
-    int hours = 0;
-    int minutes = 0;
-    if (sign == 'Z')
-        ++*text;
-    else if ((sign != '+' && sign != '-') || !take_digits(text, sign, 2, 23, &hours))
-        return false;
-    else if (!take_digits(text, ':', 2, 59, &minutes))
-        take_digits(text, 0, 2, 59, &minutes);
-    *seconds_east = (sign == '-' ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
-    return true;
+    *fraction = time->has_second ? take_fraction(text) : 0;
+    return time->hour <= 23 && time->minute <= 59 && time->second <= 60;
 }
 
 static bool parse_date(const char *text, int64_t *wall)
 {
-    struct tm parts = {.tm_isdst = -1};
-    int64_t fraction = 0;
-    if (!take_digits(&text, 0, 4, 2100, &parts.tm_year) || parts.tm_year < 1970 ||
-        !take_digits(&text, '-', 2, 12, &parts.tm_mon) || parts.tm_mon == 0 ||
-        !take_digits(&text, '-', 2, 31, &parts.tm_mday))
+    int year;
+    int month;
+    int day;
+    if (!scan_number(&text, 4, 4, &year) || !scan_one_of(&text, "-") ||
+        !scan_number(&text, 2, 2, &month) || !scan_one_of(&text, "-") ||
+        !scan_number(&text, 2, 2, &day) || year < 1970 || year > 2100 || month < 1 || month > 12)
         return false;
-    parts.tm_year -= 1900;
-    parts.tm_mon--;
-    if (*text == 'T' || *text == ' ') {
-        text++;
-        if (!take_clock(&text, &parts, &fraction))
-            return false;
-    }
-    int day = parts.tm_mday;
-    int seconds_east = 0;
-    time_t seconds = take_zone(&text, &seconds_east) ? timegm(&parts) : mktime(&parts);
-    *wall = ((int64_t)seconds - seconds_east) * SECOND + fraction;
-    return !*text && parts.tm_mday == day;
+    struct scanned_time time = {0};
+    int64_t fraction = 0;
+    if (scan_one_of(&text, "T ") && !take_clock(&text, &time, &fraction))
+        return false;
+    struct scanned_time offset = {0};
+    bool has_zone = scan_one_of(&text, "Z") || scan_utc_offset(&text, &offset);
+    if (*text || offset.hour > 23 || offset.minute > 59)
+        return false;
+    struct tm parts = {
+        .tm_year = year - 1900,
+        .tm_mon = month - 1,
+        .tm_mday = day,
+        .tm_hour = time.hour,
+        .tm_min = time.minute,
+        .tm_sec = time.second,
+        .tm_isdst = -1,
+    };
+    int64_t seconds = has_zone ? timegm(&parts) : mktime(&parts);
+    *wall = (seconds - scanned_seconds(offset)) * SECOND + fraction;
+    return parts.tm_mday == day;
 }
 
 static bool parse_time_of_day(const char *text, int64_t *since_midnight)
 {
-    struct tm parts = {0};
-    int64_t fraction = 0;
-    if (!take_clock(&text, &parts, &fraction) || *text)
+    struct scanned_time time;
+    int64_t fraction;
+    if (!take_clock(&text, &time, &fraction) || *text)
         return false;
-    *since_midnight =
-        (parts.tm_hour * HOUR + parts.tm_min * MINUTE + parts.tm_sec) * SECOND + fraction;
+    *since_midnight = scanned_seconds(time) * SECOND + fraction;
     return true;
 }
 
