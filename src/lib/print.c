@@ -1,6 +1,7 @@
 /* Snapshots as text and JSON. */
 #include <inttypes.h>
 
+#include "base/utf8.h"
 #include "lib/snapshot.h"
 
 static const struct style {
@@ -12,31 +13,12 @@ static const struct style {
     [NICSTAT_JSON] = {"{", ",", "\"", "\":", "null", "", "}\n", "\\\\x", '"'},
 };
 
-/* Characters that a terminal acts on, or that reorder or break a line; then what is not Unicode. */
-static const struct {
-    uint32_t first, last;
-} unprintable[] = {{0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},   {0x200e, 0x200f},
-                   {0x2028, 0x202e}, {0x2066, 0x2069}, {0xd800, 0xdfff}, {0x110000, UINT32_MAX}};
-
 /* The length of the UTF-8 character here, or 0 unless there is a printable one. */
-static size_t printable_length(const unsigned char *text)
+static size_t printable_length(const char *text)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t ones = 0;
-    while (ones < 5 && (text[0] << ones & 0x80))
-        ones++;
-    if (ones == 1 || ones == 5)
-        return 0;
-    uint32_t character = text[0] & 0x7fU >> ones;
-    for (size_t i = 1; i < ones; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        character = character << 6 | (text[i] & 0x3fU);
-    }
-    for (size_t i = 0; i < sizeof unprintable / sizeof unprintable[0]; i++)
-        if (character >= unprintable[i].first && character <= unprintable[i].last)
-            return 0;
-    return character < least[ones] ? 0 : ones + !ones;
+    uint32_t character;
+    size_t length = utf8_decode(text, &character);
+    return unicode_is_control(character) ? 0 : length;
 }
 
 static bool print_name(const struct style *style, const char *name, FILE *out)
@@ -44,7 +26,7 @@ static bool print_name(const struct style *style, const char *name, FILE *out)
     bool ok = true;
     while (ok && *name) {
         /* A backslash is escaped too, so that two names never print alike. */
-        size_t length = *name == '\\' ? 0 : printable_length((const unsigned char *)name);
+        size_t length = *name == '\\' ? 0 : printable_length(name);
         if (length)
             ok = fprintf(out, "%s%.*s", *name == style->quote ? "\\" : "", (int)length, name) >= 0;
         else

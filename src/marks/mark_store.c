@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "marks/mark_json.h"
 #include "util/alloc.h"
 #include "util/guarded_path.h"
@@ -26,7 +27,7 @@ int mark_check_name(const char *name, struct error *error)
     bool is_plain = name[0] != '.' && name[0] != '-';
     uint32_t character;
     for (size_t at = 0, length; is_plain && name[at]; at += length) {
-        length = text_decode(name + at, &character);
+        length = utf8_decode(name + at, &character);
         is_plain = length && character != '/' && !text_is_control(character);
     }
     if (!is_plain)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/utf8.h"
 #include "util/text.h"
 
 /* Returns how many bytes of the text it stands for. Terminals obey more controls than JSON bars. */
@@ -11,7 +12,7 @@ static size_t append_unusual(struct buffer *out, const char *text)
     static const char letters[] = "\"\\bfnrt";
     const char *known = strchr(escaped, *text);
     uint32_t character;
-    size_t length = text_decode(text, &character);
+    size_t length = utf8_decode(text, &character);
     if (known)
         buffer_printf(out, "\\%c", letters[known - escaped]);
     else if (length == 0)

@@ -3,38 +3,12 @@
 #include <ctype.h>
 #include <string.h>
 
-size_t text_decode(const char *text, uint32_t *character)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    *character = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t value = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        value = value << 6 | (bytes[i] & 0x3f);
-    }
-    if (value < smallest[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-        return 0;
-    *character = value;
-    return length;
-}
+#include "base/utf8.h"
 
 bool text_is_control(uint32_t character)
 {
-    static const uint32_t ranges[][2] = {
-        {0, 0x1f},        {0x7f, 0x9f},     {0x61c, 0x61c},
-        {0x200b, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
-    };
-    for (size_t i = 0; i < sizeof ranges / sizeof ranges[0] && character >= ranges[i][0]; i++)
-        if (character <= ranges[i][1])
-            return true;
-    return false;
+    bool has_no_width = character >= 0x200b && character <= 0x200d;
+    return has_no_width || unicode_is_control(character);
 }
 
 void text_append_escaped(struct buffer *out, const char *text, enum text_charset charset)
@@ -42,7 +16,7 @@ void text_append_escaped(struct buffer *out, const char *text, enum text_charset
     const char *plain = text;
     while (*text) {
         uint32_t character;
-        size_t length = text_decode(text, &character);
+        size_t length = utf8_decode(text, &character);
         if (length && !text_is_control(character) && (length == 1 || charset == TEXT_UTF8)) {
             text += length;
             continue;

@@ -9,9 +9,7 @@
 
 enum text_charset { TEXT_ASCII, TEXT_UTF8 };
 
-/* Returns the length of the UTF-8 character at `text`, or 0 if the bytes there are not one. */
-size_t text_decode(const char *text, uint32_t *character);
-/* Control characters, and those that reorder or break a line. */
+/* Control characters, those that reorder or break a line, and zero-width spaces and joiners. */
 bool text_is_control(uint32_t character);
 /* Appends the text, with \xNN for each byte of a control or of anything outside the charset. */
 void text_append_escaped(struct buffer *out, const char *text, enum text_charset charset);

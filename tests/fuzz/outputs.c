@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "options/parse.h"
 #include "ui/control.h"
 #include "ui/preferences.h"
@@ -56,7 +57,7 @@ static void check_is_text(const struct buffer *reports)
 {
     for (size_t at = 0, length; at < reports->length; at += length) {
         uint32_t character;
-        length = text_decode(reports->data + at, &character);
+        length = utf8_decode(reports->data + at, &character);
         INSIST(length && (character == '\n' || !text_is_control(character)));
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "base/utf8.h"
 #include "ui/toolkit/canvas.h"
 #include "util/buffer.h"
 #include "util/format.h"
@@ -91,7 +92,7 @@ static void make_printable(struct printable *out, const struct theme *theme, con
         size_t length = 1;
         if (character >= ' ' && character <= '~') {
             add_character(out, character, 1);
-        } else if (theme->glyphs->unicode && (length = text_decode(text, &character)) &&
+        } else if (theme->glyphs->unicode && (length = utf8_decode(text, &character)) &&
                    !text_is_control(character)) {
             int columns = wcwidth((wchar_t)character);
             add_character(out, columns > 0 ? character : '?', columns > 0 ? columns : 1);
