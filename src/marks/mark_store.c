@@ -13,6 +13,7 @@
 #include "marks/mark_json.h"
 #include "util/alloc.h"
 #include "util/guarded_path.h"
+#include "util/paths.h"
 #include "util/replace_file.h"
 #include "util/text.h"
 
@@ -35,20 +36,20 @@ int mark_check_name(const char *name, struct error *error)
     return 0;
 }
 
-/* It ends with a slash. The XDG specification has relative paths ignored. */
+static bool append_state_directory(struct buffer *path, const char *home)
+{
+    return append_xdg_directory(path, "XDG_STATE_HOME", home, ".local/state");
+}
+
+/* It ends with a slash. */
 static int append_directory(struct buffer *path, struct error *error)
 {
-    const char *state = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    if (state && state[0] == '/') {
-        buffer_printf(path, "%s/nicstat-tui/marks/", state);
-        return 0;
+    if (!append_state_directory(path, getenv("HOME"))) {
+        const struct passwd *user = getpwuid(geteuid());
+        if (!user || !append_state_directory(path, user->pw_dir))
+            return FAIL(error, "set XDG_STATE_HOME or HOME to say where baselines are saved");
     }
-    const struct passwd *user = home && home[0] == '/' ? NULL : getpwuid(geteuid());
-    home = user ? user->pw_dir : home;
-    if (!home || home[0] != '/')
-        return FAIL(error, "set XDG_STATE_HOME or HOME to say where baselines are saved");
-    buffer_printf(path, "%s/.local/state/nicstat-tui/marks/", home);
+    buffer_puts(path, "marks/");
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "util/alloc.h"
+#include "util/paths.h"
 
 static const struct source *source_of_target(const char *text)
 {
@@ -13,14 +14,6 @@ static const struct source *source_of_target(const char *text)
             strncmp((*source)->name, text, length) == 0)
             return *source;
     return NULL;
-}
-
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat ours;
-    struct stat theirs;
-    return stat(path, &ours) == 0 && stat(other, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
-           ours.st_ino == theirs.st_ino;
 }
 
 /* A command may be yet to make the file, so its name in its directory is compared too. */
@@ -34,9 +27,9 @@ static bool is_same_path(const char *path, const char *other)
         names[i] = slash ? slash + 1 : paths[i];
         buffer_printf(&directories[i], "%.*s.", (int)(names[i] - paths[i]), paths[i]);
     }
-    bool is_same =
-        is_same_file(path, other) ||
-        (strcmp(names[0], names[1]) == 0 && is_same_file(directories[0].data, directories[1].data));
+    bool is_same = paths_are_same_file(path, other) ||
+                   (strcmp(names[0], names[1]) == 0 &&
+                    paths_are_same_file(directories[0].data, directories[1].data));
     buffer_free(&directories[0]);
     buffer_free(&directories[1]);
     return is_same;

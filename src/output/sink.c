@@ -14,6 +14,7 @@
 #include "recording/records.h"
 #include "util/alloc.h"
 #include "util/guarded_path.h"
+#include "util/paths.h"
 #include "util/replace_file.h"
 
 enum { FIRST_LINE_SIZE = 1024, MAX_NAME_TRIES = 1000, LAST_WAIT_MS = 1000 };
@@ -316,5 +317,5 @@ bool sink_is_at(const struct sink *sink, const char *path)
     struct stat ours;
     struct stat theirs;
     return sink->path && fstat(sink->descriptor, &ours) == 0 && stat(path, &theirs) == 0 &&
-           S_ISREG(ours.st_mode) && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+           S_ISREG(ours.st_mode) && is_same_file(&ours, &theirs);
 }

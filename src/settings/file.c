@@ -9,6 +9,7 @@
 
 #include "util/alloc.h"
 #include "util/format.h"
+#include "util/paths.h"
 #include "util/text.h"
 #include "util/text_file.h"
 
@@ -35,13 +36,9 @@ const char *settings_section_name(enum section section)
 
 char *settings_usual_path(void)
 {
-    const char *base = getenv("XDG_CONFIG_HOME");
-    const char *home = getenv("HOME");
     struct buffer path = {0};
-    if (base && base[0] == '/')
-        buffer_printf(&path, "%s/nicstat-tui/config", base);
-    else if (home && home[0] == '/')
-        buffer_printf(&path, "%s/.config/nicstat-tui/config", home);
+    if (append_xdg_directory(&path, "XDG_CONFIG_HOME", getenv("HOME"), ".config"))
+        buffer_puts(&path, "config");
     return path.data;
 }
 

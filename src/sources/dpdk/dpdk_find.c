@@ -11,6 +11,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"
+#include "util/paths.h"
 
 #define SOCKET_NAME "dpdk_telemetry.v2"
 
@@ -68,7 +69,7 @@ static bool is_new_socket(struct dpdk_walk *walk, const char *path)
     if (stat(path, &file) || !S_ISSOCK(file.st_mode))
         return false;
     for (size_t i = 0; i < walk->seen_count; i++)
-        if (walk->seen[i].st_dev == file.st_dev && walk->seen[i].st_ino == file.st_ino)
+        if (is_same_file(&walk->seen[i], &file))
             return false;
     *APPEND(walk->seen, walk->seen_count, walk->seen_capacity) = file;
     return true;

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/paths.h"
 #include "util/text.h"
 
 #define OUR_NAMESPACE "/proc/self/ns/net"
@@ -36,11 +37,6 @@ static int open_wanted(const char *wanted, struct error *error)
         error_set(error, "cannot open network namespace %.512s: %s", path.data, strerror(errno));
     buffer_free(&path);
     return descriptor;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 int namespace_join(int descriptor)
