@@ -6,7 +6,8 @@
 
 #include "util/alloc.h"
 
-char *saved_text(const char *text)
+/* For the caller to free; NULL is empty. */
+static char *saved_text(const char *text)
 {
     struct buffer out = {0};
     for (const unsigned char *at = (const unsigned char *)text; at && *at; at++) {

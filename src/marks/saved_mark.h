@@ -4,7 +4,7 @@
 
 #include "marks/host_identity.h"
 
-/* All text here is as saved_text() spells it. */
+/* All text here is ASCII, with \xNN for other bytes and for backslashes. */
 struct saved_source {
     char *name;
     int64_t delay;   /* from the mark to its reading */
@@ -34,9 +34,6 @@ struct saved_mark {
 
 struct saved_mark saved_mark_of(const struct frame *frame, const struct device_context *context);
 void saved_mark_free(struct saved_mark *mark);
-
-/* ASCII, with \xNN for other bytes and for backslashes. For the caller to free; NULL is empty. */
-char *saved_text(const char *text);
 
 /* A device with no sources yet. `block` is any of its blocks. */
 struct saved_device saved_device_of(const struct device *device, const struct source_block *block,

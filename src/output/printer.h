@@ -1,4 +1,7 @@
-/* Reports on standard output, whose reader may stop reading for any length of time. */
+/*
+ * Reports on standard output, whose reader may stop reading for any length of time. Unlike a log,
+ * it is never rotated, reopened or tried again, and a reader that leaves is no failure.
+ */
 #ifndef OUTPUT_PRINTER_H
 #define OUTPUT_PRINTER_H
 

@@ -19,9 +19,10 @@ struct named_filters {
     size_t count, capacity;
 };
 
-/* NULL, with the fault named, if the text is no filter. */
-struct filter *filter_parse(const char *text, struct error *error);
-/* The same, with names that it may use. They must outlast it, and use no names themselves. */
+/*
+ * NULL, with the fault named, if the text is no filter. `named` may be NULL; those filters must
+ * outlast this one, and use no names themselves.
+ */
 struct filter *filter_parse_with(const char *text, const struct named_filters *named,
                                  struct error *error);
 void filter_free(struct filter *filter);

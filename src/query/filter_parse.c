@@ -210,11 +210,6 @@ static bool parse_terms(struct filter *filter, const char *text, struct error *e
     return text != NULL;
 }
 
-struct filter *filter_parse(const char *text, struct error *error)
-{
-    return filter_parse_with(text, NULL, error);
-}
-
 struct filter *filter_parse_with(const char *text, const struct named_filters *named,
                                  struct error *error)
 {

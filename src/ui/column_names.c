@@ -7,7 +7,8 @@
 
 #define SEPARATORS ", \t"
 
-struct short_text column_name(const struct column *column)
+/* Its heading in lower case, with hyphens for blanks. */
+static struct short_text column_name(const struct column *column)
 {
     const char *heading = strcmp(column->heading, "#") == 0 ? "index" : column->heading;
     struct short_text name = format_short("%s", heading[0] ? heading : "bar");

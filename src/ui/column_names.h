@@ -4,9 +4,6 @@
 
 #include "ui/panes/pane.h"
 
-/* Its heading in lower case, with hyphens for blanks. */
-struct short_text column_name(const struct column *column);
-
 /* These return 0 or -1. This takes "name, rate, delta", or "-value, -trend" for all but those. */
 int columns_parse_choice(const struct pane *pane, const char *text, struct table *table,
                          struct error *error);

@@ -1,6 +1,9 @@
 /*
  * Extended regular expressions that ignore case, and whose cost is at most their steps times the
- * length of the text. regcomp() and regexec() can take minutes or gigabytes on a few characters.
+ * length of the text. Filters run at each key, and libc's have no such limit. In a UTF-8 locale
+ * glibc took 2.7 s for .{0,60}z on 20,000 names, and over 8 s for (.?){249}z; compiling
+ * a{32767}{999} used up 1 GB. In the C locale the first two take under 0.1 s, so a check made there
+ * will wrongly say that regexec() would do.
  */
 #ifndef UTIL_PATTERN_H
 #define UTIL_PATTERN_H

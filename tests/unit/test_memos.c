@@ -302,7 +302,7 @@ TEST(nothing_recalled_is_stale)
 
     struct tree_cache *trees = tree_cache_new();
     struct loss_cache *losses = loss_cache_new();
-    struct filter *filter = filter_parse("!eth1", &(struct error){0});
+    struct filter *filter = filter_parse_with("!eth1", NULL, &(struct error){0});
     struct tree_query query = {.context = &(bool){false}};
     struct baseline_view from = {.monitor = fleet->monitor};
     for (int frame = 0; frame < FRAMES; frame++) {

@@ -65,7 +65,7 @@ TEST(filters_select)
     struct rig rig = sample();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
-        struct filter *filter = filter_parse(cases[i][0], &error);
+        struct filter *filter = filter_parse_with(cases[i][0], NULL, &error);
         if (!filter)
             fail_msg("%s: %s", cases[i][0], error.text);
         check_selection(&rig, &(struct row_query){.filter = filter}, cases[i][1], cases[i][0]);
@@ -87,7 +87,7 @@ TEST(a_bad_filter_names_its_fault)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error = {""};
-        assert_null(filter_parse(cases[i][0], &error));
+        assert_null(filter_parse_with(cases[i][0], NULL, &error));
         if (!strstr(error.text, cases[i][1]))
             fail_msg("%s: %s", cases[i][0], error.text);
     }

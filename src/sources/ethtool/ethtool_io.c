@@ -59,7 +59,8 @@ bool ethtool_io_still_selected(const struct ethtool_io *io)
     return ifreq_index(io->socket, io->name) == io->ifindex;
 }
 
-int ethtool_io_call(const struct ethtool_io *io, void *command)
+/* For commands of a fixed size. */
+static int ethtool_io_call(const struct ethtool_io *io, void *command)
 {
     struct ifreq data = {.ifr_data = command};
     return ifreq_call(io->socket, SIOCETHTOOL, io->name, &data);

@@ -31,8 +31,6 @@ void ethtool_io_select_again(struct ethtool_io *io, int ifindex, const char name
 /* False if the name has since passed to another device, or to none. */
 bool ethtool_io_still_selected(const struct ethtool_io *io);
 
-/* For commands of a fixed size. */
-int ethtool_io_call(const struct ethtool_io *io, void *command);
 /* Returns the number of counters, which may be 0, or -errno. */
 int ethtool_io_count(const struct ethtool_io *io);
 /*
