@@ -29,9 +29,9 @@ struct text_import {
     struct event_list events;
     uint32_t speed_mbit;
 
-    struct imported_device *imported_devices; /* in order of their first dumps */
-    size_t *imported_device_of;               /* by device, counted from 1 */
-    size_t imported_device_count;
+    struct imported_device *imported; /* in order of their first dumps */
+    size_t *position_of;              /* by device, counted from 1 */
+    size_t imported_count;
     size_t next_dump, next_sample;
 };
 
@@ -105,8 +105,8 @@ struct text_import *text_import_open(const struct text_import_config *config, st
                   "nothing is known of a driver called '%s' beyond what its names say",
                   config->driver);
     import->speed_mbit = config->speed_mbit;
-    import->imported_devices = xcalloc(count, sizeof *import->imported_devices);
-    import->imported_device_of = xcalloc(count, sizeof *import->imported_device_of);
+    import->imported = xcalloc(count, sizeof *import->imported);
+    import->position_of = xcalloc(count, sizeof *import->position_of);
     return import;
 }
 
@@ -114,26 +114,25 @@ void text_import_close(struct text_import *import)
 {
     if (!import)
         return;
-    for (size_t i = 0; i < import->imported_device_count; i++)
-        collector_free(import->imported_devices[i].collector);
-    free(import->imported_devices);
-    free(import->imported_device_of);
+    for (size_t i = 0; i < import->imported_count; i++)
+        collector_free(import->imported[i].collector);
+    free(import->imported);
+    free(import->position_of);
     free(import->devices.list);
     dumps_free(&import->dumps);
     event_list_free(&import->events);
     free(import);
 }
 
-static struct imported_device *imported_device_for(struct text_import *import,
-                                                   const struct dump *dump)
+static struct imported_device *device_for(struct text_import *import, const struct dump *dump)
 {
-    if (import->imported_device_of[dump->device])
-        return &import->imported_devices[import->imported_device_of[dump->device] - 1];
-    struct imported_device *imported = &import->imported_devices[import->imported_device_count++];
-    import->imported_device_of[dump->device] = import->imported_device_count;
+    if (import->position_of[dump->device])
+        return &import->imported[import->position_of[dump->device] - 1];
+    struct imported_device *imported = &import->imported[import->imported_count++];
+    import->position_of[dump->device] = import->imported_count;
     imported->found = &import->devices.list[dump->device];
     imported->device = (struct device){
-        .id = (uint32_t)import->imported_device_count,
+        .id = (uint32_t)import->imported_count,
         .real_speed_mbit = import->speed_mbit,
         .origin = ORIGIN_SAVED,
         /* Its first values then count from zero, which is what the baseline `boot` shows. */
@@ -173,13 +172,15 @@ static void hint_at_mixing(struct imported_device *imported, struct event_list *
                       imported->dump->place.file, imported->dump->place.line);
 }
 
-static void play(struct text_import *import, struct imported_device *imported, struct frame *frame)
+static void add_entry(struct text_import *import, struct imported_device *imported,
+                      struct frame *frame)
 {
-    const struct read_request round = {.is_untimed = frame->is_untimed || import->next_sample == 0};
+    const struct read_request request = {.is_untimed =
+                                             frame->is_untimed || import->next_sample == 0};
     struct collector_reader reader = {.shared = imported};
     size_t old_events = frame->events.count;
     collector_read(imported->collector, &reader, &imported->device);
-    collector_absorb(imported->collector, &reader, &round,
+    collector_absorb(imported->collector, &reader, &request,
                      (struct collector_changes){&frame->events, NULL});
     collector_reader_free(&reader);
     if (is_cut(imported) && imported->dump->sample == import->next_sample)
@@ -216,13 +217,12 @@ struct frame *text_import_next_frame(struct text_import *import)
     for (; import->next_dump < dumps->count &&
            dumps->list[import->next_dump].sample == import->next_sample;
          import->next_dump++)
-        imported_device_for(import, &dumps->list[import->next_dump])->dump =
-            &dumps->list[import->next_dump];
+        device_for(import, &dumps->list[import->next_dump])->dump = &dumps->list[import->next_dump];
     event_list_take(&frame->events, &import->events);
-    frame->devices = device_list_new(import->imported_device_count);
-    for (size_t i = 0; i < import->imported_device_count; i++) {
-        frame->devices->devices[i] = import->imported_devices[i].device;
-        play(import, &import->imported_devices[i], frame);
+    frame->devices = device_list_new(import->imported_count);
+    for (size_t i = 0; i < import->imported_count; i++) {
+        frame->devices->devices[i] = import->imported[i].device;
+        add_entry(import, &import->imported[i], frame);
     }
     for (size_t i = 0; i < frame->events.count; i++)
         frame->events.events[i].wall = frame->wall;

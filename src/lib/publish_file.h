@@ -4,8 +4,7 @@
 
 #include <stdint.h>
 
-/* A locked file beside `path`, whose own path the caller frees. Returns its descriptor or -errno.
- */
+/* Makes a locked file beside `path`. The caller frees `*draft`. Returns a descriptor or -errno. */
 int publish_file_draft(const char *path, uint64_t token, char **draft);
 /* Moves the finished draft to `path`. Returns 0 or -errno. */
 int publish_file_path(const char *path, const char *draft);

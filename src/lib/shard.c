@@ -75,7 +75,7 @@ static struct nicstat_shard *shard_for(struct nicstat_object *object, struct sha
     for (struct nicstat_shard *shard = object->shards; shard; shard = shard->next) {
         if (shard->owner == owner)
             return shard;
-        if (!vacant && shard_owner_has_left(shard->owner))
+        if (!vacant && shard_owner_has_exited(shard->owner))
             vacant = shard;
     }
     if (!vacant && !(vacant = shard_add(object)))

@@ -64,7 +64,7 @@ struct shard_owner *shard_owner_self(void)
     return NULL;
 }
 
-bool shard_owner_has_left(struct shard_owner *owner)
+bool shard_owner_has_exited(struct shard_owner *owner)
 {
     return atomic_load(&owner->has_left);
 }

@@ -98,7 +98,7 @@ int value_arena_open(struct value_arena *arena, const char *path, unsigned slots
 
 void value_arena_close(struct value_arena *arena)
 {
-    /* A forked child that tidies up does not speak for its parent. */
+    /* A forked child that closes it must not mark its parent as ended. */
     bool is_owner = arena->pid == getpid();
     if (is_owner && arena->base)
         VALUE_STORE(&arena->trailer[TRAILER_CLOSED], 1);

@@ -8,12 +8,12 @@
 #include "util/alloc.h"
 
 struct pair_candidate {
-    uint64_t device_state;
+    uint64_t subject;
     int32_t index;
 };
 
 /* A hash of all that the name says besides its unit: the same for rx_bytes and rx_total_frames. */
-static uint64_t device_state_of(const struct stat_decl *decl)
+static uint64_t subject_of(const struct stat_decl *decl)
 {
     struct tokens tokens;
     tokens_split(&tokens, decl->name);
@@ -33,8 +33,8 @@ static int compare_candidates(const void *a, const void *b)
 {
     const struct pair_candidate *left = a;
     const struct pair_candidate *right = b;
-    if (left->device_state != right->device_state)
-        return left->device_state < right->device_state ? -1 : 1;
+    if (left->subject != right->subject)
+        return left->subject < right->subject ? -1 : 1;
     return (left->index > right->index) - (left->index < right->index);
 }
 
@@ -48,7 +48,7 @@ static void offer_packets(struct stat_layout *layout, const struct pair_candidat
         struct stat_decl *decl = &layout->stats[at->index];
         if (decl->unit == STAT_UNIT_PACKETS)
             packets = at;
-        else if (packets && packets->device_state == at->device_state &&
+        else if (packets && packets->subject == at->subject &&
                  (decl->packets == STAT_NONE ||
                   abs(packets->index - at->index) < abs(decl->packets - at->index)))
             decl->packets = packets->index;
@@ -63,7 +63,7 @@ void name_pair_counters(struct stat_layout *layout, size_t first)
         const struct stat_decl *decl = &layout->stats[i];
         if (decl->kind == STAT_COUNTER && !decl->bucket.present &&
             (decl->unit == STAT_UNIT_PACKETS || decl->unit == STAT_UNIT_BYTES))
-            list[count++] = (struct pair_candidate){device_state_of(decl), (int32_t)i};
+            list[count++] = (struct pair_candidate){subject_of(decl), (int32_t)i};
     }
     qsort(list, count, sizeof *list, compare_candidates);
     offer_packets(layout, list, count, false);

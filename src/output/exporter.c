@@ -19,67 +19,65 @@ static void clear_track(struct exported_track *track)
     stat_layout_unref(track->layout);
 }
 
-static void free_device_states(struct exporter *exporter)
+static void free_devices(struct exporter *exporter)
 {
     for (size_t i = 0; i < exporter->count; i++) {
-        for (size_t at = 0; at < exporter->device_states[i].track_count; at++)
-            clear_track(&exporter->device_states[i].tracks[at]);
-        free(exporter->device_states[i].tracks);
+        for (size_t at = 0; at < exporter->devices[i].track_count; at++)
+            clear_track(&exporter->devices[i].tracks[at]);
+        free(exporter->devices[i].tracks);
     }
-    free(exporter->device_states);
+    free(exporter->devices);
 }
 
 void exporter_free(struct exporter *exporter)
 {
     if (exporter)
-        free_device_states(exporter);
+        free_devices(exporter);
     free(exporter);
 }
 
 static int compare_id(const void *key, const void *element)
 {
     uint32_t id = *(const uint32_t *)key;
-    const struct exported_device_state *device_state = element;
-    return (id > device_state->id) - (id < device_state->id);
+    const struct exported_device *device = element;
+    return (id > device->id) - (id < device->id);
 }
 
-struct exported_device_state *exporter_device_state(const struct exporter *exporter, uint32_t id)
+struct exported_device *exporter_device(const struct exporter *exporter, uint32_t id)
 {
     if (exporter->count == 0)
         return NULL;
-    return bsearch(&id, exporter->device_states, exporter->count, sizeof *exporter->device_states,
-                   compare_id);
+    return bsearch(&id, exporter->devices, exporter->count, sizeof *exporter->devices, compare_id);
 }
 
-static bool has_same_device_states(const struct exporter *exporter, const struct monitor *monitor)
+static bool has_same_devices(const struct exporter *exporter, const struct monitor *monitor)
 {
     size_t at = 0;
     for (size_t i = 0; i < monitor->device_state_count; i++)
         if (!monitor->device_states[i].removed &&
             (at == exporter->count ||
-             exporter->device_states[at++].id != monitor->device_states[i].device.id))
+             exporter->devices[at++].id != monitor->device_states[i].device.id))
             return false;
     return at == exporter->count;
 }
 
-static void follow_device_states(struct exporter *exporter, const struct monitor *monitor)
+static void follow_devices(struct exporter *exporter, const struct monitor *monitor)
 {
-    struct exported_device_state *device_states =
-        xcalloc(monitor->device_state_count, sizeof *device_states);
+    struct exported_device *devices = xcalloc(monitor->device_state_count, sizeof *devices);
     size_t count = 0;
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         if (monitor->device_states[i].removed)
             continue;
-        struct exported_device_state *device_state = &device_states[count++];
-        device_state->id = monitor->device_states[i].device.id;
-        struct exported_device_state *old = exporter_device_state(exporter, device_state->id);
+        struct exported_device *device = &devices[count++];
+        device->id = monitor->device_states[i].device.id;
+        struct exported_device *old = exporter_device(exporter, device->id);
         if (old) {
-            *device_state = *old;
-            *old = (struct exported_device_state){.id = old->id};
+            *device = *old;
+            *old = (struct exported_device){.id = old->id};
         }
     }
-    free_device_states(exporter);
-    exporter->device_states = device_states;
+    free_devices(exporter);
+    exporter->devices = devices;
     exporter->count = count;
 }
 
@@ -92,11 +90,11 @@ static void follow_peak(struct recent_peak *peak, int64_t time, const struct row
 void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
                      const struct frame *frame)
 {
-    if (!has_same_device_states(exporter, monitor))
-        follow_device_states(exporter, monitor);
+    if (!has_same_devices(exporter, monitor))
+        follow_devices(exporter, monitor);
     const struct baseline_view from = {.monitor = monitor};
     for (size_t i = 0; i < exporter->count; i++) {
-        struct exported_device_state *exported = &exporter->device_states[i];
+        struct exported_device *exported = &exporter->devices[i];
         for (enum stat_dir dir = STAT_RX; exported->id != NO_DEVICE && dir <= STAT_TX; dir++) {
             struct traffic traffic =
                 traffic_of(&from, monitor_device_state(monitor, exported->id), dir);
@@ -106,7 +104,7 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
     }
     for (const struct burst *burst = frame->bursts;
          burst && burst < frame->bursts + frame->burst_count; burst++) {
-        struct exported_device_state *exported = exporter_device_state(exporter, burst->device_id);
+        struct exported_device *exported = exporter_device(exporter, burst->device_id);
         if (exported && burst->queue == STAT_NONE)
             exported->traffic[burst->dir].bursts++;
     }
@@ -127,20 +125,19 @@ static void follow_layout(struct exported_track *track, const char *source,
     track->counts = counts;
 }
 
-struct exported_track *exporter_track(struct exported_device_state *device_state,
+struct exported_track *exporter_track(struct exported_device *device,
                                       const struct source_track *track)
 {
     const struct source_block *block = track->block;
     size_t at = 0;
-    while (at < device_state->track_count &&
-           device_state->tracks[at].source_order != block->source_order)
+    while (at < device->track_count && device->tracks[at].source_order != block->source_order)
         at++;
-    if (at == device_state->track_count)
-        APPEND(device_state->tracks, device_state->track_count, device_state->track_capacity)
-            ->source_order = block->source_order;
-    if (device_state->tracks[at].layout != block->set->layout)
-        follow_layout(&device_state->tracks[at], block->source, block->set->layout);
-    return &device_state->tracks[at];
+    if (at == device->track_count)
+        APPEND(device->tracks, device->track_count, device->track_capacity)->source_order =
+            block->source_order;
+    if (device->tracks[at].layout != block->set->layout)
+        follow_layout(&device->tracks[at], block->source, block->set->layout);
+    return &device->tracks[at];
 }
 
 /* Prometheus takes any fall for a reset to zero, so a wrap or a bad read would be a spike there. */

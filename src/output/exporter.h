@@ -24,7 +24,7 @@ struct exported_traffic {
     uint64_t bursts;
 };
 
-struct exported_device_state {
+struct exported_device {
     uint32_t id;
     struct exported_track *tracks;
     size_t track_count, track_capacity;
@@ -39,7 +39,7 @@ struct exporter_config {
 
 struct exporter {
     struct exporter_config config;
-    struct exported_device_state *device_states; /* in order of id; none is removed */
+    struct exported_device *devices; /* in order of id, without those that were removed */
     size_t count;
 };
 
@@ -51,9 +51,9 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
                      const struct frame *frame);
 
 /* NULL if it is removed. */
-struct exported_device_state *exporter_device_state(const struct exporter *exporter, uint32_t id);
+struct exported_device *exporter_device(const struct exporter *exporter, uint32_t id);
 /* The track must have a set. */
-struct exported_track *exporter_track(struct exported_device_state *device_state,
+struct exported_track *exporter_track(struct exported_device *device,
                                       const struct source_track *track);
 /* What a counter stands at. The row must be present, and seen from the first baseline. */
 uint64_t exporter_count(const struct exporter *exporter, struct exported_track *track,

@@ -68,7 +68,7 @@ void log_file_compose_report(struct log_file *file, const struct report *report)
     file->result = sink_compose(file->sink, report, &file->fault);
 }
 
-void log_file_compose_frame(struct log_file *file, const struct frame_to_write *take)
+void log_file_compose_frame(struct log_file *file, const struct frame_to_write *to_write)
 {
     /* A file that was emptied, as by logrotate's copytruncate, has nothing to build on. */
     if (file->recorder && sink_was_emptied(file->sink)) {
@@ -78,7 +78,7 @@ void log_file_compose_frame(struct log_file *file, const struct frame_to_write *
     if (!file->recorder)
         file->recorder = recorder_new();
     struct buffer records = {0};
-    file->result = recorder_put(file->recorder, &records, take, &file->fault);
+    file->result = recorder_put(file->recorder, &records, to_write, &file->fault);
     if (file->result == 0)
         sink_compose_records(file->sink, &records);
     buffer_free(&records);

@@ -29,7 +29,7 @@ bool log_file_is_stdout(const struct log_file *file);
 void log_file_turn(struct log_file *file);
 /* These two never block. */
 void log_file_compose_report(struct log_file *file, const struct report *report);
-void log_file_compose_frame(struct log_file *file, const struct frame_to_write *take);
+void log_file_compose_frame(struct log_file *file, const struct frame_to_write *to_write);
 void log_file_deliver(struct log_file *file);
 
 void log_file_close(struct log_file *file);

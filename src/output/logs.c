@@ -132,7 +132,7 @@ static void take_outcome(struct log *log, void (*step)(void *))
 }
 
 /* False while an earlier step has still not ended. */
-static bool settle(struct log *log, int64_t timeout_ns)
+static bool wait_for_late_step(struct log *log, int64_t timeout_ns)
 {
     if (log->late_step && io_thread_wait(log->writer, timeout_ns)) {
         take_outcome(log, log->late_step);
@@ -155,7 +155,7 @@ static bool take_step(const struct logs *logs, struct log *log, void (*step)(voi
 
 static bool turn_to(const struct logs *logs, struct log *log, int64_t wall)
 {
-    if (!settle(log, 0))
+    if (!wait_for_late_step(log, 0))
         return false;
     log->file->wall = wall;
     return take_step(logs, log, turn);
@@ -189,15 +189,16 @@ void logs_write(struct logs *logs, const struct report *report, struct event_lis
     }
 }
 
-void logs_record(struct logs *logs, const struct frame_to_write *take, struct event_list *events)
+void logs_record(struct logs *logs, const struct frame_to_write *to_write,
+                 struct event_list *events)
 {
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];
         if (!log->takes_frames || log->lost_its_reader)
             continue;
-        bool has_turned = turn_to(logs, log, take->frame->wall);
+        bool has_turned = turn_to(logs, log, to_write->frame->wall);
         if (has_turned)
-            log_file_compose_frame(log->file, take);
+            log_file_compose_frame(log->file, to_write);
         end_write(logs, log, has_turned, events);
     }
 }
@@ -207,7 +208,7 @@ void logs_stop(struct logs *logs)
 {
     for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (settle(log, 0))
+        if (wait_for_late_step(log, 0))
             (void)take_step(logs, log, close_file);
         log->failing = false;
     }
@@ -233,7 +234,7 @@ static void finish_log(const struct logs *logs, struct log *log)
 {
     if (log->late_step && !logs->stop_requested())
         log_error("waiting for %s; Ctrl-C gives it up", log_name(log));
-    if (log->late_step && settle(log, NO_TIMEOUT))
+    if (log->late_step && wait_for_late_step(log, NO_TIMEOUT))
         (void)take_step(logs, log, close_file);
     if (log->late_step) {
         log->lost_reports += log->late_step == deliver;

@@ -42,7 +42,8 @@ bool logs_have_all_failed(const struct logs *logs);
 
 /* These add an event when a log starts to fail, and when it recovers. */
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events);
-void logs_record(struct logs *logs, const struct frame_to_write *take, struct event_list *events);
+void logs_record(struct logs *logs, const struct frame_to_write *to_write,
+                 struct event_list *events);
 
 void logs_stop(struct logs *logs);
 /* Opens them all again. Returns 0, or -1 and leaves them off. */

@@ -23,7 +23,7 @@ struct metric_writer {
     struct baseline_view from;
     struct exposition exposition;
     const struct device_state *device_state;
-    struct exported_device_state *exported;
+    struct exported_device *exported;
     struct buffer labels;
 };
 
@@ -265,8 +265,8 @@ static void book_losses(const struct metric_writer *writer)
 {
     struct findings findings = losses_find(&writer->from, NULL);
     for (size_t i = 0; i < findings.count; i++) {
-        struct exported_device_state *exported = exporter_device_state(
-            writer->report->exporter, findings.list[i].device_state->device.id);
+        struct exported_device *exported =
+            exporter_device(writer->report->exporter, findings.list[i].device_state->device.id);
         if (exported)
             loss_ledger_book(&exported->losses, &findings.list[i]);
     }
@@ -282,7 +282,7 @@ static void write_prometheus(struct buffer *out, const struct report *report,
     write_run(&writer);
     book_losses(&writer);
     for (size_t i = 0; i < exporter->count; i++) {
-        writer.exported = &exporter->device_states[i];
+        writer.exported = &exporter->devices[i];
         writer.device_state = monitor_device_state(writer.from.monitor, writer.exported->id);
         if (device_state_name(writer.device_state))
             write_device(&writer);

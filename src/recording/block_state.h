@@ -7,10 +7,9 @@
 
 struct block_state {
     uint64_t key;
-    struct frame_entry last; /* holds its block, which is NULL in a new block state */
-    struct source_block
-        *restated;              /* held by a reader: the block that that one stands for; or NULL */
-    struct value_model *models; /* for that block's layout */
+    struct frame_entry last;       /* holds its block, which is NULL at first */
+    struct source_block *restated; /* held by a reader: the block that `last` stands for; or NULL */
+    struct value_model *models;    /* for the layout of `last` */
 };
 
 /* In order of key. All zeros is none. */
@@ -19,14 +18,14 @@ struct block_states {
     size_t count;
 };
 
-/* Keeps the block states that have these keys, and opens the others. */
-void block_states_follow(struct block_states *block_states, const uint64_t *keys, size_t count);
-void block_states_free(struct block_states *block_states);
-/* What the block state's next set, which has this layout and window, is predicted from. */
-struct value_context block_state_context(struct block_state *block_state,
+/* Leaves one state for each key, keeping those that are there already. */
+void block_states_follow(struct block_states *states, const uint64_t *keys, size_t count);
+void block_states_free(struct block_states *states);
+/* What the next set, which has this layout and window, is predicted from. */
+struct value_context block_state_context(struct block_state *state,
                                          const struct stat_layout *layout,
                                          struct read_window window);
-void block_state_advance(struct block_state *block_state, const struct frame_entry *entry);
+void block_state_advance(struct block_state *state, const struct frame_entry *entry);
 
 static inline struct stat_layout *layout_of_block(const struct source_block *block)
 {

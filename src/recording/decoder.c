@@ -22,7 +22,7 @@ struct decoder {
     struct device_list *devices;
     struct known_layout *layouts; /* those from `layout_count` on are of earlier segments */
     size_t layout_count, known_count, known_capacity, decl_count;
-    struct block_states block_states, former_block_states;
+    struct block_states states, former_states;
     struct read_window windows[WINDOW_SLOTS];
     size_t values_allowed, bins_allowed;
     void *texts; /* a tsearch() tree */
@@ -44,12 +44,12 @@ static void forget_layouts_from(struct decoder *decoder, size_t first)
 
 void decoder_restart(struct decoder *decoder, bool follows)
 {
-    block_states_free(&decoder->former_block_states);
+    block_states_free(&decoder->former_states);
     if (follows && !decoder->failed)
-        decoder->former_block_states = decoder->block_states;
+        decoder->former_states = decoder->states;
     else
-        block_states_free(&decoder->block_states);
-    decoder->block_states = (struct block_states){0};
+        block_states_free(&decoder->states);
+    decoder->states = (struct block_states){0};
     device_list_unref(decoder->devices);
     decoder->devices = NULL;
     decoder->head = (struct frame){0};
@@ -166,7 +166,7 @@ static void get_keys(struct decoder *decoder, struct cursor in)
         decoder->failed |= i && keys[i] <= keys[i - 1];
     }
     if (!decoder->failed)
-        block_states_follow(&decoder->block_states, keys, count);
+        block_states_follow(&decoder->states, keys, count);
     free(keys);
 }
 
@@ -196,19 +196,19 @@ static void count_values(struct decoder *decoder, const struct stat_layout *layo
 }
 
 static struct source_block *get_block(struct decoder *decoder, struct cursor *in,
-                                      struct bit_reader *numbers, struct block_state *block_state,
+                                      struct bit_reader *numbers, struct block_state *state,
                                       size_t tag, struct read_window window)
 {
-    bool is_described = (tag & ENTRY_DESCRIBED) || !block_state->last.block;
+    bool is_described = (tag & ENTRY_DESCRIBED) || !state->last.block;
     struct source_block *block =
-        is_described ? block_new() : block_copy_without_set(block_state->last.block);
-    block->device_id = (uint32_t)(block_state->key >> 32);
-    block->source_order = (uint32_t)block_state->key;
+        is_described ? block_new() : block_copy_without_set(state->last.block);
+    block->device_id = (uint32_t)(state->key >> 32);
+    block->source_order = (uint32_t)state->key;
     struct stat_layout *layout = is_described ? get_description(decoder, get_group(in), block)
-                                              : layout_of_block(block_state->last.block);
+                                              : layout_of_block(state->last.block);
     count_values(decoder, layout);
     if (layout && !decoder->failed) {
-        const struct value_context context = block_state_context(block_state, layout, window);
+        const struct value_context context = block_state_context(state, layout, window);
         block->set = must_have(stat_set_new(layout));
         values_get(in, numbers, &context, block->set, &decoder->bins_allowed);
     }
@@ -218,54 +218,53 @@ static struct source_block *get_block(struct decoder *decoder, struct cursor *in
 static int compare_key(const void *key, const void *element)
 {
     uint64_t wanted = *(const uint64_t *)key;
-    const struct block_state *block_state = element;
-    return (wanted > block_state->key) - (wanted < block_state->key);
+    const struct block_state *state = element;
+    return (wanted > state->key) - (wanted < state->key);
 }
 
-static struct source_block *handed_out_by(const struct block_state *block_state)
+static struct source_block *handed_out_by(const struct block_state *state)
 {
-    return block_state->restated ? block_state->restated : block_state->last.block;
+    return state->restated ? state->restated : state->last.block;
 }
 
-/* The block that this block state gave last, in this segment or the one before; or NULL. */
+/* The last block that was given out for this key, in this segment or the one before; or NULL. */
 static struct source_block *hold_last_block(const struct decoder *decoder,
-                                            const struct block_state *block_state)
+                                            const struct block_state *state)
 {
-    const struct block_states *former = &decoder->former_block_states;
-    if (!block_state->last.block && former->count)
-        block_state = bsearch(&block_state->key, former->list, former->count, sizeof *block_state,
-                              compare_key);
-    return block_state && block_state->last.block ? block_ref(handed_out_by(block_state)) : NULL;
+    const struct block_states *former = &decoder->former_states;
+    if (!state->last.block && former->count)
+        state = bsearch(&state->key, former->list, former->count, sizeof *state, compare_key);
+    return state && state->last.block ? block_ref(handed_out_by(state)) : NULL;
 }
 
 static void get_entry(struct decoder *decoder, struct cursor *in, struct bit_reader *numbers,
-                      struct block_state *block_state, struct frame *frame)
+                      struct block_state *state, struct frame *frame)
 {
-    struct read_window *shared = &decoder->windows[block_state->key % WINDOW_SLOTS];
+    struct read_window *shared = &decoder->windows[state->key % WINDOW_SLOTS];
     size_t tag = get_at_most(in, ENTRY_TAGS);
     if (tag & ENTRY_OWN_WINDOW) {
         shared->begun = get_difference(in, shared->ended);
         shared->ended = get_difference(in, shared->begun);
         decoder->failed |= !is_time(shared->begun) || !is_time(shared->ended);
     }
-    struct frame_entry entry = block_state->last;
+    struct frame_entry entry = state->last;
     if (!(tag & ENTRY_OLD_WINDOW))
         entry.window = *shared;
     if (tag & ENTRY_NEW_IDLE)
         entry.idle_samples = (uint32_t)get_at_most(in, UINT32_MAX);
     if ((tag & ENTRY_REPEATS) && entry.block) {
         count_values(decoder, layout_of_block(entry.block));
-        block_state_advance(block_state, &entry);
+        block_state_advance(state, &entry);
     } else {
         struct source_block *restated =
-            tag & ENTRY_RESTATES ? hold_last_block(decoder, block_state) : NULL;
-        block_unref(block_state->restated);
-        block_state->restated = restated;
-        entry.block = get_block(decoder, in, numbers, block_state, tag, entry.window);
-        block_state_advance(block_state, &entry);
+            tag & ENTRY_RESTATES ? hold_last_block(decoder, state) : NULL;
+        block_unref(state->restated);
+        state->restated = restated;
+        entry.block = get_block(decoder, in, numbers, state, tag, entry.window);
+        block_state_advance(state, &entry);
         block_unref(entry.block);
     }
-    entry.block = block_ref(handed_out_by(block_state));
+    entry.block = block_ref(handed_out_by(state));
     frame_add(frame, entry);
 }
 
@@ -349,9 +348,9 @@ struct frame *decoder_get(struct decoder *decoder, const void *body, size_t size
     decoder->bins_allowed = MAX_FRAME_BINS;
     for (size_t i = 0; i < WINDOW_SLOTS; i++)
         decoder->windows[i] = (struct read_window){frame->time, frame->time};
-    for (size_t i = 0; i < decoder->block_states.count && !decoder->failed; i++)
-        get_entry(decoder, &entries, &numbers, &decoder->block_states.list[i], frame);
-    block_states_free(&decoder->former_block_states);
+    for (size_t i = 0; i < decoder->states.count && !decoder->failed; i++)
+        get_entry(decoder, &entries, &numbers, &decoder->states.list[i], frame);
+    block_states_free(&decoder->former_states);
     decoder->failed |= !decoder->devices;
     if (decoder->failed) {
         frame_free(frame);

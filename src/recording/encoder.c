@@ -12,7 +12,7 @@ struct encoder {
     struct device_list *devices;
     struct stat_layout **layouts;
     size_t layout_count, layout_capacity, decl_count;
-    struct block_states block_states;
+    struct block_states states;
     struct read_window windows[WINDOW_SLOTS];
     struct buffer entries;
     struct bit_writer numbers;
@@ -31,7 +31,7 @@ void encoder_free(struct encoder *encoder)
     for (size_t i = 0; i < encoder->layout_count; i++)
         stat_layout_unref(encoder->layouts[i]);
     free(encoder->layouts);
-    block_states_free(&encoder->block_states);
+    block_states_free(&encoder->states);
     buffer_free(&encoder->entries);
     buffer_free(&encoder->numbers.bytes);
     free(encoder);
@@ -81,9 +81,9 @@ static size_t number_layout(struct encoder *encoder, struct buffer *out, struct 
 
 static void put_keys(struct encoder *encoder, struct buffer *out, const struct frame *frame)
 {
-    bool is_same = frame->entry_count == encoder->block_states.count;
+    bool is_same = frame->entry_count == encoder->states.count;
     for (size_t i = 0; is_same && i < frame->entry_count; i++)
-        is_same = block_key(frame->entries[i].block) == encoder->block_states.list[i].key;
+        is_same = block_key(frame->entries[i].block) == encoder->states.list[i].key;
     if (is_same)
         return;
     uint64_t *keys = xcalloc(frame->entry_count, sizeof *keys);
@@ -94,7 +94,7 @@ static void put_keys(struct encoder *encoder, struct buffer *out, const struct f
         put_number(out, keys[i] - (i ? keys[i - 1] : 0));
     }
     close_group(out, start);
-    block_states_follow(&encoder->block_states, keys, frame->entry_count);
+    block_states_follow(&encoder->states, keys, frame->entry_count);
     free(keys);
 }
 
@@ -132,19 +132,19 @@ static bool is_same_window(struct read_window a, struct read_window b)
     return a.begun == b.begun && a.ended == b.ended;
 }
 
-static void put_entry(struct encoder *encoder, struct buffer *out, struct block_state *block_state,
+static void put_entry(struct encoder *encoder, struct buffer *out, struct block_state *state,
                       const struct frame_entry *entry, bool restates)
 {
     struct buffer *entries = &encoder->entries;
     const struct source_block *block = entry->block;
     struct read_window *shared = &encoder->windows[block->source_order % WINDOW_SLOTS];
-    unsigned tag = (is_described_alike(block_state->last.block, block) ? 0 : ENTRY_DESCRIBED) |
-                   (block == block_state->last.block ? ENTRY_REPEATS : 0) |
+    unsigned tag = (is_described_alike(state->last.block, block) ? 0 : ENTRY_DESCRIBED) |
+                   (block == state->last.block ? ENTRY_REPEATS : 0) |
                    (restates ? ENTRY_RESTATES : 0) |
-                   (entry->idle_samples == block_state->last.idle_samples ? 0 : ENTRY_NEW_IDLE);
+                   (entry->idle_samples == state->last.idle_samples ? 0 : ENTRY_NEW_IDLE);
     if (!is_same_window(entry->window, *shared))
-        tag |= is_same_window(entry->window, block_state->last.window) ? ENTRY_OLD_WINDOW
-                                                                       : ENTRY_OWN_WINDOW;
+        tag |=
+            is_same_window(entry->window, state->last.window) ? ENTRY_OLD_WINDOW : ENTRY_OWN_WINDOW;
     put_number(entries, tag);
     if (tag & ENTRY_OWN_WINDOW) {
         put_difference(entries, entry->window.begun, shared->ended);
@@ -156,12 +156,12 @@ static void put_entry(struct encoder *encoder, struct buffer *out, struct block_
     if (tag & ENTRY_DESCRIBED)
         put_description(entries, block,
                         block->set ? number_layout(encoder, out, block->set->layout) : 0);
-    if (block->set && block != block_state->last.block) {
+    if (block->set && block != state->last.block) {
         const struct value_context context =
-            block_state_context(block_state, block->set->layout, entry->window);
+            block_state_context(state, block->set->layout, entry->window);
         values_put(entries, &encoder->numbers, &context, block->set);
     }
-    block_state_advance(block_state, entry);
+    block_state_advance(state, entry);
 }
 
 static void put_entries(struct encoder *encoder, struct buffer *out, const struct frame *frame,
@@ -172,13 +172,13 @@ static void put_entries(struct encoder *encoder, struct buffer *out, const struc
     for (size_t i = 0; i < WINDOW_SLOTS; i++)
         encoder->windows[i] = (struct read_window){frame->time, frame->time};
     for (size_t i = 0, old = 0; i < frame->entry_count; i++) {
-        struct block_state *block_state = &encoder->block_states.list[i];
-        /* A block may repeat one that this block state has not had, as across segments. */
-        bool looks_back = before && block_state->last.block != frame->entries[i].block;
+        struct block_state *state = &encoder->states.list[i];
+        /* A block may repeat one that was not written for this key, as across segments. */
+        bool looks_back = before && state->last.block != frame->entries[i].block;
         while (looks_back && old < before->entry_count &&
-               block_key(before->entries[old].block) < block_state->key)
+               block_key(before->entries[old].block) < state->key)
             old++;
-        put_entry(encoder, out, block_state, &frame->entries[i],
+        put_entry(encoder, out, state, &frame->entries[i],
                   looks_back && old < before->entry_count &&
                       before->entries[old].block == frame->entries[i].block);
     }

@@ -121,7 +121,7 @@ static enum reading begin_segment(struct reader *reader, const struct record *re
 }
 
 static enum reading take_frame(struct reader *reader, const struct record *record,
-                               struct frame_read *played)
+                               struct frame_read *decoded)
 {
     struct frame_label label;
     struct frame *frame = NULL;
@@ -140,7 +140,7 @@ static enum reading take_frame(struct reader *reader, const struct record *recor
         frame_free(frame);
         return READ_NOTHING;
     }
-    *played = (struct frame_read){
+    *decoded = (struct frame_read){
         .frame = frame,
         .origin = &reader->origin,
         .number = number,
@@ -156,14 +156,14 @@ static enum reading take_frame(struct reader *reader, const struct record *recor
 }
 
 enum reading reader_take(struct reader *reader, const struct record *record,
-                         struct frame_read *played)
+                         struct frame_read *decoded)
 {
     if (record->damage)
         reader->is_in_segment = false;
     if (record->type == RECORD_SEGMENT)
         return begin_segment(reader, record);
     if (record->type == RECORD_FRAME && reader->is_in_segment)
-        return take_frame(reader, record, played);
+        return take_frame(reader, record, decoded);
     return READ_NOTHING;
 }
 
@@ -186,19 +186,19 @@ bool reader_open_seek_summary(struct reader *reader, const struct record *record
     return true;
 }
 
-enum reading reader_next_of_seek_summary(struct reader *reader, struct frame_read *played)
+enum reading reader_next_of_seek_summary(struct reader *reader, struct frame_read *decoded)
 {
     if (!cursor_left(&reader->seek_summary))
         return READ_NOTHING;
     struct cursor body = get_group(&reader->seek_summary);
-    *played = (struct frame_read){
+    *decoded = (struct frame_read){
         .frame = decoder_get(reader->decoder, body.at, cursor_left(&body)),
         .origin = &reader->origin,
         .number = reader->next_number - 1,
         .position = reader->position - 1,
         .is_seek_summary = true,
     };
-    if (played->frame)
+    if (decoded->frame)
         return READ_FRAME;
     reader->seek_summary.at = reader->seek_summary.end;
     return READ_DAMAGE;

@@ -27,16 +27,14 @@ void reader_rewind(struct reader *reader);
 
 /* READ_DAMAGE is a record whose checksum is right, and whose contents are not. */
 enum reading reader_take(struct reader *reader, const struct record *record,
-                         struct frame_read *played);
+                         struct frame_read *decoded);
 
 /* Whether the segment of the record taken last continues its run without a gap. */
 bool reader_is_in_step(const struct reader *reader);
-/* Takes a seek summary that begins with that segment, in place of its frames. False if it cannot be
- * used.
- */
+/* Takes a seek summary that begins with that segment, in place of its frames. False if unusable. */
 bool reader_open_seek_summary(struct reader *reader, const struct record *record);
 /* READ_NOTHING once there is no more of it. */
-enum reading reader_next_of_seek_summary(struct reader *reader, struct frame_read *played);
+enum reading reader_next_of_seek_summary(struct reader *reader, struct frame_read *decoded);
 
 /* These give false for a record that is not sound. The label's record is of that segment. */
 bool read_segment_head(const struct record *record, struct segment_head *head);

@@ -128,34 +128,35 @@ void recorder_end_segment(struct recorder *recorder, struct buffer *out)
 }
 
 static void begin_segment(struct recorder *recorder, struct buffer *out,
-                          const struct frame_to_write *take)
+                          const struct frame_to_write *to_write)
 {
     recorder->encoder = encoder_new();
     recorder->seek_summary = seek_summary_new();
     /* The first frames that a reader has are never passed over. */
-    if (!recorder->long_seek_summary && take->before)
+    if (!recorder->long_seek_summary && to_write->before)
         recorder->long_seek_summary = seek_summary_new();
     recorder->long_segments += recorder->long_seek_summary != NULL;
-    recorder->head = (struct segment_head){take->number, take->frame->wall, *take->origin};
-    recorder->begun_at = take->frame->time;
+    recorder->head =
+        (struct segment_head){to_write->number, to_write->frame->wall, *to_write->origin};
+    recorder->begun_at = to_write->frame->time;
     recorder->frame_count = 0;
     size_t start = record_open(out);
     fields_put(out, &segment_fields, &recorder->head, NULL);
     record_close(out, start, RECORD_SEGMENT);
 }
 
-static bool comes_next(const struct recorder *recorder, const struct frame_to_write *take)
+static bool comes_next(const struct recorder *recorder, const struct frame_to_write *to_write)
 {
-    return recorder->encoder && take->origin->run == recorder->head.origin.run &&
-           take->number == recorder->head.first_number + recorder->frame_count;
+    return recorder->encoder && to_write->origin->run == recorder->head.origin.run &&
+           to_write->number == recorder->head.first_number + recorder->frame_count;
 }
 
-static bool segment_has_room(const struct recorder *recorder, const struct frame_to_write *take)
+static bool segment_has_room(const struct recorder *recorder, const struct frame_to_write *to_write)
 {
     uint32_t count = recorder->frame_count;
     return count < SHORTEST_SEGMENT ||
            (count < LONGEST_SEGMENT && count < recorder->head.first_number / SEGMENTS_PER_RUN &&
-            take->frame->time - recorder->begun_at < LONGEST_SEGMENT_TIME);
+            to_write->frame->time - recorder->begun_at < LONGEST_SEGMENT_TIME);
 }
 
 /* A counter that grows in every frame would otherwise hide all others from a search. */
@@ -192,50 +193,51 @@ static uint32_t notes_of(const struct frame *frame, const struct frame *before)
 }
 
 static bool put_frame(struct recorder *recorder, struct buffer *out,
-                      const struct frame_to_write *take)
+                      const struct frame_to_write *to_write)
 {
     buffer_clear(&recorder->body);
-    if (!encoder_put(recorder->encoder, &recorder->body, take->frame, take->before))
+    if (!encoder_put(recorder->encoder, &recorder->body, to_write->frame, to_write->before))
         return false;
-    const struct frame_label label = {recorder->frame_count++, notes_of(take->frame, take->before),
-                                      take->frame->wall};
+    const struct frame_label label = {recorder->frame_count++,
+                                      notes_of(to_write->frame, to_write->before),
+                                      to_write->frame->wall};
     size_t start = record_open(out);
     fields_put(out, &label_fields, &label, &(struct frame_label){.wall = recorder->head.wall});
     compress(recorder, out, &recorder->body);
     record_close(out, start, RECORD_FRAME);
-    seek_summary_add(recorder->seek_summary, take->frame, take->before);
+    seek_summary_add(recorder->seek_summary, to_write->frame, to_write->before);
     if (recorder->long_seek_summary) {
-        seek_summary_add(recorder->long_seek_summary, take->frame, take->before);
+        seek_summary_add(recorder->long_seek_summary, to_write->frame, to_write->before);
         recorder->long_frames++;
     }
     return true;
 }
 
-static bool put_take(struct recorder *recorder, struct buffer *out,
-                     const struct frame_to_write *take)
+static bool put_in_segment(struct recorder *recorder, struct buffer *out,
+                           const struct frame_to_write *to_write)
 {
     /* Layouts add up over a segment, so a frame that is refused may fit a new one. */
-    bool goes_on = comes_next(recorder, take);
-    if (goes_on && segment_has_room(recorder, take) && put_frame(recorder, out, take))
+    bool goes_on = comes_next(recorder, to_write);
+    if (goes_on && segment_has_room(recorder, to_write) && put_frame(recorder, out, to_write))
         return true;
     end_segment(recorder, out, goes_on);
-    begin_segment(recorder, out, take);
-    return put_frame(recorder, out, take);
+    begin_segment(recorder, out, to_write);
+    return put_frame(recorder, out, to_write);
 }
 
-int recorder_put(struct recorder *recorder, struct buffer *out, const struct frame_to_write *take,
-                 struct error *error)
+int recorder_put(struct recorder *recorder, struct buffer *out,
+                 const struct frame_to_write *to_write, struct error *error)
 {
     bool fits = true;
-    if (!recorder->has_begun && take->before) {
+    if (!recorder->has_begun && to_write->before) {
         /* In a segment of its own, which a replay of the file before this one passes over. */
-        fits =
-            put_take(recorder, out,
-                     &(struct frame_to_write){take->before, NULL, take->number - 1, take->origin});
+        fits = put_in_segment(recorder, out,
+                              &(struct frame_to_write){to_write->before, NULL, to_write->number - 1,
+                                                       to_write->origin});
         recorder_drop_segment(recorder);
     }
     recorder->has_begun = true;
-    if (fits && put_take(recorder, out, take))
+    if (fits && put_in_segment(recorder, out, to_write))
         return 0;
     recorder_drop_segment(recorder);
     return FAIL(error, "there are more devices or stats than a recording can hold");

@@ -21,11 +21,11 @@ struct recorder *recorder_new(void);
 void recorder_free(struct recorder *recorder);
 
 /*
- * Appends records; the signature is the caller's business. The first call also records the frame
+ * Appends records; the caller writes the signature. The first call also records the frame
  * before, so that the first interval has a baseline. Returns 0, or -1 for a frame past the limits.
  */
-int recorder_put(struct recorder *recorder, struct buffer *out, const struct frame_to_write *take,
-                 struct error *error);
+int recorder_put(struct recorder *recorder, struct buffer *out,
+                 const struct frame_to_write *to_write, struct error *error);
 /* Appends what closes the present segment, if anything does. */
 void recorder_end_segment(struct recorder *recorder, struct buffer *out);
 /* Says that what was appended last did not reach the file, so nothing may build on it. */

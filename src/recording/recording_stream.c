@@ -50,7 +50,7 @@ int input_open(struct opened_input *input, const char *path, struct error *error
     *input = (struct opened_input){.descriptor = recording_open(path, error)};
     if (input->descriptor < 0)
         return -1;
-    /* A fault shows again when the input is read in earnest. */
+    /* A fault shows again when the input is read for its frames. */
     if (is_file(path))
         (void)!pread(input->descriptor, &input->first_byte, 1, 0);
     else
@@ -193,22 +193,22 @@ static void end_file(struct recording_stream *stream)
         say_it_is_empty(stream, &stream->fault);
 }
 
-static enum playing hand_out(struct recording_stream *stream, const struct frame_read *played,
+static enum playing hand_out(struct recording_stream *stream, const struct frame_read *decoded,
                              struct event_list *warnings)
 {
-    stream->index = stream->segment_index + played->position;
+    stream->index = stream->segment_index + decoded->position;
     stream->has_played = true;
-    if (played->missing)
+    if (decoded->missing)
         event_add(warnings, EVENT_REPLAY, NULL,
                   "%s frame%s missing before %s; deltas include them, but peaks, histograms and "
                   "events do not",
-                  format_grouped(played->missing).text, played->missing == 1 ? " is" : "s are",
-                  format_local(played->frame->wall, "%Y-%m-%d %H:%M:%S").text);
+                  format_grouped(decoded->missing).text, decoded->missing == 1 ? " is" : "s are",
+                  format_local(decoded->frame->wall, "%Y-%m-%d %H:%M:%S").text);
     return PLAY_FRAME;
 }
 
 static enum reading read_record(struct recording_stream *stream, struct record *record,
-                                struct frame_read *played, struct event_list *warnings)
+                                struct frame_read *decoded, struct event_list *warnings)
 {
     enum scan scan = next_record(stream, record);
     stream->is_waiting = scan == SCAN_WAIT && !stream->catalog.files;
@@ -219,24 +219,24 @@ static enum reading read_record(struct recording_stream *stream, struct record *
         end_file(stream);
     if (scan != SCAN_RECORD)
         return READ_NOTHING;
-    enum reading reading = reader_take(stream->reader, record, played);
+    enum reading reading = reader_take(stream->reader, record, decoded);
     if (reading == READ_NOTHING && record->type == RECORD_SEGMENT && stream->catalog.files)
         enter_segment(stream, record);
     return reading;
 }
 
-enum playing recording_stream_next(struct recording_stream *stream, struct frame_read *played,
+enum playing recording_stream_next(struct recording_stream *stream, struct frame_read *decoded,
                                    struct event_list *warnings)
 {
     while (stream->descriptor >= 0 && !stream->fault.text[0]) {
         struct record record = {.offset = stream->scanner.offset};
-        enum reading reading = reader_next_of_seek_summary(stream->reader, played);
+        enum reading reading = reader_next_of_seek_summary(stream->reader, decoded);
         if (reading == READ_NOTHING)
-            reading = read_record(stream, &record, played, warnings);
+            reading = read_record(stream, &record, decoded, warnings);
         if (stream->is_waiting)
             return PLAY_WAIT;
         if (reading == READ_FRAME)
-            return hand_out(stream, played, warnings);
+            return hand_out(stream, decoded, warnings);
         if (reading == READ_DAMAGE)
             warn(stream, warnings, "damaged, or past the limits of the format,", record.offset);
     }

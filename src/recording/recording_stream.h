@@ -31,13 +31,13 @@ struct recording_stream *recording_stream_open(char *const *paths, size_t count,
 void recording_stream_close(struct recording_stream *stream);
 
 /* Each damage that it meets adds an event to `warnings`. */
-enum playing recording_stream_next(struct recording_stream *stream, struct frame_read *played,
+enum playing recording_stream_next(struct recording_stream *stream, struct frame_read *decoded,
                                    struct event_list *warnings);
 /* Readable when PLAY_WAIT may be over; -1 for files, which never wait. */
 int recording_stream_descriptor(const struct recording_stream *stream);
 /* Whether the last answer was PLAY_WAIT. */
 bool recording_stream_is_waiting(const struct recording_stream *stream);
-/* Why it ended before its time, or NULL. */
+/* Why it ended early, or NULL. */
 const char *recording_stream_fault(const struct recording_stream *stream);
 
 /* NULL if any input is a pipe. The rest needs a catalog. */

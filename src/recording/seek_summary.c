@@ -50,52 +50,51 @@ struct seek_summary {
 
 struct seek_summary *seek_summary_new(void)
 {
-    struct seek_summary *seek_summary = xcalloc(1, sizeof *seek_summary);
-    seek_summary->encoder = encoder_new();
-    return seek_summary;
+    struct seek_summary *summary = xcalloc(1, sizeof *summary);
+    summary->encoder = encoder_new();
+    return summary;
 }
 
-static void forget_merged(struct seek_summary *seek_summary)
+static void forget_merged(struct seek_summary *summary)
 {
-    for (size_t at = 0; seek_summary->last && at < seek_summary->last->entry_count; at++) {
-        struct summary_tally *tallies = seek_summary->entries[at].tallies;
-        for (size_t i = 0; tallies && i < seek_summary->last->entries[at].block->set->layout->count;
-             i++)
+    for (size_t at = 0; summary->last && at < summary->last->entry_count; at++) {
+        struct summary_tally *tallies = summary->entries[at].tallies;
+        for (size_t i = 0; tallies && i < summary->last->entries[at].block->set->layout->count; i++)
             histogram_free(&tallies[i].rates);
         free(tallies);
     }
-    free(seek_summary->entries);
-    frame_free(seek_summary->last);
-    event_list_free(&seek_summary->changes.events);
-    free(seek_summary->changes.bursts);
-    seek_summary->changes = (struct frame){0};
-    seek_summary->entries = NULL;
-    seek_summary->last = NULL;
+    free(summary->entries);
+    frame_free(summary->last);
+    event_list_free(&summary->changes.events);
+    free(summary->changes.bursts);
+    summary->changes = (struct frame){0};
+    summary->entries = NULL;
+    summary->last = NULL;
 }
 
-void seek_summary_free(struct seek_summary *seek_summary)
+void seek_summary_free(struct seek_summary *summary)
 {
-    if (!seek_summary)
+    if (!summary)
         return;
-    forget_merged(seek_summary);
-    encoder_free(seek_summary->encoder);
-    buffer_free(&seek_summary->bodies);
-    buffer_free(&seek_summary->body);
-    free(seek_summary);
+    forget_merged(summary);
+    encoder_free(summary->encoder);
+    buffer_free(&summary->bodies);
+    buffer_free(&summary->body);
+    free(summary);
 }
 
-static void put_body(struct seek_summary *seek_summary, const struct frame *frame,
+static void put_body(struct seek_summary *summary, const struct frame *frame,
                      const struct frame *before)
 {
-    if (!seek_summary->encoder)
+    if (!summary->encoder)
         return;
-    buffer_clear(&seek_summary->body);
-    bool fits = encoder_put(seek_summary->encoder, &seek_summary->body, frame, before);
-    put_group(&seek_summary->bodies, seek_summary->body.data, seek_summary->body.length);
-    if (!fits || ++seek_summary->body_count > MOST_BODIES ||
-        seek_summary->bodies.length > MAX_RECORD_SIZE / 2) {
-        encoder_free(seek_summary->encoder);
-        seek_summary->encoder = NULL;
+    buffer_clear(&summary->body);
+    bool fits = encoder_put(summary->encoder, &summary->body, frame, before);
+    put_group(&summary->bodies, summary->body.data, summary->body.length);
+    if (!fits || ++summary->body_count > MOST_BODIES ||
+        summary->bodies.length > MAX_RECORD_SIZE / 2) {
+        encoder_free(summary->encoder);
+        summary->encoder = NULL;
     }
 }
 
@@ -177,25 +176,25 @@ static void tally_set(struct merged_entry *merged, const struct stat_set *set,
         must_succeed(histogram_add(&merged->tallies[bin->stat].rates, bin->bucket, bin->samples));
 }
 
-static void merge(struct seek_summary *seek_summary, const struct frame *frame,
+static void merge(struct seek_summary *summary, const struct frame *frame,
                   const struct frame *before)
 {
-    if (!seek_summary->last) {
-        seek_summary->entries = xcalloc(frame->entry_count, sizeof *seek_summary->entries);
-        seek_summary->merging_since = frame->time;
+    if (!summary->last) {
+        summary->entries = xcalloc(frame->entry_count, sizeof *summary->entries);
+        summary->merging_since = frame->time;
     }
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct source_block *block = frame->entries[i].block;
         if (block->set && block != before->entries[i].block)
-            tally_set(&seek_summary->entries[i], block->set, before->entries[i].block->set);
-        seek_summary->entries[i].idle_samples += frame->entries[i].idle_samples;
+            tally_set(&summary->entries[i], block->set, before->entries[i].block->set);
+        summary->entries[i].idle_samples += frame->entries[i].idle_samples;
     }
-    struct frame *changes = &seek_summary->changes;
+    struct frame *changes = &summary->changes;
     event_list_append(&changes->events, &frame->events);
     for (size_t i = 0; i < frame->burst_count; i++)
         *APPEND(changes->bursts, changes->burst_count, changes->burst_capacity) = frame->bursts[i];
-    frame_free(seek_summary->last);
-    seek_summary->last = frame_copy(frame);
+    frame_free(summary->last);
+    summary->last = frame_copy(frame);
 }
 
 static void add_bins(struct stat_set *set, size_t index, const struct histogram *rates)
@@ -228,12 +227,12 @@ static struct stat_set *part_of_set(const struct stat_set *last,
     return set;
 }
 
-static struct frame *part_of_frame(struct seek_summary *seek_summary, bool is_early)
+static struct frame *part_of_frame(struct seek_summary *summary, bool is_early)
 {
-    struct frame *frame = frame_copy(seek_summary->last);
+    struct frame *frame = frame_copy(summary->last);
     for (size_t i = 0; i < frame->entry_count; i++) {
         struct frame_entry *entry = &frame->entries[i];
-        const struct merged_entry *merged = &seek_summary->entries[i];
+        const struct merged_entry *merged = &summary->entries[i];
         entry->idle_samples = is_early ? 0 : merged->idle_samples;
         if (!merged->tallies)
             continue;
@@ -247,48 +246,46 @@ static struct frame *part_of_frame(struct seek_summary *seek_summary, bool is_ea
     return frame;
 }
 
-static void put_merged(struct seek_summary *seek_summary)
+static void put_merged(struct seek_summary *summary)
 {
-    if (!seek_summary->last)
+    if (!summary->last)
         return;
-    struct frame *early = part_of_frame(seek_summary, true);
-    struct frame *late = part_of_frame(seek_summary, false);
+    struct frame *early = part_of_frame(summary, true);
+    struct frame *late = part_of_frame(summary, false);
     struct frame with_changes = *late;
-    with_changes.events = seek_summary->changes.events;
-    with_changes.bursts = seek_summary->changes.bursts;
-    with_changes.burst_count = seek_summary->changes.burst_count;
+    with_changes.events = summary->changes.events;
+    with_changes.bursts = summary->changes.bursts;
+    with_changes.burst_count = summary->changes.burst_count;
     /* The blocks that the early frame shares with the last are those that only repeated. */
-    put_body(seek_summary, early, seek_summary->last);
-    put_body(seek_summary, &with_changes, NULL);
+    put_body(summary, early, summary->last);
+    put_body(summary, &with_changes, NULL);
     frame_free(early);
     frame_free(late);
-    forget_merged(seek_summary);
+    forget_merged(summary);
 }
 
-void seek_summary_add(struct seek_summary *seek_summary, const struct frame *frame,
+void seek_summary_add(struct seek_summary *summary, const struct frame *frame,
                       const struct frame *before)
 {
-    if (!seek_summary->encoder)
+    if (!summary->encoder)
         return;
-    seek_summary->frame_count++;
+    summary->frame_count++;
     bool merges = can_merge(frame, before);
-    if (!merges ||
-        seek_summary->changes.events.count + seek_summary->changes.burst_count > MAX_CHANGES ||
-        frame->time - seek_summary->merging_since > LONGEST_MERGE)
-        put_merged(seek_summary);
+    if (!merges || summary->changes.events.count + summary->changes.burst_count > MAX_CHANGES ||
+        frame->time - summary->merging_since > LONGEST_MERGE)
+        put_merged(summary);
     if (merges)
-        merge(seek_summary, frame, before);
+        merge(summary, frame, before);
     else
-        put_body(seek_summary, frame, before);
+        put_body(summary, frame, before);
 }
 
-const struct buffer *seek_summary_finish(struct seek_summary *seek_summary)
+const struct buffer *seek_summary_finish(struct seek_summary *summary)
 {
-    if (seek_summary->frame_count < FEWEST_FRAMES)
+    if (summary->frame_count < FEWEST_FRAMES)
         return NULL;
-    put_merged(seek_summary);
-    return seek_summary->encoder &&
-                   seek_summary->body_count * FRAMES_PER_BODY <= seek_summary->frame_count
-               ? &seek_summary->bodies
+    put_merged(summary);
+    return summary->encoder && summary->body_count * FRAMES_PER_BODY <= summary->frame_count
+               ? &summary->bodies
                : NULL;
 }

@@ -10,12 +10,12 @@
 struct seek_summary;
 
 struct seek_summary *seek_summary_new(void);
-void seek_summary_free(struct seek_summary *seek_summary);
+void seek_summary_free(struct seek_summary *summary);
 
 /* `before` is the frame that came before it in the run, or NULL. */
-void seek_summary_add(struct seek_summary *seek_summary, const struct frame *frame,
+void seek_summary_add(struct seek_summary *summary, const struct frame *frame,
                       const struct frame *before);
 /* The bodies, each as a group; NULL if they would save little. Nothing can be added after it. */
-const struct buffer *seek_summary_finish(struct seek_summary *seek_summary);
+const struct buffer *seek_summary_finish(struct seek_summary *summary);
 
 #endif

@@ -161,7 +161,7 @@ static int follow_run(struct baseline_stat *stat, const struct stat_value *value
 }
 
 /* A new gauge began at zero; for the other levels, having a value at all is a change. */
-static void consume_birth(struct baseline_stat *stat, enum stat_kind kind)
+static void consume_new_level(struct baseline_stat *stat, enum stat_kind kind)
 {
     if (!(stat->flags & STAT_PRESENT))
         stat->remembered = 0;
@@ -175,7 +175,7 @@ static void consume_value(struct baseline_stat *stat, enum stat_kind kind,
         stat_raise_peak(kind, &stat->peak, &stat->flags, value->peak);
     if (!stat_accumulates(kind)) {
         if (value->flags & STAT_CHANGED)
-            consume_birth(stat, kind);
+            consume_new_level(stat, kind);
         if (value->flags & STAT_PRESENT)
             consume_level(stat, kind, value->raw);
         return;

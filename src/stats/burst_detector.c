@@ -3,7 +3,7 @@
 #include "base/compiler.h"
 #include "stats/layout.h"
 
-/* Senders are often put aside, so a run ends only after a pause this long, and as long as itself.
+/* Senders are often preempted, so a run ends only after a pause this long, and as long as itself.
  */
 #define SHORTEST_PAUSE 0.02
 /* What lasts longer is the new level. */

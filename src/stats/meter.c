@@ -159,9 +159,9 @@ static uint64_t with_sign(const struct stat_decl *decl, uint64_t raw)
     return decl->sign_extends && raw / 2 < sign ? (raw ^ sign) - sign : raw;
 }
 
-/* Tells baselines of a level that came into being, rather than into view, since the last reading.
- */
-static void note_birth(struct stat_meter *meter, size_t index, const struct meter_context *context)
+/* Tells baselines of a level that was created since the last reading, not just hidden before. */
+static void flag_new_level(struct stat_meter *meter, size_t index,
+                           const struct meter_context *context)
 {
     struct meter_stat *stat = &meter->stats[index];
     bool has_level = stat->value.flags & STAT_PRESENT;
@@ -194,7 +194,7 @@ static void finish_values(struct stat_meter *meter, const struct meter_context *
     for (size_t i = 0; i < meter->layout->count; i++) {
         struct stat_value *value = &meter->stats[i].value;
         if (!stat_accumulates(decls[i].kind))
-            note_birth(meter, i, context);
+            flag_new_level(meter, i, context);
         if (!(value->flags & STAT_PRESENT))
             meter->stats[i].span_timed = false;
         else if (decls[i].kind == STAT_GAUGE)
@@ -224,10 +224,10 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
         value->flags = (value->flags & (uint16_t)~STAT_WITHHELD) | (withheld ? STAT_WITHHELD : 0);
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
-            /* One that is yet to be born does all its counting after the mark. */
-            bool is_unborn = decls[i].created_on_use && !meter->stats[i].seen;
+            /* One that is yet to be created does all its counting after the mark. */
+            bool is_yet_to_exist = decls[i].created_on_use && !meter->stats[i].seen;
             meter->stats[i].missed_mark =
-                !is_unborn && (meter->stats[i].missed_mark || context->cut);
+                !is_yet_to_exist && (meter->stats[i].missed_mark || context->cut);
             continue;
         }
         if (stat_accumulates(decls[i].kind) &&

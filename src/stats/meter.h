@@ -23,15 +23,14 @@ struct meter_context {
     int64_t interval; /* how often sets are taken, if that is less often; or 0 */
     /* A mark falls here, so no later rate may reach back before this reading. */
     bool cut;
-    bool is_untimed;     /* any time at all may have passed since the previous reading */
-    bool restarted;      /* the link went down or up since the previous reading */
-    bool may_be_short;   /* the source knows that some growth may have escaped it */
-    bool may_be_reset;   /* and so much that there is no rate */
-    bool starts_at_zero; /* the counters began at zero while we watched */
-    bool was_replaced;  /* they are new ones under the old names; `starts_at_zero` says if from zero
-                         */
-    bool may_lag;       /* hardware counters, which may be refreshed only now and then */
-    double link_bits_s; /* the link's real speed, or 0 */
+    bool is_untimed;      /* any time at all may have passed since the previous reading */
+    bool restarted;       /* the link went down or up since the previous reading */
+    bool may_be_short;    /* the source knows that some growth may have escaped it */
+    bool may_be_reset;    /* and so much that there is no rate */
+    bool starts_at_zero;  /* the counters began at zero while we watched, or when replaced */
+    bool was_replaced;    /* they are new ones under the old names */
+    bool may_lag;         /* hardware counters, which may be refreshed only now and then */
+    double link_bits_s;   /* the link's real speed, or 0 */
     double stated_bits_s; /* the user's word for it, which only tells refreshes from bursts */
 };
 

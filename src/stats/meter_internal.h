@@ -61,8 +61,7 @@ int meter_take_rates(struct stat_meter *meter, const struct meter_context *conte
 void meter_tally_rest(struct stat_meter *meter, const struct meter_context *context);
 /* Gives the stats what was tallied. */
 void meter_settle_rest(struct stat_meter *meter);
-/* Moves the interval's rate samples to the set, whose values are filled in. Returns 0 or -ENOMEM.
- */
+/* Moves the interval's rate samples to the set, which has its values. Returns 0 or -ENOMEM. */
 int meter_end_rates(struct stat_meter *meter, struct stat_set *set);
 
 #endif

@@ -11,7 +11,7 @@
 
 enum { LONGEST_WAIT_MS = 500 };
 
-static atomic_bool is_impatient, was_stuck;
+static atomic_bool may_drop_lines, was_stuck;
 
 void error_set(struct error *error, const char *format, ...)
 {
@@ -23,7 +23,7 @@ void error_set(struct error *error, const char *format, ...)
 
 void log_errors_without_waiting(void)
 {
-    is_impatient = true;
+    may_drop_lines = true;
 }
 
 static bool stderr_is_stuck(void)
@@ -35,7 +35,7 @@ static bool stderr_is_stuck(void)
 
 void log_error(const char *format, ...)
 {
-    if (is_impatient && stderr_is_stuck())
+    if (may_drop_lines && stderr_is_stuck())
         return;
     struct buffer message = {0};
     va_list arguments;

@@ -23,90 +23,88 @@ struct io_thread {
 
 static void *serve(void *argument)
 {
-    struct io_thread *io_thread = argument;
-    pthread_mutex_lock(&io_thread->lock);
-    while (!io_thread->stopping) {
-        if (!io_thread->job) {
-            pthread_cond_wait(&io_thread->changed, &io_thread->lock);
+    struct io_thread *io = argument;
+    pthread_mutex_lock(&io->lock);
+    while (!io->stopping) {
+        if (!io->job) {
+            pthread_cond_wait(&io->changed, &io->lock);
             continue;
         }
-        pthread_mutex_unlock(&io_thread->lock);
-        io_thread->job(io_thread->argument);
-        pthread_mutex_lock(&io_thread->lock);
-        io_thread->job = NULL;
-        pthread_cond_signal(&io_thread->changed);
+        pthread_mutex_unlock(&io->lock);
+        io->job(io->argument);
+        pthread_mutex_lock(&io->lock);
+        io->job = NULL;
+        pthread_cond_signal(&io->changed);
     }
-    pthread_mutex_unlock(&io_thread->lock);
+    pthread_mutex_unlock(&io->lock);
     return NULL;
 }
 
-static void destroy(struct io_thread *io_thread)
+static void destroy(struct io_thread *io)
 {
-    pthread_cond_destroy(&io_thread->changed);
-    pthread_mutex_destroy(&io_thread->lock);
-    free(io_thread);
+    pthread_cond_destroy(&io->changed);
+    pthread_mutex_destroy(&io->lock);
+    free(io);
 }
 
 struct io_thread *io_thread_new(const char *name, bool (*stop_requested)(void))
 {
-    struct io_thread *io_thread = xcalloc(1, sizeof *io_thread);
-    io_thread->stop_requested = stop_requested;
-    pthread_mutex_init(&io_thread->lock, NULL);
-    clock_condition_init(&io_thread->changed);
+    struct io_thread *io = xcalloc(1, sizeof *io);
+    io->stop_requested = stop_requested;
+    pthread_mutex_init(&io->lock, NULL);
+    clock_condition_init(&io->changed);
     struct error we_can_do_without;
-    if (thread_start(&io_thread->thread, name, serve, io_thread, &we_can_do_without) == 0)
-        return io_thread;
-    destroy(io_thread);
+    if (thread_start(&io->thread, name, serve, io, &we_can_do_without) == 0)
+        return io;
+    destroy(io);
     return NULL;
 }
 
-void io_thread_free(struct io_thread *io_thread)
+void io_thread_free(struct io_thread *io)
 {
-    if (!io_thread)
+    if (!io)
         return;
-    pthread_mutex_lock(&io_thread->lock);
-    io_thread->stopping = true;
-    pthread_mutex_unlock(&io_thread->lock);
-    pthread_cond_signal(&io_thread->changed);
-    pthread_join(io_thread->thread, NULL);
-    destroy(io_thread);
+    pthread_mutex_lock(&io->lock);
+    io->stopping = true;
+    pthread_mutex_unlock(&io->lock);
+    pthread_cond_signal(&io->changed);
+    pthread_join(io->thread, NULL);
+    destroy(io);
 }
 
-bool io_thread_run(struct io_thread *io_thread, void (*job)(void *), void *argument,
-                   int64_t timeout_ns)
+bool io_thread_run(struct io_thread *io, void (*job)(void *), void *argument, int64_t timeout_ns)
 {
-    if (!io_thread) {
+    if (!io) {
         job(argument);
         return true;
     }
-    pthread_mutex_lock(&io_thread->lock);
-    io_thread->job = job;
-    io_thread->argument = argument;
-    pthread_mutex_unlock(&io_thread->lock);
-    pthread_cond_signal(&io_thread->changed);
-    return io_thread_wait(io_thread, timeout_ns);
+    pthread_mutex_lock(&io->lock);
+    io->job = job;
+    io->argument = argument;
+    pthread_mutex_unlock(&io->lock);
+    pthread_cond_signal(&io->changed);
+    return io_thread_wait(io, timeout_ns);
 }
 
-bool io_thread_wait(struct io_thread *io_thread, int64_t timeout_ns)
+bool io_thread_wait(struct io_thread *io, int64_t timeout_ns)
 {
-    if (!io_thread)
+    if (!io)
         return true;
     int64_t begun = clock_monotonic();
-    pthread_mutex_lock(&io_thread->lock);
-    for (int64_t waited = 0; io_thread->job && waited < timeout_ns;
-         waited = clock_monotonic() - begun) {
-        if (io_thread->stop_requested() && timeout_ns - waited > STOP_TIMEOUT)
+    pthread_mutex_lock(&io->lock);
+    for (int64_t waited = 0; io->job && waited < timeout_ns; waited = clock_monotonic() - begun) {
+        if (io->stop_requested() && timeout_ns - waited > STOP_TIMEOUT)
             timeout_ns = waited + STOP_TIMEOUT;
         int64_t until = waited + STOP_CHECK_PERIOD;
-        clock_wait_until(&io_thread->changed, &io_thread->lock,
+        clock_wait_until(&io->changed, &io->lock,
                          begun + (until < timeout_ns ? until : timeout_ns));
     }
-    bool is_done = !io_thread->job;
-    pthread_mutex_unlock(&io_thread->lock);
+    bool is_done = !io->job;
+    pthread_mutex_unlock(&io->lock);
     return is_done;
 }
 
-bool io_thread_is_busy(struct io_thread *io_thread)
+bool io_thread_is_busy(struct io_thread *io)
 {
-    return !io_thread_wait(io_thread, 0);
+    return !io_thread_wait(io, 0);
 }

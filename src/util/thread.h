@@ -12,14 +12,13 @@
 int thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                  struct error *error);
 
-/* A descriptor that is readable from a signal until the next clear. Returns it, or -1. */
+/* A descriptor that is readable from wakeup_fd_signal() until it is cleared. Returns it, or -1. */
 int wakeup_fd_open(struct error *error);
 /* Safe in a signal handler. */
 void wakeup_fd_signal(int wakeup_fd);
 void wakeup_fd_clear(int wakeup_fd);
 
-/* The nanoseconds for which this thread has waited for a processor; always 0 if that is not known.
- */
+/* How many nanoseconds this thread has waited for a processor; always 0 if that is not known. */
 int64_t thread_time_in_queue(void);
 
 /*
@@ -37,8 +36,7 @@ static inline unsigned futex_event_count(struct futex_event *event)
 }
 
 void futex_event_signal(struct futex_event *event);
-/* Returns once it is signalled again, at the monotonic deadline unless that is 0, or for no reason.
- */
+/* Returns at the next signal, at the monotonic deadline unless that is 0, or spuriously. */
 void futex_event_wait(struct futex_event *event, unsigned count, int64_t deadline);
 
 #endif

@@ -33,8 +33,7 @@ int netlink_open(struct netlink *netlink, int protocol);
 void netlink_close(struct netlink *netlink);
 int netlink_descriptor(const struct netlink *netlink);
 
-/* A dump that changes interrupted is read to its end, and gives -EINTR: something may be missing.
- */
+/* A dump that a change interrupts is read to its end, and gives -EINTR: rows may be missing. */
 int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
                 netlink_handler *handler, void *context);
 
