@@ -1,7 +1,6 @@
 #include "options/targets.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "util/alloc.h"
 #include "util/paths.h"

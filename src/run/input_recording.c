@@ -1,11 +1,11 @@
 #include "run/input_recording.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "options/table.h"
 #include "run/timeline.h"
 #include "util/alloc.h"
+#include "util/paths.h"
 
 struct recording_input {
     struct input input;
@@ -58,14 +58,10 @@ static int find_range(struct recording_input *recording, const struct catalog *c
 
 static bool logs_into_input(const struct options *options)
 {
-    for (size_t i = 0; i < options->log_count * options->target_count; i++) {
-        struct stat log;
-        struct stat input;
-        if (stat(options->logs[i % options->log_count], &log) == 0 &&
-            stat(options->targets[i / options->log_count], &input) == 0 &&
-            log.st_dev == input.st_dev && log.st_ino == input.st_ino)
+    for (size_t i = 0; i < options->log_count * options->target_count; i++)
+        if (paths_are_same_file(options->logs[i % options->log_count],
+                                options->targets[i / options->log_count]))
             return true;
-    }
     return false;
 }
 
