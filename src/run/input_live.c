@@ -113,6 +113,7 @@ static int start_sampler(struct live_input *live, struct error *error)
         .userspace_targets = options->userspace_targets,
         .userspace_target_count = options->userspace_target_count,
         .globs_may_wait = options->command != NULL,
+        .runs_command = options->command != NULL,
         .interval = options->interval,
         .sample = options->sample,
         .fast_sources = options->fast_sources,

@@ -15,6 +15,7 @@ struct sampler_config {
     const struct target *userspace_targets;
     size_t userspace_target_count;
     bool globs_may_wait;
+    bool runs_command;
     int64_t interval;
     int64_t sample;         /* 0 for once an interval */
     double burst_threshold; /* packets a second; 0 to judge by the recent level */

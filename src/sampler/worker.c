@@ -46,7 +46,7 @@ struct worker {
     struct schedule samples;
     struct throttle throttle;
     char caveat[SOURCE_MESSAGE_SIZE]; /* says that it is throttled */
-    int64_t began_reading;
+    int64_t began_reading, next_poll;
     bool is_reading, is_on_request, is_holding, stopping;
 };
 
@@ -121,6 +121,7 @@ HOT static void read_collectors(struct worker *worker, const struct read_request
         span_end(reader->timer);
     }
     reader->call.is_between_reports = !is_on_request;
+    reader->call.is_for_mark = round->cut || round->is_last;
     size_t at = 0;
     pthread_mutex_lock(&worker->lock);
     for (struct collector **link = &worker->collectors; *link && !worker->stopping;) {
@@ -243,6 +244,23 @@ static void sleep_until(struct worker *worker, int64_t deadline)
     pthread_mutex_lock(&worker->lock);
 }
 
+/* Called and returns with the lock held. */
+static void poll_when_due(struct worker *worker, int64_t now)
+{
+    if (now < worker->next_poll) {
+        sleep_until(worker, worker->next_poll);
+        return;
+    }
+    worker->is_reading = true;
+    pthread_mutex_unlock(&worker->lock);
+    int64_t wait = worker->config.source->poll(worker->reader.shared);
+    pthread_mutex_lock(&worker->lock);
+    worker->next_poll = clock_monotonic() + wait;
+    worker->is_reading = false;
+    if (worker->stopping)
+        pthread_cond_broadcast(&worker->done);
+}
+
 HOT static void *work(void *argument)
 {
     struct worker *worker = argument;
@@ -256,6 +274,9 @@ HOT static void *work(void *argument)
         if (worker->wanted.devices) {
             take_request(worker);
             read_round(worker, true, now);
+        } else if (worker->config.polls && !worker->samples.period && worker->standing.devices &&
+                   !worker->standing.is_last) {
+            poll_when_due(worker, now);
         } else if (!worker->samples.period || worker->standing.is_last) {
             sleep_until(worker, 0);
         } else if (now < worker->samples.next) {

@@ -178,6 +178,7 @@ static int start_worker(struct worker_pool *pool, const struct sampler_config *c
 {
     own.order = (uint32_t)pool->worker_count;
     own.paths = config->paths;
+    own.polls = config->runs_command && own.source->poll;
     own.profile = pool->profile;
     struct worker *worker = worker_start(&own, error);
     if (worker)

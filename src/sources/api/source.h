@@ -46,6 +46,7 @@ struct source_call {
     const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
     const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
     bool is_between_reports;             /* a fast sample */
+    bool is_for_mark;                    /* or for the start or the end */
 
     /* The rest is the source's to fill in. */
     struct read_window window; /* only if the values were read earlier, in prepare() */
@@ -99,6 +100,11 @@ struct source {
     bool (*includes)(const char *text, const char *other);
     /* Optional: once a round before the calls, to serve many devices with one request. */
     void (*prepare)(void *shared, const struct device_list *devices);
+    /*
+     * Optional: called between rounds while a command runs, to note what would be gone by the next.
+     * Returns how long to wait before it is called again.
+     */
+    int64_t (*poll)(void *shared);
     /* Declares the stats in an empty layout. With none, a kernel's source shows as unsupported. */
     enum source_status (*describe)(struct source_call *call, struct stat_layout *layout);
     /* Fills in one reading for each stat described. They come zeroed, which is absent. */
