@@ -20,6 +20,7 @@ static const struct known_source {
     {"snmp", {SOURCE_ROLE_PROTOCOLS, SHARDS}},
     {"sockets", {SOURCE_ROLE_SOCKETS, .instance_label = "socket"}},
     {"sysctl", {SOURCE_ROLE_SETTINGS, SHARDS}},
+    {"route", {SOURCE_ROLE_OTHER, .instance_label = "link", .part_suffix = "link"}},
     {"dpdk", {SOURCE_ROLE_POLL_MODE, SHARDS}},
     {"shm", {SOURCE_ROLE_PUBLISHED, SHARDS}},
     {OWN_COST_SOURCE, {SOURCE_ROLE_OWN_COST, SHARDS}},

@@ -11,7 +11,7 @@ struct worker_config {
     struct profile *profile;
     const struct target *target;   /* NULL unless the source needs one */
     uint32_t found_devices_number; /* for a source that finds its own devices */
-    bool polls; /* it calls the source's poll() */
+    bool polls;                    /* it calls the source's poll() */
 };
 
 /* One worker's part of a frame. All zeros is empty, and its memory serves each frame in turn. */

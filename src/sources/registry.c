@@ -14,6 +14,7 @@
     X(snmp)                                                                                        \
     X(sockets)                                                                                     \
     X(sysctl)                                                                                      \
+    X(route)                                                                                       \
     X(dpdk)                                                                                        \
     X(shm)                                                                                         \
     X(pci)

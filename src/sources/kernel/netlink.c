@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <linux/filter.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/msg.h>
 #include <netlink/netlink.h>
@@ -156,6 +155,13 @@ int netlink_subscribe_generic(struct netlink *netlink, const char *family, const
     return id < 0 ? -ENOENT : netlink_subscribe(netlink, id);
 }
 
+int netlink_filter(struct netlink *netlink, struct sock_filter *steps, unsigned short count)
+{
+    const struct sock_fprog filter = {count, steps};
+    int socket = netlink_descriptor(netlink);
+    return setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) ? -errno : 0;
+}
+
 int netlink_keep_only(struct netlink *netlink, uint16_t type, uint16_t other_type)
 {
     /* A filter loads in network order, and netlink is in the host's. */
@@ -166,9 +172,7 @@ int netlink_keep_only(struct netlink *netlink, uint16_t type, uint16_t other_typ
         BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
         BPF_STMT(BPF_RET | BPF_K, 0),
     };
-    const struct sock_fprog filter = {COUNT_OF(steps), steps};
-    int socket = netlink_descriptor(netlink);
-    return setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) ? -errno : 0;
+    return netlink_filter(netlink, steps, COUNT_OF(steps));
 }
 
 int netlink_drain(struct netlink *netlink, netlink_handler *handler, void *context)

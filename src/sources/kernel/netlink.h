@@ -5,6 +5,7 @@
 #ifndef SOURCES_KERNEL_NETLINK_H
 #define SOURCES_KERNEL_NETLINK_H
 
+#include <linux/filter.h>
 #include <linux/netlink.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,6 +40,8 @@ int netlink_ask(struct netlink *netlink, const struct netlink_request *request,
 
 int netlink_subscribe(struct netlink *netlink, int group);
 int netlink_subscribe_generic(struct netlink *netlink, const char *family, const char *group);
+/* Has the kernel discard the notifications for which a classic BPF program returns 0. */
+int netlink_filter(struct netlink *netlink, struct sock_filter *steps, unsigned short count);
 /* Has the kernel discard all notifications but those of these two types. */
 int netlink_keep_only(struct netlink *netlink, uint16_t type, uint16_t other_type);
 /* Handles every queued notification without waiting. Gives -ENOBUFS if some were lost. */

@@ -1,16 +1,17 @@
-/* The `snmp` source: /proc/net/snmp, snmp6 and netstat, under the names that nstat prints. */
+/* The `snmp` source: /proc/net/snmp, snmp6, netstat and xfrm_stat, named as nstat would. */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "sources/api/source.h"
 #include "sources/stack/snmp_facts.h"
-#include "sources/stack/snmp_table.h"
+#include "sources/stack/snmp_settle.h"
 #include "util/alloc.h"
 #include "util/format.h"
 
 struct snmp_source {
     struct source_paths paths;
     struct snmp_table table;
+    struct snmp_balances balances;
     uint64_t described; /* the table's layout hash then */
 };
 
@@ -50,7 +51,7 @@ static enum source_status snmp_sample(struct source_call *call, struct stat_read
 {
     struct snmp_source *source = call->shared;
     struct snmp_table *table = &source->table;
-    int result = snmp_table_read(table, source->paths.proc);
+    int result = snmp_read_settled(table, &source->balances, source->paths.proc);
     if (result == -EBADMSG)
         return source_call_say(call, SOURCE_FAILED, "/proc/%s has names without values",
                                table->failed_path);
@@ -68,7 +69,7 @@ static enum source_status snmp_sample(struct source_call *call, struct stat_read
 
 const struct source snmp_source = {
     .name = "snmp",
-    .summary = "IP, ICMP, TCP and UDP counters of the namespace",
+    .summary = "IP, ICMP, TCP, UDP and IPsec counters of the namespace",
     .scope = SCOPE_NAMESPACE,
     .open = snmp_open,
     .close = snmp_close,

@@ -158,6 +158,29 @@ static const struct {
     {"TcpExtIPReversePathFilter", STAT_RX, STAT_DROP,
      "Packets of any protocol dropped by rp_filter. Intended for forged sources, but real loss "
      "where routes are asymmetric."},
+    {"XfrmInNoStates", STAT_RX, STAT_DROP,
+     "IPsec packets for which there is no state. Real loss: the peer uses keys that this host "
+     "lacks. A few are usual at a rekeying."},
+    {"XfrmInStateProtoError", STAT_RX, STAT_DROP,
+     "IPsec packets that failed authentication or decryption. Real loss: a wrong key, or damage."},
+    {"XfrmInStateSeqError", STAT_RX, STAT_DROP,
+     "IPsec packets that were repeats, or fell behind the replay window. Real loss if the path "
+     "reorders them."},
+    {"XfrmInPolBlock", STAT_RX, STAT_DROP, "Received packets that an IPsec policy blocks."},
+    {"XfrmInTmplMismatch", STAT_RX, STAT_DROP,
+     "Received packets that lacked the protection that an IPsec policy requires. Real loss."},
+    {"XfrmIn*", STAT_RX, STAT_DROP,
+     "Received packets that IPsec dropped. Real loss: see ip -s xfrm state, and ip xfrm policy."},
+    {"XfrmOutNoStates", STAT_TX, STAT_DROP,
+     "Packets that a policy gave to IPsec when it had no state for them. Real loss: the tunnel is "
+     "not up."},
+    {"XfrmOutPolBlock", STAT_TX, STAT_DROP, "Packets to be sent that an IPsec policy blocks."},
+    {"XfrmOut*", STAT_TX, STAT_DROP,
+     "Packets that IPsec could not send. Real loss: see ip -s xfrm state, and ip xfrm policy."},
+    {"XfrmFwdHdrError", STAT_RX, STAT_DROP,
+     "Packets to be forwarded whose headers IPsec could not read. Real loss."},
+    {"XfrmAcquireError", STAT_NO_DIR, STAT_DROP,
+     "Packets that met an IPsec state which was still being negotiated. Real loss."},
     {"Ip*Pkts", STAT_NO_DIR, STAT_NO_TROUBLE, NULL},
     {"Icmp*Msgs", STAT_NO_DIR, STAT_NO_TROUBLE, NULL},
 };

@@ -15,6 +15,7 @@ static const struct {
     {"net/snmp", true, false},
     {"net/snmp6", false, true},
     {"net/netstat", true, true},
+    {"net/xfrm_stat", false, true},
 };
 
 static void add_entry(struct snmp_table *table, struct span protocol, struct span name,
@@ -61,7 +62,8 @@ int snmp_table_read(struct snmp_table *table, const char *proc)
 {
     table->count = 0;
     table->layout_hash = 0;
-    for (size_t i = 0; i < SNMP_FILES; i++) {
+    size_t file_count = SNMP_FILES - (size_t)table->skips_xfrm;
+    for (size_t i = 0; i < file_count; i++) {
         table->failed_path = files[i].path;
         int result = polled_file_read(&table->files[i], &table->texts[i], proc, files[i].path);
         if (result && !(result == -ENOENT && files[i].optional))
@@ -72,7 +74,7 @@ int snmp_table_read(struct snmp_table *table, const char *proc)
             return -EBADMSG;
     }
     table->window = (struct read_window){table->files[0].window.begun,
-                                         table->files[SNMP_FILES - 1].window.ended};
+                                         table->files[file_count - 1].window.ended};
     return 0;
 }
 

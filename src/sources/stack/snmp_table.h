@@ -1,11 +1,11 @@
-/* The names and values of /proc/net/snmp, snmp6 and netstat. */
+/* The names and values of /proc/net/snmp, snmp6, netstat and xfrm_stat. */
 #ifndef SOURCES_STACK_SNMP_TABLE_H
 #define SOURCES_STACK_SNMP_TABLE_H
 
 #include "sources/kernel/polled_file.h"
 #include "sources/kernel/procfs.h"
 
-enum { SNMP_FILES = 3 };
+enum { SNMP_FILES = 4 };
 
 /* nstat joins the two names. The value is empty if there is none. */
 struct snmp_entry {
@@ -14,6 +14,7 @@ struct snmp_entry {
 
 /* All zeros is an empty one. */
 struct snmp_table {
+    bool skips_xfrm;
     struct polled_file files[SNMP_FILES];
     struct buffer texts[SNMP_FILES];
     struct snmp_entry *entries; /* these point into the texts */

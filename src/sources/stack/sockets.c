@@ -66,6 +66,7 @@ static void *sockets_open(const struct source_paths *paths)
 {
     struct sockets_source *source = xcalloc(1, sizeof *source);
     source->paths = *paths;
+    source->snmp.skips_xfrm = true;
     return source;
 }
 
