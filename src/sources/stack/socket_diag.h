@@ -4,7 +4,7 @@
 
 #include "sources/kernel/netlink.h"
 
-enum socket_kind { SOCKET_UDP, SOCKET_LISTENER, SOCKET_KINDS };
+enum socket_kind { SOCKET_UDP, SOCKET_LISTENER, SOCKET_PACKET, SOCKET_KINDS };
 
 enum { SOCKET_ADDRESS_SIZE = 56 };
 
@@ -13,16 +13,19 @@ struct socket_report {
     enum socket_kind kind;
     uint32_t inode, drops;
     uint32_t limit;                    /* the receive buffer, or a listener's backlog */
-    char address[SOCKET_ADDRESS_SIZE]; /* the local one, with its port */
+    uint32_t queue;                    /* a listener's connections that wait to be accepted */
+    uint32_t ifindex;                  /* a packet socket's link, or 0 for all */
+    char address[SOCKET_ADDRESS_SIZE]; /* the local one, with its port; a packet socket has none */
 };
 
 /* All zeros is empty. */
 struct socket_reports {
     struct socket_report *list;
     size_t count, capacity;
+    size_t packet_sockets, packet_rings; /* in the last dump of those, with drops or without */
 };
 
-/* Appends those of IPv4 and IPv6. Returns 0 or -errno, which is -ENOENT if the kernel cannot. */
+/* Appends those of one kind. Returns 0 or -errno, which is -ENOENT if the kernel cannot. */
 int socket_diag_dump(struct netlink *netlink, enum socket_kind kind,
                      struct socket_reports *reports);
 

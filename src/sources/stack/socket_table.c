@@ -1,6 +1,7 @@
 #include "sources/stack/socket_table.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -10,6 +11,8 @@
 
 /* A dump can skip a socket while others close. Taken for new, it would be counted twice. */
 enum { MISSES_TO_FORGET = 8 };
+/* Beyond this many, closed sockets are not kept for the end of the round. */
+enum { MANY_SOCKETS = 1024 };
 
 /* For reports, and for known sockets, which begin with one. */
 static int compare_cookies(const void *a, const void *b)
@@ -42,10 +45,12 @@ static void take_reports(struct socket_table *table, struct socket_reports *repo
             known ? bsearch(report, table->sockets, known, sizeof *socket, compare_cookies) : NULL;
         if (!socket)
             socket = APPEND(table->sockets, table->count, table->capacity);
-        if (!socket->name)
-            socket->unlisted_drops = socket->report.drops;
         if (report->drops != socket->report.drops)
-            socket->grew_in = table->updates;
+            socket->grew_in = table->round;
+        if (report->kind == SOCKET_PACKET)
+            table->packet_drops += report->drops - socket->report.drops;
+        if (report->queue > socket->longest_queue)
+            socket->longest_queue = report->queue;
         socket->report = *report;
         socket->misses = 0;
     }
@@ -53,18 +58,26 @@ static void take_reports(struct socket_table *table, struct socket_reports *repo
         qsort(table->sockets, table->count, sizeof *table->sockets, compare_cookies);
 }
 
-/* Unlists the one that has been quiet for longest, unless all are dropping now. */
+static bool goes_before(const struct known_socket *socket, const struct known_socket *other)
+{
+    if (!socket->misses != !other->misses)
+        return socket->misses;
+    return socket->grew_in < other->grew_in;
+}
+
+/* Unlists a closed one, or else the one that has been quiet for longest; none that is dropping. */
 static bool make_room(struct socket_table *table)
 {
-    struct known_socket *quietest = NULL;
+    struct known_socket *leaver = NULL;
     for (size_t i = 0; i < table->count; i++) {
         struct known_socket *socket = &table->sockets[i];
-        if (socket->listed && socket->grew_in < (quietest ? quietest->grew_in : table->updates))
-            quietest = socket;
+        if (socket->listed && socket->grew_in < table->round &&
+            (!leaver || goes_before(socket, leaver)))
+            leaver = socket;
     }
-    if (quietest)
-        quietest->listed = false;
-    return quietest != NULL;
+    if (leaver)
+        leaver->listed = false;
+    return leaver != NULL;
 }
 
 static void choose(struct socket_table *table)
@@ -73,7 +86,6 @@ static void choose(struct socket_table *table)
     for (size_t i = 0; i < table->count; i++) {
         struct known_socket *socket = &table->sockets[i];
         socket->was_listed = socket->listed;
-        socket->listed &= socket->misses == 0;
         listed += socket->listed;
     }
     /* avoid_even_swap() may have kept one too many. */
@@ -81,8 +93,7 @@ static void choose(struct socket_table *table)
         listed--;
     for (size_t i = 0; i < table->count; i++) {
         struct known_socket *socket = &table->sockets[i];
-        bool may_return = socket->name && listed < MAX_LISTED_SOCKETS;
-        if (socket->listed || socket->misses || !(socket->grew_in == table->updates || may_return))
+        if (socket->listed || socket->grew_in != table->round)
             continue;
         if (listed < MAX_LISTED_SOCKETS)
             listed++;
@@ -99,8 +110,8 @@ static void avoid_even_swap(struct socket_table *table)
     ptrdiff_t growth = 0;
     for (size_t i = 0; i < table->count; i++) {
         struct known_socket *socket = &table->sockets[i];
-        growth += socket->listed - socket->was_listed;
-        if (socket->was_listed && !socket->listed && (!leaver || socket->misses < leaver->misses))
+        growth += (socket->listed - socket->was_listed) * socket_stat_count(socket->report.kind);
+        if (socket->was_listed && !socket->listed && (!leaver || goes_before(leaver, socket)))
             leaver = socket;
     }
     if (leaver && growth == 0)
@@ -120,29 +131,41 @@ static bool claim_name(struct socket_table *table, const struct buffer *name)
     return true;
 }
 
-static void name_newcomers(struct socket_table *table, const char *proc)
+/* Of the listed ones, or else of those that are dropping now and may be closed before they are. */
+static void identify(struct socket_table *table, bool only_listed, const char *proc)
 {
-    struct known_socket *added[MAX_LISTED_SOCKETS];
+    struct known_socket *wanted[MAX_LISTED_SOCKETS];
     struct socket_owner owners[MAX_LISTED_SOCKETS];
     size_t count = 0;
     for (size_t i = 0; i < table->count && count < MAX_LISTED_SOCKETS; i++) {
         struct known_socket *socket = &table->sockets[i];
-        if (!socket->listed || socket->name)
+        if (socket->is_identified || socket->misses ||
+            !(only_listed ? socket->listed : socket->grew_in == table->round))
             continue;
+        if (socket->report.kind == SOCKET_PACKET &&
+            !if_indextoname(socket->report.ifindex, socket->link))
+            snprintf(socket->link, sizeof socket->link, socket->report.ifindex ? "?" : "any");
         owners[count] = (struct socket_owner){.inode = socket->report.inode};
-        added[count++] = socket;
+        wanted[count++] = socket;
     }
     if (count)
         socket_owners_find(proc, owners, count);
     for (size_t i = 0; i < count; i++) {
-        struct buffer name = {0};
-        buffer_puts(&name, added[i]->report.address);
-        if (owners[i].process.text[0])
-            buffer_printf(&name, " %s", owners[i].process.text);
-        if (!claim_name(table, &name))
-            buffer_printf(&name, " inode %" PRIu32, owners[i].inode);
-        added[i]->name = name.data;
+        wanted[i]->process = owners[i].process;
+        wanted[i]->is_identified = true;
     }
+}
+
+static void give_name(struct socket_table *table, struct known_socket *socket)
+{
+    struct buffer name = {0};
+    const char *link = socket->link[0] ? socket->link : "?";
+    buffer_puts(&name, socket->report.kind == SOCKET_PACKET ? link : socket->report.address);
+    if (socket->process.text[0])
+        buffer_printf(&name, " %s", socket->process.text);
+    if (!claim_name(table, &name))
+        buffer_printf(&name, " inode %" PRIu32, socket->report.inode);
+    socket->name = name.data;
 }
 
 static void forget_closed(struct socket_table *table)
@@ -150,7 +173,8 @@ static void forget_closed(struct socket_table *table)
     size_t kept = 0;
     for (size_t i = 0; i < table->count; i++) {
         const struct known_socket *socket = &table->sockets[i];
-        if (socket->listed || socket->misses < MISSES_TO_FORGET)
+        bool may_be_listed = socket->grew_in == table->round && table->count <= MANY_SOCKETS;
+        if (socket->listed || may_be_listed || socket->misses < MISSES_TO_FORGET)
             table->sockets[kept++] = *socket;
         else
             free(socket->name);
@@ -158,18 +182,39 @@ static void forget_closed(struct socket_table *table)
     table->count = kept;
 }
 
-void socket_table_update(struct socket_table *table, struct socket_reports *reports,
-                         unsigned dumped, const char *proc)
+void socket_table_take(struct socket_table *table, struct socket_reports *reports, unsigned dumped,
+                       const char *proc)
 {
-    table->updates++;
-    for (size_t i = 0; i < table->count; i++)
-        table->sockets[i].misses += dumped >> table->sockets[i].report.kind & 1;
-    if (reports->count)
+    for (size_t i = 0; i < table->count; i++) {
+        struct known_socket *socket = &table->sockets[i];
+        if (socket->misses < MISSES_TO_FORGET)
+            socket->misses += dumped >> socket->report.kind & 1;
+    }
+    if (reports->count) {
         take_reports(table, reports);
+        identify(table, false, proc);
+    }
+    forget_closed(table);
+}
+
+void socket_table_choose(struct socket_table *table, const char *proc)
+{
     choose(table);
     avoid_even_swap(table);
-    name_newcomers(table, proc);
-    forget_closed(table);
+    identify(table, true, proc);
+    for (size_t i = 0; i < table->count; i++) {
+        struct known_socket *socket = &table->sockets[i];
+        if (socket->listed && !socket->name)
+            give_name(table, socket);
+        if (!socket->name)
+            socket->unlisted_drops = socket->report.drops;
+        /* A round with no dump has only the last one to go by. */
+        if (socket->longest_queue == 0 && socket->misses == 0)
+            socket->longest_queue = socket->report.queue;
+        socket->listed_queue = socket->longest_queue;
+        socket->longest_queue = 0;
+    }
+    table->round++;
 }
 
 void socket_table_free(struct socket_table *table)

@@ -2,18 +2,24 @@
 #ifndef SOURCES_STACK_SOCKET_TABLE_H
 #define SOURCES_STACK_SOCKET_TABLE_H
 
+#include <net/if.h>
 #include <stdbool.h>
 
 #include "sources/stack/socket_diag.h"
+#include "util/format.h"
 
 enum { MAX_LISTED_SOCKETS = 64, MAX_REMEMBERED_NAMES = 1024 };
 
 struct known_socket {
-    struct socket_report report; /* the latest */
-    char *name;                  /* NULL until it is first listed */
-    uint32_t unlisted_drops;     /* from before that, if it had to wait for room */
-    uint64_t grew_in;            /* the number of an update */
-    unsigned misses;             /* dumps that have lacked it; 0 while it is open */
+    struct socket_report report;          /* the latest */
+    char *name;                           /* NULL until it is first listed */
+    uint32_t unlisted_drops;              /* from before that, if it had to wait for room */
+    struct short_text process;            /* empty if it was not found */
+    char link[IF_NAMESIZE];               /* a packet socket's */
+    uint32_t longest_queue, listed_queue; /* in this round, and in the one that has ended */
+    uint64_t grew_in;                     /* the number of a round */
+    unsigned misses;                      /* dumps that have lacked it; 0 while it is open */
+    bool is_identified;                   /* its process and link have been looked for */
     bool listed, was_listed;
 };
 
@@ -21,14 +27,24 @@ struct known_socket {
 struct socket_table {
     struct known_socket *sockets; /* in order of cookie */
     size_t count, capacity;
-    uint64_t updates;
+    uint64_t round;
+    uint64_t packet_drops;                     /* of all packet sockets, open or closed */
     uint64_t used_names[MAX_REMEMBERED_NAMES]; /* hashes */
     size_t used_name_count;
 };
 
-/* Once a round. `dumped` has a bit for each kind of socket that the reports cover, if any. */
-void socket_table_update(struct socket_table *table, struct socket_reports *reports,
-                         unsigned dumped, const char *proc);
+/* Its drops, its limit and, for a listener, its queue. */
+static inline ptrdiff_t socket_stat_count(enum socket_kind kind)
+{
+    return kind == SOCKET_LISTENER ? 3 : 2;
+}
+
+/* `dumped` has a bit for each kind of socket that the reports cover, if any. */
+void socket_table_take(struct socket_table *table, struct socket_reports *reports, unsigned dumped,
+                       const char *proc);
+/* Ends a round, and chooses what it lists. A closed socket stays listed until its place is needed.
+ */
+void socket_table_choose(struct socket_table *table, const char *proc);
 void socket_table_free(struct socket_table *table);
 
 #endif

@@ -1,4 +1,4 @@
-/* The `sockets` source: the UDP sockets and TCP listeners that have dropped something. */
+/* The `sockets` source: the UDP sockets, TCP listeners and captures that have dropped something. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,9 +13,13 @@
 #define LONGEST_REFRESH (60 * SECOND)
 enum { REFRESH_IN_DUMP_TIMES = 500 };
 
-enum { DROPS, LIMIT };
+/* While a command runs. The signs get a hundredth of the time, and what they lead to a tenth. */
+#define SHORTEST_POLL_PERIOD (10 * MILLISECOND)
+enum { POLL_IN_SIGN_TIMES = 100, POLL_IN_DUMP_TIMES = 10 };
 
-static const struct field fields[SOCKET_KINDS][2] = {
+enum { DROPS, LIMIT, QUEUE };
+
+static const struct field fields[SOCKET_KINDS][3] = {
     [SOCKET_UDP] = {{"udp_drops", STAT_RX, STAT_UNIT_PACKETS, .width = 32,
                      .meaning = "Packets that this socket dropped, mostly for a full receive "
                                 "buffer. They echo UdpInErrors or Udp6InErrors, and are no "
@@ -29,7 +33,31 @@ static const struct field fields[SOCKET_KINDS][2] = {
                                      "TcpExtListenDrops, and are no further loss."},
                          {"listen_backlog", .kind = STAT_GAUGE,
                           .meaning = "The limit of this listener's accept queue: what it gave to "
-                                     "listen(), at most net.core.somaxconn."}},
+                                     "listen(), at most net.core.somaxconn."},
+                         {"listen_queue", .kind = STAT_GAUGE,
+                          .meaning = "The most connections seen waiting for accept() since the "
+                                     "previous reading. Above listen_backlog, the queue is full."}},
+    [SOCKET_PACKET] = {{"capture_drops", STAT_RX, STAT_UNIT_PACKETS, .width = 32,
+                        .meaning = "Copies of packets that this packet socket dropped for a full "
+                                   "receive buffer. Also in packet_drops."},
+                       {"capture_rcvbuf", STAT_NO_DIR, STAT_UNIT_BYTES, .kind = STAT_GAUGE,
+                        .meaning = "The limit of this packet socket's receive buffer."}},
+};
+
+enum { WITH_DROPS, PACKET_DROPS, PACKET_RINGS };
+
+static const struct field totals[] = {
+    [WITH_DROPS] =
+        {"sockets_with_drops", .kind = STAT_GAUGE,
+         .meaning =
+             "Open UDP sockets, TCP listeners and packet sockets that have ever dropped a packet."},
+    [PACKET_DROPS] = {"packet_drops", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP,
+                      .meaning =
+                          "Packets that packet sockets, such as captures, dropped for a full "
+                          "receive buffer. Their reader missed them; the stack did not."},
+    [PACKET_RINGS] = {"packet_rings", .kind = STAT_GAUGE,
+                      .meaning = "Packet sockets with a receive ring, such as tcpdump's. Only "
+                                 "their owners can see what they drop."},
 };
 
 /* The namespace's counters that move whenever a socket's do. */
@@ -55,7 +83,10 @@ struct sockets_source {
     struct snmp_table snmp;
     size_t sign_places[COUNT_OF(signs)];
     uint64_t placed_in; /* the table's layout hash then */
+    struct polled_file packet_file;
+    struct buffer packet_text;
     struct socket_reports reports;
+    size_t most_rings, listed_rings; /* in this round, and in the one that has ended */
     struct socket_table table;
     struct last_dump last[SOCKET_KINDS];
     struct read_window window;
@@ -75,6 +106,8 @@ static void sockets_close(void *shared)
     struct sockets_source *source = shared;
     netlink_close(&source->netlink);
     snmp_table_free(&source->snmp);
+    polled_file_close(&source->packet_file);
+    buffer_free(&source->packet_text);
     free(source->reports.list);
     socket_table_free(&source->table);
     free(source);
@@ -113,6 +146,33 @@ static bool has_open(const struct socket_table *table, enum socket_kind kind)
     return false;
 }
 
+/* A request would load packet_diag, which a namespace with no packet socket can do without. */
+static bool has_packet_sockets(struct sockets_source *source)
+{
+    if (source->reports.packet_sockets)
+        return true;
+    int result = polled_file_read(&source->packet_file, &source->packet_text, source->paths.proc,
+                                  "net/packet");
+    const char *end_of_heading = strchr(buffer_text(&source->packet_text), '\n');
+    return result ? result != -ENOENT : end_of_heading && end_of_heading[1];
+}
+
+/* No counter moves with their drops, so they are dumped whenever there are any. */
+static bool dump_packet_sockets(struct sockets_source *source, struct last_dump *last)
+{
+    if (last->unsupported)
+        return false;
+    if (!has_packet_sockets(source))
+        return true;
+    int result = socket_diag_dump(&source->netlink, SOCKET_PACKET, &source->reports);
+    last->unsupported = result == -ENOENT;
+    if (result && !last->unsupported)
+        source->error = -result;
+    if (source->reports.packet_rings > source->most_rings)
+        source->most_rings = source->reports.packet_rings;
+    return result == 0;
+}
+
 /* The signs are read first, so that a drop during the dump brings another. */
 static bool dump_if_due(struct sockets_source *source, enum socket_kind kind,
                         struct last_dump *last)
@@ -138,33 +198,61 @@ static bool dump_if_due(struct sockets_source *source, enum socket_kind kind,
     return result == 0;
 }
 
-static void sockets_prepare(void *shared, const struct device_list *devices)
+static void read_signs_if_wanted(struct sockets_source *source)
 {
-    (void)devices;
-    struct sockets_source *source = shared;
+    if (!source->last[SOCKET_UDP].unsupported || !source->last[SOCKET_LISTENER].unsupported)
+        read_signs(source);
+}
+
+static void take_dumps(struct sockets_source *source)
+{
     struct last_dump last[SOCKET_KINDS];
     unsigned dumped = 0;
     memcpy(last, source->last, sizeof last);
     source->error = 0;
     source->reports.count = 0;
-    source->window.begun = clock_monotonic();
-    if (!last[SOCKET_UDP].unsupported || !last[SOCKET_LISTENER].unsupported)
-        read_signs(source);
-    for (enum socket_kind kind = 0; kind < SOCKET_KINDS; kind++)
+    for (enum socket_kind kind = 0; kind < SOCKET_PACKET; kind++)
         dumped |= (unsigned)dump_if_due(source, kind, &last[kind]) << kind;
+    dumped |= (unsigned)dump_packet_sockets(source, &last[SOCKET_PACKET]) << SOCKET_PACKET;
     source->window.ended = clock_monotonic();
     /* A round that fails reaches no meter, so it must leave no trace here either. */
     if (source->error)
         return;
     memcpy(source->last, last, sizeof last);
-    socket_table_update(&source->table, &source->reports, dumped, source->paths.proc);
+    socket_table_take(&source->table, &source->reports, dumped, source->paths.proc);
+}
+
+static void sockets_prepare(void *shared, const struct device_list *devices)
+{
+    (void)devices;
+    struct sockets_source *source = shared;
+    source->window.begun = clock_monotonic();
+    read_signs_if_wanted(source);
+    take_dumps(source);
+    if (source->error)
+        return;
+    socket_table_choose(&source->table, source->paths.proc);
+    source->listed_rings = source->most_rings;
+    source->most_rings = 0;
+}
+
+static int64_t sockets_poll(void *shared)
+{
+    int64_t begun = clock_thread();
+    read_signs_if_wanted(shared);
+    int64_t has_signs = clock_thread();
+    take_dumps(shared);
+    int64_t wait = POLL_IN_SIGN_TIMES * (has_signs - begun) +
+                   POLL_IN_DUMP_TIMES * (clock_thread() - has_signs);
+    return wait > SHORTEST_POLL_PERIOD ? wait : SHORTEST_POLL_PERIOD;
 }
 
 static void list_socket(struct listing *listing, const struct known_socket *socket)
 {
-    const uint32_t values[] = {
-        [DROPS] = socket->report.drops - socket->unlisted_drops, [LIMIT] = socket->report.limit};
-    for (size_t at = 0; at < COUNT_OF(values); at++) {
+    const uint32_t values[] = {[DROPS] = socket->report.drops - socket->unlisted_drops,
+                               [LIMIT] = socket->report.limit,
+                               [QUEUE] = socket->listed_queue};
+    for (size_t at = 0; at < (size_t)socket_stat_count(socket->report.kind); at++) {
         struct stat_decl decl = field_declare(fields[socket->report.kind], at, NULL);
         decl.instance = socket->name;
         decl.created_on_use = true;
@@ -172,11 +260,18 @@ static void list_socket(struct listing *listing, const struct known_socket *sock
     }
 }
 
+static void list_total(struct listing *listing, size_t at, uint64_t value)
+{
+    const struct stat_decl decl = field_declare(totals, at, NULL);
+    listing_add(listing, &decl, value);
+}
+
 static enum source_status sockets_list(struct source_call *call, struct listing *listing)
 {
     const struct sockets_source *source = call->shared;
     bool lacks_udp = source->last[SOCKET_UDP].unsupported;
     bool lacks_tcp = source->last[SOCKET_LISTENER].unsupported;
+    bool lacks_packet = source->last[SOCKET_PACKET].unsupported;
     if (source->error)
         return source_call_errno(call, source->error, "sock_diag");
     if (lacks_udp && lacks_tcp)
@@ -194,13 +289,16 @@ static enum source_status sockets_list(struct source_call *call, struct listing 
         if (socket->listed)
             list_socket(listing, socket);
     }
-    struct stat_decl total = stat_declare("sockets_with_drops", STAT_GAUGE, STAT_UNIT_COUNT);
-    total.meaning = "Open UDP sockets and TCP listeners that have ever dropped a packet.";
-    listing_add(listing, &total, open);
+    list_total(listing, WITH_DROPS, open);
+    if (!lacks_packet) {
+        list_total(listing, PACKET_DROPS, source->table.packet_drops);
+        list_total(listing, PACKET_RINGS, source->listed_rings);
+    }
 
-    const char *lack = lacks_udp   ? "no UDP sockets: the kernel lacks udp_diag"
-                       : lacks_tcp ? "no TCP listeners: the kernel lacks tcp_diag"
-                                   : "";
+    const char *lack = lacks_udp      ? "no UDP sockets: the kernel lacks udp_diag"
+                       : lacks_tcp    ? "no TCP listeners: the kernel lacks tcp_diag"
+                       : lacks_packet ? "no packet sockets: the kernel lacks packet_diag"
+                                      : "";
     if (unlisted)
         return source_call_say(call, SOURCE_OK, "sockets with drops that are not listed: %zu%s%s",
                                unlisted, lack[0] ? "; " : "", lack);
@@ -209,11 +307,12 @@ static enum source_status sockets_list(struct source_call *call, struct listing 
 
 const struct source sockets_source = {
     .name = "sockets",
-    .summary = "the UDP sockets and TCP listeners that have dropped packets",
+    .summary = "the UDP sockets, TCP listeners and captures with drops",
     .scope = SCOPE_NAMESPACE,
     .open = sockets_open,
     .close = sockets_close,
     .prepare = sockets_prepare,
+    .poll = sockets_poll,
     .describe = listing_describe,
     .sample = listing_sample,
     .list = sockets_list,

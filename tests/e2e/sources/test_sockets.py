@@ -3,6 +3,8 @@
 import contextlib
 import os
 import socket
+import struct
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from program import Stream, report
 
 PROCESS = f"{Path('/proc/self/comm').read_text().strip()}[{os.getpid()}]"
 LISTED_AT_MOST = 64
+SOL_PACKET, PACKET_RX_RING, PACKET_STATISTICS = 263, 5, 6
 
 
 @pytest.fixture
@@ -104,9 +107,9 @@ def test_a_new_socket_on_the_same_port_is_another(keep):
         second = keep(small_receiver(9000))
         name = f"{name_of(9000)} inode {os.fstat(second.fileno()).st_ino}"
         stream.until_delta("udp_drops", overflow(second, 200), instance=name)
-        last = stream.until(lambda r: not r.find("udp_rcvbuf", instance=name_of(9000)))
+        last = stream.until(lambda r: r.stat("sockets_with_drops")["value"] == 1)
     assert last.delta("udp_drops", instance=name_of(9000)) == first_lost
-    assert last.stat("sockets_with_drops")["value"] == 1
+    assert last.stat("udp_rcvbuf", instance=name_of(9000))["value"] == 8192
     assert_no_events(stream)
 
 
@@ -122,6 +125,99 @@ def test_a_full_list_makes_room_for_a_socket_that_drops_now(keep):
         stream.until_delta("udp_drops", overflow(receivers[name], 100), instance=name)
         stream.until(lambda r: len(r.find("udp_rcvbuf")) == LISTED_AT_MOST)
     assert_no_events(stream)
+
+
+def test_the_queue_tells_a_full_listener_from_one_that_got_resets(keep):
+    keep(socket.create_server(("127.0.0.1", 9001), backlog=2))
+    full = keep(socket.create_server(("127.0.0.1", 9000), backlog=2))
+    raw = keep(socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_TCP))
+    reset = struct.pack("!HHIIBBH", 5000, 9001, 1, 0, 5 << 4, 4, 0)
+    words = struct.unpack("!8H", reset) + (0x7F00, 1, 0x7F00, 1, socket.IPPROTO_TCP, 20)
+    with watch() as stream:
+        for _ in range(50):
+            raw.sendto(reset + struct.pack("!HH", -sum(words) % 0xFFFF, 0), ("127.0.0.1", 0))
+        for _ in range(10):
+            client = keep(socket.socket())
+            client.setblocking(False)
+            client.connect_ex(full.getsockname())
+        last = stream.until(lambda r: r.find("listen_queue", instance=name_of(9000)))
+    queues = {stat["instance"]: stat["peak"] for stat in last.find("listen_queue")}
+    assert queues.pop(name_of(9000)) == 3
+    # Older kernels do not count the resets, and so do not list the other.
+    assert queues in ({name_of(9001): 0}, {})
+
+
+def capture(interface):
+    receiver = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
+    receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+    receiver.bind((interface, network.UNKNOWN_ETHERTYPE))
+    receiver.setblocking(False)
+    return receiver
+
+
+def dropped_by(receiver):
+    return struct.unpack("2I", receiver.getsockopt(SOL_PACKET, PACKET_STATISTICS, 8))[1]
+
+
+def test_captures_are_named_and_their_total_outlasts_them(keep):
+    network.add_veth()
+    with watch() as stream:
+        assert stream.seen[0].stat("packet_drops")["value"] == 0
+        total = 0
+        for sender, link in (("va", "vb"), ("vb", "va")):
+            with capture(link) as receiver:
+                network.send(sender, 100)
+                lost = dropped_by(receiver)
+                assert lost > 0
+                total += lost
+                stream.until_delta("capture_drops", lost, instance=f"{link} {PROCESS}")
+            last = stream.until(lambda r: r.stat("sockets_with_drops")["value"] == 0)
+            assert last.delta("packet_drops") == total
+    assert last.stat("packet_drops")["trouble"] == "drop"
+    assert_no_events(stream)
+
+
+def test_a_ring_hides_its_drops_and_is_counted(keep):
+    network.add_veth()
+    receiver = keep(capture("vb"))
+    with watch() as stream:
+        assert stream.seen[0].stat("packet_rings")["value"] == 0
+        page = os.sysconf("SC_PAGESIZE")
+        receiver.setsockopt(SOL_PACKET, PACKET_RX_RING, struct.pack("4I", page, 1, page, 1))
+        network.send("va", 100)
+        assert dropped_by(receiver) == 99
+        last = stream.until(lambda r: r.stat("packet_rings")["value"] == 1)
+    assert last.delta("packet_drops") == 0
+
+
+# It lives until the source's thread has woken a few times.
+SHORT_LIVED = """
+import os, socket, time
+from pathlib import Path
+receiver = socket.socket(type=socket.SOCK_DGRAM)
+receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+receiver.bind(("127.0.0.1", 9000))
+for _ in range(50):
+    receiver.sendto(bytes(1000), receiver.getsockname())
+open("pid", "w").write(str(os.getpid()))
+[task] = [task for task in Path(f"/proc/{os.getppid()}/task").iterdir()
+          if (task / "comm").read_text().strip().endswith("sockets")]
+def sleeps():
+    return int((task / "status").read_text().split("voluntary_ctxt_switches:")[1].split()[0])
+enough = sleeps() + 5
+while sleeps() < enough:
+    time.sleep(0.005)
+"""
+
+
+def test_a_socket_of_a_command_is_named_after_it_has_exited(keep):
+    command = (sys.executable, "-Sc", SHORT_LIVED)
+    last = report("--sources", "sockets,snmp", "-i", "1h", "lo", "--", *command)
+    drops = last.stat("udp_drops")
+    assert drops["delta"] == last.delta("UdpRcvbufErrors") > 0
+    assert drops["instance"].startswith("127.0.0.1:9000 ")
+    assert drops["instance"].endswith(f"[{Path('pid').read_text()}]")
+    assert last.stat("udp_rcvbuf")["value"] == 8192
 
 
 def test_sysctl_shows_the_settings_that_the_namespace_has(namespace):
