@@ -32,6 +32,8 @@ static void stop(struct batch *batch, struct pending_signals pending)
     struct run *run = batch->run;
     if (batch->command.pid && pending.to_us_alone)
         kill(batch->command.pid, pending.stop);
+    if (batch->told_to_stop)
+        input_hurry(run->input);
     if (!run->options->summary)
         run_end(run);
     else if (!batch->command.pid || batch->told_to_stop)

@@ -51,7 +51,9 @@ static void log_failures(const struct frame *frame)
 static int save_first_frame(struct run *run, struct buffer *out, struct error *error)
 {
     const char *name = run->options->mark;
-    struct frame *frame = input_live_read(run->input);
+    struct frame *frame = input_live_read(run->input, run->signal_descriptor);
+    if (!frame)
+        return FAIL(error, "stopped before the counters were read, so '%s' is not saved", name);
     log_failures(frame);
     struct saved_mark mark = saved_mark_of(frame, &run->pipeline.since.context);
     frame_free(frame);

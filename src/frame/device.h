@@ -34,8 +34,9 @@ struct device {
     bool is_over_ports;  /* it repeats the counts of some other ports named PROGRAM/... like it */
     bool starts_at_zero; /* created, with its counters at zero, while we watched */
     uint32_t revision;   /* rises with every link event */
-    uint32_t carrier_losses; /* while we watched */
-    uint32_t restarts;       /* rises when it goes down or up */
+    uint32_t carrier_losses;  /* while we watched */
+    uint32_t carrier_changes; /* as the kernel counts them; not recorded */
+    uint32_t restarts;        /* rises when it goes down or up */
 };
 
 /* A link's byte counters should leave out the FCS, but some drivers pass on the MAC's own. */

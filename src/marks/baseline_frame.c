@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "frame/frame_copy.h"
+#include "marks/reset_evidence.h"
 #include "stats/widen.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -229,12 +230,16 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
     mark_match_begin(&match);
     struct frame *baseline = begin_baseline(first, name, match.elapsed);
     struct device_match device = {0};
+    struct reset_evidence evidence = {0};
     for (size_t i = 0; i < first->entry_count; i++) {
         struct frame_entry *entry = &first->entries[i];
-        if (i == 0 || entry[-1].block->device_id != entry->block->device_id)
+        if (i == 0 || entry[-1].block->device_id != entry->block->device_id) {
             device = mark_match_device(&match, entry->block);
-        bool fell = add_baseline_entry(baseline, first, entry,
-                                       mark_match_source(&match, &device, entry->block));
+            evidence = reset_evidence_find(&match, &device);
+        }
+        struct source_match from = mark_match_source(&match, &device, entry->block);
+        from.may_be_short |= reset_evidence_covers(evidence, entry->block->source);
+        bool fell = add_baseline_entry(baseline, first, entry, from);
         /* A link whose own counters fell may be a new one at the old index. */
         device.may_be_short |= fell && source_role_of(entry->block->source) == SOURCE_ROLE_LINK;
     }

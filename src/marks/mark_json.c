@@ -64,6 +64,7 @@ static void write_device(json_object *object, const struct saved_device *device)
     put_text(object, "address", device->address);
     if (device->serial)
         put(object, "serial", json_object_new_uint64(device->serial));
+    put_unless(object, "carrier_changes", device->carrier_changes, -1);
     put_text(object, "target", device->target);
     put_text(object, "process", device->process);
     json_object *sources = put(object, "sources", json_object_new_array());
@@ -196,6 +197,10 @@ static void read_device(struct mark_reader *reader, json_object *object,
         .process = xstrdup(get_text(reader, object, "process")),
         .ifindex = get_small(reader, object, "ifindex", 0),
         .serial = get_unsigned(reader, object, "serial"),
+        .carrier_changes =
+            get(reader, object, "carrier_changes", json_type_int)
+                ? (int64_t)(get_unsigned(reader, object, "carrier_changes") & UINT32_MAX)
+                : -1,
     };
     json_object *sources;
     for (size_t i = 0, count = get_array(reader, object, "sources", &sources); i < count; i++) {

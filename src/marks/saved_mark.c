@@ -105,6 +105,7 @@ struct saved_device saved_device_of(const struct device *device, const struct so
         .target = saved_text(buffer_text(&target)),
         .process = saved_text(process_of(block)),
         .ifindex = device->ifindex,
+        .carrier_changes = device->ifindex ? (int64_t)device->carrier_changes : -1,
         .serial = device->ifindex ? device_serial(device, context) : 0,
     };
     buffer_free(&target);

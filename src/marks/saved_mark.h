@@ -20,6 +20,7 @@ struct saved_device {
     char *target, *process; /* of a userspace device; or empty */
     int ifindex;
     uint64_t serial;
+    int64_t carrier_changes; /* -1 if unknown */
     struct saved_source *sources;
     size_t source_count, source_capacity;
 };

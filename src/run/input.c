@@ -68,6 +68,12 @@ void input_end_span(struct nicstat_shard *timer)
     span_end(timer);
 }
 
+void input_hurry(struct input *input)
+{
+    if (input->ops->hurry)
+        input->ops->hurry(input);
+}
+
 void input_stop(struct input *input)
 {
     if (input->ops->stop)

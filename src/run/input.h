@@ -28,6 +28,7 @@ struct input_ops {
     void (*mark)(struct input *input, const char *name);
     void (*set_interval)(struct input *input, int64_t interval);
     void (*set_sampling)(struct input *input, int64_t sample, double burst_threshold);
+    void (*hurry)(struct input *input);
     void (*stop)(struct input *input);
 };
 
@@ -61,6 +62,8 @@ void input_set_profiling(struct input *input, bool on);
 struct nicstat_shard *input_begin_span(const struct input *input, const char *name);
 void input_end_span(struct nicstat_shard *timer);
 
+/* Gives up waiting for NICs to refresh their counters. */
+void input_hurry(struct input *input);
 /* Ends its threads. The frames that it gave stay valid, and only closing may follow. */
 void input_stop(struct input *input);
 

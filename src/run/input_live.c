@@ -1,11 +1,13 @@
 #include "run/input_live.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "sampler/sampler.h"
 #include "sources/kernel/namespace.h"
 #include "util/alloc.h"
+#include "util/signals.h"
 
 struct live_input {
     struct input input;
@@ -32,12 +34,19 @@ static enum input_status advance(struct input *input)
     return INPUT_ADVANCED;
 }
 
-struct frame *input_live_read(struct input *input)
+struct frame *input_live_read(struct input *input, int signal_descriptor)
 {
+    struct pollfd waits[] = {{.fd = signal_descriptor, .events = POLLIN},
+                             {.fd = input_descriptor(input), .events = POLLIN}};
     struct frame *frame;
-    while (!(frame = sampler_next_frame(sampler_of(input))))
-        input_wait(input);
+    while (!(frame = sampler_next_frame(sampler_of(input))) && !signals_take().stop)
+        (void)poll(waits, COUNT_OF(waits), -1);
     return frame;
+}
+
+static void hurry(struct input *input)
+{
+    sampler_hurry(sampler_of(input));
 }
 
 static void finish(struct input *input)
@@ -89,6 +98,7 @@ static const struct input_ops ops = {
     .mark = mark,
     .set_interval = set_interval,
     .set_sampling = set_sampling,
+    .hurry = hurry,
     .stop = stop,
 };
 
@@ -121,6 +131,7 @@ static int start_sampler(struct live_input *live, struct error *error)
         .speed_mbit = options->speed_mbit,
         .profiles = options->profile,
         .thorough = options->summary || options->list,
+        .awaits_refresh = options->summary || (options->list && options->since),
         .ticks = options->count,
     };
     live->sampler = sampler_start(&config, error);

@@ -7,6 +7,7 @@
 /* Enters the namespace that --netns names, so no thread may exist yet. Returns NULL on failure. */
 struct input *input_live_open(struct pipeline *pipeline, struct error *error);
 /* Waits for the next frame, and gives it to the caller in place of the pipeline. */
-struct frame *input_live_read(struct input *input);
+struct frame *input_live_read(struct input *input,
+                              int signal_descriptor); /* NULL on a stop signal */
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "names/driver_timing.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"
@@ -106,6 +107,7 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     call->counter_reset = collector->counter_reset;
     call->layout_hash = collector->layout_hash;
     call->properties = NULL;
+    call->timing = NULL;
     call->has_details = false;
     call->events.count = call->events.forgotten = 0;
 
@@ -150,6 +152,8 @@ static void absorb_details(struct collector *collector, const struct source_call
         announce_details(collector->details, &call->details, device_name(call->device), events);
     free(collector->details);
     collector->details = xmemdup(&call->details, sizeof call->details);
+    if (!collector->in_software && call->device->origin == ORIGIN_KERNEL)
+        collector->timing = driver_timing_of(call->details.driver);
     collector->has_changes = true;
 }
 
@@ -203,6 +207,25 @@ static void watch_for_bursts(struct collector *collector, const struct source_ca
         burst_watch_finish(collector->burst_watch, collector->meter, ended);
 }
 
+static int64_t lag_of_driver(const struct collector *collector, const struct read_request *round)
+{
+    const struct driver_timing *timing = collector->timing;
+    if (!timing)
+        return 0;
+    bool is_link = !collector->details;
+    return (is_link && !round->follows_driver ? timing->link_lag_ms : timing->lag_ms) * MILLISECOND;
+}
+
+int64_t collector_lag(const struct collector *collector, const struct read_request *round)
+{
+    int64_t lag = lag_of_driver(collector, round);
+    if (!lag || collector->state != STATE_OK || !collector->meter)
+        return 0;
+    /* A timer can be set slower than its default, and an unlisted driver's may be any. */
+    int64_t found = (int64_t)(stat_meter_longest_refresh(collector->meter) * SECOND);
+    return found > lag ? found : lag;
+}
+
 static void absorb_readings(struct collector *collector, const struct collector_reader *reader,
                             const struct read_request *round, struct event_list *events)
 {
@@ -221,6 +244,9 @@ static void absorb_readings(struct collector *collector, const struct collector_
         context.may_lag = !collector->in_software && !collector->source->counted_by_host;
         context.link_bits_s =
             collector->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;
+        context.lag = clock_seconds(lag_of_driver(collector, round));
+        context.may_be_stale =
+            round->must_be_fresh && device->up && collector_lag(collector, round) > round->waited;
         collector->restarts = device->restarts;
     }
     context.restarted |= call->restarted;
@@ -232,6 +258,11 @@ static void absorb_readings(struct collector *collector, const struct collector_
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(collector->meter, reader->readings, &context, &breaks));
     collector->window = call->window;
+    if (context.may_be_stale)
+        event_add(events, EVENT_SOURCE, device_name(device),
+                  "%s may be up to %s behind, so its counts are lower bounds",
+                  collector->source->name,
+                  format_brief_time((double)collector_lag(collector, round)).text);
     if (breaks.count == 0)
         return;
     event_add(events, EVENT_RESET, device_name(device),
@@ -264,6 +295,8 @@ static void absorb_remarks(struct collector *collector, const struct source_call
         buffer_copy(&collector->properties, call->properties);
         collector->has_changes = true;
     }
+    if (call->timing)
+        collector->timing = call->timing;
     if (call->has_details)
         absorb_details(collector, call, events);
     if (call->events.count)

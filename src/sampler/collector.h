@@ -14,6 +14,9 @@ struct read_request {
     int64_t period; /* how often this source is read; 0 for once an interval */
     bool cut;       /* a mark or the end falls here */
     bool is_last;
+    bool follows_driver; /* `ethtool -S` has just been read */
+    bool must_be_fresh;  /* counters that lag by more than `waited` are lower bounds */
+    int64_t waited;
     bool is_untimed;
     bool finds_bursts;
     double burst_threshold;
@@ -52,8 +55,9 @@ struct collector {
     struct source_block *spare; /* published before, and filled again once nobody holds it */
     struct read_window window;
     int64_t answered_at;
-    char *message;                  /* or NULL */
-    struct device_details *details; /* or NULL */
+    char *message;                      /* or NULL */
+    struct device_details *details;     /* or NULL */
+    const struct driver_timing *timing; /* NULL unless it reads a NIC through its driver */
     struct buffer properties;
     enum source_state state, published_state;
     uint32_t restarts;
@@ -89,6 +93,8 @@ void collector_read(struct collector *collector, struct collector_reader *reader
 /* Takes in what collector_read() has just got. */
 void collector_absorb(struct collector *collector, const struct collector_reader *reader,
                       const struct read_request *round, struct collector_changes changes);
+/* How far behind its counters may be in such a round. */
+int64_t collector_lag(const struct collector *collector, const struct read_request *round);
 /* Lets its last reading stand for this interval. */
 void collector_hold(struct collector *collector);
 /* Ends the collector's interval. `caveat`, if not empty, goes before the source's message. */

@@ -23,7 +23,8 @@ struct sampler_config {
     bool profiles;
     /* Wait seconds for a slow source at the start and the end, as nothing else is reported. */
     bool thorough;
-    uint64_t ticks; /* after which the end comes, if known */
+    bool awaits_refresh; /* of the NICs' counters, before the first frame and the last */
+    uint64_t ticks;      /* after which the end comes, if known */
 };
 
 #endif

@@ -7,6 +7,7 @@
 #include "sampler/worker_pool.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/format.h"
 #include "util/text.h"
 #include "util/thread.h"
 
@@ -14,12 +15,16 @@ enum { MAX_WAITING_MARKS = 16, MAX_WAITING_FRAMES = 32, LINGER_SAMPLES = 10 };
 
 /* A burst that ends with a command is known to have ended only after some quiet samples. */
 #define LONGEST_LINGER (20 * MILLISECOND)
+/* Enough for the slowest driver that is listed. */
+#define LONGEST_REFRESH_WAIT (11 * SECOND)
 
 struct sampler {
     struct worker_pool *pool;
     pthread_t thread;
     bool has_thread;
     int wakeup_fd;
+    uint64_t last_tick; /* or 0 */
+    bool awaits_refresh;
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
@@ -28,7 +33,7 @@ struct sampler {
     double burst_threshold;
     char marks[MAX_WAITING_MARKS][MARK_NAME_SIZE];
     size_t mark_count;
-    bool stopping;
+    bool stopping, is_hurried;
     struct frame *oldest, *newest, *spare;
     size_t waiting;
 };
@@ -72,6 +77,35 @@ static void enqueue(struct sampler *sampler, struct frame *frame)
     wakeup_fd_signal(sampler->wakeup_fd);
 }
 
+/*
+ * Waits until the NICs' counters hold all that has happened so far, and returns how long that was.
+ * Seeing one counter step would not do, as a driver may have several timers.
+ */
+static int64_t await_refresh(struct sampler *sampler, struct frame *frame, bool is_first)
+{
+    if (sampler->is_hurried)
+        return 0;
+    int64_t begun = clock_monotonic();
+    pthread_mutex_unlock(&sampler->lock);
+    int64_t lag = worker_pool_lag(sampler->pool, frame->interval);
+    pthread_mutex_lock(&sampler->lock);
+    /* Timers run late. */
+    int64_t wait = lag + lag / 10 < LONGEST_REFRESH_WAIT ? lag + lag / 10 : LONGEST_REFRESH_WAIT;
+    while (clock_monotonic() < begun + wait && !sampler->stopping) {
+        /* What ends before it has begun has nothing to wait for. */
+        sampler->is_hurried |= is_first && sampler->finish_at;
+        if (sampler->is_hurried)
+            break;
+        clock_wait_until(&sampler->changed, &sampler->lock, begun + wait);
+    }
+    int64_t waited = clock_monotonic() - begun;
+    if (lag && !is_first)
+        event_add(&frame->events, EVENT_PACE, NULL,
+                  "the run went on for %s, so that NICs could refresh their counters",
+                  format_brief_time((double)waited).text);
+    return waited;
+}
+
 static void *keep_sampling(void *argument)
 {
     struct sampler *sampler = argument;
@@ -82,8 +116,18 @@ static void *keep_sampling(void *argument)
         const struct schedule ticks = sampler->ticks;
         /* If frames are not being taken, readings go on and gather in one longer frame. */
         bool wanted = frame->cause != FRAME_TICK || sampler->waiting < MAX_WAITING_FRAMES;
+        struct read_request round = {.interval = frame->interval,
+                                     .cut = frame->cause != FRAME_TICK,
+                                     .is_last =
+                                         frame->cause == FRAME_FINAL ||
+                                         (sampler->last_tick && ticks.taken == sampler->last_tick)};
+        if (sampler->awaits_refresh && (first || round.is_last)) {
+            round.waited = await_refresh(sampler, frame, first);
+            round.must_be_fresh = round.is_last;
+            sampler->awaits_refresh = first;
+        }
         pthread_mutex_unlock(&sampler->lock);
-        worker_pool_fill(sampler->pool, frame, ticks, wanted);
+        worker_pool_fill(sampler->pool, frame, ticks, round, wanted);
         pthread_mutex_lock(&sampler->lock);
 
         /* First readings take longer, as they learn the names; a full interval must follow them. */
@@ -105,6 +149,8 @@ struct sampler *sampler_start(const struct sampler_config *config, struct error 
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
     sampler->ticks.period = config->interval;
     sampler->sample = config->sample;
+    sampler->last_tick = config->ticks;
+    sampler->awaits_refresh = config->awaits_refresh;
     sampler->burst_threshold = config->burst_threshold;
     pthread_mutex_init(&sampler->lock, NULL);
     clock_condition_init(&sampler->changed);
@@ -192,6 +238,14 @@ void sampler_finish(struct sampler *sampler)
     if (!sampler->finish_at)
         sampler->finish_at =
             clock_monotonic() + (linger < LONGEST_LINGER ? linger : LONGEST_LINGER);
+    pthread_cond_signal(&sampler->changed);
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_hurry(struct sampler *sampler)
+{
+    pthread_mutex_lock(&sampler->lock);
+    sampler->is_hurried = true;
     pthread_cond_signal(&sampler->changed);
     pthread_mutex_unlock(&sampler->lock);
 }

@@ -19,8 +19,10 @@ void sampler_give_back(struct sampler *sampler, struct frame *frame);
 
 /* Closes a frame at once, and starts the next interval from it. */
 void sampler_mark(struct sampler *sampler, const char *name);
-/* Closes a final frame at once; none follows it. */
+/* Closes a final frame, at once unless it awaits a refresh; none follows it. */
 void sampler_finish(struct sampler *sampler);
+/* Waits for no refresh from now on. Counts that may then be short are lower bounds. */
+void sampler_hurry(struct sampler *sampler);
 void sampler_set_interval(struct sampler *sampler, int64_t interval);
 /* As in the configuration. */
 void sampler_set_sampling(struct sampler *sampler, int64_t sample, double burst_threshold);

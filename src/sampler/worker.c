@@ -45,8 +45,9 @@ struct worker {
     double burst_threshold;
     struct schedule samples;
     struct throttle throttle;
-    char caveat[SOURCE_MESSAGE_SIZE]; /* says that it is throttled */
-    int64_t began_reading, next_poll;
+    char caveat[SOURCE_MESSAGE_SIZE];    /* says that it is throttled */
+    int64_t began_reading, reading_time; /* of its latest round */
+    int64_t next_poll;
     bool is_reading, is_on_request, is_holding, stopping;
 };
 
@@ -203,6 +204,7 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
 {
     struct read_request round = worker->standing;
     round.cut &= is_on_request;
+    round.must_be_fresh &= is_on_request;
     round.period = throttle_period(&worker->throttle, asked_period(worker));
     round.burst_threshold = worker->burst_threshold;
     worker->is_reading = true;
@@ -222,7 +224,7 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
     span_end(timer);
     span_end(timer);
 
-    int64_t cost = clock_monotonic() - begun;
+    int64_t cost = worker->reading_time = clock_monotonic() - begun;
     if (is_in_question)
         cost -= thread_time_in_queue() - queued_before;
     if (throttle_take(&worker->throttle, cost, asked_period(worker), round.interval))
@@ -360,7 +362,20 @@ static bool may_rest(const struct worker *worker, const struct read_request *rou
            clock_monotonic() + round->interval / 2 < worker->began_reading + period;
 }
 
-bool worker_request(struct worker *worker, const struct read_request *round)
+/* One that is already late is not waited for again, or it would delay every frame. */
+static int64_t time_to_wait(const struct worker *worker, const struct read_request *round,
+                            bool is_behind, int64_t timeout)
+{
+    if (!round->cut && !round->is_last)
+        return is_behind ? 0 : timeout;
+    int64_t longest_round = timeout + 2 * worker->reading_time;
+    if (!worker->is_reading)
+        return longest_round;
+    int64_t left = worker->began_reading + longest_round - clock_monotonic();
+    return left > 0 ? left + longest_round : 0;
+}
+
+int64_t worker_request(struct worker *worker, const struct read_request *round, int64_t timeout)
 {
     pthread_mutex_lock(&worker->lock);
     bool is_behind = worker->is_on_request || worker->wanted.devices;
@@ -378,10 +393,11 @@ bool worker_request(struct worker *worker, const struct read_request *round)
         worker->wanted.cut = cut;
         device_list_ref(round->devices);
     }
+    int64_t wait = is_asked ? time_to_wait(worker, round, is_behind, timeout) : 0;
     pthread_mutex_unlock(&worker->lock);
     if (is_asked)
         futex_event_signal(&worker->wakeup);
-    return is_asked && !is_behind;
+    return wait;
 }
 
 void worker_set_sampling(struct worker *worker, int64_t period, double burst_threshold)
@@ -393,13 +409,30 @@ void worker_set_sampling(struct worker *worker, int64_t period, double burst_thr
     futex_event_signal(&worker->wakeup);
 }
 
-void worker_wait(struct worker *worker, int64_t deadline)
+bool worker_wait(struct worker *worker, int64_t deadline)
 {
     pthread_mutex_lock(&worker->lock);
     while ((worker->is_on_request || worker->wanted.devices) &&
            clock_wait_until(&worker->done, &worker->lock, deadline))
         continue;
+    bool is_done = !worker->is_on_request && !worker->wanted.devices;
     pthread_mutex_unlock(&worker->lock);
+    return is_done;
+}
+
+int64_t worker_lag(struct worker *worker)
+{
+    pthread_mutex_lock(&worker->lock);
+    int64_t longest = 0;
+    size_t at = 0;
+    for (const struct collector *collector = worker->collectors;
+         collector && worker->standing.devices; collector = collector->next) {
+        const struct device *device = device_of(collector, worker->standing.devices, &at);
+        int64_t lag = device && device->up ? collector_lag(collector, &worker->standing) : 0;
+        longest = lag > longest ? lag : longest;
+    }
+    pthread_mutex_unlock(&worker->lock);
+    return longest;
 }
 
 static void publish_bursts(struct worker *worker, struct frame *frame)

@@ -29,14 +29,17 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
 bool worker_stop(struct worker *worker, int64_t deadline);
 
 /*
- * Asks for a round of readings, and for more at the round's period until the next request. False if
- * there is nothing to wait for: the worker is stuck in an earlier round, or is not yet due.
+ * Asks for a round of readings, and for more at the round's period until the next request. Returns
+ * how long to wait for it, which for a mark or the end is `timeout` more than the source usually
+ * needs. It is 0 if the worker is not yet due, or is stuck in an earlier round.
  */
-bool worker_request(struct worker *worker, const struct read_request *round);
+int64_t worker_request(struct worker *worker, const struct read_request *round, int64_t timeout);
 /* Changes the period and the threshold of the readings between requests. */
 void worker_set_sampling(struct worker *worker, int64_t period, double burst_threshold);
-/* Returns when every round asked for is done, or at the deadline. */
-void worker_wait(struct worker *worker, int64_t deadline);
+/* Returns when every round asked for is done, or at the deadline, which gives false. */
+bool worker_wait(struct worker *worker, int64_t deadline);
+/* How far behind the counters of any device that is up may have been in its latest round. */
+int64_t worker_lag(struct worker *worker);
 /* Gathers an entry for each device, done or not, and gives the frame its events and bursts. */
 void worker_publish(struct worker *worker, struct frame *frame, struct worker_result *result);
 

@@ -10,12 +10,16 @@
 
 /* How long a frame waits for a source before calling it stale. */
 #define READ_TIMEOUT (250 * MILLISECOND)
+#define FIRST_READ_TIMEOUT SECOND
 #define THOROUGH_TIMEOUT (5 * SECOND)
+/* How long the link's counters wait for the driver's between marks. */
+#define DRIVER_TIMEOUT (10 * MILLISECOND)
 
 struct pool_entry {
     struct worker *worker;
     bool is_fast; /* --sample applies to it */
-    bool awaited;
+    enum source_role role;
+    int64_t deadline; /* of the present round; 0 if it is not waited for */
 };
 
 struct worker_pool {
@@ -30,51 +34,101 @@ struct worker_pool {
     struct event_list events;
     struct sampling sampling;
     struct schedule ticks, counted; /* now, and at the frame before */
-    uint64_t last_wanted_tick;
+    struct device_list *devices;    /* of the latest round */
+    bool has_nics;                  /* among those */
     uint32_t speed_mbit;
     bool thorough, started;
 };
 
-/* Returns how long to wait for them. */
-static int64_t ask_sources(struct worker_pool *pool, struct frame *frame,
-                           struct nicstat_shard *timer)
+static void list_devices(struct worker_pool *pool, int64_t timeout_ns)
 {
-    bool is_last = frame->cause == FRAME_FINAL ||
-                   (pool->last_wanted_tick && pool->ticks.taken == pool->last_wanted_tick);
-    bool thorough = pool->thorough && (!pool->started || is_last);
-    int64_t timeout_ns = thorough ? THOROUGH_TIMEOUT : READ_TIMEOUT;
-    span_begin(timer, "devices");
-    frame->devices =
+    struct device_list *devices =
         pool->links ? link_watch_devices(pool->links, clock_monotonic() + timeout_ns, &pool->events)
                     : device_list_ref(pool->no_links);
-    span_end(timer);
-    frame->time = clock_monotonic();
-    frame->wall = clock_wall();
-    polled_files_begin_round();
-
-    struct read_request round = {.devices = frame->devices,
-                                 .interval = frame->interval,
-                                 .cut = frame->cause != FRAME_TICK,
-                                 .is_last = is_last,
-                                 .stated_speed_mbit = pool->speed_mbit};
-    /* One that is already late is not waited for again, or it would delay every frame. */
-    for (size_t i = 0; i < pool->worker_count; i++) {
-        round.finds_bursts = pool->workers[i].is_fast;
-        pool->workers[i].awaited = worker_request(pool->workers[i].worker, &round) || thorough;
+    if (devices != pool->devices) {
+        pool->has_nics = false;
+        for (size_t i = 0; i < devices->count; i++)
+            pool->has_nics |= !device_counts_in_software(&devices->devices[i]);
     }
-    pool->started = true;
-    return timeout_ns;
+    device_list_unref(pool->devices);
+    pool->devices = devices;
+}
+
+static int64_t timeout_of(const struct worker_pool *pool, bool is_last)
+{
+    if (pool->thorough && (!pool->started || is_last))
+        return THOROUGH_TIMEOUT;
+    return pool->started ? READ_TIMEOUT : FIRST_READ_TIMEOUT;
+}
+
+static void ask_source(struct pool_entry *one, struct read_request round, int64_t timeout_ns)
+{
+    round.finds_bursts = one->is_fast;
+    int64_t wait = worker_request(one->worker, &round, timeout_ns);
+    if (wait > THOROUGH_TIMEOUT || timeout_ns == THOROUGH_TIMEOUT)
+        wait = THOROUGH_TIMEOUT;
+    one->deadline = wait ? clock_monotonic() + wait : 0;
+}
+
+/* True if `ethtool -S` has been read in this round. */
+static bool wait_for_driver(const struct worker_pool *pool, const struct read_request *round)
+{
+    int64_t most = round->interval / 10 < DRIVER_TIMEOUT ? round->interval / 10 : DRIVER_TIMEOUT;
+    for (const struct pool_entry *one = pool->workers; one < pool->workers + pool->worker_count;
+         one++)
+        if (one->role == SOURCE_ROLE_DRIVER && one->deadline)
+            return worker_wait(one->worker, round->cut || round->is_last
+                                                ? one->deadline
+                                                : clock_monotonic() + most);
+    return false;
+}
+
+/* Many drivers bring the link's counters up to date when their own are read, so those go first. */
+static void ask_sources(struct worker_pool *pool, struct read_request round, int64_t timeout_ns)
+{
+    round.devices = pool->devices;
+    round.stated_speed_mbit = pool->speed_mbit;
+    polled_files_begin_round();
+    struct pool_entry *link = NULL;
+    for (struct pool_entry *one = pool->workers; one < pool->workers + pool->worker_count; one++) {
+        if (pool->has_nics && one->role == SOURCE_ROLE_LINK)
+            link = one;
+        else
+            ask_source(one, round, timeout_ns);
+    }
+    if (link) {
+        round.follows_driver = wait_for_driver(pool, &round);
+        ask_source(link, round, timeout_ns);
+    }
+}
+
+int64_t worker_pool_lag(struct worker_pool *pool, int64_t interval)
+{
+    int64_t timeout_ns = timeout_of(pool, true);
+    list_devices(pool, timeout_ns);
+    if (!pool->has_nics)
+        return 0;
+    ask_sources(pool, (struct read_request){.interval = interval, .cut = true}, timeout_ns);
+    int64_t longest = 0;
+    for (const struct pool_entry *one = pool->workers; one < pool->workers + pool->worker_count;
+         one++) {
+        if (one->role != SOURCE_ROLE_LINK && one->role != SOURCE_ROLE_DRIVER)
+            continue;
+        worker_wait(one->worker, one->deadline);
+        int64_t lag = worker_lag(one->worker);
+        longest = lag > longest ? lag : longest;
+    }
+    return longest;
 }
 
 /* Those that go on sampling come first, so that their part is of the same moment as the rest. */
-static void gather_sources(struct worker_pool *pool, struct frame *frame, int64_t deadline,
-                           bool is_wanted)
+static void gather_sources(struct worker_pool *pool, struct frame *frame, bool is_wanted)
 {
     for (int are_fast = 1; are_fast >= 0; are_fast--) {
         for (size_t i = 0; i < pool->worker_count; i++) {
             const struct pool_entry *one = &pool->workers[i];
-            if (one->is_fast == are_fast && one->awaited)
-                worker_wait(one->worker, deadline);
+            if (one->is_fast == are_fast && one->deadline)
+                worker_wait(one->worker, one->deadline);
         }
         for (size_t i = 0; is_wanted && i < pool->worker_count; i++)
             if (pool->workers[i].is_fast == are_fast)
@@ -147,15 +201,23 @@ static void count_samples(struct worker_pool *pool, struct frame *frame)
 }
 
 void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct schedule ticks,
-                      bool is_wanted)
+                      struct read_request round, bool is_wanted)
 {
     pool->ticks = ticks;
     struct nicstat_shard *timer = profile_timer(pool->profile, PROFILE_WHOLE);
     span_begin(timer, TICK_SPAN);
-    int64_t timeout_ns = ask_sources(pool, frame, timer);
+    int64_t timeout_ns = timeout_of(pool, round.is_last);
+    span_begin(timer, "devices");
+    list_devices(pool, timeout_ns);
+    span_end(timer);
+    frame->devices = device_list_ref(pool->devices);
+    frame->time = clock_monotonic();
+    frame->wall = clock_wall();
+    ask_sources(pool, round, timeout_ns);
+    pool->started = true;
     if (is_wanted)
         event_list_take(&frame->events, &pool->events);
-    gather_sources(pool, frame, frame->time + timeout_ns, is_wanted);
+    gather_sources(pool, frame, is_wanted);
     span_end(timer);
     if (!is_wanted)
         return;
@@ -183,7 +245,8 @@ static int start_worker(struct worker_pool *pool, const struct sampler_config *c
     struct worker *worker = worker_start(&own, error);
     if (worker)
         *APPEND(pool->workers, pool->worker_count, pool->worker_capacity) =
-            (struct pool_entry){worker, .is_fast = is_sampled_fast(config, own.source)};
+            (struct pool_entry){worker, .is_fast = is_sampled_fast(config, own.source),
+                                .role = source_role_of(own.source->name)};
     return worker ? 0 : -1;
 }
 
@@ -251,7 +314,6 @@ struct worker_pool *worker_pool_start(const struct sampler_config *config, struc
     pool->profile = profile_new();
     profile_switch(pool->profile, config->profiles);
     pool->thorough = config->thorough;
-    pool->last_wanted_tick = config->ticks;
     if (start_workers(pool, config, error) == 0)
         return pool;
     worker_pool_stop(pool);
@@ -274,6 +336,7 @@ void worker_pool_stop(struct worker_pool *pool)
         collector_free(pool->own_cost);
     collector_reader_free(&pool->own_cost_reader);
     device_list_unref(pool->no_links);
+    device_list_unref(pool->devices);
     event_list_free(&pool->events);
     free(pool->workers);
     free(pool);

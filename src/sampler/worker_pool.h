@@ -2,6 +2,7 @@
 #ifndef SAMPLER_WORKER_POOL_H
 #define SAMPLER_WORKER_POOL_H
 
+#include "sampler/collector.h"
 #include "sampler/config.h"
 #include "sampler/profile.h"
 #include "sampler/schedule.h"
@@ -17,7 +18,9 @@ void worker_pool_stop(struct worker_pool *pool);
  * counted is left for the next.
  */
 void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct schedule ticks,
-                      bool is_wanted);
+                      struct read_request round, bool is_wanted);
+/* Returns how far behind the counters of any NIC may be. If there is a NIC, that takes a round. */
+int64_t worker_pool_lag(struct worker_pool *pool, int64_t interval);
 
 /* Any thread may call these two. */
 void worker_pool_set_sampling(struct worker_pool *pool, int64_t sample, double burst_threshold);

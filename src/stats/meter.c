@@ -130,6 +130,7 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     /* It was zero at the previous reading, so its total keeps a rate. */
     step.timed |= !seen && meter->ever_read && known.starts_at_zero;
     step.lower_bound |= (seen && context->may_be_short) || context->was_replaced;
+    step.lower_bound |= context->may_be_stale && decl->refresh_ms != STAT_REFRESH_LIVE;
     step.timed &=
         !returned && !context->may_be_reset && !context->was_replaced && !context->is_untimed;
     /* It may have been reset while out of view. */
@@ -174,8 +175,8 @@ static void flag_new_level(struct stat_meter *meter, size_t index,
 
 static bool is_uneventful(const struct meter_context *context)
 {
-    return !(context->cut || context->is_untimed || context->may_be_short ||
-             context->may_be_reset || context->was_replaced);
+    return !(context->cut || context->may_be_stale || context->is_untimed ||
+             context->may_be_short || context->may_be_reset || context->was_replaced);
 }
 
 /* Even on a busy link most counters do. */
@@ -272,6 +273,7 @@ HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *rea
         if (meter->read_in_interval || meter->earlier_rest_seconds > 0)
             meter_settle_rest(meter);
         meter->may_lag = context->may_lag;
+        meter->lag = context->lag;
         meter->period = (double)context->period / 1e9;
         result = read_values(meter, readings, context, breaks);
         result = result ? result : meter_take_rates(meter, context);

@@ -30,6 +30,8 @@ struct meter_context {
     bool starts_at_zero;  /* the counters began at zero while we watched, or when replaced */
     bool was_replaced;    /* they are new ones under the old names */
     bool may_lag;         /* hardware counters, which may be refreshed only now and then */
+    bool may_be_stale;    /* the last reading, and too early for those that lag to have caught up */
+    double lag;           /* seconds that they may be behind, by their driver; or 0 */
     double link_bits_s;   /* the link's real speed, or 0 */
     double stated_bits_s; /* the user's word for it, which only tells refreshes from bursts */
 };
@@ -85,5 +87,7 @@ uint64_t stat_meter_count(const struct stat_meter *meter, size_t index);
 double stat_meter_sample_rate(const struct stat_meter *meter, size_t index);
 /* How many seconds the counter may be behind: 0 if it is live, INFINITY if nothing limits that. */
 double stat_meter_delay(const struct stat_meter *meter, size_t index);
+/* The longest period, in seconds, at which any counter was found to step; or 0. */
+double stat_meter_longest_refresh(const struct stat_meter *meter);
 
 #endif

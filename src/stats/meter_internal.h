@@ -46,7 +46,7 @@ struct stat_meter {
 
     struct stat_layout *layout; /* the source's stats, then the retired ones */
     struct meter_stat *stats;
-    double period;
+    double period, lag;
 };
 
 /* The most that the stat can grow in a second on such a link, or 0 if unknown. */

@@ -90,6 +90,7 @@ static struct refresh_detector_sample detect_refresh(struct stat_meter *meter, s
         .seconds = seconds,
         .period = meter->period,
         .interval = (double)context->interval / 1e9,
+        .lag = meter->lag,
         .ceiling = meter_ceiling(decl, speed),
         .least_step = decl->unit == STAT_UNIT_BYTES ? LEAST_REFRESH_BYTES : LEAST_REFRESH_STEP,
         .follows_rest = stat->was_idle,
@@ -167,6 +168,12 @@ static int sample_rate(struct stat_meter *meter, size_t index, const struct mete
     return result ? result : histogram_add(&motion->rates, bucket, 1);
 }
 
+/* How long before a reading the growth that it shows may have begun. */
+static double lag_of(const struct stat_meter *meter, size_t index)
+{
+    return meter->lag > 0 ? fmin(meter->lag, stat_meter_delay(meter, index)) : 0;
+}
+
 /*
  * A span cut short by a mark gives no rate: two packets in a millisecond are not 2,000 a second.
  * Spread over a whole period, what it counted is still a rate that was surely reached.
@@ -178,6 +185,7 @@ static void sample_fragment(struct stat_meter *meter, size_t index,
     double seconds = span->longest_seconds;
     if (meter->is_fast && stat_meter_delay(meter, index) > 0)
         seconds = fmax(seconds, (double)context->interval / 1e9);
+    seconds = fmax(seconds, lag_of(meter, index));
     double rate = (double)(stat->value.count - stat->span_start) / seconds;
     if (stat->motion)
         stat->motion->refresh.since_step += span->seconds;
@@ -274,8 +282,10 @@ int meter_end_rates(struct stat_meter *meter, struct stat_set *set)
     for (size_t i = 0; i < meter->layout->count; i++) {
         struct meter_stat *stat = &meter->stats[i];
         struct meter_motion *motion = stat->motion;
-        /* Samples of a counter that may lag are rated cautiously, but the mean was reached. */
-        if (meter->is_fast && stat->interval_seconds > 0 && set->values[i].rate > 0)
+        /* Samples of a counter that may lag are rated cautiously, but a mean over longer than the
+         * lag was reached. */
+        if (meter->is_fast && stat->interval_seconds > 0 && set->values[i].rate > 0 &&
+            lag_of(meter, i) <= stat->interval_seconds)
             raise_peak_rate(&set->values[i], set->values[i].rate);
         stat->interval_seconds = 0;
         if (!motion)
@@ -313,4 +323,13 @@ HOT double stat_meter_delay(const struct stat_meter *meter, size_t index)
         motion ? motion->refresh
                : refresh_detector_start(meter->layout->stats[index].refresh_ms, meter->period);
     return refresh_detector_delay(&refresh, meter->period);
+}
+
+double stat_meter_longest_refresh(const struct stat_meter *meter)
+{
+    double longest = 0;
+    for (size_t i = 0; i < meter->listed; i++)
+        if (meter->stats[i].motion)
+            longest = fmax(longest, refresh_detector_period(&meter->stats[i].motion->refresh));
+    return longest;
 }

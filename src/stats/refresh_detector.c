@@ -154,8 +154,8 @@ static double sure_rate(const struct refresh_detector *refresh,
                         const struct refresh_detector_step *step)
 {
     double spread = fmin(refresh->last_gap, refresh_detector_delay(refresh, step->period));
-    double seconds =
-        is_fast(step) ? fmax(step->seconds, fmin(spread, step->interval)) : step->seconds;
+    double longest = fmax(step->lag, is_fast(step) ? step->interval : 0);
+    double seconds = fmax(step->seconds, fmin(spread, longest));
     double rate = (double)step->increment / seconds;
     return step->ceiling > 0 && (is_fast(step) || refresh->lags) ? fmin(rate, step->ceiling) : rate;
 }

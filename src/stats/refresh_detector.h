@@ -27,6 +27,7 @@ struct refresh_detector_step {
     uint64_t increment;
     double seconds;
     double period, interval; /* how often we mean to read, and to report */
+    double lag;              /* the longest that the driver may hold counts back, or 0 */
     double ceiling;          /* the most that the link can add in a second, or 0 */
     uint64_t least_step;     /* smaller ones, such as keepalives, are no evidence of a period */
     bool follows_rest;       /* the sample before it saw no movement */

@@ -157,9 +157,13 @@ class FakeKernel:
         self.env = {**os.environ, **self.variables}
 
     def set(self, name, contents=b""):
-        draft = self.directory / "draft"
+        draft = self.directory / f"draft-of-{name}"
         draft.write_bytes(contents if isinstance(contents, bytes) else str(contents).encode())
         draft.rename(self.directory / name)
+
+    def hardware(self, interface, driver):
+        self.env["FAKE_HARDWARE"] = "1"
+        self.set(f"{interface}.driver", driver)
 
     def clear(self, name):
         (self.directory / name).unlink()

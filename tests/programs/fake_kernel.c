@@ -8,6 +8,10 @@
  *   NAME.errno        its counters fail with this error
  *   NAME.block        reading its counters blocks while this exists
  *   NAME.delay        reading them takes this many microseconds
+ *   NAME.driver       the link has no kind, as hardware has none, and its driver has this name;
+ *                     this and the next two need $FAKE_HARDWARE to be set
+ *   NAME.missed       its link counter rx_missed_errors
+ *   NAME.missed-next  replaces that when its `ethtool -S` counters are read
  *   no-netlink        no netlink socket can be opened
  *   no-generic        no generic netlink socket can be opened
  *   tiny-buffer       receive buffers are as small as the kernel allows
@@ -23,6 +27,7 @@
 #include <net/if.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -137,11 +142,21 @@ static int answer_counters(const char *interface, const char *suffix, void *comm
     if (exists(interface, ".delay"))
         usleep((useconds_t)number_in(interface, ".delay"));
     (void)rename(path_of(interface, ".next").text, path_of(interface, suffix).text);
+    (void)rename(path_of(interface, ".missed-next").text, path_of(interface, ".missed").text);
     if (type == ETHTOOL_GPHYSTATS)
         (void)mkdir(path_of(interface, ".phy-read").text, 0700);
     struct ethtool_stats *reply = command;
     reply->n_stats = (__u32)read_counters(interface, suffix, NULL, reply->data);
     return reply->n_stats == (__u32)-1 ? fail(EFAULT) : 0;
+}
+
+static void name_driver(const char *interface, struct ethtool_drvinfo *info)
+{
+    FILE *file = fopen(path_of(interface, ".driver").text, "re");
+    if (file && !fgets(info->driver, sizeof info->driver, file))
+        info->driver[0] = '\0';
+    if (file)
+        fclose(file);
 }
 
 int ioctl(int descriptor, unsigned long request, ...)
@@ -153,7 +168,10 @@ int ioctl(int descriptor, unsigned long request, ...)
     const char *suffix = request == SIOCETHTOOL ? counters_wanted(data->ifr_data) : NULL;
     if (suffix && (exists(data->ifr_name, suffix) || exists(data->ifr_name, ".errno")))
         return answer_counters(data->ifr_name, suffix, data->ifr_data);
-    return (int)syscall(SYS_ioctl, descriptor, request, data);
+    int result = (int)syscall(SYS_ioctl, descriptor, request, data);
+    if (result == 0 && request == SIOCETHTOOL && *(__u32 *)data->ifr_data == ETHTOOL_GDRVINFO)
+        name_driver(data->ifr_name, (struct ethtool_drvinfo *)data->ifr_data);
+    return result;
 }
 
 int socket(int domain, int type, int protocol)
@@ -172,9 +190,54 @@ int setsockopt(int fd, int level, int optname, const void *optval, socklen_t opt
     return (int)syscall(SYS_setsockopt, fd, level, optname, optval, optlen);
 }
 
+static struct rtattr *find_attribute(struct nlmsghdr *message, size_t header_size, int type)
+{
+    for (size_t at = NLMSG_SPACE(header_size); at + sizeof(struct rtattr) <= message->nlmsg_len;) {
+        struct rtattr *attribute = (struct rtattr *)((char *)message + at);
+        if ((attribute->rta_type & NLA_TYPE_MASK) == type)
+            return attribute;
+        at += RTA_ALIGN((size_t)attribute->rta_len);
+    }
+    return NULL;
+}
+
+static void pose_as_hardware(struct nlmsghdr *message)
+{
+    if (message->nlmsg_type == RTM_NEWLINK) {
+        struct rtattr *name = find_attribute(message, sizeof(struct ifinfomsg), IFLA_IFNAME);
+        struct rtattr *kind = find_attribute(message, sizeof(struct ifinfomsg), IFLA_LINKINFO);
+        if (name && kind && exists(RTA_DATA(name), ".driver"))
+            kind->rta_type = IFLA_PAD;
+    } else if (message->nlmsg_type == RTM_NEWSTATS) {
+        const struct if_stats_msg *header = NLMSG_DATA(message);
+        struct rtattr *stats = find_attribute(message, sizeof *header, IFLA_STATS_LINK_64);
+        char name[IF_NAMESIZE];
+        if (!stats || !if_indextoname(header->ifindex, name) || !exists(name, ".missed"))
+            return;
+        __u64 missed = (__u64)number_in(name, ".missed");
+        memcpy((char *)RTA_DATA(stats) + offsetof(struct rtnl_link_stats64, rx_missed_errors),
+               &missed, sizeof missed);
+    }
+}
+
+/* Only in a test that has such a link, as the benchmark times the rest. */
+static bool has_hardware(int fd)
+{
+    int protocol = -1;
+    return getenv("FAKE_HARDWARE") &&
+           getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol}) == 0 &&
+           protocol == NETLINK_ROUTE;
+}
+
 ssize_t recv(int fd, void *buf, size_t n, int flags)
 {
     ssize_t size = syscall(SYS_recvfrom, fd, buf, n, flags, NULL, NULL);
+    bool is_whole = size > 0 && (size_t)size <= n;
+    for (size_t at = 0; is_whole && at < (size_t)size && has_hardware(fd);) {
+        struct nlmsghdr *message = (struct nlmsghdr *)((char *)buf + at);
+        pose_as_hardware(message);
+        at += NLMSG_ALIGN(message->nlmsg_len);
+    }
     int missing = size > 0 ? number_in("interrupt-dumps", "") : 0;
     for (size_t at = 0; missing && at < (size_t)size && at < n;) {
         struct nlmsghdr *message = (struct nlmsghdr *)((char *)buf + at);

@@ -20,6 +20,7 @@ enum source_status {
     SOURCE_GONE, /* the device has been removed */
 };
 
+struct driver_timing;
 struct listing;
 struct found_devices;
 
@@ -52,7 +53,8 @@ struct source_call {
     struct read_window window; /* only if the values were read earlier, in prepare() */
     bool restarted;    /* counters may have been reset: no wraps or rates, only lower bounds */
     bool may_be_short; /* only lower bounds, but wraps and rates still stand */
-    enum counter_reset counter_reset; /* it stands until a reading succeeds */
+    enum counter_reset counter_reset;   /* it stands until a reading succeeds */
+    const struct driver_timing *timing; /* optional, and kept; `details` tell it too */
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;
     uint64_t layout_hash;              /* for listing.c */

@@ -123,6 +123,7 @@ void link_table_update(struct link_table *table, const struct link_report *repor
     struct entry now = {report->device,
                         link_topology_of(&report->device, report->master, report->link),
                         report->carrier_changes, .listed = true};
+    now.device.carrier_changes = report->carrier_changes;
     struct entry *entry;
     if (holds(table, position, report->device.ifindex)) {
         entry = &table->entries[position];

@@ -254,7 +254,7 @@ static const struct link_counters *find_dumped(struct link_source *source, int i
 static enum source_status link_describe(struct source_call *call, struct stat_layout *layout)
 {
     const struct link_source *source = call->shared;
-    int16_t refresh_ms = link_refresh_of(call->device, source->ifreq_socket);
+    call->timing = link_refresh_of(call->device, source->ifreq_socket);
     for (int i = 0; i < FIELD_COUNT; i++) {
         struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
         decl.dir = fields[i].dir;
@@ -266,7 +266,8 @@ static enum source_status link_describe(struct source_call *call, struct stat_la
         }
         if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS) {
             decl.coverage = STAT_COVERS_ALL;
-            decl.refresh_ms = refresh_ms;
+            decl.refresh_ms =
+                call->timing ? call->timing->traffic_refresh_ms : STAT_REFRESH_UNKNOWN;
         }
         must_succeed(stat_layout_add(layout, &decl));
     }

@@ -1,10 +1,11 @@
-/* How promptly a driver's link counters of packets and bytes follow the traffic. */
+/* When a link's driver refreshes the kernel's counters. */
 #ifndef SOURCES_RTNL_LINK_REFRESH_H
 #define SOURCES_RTNL_LINK_REFRESH_H
 
 #include "frame/device.h"
+#include "names/driver_timing.h"
 
-/* As a declaration's `refresh_ms`. It asks the device for its driver, through that ioctl socket. */
-int16_t link_refresh_of(const struct device *device, int socket);
+/* NULL for a link that counts in software. */
+const struct driver_timing *link_refresh_of(const struct device *device, int socket);
 
 #endif
