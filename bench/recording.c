@@ -116,7 +116,8 @@ static double record(const char *path, int seconds, int64_t *spent)
     for (int second = 0; second <= seconds; second++) {
         struct frame *frame = next_frame(&source, second);
         int64_t begun = clock_monotonic();
-        logs_record(&logs, &(struct frame_to_write){frame, before, (uint64_t)second, &origin},
+        logs_record(&logs,
+                    &(struct frame_to_write){frame, before, (uint64_t)second, .origin = &origin},
                     &faults);
         *spent += clock_monotonic() - begun;
         frame_free(before);

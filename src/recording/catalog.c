@@ -96,6 +96,7 @@ static void take_record(struct catalog *catalog, size_t file, const struct recor
     } else {
         segment = segment ? segment : add_segment(catalog, file);
         segment->last_wall = label.wall;
+        clock_steps_add(&catalog->clock, catalog->frame_count, label.wall, label.clock_step);
         add_notes(segment, label.notes);
         catalog->next_number = catalog->head.first_number + ++segment->frame_count;
         catalog->frame_count++;
@@ -191,13 +192,14 @@ static void read_date(struct dated_path *dated)
     (void)scan_file(&first, 0, 1, &found_again_later);
     if (first.segment_count) {
         dated->wall = first.segments[0].first_wall;
-        dated->number = first.segments[0].first_number;
+        dated->number = first.segments[0].first_number + first.head.repeats_baseline;
         dated->run = first.run;
         /* A file of one frame begins as the next file does. */
         (void)scan_file(&first, 0, 2, &found_again_later);
         dated->number += first.frame_count == 2 && first.run == dated->run;
     }
     free(first.segments);
+    free(first.clock.stretches);
 }
 
 int catalog_build(struct catalog *catalog, char *const *paths, size_t count, struct error *error)
@@ -245,6 +247,7 @@ void catalog_free(struct catalog *catalog)
 {
     free(catalog->files);
     free(catalog->segments);
+    free(catalog->clock.stretches);
     *catalog = (struct catalog){0};
 }
 
@@ -277,13 +280,45 @@ const struct segment *catalog_segment_at(const struct catalog *catalog, size_t f
                    catalog->segment_count, sizeof *catalog->segments, compare_place);
 }
 
+int64_t catalog_steady_time(const struct catalog *catalog, uint64_t index, int64_t wall)
+{
+    return catalog && wall != NO_WALL_TIME ? wall - clock_steps_offset(&catalog->clock, index)
+                                           : wall;
+}
+
+int64_t catalog_resolve_time(const struct catalog *catalog, struct time_spec spec, int64_t start,
+                             int64_t end)
+{
+    if (!catalog || spec.kind == TIME_AFTER || spec.kind == TIME_BEFORE)
+        return time_spec_resolve(spec, start, end);
+    /* A time of day is looked for among all that the clock showed. */
+    int64_t earliest = start;
+    int64_t latest = end;
+    for (size_t i = 0; i < catalog->clock.count; i++) {
+        const struct clock_stretch *stretch = &catalog->clock.stretches[i];
+        int64_t from = start + stretch->offset > stretch->first_wall ? start + stretch->offset
+                                                                     : stretch->first_wall;
+        if (from <= stretch->last_wall && from < earliest)
+            earliest = from;
+        if (stretch->last_wall > latest)
+            latest = stretch->last_wall;
+    }
+    return clock_steps_steady(&catalog->clock, time_spec_resolve(spec, earliest, latest));
+}
+
 /* What is looked for, among the frames with indexes from `first` to `last`. */
 struct catalog_search {
     uint64_t first, last;
-    int64_t earliest;
-    uint32_t notes; /* or 0 for any frame */
+    int64_t earliest; /* in steady time */
+    uint32_t notes;   /* or 0 for any frame */
     bool forward;
 };
+
+static bool is_late_enough(const struct catalog *catalog, const struct catalog_search *search,
+                           uint64_t index, int64_t wall)
+{
+    return catalog_steady_time(catalog, index, wall) >= search->earliest;
+}
 
 static struct moment search_segment(const struct catalog *catalog, const struct segment *segment,
                                     const struct catalog_search *search)
@@ -306,7 +341,8 @@ static struct moment search_segment(const struct catalog *catalog, const struct 
             break;
         if (record.type != RECORD_FRAME || !read_label(&record, &head, &label))
             continue;
-        if (index >= search->first && index <= search->last && label.wall >= search->earliest &&
+        if (index >= search->first && index <= search->last &&
+            is_late_enough(catalog, search, index, label.wall) &&
             (!search->notes || (label.notes & search->notes))) {
             found = (struct moment){index, label.wall, label.notes};
             goes_on = !search->forward;
@@ -325,17 +361,19 @@ static struct moment find(const struct catalog *catalog, const struct catalog_se
         const struct segment *segment =
             &catalog->segments[search->forward ? i : catalog->segment_count - 1 - i];
         if (segment->first_index + segment->frame_count > search->first &&
-            segment->first_index <= search->last && segment->last_wall >= search->earliest &&
+            segment->first_index <= search->last &&
+            is_late_enough(catalog, search, segment->first_index + segment->frame_count - 1,
+                           segment->last_wall) &&
             (!search->notes || (segment->notes & search->notes)))
             found = search_segment(catalog, segment, search);
     }
     return found;
 }
 
-struct moment catalog_find_time(const struct catalog *catalog, int64_t wall)
+struct moment catalog_find_time(const struct catalog *catalog, int64_t steady)
 {
     return find(catalog,
-                &(struct catalog_search){.last = NO_FRAME, .earliest = wall, .forward = true});
+                &(struct catalog_search){.last = NO_FRAME, .earliest = steady, .forward = true});
 }
 
 struct moment catalog_find_note(const struct catalog *catalog, uint64_t index, uint32_t notes,

@@ -2,7 +2,9 @@
 #ifndef RECORDING_CATALOG_H
 #define RECORDING_CATALOG_H
 
+#include "recording/clock_steps.h"
 #include "recording/format.h"
+#include "recording/time_spec.h"
 
 #define NO_FRAME UINT64_MAX
 
@@ -35,6 +37,7 @@ struct catalog {
     struct segment *segments; /* each with a frame at least */
     size_t segment_count, segment_capacity;
     uint64_t frame_count;
+    struct clock_steps clock;
 
     /* Where the scan stands. */
     struct segment_head head;
@@ -64,8 +67,13 @@ const struct segment *catalog_segment_of(const struct catalog *catalog, uint64_t
 const struct segment *catalog_segment_at(const struct catalog *catalog, size_t file,
                                          uint64_t offset);
 
-/* The first frame at or after that time. */
-struct moment catalog_find_time(const struct catalog *catalog, int64_t wall);
+/* A frame's steady time. In both of these `catalog` is NULL for a pipe. */
+int64_t catalog_steady_time(const struct catalog *catalog, uint64_t index, int64_t wall);
+/* As time_spec_resolve(), but it takes and gives steady times. */
+int64_t catalog_resolve_time(const struct catalog *catalog, struct time_spec spec, int64_t start,
+                             int64_t end);
+/* The first frame at or after that steady time. */
+struct moment catalog_find_time(const struct catalog *catalog, int64_t steady);
 /* The nearest frame after, or before, that index with any of these notes. */
 struct moment catalog_find_note(const struct catalog *catalog, uint64_t index, uint32_t notes,
                                 bool forward);

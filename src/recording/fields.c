@@ -96,11 +96,11 @@ struct field_table {
 
 #define OWNER segment_head
 TABLE(segment, UNSIGNED(origin.run), UNSIGNED(first_number), SIGNED(wall), TEXT(origin.host),
-      TEXT(origin.namespace_name), UNSIGNED(origin.speed_mbit));
+      TEXT(origin.namespace_name), UNSIGNED(origin.speed_mbit), TRUTH(repeats_baseline));
 #undef OWNER
 
 #define OWNER frame_label
-TABLE(label, UNSIGNED(position), SIGNED(wall), UNSIGNED(notes));
+TABLE(label, UNSIGNED(position), SIGNED(wall), UNSIGNED(notes), SIGNED(clock_step));
 #undef OWNER
 
 #define OWNER frame

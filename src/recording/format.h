@@ -80,6 +80,7 @@ struct segment_head {
     uint64_t first_number; /* frames are numbered from 0 within their run */
     int64_t wall;
     struct origin origin;
+    bool repeats_baseline; /* its one frame is the run's saved baseline, and is out of turn */
 };
 
 /* What a frame's record says of it, uncompressed. */
@@ -87,6 +88,7 @@ struct frame_label {
     uint32_t position; /* in its segment */
     uint32_t notes;
     int64_t wall;
+    int64_t clock_step; /* how far the wall clock was set since the frame before */
 };
 
 #endif

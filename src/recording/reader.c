@@ -66,7 +66,8 @@ static bool get_label(struct cursor *in, const struct segment_head *head, struct
 {
     *label = (struct frame_label){.wall = head->wall};
     fields_get(in, &label_fields, label);
-    return !*in->failed && is_wall(label->wall);
+    return !*in->failed && is_wall(label->wall) && label->clock_step > -MAX_RECORDED_WALL &&
+           label->clock_step < MAX_RECORDED_WALL;
 }
 
 bool read_label(const struct record *record, const struct segment_head *head,
@@ -77,15 +78,16 @@ bool read_label(const struct record *record, const struct segment_head *head,
     return get_label(&in, head, label);
 }
 
-/* A file that goes on from another begins with that one's last frame. */
+/* A file that goes on from another begins with that one's last frame, after any saved baseline. */
 bool continues_run(uint64_t run, uint64_t next_number, const struct segment_head *head)
 {
-    return head->origin.run == run && head->first_number + 1 >= next_number;
+    return head->origin.run == run &&
+           head->first_number + 1 + head->repeats_baseline >= next_number;
 }
 
 bool reader_is_in_step(const struct reader *reader)
 {
-    return reader->is_in_segment && reader->is_in_run &&
+    return reader->is_in_segment && reader->is_in_run && !reader->head.repeats_baseline &&
            reader->head.origin.run == reader->origin.run &&
            reader->head.first_number == reader->next_number;
 }
@@ -136,7 +138,7 @@ static enum reading take_frame(struct reader *reader, const struct record *recor
                       !(reader->is_in_run &&
                         continues_run(reader->origin.run, reader->next_number, &reader->head));
     reader->position++;
-    if (!begins_run && number < reader->next_number) {
+    if (!begins_run && (number < reader->next_number || reader->head.repeats_baseline)) {
         frame_free(frame);
         return READ_NOTHING;
     }

@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "frame/frame_copy.h"
+#include "recording/clock_steps.h"
 #include "recording/encoder.h"
 #include "recording/fields.h"
 #include "recording/records.h"
@@ -137,7 +139,8 @@ static void begin_segment(struct recorder *recorder, struct buffer *out,
         recorder->long_seek_summary = seek_summary_new();
     recorder->long_segments += recorder->long_seek_summary != NULL;
     recorder->head =
-        (struct segment_head){to_write->number, to_write->frame->wall, *to_write->origin};
+        (struct segment_head){to_write->number, to_write->frame->wall, *to_write->origin,
+                              to_write->frame == to_write->baseline};
     recorder->begun_at = to_write->frame->time;
     recorder->frame_count = 0;
     size_t start = record_open(out);
@@ -198,9 +201,9 @@ static bool put_frame(struct recorder *recorder, struct buffer *out,
     buffer_clear(&recorder->body);
     if (!encoder_put(recorder->encoder, &recorder->body, to_write->frame, to_write->before))
         return false;
-    const struct frame_label label = {recorder->frame_count++,
-                                      notes_of(to_write->frame, to_write->before),
-                                      to_write->frame->wall};
+    const struct frame_label label = {
+        recorder->frame_count++, notes_of(to_write->frame, to_write->before), to_write->frame->wall,
+        clock_step_between(to_write->before, to_write->frame)};
     size_t start = record_open(out);
     fields_put(out, &label_fields, &label, &(struct frame_label){.wall = recorder->head.wall});
     compress(recorder, out, &recorder->body);
@@ -225,19 +228,45 @@ static bool put_in_segment(struct recorder *recorder, struct buffer *out,
     return put_frame(recorder, out, to_write);
 }
 
+/* In a segment of its own, which a replay of the file before this one passes over. */
+static bool repeat_frame(struct recorder *recorder, struct buffer *out,
+                         const struct frame_to_write *repeat)
+{
+    bool fits = put_in_segment(recorder, out, repeat);
+    recorder_drop_segment(recorder);
+    return fits;
+}
+
+/* A file that begins in the middle of a run holds all that it needs to replay by itself. */
+static bool begin_file(struct recorder *recorder, struct buffer *out, struct frame_to_write first)
+{
+    struct frame *flagged = NULL;
+    bool fits = true;
+    if (first.baseline && first.number > 1) {
+        struct frame *baseline = frame_copy(first.baseline);
+        baseline->wall = first.before->wall;
+        fits = repeat_frame(recorder, out,
+                            &(struct frame_to_write){.frame = baseline,
+                                                     .number = first.number - 2,
+                                                     .origin = first.origin,
+                                                     .baseline = baseline});
+        frame_free(baseline);
+        first.before = flagged = first.with_lower_bounds(first.context, first.before);
+    }
+    const struct frame_to_write before = {
+        .frame = first.before, .number = first.number - 1, .origin = first.origin};
+    fits = fits && repeat_frame(recorder, out, &before) && put_in_segment(recorder, out, &first);
+    frame_free(flagged);
+    return fits;
+}
+
 int recorder_put(struct recorder *recorder, struct buffer *out,
                  const struct frame_to_write *to_write, struct error *error)
 {
-    bool fits = true;
-    if (!recorder->has_begun && to_write->before) {
-        /* In a segment of its own, which a replay of the file before this one passes over. */
-        fits = put_in_segment(recorder, out,
-                              &(struct frame_to_write){to_write->before, NULL, to_write->number - 1,
-                                                       to_write->origin});
-        recorder_drop_segment(recorder);
-    }
+    bool fits = !recorder->has_begun && to_write->before ? begin_file(recorder, out, *to_write)
+                                                         : put_in_segment(recorder, out, to_write);
     recorder->has_begun = true;
-    if (fits && put_in_segment(recorder, out, to_write))
+    if (fits)
         return 0;
     recorder_drop_segment(recorder);
     return FAIL(error, "there are more devices or stats than a recording can hold");

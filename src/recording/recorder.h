@@ -10,6 +10,11 @@ struct frame_to_write {
     const struct frame *before; /* the one numbered one less, or NULL */
     uint64_t number;
     const struct origin *origin;
+    /* The frame of --since, which the run began with; or NULL. */
+    const struct frame *baseline;
+    /* Copies `before`, with each count flagged that has become a lower bound since `baseline`. */
+    struct frame *(*with_lower_bounds)(const void *context, const struct frame *before);
+    const void *context;
 };
 
 struct recorder;
@@ -22,7 +27,8 @@ void recorder_free(struct recorder *recorder);
 
 /*
  * Appends records; the caller writes the signature. The first call also records the frame
- * before, so that the first interval has a baseline. Returns 0, or -1 for a frame past the limits.
+ * before, so that the first interval has a baseline, and any saved baseline. Returns 0, or -1 for a
+ * frame past the limits.
  */
 int recorder_put(struct recorder *recorder, struct buffer *out,
                  const struct frame_to_write *to_write, struct error *error);

@@ -11,26 +11,28 @@ struct recording_input {
     struct input input;
     struct recording_cursor cursor;
     bool knows_range, is_in_range;
+    int64_t pipe_offset; /* wall time less steady time, where there is no catalog to tell */
 };
 
-/* `end` is NO_WALL_TIME for a pipe. */
+/* In steady time. `end` is NO_WALL_TIME for a pipe. */
 static int settle_range(struct recording_input *recording, int64_t start, int64_t end,
                         struct error *error)
 {
     struct recording_cursor *cursor = &recording->cursor;
     const struct options *options = cursor->pipeline->options;
+    const struct catalog *catalog = recording_stream_catalog(cursor->stream);
     recording->knows_range = true;
     if (start == NO_WALL_TIME && (options->from.kind || options->to.kind))
         return FAIL(error, "this recording has no dates, which --from and --to need");
     if (end == NO_WALL_TIME)
         end = start + 86400 * SECOND;
     if (options->from.kind)
-        cursor->from = time_spec_resolve(options->from, start, end);
+        cursor->from = catalog_resolve_time(catalog, options->from, start, end);
     /* Reports give times to the microsecond, and one that is quoted from there must be met. */
     if (options->to.kind)
-        cursor->to =
-            time_spec_resolve(options->to, options->from.kind ? cursor->from : start, end) +
-            MICROSECOND - 1;
+        cursor->to = catalog_resolve_time(catalog, options->to,
+                                          options->from.kind ? cursor->from : start, end) +
+                     MICROSECOND - 1;
     return cursor->to < cursor->from ? FAIL(error, "--to comes before --from") : 0;
 }
 
@@ -40,10 +42,11 @@ static int find_range(struct recording_input *recording, const struct catalog *c
     struct recording_cursor *cursor = &recording->cursor;
     int64_t start = catalog->segments[0].first_wall;
     int64_t end = catalog->segments[catalog->segment_count - 1].last_wall;
-    if (settle_range(recording, start, end, error))
+    if (settle_range(recording, start, catalog_steady_time(catalog, NO_FRAME, end), error))
         return -1;
     struct moment first = catalog_find_time(catalog, cursor->from);
-    if (first.index == NO_FRAME || first.wall > cursor->to)
+    if (first.index == NO_FRAME ||
+        catalog_steady_time(catalog, first.index, first.wall) > cursor->to)
         return FAIL(error, "nothing was recorded in that range; the recording is from %s to %s",
                     format_local(start, "%Y-%m-%d %H:%M:%S").text,
                     format_local(end, "%Y-%m-%d %H:%M:%S").text);
@@ -117,6 +120,22 @@ static bool has_ended(const struct recording_cursor *cursor)
     return cursor->has_ended || cursor->pipeline->has_last_frame;
 }
 
+/* Of the frame ahead; called once for each. */
+static int64_t steady_time(struct recording_input *recording)
+{
+    const struct recording_cursor *cursor = &recording->cursor;
+    const struct catalog *catalog = recording_stream_catalog(cursor->stream);
+    const struct frame *frame = cursor->ahead.frame;
+    if (!catalog && !cursor->ahead.begins_run) {
+        int64_t offset =
+            recording->pipe_offset + clock_step_between(cursor->pipeline->previous, frame);
+        recording->pipe_offset = llabs(offset) < MAX_CLOCK_OFFSET ? offset : 0;
+    }
+    if (catalog || frame->wall == NO_WALL_TIME)
+        return catalog_steady_time(catalog, cursor->ahead_index, frame->wall);
+    return frame->wall - recording->pipe_offset;
+}
+
 static enum input_status advance(struct input *input)
 {
     if (input->timeline)
@@ -133,9 +152,10 @@ static enum input_status advance(struct input *input)
     if (playing == PLAY_FRAME && !recording->knows_range &&
         settle_range(recording, ahead->frame->wall, NO_WALL_TIME, &error))
         return fail(input->pipeline, error.text);
-    if (playing == PLAY_END || (!ahead->is_seek_summary && ahead->frame->wall > cursor->to))
+    int64_t time = playing == PLAY_END ? 0 : steady_time(recording);
+    if (playing == PLAY_END || (!ahead->is_seek_summary && time > cursor->to))
         return end(recording);
-    if (!recording->is_in_range && !ahead->is_seek_summary && ahead->frame->wall >= cursor->from) {
+    if (!recording->is_in_range && !ahead->is_seek_summary && time >= cursor->from) {
         recording->is_in_range = true;
         if (input->pipeline->options->summary && !ahead->begins_run)
             pipeline_mark(input->pipeline, RESET_MARK);

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "frame/frame_copy.h"
+#include "marks/baseline_frame.h"
 #include "output/exporter.h"
 #include "output/formats.h"
+#include "run/since.h"
 #include "sampler/profile.h"
 #include "util/io_thread.h"
 #include "util/signals.h"
@@ -67,6 +70,7 @@ int reporter_close(struct reporter *reporter, struct printer *out)
     bool failed = logs_finish(&reporter->logs) != 0;
     failed |= printer_finish(out) != 0;
     rows_free(&reporter->rows);
+    frame_free(reporter->baseline);
     exporter_free(reporter->exporter);
     event_list_free(&reporter->unprinted);
     event_list_free(&reporter->unlogged);
@@ -78,6 +82,8 @@ void reporter_restart(struct reporter *reporter, struct monitor *monitor)
 {
     reporter->monitor = monitor;
     reporter->frame_number = 0;
+    frame_free(reporter->baseline);
+    reporter->baseline = NULL;
     exporter_free(reporter->exporter);
     start_exporter(reporter);
 }
@@ -155,10 +161,11 @@ static void record_frame(struct reporter *reporter, const struct frame *frame,
     whole.events = reporter->unrecorded;
     reporter->unrecorded = (struct event_list){0};
     reporter->logs.timeout_ns = output_timeout_ns(reporter);
-    logs_record(
-        &reporter->logs,
-        &(struct frame_to_write){&whole, previous, reporter->frame_number, reporter->origin},
-        &pending);
+    logs_record(&reporter->logs,
+                &(struct frame_to_write){&whole, previous, reporter->frame_number, reporter->origin,
+                                         reporter->baseline, since_flag_lower_bounds,
+                                         reporter->monitor},
+                &pending);
     event_list_free(&whole.events);
     take_log_events(reporter, &pending);
     reporter_take_events(reporter, &pending);
@@ -236,6 +243,8 @@ void reporter_record(struct reporter *reporter, const struct frame *frame,
     reporter->frame_number += missing;
     if (is_reported && logs_take(&reporter->logs, true))
         record_frame(reporter, frame, missing ? NULL : previous);
+    if (reporter->frame_number == 0 && is_baseline_frame(frame))
+        reporter->baseline = frame_copy(frame);
     reporter->frame_number++;
 }
 

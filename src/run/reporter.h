@@ -28,6 +28,7 @@ struct reporter {
     struct rows rows;
     struct event_list unprinted, unlogged;
     struct event_list unrecorded; /* the logs' own events since the last frame */
+    struct frame *baseline;       /* of --since, for each file of a recording; or NULL */
     uint64_t frame_number;        /* of the next */
     bool is_closing_logs, has_unreported_frames;
     uint64_t reports;

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "frame/frame_copy.h"
 #include "marks/mark_store.h"
+#include "monitor/monitor.h"
+#include "util/alloc.h"
 
 int since_load(struct since *since, struct error *error)
 {
@@ -35,6 +38,35 @@ struct frame *since_baseline_frame(struct since *since, struct frame *first)
     for (size_t i = 0; options->quiet && i < first->events.count; i++)
         log_error("%s", event_line(&first->events.events[i]).text);
     return baseline;
+}
+
+static void flag_lower_bounds(struct frame_entry *entry, const struct source_track *track)
+{
+    const struct stat_set *set = track->block->set;
+    for (size_t i = 0; set && i < set->layout->count; i++) {
+        if (!(track_since(track, 0, i).flags & STAT_LOWER_BOUND))
+            continue;
+        if (entry->block == track->block) {
+            block_unref(entry->block);
+            entry->block = block_copy_without_set(track->block);
+            entry->block->set = must_have(stat_set_new(set->layout));
+            stat_set_embed(entry->block->set, 0, set);
+        }
+        entry->block->set->values[i].flags |= STAT_LOWER_BOUND;
+    }
+}
+
+struct frame *since_flag_lower_bounds(const void *monitor, const struct frame *frame)
+{
+    struct frame *copy = frame_copy(frame);
+    for (struct frame_entry *entry = copy->entries; entry < copy->entries + copy->entry_count;
+         entry++) {
+        const struct device_state *state = monitor_device_state(monitor, entry->block->device_id);
+        for (size_t i = 0; state && i < state->track_count; i++)
+            if (state->tracks[i].block == entry->block)
+                flag_lower_bounds(entry, &state->tracks[i]);
+    }
+    return copy;
 }
 
 void since_free(struct since *since)

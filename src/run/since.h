@@ -16,6 +16,11 @@ struct since {
 int since_load(struct since *since, struct error *error);
 /* The frame to take before the first; NULL if the run counts from its start. */
 struct frame *since_baseline_frame(struct since *since, struct frame *first);
+/*
+ * Copies the frame that the monitor took last, with each count flagged that is a lower bound since
+ * the monitor's first baseline.
+ */
+struct frame *since_flag_lower_bounds(const void *monitor, const struct frame *frame);
 void since_free(struct since *since);
 
 #endif

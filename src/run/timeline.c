@@ -25,8 +25,9 @@ static void find_end(struct timeline *timeline)
         to == INT64_MAX ? (struct moment){.index = NO_FRAME} : catalog_find_time(catalog, to + 1);
     timeline->is_open_ended = beyond.index == NO_FRAME || beyond.index <= timeline->first;
     timeline->last = (timeline->is_open_ended ? catalog->frame_count : beyond.index) - 1;
-    timeline->last_wall =
-        timeline->is_open_ended ? catalog->segments[catalog->segment_count - 1].last_wall : to;
+    timeline->last_wall = timeline->is_open_ended
+                              ? catalog->segments[catalog->segment_count - 1].last_wall
+                              : to + clock_steps_offset(&catalog->clock, timeline->last);
 }
 
 struct timeline *timeline_new(struct recording_cursor *cursor, uint64_t first)

@@ -40,16 +40,19 @@ int timeline_go_to_typed(struct view *view, const char *text, struct error *erro
         return FAIL(error, "this recording has no dates");
     if (time_spec_parse(text, &spec, error))
         return -1;
-    int64_t wall = spec.kind == TIME_OF_DAY
-                       ? time_spec_resolve(spec, timeline->first_wall, timeline->last_wall)
-                       : time_spec_resolve(spec, now, now);
+    const struct catalog *catalog = timeline->catalog;
+    int64_t first = catalog_steady_time(catalog, timeline->first, timeline->first_wall);
+    int64_t last = catalog_steady_time(catalog, timeline->last, timeline->last_wall);
+    now = catalog_steady_time(catalog, timeline->index, now);
+    int64_t time = spec.kind == TIME_OF_DAY ? catalog_resolve_time(catalog, spec, first, last)
+                                            : catalog_resolve_time(catalog, spec, now, now);
     /* Frames come a little late or early, and a minute on should not be a frame more. */
     if (spec.kind == TIME_AFTER || spec.kind == TIME_BEFORE)
-        wall -= view->from.monitor->interval / 2;
-    go_to(view, catalog_find_time(timeline->catalog, wall).index);
-    if (wall > timeline->last_wall || wall < timeline->first_wall - SECOND)
+        time -= view->from.monitor->interval / 2;
+    go_to(view, catalog_find_time(catalog, time).index);
+    if (time > last || time < first - SECOND)
         view_notify(view, ROLE_WARN, "That is %s of the recording.",
-                    wall > timeline->last_wall ? "after the end" : "before the start");
+                    time > last ? "after the end" : "before the start");
     return 0;
 }
 

@@ -205,7 +205,7 @@ static struct made_up_run made_up_run(size_t count, uint64_t seed)
     for (size_t i = 0; i < count; i++) {
         run.frames[i] = made_up_frame(&run, i);
         const struct frame_to_write take = {run.frames[i], i ? run.frames[i - 1] : NULL, i,
-                                            &run.origin};
+                                            .origin = &run.origin};
         struct error error;
         assert_int_equal(recorder_put(recorder, &run.recording, &take, &error), 0);
         run.ends[i] = run.recording.length;

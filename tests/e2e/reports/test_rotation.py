@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from program import ROOT, Stream, parse_json, reports, run
+from network import send
+from program import ROOT, Report, Stream, parse_json, report, reports, run
 from storms import with_fake_host
 
 FIXTURE = ROOT / "tests/fixtures/recording-v1.nicstat"
@@ -83,3 +84,37 @@ def test_root_follows_no_link_of_another_user(veth, extension):
     os.lchown(f"a.{extension}", 0, 0)
     run(*QUICK, "-q", "-n", "1", "--log", f"ours.{extension}")
     assert os.path.getsize(f"private/a.{extension}") and os.path.islink(f"a.{extension}")
+
+
+def test_each_file_holds_the_saved_baseline_and_together_they_count_it_once(veth, kernel, tmp_path):
+    def counts(seen):
+        stats = seen.stat("tx_packets", source="link"), seen.stat("rx_packets", source="ethtool")
+        return seen["baseline"], *((stat["delta"], "lower_bound" in stat) for stat in stats)
+
+    env = {**with_fake_host(kernel), "TZ": "UTC", "XDG_STATE_HOME": str(tmp_path)}
+    to_noon = 43200 - int(time.time()) % 86400
+    kernel.set("clock-step", to_noon)
+    kernel.counters("va", {"rx_packets": 100})
+    nic = "va", "--sources", "link,ethtool"
+    run(*nic, "--mark", "before", env=env)
+    send("va", 7)
+    kernel.counters("va", {"rx_packets": 50})
+    logs = "--log", "%F.nicstat", "--log", "%F.jsonl"
+    with Stream(*nic, "-a", "--since", "before", *logs, env=env) as live:
+        for day in 1, 2:
+            today = live.next()["time"][:10]
+            kernel.set("clock-step", to_noon + day * 86400)
+            live.until(lambda seen: not seen["time"].startswith(today))
+            send("va", 1)
+            live.until_delta("tx_packets", 7 + day, source="link")
+    files = sorted(Path().glob("*.nicstat"))
+    logged = [file.with_suffix(".jsonl").read_text().splitlines() for file in files]
+    assert len(files) == 3
+    together = run("--replay", "-a", "-o", "json", *reversed(files))
+    assert (together.stdout.splitlines(), together.stderr) == (sum(logged, []), "")
+    for file, lines in zip(files, logged):
+        alone = reports("--replay", "-a", file)
+        assert list(map(counts, alone)) == [counts(Report(parse_json(line))) for line in lines]
+    for some in files[2:], files[1:], files[::2]:
+        whole = report("--replay", "-a", "--summary", *some)
+        assert counts(whole) == ("before", (9, False), (0, True))
