@@ -221,7 +221,9 @@ int64_t collector_lag(const struct collector *collector, const struct read_reque
     int64_t lag = lag_of_driver(collector, round);
     if (!lag || collector->state != STATE_OK || !collector->meter)
         return 0;
-    /* A timer can be set slower than its default, and an unlisted driver's may be any. */
+    /* Periodic traffic looks the same as a timer, so what is known of a driver comes first. */
+    if (collector->timing->traffic_refresh_ms != STAT_REFRESH_UNKNOWN)
+        return lag;
     int64_t found = (int64_t)(stat_meter_longest_refresh(collector->meter) * SECOND);
     return found > lag ? found : lag;
 }

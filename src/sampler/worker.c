@@ -48,6 +48,7 @@ struct worker {
     char caveat[SOURCE_MESSAGE_SIZE];    /* says that it is throttled */
     int64_t began_reading, reading_time; /* of its latest round */
     int64_t next_poll;
+    int64_t busy_since; /* with a round or a poll */
     bool is_reading, is_on_request, is_holding, stopping;
 };
 
@@ -209,7 +210,7 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
     round.burst_threshold = worker->burst_threshold;
     worker->is_reading = true;
     worker->is_on_request = is_on_request;
-    worker->began_reading = now;
+    worker->began_reading = worker->busy_since = now;
     pthread_mutex_unlock(&worker->lock);
 
     /* On a busy machine a reading may be slow and yet cost nobody anything. */
@@ -254,6 +255,7 @@ static void poll_when_due(struct worker *worker, int64_t now)
         return;
     }
     worker->is_reading = true;
+    worker->busy_since = now;
     pthread_mutex_unlock(&worker->lock);
     int64_t wait = worker->config.source->poll(worker->reader.shared);
     pthread_mutex_lock(&worker->lock);
@@ -371,7 +373,7 @@ static int64_t time_to_wait(const struct worker *worker, const struct read_reque
     int64_t longest_round = timeout + 2 * worker->reading_time;
     if (!worker->is_reading)
         return longest_round;
-    int64_t left = worker->began_reading + longest_round - clock_monotonic();
+    int64_t left = worker->busy_since + longest_round - clock_monotonic();
     return left > 0 ? left + longest_round : 0;
 }
 
