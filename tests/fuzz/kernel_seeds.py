@@ -5,6 +5,7 @@ import struct
 ROUND = b""
 NOTIFICATION = 0
 NEWLINK, DELLINK, GETLINK, SOCK_DIAG, NEWQDISC, GETQDISC = 16, 17, 18, 20, 36, 38
+NEWROUTE, GETROUTE, NEWNEIGH, GETNEIGH, NEWRULE, GETRULE = 24, 26, 28, 30, 32, 34
 NEWSTATS, GETSTATS, FAMILY = 92, 94, 99
 ROOT = 0xFFFFFFFF
 
@@ -85,6 +86,23 @@ def socket_replies(count):
     for family in (2, 10):
         socket = bytes([family, 7, 0, 0, 0, 53]) + bytes(34) + u32(0, family, 0, 0, 0, 9, 0, 77)
         yield reply(SOCK_DIAG, SOCK_DIAG, socket + attrs(7, u32(0, 212992, *[0] * 6, count)))
+    packet = bytes([17, 3, 0, 3]) + u32(78, 3, 0) + attrs(0, u32(1, *[0] * 5))
+    yield reply(SOCK_DIAG, SOCK_DIAG, packet + attrs(6, u32(0, 212992, *[0] * 6, count)))
+    yield "net/packet\nsk RefCnt\n0 3\n"
+
+
+def route_replies(count):
+    def neighbour(state):
+        header = struct.pack("=B3xiH2x", 2, 1, state)
+        return header + attrs(1, count, 3, u32(0, 0, count // 9, 1), 4, 6)
+
+    blackhole = bytes([2, 0, 0, 0, 254, 3, 0, 6]) + u32(0)
+    yield reply(GETNEIGH, NEWNEIGH, neighbour(1))
+    yield reply(GETRULE, NEWRULE, blackhole, bytes(12) + attrs(19, b"\1"))
+    yield reply(GETROUTE, NEWROUTE, blackhole + attrs(6, count))
+    yield reply(NOTIFICATION, NEWNEIGH, neighbour(0x20))
+    yield f"net/sockstat\nFRAG: inuse {count} memory 0\n"
+    yield f"net/stat/rt_cache\nentries\n0 0 0 0 0 0 {count:08x} ffffffff\n"
 
 
 def interrupts(count):
@@ -107,7 +125,7 @@ def netlink():
     yield script(0, *link_replies(), news, ROUND, ROUND)
     links = reply(GETLINK, NEWLINK, link(1, b""))
     kinds = (std_replies, qstats_replies, pool_replies, qdisc_replies, socket_replies, irq_replies)
-    for source, replies in enumerate(kinds, 1):
+    for source, replies in enumerate((*kinds, route_replies), 1):
         yield script(source, links, *replies(5), ROUND, *replies(900), ROUND)
 
 
