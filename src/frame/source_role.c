@@ -21,6 +21,8 @@ static const struct known_source {
     {"sockets", {SOURCE_ROLE_SOCKETS, .instance_label = "socket"}},
     {"sysctl", {SOURCE_ROLE_SETTINGS, SHARDS}},
     {"route", {SOURCE_ROLE_OTHER, .instance_label = "link", .part_suffix = "link"}},
+    {"netfilter", {SOURCE_ROLE_OTHER, SHARDS}},
+    {"firewall", {SOURCE_ROLE_OTHER, .instance_label = "rule"}},
     {"dpdk", {SOURCE_ROLE_POLL_MODE, SHARDS}},
     {"shm", {SOURCE_ROLE_PUBLISHED, SHARDS}},
     {OWN_COST_SOURCE, {SOURCE_ROLE_OWN_COST, SHARDS}},

@@ -15,6 +15,8 @@
     X(sockets)                                                                                     \
     X(sysctl)                                                                                      \
     X(route)                                                                                       \
+    X(netfilter)                                                                                   \
+    X(firewall)                                                                                    \
     X(dpdk)                                                                                        \
     X(shm)                                                                                         \
     X(pci)

@@ -165,3 +165,60 @@ def sysctl(count):
 def proc():
     for source, files in enumerate((net_dev, softnet, snmp, device_irqs, host_irqs, sysctl)):
         yield script(source, *files(5), ROUND, *files(900), ROUND)
+
+
+def conntrack(count):
+    row = f"{count:08x} " * 5
+    yield f"net/stat/nf_conntrack\nentries invalid insert_failed drop early_drop\n{row}\n{row}\n"
+    yield f"net/netfilter/nfnetlink_queue\n0 77 3 2 64 {count} 1 {count} 1\n"
+    yield "net/ip_vs\nIP Virtual Server\nProt\n  -> Remote\nTCP  0A000001:0050 rr\n"
+
+
+def big(number, size=4):
+    return number.to_bytes(size, "big", signed=True)
+
+
+def nft_replies(count):
+    def objects(request, *bodies):
+        kind = 0xA00 + request
+        return reply(kind, kind, *(u32(1) + attrs(1, b"t\0") + body for body in bodies))
+
+    def rule(handle, *expressions):
+        items = (attrs(1, attrs(1, name + b"\0", 2, data)) for name, data in expressions)
+        return attrs(2, b"c\0", 3, big(handle, 8), 4, b"".join(items))
+
+    packets = attrs(2, big(count, 8))
+    drop = b"immediate", attrs(2, attrs(2, attrs(1, big(0))))
+    jump = attrs(2, attrs(1, big(-3), 2, b"c\0"))
+    # Once before the dump, and once after.
+    yield from [reply(0xA10, 0xA10, bytes(4) + attrs(1, big(count)))] * 2
+    yield objects(1, attrs(4, big(1, 8)))
+    yield objects(4, attrs(3, b"c\0", 4, attrs(1, big(1)), 5, big(0), 8, packets))
+    yield objects(19, attrs(2, b"n\0", 3, big(1), 4, packets, 5, big(1)))
+    yield objects(10, attrs(2, b"m\0", 6, big(-256)))
+    yield objects(13, attrs(2, b"m\0", 3, attrs(1, attrs(2, jump))))
+    yield objects(
+        7,
+        rule(2, (b"counter", packets), drop),
+        rule(3, (b"objref", attrs(1, big(1), 2, b"n\0")), (b"target", attrs(1, b"REJECT\0"))),
+        rule(4, (b"lookup", attrs(1, b"m\0", 3, big(0)))),
+    )
+
+
+def firewall_replies(count):
+    def entry(target, data):
+        tail = struct.pack("=H30s", 32 + len(data), target) + data
+        return struct.pack("=88xHH4xQQ", 112, 112 + len(tail), count, 0) + tail
+
+    drop, chain = entry(b"", struct.pack("=i4x", -1)), entry(b"ERROR", b"mine".ljust(32, b"\0"))
+    table = entry(b"", u32(2 * len(drop) + len(chain), 0)) + drop + chain + drop
+    name = b"filter".ljust(32, b"\0")
+    yield from nft_replies(count)
+    yield "net/ip_tables_names\nfilter\n"
+    yield reply(64, 0, name + u32(2, *[0] * 5, *[len(drop)] * 5, 4, len(table)))
+    yield reply(65, 0, name + u32(len(table), 0) + table)
+
+
+def netfilter():
+    for source, parts in enumerate((conntrack, firewall_replies)):
+        yield script(source, *parts(5), ROUND, *parts(900), ROUND)

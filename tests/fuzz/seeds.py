@@ -165,6 +165,7 @@ def seeds(open_recording):
         "line": DATES + COMMANDS,
         "mark": marks(),
         "names": ["\n".join([driver, *names.split(), *VMXNET3]) for driver, names in NAMES.items()],
+        "netfilter": kernel_seeds.netfilter(),
         "netlink": kernel_seeds.netlink(),
         "proc": kernel_seeds.proc(),
         "recording": recordings(open_recording),

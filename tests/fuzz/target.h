@@ -31,6 +31,7 @@ typedef void fuzz_target(struct input_part input);
     X(line)                                                                                        \
     X(mark)                                                                                        \
     X(names)                                                                                       \
+    X(netfilter)                                                                                   \
     X(netlink)                                                                                     \
     X(proc)                                                                                        \
     X(recording)                                                                                   \

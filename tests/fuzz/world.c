@@ -12,7 +12,7 @@
 
 #include "util/clock.h"
 
-enum { FAMILY_ID = 99, NOTIFICATION = 0 };
+enum { FAMILY_ID = 99, NOTIFICATION = 0, LEGACY_TABLE_INFO = 64 };
 
 static struct world {
     const struct parts *replies;
@@ -188,6 +188,26 @@ STAND_IN(int, netlink_subscribe_generic, void *netlink, const char *family, cons
 
 STAND_IN(int, netlink_keep_only, void *netlink, uint16_t type, uint16_t other_type)
 {
+    return 0;
+}
+
+STAND_IN(bool, has_net_admin, void)
+{
+    return true;
+}
+
+/* The reply to an option follows a netlink header that has its number. */
+STAND_IN(int, getsockopt, int socket, int level, int option, void *value, socklen_t *size)
+{
+    const struct input_part *reply =
+        level == SOL_SOCKET ? NULL : find_reply(has_sequence, &(uint32_t){(uint32_t)option}, true);
+    errno = ENOPROTOOPT;
+    if (!reply || reply->size - NLMSG_HDRLEN != *size)
+        return -1;
+    memcpy(value, reply->data + NLMSG_HDRLEN, *size);
+    /* That ends with the size of a table, which the source allocates. */
+    if (option == LEGACY_TABLE_INFO)
+        ((uint32_t *)value)[*size / sizeof(uint32_t) - 1] &= UINT16_MAX;
     return 0;
 }
 

@@ -24,7 +24,7 @@ bool attr_number(struct attr attr, uint64_t *value);
 /* Keeps each attribute that is a number at the place of its type. */
 void attr_numbers(struct attr nest, struct numbers *numbers);
 
-enum { ATTR_WRITER_SIZE = 512 };
+enum { ATTR_WRITER_SIZE = 640 };
 
 /* All zeros is empty. */
 struct attr_writer {

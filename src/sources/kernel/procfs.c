@@ -57,6 +57,11 @@ bool span_next_word(struct span *rest, struct span *word)
     return at > start;
 }
 
+bool span_is(struct span span, const char *text)
+{
+    return span.length == strlen(text) && memcmp(span.start, text, span.length) == 0;
+}
+
 /* Nearly all are short and plain, and there are hundreds in each round. */
 static bool is_short_decimal(struct span word, uint64_t *value)
 {

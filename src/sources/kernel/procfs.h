@@ -20,6 +20,7 @@ struct span span_of(const struct buffer *buffer);
 /* These take from the front of `rest`, and are false at its end. */
 bool span_next_line(struct span *rest, struct span *line);
 bool span_next_word(struct span *rest, struct span *word);
+bool span_is(struct span span, const char *text);
 /* The whole span must be the number. A negative one comes as its two's complement. */
 bool span_number(struct span word, int base, uint64_t *value);
 
