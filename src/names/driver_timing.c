@@ -9,10 +9,10 @@ enum { LIVE = STAT_REFRESH_LIVE, RESETS_ALL = RESETS_LINK_COUNTERS | RESETS_OWN_
 /* From ndo_get_stats64 and get_ethtool_stats. Readings that contradict a period outweigh it. */
 static const struct driver_timing timings[] = {
     /* These add up their rings' own counts, or ask the device, in each call. */
-    {"e1000e|igb|igc|r8169|virtio_net", LIVE, 0, 0, 0},
+    {"e1000e|igb|igc|ixgbevf|r8169|virtio_net", LIVE, 0, 0, 0},
     {"gve|hv_netvsc|vmxnet3", LIVE, 0, 0, RESETS_ALL},
     /* The link's errors and drops are copied by a watchdog, and by each `ethtool -S`. */
-    {"e1000|ixgbe|ixgbevf", LIVE, 0, 2000, 0},
+    {"e1000|ixgbe", LIVE, 0, 2000, 0},
     {"i40e|ice", LIVE, 0, 1000, RESETS_OWN_COUNTERS},
     /* Or in the background, after each reading of the link's. */
     {"mlx5_core", LIVE, 0, 100, 0},

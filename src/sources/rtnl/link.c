@@ -266,8 +266,8 @@ static enum source_status link_describe(struct source_call *call, struct stat_la
         }
         if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS) {
             decl.coverage = STAT_COVERS_ALL;
-            decl.refresh_ms =
-                call->timing ? call->timing->traffic_refresh_ms : STAT_REFRESH_UNKNOWN;
+            if (call->timing)
+                decl.refresh_ms = call->timing->traffic_refresh_ms;
         }
         must_succeed(stat_layout_add(layout, &decl));
     }

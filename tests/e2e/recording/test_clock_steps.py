@@ -36,4 +36,4 @@ def test_a_range_leaves_the_step_out(veth, kernel, step):
     assert replayed("--to", to) == up_to_the_step
     with subprocess.Popen(["cat", "run.nicstat"], stdout=subprocess.PIPE) as pipe:
         assert replayed("--to", to, file="-", stdin=pipe.stdout) == up_to_the_step
-    assert replayed("--from", later["time"]) == everything[everything.index(later["elapsed"]) :]
+    assert replayed("--from", later["time"]) == [at for at in everything if at >= later["elapsed"]]
