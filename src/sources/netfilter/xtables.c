@@ -204,6 +204,12 @@ static int try_reading(struct xtable *table, struct xtables_reader *reader, size
     table->outline = outline;
     int result = take_entries(table, &entries, room);
     table->next_read = hold_off_until(begun);
+    /* A large table takes megabytes, which need not be held while it waits. */
+    if (table->totals.listed == 0 && table->next_read > clock_monotonic()) {
+        free(reader->entries);
+        reader->entries = NULL;
+        reader->capacity = 0;
+    }
     return result;
 }
 
