@@ -90,9 +90,14 @@ struct carriers {
     int common_master; /* or 0 */
 };
 
+static bool runs_over_others(const struct device *device)
+{
+    return device_is_tunnel(device) || device->is_plain_tap;
+}
+
 static bool may_carry_tunnels(const struct device *device)
 {
-    return device->origin == ORIGIN_KERNEL && !device_is_tunnel(device) &&
+    return device->origin == ORIGIN_KERNEL && !runs_over_others(device) &&
            strcmp(device->kind, "loopback") != 0;
 }
 
@@ -137,7 +142,7 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
     }
     for (size_t i = 0; carriers.exist && i < count; i++) {
         int master = stacking_topology(links, devices[i].device->ifindex).master;
-        if (device_is_tunnel(devices[i].device))
+        if (runs_over_others(devices[i].device))
             devices[i].is_counted &= master && master == carriers.common_master;
     }
     free(states);

@@ -25,6 +25,8 @@ void device_list_unref(struct device_list *list)
     if (!list || atomic_fetch_sub(&list->references, 1) != 1)
         return;
     free(list->topologies);
+    free(list->labels);
+    free(list->removed);
     free(list);
 }
 
@@ -65,6 +67,36 @@ const struct device *device_list_find(const struct device_list *list, uint32_t i
     return bsearch(&id, list->devices, list->count, sizeof list->devices[0], compare_id);
 }
 
+static int compare_removed(const void *key, const void *element)
+{
+    uint32_t id = *(const uint32_t *)key;
+    const struct removed_link *link = element;
+    return (id > link->id) - (id < link->id);
+}
+
+const struct removed_link *device_list_removed(const struct device_list *list, uint32_t id)
+{
+    if (list->removed_count == 0)
+        return NULL;
+    return bsearch(&id, list->removed, list->removed_count, sizeof *list->removed, compare_removed);
+}
+
+static int compare_ifindex(const void *key, const void *element)
+{
+    int ifindex = *(const int *)key;
+    const struct link_topology *topology = element;
+    return (ifindex > topology->ifindex) - (ifindex < topology->ifindex);
+}
+
+const struct link_label *device_list_label(const struct device_list *list, int ifindex)
+{
+    if (!list->labels)
+        return NULL;
+    const struct link_topology *topology = bsearch(&ifindex, list->topologies, list->topology_count,
+                                                   sizeof *topology, compare_ifindex);
+    return topology ? &list->labels[topology - list->topologies] : NULL;
+}
+
 bool device_details_equal(const struct device_details *a, const struct device_details *b)
 {
     return strcmp(a->driver, b->driver) == 0 && strcmp(a->version, b->version) == 0 &&
@@ -84,6 +116,7 @@ enum trait {
     STACKED = 1 << 2, /* its IFLA_LINK is a lower link */
     PAIRED = 1 << 3,  /* its IFLA_LINK is its other end */
     TUNNEL = 1 << 4,
+    OMITS_RX_HEADER = 1 << 5,
 };
 
 /* Hardware has no kind. As a master, it is a failover pair such as hv_netvsc and its VF. */
@@ -93,26 +126,27 @@ static const struct {
 } kinds[] = {
     {"", OVER_HARDWARE | COUNTS_MEMBERS},
     {"bond", OVER_HARDWARE | COUNTS_MEMBERS},
-    {"team", OVER_HARDWARE | COUNTS_MEMBERS},
+    {"team", OVER_HARDWARE | COUNTS_MEMBERS | OMITS_RX_HEADER},
+    {"bridge", OMITS_RX_HEADER},
     {"dsa", OVER_HARDWARE | STACKED},
     {"ipoib", OVER_HARDWARE},
     {"can", OVER_HARDWARE},
     {"veth", PAIRED},
     {"netkit", PAIRED},
-    {"vlan", STACKED},
+    {"vlan", STACKED | OMITS_RX_HEADER},
     {"macvlan", STACKED},
     {"macvtap", STACKED},
     {"ipvlan", STACKED},
     {"ipvtap", STACKED},
-    {"macsec", STACKED},
-    {"vxlan", TUNNEL},
-    {"geneve", TUNNEL},
+    {"macsec", STACKED | OMITS_RX_HEADER},
+    {"vxlan", TUNNEL | OMITS_RX_HEADER},
+    {"geneve", TUNNEL | OMITS_RX_HEADER},
     {"gre", TUNNEL},
     {"gretap", TUNNEL},
     {"erspan", TUNNEL},
     {"ip6gre", TUNNEL},
-    {"ip6gretap", TUNNEL},
-    {"ip6erspan", TUNNEL},
+    {"ip6gretap", TUNNEL | OMITS_RX_HEADER},
+    {"ip6erspan", TUNNEL | OMITS_RX_HEADER},
     {"ipip", TUNNEL},
     {"sit", TUNNEL},
     {"ip6tnl", TUNNEL},
@@ -148,6 +182,11 @@ bool device_is_tunnel(const struct device *device)
     /* A tap, which has the same kind, is usually a guest's NIC. */
     return has_trait(device, TUNNEL) || (device->origin == ORIGIN_KERNEL &&
                                          strcmp(device->kind, "tun") == 0 && !device->ethernet);
+}
+
+bool device_omits_rx_header(const struct device *device)
+{
+    return has_trait(device, OMITS_RX_HEADER);
 }
 
 struct link_topology link_topology_of(const struct device *device, int master, int link)

@@ -37,6 +37,10 @@ struct device {
     uint32_t carrier_losses;  /* while we watched */
     uint32_t carrier_changes; /* as the kernel counts them; not recorded */
     uint32_t restarts;        /* rises when it goes down or up */
+    bool is_removed;          /* it is listed once more, for its last counts */
+    /* A bridge or a bridge port that is set to discard some frames, which nothing counts. */
+    bool filters_frames;
+    bool is_plain_tap; /* without the virtio header that a guest's tap has, so likely a VPN's */
 };
 
 /* A link's byte counters should leave out the FCS, but some drivers pass on the MAC's own. */
@@ -64,12 +68,35 @@ struct link_topology {
     bool counts_members; /* its counters hold all that its members count, as a bond's do */
 };
 
+enum { LINK_WORD_SIZE = 16, MAX_LINK_COUNTERS = 25 };
+
+/* What sources need to know of any link, watched or not. */
+struct link_label {
+    char name[LINK_WORD_SIZE];
+    bool is_watched, is_ifb;
+};
+
+/* What the kernel said of a link as it left. */
+struct removed_link {
+    uint32_t id;
+    int ifindex;
+    char qdisc[LINK_WORD_SIZE];           /* the kind of its last root qdisc; may be empty */
+    uint64_t counters[MAX_LINK_COUNTERS]; /* as in struct rtnl_link_stats64 */
+    size_t counter_count;
+    bool lacks_traffic; /* its packets and bytes leave out some that its peer counted for it */
+};
+
 /* The watched devices in order of id. Immutable and shared. */
 struct device_list {
     atomic_uint references;
     size_t unwatched;                 /* how many others the namespace has */
     struct link_topology *topologies; /* owned; of every link, in order of ifindex */
     size_t topology_count;
+    /* These are for sources, and only in a list that comes straight from the kernel. */
+    uint32_t serial;              /* rises with each list */
+    struct link_label *labels;    /* owned; one for each topology */
+    struct removed_link *removed; /* owned; one for each removed device, in order of id */
+    size_t removed_count;
     size_t count;
     struct device devices[];
 };
@@ -83,6 +110,9 @@ void device_list_unref(struct device_list *list);
  */
 struct device_list *device_list_extend(struct device_list *list, const struct device_list *more);
 const struct device *device_list_find(const struct device_list *list, uint32_t id);
+/* These give NULL if there is none. */
+const struct removed_link *device_list_removed(const struct device_list *list, uint32_t id);
+const struct link_label *device_list_label(const struct device_list *list, int ifindex);
 
 bool device_details_equal(const struct device_details *a, const struct device_details *b);
 
@@ -90,6 +120,8 @@ bool device_details_equal(const struct device_details *a, const struct device_de
 bool device_counts_in_software(const struct device *device);
 /* Its packets are counted again, wrapped or copied, on whichever other link they are routed to. */
 bool device_is_tunnel(const struct device *device);
+/* Its rx_bytes are counted after the Ethernet header has been taken off. */
+bool device_omits_rx_header(const struct device *device);
 /* The topology of a link that has this master, and that IFLA_LINK in its own namespace. */
 struct link_topology link_topology_of(const struct device *device, int master, int link);
 static inline const char *device_name(const struct device *device)

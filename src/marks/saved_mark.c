@@ -139,9 +139,12 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct frame_entry *entry = &frame->entries[i];
         const struct source_block *block = entry->block;
+        const struct device *owner = device_list_find(devices, block->device_id);
+        if (owner && owner->is_removed)
+            continue;
         if (!device || entry[-1].block->device_id != block->device_id) {
             device = APPEND(mark.devices, mark.device_count, mark.device_capacity);
-            *device = saved_device_of(device_list_find(devices, block->device_id), block, context);
+            *device = saved_device_of(owner, block, context);
         }
         /* An empty list is saved too: it shows that a qdisc, say, came later. */
         if (!block->set || block_is_failing(block))

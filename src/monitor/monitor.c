@@ -206,8 +206,18 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         if (strcmp(device_state->label, device->name) != 0)
             give_name(monitor, device_state, device->name);
         device_state->device = *device;
+        /* At once, as a later device of this frame may take its name. */
+        device_state->removed |= device->is_removed;
         device_state->revision++;
     }
+}
+
+/* Follows the entries that hold their last counts. */
+static void end_removed_devices(struct monitor *monitor, const struct device_list *devices)
+{
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->devices[i].is_removed)
+            end_device_state(monitor, find_device_state(monitor, devices->devices[i].id));
 }
 
 static struct source_track *find_or_add_track(const struct monitor *monitor,
@@ -362,7 +372,8 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     if (keeps_history(monitor))
         history_clock_advance(&monitor->clock, frame->time);
     burst_list_add(&monitor->bursts, frame);
-    if (monitor->devices != frame->devices) {
+    bool has_other_devices = monitor->devices != frame->devices;
+    if (has_other_devices) {
         device_list_unref(monitor->devices);
         monitor->devices = device_list_ref(frame->devices);
         follow_devices(monitor, frame);
@@ -370,6 +381,8 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     for (size_t i = 0, at = 0; i < frame->entry_count; i++)
         take_entry(monitor, device_state_of(monitor, frame->entries[i].block, &at),
                    &frame->entries[i]);
+    if (has_other_devices)
+        end_removed_devices(monitor, frame->devices);
     /* A frame that a mark cut short has no rates of its own, only those of the one before. */
     for (size_t i = 0;
          monitor->config.keeps_history && !is_fragment && i < monitor->device_state_count; i++)

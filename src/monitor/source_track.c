@@ -67,7 +67,8 @@ struct stat_value track_since(const struct source_track *track, size_t mark, siz
         value.flags &= STAT_PRESENT;
     if (track->ended) {
         value.flags &= (uint16_t)~STAT_PRESENT;
-        value.flags |= value.flags & STAT_COUNTED ? STAT_LOWER_BOUND : 0;
+        if ((value.flags & STAT_COUNTED) && !(set->values[index].flags & STAT_FINAL))
+            value.flags |= STAT_LOWER_BOUND;
     }
     if (!(value.flags & STAT_PRESENT))
         value.rate = NAN;

@@ -142,13 +142,8 @@ static bool has_property_from(const struct device_state *device_state, size_t at
     return false;
 }
 
-static void put_userspace_facts(struct buffer *out, const struct monitor *monitor,
-                                const struct device_state *device_state)
+static void put_properties(struct buffer *out, const struct device_state *device_state)
 {
-    const struct device_state *parent =
-        monitor_device_state(monitor, device_state->device.parent_id);
-    put_if_text(out, "category", device_state->device.kind);
-    put_if_text(out, "parent", parent ? parent->label : NULL);
     json_open(out, "properties", '{');
     const char *key;
     const char *value;
@@ -157,6 +152,16 @@ static void put_userspace_facts(struct buffer *out, const struct monitor *monito
         if (!has_property_from(device_state, at, key))
             json_text(out, key, value);
     json_close(out, '}');
+}
+
+static void put_userspace_facts(struct buffer *out, const struct monitor *monitor,
+                                const struct device_state *device_state)
+{
+    const struct device_state *parent =
+        monitor_device_state(monitor, device_state->device.parent_id);
+    put_if_text(out, "category", device_state->device.kind);
+    put_if_text(out, "parent", parent ? parent->label : NULL);
+    put_properties(out, device_state);
 }
 
 static void put_device(struct buffer *out, const struct monitor *monitor,
@@ -179,6 +184,8 @@ static void put_device(struct buffer *out, const struct monitor *monitor,
     put_if_known(out, "tx_queues", details->tx_queues);
     if (device_state->device.origin == ORIGIN_USERSPACE)
         put_userspace_facts(out, monitor, device_state);
+    else if (device_state->track_count && device_state->tracks[0].block->properties.length)
+        put_properties(out, device_state);
     json_close(out, '}');
 }
 

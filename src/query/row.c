@@ -9,7 +9,7 @@
 #include "util/clock.h"
 #include "util/format.h"
 
-enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26, USUAL_MTU = 1500 };
+enum { SHORTEST_FRAME = 60, LONGEST_HEADER = 26, USUAL_MTU = 1500, ETHERNET_HEADER = 14 };
 
 /* A source that answers later than this has its mean taken over its own time, not the report's. */
 #define NOTICEABLE_DELAY 0.05
@@ -172,6 +172,16 @@ static enum stat_fcs fcs_of(const struct row *row)
     return is_link ? of_link[row->device_state->details.link_fcs] : row->decl->fcs;
 }
 
+/* Some links, and any ingress hook, count a received packet once its header has been taken off. */
+static bool omits_header(const struct row *row)
+{
+    const struct device *device = &row->device_state->device;
+    enum source_role role = row->track->traits->role;
+    return row->decl->dir == STAT_RX && device->ethernet &&
+           (role == SOURCE_ROLE_QDISC ||
+            (role == SOURCE_ROLE_LINK && device_omits_rx_header(device)));
+}
+
 struct wire_figure row_wire_rate(const struct baseline_view *from, const struct row *row)
 {
     if (!row->decl || row->decl->packets == STAT_NONE)
@@ -179,8 +189,12 @@ struct wire_figure row_wire_rate(const struct baseline_view *from, const struct 
     const struct device_state *device_state = row->device_state;
     double bytes = row->value.rate;
     double packets = row_at(from, device_state, row->track, (size_t)row->decl->packets).value.rate;
-    bool exact = device_state->device.ethernet && device_state->details.single_frames &&
-                 fcs_of(row) != STAT_FCS_UNKNOWN &&
+    if (omits_header(row))
+        bytes += packets * ETHERNET_HEADER;
+    /* clsact adds bytes with the header to bytes without it. */
+    bool is_mixed = row->track->traits->role == SOURCE_ROLE_QDISC && row->decl->dir == STAT_NO_DIR;
+    bool exact = !is_mixed && device_state->device.ethernet &&
+                 device_state->details.single_frames && fcs_of(row) != STAT_FCS_UNKNOWN &&
                  is_one_frame(&device_state->device, bytes / packets);
     double rate = wire_rate(bytes, packets, fcs_of(row));
     return (struct wire_figure){rate, rate > 0 && !exact};

@@ -66,6 +66,7 @@ FIXED_BIT(STAT_RUN_BEGINS, 5);
 FIXED_BIT(STAT_RUN_IS_VOID, 6);
 FIXED_BIT(STAT_WITHHELD, 7);
 FIXED_BIT(STAT_AMBIGUOUS, 8);
+FIXED_BIT(STAT_FINAL, 9);
 FIXED_BIT(BURST_HAS_BYTES, 0);
 FIXED_BIT(BURST_HAS_DROPS, 1);
 FIXED_BIT(BURST_DROPS_MAY_LAG, 2);
@@ -113,7 +114,8 @@ TABLE(head, SIGNED(time), SIGNED(wall), UNSIGNED(ticks_taken), UNSIGNED(sampling
 TABLE(device, UNSIGNED(id), CODE(origin, device_origin), UNSIGNED(parent_id), UNSIGNED(key),
       SIGNED(ifindex), TEXT(name), TEXT(kind), TEXT(address), UNSIGNED(mtu),
       UNSIGNED(real_speed_mbit), TRUTH(up), TRUTH(carrier), TRUTH(ethernet), TRUTH(is_over_ports),
-      TRUTH(starts_at_zero), UNSIGNED(revision), UNSIGNED(carrier_losses), UNSIGNED(restarts));
+      TRUTH(starts_at_zero), UNSIGNED(revision), UNSIGNED(carrier_losses), UNSIGNED(restarts),
+      TRUTH(is_removed), TRUTH(filters_frames), TRUTH(is_plain_tap));
 #undef OWNER
 
 #define OWNER link_topology

@@ -45,6 +45,7 @@ void collector_reader_free(struct collector_reader *reader)
 {
     stat_layout_unref(reader->recent);
     free(reader->readings);
+    free(reader->call.notes);
     event_list_free(&reader->call.events);
     *reader = (struct collector_reader){0};
 }
@@ -84,6 +85,7 @@ HOT static enum source_status sample(struct collector *collector, struct collect
     if (count)
         memset(reader->readings, 0, count * sizeof *reader->readings);
     call->message[0] = '\0';
+    call->note_count = 0;
     call->window = (struct read_window){0};
     span_begin(reader->timer, "read");
     int64_t begun = clock_monotonic();
@@ -233,7 +235,9 @@ static void absorb_readings(struct collector *collector, const struct collector_
 {
     const struct source_call *call = &reader->call;
     const struct device *device = call->device;
-    struct meter_context context = {.window = call->window,
+    struct meter_context context = {.notes = call->notes,
+                                    .note_count = call->note_count,
+                                    .window = call->window,
                                     .period = period_of(round),
                                     .interval = round->interval,
                                     .stated_bits_s = round->stated_speed_mbit * 1e6,
@@ -322,6 +326,7 @@ HOT void collector_absorb(struct collector *collector, const struct collector_re
     collector->answered = true;
     collector->answered_at = call->window.ended;
     collector->gone = reader->status == SOURCE_GONE;
+    collector->has_ended = call->device && call->device->is_removed;
     absorb_remarks(collector, call, changes.events);
     /* An empty reading is still metered, so that what appears later can count from zero. */
     if (reader->status != SOURCE_OK)

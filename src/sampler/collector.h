@@ -64,7 +64,7 @@ struct collector {
     bool answered;       /* since the previous block */
     bool has_changes;    /* of state, message, details or properties, since then */
     bool block_is_still; /* it tells of no change, and may be published again */
-    bool has_repeated, gone, in_software, ever_published;
+    bool has_repeated, gone, has_ended, in_software, ever_published;
 
     /* For the reading thread alone: what the source keeps from one reading to the next. */
     bool restarted, may_be_short;

@@ -77,6 +77,8 @@ static void add_collectors(struct worker *worker, const struct device_list *devi
         if (devices->devices[i].id <= worker->last_device_id)
             continue;
         worker->last_device_id = devices->devices[i].id;
+        if (devices->devices[i].is_removed && !worker->config.source->reads_removed)
+            continue;
         *end = collector_new(worker->config.source, worker->config.order, &devices->devices[i]);
         end = &(*end)->next;
     }
@@ -90,7 +92,8 @@ static const struct device *device_of(const struct collector *collector,
         return NULL;
     while (*at < devices->count && devices->devices[*at].id < collector->device_id)
         ++*at;
-    bool is_there = *at < devices->count && devices->devices[*at].id == collector->device_id;
+    bool is_there = *at < devices->count && devices->devices[*at].id == collector->device_id &&
+                    (!devices->devices[*at].is_removed || collector->source->reads_removed);
     return is_there ? &devices->devices[*at] : NULL;
 }
 
@@ -138,7 +141,7 @@ HOT static void read_collectors(struct worker *worker, const struct read_request
         }
         link = &collector->next;
         /* Until the list of links catches up, its index may be another's. */
-        if (collector->gone && !is_on_request)
+        if (collector->has_ended || (collector->gone && !is_on_request))
             continue;
         collector_prefetch(collector->next);
         pthread_mutex_unlock(&worker->lock);

@@ -224,6 +224,8 @@ void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct sche
     gather_own_cost(pool, frame);
     frame_merge_finish(&pool->merge, frame);
     share_speeds(pool, frame);
+    if (pool->links)
+        link_watch_forget_removed(pool->links);
     count_samples(pool, frame);
 }
 

@@ -46,7 +46,9 @@ static struct stat_layout *with_retired(struct stat_layout *listed, const struct
     for (size_t i = 0; !failed && i < old->count && merged->count < listed->count + MAX_RETIRED;
          i++) {
         struct stat_decl retired = old->stats[i];
-        retired.shard_of = retired.packets = retired.part_of = STAT_NONE;
+        retired.shard_of = retired.packets = STAT_NONE;
+        if (retired.part_of != STAT_NONE)
+            retired.part_of = stat_layout_find(merged, &old->stats[retired.part_of]);
         /* Those still listed are refused as repeats. */
         if (stat_accumulates(retired.kind))
             failed = stat_layout_add(merged, &retired) == -ENOMEM;
@@ -127,6 +129,7 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     stat->is_in_doubt = widener.rises_in_doubt;
     stat->last_reading = widener.last;
     stat->seen = true;
+    stat->value.flags &= (uint16_t)~STAT_FINAL;
     /* It was zero at the previous reading, so its total keeps a rate. */
     step.timed |= !seen && meter->ever_read && known.starts_at_zero;
     step.lower_bound |= (seen && context->may_be_short) || context->was_replaced;
@@ -145,6 +148,28 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
     /* Each shard is differenced by itself, so that it can wrap by itself. */
     for (int32_t at = (int32_t)index; at != STAT_NONE; at = meter->layout->stats[at].shard_of)
         add_step(&meter->stats[at], step);
+    return 0;
+}
+
+static int read_noted_counter(struct stat_meter *meter, const struct reading_note *note,
+                              uint64_t raw, const struct meter_context *context,
+                              struct meter_breaks *breaks)
+{
+    struct meter_stat *stat = &meter->stats[note->index];
+    uint8_t width = meter->layout->stats[note->index].width;
+    uint64_t whole = (raw + note->carried) & (UINT64_MAX >> (64 - width));
+    if (note->is_new && !(stat->value.flags & STAT_PRESENT))
+        stat->seen = stat->is_in_doubt = stat->missed_mark = false;
+    /* A driver that is being removed may have let go of its counts already. */
+    bool has_fallen = note->is_final && stat->seen && width == 64 && whole < stat->last_reading;
+    if (read_counter(meter, note->index, has_fallen ? stat->last_reading : whole, context, breaks))
+        return -ENOMEM;
+    stat->last_reading = raw;
+    stat->value.flags |= note->is_short || has_fallen ? STAT_LOWER_BOUND : 0;
+    if (note->is_final) {
+        stat->value.flags |= STAT_FINAL;
+        stat->seen = stat->is_in_doubt = false;
+    }
     return 0;
 }
 
@@ -176,7 +201,8 @@ static void flag_new_level(struct stat_meter *meter, size_t index,
 static bool is_uneventful(const struct meter_context *context)
 {
     return !(context->cut || context->may_be_stale || context->is_untimed ||
-             context->may_be_short || context->may_be_reset || context->was_replaced);
+             context->may_be_short || context->may_be_reset || context->was_replaced ||
+             context->note_count);
 }
 
 /* Even on a busy link most counters do. */
@@ -209,10 +235,15 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
 {
     const struct stat_decl *decls = meter->layout->stats;
     size_t may_stand = is_uneventful(context) && !meter->relaid ? meter->listed : 0;
+    size_t noted = 0;
     for (size_t i = 0; i < meter->layout->count; i++) {
         if (i < may_stand && stands_still(&meter->stats[i], &decls[i], readings[i]))
             continue;
         struct stat_value *value = &meter->stats[i].value;
+        const struct reading_note *note =
+            noted < context->note_count && context->notes[noted].index == i
+                ? &context->notes[noted++]
+                : NULL;
         /* One that is out of view now has been replaced like the rest. */
         if (context->was_replaced && meter->stats[i].seen) {
             meter->stats[i].seen = meter->stats[i].is_in_doubt = false;
@@ -232,7 +263,8 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
             continue;
         }
         if (stat_accumulates(decls[i].kind) &&
-            read_counter(meter, i, readings[i].value, context, breaks))
+            (note ? read_noted_counter(meter, note, readings[i].value, context, breaks)
+                  : read_counter(meter, i, readings[i].value, context, breaks)))
             return -ENOMEM;
         value->raw = with_sign(&decls[i], readings[i].value);
         value->flags |= STAT_PRESENT;
@@ -324,7 +356,8 @@ int stat_meter_take(struct stat_meter *meter, struct stat_set **set)
             values[i].flags &= (uint16_t) ~(STAT_PRESENT | STAT_WITHHELD);
             values[i].rate = NAN;
         }
-        stat->value.flags &= STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD | STAT_AMBIGUOUS;
+        stat->value.flags &=
+            STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD | STAT_AMBIGUOUS | STAT_FINAL;
         stat->value.idle_samples = 0;
     }
     stat_meter_pass(meter);

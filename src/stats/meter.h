@@ -17,7 +17,18 @@ struct read_window {
     int64_t begun, ended;
 };
 
+/* What a source knows of one counter beyond its reading, as when a qdisc is replaced. */
+struct reading_note {
+    size_t index;
+    uint64_t carried; /* left the counter since the previous reading, and is added for this one */
+    bool is_short;    /* some growth may have escaped it */
+    bool is_new;      /* it has nothing to do with an absent counter of the same name */
+    bool is_final;    /* it has ended; one that is read later under its name is another */
+};
+
 struct meter_context {
+    const struct reading_note *notes; /* in order of index */
+    size_t note_count;
     struct read_window window;
     int64_t period;   /* how often we mean to read */
     int64_t interval; /* how often sets are taken, if that is less often; or 0 */

@@ -16,6 +16,7 @@ enum stat_flag {
     STAT_WITHHELD = 1 << 7, /* the device lists it, but answers that it has no value */
     /* It moves in steps, and nothing tells slow refreshes from short bursts. */
     STAT_AMBIGUOUS = 1 << 8,
+    STAT_FINAL = 1 << 9, /* the counter has ended, and was read as it did */
 };
 
 union stat_peak {

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "util/alloc.h"
 
 enum { DUMP_FROM_DEVICES = 4 };
 
@@ -18,6 +19,12 @@ enum source_status source_call_say(struct source_call *call, enum source_status 
     vsnprintf(call->message, sizeof call->message, format, arguments);
     va_end(arguments);
     return status;
+}
+
+void source_call_note(struct source_call *call, struct reading_note note)
+{
+    if (note.carried || note.is_short || note.is_new || note.is_final)
+        *APPEND(call->notes, call->note_count, call->note_capacity) = note;
 }
 
 void properties_add(struct buffer *properties, const char *key, const char *value)

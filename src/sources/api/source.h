@@ -55,6 +55,8 @@ struct source_call {
     bool may_be_short; /* only lower bounds, but wraps and rates still stand */
     enum counter_reset counter_reset;   /* it stands until a reading succeeds */
     const struct driver_timing *timing; /* optional, and kept; `details` tell it too */
+    struct reading_note *notes;         /* for source_call_note() */
+    size_t note_count, note_capacity;
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;
     uint64_t layout_hash;              /* for listing.c */
@@ -79,6 +81,7 @@ struct source {
     bool is_cheap; /* so --sample applies to it unasked */
     /* Of the one kernel source that tells a device's bursts: the names that add up to its drops. */
     const char *device_drops;
+    bool reads_removed;  /* it is called once more for a device that `is_removed` */
     bool needs_target;   /* it runs once for each target that names it, and only then */
     bool off_by_default; /* it runs only if --sources names it */
     /* It is read no more often than this, except at a mark, at the end and for a new link. */
@@ -122,6 +125,9 @@ enum source_status source_call_say(struct source_call *call, enum source_status 
 enum source_status source_call_errno(struct source_call *call, int error, const char *what);
 /* For a request that failed with ENODEV, which a detached device answers too. */
 enum source_status source_call_no_device(struct source_call *call, const char *what);
+
+/* Call it in order of index. A note that tells nothing is left out. */
+void source_call_note(struct source_call *call, struct reading_note note);
 
 /* Does nothing if the value is empty. */
 void properties_add(struct buffer *properties, const char *key, const char *value);

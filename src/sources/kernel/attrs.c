@@ -39,6 +39,11 @@ struct attr attr_find(struct attr nest, unsigned type)
     return attr_at(nla_find((const void *)nest.data, (int)nest.size, (int)type));
 }
 
+const char *attr_text(struct attr attr)
+{
+    return attr.size && memchr(attr.data, '\0', attr.size) ? attr.data : "";
+}
+
 bool attr_number(struct attr attr, uint64_t *value)
 {
     uint32_t narrow;

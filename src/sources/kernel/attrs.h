@@ -19,6 +19,8 @@ struct attr attrs_of(const struct nlmsghdr *message, size_t header_size);
 bool attr_next(struct attr *rest, struct attr *attr);
 struct attr attr_find(struct attr nest, unsigned type);
 
+/* Empty if it is missing or not terminated. */
+const char *attr_text(struct attr attr);
 /* The kernel sends many numbers in four bytes while they fit, and in eight after. */
 bool attr_number(struct attr attr, uint64_t *value);
 /* Keeps each attribute that is a number at the place of its type. */

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "sources/kernel/attrs.h"
 #include "sources/kernel/ifreq.h"
 #include "sources/kernel/netlink.h"
 #include "sources/kernel/procfs.h"
@@ -16,6 +17,8 @@
 
 /* IFF_LOWER_UP, IFLA_PROP_LIST and IFLA_ALT_IFNAME, which not every set of headers has. */
 enum { FLAG_LOWER_UP = 1 << 16, PROPERTY_LIST = 52, PROPERTY_ALTNAME = 53 };
+/* Likewise IFLA_BRPORT_LOCKED and BR_STATE_FORWARDING. */
+enum { PORT_LOCKED = 39, PORT_FORWARDING = 3 };
 
 static void set_type(struct device *device, unsigned hardware_type, const char *kind)
 {
@@ -87,14 +90,60 @@ void link_list_names(struct buffer *names)
     netlink_close(&netlink);
 }
 
+static unsigned byte_or(struct attr nest, unsigned type, unsigned otherwise)
+{
+    struct attr attr = attr_find(nest, type);
+    return attr.size ? (unsigned char)attr.data[0] : otherwise;
+}
+
+static bool port_filters_frames(struct attr port)
+{
+    return byte_or(port, IFLA_BRPORT_STATE, PORT_FORWARDING) != PORT_FORWARDING ||
+           byte_or(port, IFLA_BRPORT_ISOLATED, 0) || byte_or(port, PORT_LOCKED, 0) ||
+           !byte_or(port, IFLA_BRPORT_UNICAST_FLOOD, 1);
+}
+
+static void take_link_info(struct attr info, struct device *device)
+{
+    struct attr own = attr_find(info, IFLA_INFO_DATA);
+    if (strcmp(device->kind, "bridge") == 0)
+        device->filters_frames = byte_or(own, IFLA_BR_VLAN_FILTERING, 0);
+    if (strcmp(device->kind, "tun") == 0)
+        device->is_plain_tap = device->ethernet && !byte_or(own, IFLA_TUN_VNET_HDR, 1);
+    if (strcmp(attr_text(attr_find(info, IFLA_INFO_SLAVE_KIND)), "bridge") == 0)
+        device->filters_frames = port_filters_frames(attr_find(info, IFLA_INFO_SLAVE_DATA));
+}
+
+static void apply_removal(struct link_table *table, int ifindex, struct attr attrs)
+{
+    struct attr stats = attr_find(attrs, IFLA_STATS64);
+    struct removed_link last = {.counter_count = stats.size / sizeof last.counters[0]};
+    if (last.counter_count > MAX_LINK_COUNTERS)
+        last.counter_count = MAX_LINK_COUNTERS;
+    if (last.counter_count)
+        memcpy(last.counters, stats.data, last.counter_count * sizeof last.counters[0]);
+    link_table_remove(table, ifindex, last.counter_count ? &last : NULL,
+                      attr_find(attrs, IFLA_NEW_IFINDEX).data != NULL);
+}
+
 void link_list_apply_message(struct link_table *table, struct nlmsghdr *message)
 {
     const struct ifinfomsg *header = nlmsg_data(message);
-    /* A port that leaves a bridge is announced as deleted, in the bridge family. */
-    if (!nlmsg_valid_hdr(message, sizeof *header) || header->ifi_family != AF_UNSPEC)
+    if (!nlmsg_valid_hdr(message, sizeof *header))
+        return;
+    struct attr attrs = attrs_of(message, sizeof *header);
+    /* A port's changes are announced in the bridge family, and its leaving as a deletion there. */
+    if (header->ifi_family == AF_BRIDGE) {
+        struct attr port = attr_find(attrs, IFLA_PROTINFO);
+        if (port.data)
+            link_table_set_filtering(table, header->ifi_index,
+                                     message->nlmsg_type == RTM_NEWLINK &&
+                                         port_filters_frames(port));
+    }
+    if (header->ifi_family != AF_UNSPEC)
         return;
     if (message->nlmsg_type == RTM_DELLINK)
-        link_table_remove(table, header->ifi_index);
+        apply_removal(table, header->ifi_index, attrs);
     if (message->nlmsg_type != RTM_NEWLINK)
         return;
     /* Wireless drivers send their own events as bare link messages. */
@@ -106,6 +155,8 @@ void link_list_apply_message(struct link_table *table, struct nlmsghdr *message)
     nlmsg_set_proto(copy, NETLINK_ROUTE);
     nl_msg_parse(copy, report_link, &report);
     nlmsg_free(copy);
+    take_link_info(attr_find(attrs, IFLA_LINKINFO), &report.device);
+    report.qdisc = attr_text(attr_find(attrs, IFLA_QDISC));
 
     struct buffer altnames = {0};
     collect_altnames(message, &altnames);

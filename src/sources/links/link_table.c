@@ -6,14 +6,27 @@
 
 #include "util/alloc.h"
 #include "util/buffer.h"
+#include "util/text.h"
 
-enum { LISTED_NAMES_SIZE = 800 };
+enum { LISTED_NAMES_SIZE = 800, MAX_REMOVED = 4096 };
+
+/* The first link counters. */
+enum { RX_PACKETS, TX_PACKETS, RX_BYTES, TX_BYTES, TRAFFIC_COUNTERS };
 
 struct entry {
     struct device device; /* id 0 while unwatched */
     struct link_topology topology;
     uint32_t carrier_changes;
     bool listed;
+    /* A link that is being deleted no longer tells these, so they are the last that it did. */
+    int peer;
+    char qdisc[LINK_WORD_SIZE];
+};
+
+struct removal {
+    struct device device; /* id 0 if it was not watched */
+    struct removed_link last;
+    int peer;
 };
 
 struct link_table {
@@ -21,7 +34,10 @@ struct link_table {
     bool *target_matched;
     struct entry *entries; /* in order of ifindex */
     size_t count, capacity;
-    uint32_t last_id;
+    struct removal *removals; /* in the order that they happened */
+    size_t removal_count, removal_capacity, removals_in_snapshot;
+    bool has_lost_removals;
+    uint32_t last_id, last_serial;
     bool started;                 /* what appears from now on is an event */
     struct device_list *snapshot; /* NULL once out of date */
     struct event_list events;
@@ -49,6 +65,7 @@ void link_table_free(struct link_table *table)
     event_list_free(&table->events);
     free(table->target_matched);
     free(table->entries);
+    free(table->removals);
     free(table);
 }
 
@@ -124,12 +141,19 @@ void link_table_update(struct link_table *table, const struct link_report *repor
                         link_topology_of(&report->device, report->master, report->link),
                         report->carrier_changes, .listed = true};
     now.device.carrier_changes = report->carrier_changes;
+    now.peer = now.topology.peer;
+    if (report->qdisc && strcmp(report->qdisc, "noop") != 0)
+        text_copy(now.qdisc, sizeof now.qdisc, report->qdisc);
     struct entry *entry;
     if (holds(table, position, report->device.ifindex)) {
         entry = &table->entries[position];
         const struct device *was = &entry->device;
         bool restarted = was->up != now.device.up || was->carrier != now.device.carrier ||
                          entry->carrier_changes != now.carrier_changes;
+        if (!now.peer)
+            now.peer = entry->peer;
+        if (!now.qdisc[0])
+            memcpy(now.qdisc, entry->qdisc, sizeof now.qdisc);
         now.device.id = was->id;
         now.device.starts_at_zero = was->starts_at_zero;
         now.device.revision = was->revision + (!report->polled || restarted);
@@ -159,18 +183,85 @@ void link_table_update(struct link_table *table, const struct link_report *repor
     outdate_snapshot(table);
 }
 
-void link_table_remove(struct link_table *table, int ifindex)
+/*
+ * A veth reads most of its traffic from its peer's counters, and deletion parts the two before
+ * either is announced. Each then lacks just what the other has in the opposite direction.
+ */
+static void join_veth_ends(struct link_table *table, struct removal *end)
+{
+    end->last.lacks_traffic = true;
+    for (struct removal *other = end; other-- > table->removals;) {
+        if (!other->last.lacks_traffic ||
+            (other->device.ifindex != end->peer && other->peer != end->device.ifindex))
+            continue;
+        const struct removed_link own = end->last;
+        for (size_t i = 0; i < TRAFFIC_COUNTERS; i++)
+            end->last.counters[i] += other->last.counters[i ^ 1];
+        for (size_t i = 0; i < TRAFFIC_COUNTERS; i++)
+            other->last.counters[i] += own.counters[i ^ 1];
+        end->last.lacks_traffic = other->last.lacks_traffic = false;
+        return;
+    }
+}
+
+/* False if there is no room. */
+static bool keep_removal(struct link_table *table, const struct entry *entry,
+                         const struct removed_link *last, bool has_moved)
+{
+    if (table->removal_count == MAX_REMOVED) {
+        if (entry->device.id && !table->has_lost_removals)
+            event_add(&table->events, EVENT_OVERFLOW, NULL,
+                      "links were removed too fast, and the last counts of some are lost");
+        table->has_lost_removals |= entry->device.id != 0;
+        return false;
+    }
+    struct removal *removal =
+        APPEND(table->removals, table->removal_count, table->removal_capacity);
+    *removal = (struct removal){entry->device, *last, entry->peer};
+    removal->device.is_removed = true;
+    removal->last.id = entry->device.id;
+    removal->last.ifindex = entry->device.ifindex;
+    memcpy(removal->last.qdisc, entry->qdisc, sizeof entry->qdisc);
+    if (!has_moved && strcmp(entry->device.kind, "veth") == 0)
+        join_veth_ends(table, removal);
+    return true;
+}
+
+void link_table_remove(struct link_table *table, int ifindex, const struct removed_link *last,
+                       bool has_moved)
 {
     size_t position = position_of(table, ifindex);
     if (!holds(table, position, ifindex))
         return;
     struct entry *entry = &table->entries[position];
+    bool is_kept = last && table->started && keep_removal(table, entry, last, has_moved);
     if (entry->device.id)
         event_add(&table->events, EVENT_REMOVED, entry->device.name,
-                  "removed or moved to another namespace (was ifindex %d); what it counted after "
-                  "the last reading is unknown",
-                  ifindex);
+                  "removed or moved to another namespace (was ifindex %d)%s", ifindex,
+                  is_kept ? "" : "; what it counted after the last reading is unknown");
     memmove(entry, entry + 1, (--table->count - position) * sizeof *entry);
+    outdate_snapshot(table);
+}
+
+void link_table_forget_removed(struct link_table *table)
+{
+    if (table->removals_in_snapshot == 0)
+        return;
+    table->removal_count -= table->removals_in_snapshot;
+    memmove(table->removals, table->removals + table->removals_in_snapshot,
+            table->removal_count * sizeof *table->removals);
+    table->removals_in_snapshot = 0;
+    table->has_lost_removals = false;
+    outdate_snapshot(table);
+}
+
+void link_table_set_filtering(struct link_table *table, int ifindex, bool filters_frames)
+{
+    size_t position = position_of(table, ifindex);
+    if (!holds(table, position, ifindex) ||
+        table->entries[position].device.filters_frames == filters_frames)
+        return;
+    table->entries[position].device.filters_frames = filters_frames;
     outdate_snapshot(table);
 }
 
@@ -196,7 +287,7 @@ void link_table_end_listing(struct link_table *table, bool complete)
 {
     for (size_t i = table->count; complete && i-- > 0;)
         if (!table->entries[i].listed)
-            link_table_remove(table, table->entries[i].device.ifindex);
+            link_table_remove(table, table->entries[i].device.ifindex, NULL, false);
 }
 
 int link_table_check_targets(const struct link_table *table, bool globs_may_wait,
@@ -228,23 +319,57 @@ static int compare_id(const void *a, const void *b)
     return (left->id > right->id) - (left->id < right->id);
 }
 
+static int compare_removed(const void *a, const void *b)
+{
+    const struct removed_link *left = a;
+    const struct removed_link *right = b;
+    return (left->id > right->id) - (left->id < right->id);
+}
+
+/* They go at the end of the list's devices. */
+static void list_removed(struct link_table *table, struct device_list *list)
+{
+    table->removals_in_snapshot = table->removal_count;
+    if (list->removed_count == 0)
+        return;
+    list->removed = xcalloc(list->removed_count, sizeof *list->removed);
+    struct device *devices = list->devices + list->count - list->removed_count;
+    for (size_t i = 0, out = 0; i < table->removal_count; i++) {
+        if (!table->removals[i].device.id)
+            continue;
+        devices[out] = table->removals[i].device;
+        list->removed[out++] = table->removals[i].last;
+    }
+    qsort(list->removed, list->removed_count, sizeof *list->removed, compare_removed);
+}
+
 static struct device_list *list_watched(struct link_table *table)
 {
     size_t watched = 0;
+    size_t removed = 0;
     for (size_t i = 0; i < table->count; i++)
         watched += table->entries[i].device.id != 0;
-    struct device_list *list = device_list_new(watched);
+    for (size_t i = 0; i < table->removal_count; i++)
+        removed += table->removals[i].device.id != 0;
+    struct device_list *list = device_list_new(watched + removed);
+    list->serial = ++table->last_serial;
     list->unwatched = table->count - watched;
+    list->removed_count = removed;
     list->topologies = xcalloc(table->count, sizeof *list->topologies);
+    list->labels = xcalloc(table->count, sizeof *list->labels);
     list->topology_count = table->count;
     for (size_t i = 0, out = 0; i < table->count; i++) {
         list->topologies[i] = table->entries[i].topology;
         struct device *device = &table->entries[i].device;
+        list->labels[i] = (struct link_label){.is_watched = device->id != 0,
+                                              .is_ifb = strcmp(device->kind, "ifb") == 0};
+        text_copy(list->labels[i].name, sizeof list->labels[i].name, device->name);
         if (device->id)
             list->devices[out++] = *device;
         else
             device->starts_at_zero = false; /* if it is watched later, a mark may lie between */
     }
+    list_removed(table, list);
     qsort(list->devices, list->count, sizeof list->devices[0], compare_id);
     return list;
 }

@@ -16,8 +16,9 @@ struct link_report {
     const char *altnames; /* each terminated, and then an empty one; or NULL */
     int master, link;     /* as IFLA_MASTER and IFLA_LINK, if in this namespace; or 0 */
     uint32_t carrier_changes;
-    bool polled; /* not a sign that anything has changed */
-    bool unused; /* it has counted nothing yet */
+    const char *qdisc; /* the kind of its root qdisc, or NULL */
+    bool polled;       /* not a sign that anything has changed */
+    bool unused;       /* it has counted nothing yet */
 };
 
 struct link_table;
@@ -26,7 +27,12 @@ struct link_table *link_table_new(struct targets targets);
 void link_table_free(struct link_table *table);
 
 void link_table_update(struct link_table *table, const struct link_report *report);
-void link_table_remove(struct link_table *table, int ifindex);
+/* `last` has the counters that it left with, or is NULL. One that `has_moved` lives elsewhere. */
+void link_table_remove(struct link_table *table, int ifindex, const struct removed_link *last,
+                       bool has_moved);
+/* Removed links are in each snapshot until this is called after one. */
+void link_table_forget_removed(struct link_table *table);
+void link_table_set_filtering(struct link_table *table, int ifindex, bool filters_frames);
 void link_table_set_speed(struct link_table *table, const struct device *device, uint32_t mbit);
 
 /* Links not updated between these two calls are removed, but only if the listing was complete. */

@@ -202,6 +202,13 @@ struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadlin
     return devices;
 }
 
+void link_watch_forget_removed(struct link_watch *watch)
+{
+    pthread_mutex_lock(&watch->lock);
+    link_table_forget_removed(watch->table);
+    pthread_mutex_unlock(&watch->lock);
+}
+
 void link_watch_set_speed(struct link_watch *watch, const struct device *device, uint32_t mbit)
 {
     pthread_mutex_lock(&watch->lock);

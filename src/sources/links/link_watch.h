@@ -22,6 +22,9 @@ void link_watch_stop(struct link_watch *watch);
 struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadline,
                                        struct event_list *events);
 
+/* The last list has reached a frame, so later ones leave out the removed links that it had. */
+void link_watch_forget_removed(struct link_watch *watch);
+
 /* Passes what one source has learnt on to the others, in later lists of devices. */
 void link_watch_set_speed(struct link_watch *watch, const struct device *device, uint32_t mbit);
 

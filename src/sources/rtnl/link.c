@@ -11,11 +11,23 @@
 #include "sources/kernel/ifreq.h"
 #include "sources/kernel/netlink.h"
 #include "sources/kernel/procfs.h"
+#include "sources/rtnl/link_path.h"
 #include "sources/rtnl/link_refresh.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
-enum { NO_COLUMN = -1, RX_PACKETS = 0, TX_PACKETS = 1 };
+enum {
+    NO_COLUMN = -1,
+    RX_PACKETS = 0,
+    TX_PACKETS = 1,
+    TX_BYTES = 3,
+    TX_ERRORS = 5,
+    TX_DROPPED = 7
+};
+
+/* A VXLAN may have very many forwarding entries, so a long look-up earns a rest. */
+#define QUICK_LOOK_UP (20 * MILLISECOND)
+enum { REST_PER_LOOK_UP = 100 };
 
 /* In the order of struct rtnl_link_stats64, which only ever grows at its end. */
 static const struct {
@@ -102,12 +114,19 @@ struct link_place {
     size_t at;
 };
 
+struct link_state {
+    size_t place;           /* in the last dump */
+    uint64_t send_failures; /* when its path was last looked up */
+    int64_t rests_until;
+    bool is_read;
+};
+
 struct link_source {
     struct source_paths paths;
     struct netlink netlink;
     int ifreq_socket;
     bool use_proc, netlink_has_worked;
-    struct buffer proc_text;
+    struct buffer proc_text, properties;
 
     /* This round's dump, if there is one. */
     struct link_counters *links;
@@ -116,6 +135,7 @@ struct link_source {
     size_t place_count, place_capacity;
     struct read_window dump_window;
     int proc_error;
+    const struct device_list *devices; /* of this round */
 };
 
 static void *link_open(const struct source_paths *paths)
@@ -134,6 +154,7 @@ static void link_close(void *shared)
     if (source->ifreq_socket >= 0)
         close(source->ifreq_socket);
     buffer_free(&source->proc_text);
+    buffer_free(&source->properties);
     free(source->links);
     free(source->places);
     free(source);
@@ -218,6 +239,7 @@ static int compare_ifindex(const void *a, const void *b)
 HOT static void link_prepare(void *shared, const struct device_list *devices)
 {
     struct link_source *source = shared;
+    source->devices = devices;
     source->link_count = source->place_count = 0;
     source->dump_window.begun = clock_monotonic();
     if (!source->use_proc && worth_a_dump(devices)) {
@@ -274,15 +296,57 @@ static enum source_status link_describe(struct source_call *call, struct stat_la
     return SOURCE_OK;
 }
 
+static void explain_send_failures(struct source_call *call, const struct link_counters *link)
+{
+    struct link_source *source = call->shared;
+    struct link_state *state = call->state;
+    uint64_t failures = link->values[TX_ERRORS] + link->values[TX_DROPPED];
+    if (!state->is_read && !call->device->starts_at_zero)
+        state->send_failures = failures;
+    state->is_read = true;
+    if (failures == state->send_failures || call->is_between_reports)
+        return;
+    int64_t begun = clock_monotonic();
+    if (begun < state->rests_until)
+        return;
+    state->send_failures = failures;
+    if (!link_has_path(call->device))
+        return;
+    buffer_clear(&source->properties);
+    link_path_look_up(&source->netlink, call->device, &source->properties);
+    call->properties = &source->properties;
+    int64_t spent = clock_monotonic() - begun;
+    state->rests_until = spent > QUICK_LOOK_UP ? begun + REST_PER_LOOK_UP * spent : 0;
+}
+
+static enum source_status sample_removed(struct source_call *call, struct stat_reading *readings,
+                                         size_t count)
+{
+    const struct link_source *source = call->shared;
+    const struct removed_link *last = device_list_removed(source->devices, call->device->id);
+    /* /proc/net/dev adds up some counters, so these would not follow on from its own. */
+    if (!last || source->use_proc)
+        return SOURCE_GONE;
+    for (size_t i = 0; i < count && i < last->counter_count; i++) {
+        readings[i] = (struct stat_reading){last->counters[i], true};
+        bool is_short = last->lacks_traffic && i <= TX_BYTES;
+        source_call_note(call, (struct reading_note){i, .is_short = is_short, .is_final = true});
+    }
+    return SOURCE_OK;
+}
+
 HOT static enum source_status link_sample(struct source_call *call, struct stat_reading *readings,
                                           size_t count)
 {
     struct link_source *source = call->shared;
     if (count == 0)
         return SOURCE_CHANGED;
+    if (call->device->is_removed)
+        return sample_removed(call, readings, count);
 
     struct link_counters single;
-    const struct link_counters *link = find_dumped(source, call->device->ifindex, call->state);
+    struct link_state *state = call->state;
+    const struct link_counters *link = find_dumped(source, call->device->ifindex, &state->place);
     if (link) {
         call->window = source->dump_window;
     } else if (source->use_proc) {
@@ -292,7 +356,7 @@ HOT static enum source_status link_sample(struct source_call *call, struct stat_
         single = (struct link_counters){0};
         int result = ask_stats(source, call->device->ifindex, parse_reply, &single);
         if (source->use_proc) {
-            link_prepare(source, NULL);
+            link_prepare(source, source->devices);
             return SOURCE_CHANGED;
         }
         if (result)
@@ -302,8 +366,10 @@ HOT static enum source_status link_sample(struct source_call *call, struct stat_
     }
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct stat_reading){link->values[i], link->present >> i & 1};
-    if (!source->use_proc)
+    if (!source->use_proc) {
+        explain_send_failures(call, link);
         return SOURCE_OK;
+    }
     return source_call_say(call, SOURCE_OK,
                            "no RTM_GETSTATS, so read from /proc/net/dev, where rx_dropped, "
                            "rx_frame_errors and tx_carrier_errors each add up several counters");
@@ -315,8 +381,9 @@ const struct source link_source = {
     .scope = SCOPE_DEVICE,
     .starts_with_device = true,
     .is_cheap = true,
+    .reads_removed = true,
     .device_drops = "rx_dropped|tx_dropped|rx_missed_errors",
-    .state_size = sizeof(size_t),
+    .state_size = sizeof(struct link_state),
     .open = link_open,
     .close = link_close,
     .prepare = link_prepare,

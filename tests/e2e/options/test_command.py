@@ -1,6 +1,7 @@
 """`-- COMMAND`, exit statuses and signals."""
 
 import os
+import re
 import signal
 import subprocess
 
@@ -39,9 +40,9 @@ def test_a_glob_that_never_matched_is_a_failure():
     assert "no matching device" in run("x*", "--", "true", status=1).stderr
 
 
-def test_a_device_removed_by_the_command_is_not_said_to_have_counted_nothing():
+def test_a_device_removed_by_the_command_keeps_its_last_counts():
     text = run("va", "-a", "-f", "name:rx_packets", "--", "ip", "link", "del", "va").stdout
-    assert "rx_packets      -    >=0" in text and "after the last reading is unknown" in text
+    assert re.search(r"rx_packets +- +0 ", text) and "va: removed" in text
 
 
 def test_its_output_stays_out_of_a_machine_format():

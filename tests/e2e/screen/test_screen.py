@@ -218,7 +218,7 @@ def test_a_removed_device_keeps_its_title_until_it_comes_back(launch):
     screen.matches(r"rx_dropped +31")
     ip("link del va")
     screen.matches(r"nicstat-tui +va +veth +removed")
-    assert re.search(r"rx_dropped +≥31 +-", screen.shows("va: removed"))
+    assert re.search(r"rx_dropped +31 +-", screen.shows("va: removed"))
     network.add_veth()
     send("vb", 4)
     screen.matches(r"rx_dropped +4 ")

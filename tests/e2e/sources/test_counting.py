@@ -188,7 +188,7 @@ def test_a_summary_keeps_what_a_removed_interface_counted(namespace):
         witness.until(lambda seen: seen["sampling"]["taken"] > taken + 20)
     summary = Report(parse_json(process.communicate("\n", timeout=PATIENCE)[0]))
     packets = summary.stat("rx_packets", device="t0")
-    assert (packets["delta"], packets["value"], packets["lower_bound"]) == (25, None, True)
+    assert (packets["delta"], packets["value"], packets.get("lower_bound")) == (25, None, None)
 
 
 def test_carrier_and_speed_changes_are_followed(veth, tap):

@@ -93,7 +93,7 @@ def test_a_shaper_that_appears_counts_from_zero_and_its_child_is_no_queue(veth):
     assert not any("queue" in stat or stat.get("lower_bound") for stat in seen["stats"])
 
 
-def test_a_qdisc_made_again_under_its_old_handle_is_a_lower_bound(veth):
+def test_a_qdisc_made_again_under_its_old_handle_counts_on(veth):
     tc("qdisc add dev va root handle 1: pfifo")
     with watch_qdiscs() as stream:
         send("va", 10)
@@ -103,7 +103,7 @@ def test_a_qdisc_made_again_under_its_old_handle_is_a_lower_bound(veth):
         send("va", 50)
         stream.thaw()
         packets = stream.until(lambda seen: seen.find("packets", value=50)).stat("packets")
-    assert packets["lower_bound"] and packets["delta"] <= 60
+    assert packets["delta"] == 60 and not packets.get("lower_bound")
 
 
 @pytest.mark.parametrize("kind, direction", [("ingress", "rx"), ("clsact", None)])
@@ -114,7 +114,9 @@ def test_an_ingress_hook_is_no_transmit_queue(veth, kind, direction):
         send("vb", 7)
         seen = stream.until_delta("drops", 7, instance=f"{kind} ffff: ingress")
     assert [(s["name"], s.get("dir"), s.get("queue")) for s in seen["stats"]] == [
-        (name, direction, None) for name in ("packets", "bytes", "drops")
+        *((name, direction, None) for name in ("packets", "bytes", "drops")),
+        ("ingress_filters", "rx", None),
+        ("egress_filters", "tx", None),
     ]
 
 
