@@ -2,8 +2,9 @@
 #include "source_fixture.h"
 
 #include "sources/kernel/procfs.h"
+#include "sources/stack/snmp_settle.h"
 
-extern const struct source softnet_source, snmp_source;
+extern const struct source softnet_source, snmp_source, route_source;
 
 /* Three rows, in which `processed` is 0x10 times the row's number from 1. */
 static void put_softnet(const struct fixture *fixture, int columns, const unsigned cpus[3])
@@ -85,6 +86,56 @@ TEST(snmp_has_the_names_of_nstat_and_a_new_icmp_type_counts_from_zero)
     close_fixture(&fixture);
 }
 
+TEST(martians_add_up_over_cpus_that_wrap_by_themselves)
+{
+    struct fixture fixture;
+    open_fixture(&fixture, &route_source);
+    put_file(&fixture, "net/stat/rt_cache",
+             "entries in_hit\n9 9 9 9 9 9 fffffffe 00000001 9\n"
+             "9 9 9 9 9 9 00000000 fffffff0 9\n");
+    assert_int_equal(read_once(&fixture), STATE_OK);
+    put_file(&fixture, "net/stat/rt_cache",
+             "entries in_hit\n8 8 8 8 8 8 00000001 00000002 8\n"
+             "8 8 8 8 8 8 00000000 fffffff6 8\n");
+    assert_int_equal(read_once(&fixture), STATE_OK);
+    assert_int_equal(value_of(&fixture, "martians", STAT_NONE).count, 10);
+    close_fixture(&fixture);
+}
+
+/* Each reading opens the file anew, so a pipe can give each its own text. */
+static void *serve_readings(void *path)
+{
+    static const int received[] = {11, 11, 10};
+    for (size_t i = 0; i < COUNT_OF(received); i++) {
+        FILE *pipe = fopen(path, "we");
+        /* The reader must meet this pipe's end, and then find another. */
+        if (!pipe || unlink(path) || mkfifo(path, 0600))
+            abort();
+        fprintf(pipe, "Ip: InReceives InDelivers\nIp: %d 10\n", received[i]);
+        fclose(pipe);
+    }
+    return NULL;
+}
+
+TEST(snmp_is_read_again_while_a_packet_is_in_flight)
+{
+    struct fixture fixture;
+    struct buffer path = {0};
+    pthread_t server;
+    open_fixture(&fixture, &snmp_source);
+    make_path(&fixture, "net/snmp", &path);
+    assert_int_equal(mkfifo(path.data, 0600), 0);
+    assert_int_equal(pthread_create(&server, NULL, serve_readings, path.data), 0);
+    struct snmp_table table = {0};
+    struct snmp_balances balances = {0};
+    assert_int_equal(snmp_read_settled(&table, &balances, fixture.root), 0);
+    assert_int_equal(balances.last[IP4_INPUT], 0);
+    pthread_join(server, NULL);
+    snmp_table_free(&table);
+    buffer_free(&path);
+    close_fixture(&fixture);
+}
+
 TEST(proc_net_dev_splits_at_the_last_colon_and_survives_a_bad_line)
 {
     static const char text[] = "Inter-|   Receive\n face |bytes packets\n"
@@ -106,4 +157,6 @@ RUN_TESTS(CASE(softnet_uses_the_columns_that_there_are_and_numbers_cpus_rightly)
           CASE(softnet_totals_follow_cpus_not_rows),
           CASE(a_missing_or_damaged_file_is_named_and_tried_again),
           CASE(snmp_has_the_names_of_nstat_and_a_new_icmp_type_counts_from_zero),
+          CASE(martians_add_up_over_cpus_that_wrap_by_themselves),
+          CASE(snmp_is_read_again_while_a_packet_is_in_flight),
           CASE(proc_net_dev_splits_at_the_last_colon_and_survives_a_bad_line))

@@ -91,7 +91,14 @@ static int subscribe(struct netlink *notices)
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htons(RTM_NEWROUTE), 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htons(RTM_DELROUTE), 0, 2),
         BPF_STMT(BPF_LD | BPF_B | BPF_ABS, NLMSG_HDRLEN + offsetof(struct rtmsg, rtm_type)),
-        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, RTN_BLACKHOLE, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, RTN_BLACKHOLE, 6, 7),
+        /* A next hop must have the attribute. */
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htons(NEW_NEXTHOP), 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, htons(DEL_NEXTHOP), 0, 4),
+        BPF_STMT(BPF_LD | BPF_IMM, NLMSG_HDRLEN + NEXTHOP_HEADER_SIZE),
+        BPF_STMT(BPF_LDX | BPF_IMM, NEXTHOP_BLACKHOLE),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, (uint32_t)(SKF_AD_OFF + SKF_AD_NLATTR)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
         BPF_STMT(BPF_RET | BPF_K, 0),
     };

@@ -137,12 +137,28 @@ def test_rejecting_routes_and_rules_are_counted_in_any_table(link):
 
 @pytest.mark.parametrize(
     "change",
-    ["route {} blackhole 198.19.0.0/16", "rule {} to 198.19.0.0/16 blackhole"],
-    ids=["route", "rule"],
+    [
+        "route {} blackhole 198.19.0.0/16",
+        "rule {} to 198.19.0.0/16 blackhole",
+        "nexthop {} id 1 blackhole",
+    ],
+    ids=["route", "rule", "next hop"],
 )
 def test_one_that_came_and_went_between_readings_shows(link, change):
-    Path("batch").write_text(f"{change.format('add')}\n{change.format('del')}\n")
+    removal = change.format("del").replace("id 1 blackhole", "id 1")
+    Path("batch").write_text(f"{change.format('add')}\n{removal}\n")
     assert rejecting(report(*SOURCES, "--", "ip", "-batch", "batch")) == (1, 0)
+
+
+def test_a_storm_of_plain_routes_and_next_hops_is_filtered_out(link):
+    changes = "nexthop add id {0} dev va\nroute add 10.0.{1}.{2} nhid {0}\n"
+    with Stream(*SOURCES) as stream:
+        stream.freeze()
+        network.ip("".join(changes.format(n, *divmod(n, 256)) for n in range(1, 12000)))
+        stream.thaw()
+        network.ip("route add prohibit fd09::/64")
+        stream.until(lambda seen: seen.find("rejecting_routes6", value=1))
+    assert {level(seen, "rejecting_routes") for seen in stream.seen} == {0}
 
 
 def test_a_blackhole_next_hop_rejects(link):
