@@ -19,7 +19,11 @@
 /* A little under the sum of the waits, as the kernel tells ages roughly. */
 #define PATIENCE_AT_MARK (80 * MILLISECOND)
 
-/* At a mark, these let what is merely in flight arrive. */
+/* A steady stream of fragments has some in flight most of the time, so it takes many looks. */
+#define FRAGMENT_PAUSE (500 * MICROSECOND)
+enum { FRAGMENT_LOOKS = 60 };
+
+/* At a mark, these let a healthy neighbour answer. */
 static const int64_t waits[] = {2 * MILLISECOND, 18 * MILLISECOND, 80 * MILLISECOND};
 
 enum {
@@ -158,41 +162,37 @@ static bool count_unresolved(struct route_source *source, int64_t patience,
     return source->error == 0;
 }
 
+static void read_unresolved(struct route_source *source, bool is_for_mark)
+{
+    struct unresolved unresolved;
+    if (!is_for_mark) {
+        if (pace_allows(&source->neighbour_pace,
+                        source->numbers.values[NEIGH_WAITING] ? 0 : NEIGHBOUR_PERIOD))
+            (void)count_unresolved(source, USUAL_PATIENCE, &unresolved);
+        return;
+    }
+    for (size_t i = 0; count_unresolved(source, PATIENCE_AT_MARK, &unresolved) &&
+                       unresolved.all > unresolved.overdue && i < COUNT_OF(waits);
+         i++)
+        clock_sleep_until(clock_monotonic() + waits[i]);
+}
+
 static uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static void read_waiting(struct route_source *source)
+/* A rise is believed only if every further look shows it too. */
+static void read_fragments(struct route_source *source, bool is_for_mark)
 {
-    struct unresolved unresolved;
-    if (pace_allows(&source->neighbour_pace,
-                    source->numbers.values[NEIGH_WAITING] ? 0 : NEIGHBOUR_PERIOD))
-        (void)count_unresolved(source, USUAL_PATIENCE, &unresolved);
     uint64_t before = source->fragments;
     bool is_known = count_fragments(source, &source->fragments);
-    /* A steady stream of fragments can have some in flight at two readings running. */
-    uint64_t least = smaller(before, source->fragments);
-    for (size_t i = 0; least && i < COUNT_OF(waits) && count_fragments(source, &source->fragments);
-         i++)
-        least = smaller(least, source->fragments);
-    set_if(source, is_known, FRAGMENTS_WAITING, least);
-}
-
-static void read_waiting_at_mark(struct route_source *source)
-{
-    struct unresolved unresolved = {0};
-    bool is_known = count_fragments(source, &source->fragments);
-    uint64_t least = source->fragments;
-    (void)count_unresolved(source, PATIENCE_AT_MARK, &unresolved);
-    for (size_t i = 0; i < COUNT_OF(waits) && !source->error; i++) {
-        bool may_resolve = unresolved.all > unresolved.overdue;
-        if (!may_resolve && !least)
-            break;
-        clock_sleep_until(clock_monotonic() + waits[i]);
-        if (may_resolve)
-            (void)count_unresolved(source, PATIENCE_AT_MARK, &unresolved);
-        if (least && count_fragments(source, &source->fragments))
+    uint64_t least = is_for_mark ? source->fragments : smaller(before, source->fragments);
+    uint64_t believed = source->numbers.values[FRAGMENTS_WAITING];
+    int64_t deadline = clock_monotonic() + 2 * FRAGMENT_PAUSE * FRAGMENT_LOOKS;
+    for (int i = 0; least > believed && i < FRAGMENT_LOOKS && clock_monotonic() < deadline; i++) {
+        clock_sleep_until(clock_monotonic() + FRAGMENT_PAUSE);
+        if (count_fragments(source, &source->fragments))
             least = smaller(least, source->fragments);
     }
     set_if(source, is_known, FRAGMENTS_WAITING, least);
@@ -290,10 +290,8 @@ static void read_all(struct route_source *source, struct source_call *call)
     read_martians(source);
     read_links(source, call->is_for_mark);
     read_features(source, call->is_for_mark);
-    if (call->is_for_mark)
-        read_waiting_at_mark(source);
-    else
-        read_waiting(source);
+    read_fragments(source, call->is_for_mark);
+    read_unresolved(source, call->is_for_mark);
     /* After the wait, so that a neighbour that fails in it is not missed by both. */
     read_failures(source, call);
     /* The rest of a broken dump would block the next. */
