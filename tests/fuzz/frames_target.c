@@ -205,7 +205,8 @@ void fuzz_frames(struct input_part input)
     struct frame *before = NULL;
     for (uint32_t number = 0; number < FRAMES; number++) {
         struct frame *frame = make_frame(&maker, number, before);
-        const struct frame_to_write take = {frame, before, number, &(struct origin){.run = 1}};
+        const struct frame_to_write take = {frame, before, number,
+                                            .origin = &(struct origin){.run = 1}};
         INSIST(recorder_put(recorder, &recording, &take, &(struct error){0}) == 0);
         frame_free(before);
         before = frame;
