@@ -11,30 +11,6 @@ struct link_state {
     bool is_covered; /* something below it counts its packets */
 };
 
-static int compare_ifindex(const void *key, const void *element)
-{
-    int ifindex = *(const int *)key;
-    const struct link_topology *topology = element;
-    return (ifindex > topology->ifindex) - (ifindex < topology->ifindex);
-}
-
-/* A link that is not known has the place after the last. */
-static size_t place_of(const struct device_list *links, int ifindex)
-{
-    const struct link_topology *topology =
-        ifindex && links->topology_count
-            ? bsearch(&ifindex, links->topologies, links->topology_count, sizeof *topology,
-                      compare_ifindex)
-            : NULL;
-    return topology ? (size_t)(topology - links->topologies) : links->topology_count;
-}
-
-struct link_topology stacking_topology(const struct device_list *links, int ifindex)
-{
-    size_t place = place_of(links, ifindex);
-    return place < links->topology_count ? links->topologies[place] : (struct link_topology){0};
-}
-
 static bool is_seen(const struct link_state *state)
 {
     return state->is_wanted || state->is_held || state->is_covered;
@@ -52,7 +28,7 @@ static bool spread_holding(const struct device_list *links, struct link_state *s
 {
     bool spread = false;
     for (size_t i = 0; i < links->topology_count; i++) {
-        size_t master = place_of(links, links->topologies[i].master);
+        size_t master = device_list_topology_place(links, links->topologies[i].master);
         if (master < links->topology_count && links->topologies[master].counts_members)
             spread |=
                 set_if(&states[i].is_held, states[master].is_wanted || states[master].is_held);
@@ -65,9 +41,10 @@ static bool spread_covering(const struct device_list *links, struct link_state *
     bool spread = false;
     for (size_t i = 0; i < links->topology_count; i++) {
         struct link_state *state = &states[i];
-        size_t master = place_of(links, links->topologies[i].master);
-        spread |= set_if(&state->is_covered,
-                         is_seen(&states[place_of(links, links->topologies[i].lower)]));
+        size_t master = device_list_topology_place(links, links->topologies[i].master);
+        spread |=
+            set_if(&state->is_covered,
+                   is_seen(&states[device_list_topology_place(links, links->topologies[i].lower)]));
         if (master < links->topology_count)
             spread |= set_if(&states[master].is_covered,
                              state->is_held ? state->is_covered : is_seen(state));
@@ -79,9 +56,9 @@ static bool spread_covering(const struct device_list *links, struct link_state *
 static bool is_far_end_of_port(const struct device_list *links, const struct link_state *states,
                                int ifindex)
 {
-    struct link_topology topology = stacking_topology(links, ifindex);
-    return !topology.master && states[place_of(links, topology.peer)].is_wanted &&
-           stacking_topology(links, topology.peer).master;
+    struct link_topology topology = device_list_topology(links, ifindex);
+    return !topology.master && states[device_list_topology_place(links, topology.peer)].is_wanted &&
+           device_list_topology(links, topology.peer).master;
 }
 
 /* The links that a tunnel may run over. It does not run over the other ports of its own bridge. */
@@ -123,7 +100,7 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
 {
     struct link_state *states = xcalloc(links->topology_count + 1, sizeof *states);
     for (size_t i = 0; i < count; i++)
-        states[place_of(links, devices[i].device->ifindex)].is_wanted = true;
+        states[device_list_topology_place(links, devices[i].device->ifindex)].is_wanted = true;
     states[links->topology_count].is_wanted = false;
     while (spread_holding(links, states))
         continue;
@@ -133,15 +110,16 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
     struct carriers carriers = {0};
     for (size_t i = 0; i < count; i++) {
         const struct device *device = devices[i].device;
-        const struct link_state *state = &states[place_of(links, device->ifindex)];
+        const struct link_state *state =
+            &states[device_list_topology_place(links, device->ifindex)];
         devices[i].is_held = state->is_held || may_repeat_ports(device, devices, count);
         devices[i].is_counted = !devices[i].is_held && !state->is_covered &&
                                 !is_far_end_of_port(links, states, device->ifindex);
         if (devices[i].is_counted && may_carry_tunnels(device))
-            add_carrier(&carriers, stacking_topology(links, device->ifindex).master);
+            add_carrier(&carriers, device_list_topology(links, device->ifindex).master);
     }
     for (size_t i = 0; carriers.exist && i < count; i++) {
-        int master = stacking_topology(links, devices[i].device->ifindex).master;
+        int master = device_list_topology(links, devices[i].device->ifindex).master;
         if (runs_over_others(devices[i].device))
             devices[i].is_counted &= master && master == carriers.common_master;
     }

@@ -10,9 +10,6 @@ struct stacked_device {
     bool is_held; /* the counters of others hold all of its own, drops too */
 };
 
-/* All zeros if the link is not known. */
-struct link_topology stacking_topology(const struct device_list *links, int ifindex);
-
 /*
  * Marks the devices whose counters add up to the traffic of them all with no packet counted twice:
  * a bond rather than its members, a bridge's ports rather than the bridge or their far ends, a link

@@ -90,11 +90,23 @@ static int compare_ifindex(const void *key, const void *element)
 
 const struct link_label *device_list_label(const struct device_list *list, int ifindex)
 {
-    if (!list->labels)
-        return NULL;
-    const struct link_topology *topology = bsearch(&ifindex, list->topologies, list->topology_count,
-                                                   sizeof *topology, compare_ifindex);
-    return topology ? &list->labels[topology - list->topologies] : NULL;
+    size_t place = device_list_topology_place(list, ifindex);
+    return list->labels && place < list->topology_count ? &list->labels[place] : NULL;
+}
+
+size_t device_list_topology_place(const struct device_list *list, int ifindex)
+{
+    const struct link_topology *topology =
+        ifindex && list->topology_count ? bsearch(&ifindex, list->topologies, list->topology_count,
+                                                  sizeof *topology, compare_ifindex)
+                                        : NULL;
+    return topology ? (size_t)(topology - list->topologies) : list->topology_count;
+}
+
+struct link_topology device_list_topology(const struct device_list *list, int ifindex)
+{
+    size_t place = device_list_topology_place(list, ifindex);
+    return place < list->topology_count ? list->topologies[place] : (struct link_topology){0};
 }
 
 bool device_details_equal(const struct device_details *a, const struct device_details *b)

@@ -113,6 +113,10 @@ const struct device *device_list_find(const struct device_list *list, uint32_t i
 /* These give NULL if there is none. */
 const struct removed_link *device_list_removed(const struct device_list *list, uint32_t id);
 const struct link_label *device_list_label(const struct device_list *list, int ifindex);
+/* The link's place among the topologies, or `topology_count` if it is not known. */
+size_t device_list_topology_place(const struct device_list *list, int ifindex);
+/* All zeros if the link is not known. */
+struct link_topology device_list_topology(const struct device_list *list, int ifindex);
 
 bool device_details_equal(const struct device_details *a, const struct device_details *b);
 

@@ -40,8 +40,8 @@ static struct event *next_event(struct event_list *list)
     return APPEND(list->events, list->count, list->capacity);
 }
 
-void event_add(struct event_list *list, enum event_type type, const char *device,
-               const char *format, ...)
+struct event *event_add(struct event_list *list, enum event_type type, const char *device,
+                        const char *format, ...)
 {
     struct event *event = next_event(list);
     event->wall = clock_wall();
@@ -51,6 +51,7 @@ void event_add(struct event_list *list, enum event_type type, const char *device
     va_start(arguments, format);
     vsnprintf(event->message, sizeof event->message, format, arguments);
     va_end(arguments);
+    return event;
 }
 
 void event_list_append(struct event_list *list, const struct event_list *from)

@@ -28,6 +28,7 @@ struct event {
     enum event_type type;
     char device[DEVICE_NAME_SIZE]; /* empty for none */
     char message[224];
+    bool is_gap; /* it says that lost packets may have gone uncounted */
 };
 
 enum { EVENT_LIST_LIMIT = 4096 };
@@ -47,9 +48,9 @@ const char *event_type_name(enum event_type type);
 /* "eth0: carrier lost", or the message alone if it is about no device. */
 struct event_line event_line(const struct event *event);
 
-/* Stamps the event with the present time. `device` may be NULL. */
-void event_add(struct event_list *list, enum event_type type, const char *device,
-               const char *format, ...) PRINTF_LIKE(4);
+/* Stamps the event with the present time, and returns it. `device` may be NULL. */
+struct event *event_add(struct event_list *list, enum event_type type, const char *device,
+                        const char *format, ...) PRINTF_LIKE(4);
 /* Appends the events of `from`, and one that says how many it has forgotten. */
 void event_list_append(struct event_list *list, const struct event_list *from);
 /* The same, and leaves `from` empty. */

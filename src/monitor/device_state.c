@@ -94,3 +94,13 @@ const struct source_track *device_state_track(const struct device_state *device_
             return &device_state->tracks[i];
     return NULL;
 }
+
+const char *device_state_property(const struct device_state *device_state, const char *key)
+{
+    const char *name;
+    const char *value;
+    for (size_t at = 0; device_state_next_property(device_state, &at, &name, &value);)
+        if (strcmp(name, key) == 0)
+            return value;
+    return NULL;
+}

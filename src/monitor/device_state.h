@@ -5,6 +5,9 @@
 #include "monitor/source_track.h"
 #include "util/buffer.h"
 
+/* Which removed devices are kept longest. */
+enum device_worth { COUNTED_NOTHING, COUNTED_TRAFFIC, COUNTED_TROUBLE };
+
 struct device_state {
     /* Rises whenever anything here changes but the times of its readings and its idle samples. */
     uint64_t revision;
@@ -16,7 +19,12 @@ struct device_state {
     struct device_details details;
     /* Its name; once a removed device's name is taken again, with its ifindex. */
     char label[DEVICE_NAME_SIZE + 24];
-    int64_t appeared_at;
+    int64_t appeared_at, removed_at;
+    enum device_worth worth; /* once it is removed */
+    /* As it last was, which outlasts the link. It keeps a master that it has left. */
+    struct link_topology topology;
+    bool has_left_master;
+    int64_t joined_master_at;
     uint32_t carrier_losses_at[MAX_MARKS];
     struct source_track sums; /* see sum_rows.h; its block is NULL while there are none */
 };
@@ -41,6 +49,8 @@ bool device_state_append_unsupported(struct buffer *out, const struct device_sta
 /* Gives the property at `*at`, which starts at 0, and moves on. False after the last. */
 bool device_state_next_property(const struct device_state *device_state, size_t *at,
                                 const char **key, const char **value);
+/* NULL if it has none with this key. */
+const char *device_state_property(const struct device_state *device_state, const char *key);
 /* Its driver, or failing that its kind of link; may be empty. */
 const char *device_state_driver(const struct device_state *device_state);
 

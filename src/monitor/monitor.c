@@ -145,31 +145,42 @@ static void give_name(struct monitor *monitor, struct device_state *taker, const
     text_copy(taker->label, sizeof taker->label, name);
 }
 
-static bool has_counted(const struct device_state *device_state)
+static enum device_worth worth_of(const struct device_state *device_state)
 {
+    enum device_worth worth = COUNTED_NOTHING;
     for (const struct source_track *track = device_state->tracks;
-         track < device_state->tracks + device_state->track_count; track++)
-        for (size_t i = 0; i < track_stat_count(track); i++)
-            if (track_since(track, 0, i).flags & STAT_CHANGED)
-                return true;
-    return false;
+         track < device_state->tracks + device_state->track_count; track++) {
+        for (size_t i = 0; i < track_stat_count(track); i++) {
+            if (!(track_since(track, 0, i).flags & STAT_CHANGED))
+                continue;
+            if (track_decl(track, i)->trouble)
+                return COUNTED_TROUBLE;
+            worth = COUNTED_TRAFFIC;
+        }
+    }
+    return worth;
 }
 
-/* The oldest that counted nothing, or else the oldest. */
+/* The oldest of those that are worth least. */
 static void forget_one_removed(struct monitor *monitor, struct event_list *events)
 {
     struct device_state *end = monitor->device_states + monitor->device_state_count;
-    struct device_state *oldest = monitor->device_states;
-    while (!oldest->removed)
-        oldest++;
-    struct device_state *victim = oldest;
-    while (victim < end && (!victim->removed || has_counted(victim)))
+    struct device_state *victim = monitor->device_states;
+    while (!victim->removed)
         victim++;
-    if (victim == end) {
-        victim = oldest;
-        event_add(events, EVENT_OVERFLOW, victim->device.name,
-                  "its counts are forgotten, as only %d removed devices are kept",
-                  MAX_REMOVED_DEVICES);
+    for (struct device_state *next = victim; next < end && victim->worth; next++)
+        if (next->removed && next->worth < victim->worth)
+            victim = next;
+    if (victim->worth)
+        event_add(
+            events, EVENT_OVERFLOW, victim->device.name,
+            "its counts are forgotten, but not its losses, as only %d removed devices are kept",
+            MAX_REMOVED_DEVICES);
+    for (size_t mark = 0; mark < monitor->mark_count; mark++) {
+        struct forgotten_losses *kept = &monitor->marks[mark].forgotten;
+        kept->devices += victim->worth && victim->removed_at > monitor->marks[mark].time;
+        if (monitor->config.keep_losses)
+            monitor->config.keep_losses(kept, monitor, mark, victim);
     }
     device_state_clear(victim);
     memmove(victim, victim + 1, (size_t)(end - victim - 1) * sizeof *victim);
@@ -180,10 +191,26 @@ static void end_device_state(const struct monitor *monitor, struct device_state 
 {
     device_state->revision++;
     device_state->removed = true;
+    device_state->removed_at = monitor->time;
+    device_state->worth = worth_of(device_state);
     for (size_t at = 0; at < device_state->track_count; at++)
         device_state->tracks[at].ended = true;
     for (size_t at = 0; device_state_any_track(device_state, at); at++)
         history_stop(device_state_any_track(device_state, at)->history, &monitor->clock);
+}
+
+static void follow_topology(const struct monitor *monitor, struct device_state *device_state)
+{
+    struct link_topology now = device_list_topology(monitor->devices, device_state->device.ifindex);
+    struct link_topology *kept = &device_state->topology;
+    if (!now.ifindex)
+        return;
+    if (now.master && (now.master != kept->master || device_state->has_left_master))
+        device_state->joined_master_at = monitor->time;
+    device_state->has_left_master = kept->master && !now.master;
+    now.master = now.master ? now.master : kept->master;
+    now.peer = now.peer ? now.peer : kept->peer;
+    *kept = now;
 }
 
 static void follow_devices(struct monitor *monitor, struct frame *frame)
@@ -208,6 +235,7 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         device_state->device = *device;
         /* At once, as a later device of this frame may take its name. */
         device_state->removed |= device->is_removed;
+        follow_topology(monitor, device_state);
         device_state->revision++;
     }
 }
@@ -372,6 +400,12 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     if (keeps_history(monitor))
         history_clock_advance(&monitor->clock, frame->time);
     burst_list_add(&monitor->bursts, frame);
+    for (size_t i = 0; i < frame->events.count; i++) {
+        if (frame->events.events[i].is_gap) {
+            monitor->gap_events++;
+            monitor->last_gap_event = frame->events.events[i];
+        }
+    }
     bool has_other_devices = monitor->devices != frame->devices;
     if (has_other_devices) {
         device_list_unref(monitor->devices);
@@ -416,7 +450,9 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
         return;
     int found = monitor_find_mark(monitor, name);
     size_t mark = found == NO_MARK ? monitor->mark_count++ : (size_t)found;
-    monitor->marks[mark] = (struct mark){.time = monitor->time, .is_untimed = monitor->is_untimed};
+    monitor->marks[mark] = (struct mark){.time = monitor->time,
+                                         .is_untimed = monitor->is_untimed,
+                                         .gap_events_before = monitor->gap_events};
     text_copy(monitor->marks[mark].name, MARK_NAME_SIZE, name);
     /* The start is no event, even when a saved baseline comes before it. */
     bool is_change = monitor->marks_made++ > 0 && strcmp(name, START_MARK) != 0;

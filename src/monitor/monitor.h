@@ -12,10 +12,21 @@
 
 enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
 
+enum { MAX_FORGOTTEN_COUNTS = 48 };
+
+/* What the removed devices that are no longer kept had lost since a mark, by kind. */
+struct forgotten_losses {
+    uint64_t counts[MAX_FORGOTTEN_COUNTS];
+    uint32_t devices;       /* those that had counted anything */
+    uint32_t short_devices; /* those that may have lost more than they counted */
+};
+
 struct mark {
     char name[MARK_NAME_SIZE];
     int64_t time;
     bool is_untimed;
+    struct forgotten_losses forgotten;
+    uint64_t gap_events_before;
 };
 
 struct monitor;
@@ -25,6 +36,9 @@ struct monitor_config {
     uint32_t speed_mbit; /* overrides every link's speed, unless 0 */
     /* Required if it ever keeps history. Gives a new block, or NULL for a device with no sums. */
     struct source_block *(*measure_sums)(const struct monitor *, const struct device_state *);
+    /* Adds what a device that is about to be forgotten has lost since the mark. May be NULL. */
+    void (*keep_losses)(struct forgotten_losses *, const struct monitor *, size_t mark,
+                        const struct device_state *);
 };
 
 struct monitor {
@@ -46,6 +60,8 @@ struct monitor {
     struct burst_list bursts;
     struct history_clock clock;
     struct event_list events; /* for the owner to fill */
+    uint64_t gap_events;      /* how many events have said that counts may be missing */
+    struct event last_gap_event;
 };
 
 struct monitor *monitor_new(struct monitor_config config);

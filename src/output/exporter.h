@@ -2,7 +2,7 @@
 #ifndef OUTPUT_EXPORTER_H
 #define OUTPUT_EXPORTER_H
 
-#include "analysis/loss/loss_ledger.h"
+#include "analysis/loss/ledger.h"
 #include "analysis/recent_peak.h"
 #include "output/metric_names.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "output/report.h"
 #include "util/alloc.h"
 
@@ -71,7 +71,9 @@ void fail_check_report(struct fail_check *check, const struct baseline_view *fro
         qsort(check->matches, check->count, sizeof *check->matches, compare_keys);
     check->has_named_a_stat = check->has_named_a_stat || names_a_stat(from, filter);
     check->has_reports = true;
-    check->was_blind = !losses_are_all_read(from->monitor, NULL);
+    struct verdict verdict = verdict_find(from, NULL);
+    check->was_blind = verdict.misses_source;
+    verdict_free(&verdict);
     rows_free(&rows);
 }
 

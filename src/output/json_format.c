@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "analysis/spans.h"
 #include "output/json_writer.h"
 #include "output/report.h"
@@ -244,7 +244,10 @@ static void put_explanation(struct buffer *out, const struct report *report,
     finding_append_advice(&text, &report->from, finding);
     json_text(out, "advice", buffer_text(&text));
     json_text(out, "cause", cause_of(finding)->id);
-    json_text(out, "message", cause_of(finding)->why);
+    json_text(out, "reason", cause_reason(cause_of(finding)));
+    buffer_clear(&text);
+    finding_append_why(&text, finding);
+    json_text(out, "message", buffer_text(&text));
     buffer_clear(&text);
     finding_append_evidence(&text, &report->from, finding);
     json_text(out, "detail", buffer_text(&text));
@@ -262,6 +265,8 @@ static void put_finding(struct buffer *out, const struct report *report,
     if (cause->intent != ONLY_A_WARNING) {
         put_integer(out, "packets", finding->amount.count);
         put_decimal(out, "rate", finding->amount.rate);
+        put_decimal(out, "share", finding->share);
+        json_text(out, "unit", loss_unit_name(cause_unit(cause)));
         put_if_true(out, "lower_bound", finding->amount.flags & STAT_LOWER_BOUND);
         if (cause->intent == PERHAPS_INTENDED)
             json_text(out, "intended", NULL);
@@ -272,10 +277,48 @@ static void put_finding(struct buffer *out, const struct report *report,
     json_close(out, '}');
 }
 
+static void put_gaps(struct buffer *out, const char *key, const struct gaps *gaps)
+{
+    json_open(out, key, '[');
+    for (size_t i = 0; i < gaps->count; i++) {
+        const struct gap *gap = &gaps->list[i];
+        json_open(out, NULL, '{');
+        json_text(out, "kind", gap_kind_name(gap->kind));
+        json_text(out, "device", gap->device ? device_state_name(gap->device) : NULL);
+        if (gap->packets)
+            put_integer(out, "packets", gap->packets);
+        json_text(out, "message", gap->message);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void put_verdict(struct buffer *out, const struct verdict *verdict)
+{
+    json_open(out, "verdict", '{');
+    json_text(out, "state", verdict_state_name(verdict->state));
+    put_integer(out, "harmful", verdict->harmful);
+    put_integer(out, "unclear", verdict->unclear);
+    put_integer(out, "intended", verdict->intended);
+    put_integer(out, "elsewhere", verdict->elsewhere);
+    put_integer(out, "at_most", verdict->at_most);
+    put_decimal(out, "share", verdict->share);
+    put_gaps(out, "gaps", &verdict->gaps);
+    put_gaps(out, "notes", &verdict->notes);
+    json_open(out, "unwatched", '[');
+    for (enum loss_place place = 0; place < PLACE_COUNT; place++)
+        if (verdict->unwatched & PLACE(place))
+            json_text(out, NULL, loss_place_name(place));
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
 /* Warnings come last. */
 static void put_findings(struct buffer *out, const struct report *report)
 {
-    struct findings findings = losses_find(&report->from, NULL);
+    struct verdict verdict = verdict_find(&report->from, NULL);
+    const struct findings findings = verdict.findings;
+    put_verdict(out, &verdict);
     size_t at = 0;
     json_open(out, "losses", '[');
     for (; at < findings.count && cause_of(&findings.list[at])->intent != ONLY_A_WARNING; at++)
@@ -285,7 +328,7 @@ static void put_findings(struct buffer *out, const struct report *report)
     for (; at < findings.count; at++)
         put_finding(out, report, &findings.list[at]);
     json_close(out, ']');
-    findings_free(&findings);
+    verdict_free(&verdict);
 }
 
 static void put_events(struct buffer *out, const struct event_list *events)

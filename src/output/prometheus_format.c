@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "analysis/traffic.h"
 #include "output/exporter.h"
 #include "output/report.h"
@@ -263,14 +263,15 @@ static void write_run(struct metric_writer *writer)
 
 static void book_losses(const struct metric_writer *writer)
 {
-    struct findings findings = losses_find(&writer->from, NULL);
+    struct verdict verdict = verdict_find(&writer->from, NULL);
+    const struct findings findings = verdict.findings;
     for (size_t i = 0; i < findings.count; i++) {
         struct exported_device *exported =
             exporter_device(writer->report->exporter, findings.list[i].device_state->device.id);
         if (exported)
             loss_ledger_book(&exported->losses, &findings.list[i]);
     }
-    findings_free(&findings);
+    verdict_free(&verdict);
 }
 
 static void write_prometheus(struct buffer *out, const struct report *report,

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "output/report.h"
 #include "output/text_table.h"
 #include "util/alloc.h"
@@ -241,15 +241,14 @@ static void write_finding(struct buffer *out, const struct report *report,
 
 static void write_losses(struct buffer *out, const struct report *report)
 {
-    struct findings findings = losses_find(&report->from, NULL);
+    struct verdict verdict = verdict_find(&report->from, NULL);
+    const struct findings findings = verdict.findings;
     for (size_t i = 0; i < findings.count; i++)
         write_finding(out, report, &findings.list[i]);
     if (findings.count == 0 || cause_of(findings.list)->intent == ONLY_A_WARNING)
         write_remark(out, "no loss counted%s",
-                     losses_are_all_read(report->from.monitor, NULL)
-                         ? ""
-                         : ", but not every source was read");
-    findings_free(&findings);
+                     !verdict.misses_source ? "" : ", but not every source was read");
+    verdict_free(&verdict);
 }
 
 static struct short_text stamp(int64_t wall)

@@ -144,7 +144,7 @@ TABLE(decl, CODE(kind, stat_kind), CODE(unit, stat_unit), CODE(dir, stat_dir), S
 #undef OWNER
 
 #define OWNER event
-TABLE(event, SIGNED(wall), CODE(type, event_type), TEXT(device), TEXT(message));
+TABLE(event, SIGNED(wall), CODE(type, event_type), TEXT(device), TEXT(message), TRUTH(is_gap));
 #undef OWNER
 
 #define OWNER burst

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "analysis/loss/forgotten.h"
 #include "analysis/sum_measure.h"
 #include "util/text.h"
 
 static struct monitor *new_monitor(const struct pipeline *pipeline, uint32_t speed_mbit)
 {
-    return monitor_new((struct monitor_config){pipeline->on_screen, speed_mbit, sums_measure});
+    return monitor_new(
+        (struct monitor_config){pipeline->on_screen, speed_mbit, sums_measure, forgotten_keep});
 }
 
 void pipeline_init(struct pipeline *pipeline, const struct options *options, bool on_screen)

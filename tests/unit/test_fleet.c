@@ -1,7 +1,7 @@
 /* Metric names, the loss ledger, and baseline frame frames for what no test device can do. */
 #include "support.h"
 
-#include "analysis/loss/loss_ledger.h"
+#include "analysis/loss/ledger.h"
 #include "analysis/recent_peak.h"
 #include "marks/baseline_frame.h"
 #include "output/metric_names.h"

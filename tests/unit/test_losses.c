@@ -1,7 +1,7 @@
 /* Losses that two devices, or a device and the host, both count. */
 #include "support.h"
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "util/text.h"
 
 enum { ETH0 = 1, ETH1, BOND, VLAN, DEVICES = VLAN };
@@ -56,7 +56,8 @@ static void check(const char *driver, const struct count *counts, const char *ex
     struct monitor *monitor = monitor_new((struct monitor_config){0});
     add_frame(monitor, driver, counts, true);
     add_frame(monitor, driver, counts, false);
-    struct findings findings = losses_find(&(struct baseline_view){.monitor = monitor}, NULL);
+    struct verdict verdict = verdict_find(&(struct baseline_view){.monitor = monitor}, NULL);
+    const struct findings findings = verdict.findings;
     struct buffer text = {0};
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.list[i];
@@ -66,7 +67,7 @@ static void check(const char *driver, const struct count *counts, const char *ex
     }
     assert_string_equal(buffer_text(&text), expected);
     buffer_free(&text);
-    findings_free(&findings);
+    verdict_free(&verdict);
     monitor_free(monitor);
 }
 

@@ -1,7 +1,7 @@
 /* What the caches give is always what would be found afresh, whatever happens to the devices. */
 #include "support.h"
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "analysis/sum_measure.h"
 #include "analysis/tree/tree.h"
 #include "names/names.h"
@@ -226,15 +226,20 @@ static void append_tree(struct buffer *out, const struct tree *tree)
 }
 
 static void append_findings(struct buffer *out, const struct baseline_view *from,
-                            struct findings findings)
+                            struct verdict verdict)
 {
+    const struct findings findings = verdict.findings;
+    buffer_printf(out, "\n%d %u %d %" PRIu64, verdict.state, verdict.unwatched,
+                  verdict.misses_source, verdict.at_most);
+    for (size_t i = 0; i < verdict.gaps.count; i++)
+        buffer_puts(out, verdict.gaps.list[i].message);
     for (const struct finding *finding = findings.list; finding < findings.list + findings.count;
          finding++) {
         buffer_printf(out, "\n%s %s ", finding_owner(finding), cause_of(finding)->id);
         append_value(out, finding->amount);
         finding_append_evidence(out, from, finding);
     }
-    findings_free(&findings);
+    verdict_free(&verdict);
 }
 
 static int compare_rates(const struct tree_node *a, const struct tree_node *b, void *descending)
@@ -279,12 +284,10 @@ static void check(struct tree_cache *trees, struct loss_cache *losses,
     struct tree tree = tree_build(from, query);
     append_tree(&found, &tree);
     append_tree(&recalled, tree_cached(trees, from, query));
-    append_findings(&found, from, losses_find(from, device));
-    append_findings(&recalled, from, losses_cached(losses, from, device));
+    append_findings(&found, from, verdict_find(from, device));
+    append_findings(&recalled, from, verdict_cached(losses, from, device));
     assert_int_equal(recalled.length, found.length);
     assert_memory_equal(recalled.data, found.data, found.length);
-    assert_int_equal(losses_cached_all_read(losses, from, device),
-                     losses_are_all_read(from->monitor, device));
     tree_free(&tree);
     buffer_free(&recalled);
     buffer_free(&found);

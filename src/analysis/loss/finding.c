@@ -25,8 +25,8 @@ static void keep_highest(struct row *rows, size_t *count, size_t most, const str
 
 void finding_add_evidence(struct finding *finding, const struct row *row)
 {
-    if (finding->evidence_count == MAX_EVIDENCE &&
-        row->value.count <= finding->evidence[MAX_EVIDENCE - 1].value.count)
+    bool is_full = finding->evidence_count == MAX_EVIDENCE;
+    if (row->value.count <= (is_full ? finding->evidence[MAX_EVIDENCE - 1].value.count : 0))
         return;
     for (size_t i = 0; i < finding->evidence_count; i++)
         if (finding->evidence[i].decl == row->decl &&
@@ -35,16 +35,18 @@ void finding_add_evidence(struct finding *finding, const struct row *row)
     keep_highest(finding->evidence, &finding->evidence_count, MAX_EVIDENCE, row);
 }
 
-void finding_subtract(struct finding *finding, struct stat_value elsewhere)
+void finding_append_why(struct buffer *out, const struct finding *finding)
 {
-    struct stat_value *amount = &finding->amount;
-    if (elsewhere.count == 0)
-        return;
-    uint64_t rest = amount->count > elsewhere.count ? amount->count - elsewhere.count : 0;
-    amount->count = (double)rest > finding->doubt ? rest : 0;
-    amount->rate -= elsewhere.rate;
-    if (amount->rate < 0)
-        amount->rate = 0;
+    static const char *const units[] = {
+        [UNIT_FRAMES] = "",
+        [UNIT_BUFFERS] = " The count is of buffers: a GSO or GRO bundle of many packets is one.",
+        [UNIT_DATAGRAMS] = " The count is of whole datagrams, not of their fragments.",
+        [UNIT_SENDS] = " The count is of calls to send, which may each hold several packets.",
+    };
+    const struct cause *cause = cause_of(finding);
+    buffer_puts(out, cause->why);
+    if (cause->intent != ONLY_A_WARNING && finding->device_state->device.origin == ORIGIN_KERNEL)
+        buffer_puts(out, units[cause_unit(cause)]);
 }
 
 const char *finding_owner(const struct finding *finding)
@@ -62,7 +64,7 @@ size_t finding_sockets(const struct baseline_view *from, const struct finding *f
     };
     const char *name = counters[finding->cause];
     const struct source_track *track =
-        name ? device_state_track(finding->device_state, "sockets") : NULL;
+        name ? device_state_role_track(finding->device_state, SOURCE_ROLE_SOCKETS) : NULL;
     size_t count = 0;
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         struct row row = row_at(from, finding->device_state, track, i);

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_LOSS_FINDING_H
 #define ANALYSIS_LOSS_FINDING_H
 
-#include "analysis/loss/loss_causes.h"
+#include "analysis/loss/rules/causes.h"
 #include "query/row.h"
 #include "util/format.h"
 
@@ -13,7 +13,8 @@ struct finding {
     enum source_scope scope;
     enum loss_cause cause;
     struct stat_value amount; /* since the mark, and a second now */
-    double doubt; /* how much of it may be only from sources being read at different moments */
+    double share;             /* of the packets offered where it happened; or NAN */
+    bool is_of_forgotten;     /* of links that were removed long enough ago to have no state */
     struct row evidence[MAX_EVIDENCE];
     size_t evidence_count;
     struct short_text remark; /* a figure that is no count, such as a share; or empty */
@@ -34,9 +35,9 @@ static inline const struct cause *cause_of(const struct finding *finding)
 
 /* When there are too many, those that counted least give way. */
 void finding_add_evidence(struct finding *finding, const struct row *row);
-/* Takes off packets that are counted elsewhere. What is within its doubt of nothing is nothing. */
-void finding_subtract(struct finding *finding, struct stat_value elsewhere);
 
+/* The likely cause, and what is counted if that is not packets on the wire. */
+void finding_append_why(struct buffer *out, const struct finding *finding);
 /* "rx_out_of_buffer 500, rx0_dropped 3 (queue 0)", and any sockets. */
 void finding_append_evidence(struct buffer *out, const struct baseline_view *from,
                              const struct finding *finding);

@@ -184,7 +184,7 @@ static void stack_devices(struct tree_builder *builder)
     for (size_t i = 0; i < count; i++) {
         struct tree_node *node = &builder->all.nodes[i];
         struct link_topology topology =
-            stacking_topology(builder->links, node->device_state->device.ifindex);
+            device_list_topology(builder->links, node->device_state->device.ifindex);
         int master =
             topology.master ? find_device(index, count, topology.master) : builder->owners[i];
         int parent = master == NO_PARENT ? find_device(index, count, topology.lower) : master;
@@ -196,7 +196,7 @@ static void stack_devices(struct tree_builder *builder)
     }
     for (size_t i = 0; i < count; i++) {
         int ifindex = builder->all.nodes[i].device_state->device.ifindex;
-        if (members[i] < 2 || stacking_topology(builder->links, ifindex).counts_members)
+        if (members[i] < 2 || device_list_topology(builder->links, ifindex).counts_members)
             continue;
         struct tree_node sum = node_new(NODE_GROUP, "all ports");
         sum.relation = RELATION_SUM;

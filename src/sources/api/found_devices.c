@@ -63,7 +63,8 @@ static struct found_device *add_new(struct found_devices *found_devices,
         if (!found_devices->ran_out)
             event_add(&found_devices->events, EVENT_OVERFLOW, entry->name,
                       "it and later devices are not watched, as %u have come and gone",
-                      IDS_PER_TARGET);
+                      IDS_PER_TARGET)
+                ->is_gap = true;
         found_devices->ran_out = true;
         return NULL;
     }

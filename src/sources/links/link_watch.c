@@ -80,7 +80,8 @@ static void catch_up(struct link_watch *watch, bool asked)
         watch->needs_listing = true;
         pthread_mutex_lock(&watch->lock);
         event_add(&watch->events, EVENT_OVERFLOW, NULL,
-                  "link changes came too fast and some were lost; listing the links again");
+                  "link changes came too fast and some were lost; listing the links again")
+            ->is_gap = true;
         pthread_mutex_unlock(&watch->lock);
     }
     if (watch->needs_listing && asked)

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/loss/loss_match.h"
-#include "analysis/loss/losses.h"
+#include "analysis/loss/rules/match.h"
+#include "analysis/loss/verdict.h"
 #include "stats/combine.h"
 #include "ui/panes/pane.h"
 #include "util/alloc.h"
@@ -14,7 +14,8 @@ enum { LABEL_WIDTH = 4, WIDEST_STAGE = 18, CELLS = 8 };
 static const enum loss_stage paths[][CELLS] = {
     [STAT_RX] = {STAGE_WIRE, STAGE_NIC, STAGE_RING, STAGE_DRIVER, STAGE_BACKLOG, STAGE_STACK,
                  STAGE_SOCKET, STAGE_UNKNOWN},
-    [STAT_TX] = {STAGE_SOCKET, STAGE_QDISC, STAGE_DRIVER, STAGE_NIC, STAGE_WIRE, STAGE_UNKNOWN},
+    [STAT_TX] = {STAGE_SOCKET, STAGE_STACK, STAGE_QDISC, STAGE_DRIVER, STAGE_NIC, STAGE_WIRE,
+                 STAGE_UNKNOWN},
 };
 
 struct stage_total {
@@ -156,7 +157,8 @@ static void put_finding(const struct view *view, struct pen *line, const struct 
 
 void loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device)
 {
-    struct findings findings = losses_cached(view->losses, &view->from, device);
+    struct verdict verdict = verdict_cached(view->losses, &view->from, device);
+    const struct findings findings = verdict.findings;
     const struct finding *worst = NULL;
     for (size_t i = 0; !worst && i < findings.count; i++)
         if (cause_of(&findings.list[i])->intent != INTENDED)
@@ -172,10 +174,10 @@ void loss_verdict_draw(const struct view *view, struct pen line, const struct de
         put_finding(view, &line, worst);
     else if (view_awaits_reading(view))
         pen_put(&line, ROLE_DIM, AWAITING_READING);
-    else if (!losses_cached_all_read(view->losses, &view->from, device))
+    else if (verdict.misses_source)
         pen_put(&line, ROLE_WARN, "No loss counted, but not every source is being read.");
     else
         pen_put(&line, ROLE_GOOD,
                 findings.count ? "No loss counted, only intended drops." : "No loss counted.");
-    findings_free(&findings);
+    verdict_free(&verdict);
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "ui/panes/pane.h"
 #include "util/alloc.h"
 
@@ -59,12 +59,15 @@ static size_t list_trouble(const struct view *view, struct rows *rows)
 static void draw_no_trouble(const struct view *view, struct area area)
 {
     static const char *const names[] = {"rx_dropped", "rx_errors", "tx_dropped", "tx_errors"};
+    struct verdict found = verdict_cached(view->losses, &view->from, view->device);
+    bool misses_source = found.misses_source;
+    verdict_free(&found);
     struct pen verdict = area_take_line(&area);
     if (view_awaits_reading(view))
         pen_put(&verdict, ROLE_DIM, AWAITING_READING);
     else if (!device_state_has_stats(view->device))
         pen_put(&verdict, ROLE_DIM, "It has no counters of its own.");
-    else if (!losses_cached_all_read(view->losses, &view->from, view->device))
+    else if (misses_source)
         pen_put(&verdict, ROLE_WARN, "None among the counters that are read.");
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");

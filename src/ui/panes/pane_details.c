@@ -1,5 +1,5 @@
 /* All about one stat. */
-#include "analysis/loss/loss_match.h"
+#include "analysis/loss/rules/match.h"
 #include "ui/panes/chart.h"
 #include "ui/panes/pane.h"
 

@@ -1,5 +1,5 @@
 /* Where the device's packets were lost, why, and what to try. */
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "base/hash.h"
 #include "ui/panes/loss_path.h"
 #include "ui/panes/pane.h"
@@ -19,6 +19,7 @@ enum { ROOM_FOR_RATES = 16, FEWEST_ROWS = 2, EXPLANATION_LINES = 6, LABEL_WIDTH 
 struct loss_listing {
     const struct view *view;
     struct findings findings;
+    bool misses_source;
 };
 
 static uint64_t key_of(void *context, size_t row)
@@ -66,7 +67,7 @@ static void draw_explanation(const struct view *view, struct area area,
                              const struct finding *finding)
 {
     struct buffer text = {0};
-    buffer_puts(&text, cause_of(finding)->why);
+    finding_append_why(&text, finding);
     draw_part(&area, "why", ROLE_PLAIN, &text, 3);
     finding_append_advice(&text, &view->from, finding);
     draw_part(&area, "try", ROLE_STRONG, &text, 1);
@@ -80,13 +81,12 @@ static void draw_rule(struct area *area)
     pen_fill(&rule, ROLE_FRAME, area->theme->glyphs->horizontal);
 }
 
-static const char *why_empty(const struct view *view)
+static const char *why_empty(const struct view *view, bool misses_source)
 {
     if (view_awaits_reading(view))
         return AWAITING_READING;
-    return losses_cached_all_read(view->losses, &view->from, view->device)
-               ? "No loss counted since the baseline."
-               : "No loss counted, but not every source is being read.";
+    return !misses_source ? "No loss counted since the baseline."
+                          : "No loss counted, but not every source is being read.";
 }
 
 static void draw_findings(struct view *view, struct loss_listing *listing, struct area area)
@@ -105,7 +105,7 @@ static void draw_findings(struct view *view, struct loss_listing *listing, struc
     };
     if (count == 0) {
         table->row_count = 0;
-        draw_message(area, ROLE_DIM, why_empty(view));
+        draw_message(area, ROLE_DIM, why_empty(view, listing->misses_source));
         return;
     }
     table_draw(table, &model, area_take_top(&area, 1 + (count < (size_t)room ? (int)count : room)));
@@ -115,9 +115,11 @@ static void draw_findings(struct view *view, struct loss_listing *listing, struc
 
 static void draw(struct view *view, struct area area)
 {
-    struct loss_listing listing = {view, losses_cached(view->losses, &view->from, NULL)};
-    size_t of_all = listing.findings.count;
-    losses_narrow(&listing.findings, view->from.monitor, view->device);
+    struct verdict verdict = verdict_cached(view->losses, &view->from, NULL);
+    size_t of_all = verdict.findings.count;
+    verdict_free(&verdict);
+    verdict = verdict_cached(view->losses, &view->from, view->device);
+    struct loss_listing listing = {view, verdict.findings, verdict.misses_source};
     struct box box = draw_box(area, ROLE_ACCENT,
                               view->loss_in_full ? "Findings" : "Packets lost since the baseline");
     if (listing.findings.count)
@@ -139,7 +141,7 @@ static void draw(struct view *view, struct area area)
         draw_rule(&box.inside);
     }
     draw_findings(view, &listing, box.inside);
-    findings_free(&listing.findings);
+    verdict_free(&verdict);
 }
 
 const struct pane loss_pane = {

@@ -2,7 +2,7 @@
 #ifndef UI_VIEW_VIEW_H
 #define UI_VIEW_VIEW_H
 
-#include "analysis/loss/losses.h"
+#include "analysis/loss/verdict.h"
 #include "run/run.h"
 #include "ui/toolkit/canvas.h"
 #include "ui/toolkit/table.h"

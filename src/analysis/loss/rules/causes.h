@@ -1,6 +1,6 @@
 /* The ways in which packets are lost, or are about to be, and what to try for each. */
-#ifndef ANALYSIS_LOSS_LOSS_CAUSES_H
-#define ANALYSIS_LOSS_LOSS_CAUSES_H
+#ifndef ANALYSIS_LOSS_RULES_CAUSES_H
+#define ANALYSIS_LOSS_RULES_CAUSES_H
 
 #include "stats/layout.h"
 
@@ -31,6 +31,7 @@ enum loss_cause {
     NIC_LIMIT,
     NIC_FILTER,
     RING_FULL,
+    RING_STARVED,
     MISSED,
     NO_MEMORY,
     RX_DRIVER,
@@ -38,25 +39,53 @@ enum loss_cause {
     XDP_FAILED,
     OTHER_HOST,
     NO_HANDLER,
-    TC_FILTER,
+    TC_INGRESS,
+    INGRESS_QDISC,
     RX_DROPPED,
+    RX_DROPPED_BY_MACVLAN,
+    MACVLAN_ERROR,
+    TUNNEL_CHECKSUM,
+    TUNNEL_RX_ERROR,
     RX_DROPPED_OR_MISSED,
     RX_UNPLACED,
 
+    TC_EGRESS,
     QDISC_FULL,
+    OTHER_QDISC,
     TX_DRIVER,
+    PEER_MTU,
+    READER_SLOW,
+    TUNNEL_NO_ROUTE,
+    TUNNEL_NO_PEER,
+    TUNNEL_TOO_BIG,
+    TUNNEL_REFUSED,
+    TUNNEL_ERROR,
     TX_NIC,
     TX_WIRE,
     TX_ERROR,
     TX_UNPLACED,
 
     BACKLOG_FULL,
+    FIREWALL_IN,
+    FIREWALL_OUT,
+    CONNTRACK_FULL,
+    CONNTRACK_INSERT,
+    NFQUEUE_FULL,
+    IPSEC_IN,
+    IPSEC_IN_POLICY,
+    IPSEC_OUT,
+    IPSEC_OUT_POLICY,
     BAD_PACKET,
+    BAD_IP_CHECKSUM,
+    TTL_EXPIRED,
+    MARTIAN,
     BAD_CHECKSUM,
     NOT_OURS,
     NO_ROUTE_IN,
+    ROUTE_REJECTED,
     REVERSE_PATH,
     IP_DISCARD,
+    IPV6_OFF,
     REASSEMBLY,
     NO_PORT,
     UDP_FULL,
@@ -65,15 +94,21 @@ enum loss_cause {
     LISTEN_FULL,
     LISTEN_OTHER,
     TCP_FULL,
+    TCP_MIN_TTL,
+    TCP_SIGNATURE,
+    CAPTURE_FULL,
     SEND_FULL,
     SEND_UNPLACED,
-    NO_ROUTE_OUT,
     TOO_BIG,
 
     SQUEEZED,
     PAUSED_BY_PEER,
     PAUSING_PEER,
     FEC_CORRECTED,
+    FEC_FAILED,
+    REFILL_FAILED,
+    TX_QUEUE_FAILED,
+    NO_ROUTE_OUT,
     LINK_FLAPS,
     ALLOWANCE,
     RX_IMBALANCE,
@@ -84,21 +119,36 @@ enum loss_cause {
     CAUSE_COUNT,
 };
 
+/* What one count of a finding stands for. */
+enum loss_unit {
+    UNIT_BY_STAGE, /* frames before the host has them, and buffers from there on */
+    UNIT_FRAMES,
+    UNIT_BUFFERS, /* a bundle that GSO or GRO made of many packets is one */
+    UNIT_DATAGRAMS,
+    UNIT_SENDS,
+};
+
 enum { ADVICE_CHOICES = 3 };
 
 struct cause {
-    const char *id; /* for reports; never changed */
+    const char *id; /* for reports; never changed, and shared by the finer causes that it had */
     enum stat_dir dir;
     enum loss_stage stage;
     enum loss_intent intent;
     const char *title;
     const char *why;
-    /* The first whose {placeholders} are all known is given; loss_advice.c lists those. */
+    /* The first whose {placeholders} are all known is given; advice.c lists those. */
     const char *advice[ADVICE_CHOICES];
+    const char *reason; /* a finer word for reports; NULL where `id` says it all */
+    enum loss_unit unit;
 };
 
 extern const struct cause loss_causes[CAUSE_COUNT];
 
 const char *loss_stage_name(enum loss_stage stage);
+const char *cause_reason(const struct cause *cause);
+/* Never UNIT_BY_STAGE. */
+enum loss_unit cause_unit(const struct cause *cause);
+const char *loss_unit_name(enum loss_unit unit);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/loss/finding.h"
+#include "analysis/loss/host_stats.h"
 #include "util/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@+-"
@@ -39,11 +40,7 @@ static bool append_number(struct buffer *out, uint64_t number)
 static bool append_setting(struct buffer *out, const struct baseline_view *from, const char *name)
 {
     bool is_quadrupled = strncmp(name, QUADRUPLED, strlen(QUADRUPLED)) == 0;
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
-    if (!host)
-        return false;
-    struct row row =
-        row_named(from, host, "sysctl", name + (is_quadrupled ? strlen(QUADRUPLED) : 0));
+    struct row row = host_row(from, name + (is_quadrupled ? strlen(QUADRUPLED) : 0));
     uint64_t value = row.value.raw * (is_quadrupled ? 4 : 1);
     return (row.value.flags & STAT_PRESENT) && value <= INT32_MAX && append_number(out, value);
 }
@@ -80,6 +77,9 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
         buffer_free(&device);
         return true;
     }
+    if (strcmp(name, "instance") == 0)
+        return finding->evidence_count && finding->evidence->decl->instance &&
+               append_word(out, finding->evidence->decl->instance);
     if (strcmp(name, "bus") == 0)
         return append_word(out, details->bus);
     if (strcmp(name, "mtu") == 0)

@@ -1,4 +1,4 @@
-#include "analysis/loss/loss_causes.h"
+#include "analysis/loss/rules/causes.h"
 
 #define RING_ADVICE                                                                                \
     {                                                                                              \
@@ -29,11 +29,22 @@
         "Read what the counters mean: nicstat-tui --list -f 'trouble:*'"                           \
     }
 
+#define FIREWALL_ADVICE                                                                            \
+    {                                                                                              \
+        "If they were wanted, look up the rule: nft -a list ruleset; iptables-save -c"             \
+    }
+
+#define IPSEC_ADVICE                                                                               \
+    {                                                                                              \
+        "Check the policies and states: ip -s xfrm policy; ip -s xfrm state"                       \
+    }
+
 /* clang-format off */
 const struct cause loss_causes[CAUSE_COUNT] = {
     [BAD_CRC] = {"crc", STAT_RX, STAGE_WIRE, HARMFUL, "CRC errors",
         "Frames were damaged on the way: a bad cable, optic or far port, or a FEC mismatch.",
-        CABLE_ADVICE},
+        CABLE_ADVICE,
+        .reason = "checksum"},
     [BAD_FRAMING] = {"framing", STAT_RX, STAGE_WIRE, HARMFUL, "misaligned frames",
         "Frames did not end on a whole byte: a bad cable, or a duplex mismatch.", CABLE_ADVICE},
     [BAD_LENGTH] = {"length", STAT_RX, STAGE_WIRE, HARMFUL, "wrong length",
@@ -54,6 +65,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Nothing, unless they were wanted: ip maddr show dev {dev}", "Nothing, unless they were wanted"}},
     [RING_FULL] = {"ring_full", STAT_RX, STAGE_RING, HARMFUL, "RX ring full",
         "The receive ring had no free buffer: the host did not empty it fast enough.", RING_ADVICE},
+    [RING_STARVED] = {"ring_full", STAT_RX, STAGE_RING, HARMFUL, "RX ring not refilled",
+        "The receive ring had no free buffer, and the driver failed to allocate new ones. A larger "
+        "ring will not help.", MEMORY_ADVICE},
     [MISSED] = {"missed", STAT_RX, STAGE_RING, HARMFUL, "missed: ring or FIFO full",
         "The NIC had no room for them: the ring was full, or else the bus was too slow. "
         "This counter cannot tell which.", RING_ADVICE},
@@ -69,34 +83,90 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "An XDP program sent or redirected them, and there was no room.",
         {"Trace it: perf record -a -e 'xdp:*' sleep 5; perf script"}},
     [OTHER_HOST] = {"other_host", STAT_RX, STAGE_STACK, INTENDED, "for another host",
-        "They were addressed to another MAC address, as a switch floods them.",
-        {"Nothing, unless the sender's ARP entry is out of date"}},
+        "They were addressed to another MAC address, as a switch floods them, or tagged for a VLAN "
+        "that this host does not have.",
+        {"Nothing, unless the sender's ARP entry is out of date or a VLAN is missing"}},
     [NO_HANDLER] = {"no_handler", STAT_RX, STAGE_STACK, INTENDED, "on a standby link",
         "They came in on a link that is not meant to receive, such as a bond's backup.", {"Nothing"}},
-    [TC_FILTER] = {"tc_filter", STAT_RX, STAGE_STACK, INTENDED, "tc filter",
-        "A tc filter chose to drop them. clsact counts its egress filters here too.",
+    [TC_INGRESS] = {"tc_filter", STAT_RX, STAGE_STACK, INTENDED, "tc filter",
+        "A tc filter chose to drop them. Where both of clsact's hooks have filters, this may "
+        "include the egress ones.",
         {"Nothing, if that is its job: tc -s filter show dev {dev} ingress", "Nothing, if that is its job"}},
+    [INGRESS_QDISC] = {"qdisc", STAT_RX, STAGE_STACK, HARMFUL, "ifb's qdisc dropped",
+        "A tc filter redirects what this link receives to an ifb, whose queueing discipline was "
+        "full or dropped them by its policy.",
+        {"Raise its rate or limit: tc -s qdisc show dev {instance}", "Raise its rate or limit"}},
     [RX_DROPPED] = {"rx_dropped", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "unhandled or dropped",
-        "Probably frames of an unknown EtherType or VLAN, which is harmless. Frames over the MTU "
-        "and some drivers' drops count here too, and cannot be told from those.",
-        {"See what arrives, which also stops the harmless kind from counting: "
+        "This counter mixes frames of an unknown EtherType, which nothing wanted, with real loss: "
+        "frames over the MTU, a full macvlan multicast queue, and some drivers' drops.",
+        {"See what arrives, which also stops the unwanted kind from counting: "
          "tcpdump -eni {dev} not ip and not ip6 and not arp",
          "See what arrives that nothing handles"}},
+    [RX_DROPPED_BY_MACVLAN] = {"rx_dropped", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "macvlan queue full, or unhandled",
+        "The link has macvlans, and counts here the multicast and broadcast frames that overflow "
+        "their queue, which is real loss. Frames of an unknown EtherType count here too.",
+        {"If it moves with multicast, lengthen the queue: "
+         "ip link set MACVLAN type macvlan bcqueuelen 10000"}},
+    [MACVLAN_ERROR] = {"rx_error", STAT_RX, STAGE_UNKNOWN, HARMFUL, "not delivered to macvlan",
+        "The link below could not hand them to this macvlan: no memory, or a full CPU backlog.",
+        TRACE_ADVICE, .unit = UNIT_BUFFERS},
+    [TUNNEL_CHECKSUM] = {"checksum", STAT_RX, STAGE_DRIVER, HARMFUL, "bad tunnel checksum",
+        "The tunnel header's checksum was wrong, or only one end is set up to use one.",
+        {"Compare the two ends: ip -d link show dev {dev}", "Compare the two ends"}, .unit = UNIT_BUFFERS},
+    [TUNNEL_RX_ERROR] = {"rx_error", STAT_RX, STAGE_DRIVER, HARMFUL, "not unwrapped",
+        "The tunnel could not unwrap them: a bad or cut header, a wrong sequence number, an ECN "
+        "conflict, or a source that is not allowed.",
+        {"Compare the two ends: ip -d link show dev {dev}", "Compare the two ends"}, .unit = UNIT_BUFFERS},
     [RX_DROPPED_OR_MISSED] = {"dropped_or_missed", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "ring full, or unhandled",
         "This driver counts a full ring and frames of an unknown EtherType, which are harmless, in "
         "one counter. If it moves under load, suspect the ring.", RING_ADVICE},
     [RX_UNPLACED] = {"rx_unplaced", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "dropped, stage unknown",
         "A counter's name says that it drops, but nothing known here says where or why.", COUNTER_ADVICE},
 
+    [TC_EGRESS] = {"tc_filter", STAT_TX, STAGE_QDISC, INTENDED, "tc filter",
+        "A tc filter chose to drop them.",
+        {"Nothing, if that is its job: tc -s filter show dev {dev} egress", "Nothing, if that is its job"}},
     [QDISC_FULL] = {"qdisc", STAT_TX, STAGE_QDISC, HARMFUL, "qdisc dropped",
         "The queueing discipline was full, or dropped by its policy: more was sent than it or the "
         "link lets through. A larger socket buffer will not help.",
         {"Raise its rate or limit, or send more slowly: tc -s qdisc show dev {dev}",
          "Raise its rate or limit, or send more slowly"}},
+    [OTHER_QDISC] = {"qdisc", STAT_TX, STAGE_QDISC, HARMFUL, "qdisc below dropped",
+        "This link sends through another, an ifb or a member of its bond, whose queueing "
+        "discipline was full or dropped them by its policy.",
+        {"Raise its rate or limit: tc -s qdisc show dev {instance}", "Raise its rate or limit"}},
     [TX_DRIVER] = {"tx_driver", STAT_TX, STAGE_DRIVER, HARMFUL, "not sent",
         "The driver refused them: no carrier, no memory, or on a veth or tap a far end that is "
         "full or has a smaller MTU.",
         {"Check the link and its far end: ip -s -s link show dev {dev}", "Check the link and its far end"}},
+    [PEER_MTU] = {"tx_driver", STAT_TX, STAGE_DRIVER, HARMFUL, "too big for the far end",
+        "The far end of this pair has a smaller MTU, and drops longer frames without telling the sender.",
+        {"Give both ends the same MTU; this one has {mtu}: ip link show dev {dev}",
+         "Give both ends the same MTU"}, .reason = "mtu"},
+    [READER_SLOW] = {"tx_driver", STAT_TX, STAGE_DRIVER, HARMFUL, "reader too slow",
+        "The program behind this tun or tap did not read fast enough, or was not attached.",
+        {"Give that program more CPU, or lengthen its queue: ip link set {dev} txqueuelen 10000",
+         "Give that program more CPU"}, .reason = "reader_slow"},
+    [TUNNEL_NO_ROUTE] = {"tunnel_no_route", STAT_TX, STAGE_DRIVER, HARMFUL, "no route to the far end",
+        "The tunnel has no route to its remote address.",
+        {"Look up the remote address: ip -d link show dev {dev}; ip route get ADDRESS",
+         "Check the route to the remote address"}, .reason = "no_route"},
+    [TUNNEL_NO_PEER] = {"tunnel_no_peer", STAT_TX, STAGE_DRIVER, HARMFUL, "no far end known",
+        "The tunnel has no forwarding entry or peer for their destination, and no default one.",
+        {"Check the entries: bridge fdb show dev {dev}, or for WireGuard wg show {dev}",
+         "Check the tunnel's forwarding entries"}, .reason = "no_route"},
+    [TUNNEL_TOO_BIG] = {"tx_error", STAT_TX, STAGE_DRIVER, HARMFUL, "too big for the tunnel",
+        "With the tunnel's header they were over the path's MTU, and could not be fragmented.",
+        {"Lower the tunnel's MTU, which is {mtu}: ip link show dev {dev}", "Lower the tunnel's MTU"},
+        .reason = "mtu"},
+    [TUNNEL_REFUSED] = {"tx_driver", STAT_TX, STAGE_DRIVER, HARMFUL, "not sent by the tunnel",
+        "The wrapped packets were refused by a firewall or by a link that is not being read, or "
+        "the tunnel had no forwarding entry for them.",
+        {"Watch every interface, with every source: nicstat-tui"}},
+    [TUNNEL_ERROR] = {"tx_error", STAT_TX, STAGE_DRIVER, HARMFUL, "not wrapped",
+        "The tunnel could not send them: they were too big for the path, its route leads back "
+        "into it, or memory ran out.",
+        {"Check its MTU and remote address: ip -d link show dev {dev}", "Check its MTU and remote address"}},
     [TX_NIC] = {"tx_nic", STAT_TX, STAGE_NIC, HARMFUL, "dropped by NIC",
         "The NIC did not send them: the link was down, a limit was reached, or they were malformed.",
         {"Check the link: ethtool {dev}", "Check the link"}},
@@ -114,36 +184,83 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"The limit is {net.core.netdev_max_backlog}: "
          "sysctl -w net.core.netdev_max_backlog={4*net.core.netdev_max_backlog}",
          "Raise the limit in the host's own namespace: sysctl net.core.netdev_max_backlog"}},
+    [FIREWALL_IN] = {"firewall", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "firewall rule",
+        "A netfilter rule or policy dropped or rejected them, on their way in or through.", FIREWALL_ADVICE},
+    [FIREWALL_OUT] = {"firewall", STAT_TX, STAGE_STACK, PERHAPS_INTENDED, "firewall rule",
+        "A netfilter rule or policy dropped or rejected them, on their way out.", FIREWALL_ADVICE},
+    [CONNTRACK_FULL] = {"conntrack_full", STAT_RX, STAGE_STACK, HARMFUL, "conntrack table full",
+        "Connection tracking had no room for their new connections.",
+        {"The limit is {conntrack_max}: sysctl -w net.netfilter.nf_conntrack_max={4*conntrack_max}",
+         "Raise the limit: sysctl net.netfilter.nf_conntrack_max"}},
+    [CONNTRACK_INSERT] = {"conntrack_insert", STAT_TX, STAGE_STACK, HARMFUL, "no conntrack entry or NAT port",
+        "Their connection could not be entered in the table: NAT had no free port, or two packets "
+        "raced for the same one.",
+        {"Give NAT more ports or addresses, and choose them fully at random: conntrack -S"}},
+    [NFQUEUE_FULL] = {"nfqueue", STAT_RX, STAGE_STACK, HARMFUL, "netfilter queue full",
+        "The program behind a netfilter queue did not take them fast enough.",
+        {"Speed it up, or lengthen its queue: cat /proc/net/netfilter/nfnetlink_queue"}},
+    [IPSEC_IN] = {"ipsec", STAT_RX, STAGE_STACK, HARMFUL, "IPsec could not decode",
+        "IPsec had no valid state for them, or they failed its checks of integrity or replay.", IPSEC_ADVICE},
+    [IPSEC_IN_POLICY] = {"ipsec", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "IPsec policy",
+        "An IPsec policy blocks them, or they were not protected as it demands.", IPSEC_ADVICE},
+    [IPSEC_OUT] = {"ipsec", STAT_TX, STAGE_STACK, HARMFUL, "IPsec could not encode",
+        "A policy demands IPsec for them, and there was no valid state: the keys are not yet "
+        "agreed, or have expired.", IPSEC_ADVICE},
+    [IPSEC_OUT_POLICY] = {"ipsec", STAT_TX, STAGE_STACK, PERHAPS_INTENDED, "IPsec policy",
+        "An IPsec policy blocks them.", IPSEC_ADVICE},
     [BAD_PACKET] = {"bad_packet", STAT_RX, STAGE_STACK, HARMFUL, "bad IP packet",
-        "They had a bad or cut IP header, an expired TTL, or a protocol that nothing handles.", TRACE_ADVICE},
+        "They had a bad or cut IP header, or a protocol that nothing handles. An expired TTL "
+        "counts here if no ICMP error could be sent for it.", TRACE_ADVICE},
+    [BAD_IP_CHECKSUM] = {"bad_packet", STAT_RX, STAGE_STACK, HARMFUL, "bad IP checksum",
+        "Their IP header's checksum was wrong: damage on the way, or a fault in the last router.",
+        {"Find the sender: tcpdump -vvn | grep 'bad cksum'"}, .reason = "checksum"},
+    [TTL_EXPIRED] = {"ttl", STAT_RX, STAGE_STACK, HARMFUL, "TTL expired",
+        "Their hop limit ran out here: a routing loop, a sender that set it too low, or traceroute.",
+        {"Find the sender: tcpdump -n 'ip[8] < 2 or ip6[7] < 2'"}},
+    [MARTIAN] = {"martian", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "impossible address",
+        "Their source or destination cannot be right on that link, such as a loopback address or "
+        "one of this host's own.",
+        {"Have the kernel log them: sysctl -w net.ipv4.conf.all.log_martians=1; dmesg"}},
     [BAD_CHECKSUM] = {"checksum", STAT_RX, STAGE_STACK, HARMFUL, "bad checksum",
-        "Their UDP or TCP checksum was wrong: damage on the way, or a faulty offload at either end.",
+        "Their UDP, TCP or ICMP checksum was wrong: damage on the way, or a faulty offload at "
+        "either end.",
         {"Find the sender: tcpdump -vvn | grep -E 'incorrect|bad'"}},
     [NOT_OURS] = {"not_ours", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "not our address",
         "They were for an address that is not this host's, and it does not forward.",
         {"If it should route them: sysctl net.ipv4.ip_forward; ip addr"}},
     [NO_ROUTE_IN] = {"no_route_in", STAT_RX, STAGE_STACK, HARMFUL, "no route",
         "There was no route to forward them by; for IPv6, forwarding may also be off.",
-        {"Check the routes: ip route; ip -6 route"}},
+        {"Check the routes: ip route; ip -6 route"},
+        .reason = "no_route"},
+    [ROUTE_REJECTED] = {"no_route_in", STAT_RX, STAGE_STACK, HARMFUL, "rejected by a route",
+        "IPv6 has a prohibit or unreachable route, and counts what that rejects together with "
+        "what has no route at all.",
+        {"Check the routes: ip -6 route show table all; ip -6 rule"}, .reason = "route_rejected"},
     [REVERSE_PATH] = {"reverse_path", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "rp_filter",
         "The route back to their source leaves by another interface: spoofing, or asymmetric routing.",
         {"Check the setting: sysctl -ar '\\.rp_filter'"}},
     [IP_DISCARD] = {"ip_discard", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "discarded by IP",
         "IP discarded good packets: no memory, an IPsec policy, or IPv6 being off on that interface.",
         TRACE_ADVICE},
+    [IPV6_OFF] = {"ip_discard", STAT_RX, STAGE_STACK, INTENDED, "IPv6 is off",
+        "They were IPv6, mostly the neighbours' discovery, on a link where it is switched off.",
+        {"Nothing, unless it should be on: sysctl -ar disable_ipv6"}},
     [REASSEMBLY] = {"reassembly", STAT_RX, STAGE_STACK, HARMFUL, "fragments not joined",
         "Fragments could not be put together: some were lost earlier, or memory for them ran out.",
-        {"Check the limit: sysctl net.ipv4.ipfrag_high_thresh"}},
+        {"Check the limit: sysctl net.ipv4.ipfrag_high_thresh"},
+        .unit = UNIT_DATAGRAMS},
     [NO_PORT] = {"no_port", STAT_RX, STAGE_SOCKET, HARMFUL, "closed UDP port",
         "Nothing was listening on the UDP port that they were sent to.",
-        {"Compare the sender's port with those that are open: ss -ulnp"}},
+        {"Compare the sender's port with those that are open: ss -ulnp"},
+        .reason = "no_socket"},
     [UDP_FULL] = {"udp_full", STAT_RX, STAGE_SOCKET, HARMFUL, "UDP buffer full",
         "A UDP socket's receive buffer was full: its program did not read fast enough.",
         {"Its buffer is {udp_rcvbuf}. Read faster, or raise SO_RCVBUF; to go past "
          "{net.core.rmem_max}: sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
          "Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
          "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
-         "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"}},
+         "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"},
+        .reason = "socket_full"},
     [UDP_MEMORY] = {"udp_memory", STAT_RX, STAGE_SOCKET, HARMFUL, "UDP memory limit",
         "All UDP sockets together, or their cgroup, were at the limit of their memory.",
         {"Check the limit: sysctl net.ipv4.udp_mem; cat /proc/net/sockstat"}},
@@ -156,29 +273,41 @@ const struct cause loss_causes[CAUSE_COUNT] = {
          "give listen() more: ss -ltnp",
          "Accept faster, or raise the backlog given to listen(), which may be up to "
          "{net.core.somaxconn}: ss -ltnp",
-         "Accept faster, or raise the backlog given to listen(): ss -ltnp; sysctl net.core.somaxconn"}},
+         "Accept faster, or raise the backlog given to listen(): ss -ltnp; sysctl net.core.somaxconn"},
+        .reason = "socket_full"},
     [LISTEN_OTHER] = {"listen_other", STAT_RX, STAGE_SOCKET, HARMFUL, "dropped by TCP listener",
         "A listening socket dropped handshakes: a full SYN queue, no memory, or no route back.",
         {"Check for a flood: sysctl net.ipv4.tcp_syncookies net.ipv4.tcp_max_syn_backlog"}},
     [TCP_FULL] = {"tcp_full", STAT_RX, STAGE_SOCKET, HARMFUL, "TCP buffer full",
         "A TCP socket had no memory or window for them. They are sent again, so the cost is delay.",
-        {"Read faster, or check the limits: sysctl net.ipv4.tcp_rmem net.ipv4.tcp_mem; ss -tm"}},
+        {"Read faster, or check the limits: sysctl net.ipv4.tcp_rmem net.ipv4.tcp_mem; ss -tm"},
+        .reason = "socket_full"},
+    [TCP_MIN_TTL] = {"tcp_min_ttl", STAT_RX, STAGE_SOCKET, PERHAPS_INTENDED, "TTL below a socket's limit",
+        "A TCP socket accepts only close peers, as BGP may, and these had come too far.",
+        {"Compare the peer's distance with the program's TTL security"}, .reason = "ttl"},
+    [TCP_SIGNATURE] = {"tcp_signature", STAT_RX, STAGE_SOCKET, HARMFUL, "bad TCP signature",
+        "Their MD5 or TCP-AO signature was wrong, missing or not expected.",
+        {"Compare the keys at both ends: ss -ti"}},
+    [CAPTURE_FULL] = {"capture_full", STAT_RX, STAGE_SOCKET, HARMFUL, "capture buffer full",
+        "A packet socket's buffer was full, so its program missed them. Other readers of the same "
+        "packets did not.",
+        {"Read faster, filter more, or raise its SO_RCVBUF: ss -0mp"}},
     [SEND_FULL] = {"send_full", STAT_TX, STAGE_SOCKET, HARMFUL, "UDP send buffer full",
         "Sends were refused because a UDP socket's send buffer was full, unless a qdisc that "
         "dropped them came and went between two readings.",
         {"Send more slowly, or raise SO_SNDBUF; to go past {net.core.wmem_max}: "
          "sysctl -w net.core.wmem_max={4*net.core.wmem_max}",
-         "Send more slowly, or raise SO_SNDBUF and its limit: sysctl net.core.wmem_max"}},
+         "Send more slowly, or raise SO_SNDBUF and its limit: sysctl net.core.wmem_max"},
+        .reason = "socket_full", .unit = UNIT_SENDS},
     [SEND_UNPLACED] = {"send_unplaced", STAT_TX, STAGE_UNKNOWN, HARMFUL, "UDP not sent",
         "Either a UDP socket's send buffer was full, or they were dropped by a qdisc or driver "
         "that is gone or is not being read. These counters move alike for both.",
-        {"Watch every interface, with every source: nicstat-tui"}},
-    [NO_ROUTE_OUT] = {"no_route_out", STAT_TX, STAGE_SOCKET, PERHAPS_INTENDED, "no route",
-        "Sends were refused for lack of a route, as when a program tries IPv6 first.",
-        {"Check the routes: ip route; ip -6 route"}},
+        {"Watch every interface, with every source: nicstat-tui"},
+        .unit = UNIT_SENDS},
     [TOO_BIG] = {"too_big", STAT_TX, STAGE_SOCKET, HARMFUL, "too big to send",
         "They were over the next link's MTU, and could not be fragmented.",
-        {"Check the path's MTU: tracepath ADDRESS"}},
+        {"Check the path's MTU: tracepath ADDRESS"},
+        .reason = "mtu"},
 
     [SQUEEZED] = {"time_squeeze", STAT_RX, STAGE_BACKLOG, ONLY_A_WARNING, "receive budget used up",
         "Receive processing stopped with work left. If that lasts, rings overflow.",
@@ -192,6 +321,19 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [FEC_CORRECTED] = {"fec", STAT_RX, STAGE_WIRE, ONLY_A_WARNING, "FEC corrections",
         "Bit errors are being corrected. Fast links always have some; a rate that climbs means a "
         "failing cable or optic.", CABLE_ADVICE},
+    [FEC_FAILED] = {"fec_uncorrectable", STAT_RX, STAGE_WIRE, ONLY_A_WARNING, "FEC could not correct",
+        "Some blocks had too many bit errors to be corrected. Any frames in them were lost, and "
+        "may not all be counted.", CABLE_ADVICE},
+    [REFILL_FAILED] = {"alloc_failed", STAT_RX, STAGE_DRIVER, ONLY_A_WARNING, "buffer allocation failed",
+        "The driver could not allocate receive buffers. The ring may run dry, and some drivers "
+        "count here a packet that they dropped for it.", MEMORY_ADVICE},
+    [TX_QUEUE_FAILED] = {"tx_queue_failed", STAT_TX, STAGE_NIC, ONLY_A_WARNING, "send queue failed",
+        "A send queue hung or reported an error. The packets that were in it may be lost uncounted.",
+        {"Look for the driver's messages: dmesg"}},
+    [NO_ROUTE_OUT] = {"no_route_out", STAT_TX, STAGE_SOCKET, ONLY_A_WARNING, "no route for a call",
+        "Calls to connect or send were refused for lack of a route, as when a program tries IPv6 "
+        "first. The program was told, and no packet was made.",
+        {"Check the routes: ip route; ip -6 route"}},
     [LINK_FLAPS] = {"link_flaps", STAT_NO_DIR, STAGE_WIRE, ONLY_A_WARNING, "link went down",
         "The link lost its carrier. What was sent to it meanwhile is counted nowhere here.", CABLE_ADVICE},
     [ALLOWANCE] = {"allowance", STAT_NO_DIR, STAGE_NIC, ONLY_A_WARNING, "cloud allowance exceeded",
@@ -218,4 +360,25 @@ const char *loss_stage_name(enum loss_stage stage)
     static const char *const names[STAGE_COUNT] = {"wire",  "nic",    "ring",  "driver", "backlog",
                                                    "stack", "socket", "qdisc", "unknown"};
     return names[stage];
+}
+
+const char *cause_reason(const struct cause *cause)
+{
+    return cause->reason ? cause->reason : cause->id;
+}
+
+enum loss_unit cause_unit(const struct cause *cause)
+{
+    if (cause->unit)
+        return cause->unit;
+    bool is_in_host = cause->dir == STAT_TX
+                          ? cause->stage >= STAGE_DRIVER
+                          : cause->stage > STAGE_DRIVER && cause->stage != STAGE_UNKNOWN;
+    return is_in_host ? UNIT_BUFFERS : UNIT_FRAMES;
+}
+
+const char *loss_unit_name(enum loss_unit unit)
+{
+    static const char *const names[] = {NULL, "frames", "buffers", "datagrams", "sends"};
+    return names[unit];
 }

@@ -1,6 +1,6 @@
 /* The warnings that no one counter gives. */
-#ifndef ANALYSIS_LOSS_LOSS_WARNINGS_H
-#define ANALYSIS_LOSS_LOSS_WARNINGS_H
+#ifndef ANALYSIS_LOSS_WARNINGS_H
+#define ANALYSIS_LOSS_WARNINGS_H
 
 #include "analysis/loss/finding.h"
 #include "analysis/queues.h"

@@ -1,4 +1,4 @@
-#include "analysis/loss/loss_match.h"
+#include "analysis/loss/rules/match.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,11 +6,11 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-/* Matching a name is slow, and what it gives holds for as long as these three stay the same. */
+/* Matching a name is slow, and what it gives holds for as long as these four stay the same. */
 struct track_rules {
     struct stat_layout *layout;
     const char *source;
-    char driver[DEVICE_WORD_SIZE];
+    char driver[DEVICE_WORD_SIZE], kind[DEVICE_WORD_SIZE];
     uint16_t *usable; /* the rules for this source and driver, then loss_rule_count */
     /* By stat: 0 if not looked up yet, else 1 more than the place of the first rule that fits. */
     uint16_t *first_fits;
@@ -18,7 +18,7 @@ struct track_rules {
 
 static const char *driver_of(const struct device_state *device_state)
 {
-    const struct source_track *track = device_state_track(device_state, "ethtool");
+    const struct source_track *track = device_state_role_track(device_state, SOURCE_ROLE_DRIVER);
     const char *driver = device_state_driver(device_state);
     for (const struct driver_sign *sign = driver_signs; !driver[0] && sign->name; sign++)
         if (track && track->block->set &&
@@ -32,19 +32,23 @@ static bool is_in_use(const struct baseline_view *from, const struct row *row, c
 {
     const char *source = row->track->block->source;
     struct row other = row_named(from, row->device_state, source, name);
-    return other.decl && (other.value.raw || strcmp(source, "link") != 0);
+    return other.decl && (other.value.raw || row->track->traits->role != SOURCE_ROLE_LINK);
 }
 
 static bool has_labels(const struct loss_rule *rule, const struct stat_decl *decl)
 {
     enum stat_dir dir = decl->dir ? decl->dir : STAT_RX;
+    if (rule->dir && rule->dir != decl->dir)
+        return false;
     return !rule->trouble || (decl->trouble == rule->trouble && decl->unit == STAT_UNIT_PACKETS &&
-                              dir == loss_causes[rule->cause].dir);
+                              dir == loss_causes[rule_cause(rule)].dir);
 }
 
-static bool is_for(const struct loss_rule *rule, const char *source, const char *driver)
+static bool is_for(const struct loss_rule *rule, const char *source, const char *driver,
+                   const char *kind)
 {
-    return text_matches(rule->drivers, driver) && text_matches(rule->sources, source);
+    return text_matches(rule->sources, source) &&
+           (text_matches(rule->drivers, driver) || text_matches(rule->drivers, kind));
 }
 
 static bool fits(const struct loss_rule *rule, const struct stat_decl *decl)
@@ -59,8 +63,8 @@ static const struct loss_rule *rule_from(size_t first, const struct baseline_vie
 {
     for (const struct loss_rule *rule = loss_rules + first; rule < loss_rules + loss_rule_count;
          rule++)
-        if (is_for(rule, row->track->block->source, driver) && fits(rule, row->decl) &&
-            !(rule->unless && is_in_use(from, row, rule->unless)))
+        if (is_for(rule, row->track->block->source, driver, row->device_state->device.kind) &&
+            fits(rule, row->decl) && !(rule->unless && is_in_use(from, row, rule->unless)))
             return rule;
     return NULL;
 }
@@ -68,7 +72,15 @@ static const struct loss_rule *rule_from(size_t first, const struct baseline_vie
 enum loss_cause loss_cause_of(const struct baseline_view *from, const struct row *row)
 {
     const struct loss_rule *rule = rule_from(0, from, row, driver_of(row->device_state));
-    return rule ? rule->cause : NO_LOSS;
+    return rule ? rule_cause(rule) : NO_LOSS;
+}
+
+bool loss_source_has_rules(const char *source)
+{
+    for (size_t i = 0; i < loss_rule_count; i++)
+        if (text_matches(loss_rules[i].sources, source))
+            return true;
+    return false;
 }
 
 static void forget_rules(struct track_rules *rules)
@@ -79,22 +91,26 @@ static void forget_rules(struct track_rules *rules)
 }
 
 static struct track_rules *rules_of(struct loss_matches *matches, size_t at,
-                                    const struct source_block *block, const char *driver)
+                                    const struct device_state *device_state)
 {
+    const struct source_block *block = device_state->tracks[at].block;
+    const char *driver = driver_of(device_state);
+    const char *kind = device_state->device.kind;
     while (matches->track_count <= at)
         (void)APPEND(matches->tracks, matches->track_count, matches->track_capacity);
     struct track_rules *rules = &matches->tracks[at];
     if (rules->layout == block->set->layout && rules->source == block->source &&
-        strcmp(rules->driver, driver) == 0)
+        strcmp(rules->driver, driver) == 0 && strcmp(rules->kind, kind) == 0)
         return rules;
     forget_rules(rules);
     rules->layout = stat_layout_ref(block->set->layout);
     rules->source = block->source;
     text_copy(rules->driver, sizeof rules->driver, driver);
+    text_copy(rules->kind, sizeof rules->kind, kind);
     rules->first_fits = xcalloc(rules->layout->count, sizeof *rules->first_fits);
     uint16_t *usable = rules->usable = xcalloc(loss_rule_count + 1, sizeof *usable);
     for (size_t i = 0; i <= loss_rule_count; i++)
-        if (i == loss_rule_count || is_for(&loss_rules[i], block->source, driver))
+        if (i == loss_rule_count || is_for(&loss_rules[i], block->source, driver, kind))
             *usable++ = (uint16_t)i;
     return rules;
 }
@@ -127,11 +143,11 @@ unsigned loss_stages_seen(const struct baseline_view *from, const struct device_
             if (!decl->trouble || decl->queue > 0 || decl->cpu != STAT_NONE)
                 continue;
             if (!rules)
-                rules = rules_of(&learnt, at, track->block, driver_of(device_state));
+                rules = rules_of(&learnt, at, device_state);
             struct row row = row_at(from, device_state, track, i);
             const struct loss_rule *rule =
                 row.value.flags & STAT_PRESENT ? cached_rule(rules, from, &row) : NULL;
-            const struct cause *cause = rule && rule->cause ? &loss_causes[rule->cause] : NULL;
+            const struct cause *cause = rule && rule->tally ? &loss_causes[rule_cause(rule)] : NULL;
             if (cause && cause->dir == dir && cause->intent != ONLY_A_WARNING)
                 stages |= 1U << cause->stage;
         }
@@ -140,13 +156,12 @@ unsigned loss_stages_seen(const struct baseline_view *from, const struct device_
     return stages;
 }
 
-/* Rules that hold nothing come first, so that the others can take those off. */
 static int compare_matches(const void *a, const void *b)
 {
     const struct loss_match *left = a;
     const struct loss_match *right = b;
-    if (!left->rule->holds != !right->rule->holds)
-        return left->rule->holds ? 1 : -1;
+    if (left->rule->tally != right->rule->tally)
+        return left->rule->tally < right->rule->tally ? -1 : 1;
     if (left->rule != right->rule)
         return left->rule < right->rule ? -1 : 1;
     if (left->row.track != right->row.track)
@@ -167,12 +182,12 @@ void loss_matches_find(struct loss_matches *matches, const struct baseline_view 
             if (rules && rules->first_fits[i] > loss_rule_count)
                 continue;
             struct row row = row_at(from, device_state, track, i);
-            if (row_is_idle(&row))
+            if (row_is_idle(&row) && !row_is_lower_bound(&row))
                 continue;
             if (!rules)
-                rules = rules_of(matches, at, track->block, driver_of(device_state));
+                rules = rules_of(matches, at, device_state);
             const struct loss_rule *rule = cached_rule(rules, from, &row);
-            if (rule && rule->cause)
+            if (rule && rule->tally)
                 *APPEND(matches->list, matches->count, matches->capacity) =
                     (struct loss_match){rule, row};
         }

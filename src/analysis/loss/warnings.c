@@ -1,4 +1,4 @@
-#include "analysis/loss/loss_warnings.h"
+#include "analysis/loss/warnings.h"
 
 #include <math.h>
 
@@ -45,7 +45,8 @@ static struct finding *add(struct findings *findings, const struct device_state 
                            enum loss_cause cause)
 {
     struct finding *finding = APPEND(findings->list, findings->count, findings->capacity);
-    *finding = (struct finding){.device_state = device, .cause = cause, .amount = stat_absent()};
+    *finding = (struct finding){
+        .device_state = device, .cause = cause, .amount = stat_absent(), .share = NAN};
     return finding;
 }
 

@@ -2,8 +2,8 @@
  * One device state's losses by stage, as counts that never fall. A finding can shrink, when a
  * counter that is read later explains part of it.
  */
-#ifndef ANALYSIS_LOSS_LOSS_LEDGER_H
-#define ANALYSIS_LOSS_LOSS_LEDGER_H
+#ifndef ANALYSIS_LOSS_LEDGER_H
+#define ANALYSIS_LOSS_LEDGER_H
 
 #include "analysis/loss/finding.h"
 

@@ -1,6 +1,7 @@
-#include "analysis/loss/loss_ledger.h"
+#include "analysis/loss/ledger.h"
 
-#include "analysis/loss/loss_match.h"
+#include "analysis/loss/hints.h"
+#include "analysis/loss/rules/match.h"
 
 static struct loss_account *account_of(struct loss_ledger *ledger, const struct cause *cause)
 {
@@ -21,10 +22,10 @@ void loss_ledger_open(struct loss_ledger *ledger, const struct baseline_view *fr
 
 void loss_ledger_book(struct loss_ledger *ledger, const struct finding *finding)
 {
-    /* These two are one count, which changes its name when a device can no longer be read. */
-    uint64_t *booked =
-        &ledger->booked[finding->cause == SEND_UNPLACED ? SEND_FULL : finding->cause];
-    if (cause_of(finding)->intent == ONLY_A_WARNING || finding->amount.count <= *booked)
+    /* A hint may give a count another name at any time, and that is no new loss. */
+    uint64_t *booked = &ledger->booked[cause_before_hints(finding->cause)];
+    if (cause_of(finding)->intent == ONLY_A_WARNING || finding->is_of_forgotten ||
+        finding->amount.count <= *booked)
         return;
     struct loss_account *account = account_of(ledger, cause_of(finding));
     account->packets += finding->amount.count - *booked;

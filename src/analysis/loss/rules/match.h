@@ -1,8 +1,8 @@
 /* Which of the loss rules each counter falls under. */
-#ifndef ANALYSIS_LOSS_LOSS_MATCH_H
-#define ANALYSIS_LOSS_LOSS_MATCH_H
+#ifndef ANALYSIS_LOSS_RULES_MATCH_H
+#define ANALYSIS_LOSS_RULES_MATCH_H
 
-#include "analysis/loss/loss_rules.h"
+#include "analysis/loss/rules/rules.h"
 #include "query/row.h"
 
 struct loss_match {
@@ -10,9 +10,10 @@ struct loss_match {
     struct row row;
 };
 
-/* A device state's counters of loss that have moved since the mark. All zeros is empty. */
+/* One device's counters of loss that have moved since the mark, or may have. Zeroed, it is empty.
+ */
 struct loss_matches {
-    struct loss_match *list; /* in the order that their rules must be applied */
+    struct loss_match *list; /* by tally, then by rule, source and queue */
     size_t count, capacity;
 
     /* What was learnt from the names, by track, for the next time. */
@@ -25,9 +26,10 @@ void loss_matches_find(struct loss_matches *matches, const struct baseline_view 
                        const struct device_state *device_state);
 void loss_matches_free(struct loss_matches *matches);
 
-/* A bit for each stage at which the device state has any counter of losses this way. */
+/* A bit for each stage at which the device has any counter of losses this way. */
 unsigned loss_stages_seen(const struct baseline_view *from, const struct device_state *device_state,
                           enum stat_dir dir);
+bool loss_source_has_rules(const char *source);
 /* The cause that this counter counts; NO_LOSS for none. */
 enum loss_cause loss_cause_of(const struct baseline_view *from, const struct row *row);
 

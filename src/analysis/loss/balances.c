@@ -1,0 +1,129 @@
+#include "analysis/loss/balances.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/loss/host_stats.h"
+#include "util/alloc.h"
+
+/* Between two counters of one file. A packet in flight, the source has already waited out. */
+#define SECONDS_BETWEEN_TERMS 10e-6
+
+static bool is_input(enum ip_balance balance)
+{
+    return balance == IP4_INPUT || balance == IP6_INPUT;
+}
+
+static bool is_ipv6(enum ip_balance balance)
+{
+    return balance == IP6_INPUT || balance == IP6_OUTPUT;
+}
+
+static int64_t highest(const struct baseline_view *from, const char *gauge)
+{
+    return row_highest_level(host_row(from, gauge));
+}
+
+/* Each of these takes healthy packets out of IP's sight, or shows it some twice. */
+static bool is_upset(const struct baseline_view *from, enum ip_balance balance)
+{
+    return highest(from, is_input(balance) ? "ipvs_services" : "ipsec_states") > 0 ||
+           highest(from, "vrfs") > 0 || highest(from, "multicast_routing") > 0;
+}
+
+struct balance_reading balance_read(const struct baseline_view *from, enum ip_balance balance)
+{
+    struct host_sum sum = host_sum_of(from, &ip_balances[balance]);
+    if (!sum.has_all_terms || is_upset(from, balance))
+        return (struct balance_reading){.missing = stat_absent()};
+    /* A term that is short is a gap of its own. */
+    return (struct balance_reading){
+        true, sum.is_exact ? sum.value : stat_absent(),
+        fmax(stat_peak_rate(&sum.first.value), 0) * SECONDS_BETWEEN_TERMS, sum.first.track};
+}
+
+/* IP drops multicast for a group that it has not joined, and counts nothing. */
+static uint64_t unjoined_multicast(const struct baseline_view *from, enum ip_balance balance,
+                                   bool is_strict)
+{
+    if (is_ipv6(balance))
+        return host_count(from, "Ip6InMcastPkts");
+    const struct monitor *monitor = from->monitor;
+    uint64_t heard = 0;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *link = &monitor->device_states[i];
+        /* A NIC filters most groups, and what it does count is largely not IP. */
+        if (!is_strict || device_counts_in_software(&link->device))
+            heard += row_in_role(from, link, SOURCE_ROLE_LINK, "multicast").value.count;
+    }
+    uint64_t taken = host_count(from, "IpExtInMcastPkts") + host_count(from, "Ip6InMcastPkts");
+    return heard > taken ? heard - taken : 0;
+}
+
+/* How many things could drop there unseen; LEVEL_UNKNOWN if they cannot be read. */
+struct suspects {
+    int64_t rules, routes;
+};
+
+static struct suspects suspects_of(const struct baseline_view *from, enum ip_balance balance)
+{
+    int64_t forward = highest(from, "uncounted_forward");
+    int64_t rules = highest(from, is_input(balance) ? "uncounted_input" : "uncounted_output");
+    /* Older kernels count a packet as forwarded only after the forward hook. */
+    if (rules != LEVEL_UNKNOWN && is_input(balance) == !host_row(from, "IpOutTransmits").decl)
+        rules += forward;
+    const char *routes = is_ipv6(balance) ? "rejecting_routes6" : "rejecting_routes";
+    struct suspects suspects = {rules, is_input(balance) ? highest(from, routes) : 0};
+    /* What there was before the run began is not known. */
+    const char *mark = from->monitor->marks[from->mark].name;
+    if (from->mark == 0 ? strcmp(mark, START_MARK) != 0 : strcmp(mark, BOOT_MARK) == 0)
+        return (struct suspects){rules ? rules : 1, is_input(balance)};
+    return suspects;
+}
+
+static void append_places(struct buffer *out, enum ip_balance balance, struct suspects suspects)
+{
+    const char *const places[] = {
+        suspects.rules > 0 ? "a firewall rule or policy that has no counter" : NULL,
+        suspects.rules < 0 ? "the firewall, whose rules cannot be read without CAP_NET_ADMIN"
+                           : NULL,
+        suspects.routes ? "a blackhole, prohibit or unreachable route" : NULL,
+        !is_input(balance) ? "a cgroup's BPF program" : NULL,
+        !is_input(balance) && !suspects.rules ? "NAT with no address to use" : NULL,
+        is_input(balance) ? "multicast for a group that was not joined, which is harmless" : NULL,
+        balance == IP6_INPUT ? "fragments that conntrack joined, also harmless" : NULL,
+    };
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i])
+            buffer_printf(out, "%s%s", out->length ? "; " : "", places[i]);
+}
+
+static void add_unexplained(struct gaps *gaps, enum ip_balance balance, uint64_t packets,
+                            struct suspects suspects)
+{
+    struct buffer places = {0};
+    append_places(&places, balance, suspects);
+    gap_add(gaps, GAP_UNEXPLAINED, NULL, packets,
+            "%" PRIu64 " IPv%d %s, with no drop counted. Likely: %s.", packets,
+            is_ipv6(balance) ? 6 : 4,
+            is_input(balance) ? "came in and went nowhere" : "were to be sent and never left",
+            buffer_text(&places));
+    buffer_free(&places);
+}
+
+uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
+                         enum ip_balance balance, uint64_t missing)
+{
+    struct suspects suspects = suspects_of(from, balance);
+    bool may_drop = suspects.rules || suspects.routes || !is_input(balance);
+    uint64_t harmless = !may_drop ? missing : 0;
+    if (may_drop && is_input(balance))
+        harmless = unjoined_multicast(from, balance, suspects.rules > 0 || suspects.routes > 0);
+    if (harmless < missing) {
+        add_unexplained(gaps, balance, missing, suspects);
+        return 0;
+    }
+    add_unexplained(notes, balance, missing, suspects);
+    return may_drop ? missing : 0;
+}

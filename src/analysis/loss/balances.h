@@ -1,0 +1,25 @@
+/* Packets that came in and were neither passed on nor counted as dropped by IP. */
+#ifndef ANALYSIS_LOSS_BALANCES_H
+#define ANALYSIS_LOSS_BALANCES_H
+
+#include "analysis/loss/gaps.h"
+#include "frame/ip_balance.h"
+#include "query/row.h"
+
+struct balance_reading {
+    bool is_watched; /* its counters exist, and nothing is in use that upsets it */
+    struct stat_value missing;
+    double doubt;
+    const struct source_track *track;
+};
+
+struct balance_reading balance_read(const struct baseline_view *from, enum ip_balance balance);
+
+/*
+ * Takes what no finding explains of a balance. It is a gap, or a note where harmless traffic is
+ * the likely cause. Returns how many packets in the notes may be lost all the same.
+ */
+uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
+                         enum ip_balance balance, uint64_t missing);
+
+#endif

@@ -1,0 +1,209 @@
+#include "analysis/loss/echoes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/loss/host_stats.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
+
+/* How the device of an echo stands to that of the drop. */
+enum relation {
+    ANYWHERE,
+    PEER,     /* the other end of its pair */
+    PAIRED,   /* either end of any pair */
+    STACKED,  /* a link that sends through it, the nearest first */
+    TUNNELED, /* a tunnel that runs over it, or may */
+};
+
+/* A packet is in at most one echo of each list. */
+enum list { ALONE = ECHO_ALONE, SENDER, BALANCE, RECEIVER };
+
+enum { MAX_ORIGINS = 10, MAX_TARGETS = 6 };
+
+#define INPUT_BALANCES T_INPUT_BALANCE4, T_INPUT_BALANCE6
+#define OUTPUT_BALANCES T_OUTPUT_BALANCE4, T_OUTPUT_BALANCE6
+#define TUNNEL_REFUSALS T_TUNNEL_DROPPED, T_TUNNEL_ABORTED
+/* Drops on the way out, whose error goes back up to whatever sent the packet. */
+#define REFUSALS T_QDISC, T_TX_OTHER_LINK, T_TC_HOOK, T_EGRESS_ACTION, T_TX_DROPPED, T_RULE_EGRESS
+#define NETFILTER_ANYWHERE                                                                         \
+    T_RULE_MIXED, T_CONNTRACK_INSERT, T_CONNTRACK_DROP, T_NFQUEUE, T_NFQUEUE_WAITING
+
+/* clang-format off */
+static const struct echo_rule {
+    uint8_t origins[MAX_ORIGINS];
+    enum relation relation;
+    uint8_t targets[MAX_TARGETS]; /* tried in this order, as are the rules of one list */
+    enum list list;
+    bool is_passed_up; /* only where the device hands its errors to the sender */
+} echo_rules[] = {
+    /* The narrowest sender comes first. One that is stacked has senders in turn; a tunnel has none. */
+    {{REFUSALS}, STACKED, {T_TX_DROPPED}, SENDER, true},
+    {{REFUSALS}, TUNNELED, {TUNNEL_REFUSALS}, SENDER, true},
+    {{REFUSALS}, ANYWHERE, {T_SEND_BUFFER}, SENDER, true},
+    {{REFUSALS}, ANYWHERE, {T_FRAG_FAILS4, T_FRAG_FAILS6}, BALANCE, true},
+    {{T_FRAG_FAILS4, T_FRAG_FAILS6, T_RULE_OUTPUT, T_IPSEC_OUT, NETFILTER_ANYWHERE}, TUNNELED, {TUNNEL_REFUSALS}, SENDER, false},
+    {{T_TOO_BIG4}, ANYWHERE, {T_FRAG_FAILS4}, ALONE, false},
+    {{T_TOO_BIG6}, ANYWHERE, {T_FRAG_FAILS6}, ALONE, false},
+
+    /* Both ends of a pair count a frame that is too long, and one that a backlog refused. */
+    {{T_TX_DROPPED}, PEER, {T_RX_DROPPED}, RECEIVER, false},
+    {{T_BACKLOG}, PAIRED, {T_TX_DROPPED}, SENDER, false},
+    {{T_BACKLOG}, ANYWHERE, {T_RX_DROPPED}, RECEIVER, false},
+
+    /* IP counts nothing for what netfilter or IPsec takes from it, so that is missing from a balance. */
+    {{T_RULE_INPUT}, ANYWHERE, {INPUT_BALANCES}, BALANCE, false},
+    {{T_RULE_OUTPUT}, ANYWHERE, {OUTPUT_BALANCES}, BALANCE, false},
+    {{T_RULE_FORWARD, T_IPSEC_OUT, T_IPSEC_OUT_POLICY, NETFILTER_ANYWHERE}, ANYWHERE, {OUTPUT_BALANCES, INPUT_BALANCES}, BALANCE, false},
+    {{T_IPSEC_IN_POLICY, T_IPSEC_OUT_POLICY}, ANYWHERE, {T_DISCARD6}, BALANCE, false},
+    {{T_IPSEC_IN_POLICY}, ANYWHERE, {T_UDP_ERRORS, INPUT_BALANCES}, BALANCE, false},
+    {{T_MARTIAN}, ANYWHERE, {T_INPUT_BALANCE4}, BALANCE, false},
+};
+/* clang-format on */
+
+bool hook_may_filter(const struct baseline_view *from, const struct tally_node *hook,
+                     enum stat_dir dir)
+{
+    const char *gauge = dir == STAT_RX ? "ingress_filters" : "egress_filters";
+    int64_t filters = row_highest_level(row_in_role(from, hook->device, SOURCE_ROLE_QDISC, gauge));
+    if (filters != LEVEL_UNKNOWN)
+        return filters > 0;
+    return !hook->views || hook->views->row.decl->dir != (dir == STAT_RX ? STAT_TX : STAT_RX);
+}
+
+static bool has_queue(const struct baseline_view *from, const struct device_state *device)
+{
+    const struct source_track *qdiscs = device_state_role_track(device, SOURCE_ROLE_QDISC);
+    if (!qdiscs)
+        return device != &forgotten_links && !device_counts_in_software(&device->device);
+    for (size_t i = 0; i < track_stat_count(qdiscs); i++) {
+        const struct stat_decl *decl = track_decl(qdiscs, i);
+        if (decl->instance && text_glob("* root", decl->instance) &&
+            (device->removed || (row_at(from, device, qdiscs, i).value.flags & STAT_PRESENT)))
+            return true;
+    }
+    return false;
+}
+
+/* A queue and a bridge both tell the sender that all went well. */
+static bool passes_errors_up(const struct baseline_view *from, const struct tally_node *node)
+{
+    const struct device_state *device = node->device;
+    const struct link_topology *own = &device->topology;
+    if (own->master && !device->has_left_master && !device->removed &&
+        !device_list_topology(from->monitor->devices, own->master).counts_members)
+        return false;
+    if (node->tally == T_TC_HOOK)
+        return hook_may_filter(from, node, STAT_TX);
+    return node->tally != T_TX_DROPPED || !has_queue(from, device);
+}
+
+/* A bond passes on its members' errors without counting them. */
+static bool is_or_has_member(const struct device_list *links, int ifindex,
+                             const struct link_topology *link)
+{
+    return ifindex &&
+           (ifindex == link->ifindex ||
+            (ifindex == link->master && device_list_topology(links, ifindex).counts_members));
+}
+
+/* How many links down from `ifindex` the link is, that one being 1; or 0. */
+static int depth_below(const struct device_list *links, int ifindex,
+                       const struct link_topology *link)
+{
+    for (int depth = 1; ifindex && depth <= DEEPEST_STACK; depth++) {
+        if (is_or_has_member(links, ifindex, link))
+            return depth;
+        ifindex = device_list_topology(links, ifindex).lower;
+    }
+    return 0;
+}
+
+static bool may_run_over(const struct device_list *links, const struct device_state *tunnel,
+                         const struct device_state *device)
+{
+    const char *underlay = device_state_property(tunnel, "underlay");
+    if (underlay && strcmp(underlay, "none") == 0)
+        return false;
+    if (device->device.id == NO_DEVICE)
+        return true;
+    if (!underlay)
+        return device != tunnel && !depth_below(links, device->topology.lower, &tunnel->topology);
+    for (char *end; *underlay; underlay = end) {
+        int ifindex = (int)strtol(underlay, &end, 10);
+        if (end == underlay)
+            break;
+        if (depth_below(links, ifindex, &device->topology))
+            return true;
+    }
+    return false;
+}
+
+/* 0 if they are not so related, and otherwise how far apart they are. */
+static int distance(const struct device_list *links, enum relation relation,
+                    const struct device_state *origin, const struct device_state *target)
+{
+    if (target->device.origin != ORIGIN_KERNEL)
+        return 0;
+    switch (relation) {
+    case PEER:
+        if (origin == &forgotten_links || target == &forgotten_links)
+            return origin->removed && target->removed && origin->topology.peer &&
+                   target->topology.peer;
+        return origin->topology.peer && origin->topology.peer == target->topology.ifindex;
+    case PAIRED:
+        return target->topology.peer || text_matches("veth|netkit", target->device.kind);
+    case STACKED:
+        return depth_below(links, target->topology.lower, &origin->topology);
+    case TUNNELED:
+        return may_run_over(links, target, origin);
+    default:
+        return 1;
+    }
+}
+
+/* The nodes of each tally, counted from 1. */
+struct tally_index {
+    uint32_t first[TALLY_COUNT];
+    uint32_t *next;
+};
+
+static void add_edges(struct tally_graph *graph, const struct tally_index *index,
+                      const struct echo_rule *rule, uint32_t origin)
+{
+    const struct device_list *links = graph->from->monitor->devices;
+    for (int wanted = 1, furthest = 1; wanted <= furthest; wanted++) {
+        for (size_t i = 0; i < MAX_TARGETS && rule->targets[i]; i++) {
+            for (uint32_t at = index->first[rule->targets[i]]; at; at = index->next[at - 1]) {
+                int apart = distance(links, rule->relation, graph->nodes[origin].device,
+                                     graph->nodes[at - 1].device);
+                furthest = apart > furthest ? apart : furthest;
+                if (apart == wanted && at - 1 != origin)
+                    solver_add_echo(&graph->solver, origin, at - 1, rule->list);
+            }
+        }
+    }
+}
+
+void echoes_add(struct tally_graph *graph)
+{
+    struct tally_index index = {.next = xcalloc(graph->count, sizeof *index.next)};
+    for (uint32_t at = (uint32_t)graph->count; at > 0; at--) {
+        index.next[at - 1] = index.first[graph->nodes[at - 1].tally];
+        index.first[graph->nodes[at - 1].tally] = at;
+    }
+    for (const struct echo_rule *rule = echo_rules; rule < echo_rules + COUNT_OF(echo_rules);
+         rule++) {
+        for (size_t i = 0; i < MAX_ORIGINS && rule->origins[i]; i++) {
+            for (uint32_t at = index.first[rule->origins[i]]; at; at = index.next[at - 1]) {
+                const struct tally_node *node = &graph->nodes[at - 1];
+                if (node->device->device.origin == ORIGIN_KERNEL &&
+                    (!rule->is_passed_up || passes_errors_up(graph->from, node)))
+                    add_edges(graph, &index, rule, at - 1);
+            }
+        }
+    }
+    free(index.next);
+}

@@ -1,0 +1,156 @@
+#include "analysis/loss/gap_signs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/loss/host_stats.h"
+
+static bool may_hide_loss(const struct loss_match *match)
+{
+    enum loss_intent intent = loss_causes[rule_cause(match->rule)].intent;
+    return row_is_lower_bound(&match->row) && !match->rule->is_backed &&
+           (intent == HARMFUL || intent == PERHAPS_INTENDED);
+}
+
+static void add_short_counter(struct gaps *gaps, const struct row *row)
+{
+    const struct device_state *device = row->device_state;
+    struct buffer label = {0};
+    row_append_label(&label, row);
+    if (device->removed)
+        gap_add(gaps, GAP_LINK_REMOVED, device, 0,
+                "It was removed, and what %s counted after the last reading is not known.",
+                buffer_text(&label));
+    else if (row->track->traits->role == SOURCE_ROLE_QDISC)
+        gap_add(gaps, GAP_QDISC_REPLACED, device, 0,
+                "A qdisc was replaced or removed, and the last of its %s is not known.",
+                buffer_text(&label));
+    else
+        gap_add(gaps, GAP_COUNTER_SHORT, device, 0,
+                "The %s counter %s was reset, may have wrapped or was not always read, so it may "
+                "be short.",
+                row->track->block->source, buffer_text(&label));
+    buffer_free(&label);
+}
+
+void gaps_add_short_counters(struct gaps *gaps, const struct loss_matches *matches)
+{
+    const struct device_state *device = matches->count ? matches->list->row.device_state : NULL;
+    for (size_t at = 0; device && at < device->track_count; at++) {
+        const struct source_track *track = &device->tracks[at];
+        const struct loss_match *match = matches->list;
+        const struct loss_match *end = match + matches->count;
+        while (match < end && !(match->row.track == track && may_hide_loss(match)))
+            match++;
+        if (match == end || (block_is_failing(track->block) && !device->removed))
+            continue;
+        /* A virtual link's driver counts nothing that its last link counters do not hold. */
+        if (device->removed && track->traits->role == SOURCE_ROLE_DRIVER &&
+            device_counts_in_software(&device->device))
+            continue;
+        add_short_counter(gaps, &match->row);
+    }
+}
+
+static bool hides_loss(const struct baseline_view *from, const struct source_track *track)
+{
+    bool awaits = track->block->set && !track_mark(track, from->mark).baseline;
+    return (block_is_failing(track->block) || awaits) &&
+           loss_source_has_rules(track->block->source);
+}
+
+/* A pair loses its carrier whenever a container stops, and counts what it then drops. */
+static uint32_t carrier_losses(const struct baseline_view *from, const struct device_state *device)
+{
+    uint32_t losses = device->device.carrier_losses - device->carrier_losses_at[from->mark];
+    return losses && !device_counts_in_software(&device->device) ? losses : 0;
+}
+
+bool device_has_gap_signs(const struct baseline_view *from, const struct device_state *device)
+{
+    for (size_t at = 0; !device->removed && at < device->track_count; at++)
+        if (hides_loss(from, &device->tracks[at]))
+            return true;
+    return carrier_losses(from, device);
+}
+
+void gaps_add_device(struct gaps *gaps, const struct baseline_view *from,
+                     const struct device_state *device)
+{
+    for (size_t at = 0; !device->removed && at < device->track_count; at++) {
+        const struct source_block *block = device->tracks[at].block;
+        if (!hides_loss(from, &device->tracks[at]))
+            continue;
+        bool has_failed = block->state == STATE_FAILED;
+        gap_add(gaps, has_failed ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE, device, 0,
+                "The %s source %s, so its drops are not known%s%s.", block->source,
+                has_failed ? "is failing" : "has not answered", block->message[0] ? ": " : "",
+                block->message);
+    }
+    if (carrier_losses(from, device))
+        gap_add(gaps, GAP_CARRIER, device, 0,
+                "The link lost its carrier, and what was sent to it meanwhile is counted nowhere "
+                "here.");
+}
+
+static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
+                           const struct device_state *device)
+{
+    static const char failed[] = "neigh_failed";
+    struct row total = host_row(from, failed);
+    const char *last =
+        total.decl ? device_state_property(total.device_state, "failed neighbour") : NULL;
+    for (size_t i = 0; total.value.count && i < track_stat_count(total.track); i++) {
+        struct row row = row_at(from, total.device_state, total.track, i);
+        if (strcmp(row.decl->name, failed) != 0 || !row.decl->instance || row_is_idle(&row))
+            continue;
+        const struct device_state *link =
+            monitor_device_state_named(from->monitor, row.decl->instance);
+        if (!device || link == device)
+            gap_add(gaps, GAP_NEIGHBOUR, link, 0,
+                    "A next hop did not answer, %" PRIu64 " time%s, and nothing counts the packets "
+                    "that waited for it%s%s. See: ip neigh show nud failed",
+                    row.value.count, row.value.count == 1 ? "" : "s", last ? ". The last was " : "",
+                    last ? last : "");
+    }
+    if (row_is_lower_bound(&total) && !block_is_failing(total.track->block))
+        gap_add(gaps, GAP_EVENTS_MISSED, NULL, 0,
+                "Some news of neighbours was missed, so one may have failed to answer.");
+    if (row_level(host_row(from, "neigh_waiting")) > 0)
+        gap_add(gaps, GAP_NEIGHBOUR, NULL, 0,
+                "Packets are waiting for a next hop that has not answered yet. See: ip neigh show "
+                "nud incomplete");
+}
+
+static void add_fragments(struct gaps *gaps, const struct baseline_view *from)
+{
+    int64_t waiting = row_level(host_row(from, "fragments_waiting"));
+    uint64_t came =
+        waiting > 0 ? host_count(from, "IpReasmReqds") + host_count(from, "Ip6ReasmReqds") : 0;
+    uint64_t datagrams = came < (uint64_t)waiting ? came : (uint64_t)waiting;
+    if (datagrams)
+        gap_add(gaps, GAP_FRAGMENTS, NULL, datagrams,
+                "%" PRIu64 " datagram%s still waiting for a fragment, and will count as lost only "
+                "when that times out.",
+                datagrams, datagrams == 1 ? " is" : "s are");
+}
+
+void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
+                        const struct device_state *device)
+{
+    const struct monitor *monitor = from->monitor;
+    const struct mark *mark = &monitor->marks[from->mark];
+    const struct event *event = &monitor->last_gap_event;
+    if (monitor->gap_events > mark->gap_events_before)
+        gap_add(gaps, event->type == EVENT_REPLAY ? GAP_TEXT_SKIPPED : GAP_EVENTS_MISSED, NULL, 0,
+                "Something may have gone uncounted: %s.", event_line(event).text);
+    if (device && device->device.origin != ORIGIN_KERNEL)
+        return;
+    add_neighbours(gaps, from, device);
+    add_fragments(gaps, from);
+    if (!device && mark->forgotten.short_devices)
+        gap_add(gaps, GAP_LINK_REMOVED, NULL, 0,
+                "%" PRIu32 " of the links that were removed earlier may have dropped more after "
+                "their last reading.",
+                mark->forgotten.short_devices);
+}

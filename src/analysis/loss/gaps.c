@@ -1,0 +1,51 @@
+#include "analysis/loss/gaps.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *device,
+             uint64_t packets, const char *format, ...)
+{
+    struct gap *gap = gaps->count > MAX_GAPS ? &gaps->list[MAX_GAPS]
+                                             : APPEND(gaps->list, gaps->count, gaps->capacity);
+    if (gaps->count > MAX_GAPS) {
+        gap->kind = GAP_MORE;
+        snprintf(gap->message, sizeof gap->message, "%zu more are not listed.", ++gaps->left_out);
+        return;
+    }
+    *gap = (struct gap){kind, device && device_state_name(device) ? device : NULL, packets, ""};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(gap->message, sizeof gap->message, format, arguments);
+    va_end(arguments);
+}
+
+void gaps_free(struct gaps *gaps)
+{
+    free(gaps->list);
+    *gaps = (struct gaps){0};
+}
+
+const char *gap_kind_name(enum gap_kind kind)
+{
+    static const char *const names[GAP_KIND_COUNT] = {
+        [GAP_UNEXPLAINED] = "unexplained",
+        [GAP_BRIDGE] = "bridge",
+        [GAP_NEIGHBOUR] = "neighbour",
+        [GAP_FRAGMENTS] = "fragments_waiting",
+        [GAP_CARRIER] = "carrier_lost",
+        [GAP_COUNTER_SHORT] = "counter_short",
+        [GAP_QDISC_REPLACED] = "qdisc_replaced",
+        [GAP_LINK_REMOVED] = "link_removed",
+        [GAP_SOURCE_STALE] = "source_stale",
+        [GAP_SOURCE_FAILED] = "source_failed",
+        [GAP_EVENTS_MISSED] = "events_missed",
+        [GAP_TEXT_SKIPPED] = "text_skipped",
+        [GAP_UNSETTLED] = "unsettled",
+        [GAP_NOTHING_WATCHED] = "nothing_watched",
+        [GAP_MORE] = "more",
+    };
+    return names[kind];
+}

@@ -1,0 +1,167 @@
+#include "analysis/loss/hints.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/loss/echoes.h"
+#include "analysis/loss/host_stats.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+typedef bool hint_test(const struct tally_graph *graph, const struct tally_node *node);
+
+/* `device` may be NULL for any. */
+static const struct solver_node *solved(const struct tally_graph *graph, enum tally tally,
+                                        const struct device_state *device)
+{
+    for (size_t i = 0; i < graph->count; i++)
+        if (graph->nodes[i].tally == tally && (!device || graph->nodes[i].device == device))
+            return &graph->solver.nodes[i];
+    return NULL;
+}
+
+static bool has_rest(const struct tally_graph *graph, enum tally tally)
+{
+    const struct solver_node *node = solved(graph, tally, NULL);
+    return node && node->fewest;
+}
+
+/* Rate limits let few of these errors through, so they cannot be the count. */
+static bool sent_time_exceeded(const struct tally_graph *graph, const struct tally_node *node)
+{
+    return host_count(graph->from,
+                      node->tally == T_HEADER4 ? "IcmpOutTimeExcds" : "Icmp6OutTimeExcds") > 0;
+}
+
+static bool has_rejecting_routes(const struct tally_graph *graph, const struct tally_node *node)
+{
+    (void)node;
+    return row_highest_level(host_row(graph->from, "rejecting_routes6")) > 0;
+}
+
+static bool has_link_without_ipv6(const struct tally_graph *graph, const struct tally_node *node)
+{
+    (void)node;
+    return row_highest_level(host_row(graph->from, "links_without_ipv6")) > 0;
+}
+
+static bool failed_to_refill(const struct tally_graph *graph, const struct tally_node *node)
+{
+    return solved(graph, T_REFILL_FAILED, node->device);
+}
+
+static bool has_macvlans(const struct tally_graph *graph, const struct tally_node *node)
+{
+    const struct monitor *monitor = graph->from->monitor;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *upper = &monitor->device_states[i];
+        if (upper->topology.lower && upper->topology.lower == node->device->topology.ifindex &&
+            text_matches("macvlan|macvtap", upper->device.kind))
+            return true;
+    }
+    return false;
+}
+
+/* Where both hooks have filters, only a sender's echo of every drop points to egress. */
+static bool filters_egress(const struct tally_graph *graph, const struct tally_node *node)
+{
+    const struct solver_node *result = &graph->solver.nodes[node - graph->nodes];
+    return hook_may_filter(graph->from, node, STAT_TX) &&
+           (!hook_may_filter(graph->from, node, STAT_RX) || result->echoed == result->fewest);
+}
+
+static bool has_narrower_peer(const struct tally_graph *graph, const struct tally_node *node)
+{
+    const struct device_state *link = node->device;
+    const struct monitor *monitor = graph->from->monitor;
+    if (link->device.carrier_losses != link->carrier_losses_at[graph->from->mark])
+        return false;
+    const char *told = device_state_property(link, "peer mtu");
+    if (told)
+        return strtoul(told, NULL, 10) < link->device.mtu;
+    for (size_t i = 0; link->topology.peer && i < monitor->device_state_count; i++)
+        if (monitor->device_states[i].topology.ifindex == link->topology.peer)
+            return monitor->device_states[i].device.mtu < link->device.mtu;
+    return false;
+}
+
+static bool has_whole_qdiscs(const struct baseline_view *from, const struct device_state *device)
+{
+    const struct source_track *qdiscs = device_state_role_track(device, SOURCE_ROLE_QDISC);
+    if (!qdiscs || block_is_failing(qdiscs->block))
+        return false;
+    for (size_t i = 0; i < track_stat_count(qdiscs); i++) {
+        struct row row = row_at(from, device, qdiscs, i);
+        if (row.decl->trouble == STAT_DROP && row_is_lower_bound(&row))
+            return false;
+    }
+    return true;
+}
+
+static bool misses_some_refusals(const struct tally_graph *graph, const struct tally_node *node)
+{
+    const struct monitor *monitor = graph->from->monitor;
+    (void)node;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device = &monitor->device_states[i];
+        if (device_state_name(device) && device->device.origin == ORIGIN_KERNEL &&
+            !(has_whole_qdiscs(graph->from, device) &&
+              device_state_role_track(device, SOURCE_ROLE_LINK)))
+            return true;
+    }
+    return monitor->devices->unwatched || monitor->devices->topology_count == 0 ||
+           monitor->marks[graph->from->mark].forgotten.short_devices;
+}
+
+/* If nothing below it refused them, it never wrapped them. */
+static bool lacks_forwarding_entry(const struct tally_graph *graph, const struct tally_node *node)
+{
+    const char *underlay = device_state_property(node->device, "underlay");
+    if (strcmp(node->device->device.kind, "vxlan") != 0)
+        return false;
+    return (underlay && strcmp(underlay, "none") == 0) ||
+           !(has_rest(graph, T_OUTPUT_BALANCE4) || misses_some_refusals(graph, node));
+}
+
+/* The first packet that is too big lowers the route's MTU, and IP refuses the later ones. */
+static bool found_smaller_path(const struct tally_graph *graph, const struct tally_node *node)
+{
+    (void)node;
+    return solved(graph, T_FRAG_FAILS4, NULL) || solved(graph, T_FRAG_FAILS6, NULL);
+}
+
+static const struct hint {
+    enum tally tally;
+    enum loss_cause before, after;
+    hint_test *applies;
+} hints[] = {
+    {T_HEADER4, BAD_PACKET, TTL_EXPIRED, sent_time_exceeded},
+    {T_HEADER6, BAD_PACKET, TTL_EXPIRED, sent_time_exceeded},
+    {T_NO_ROUTE6, NO_ROUTE_IN, ROUTE_REJECTED, has_rejecting_routes},
+    {T_DISCARD6, IP_DISCARD, IPV6_OFF, has_link_without_ipv6},
+    {T_RING, RING_FULL, RING_STARVED, failed_to_refill},
+    {T_RX_DROPPED, RX_DROPPED, RX_DROPPED_BY_MACVLAN, has_macvlans},
+    {T_TC_HOOK, TC_INGRESS, TC_EGRESS, filters_egress},
+    {T_TX_DROPPED, TX_DRIVER, PEER_MTU, has_narrower_peer},
+    {T_TUNNEL_DROPPED, TUNNEL_REFUSED, TUNNEL_NO_PEER, lacks_forwarding_entry},
+    {T_TX_ERRORS, TUNNEL_ERROR, TUNNEL_TOO_BIG, found_smaller_path},
+    {T_SEND_BUFFER, SEND_FULL, SEND_UNPLACED, misses_some_refusals},
+};
+
+enum loss_cause hinted_cause(const struct tally_graph *graph, uint32_t index)
+{
+    const struct tally_node *node = &graph->nodes[index];
+    enum loss_cause cause = node->rule ? rule_cause(node->rule) : tally_causes[node->tally];
+    for (const struct hint *hint = hints; hint < hints + COUNT_OF(hints); hint++)
+        if (hint->tally == node->tally && hint->before == cause && hint->applies(graph, node))
+            return hint->after;
+    return cause;
+}
+
+enum loss_cause cause_before_hints(enum loss_cause cause)
+{
+    for (const struct hint *hint = hints; hint < hints + COUNT_OF(hints); hint++)
+        if (hint->after == cause)
+            return hint->before;
+    return cause;
+}

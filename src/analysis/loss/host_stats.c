@@ -1,0 +1,63 @@
+#include "analysis/loss/host_stats.h"
+
+#include <math.h>
+
+struct row host_row(const struct baseline_view *from, const char *name)
+{
+    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    for (size_t at = 0; host && at < host->track_count; at++) {
+        const struct source_track *track = &host->tracks[at];
+        const struct stat_set *set = track->block->set;
+        int index = set ? stat_layout_find_name(set->layout, name) : STAT_NONE;
+        if (index != STAT_NONE)
+            return row_at(from, host, track, (size_t)index);
+    }
+    return (struct row){.device_state = host, .value = stat_absent()};
+}
+
+uint64_t host_count(const struct baseline_view *from, const char *name)
+{
+    struct stat_value value = host_row(from, name).value;
+    return value.flags & STAT_COUNTED ? value.count : 0;
+}
+
+int64_t row_level(struct row gauge)
+{
+    return gauge.value.flags & STAT_PRESENT ? (int64_t)gauge.value.raw : LEVEL_UNKNOWN;
+}
+
+int64_t row_highest_level(struct row gauge)
+{
+    return gauge.value.flags & STAT_HAS_PEAK ? gauge.value.peak.level : row_level(gauge);
+}
+
+static struct stat_value add_terms(struct host_sum *sum, const struct baseline_view *from,
+                                   const char *const *names)
+{
+    struct stat_value total = {0};
+    for (; *names; names++) {
+        struct row row = host_row(from, *names);
+        sum->has_all_terms &= row.decl != NULL;
+        if (!row.decl)
+            continue;
+        sum->is_exact &= (row.value.flags & STAT_COUNTED) && !row_is_lower_bound(&row);
+        total.count += row.value.count;
+        total.rate += row.value.rate;
+    }
+    return total;
+}
+
+struct host_sum host_sum_of(const struct baseline_view *from, const struct counter_sum *terms)
+{
+    struct host_sum sum = {stat_absent(), host_row(from, terms->plus[0]), true, true};
+    if (!sum.first.decl)
+        return (struct host_sum){.value = stat_absent()};
+    if (row_is_idle(&sum.first) && !terms->plus[1])
+        return sum;
+    struct stat_value plus = add_terms(&sum, from, terms->plus);
+    struct stat_value minus = add_terms(&sum, from, terms->minus);
+    sum.value.count = plus.count > minus.count ? plus.count - minus.count : 0;
+    sum.value.rate = plus.rate < minus.rate ? 0 : plus.rate - minus.rate;
+    sum.value.flags = STAT_PRESENT | STAT_COUNTED | (sum.value.count ? STAT_CHANGED : 0);
+    return sum;
+}

@@ -1,0 +1,133 @@
+#include "analysis/loss/shares.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/loss/host_stats.h"
+#include "analysis/stacking.h"
+#include "analysis/traffic.h"
+#include "util/alloc.h"
+
+static bool is_loss(const struct finding *finding, enum stat_dir dir)
+{
+    return cause_of(finding)->intent != ONLY_A_WARNING && cause_of(finding)->dir == dir;
+}
+
+/* A link counts as received what the stack goes on to drop, and most count what XDP takes. */
+static bool is_outside_traffic(const struct finding *finding)
+{
+    const struct cause *cause = cause_of(finding);
+    if (cause->dir == STAT_TX)
+        return true;
+    return cause->stage != STAGE_STACK && finding->cause != XDP_DROP &&
+           finding->cause != XDP_FAILED && finding->cause != RX_DROPPED &&
+           finding->cause != RX_DROPPED_BY_MACVLAN;
+}
+
+static double offered_to_device(const struct findings *findings, const struct baseline_view *from,
+                                const struct device_state *device, enum stat_dir dir)
+{
+    struct traffic traffic = traffic_of(from, device, dir);
+    double offered = stat_known_count(&traffic.packets.value);
+    double lost = 0;
+    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
+         finding++) {
+        if (finding->device_state != device || !is_loss(finding, dir))
+            continue;
+        lost += (double)finding->amount.count;
+        offered += is_outside_traffic(finding) ? (double)finding->amount.count : 0;
+    }
+    return isnan(offered) ? NAN : fmax(offered, lost);
+}
+
+static double offered_to_ip(const struct findings *findings, const struct baseline_view *from,
+                            enum stat_dir dir)
+{
+    static const struct counter_sum received = {{"IpInReceives", "Ip6InReceives"}, {NULL}};
+    static const struct counter_sum made = {{"IpOutRequests", "Ip6OutRequests"}, {NULL}};
+    static const struct counter_sum sent = {
+        {"IpOutRequests", "Ip6OutRequests", "IpForwDatagrams", "Ip6OutForwDatagrams"}, {NULL}};
+    /* Before there was an OutTransmits, OutRequests held the forwarded packets too. */
+    const struct counter_sum *terms = dir == STAT_RX                          ? &received
+                                      : host_row(from, "IpOutTransmits").decl ? &sent
+                                                                              : &made;
+    struct host_sum sum = host_sum_of(from, terms);
+    double offered = stat_known_count(&sum.value);
+    double lost = 0;
+    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
+         finding++) {
+        if (finding->scope != SCOPE_NAMESPACE || finding->is_of_forgotten || !is_loss(finding, dir))
+            continue;
+        lost += (double)finding->amount.count;
+        offered += finding->cause == SEND_FULL ? (double)finding->amount.count : 0;
+    }
+    return isnan(offered) ? NAN : fmax(offered, lost);
+}
+
+void shares_set(struct findings *findings, const struct baseline_view *from)
+{
+    double of_ip[] = {[STAT_RX] = -1, [STAT_TX] = -1};
+    for (struct finding *finding = findings->list; finding < findings->list + findings->count;
+         finding++) {
+        enum stat_dir dir = cause_of(finding)->dir;
+        double count = (double)finding->amount.count;
+        if (cause_of(finding)->intent == ONLY_A_WARNING || finding->is_of_forgotten)
+            continue;
+        if (finding->scope == SCOPE_NAMESPACE && of_ip[dir] < 0)
+            of_ip[dir] = offered_to_ip(findings, from, dir);
+        if (finding->scope == SCOPE_NAMESPACE)
+            finding->share = count / of_ip[dir];
+        else if (finding->scope == SCOPE_HOST)
+            finding->share = count / (count + (double)host_count(from, "processed"));
+        else
+            finding->share = count / offered_to_device(findings, from, finding->device_state, dir);
+    }
+}
+
+/* Of links that see the same packets, one is enough, unless another was offered more. */
+static double offered_to_all(const struct findings *findings, const struct baseline_view *from,
+                             enum stat_dir dir)
+{
+    const struct monitor *monitor = from->monitor;
+    size_t count = monitor->device_state_count;
+    count -= count && !device_state_name(&monitor->device_states[count - 1]);
+    struct stacked_device *stacked = xcalloc(count, sizeof *stacked);
+    for (size_t i = 0; i < count; i++)
+        stacked[i].device = &monitor->device_states[i].device;
+    stacking_choose(monitor->devices, stacked, count);
+    double sum = NAN;
+    double most = NAN;
+    for (size_t i = 0; i < count; i++) {
+        double offered = offered_to_device(findings, from, &monitor->device_states[i], dir);
+        most = fmax(most, offered);
+        if (stacked[i].is_counted && !isnan(offered) && !stacked[i].device->parent_id)
+            sum = fmax(sum, 0) + offered;
+    }
+    free(stacked);
+    return fmax(sum, most);
+}
+
+double shares_offered(const struct findings *findings, const struct baseline_view *from,
+                      const struct device_state *device)
+{
+    double lost[STAT_TX + 1] = {0};
+    bool in_ip[STAT_TX + 1] = {0};
+    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
+         finding++) {
+        if (cause_of(finding)->intent != HARMFUL)
+            continue;
+        lost[cause_of(finding)->dir] += (double)finding->amount.count;
+        in_ip[cause_of(finding)->dir] |= finding->scope != SCOPE_DEVICE;
+    }
+    bool is_clean = lost[STAT_RX] + lost[STAT_TX] == 0;
+    double offered = NAN;
+    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
+        if (!is_clean && lost[dir] == 0)
+            continue;
+        offered = fmax(offered, device ? offered_to_device(findings, from, device, dir)
+                                       : offered_to_all(findings, from, dir));
+        if (is_clean || in_ip[dir])
+            offered = fmax(offered, offered_to_ip(findings, from, dir));
+    }
+    return isnan(offered) ? NAN : fmax(offered, lost[STAT_RX] + lost[STAT_TX]);
+}

@@ -1,0 +1,16 @@
+/* How many packets were offered where some were lost, which makes a count a share. */
+#ifndef ANALYSIS_LOSS_SHARES_H
+#define ANALYSIS_LOSS_SHARES_H
+
+#include "analysis/loss/finding.h"
+
+/* Sets each loss's share. */
+void shares_set(struct findings *findings, const struct baseline_view *from);
+/*
+ * The packets offered to the device, or with NULL to all: in the direction that has harmful losses,
+ * or else the busier one, since a packet that is forwarded goes both ways. NAN if not known.
+ */
+double shares_offered(const struct findings *findings, const struct baseline_view *from,
+                      const struct device_state *device);
+
+#endif

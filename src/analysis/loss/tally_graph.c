@@ -1,0 +1,188 @@
+#include "analysis/loss/tally_graph.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/loss/balances.h"
+#include "analysis/loss/host_stats.h"
+#include "stats/combine.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+const struct device_state forgotten_links = {
+    .removed = true, .device.id = NO_DEVICE, .topology = {.ifindex = -1, .peer = -1}};
+
+struct tally_node *tally_graph_add(struct tally_graph *graph, struct tally_node node)
+{
+    if (node.reading.count == 0)
+        return NULL;
+    solver_add(&graph->solver, node.reading.count, node.tally);
+    struct tally_node *added = APPEND(graph->nodes, graph->count, graph->capacity);
+    *added = node;
+    return added;
+}
+
+void tally_graph_free(struct tally_graph *graph)
+{
+    free(graph->nodes);
+    solver_free(&graph->solver);
+}
+
+static struct stat_value larger(struct stat_value a, struct stat_value b)
+{
+    return b.count > a.count ? b : a;
+}
+
+/* The peak of a sum is not known, but that of its parts together is never less. */
+static struct stat_value add_with_peaks(struct stat_value a, struct stat_value b)
+{
+    return stat_combine(STAT_COUNTER, STAT_SUM, (const struct stat_value[]){a, b}, 2);
+}
+
+struct stat_value view_reading(const struct loss_match *first, const struct loss_match *last,
+                               const struct loss_match **end)
+{
+    struct stat_value of_device = stat_absent();
+    struct stat_value of_queues = stat_absent();
+    struct stat_value of_queue = stat_absent();
+    const struct loss_match *at = first;
+    for (; at < last && at->rule == first->rule && at->row.track == first->row.track; at++) {
+        const struct stat_decl *decl = at->row.decl;
+        if (at > first && decl->queue != at[-1].row.decl->queue) {
+            of_queues = add_with_peaks(of_queues, of_queue);
+            of_queue = stat_absent();
+        }
+        struct stat_value *sum = decl->queue == STAT_NONE ? &of_device : &of_queue;
+        if (decl->shard_of == STAT_NONE)
+            *sum = (first->rule->may_overlap ? larger : add_with_peaks)(*sum, at->row.value);
+    }
+    *end = at;
+    return larger(of_device, add_with_peaks(of_queues, of_queue));
+}
+
+/* A bond adds its members' link counters to its own, each under the same name. */
+static void take_off_members(struct tally_node *bond, const struct baseline_view *from,
+                             const struct loss_match *first, const struct loss_match *end)
+{
+    const struct monitor *monitor = from->monitor;
+    struct stat_value *own = &bond->reading;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *member = &monitor->device_states[i];
+        if (member->topology.master != bond->device->topology.ifindex)
+            continue;
+        struct stat_value held = stat_absent();
+        for (const struct loss_match *at = first; at < end; at++)
+            held = (first->rule->may_overlap ? larger : add_with_peaks)(
+                held, row_in_role(from, member, SOURCE_ROLE_LINK, at->row.decl->name).value);
+        if (held.count == 0)
+            continue;
+        own->count -= held.count < own->count ? held.count : own->count;
+        own->rate = own->rate < held.rate ? 0 : own->rate - held.rate;
+        struct read_window window = bond->track->window;
+        bond->doubt += fmax(stat_peak_rate(&held), 0) * clock_seconds(window.ended - window.begun);
+    }
+}
+
+static bool lists(const uint8_t tallies[MAX_HELD], enum tally tally)
+{
+    for (size_t i = 0; i < MAX_HELD && tallies[i]; i++)
+        if (tallies[i] == tally)
+            return true;
+    return false;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): no tally holds itself, which a test checks. */
+static bool covers(const struct tally_node *nodes, size_t count, const uint8_t tallies[MAX_HELD],
+                   enum tally tally)
+{
+    for (const struct tally_node *node = nodes; node < nodes + count; node++)
+        if (lists(tallies, node->tally) &&
+            (node->tally == tally || covers(nodes, count, node->rule->holds, tally)))
+            return true;
+    return false;
+}
+
+static void add_own_edges(struct tally_graph *graph, uint32_t first)
+{
+    const struct tally_node *nodes = graph->nodes + first;
+    size_t count = graph->count - first;
+    for (uint32_t whole = first; whole < graph->count; whole++) {
+        const struct loss_rule *rule = graph->nodes[whole].rule;
+        for (uint32_t part = first; part < graph->count; part++) {
+            if (part == whole)
+                continue;
+            if (covers(nodes, count, rule->holds, graph->nodes[part].tally))
+                solver_add_part(&graph->solver, part, whole);
+            else if (covers(nodes, count, rule->may_hold, graph->nodes[part].tally))
+                solver_add_echo(&graph->solver, part, whole, ECHO_ALONE);
+        }
+    }
+}
+
+void tally_graph_add_device(struct tally_graph *graph, const struct loss_matches *matches)
+{
+    const struct loss_match *last = matches->list + matches->count;
+    uint32_t first_node = (uint32_t)graph->count;
+    for (const struct loss_match *at = matches->list; at < last;) {
+        const struct loss_match *views = at;
+        struct tally_node largest = {0};
+        while (at < last && at->rule->tally == views->rule->tally) {
+            const struct loss_match *first = at;
+            struct tally_node view = {first->rule->tally, first->row.device_state, first->rule,
+                                      first->row.track, .reading = view_reading(first, last, &at)};
+            if (view.device->topology.counts_members &&
+                view.track->traits->role == SOURCE_ROLE_LINK)
+                take_off_members(&view, graph->from, first, at);
+            if (view.reading.count > largest.reading.count)
+                largest = view;
+        }
+        largest.views = views;
+        largest.view_count = (size_t)(at - views);
+        tally_graph_add(graph, largest);
+    }
+    if (graph->count > first_node)
+        add_own_edges(graph, first_node);
+}
+
+/*
+ * Upper bounds, which stand only as far as another count confirms them. A packet that is too big
+ * earns an ICMP error that is never rate-limited, and a refused fragment earns none. The count of
+ * martians is of the whole host.
+ */
+static const struct bound {
+    enum tally tally;
+    const char *needs; /* the counter that must have moved */
+    struct counter_sum sum;
+} bounds[] = {
+    {T_TOO_BIG4,
+     "IpFragFails",
+     {{"IcmpOutDestUnreachs", "IcmpOutTimeExcds", "IcmpOutRateLimitHost", "IcmpOutRateLimitGlobal",
+       "IpExtInCsumErrors"},
+      {"UdpNoPorts", "IpExtInNoRoutes", "IpInHdrErrors", "IpInUnknownProtos", "IpReasmTimeout"}}},
+    {T_TOO_BIG6, "Ip6FragFails", {{"Ip6InTooBigErrors"}, {NULL}}},
+    {T_MARTIAN, "martians", {{"martians"}, {"TcpExtIPReversePathFilter"}}},
+};
+
+void tally_graph_add_sums(struct tally_graph *graph)
+{
+    const struct baseline_view *from = graph->from;
+    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    for (const struct bound *bound = bounds; bound < bounds + COUNT_OF(bounds); bound++) {
+        if (!host_count(from, bound->needs))
+            continue;
+        struct host_sum sum = host_sum_of(from, &bound->sum);
+        if (tally_graph_add(graph, (struct tally_node){bound->tally, host, .reading = sum.value}))
+            graph->solver.nodes[graph->count - 1].only_if_echoed = true;
+    }
+    size_t before = graph->count;
+    for (enum ip_balance balance = 0; balance < IP_BALANCE_COUNT; balance++) {
+        struct balance_reading read = balance_read(from, balance);
+        tally_graph_add(graph,
+                        (struct tally_node){T_INPUT_BALANCE4 + balance, host, .track = read.track,
+                                            .reading = read.missing, .doubt = read.doubt});
+    }
+    int64_t waiting = graph->count > before ? row_level(host_row(from, "nfqueue_waiting")) : 0;
+    if (waiting > 0)
+        tally_graph_add(graph, (struct tally_node){T_NFQUEUE_WAITING, host,
+                                                   .reading.count = (uint64_t)waiting});
+}

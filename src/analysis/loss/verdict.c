@@ -1,0 +1,256 @@
+#include "analysis/loss/verdict.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/loss/balances.h"
+#include "analysis/loss/bridge_balance.h"
+#include "analysis/loss/echoes.h"
+#include "analysis/loss/forgotten.h"
+#include "analysis/loss/gap_signs.h"
+#include "analysis/loss/losses.h"
+#include "analysis/loss/shares.h"
+#include "analysis/loss/warnings.h"
+#include "query/changes.h"
+#include "util/alloc.h"
+
+/* Above a device's unwatched places. */
+enum device_flag {
+    HAS_MATCHES = 1 << PLACE_COUNT,
+    SIGNS_ARE_OLD = HAS_MATCHES << 1,
+    HAS_WARNING_SIGNS = HAS_MATCHES << 2,
+    HAS_GAP_SIGNS = HAS_MATCHES << 3,
+    IS_BRIDGE = HAS_MATCHES << 4,
+    IS_KERNEL_LINK = HAS_MATCHES << 5,
+    HAS_FAILING_SOURCE = HAS_MATCHES << 6,
+    HAS_LOSS_SOURCE = HAS_MATCHES << 7,
+};
+
+struct device_cache {
+    struct loss_matches matches;
+    struct warning_signs *signs; /* NULL until it has any */
+};
+
+/* By device. The flags lie apart, as most devices need no closer look. */
+struct loss_cache {
+    struct changes changes;
+    unsigned *flags;
+    struct device_cache *devices;
+    size_t count;
+};
+
+struct loss_cache *loss_cache_new(void)
+{
+    return xcalloc(1, sizeof(struct loss_cache));
+}
+
+void loss_cache_forget(struct loss_cache *cache)
+{
+    changes_forget(&cache->changes);
+}
+
+void loss_cache_free(struct loss_cache *cache)
+{
+    if (!cache)
+        return;
+    loss_cache_forget(cache);
+    for (size_t i = 0; i < cache->count; i++) {
+        loss_matches_free(&cache->devices[i].matches);
+        free(cache->devices[i].signs);
+    }
+    free(cache->devices);
+    free(cache->flags);
+    free(cache);
+}
+
+static unsigned flags_of(const struct baseline_view *from, const struct device_state *device)
+{
+    bool is_live = device_state_is_live_device(device);
+    unsigned flags = unwatched_on_device(device) | (is_live ? SIGNS_ARE_OLD : 0) |
+                     (is_live && device->device.origin == ORIGIN_KERNEL ? IS_KERNEL_LINK : 0) |
+                     (is_live && device_is_bridge(device) ? IS_BRIDGE : 0) |
+                     (device_has_gap_signs(from, device) ? HAS_GAP_SIGNS : 0);
+    for (const struct source_track *track = device->tracks;
+         track < device->tracks + device->track_count; track++) {
+        if (block_is_failing(track->block) && !device->removed)
+            flags |= HAS_FAILING_SOURCE;
+        if (!(flags & HAS_LOSS_SOURCE) && track->block->state != STATE_UNSUPPORTED &&
+            (track->traits->role == SOURCE_ROLE_LINK ||
+             loss_source_has_rules(track->block->source)))
+            flags |= HAS_LOSS_SOURCE;
+    }
+    return flags;
+}
+
+static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
+{
+    const struct monitor *monitor = from->monitor;
+    size_t count = monitor->device_state_count;
+    if (!changes_begin(&cache->changes, from) && count > cache->count) {
+        cache->flags = must_have(reallocarray(cache->flags, count, sizeof *cache->flags));
+        cache->devices = must_have(reallocarray(cache->devices, count, sizeof *cache->devices));
+        memset(cache->devices + cache->count, 0, (count - cache->count) * sizeof *cache->devices);
+        cache->count = count;
+    }
+    for (size_t i = 0; changes_next(&cache->changes, &i); i++) {
+        const struct device_state *device = &monitor->device_states[i];
+        struct loss_matches *matches = &cache->devices[i].matches;
+        loss_matches_find(matches, from, device);
+        cache->flags[i] = flags_of(from, device) | (matches->count ? HAS_MATCHES : 0);
+    }
+}
+
+static struct losses solve(struct loss_cache *cache, const struct baseline_view *from,
+                           const struct device_state *device)
+{
+    struct tally_graph graph = {.from = from};
+    forgotten_add_tallies(&graph);
+    for (size_t i = 0; i < from->monitor->device_state_count; i++)
+        if (cache->flags[i] & HAS_MATCHES)
+            tally_graph_add_device(&graph, &cache->devices[i].matches);
+    tally_graph_add_sums(&graph);
+    echoes_add(&graph);
+    struct losses losses = losses_of(&graph, device);
+    tally_graph_free(&graph);
+    return losses;
+}
+
+static void add_warnings(struct findings *findings, struct loss_cache *cache,
+                         const struct baseline_view *from, size_t at)
+{
+    const struct device_state *device = &from->monitor->device_states[at];
+    struct device_cache *kept = &cache->devices[at];
+    struct warning_signs signs = {0};
+    if ((cache->flags[at] & SIGNS_ARE_OLD) && warning_signs_find(&signs, from, device)) {
+        free(kept->signs);
+        kept->signs = xmemdup(&signs, sizeof signs);
+        cache->flags[at] |= HAS_WARNING_SIGNS;
+    }
+    cache->flags[at] &= ~(unsigned)SIGNS_ARE_OLD;
+    if (cache->flags[at] & HAS_WARNING_SIGNS)
+        loss_add_warnings(findings, from, device, kept->signs);
+}
+
+/* Returns the flags of all the devices that matter. */
+static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
+                            const struct baseline_view *from, const struct device_state *device)
+{
+    const struct monitor *monitor = from->monitor;
+    unsigned all = 0;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *own = &monitor->device_states[i];
+        unsigned flags = cache->flags[i];
+        if (device && !loss_concerns(monitor, own, device))
+            continue;
+        all |= flags;
+        if (flags & (SIGNS_ARE_OLD | HAS_WARNING_SIGNS))
+            add_warnings(&verdict->findings, cache, from, i);
+        if (flags & HAS_GAP_SIGNS)
+            gaps_add_device(&verdict->gaps, from, own);
+        if (flags & HAS_MATCHES)
+            gaps_add_short_counters(&verdict->gaps, &cache->devices[i].matches);
+        if ((flags & IS_BRIDGE) && !bridge_is_watched(monitor, own))
+            all |= PLACE(PLACE_BRIDGE);
+        else if ((flags & IS_BRIDGE) && !device)
+            bridge_explain(&verdict->gaps, from, own, &verdict->findings);
+    }
+    return all;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+    const struct finding *left = a;
+    const struct finding *right = b;
+    if (cause_of(left)->intent != cause_of(right)->intent)
+        return (int)cause_of(left)->intent - (int)cause_of(right)->intent;
+    if (cause_of(left)->intent != ONLY_A_WARNING && left->amount.count != right->amount.count)
+        return left->amount.count > right->amount.count ? -1 : 1;
+    if (left->device_state->device.id != right->device_state->device.id)
+        return left->device_state->device.id < right->device_state->device.id ? -1 : 1;
+    if (left->scope != right->scope)
+        return (int)left->scope - (int)right->scope;
+    if (left->cause != right->cause)
+        return (int)left->cause - (int)right->cause;
+    return left->is_of_forgotten - right->is_of_forgotten;
+}
+
+static void add_up(struct verdict *verdict)
+{
+    uint64_t *const sums[] = {[HARMFUL] = &verdict->harmful,
+                              [PERHAPS_INTENDED] = &verdict->unclear,
+                              [INTENDED] = &verdict->intended};
+    struct findings *findings = &verdict->findings;
+    if (findings->count > 1)
+        qsort(findings->list, findings->count, sizeof *findings->list, compare_findings);
+    for (size_t i = 0; i < findings->count; i++)
+        if (cause_of(&findings->list[i])->intent != ONLY_A_WARNING)
+            *sums[cause_of(&findings->list[i])->intent] += findings->list[i].amount.count;
+}
+
+static enum verdict_state state_of(const struct verdict *verdict)
+{
+    if (verdict->harmful)
+        return VERDICT_LOSS;
+    if (verdict->elsewhere)
+        return VERDICT_PATH;
+    return verdict->unclear || verdict->gaps.count ? VERDICT_UNSURE : VERDICT_CLEAN;
+}
+
+struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_view *from,
+                              const struct device_state *device)
+{
+    catch_up(cache, from);
+    struct losses losses = solve(cache, from, device);
+    struct verdict verdict = {.findings = losses.findings, .at_most = losses.at_most};
+    for (enum ip_balance balance = 0; balance < IP_BALANCE_COUNT; balance++)
+        if (losses.unbalanced[balance])
+            verdict.at_most += balance_explain(&verdict.gaps, &verdict.notes, from, balance,
+                                               losses.unbalanced[balance]);
+    gaps_add_namespace(&verdict.gaps, from, device);
+    unsigned flags = add_devices(&verdict, cache, from, device);
+    add_up(&verdict);
+    if (losses.unsettled && !verdict.harmful)
+        gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,
+                "%" PRIu64 " more are in one counter and not yet in another. The next reading "
+                "will tell whether they are the same packets.",
+                losses.unsettled);
+    if (!(flags & HAS_LOSS_SOURCE))
+        gap_add(&verdict.gaps, GAP_NOTHING_WATCHED, NULL, 0,
+                "No source that counts lost packets is being read.");
+
+    verdict.unwatched = (flags & (PLACE(PLACE_COUNT) - 1)) | unwatched_in_namespace(from);
+    verdict.misses_source = (flags & HAS_FAILING_SOURCE) || (device && device->removed) ||
+                            ((flags & IS_KERNEL_LINK) &&
+                             (verdict.unwatched & (PLACE(PLACE_LINK) | PLACE(PLACE_STACK))));
+    verdict.state = state_of(&verdict);
+    shares_set(&verdict.findings, from);
+    bool is_clean = verdict.state == VERDICT_CLEAN;
+    verdict.offered = is_clean ? NAN : shares_offered(&verdict.findings, from, device);
+    verdict.share = verdict.harmful ? (double)verdict.harmful / verdict.offered
+                    : is_clean || !isnan(verdict.offered) ? 0
+                                                          : NAN;
+    return verdict;
+}
+
+struct verdict verdict_find(const struct baseline_view *from, const struct device_state *device)
+{
+    struct loss_cache *cache = loss_cache_new();
+    struct verdict verdict = verdict_cached(cache, from, device);
+    loss_cache_free(cache);
+    return verdict;
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    findings_free(&verdict->findings);
+    gaps_free(&verdict->gaps);
+    gaps_free(&verdict->notes);
+}
+
+const char *verdict_state_name(enum verdict_state state)
+{
+    static const char *const names[] = {"clean", "unsure", "path", "loss"};
+    return names[state];
+}
