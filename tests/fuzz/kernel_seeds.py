@@ -7,7 +7,8 @@ NOTIFICATION = 0
 NEWLINK, DELLINK, GETLINK, SOCK_DIAG, NEWQDISC, GETQDISC = 16, 17, 18, 20, 36, 38
 NEWROUTE, GETROUTE, NEWNEIGH, GETNEIGH, NEWRULE, GETRULE = 24, 26, 28, 30, 32, 34
 NEWSTATS, GETSTATS, FAMILY = 92, 94, 99
-ROOT = 0xFFFFFFFF
+DELQDISC, NEWTFILTER, GETTFILTER = 37, 44, 46
+ROOT, INGRESS = 0xFFFFFFFF, 0xFFFFFFF1
 
 
 def joined(*parts):
@@ -54,6 +55,14 @@ def link_replies():
         yield reply(GETSTATS, NEWSTATS, u32(0, 1, 1) + stats, u32(0, 3, 1) + stats)
 
 
+def tunnel_replies(count):
+    # For the list of links, and for the tunnel alone.
+    yield from [reply(GETLINK, NEWLINK, link(1, b"vxlan"))] * 2
+    yield reply(GETSTATS, NEWSTATS, u32(0, 1, 1) + attrs(1, u64(*[count] * 25)))
+    yield reply(GETNEIGH, NEWNEIGH, u32(7, 1, 0) + attrs(1, count))
+    yield reply(GETROUTE, NEWROUTE, bytes(12) + attrs(4, 2, 9, u32(8, 3, 8, 4)))
+
+
 def std_replies(count):
     header = attrs(1, 1)
     counters = attrs(2, 1, 4, attrs(0, u64(count)), 4, attrs(6, u64(64 * count)))
@@ -78,8 +87,15 @@ def pool_replies(count):
 def qdisc_replies(count):
     stats = attrs(1, u64(64 * count) + u32(count), 8, u64(count), 3, u32(1, 2, count, 4, 5))
     tree = ((b"mq\0", 0x10000, ROOT), (b"htb\0", 0x20000, 0x10003), (b"pfifo\0", 0, 0x20001))
-    bodies = (u32(0, 1, *place, 0) + attrs(1, kind, 7, stats) for kind, *place in tree)
+    tree += ((b"clsact\0", 0xFFFF0000, INGRESS),)
+    bodies = [u32(0, 1, *place, 0) + attrs(1, kind, 7, stats) for kind, *place in tree]
     yield reply(GETQDISC, NEWQDISC, *bodies)
+    yield reply(NOTIFICATION, DELQDISC, bodies[1])
+    action = attrs(1, b"mirred\0", 2, attrs(2, u32(4, 0, 4, 1, 1, 1, 2)), 4, stats)
+    rule = u32(0, 1, 0x80000800, INGRESS + 1, 1 << 16)
+    rule += attrs(1, b"u32\0", 2, attrs(7, attrs(1, action)))
+    yield reply(GETTFILTER, NEWTFILTER, rule)
+    yield reply(NOTIFICATION, NEWTFILTER, rule)
 
 
 def socket_replies(count):
@@ -121,8 +137,9 @@ def script(source, *parts):
 
 
 def netlink():
-    news = reply(NOTIFICATION, DELLINK, link(2, b"vlan"))
+    news = reply(NOTIFICATION, DELLINK, link(2, b"vlan", 23, u64(*range(25)), 6, b"mq\0"))
     yield script(0, *link_replies(), news, ROUND, ROUND)
+    yield script(0, *tunnel_replies(5), ROUND, *tunnel_replies(900), ROUND)
     links = reply(GETLINK, NEWLINK, link(1, b""))
     kinds = (std_replies, qstats_replies, pool_replies, qdisc_replies, socket_replies, irq_replies)
     for source, replies in enumerate((*kinds, route_replies), 1):

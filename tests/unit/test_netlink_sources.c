@@ -358,6 +358,49 @@ TEST(qdisc_counters_wrap_at_32_bits_unless_the_kernel_sends_more)
     close_fixture(&fixture);
 }
 
+TEST(a_fall_of_packets_is_no_wrap_on_a_kernel_that_counts_them_in_64_bits)
+{
+    struct fixture fixture;
+    start(&fixture, &qdisc_source, answer_qdiscs);
+    put_file(&fixture, "sys/kernel/osrelease", "5.10.0-9-amd64\n");
+    qdisc_source.close(fixture.shared);
+    fixture.shared = qdisc_source.open(&(struct source_paths){fixture.root, fixture.root});
+    world.count = UINT32_MAX - 4;
+    read_once(&fixture);
+    world.count = BEYOND_32_BITS;
+    read_once(&fixture);
+    struct found packets = stat_of(&fixture, "packets", "mqprio 1: root");
+    assert_true(packets.value.count == 10 && !(packets.value.flags & STAT_LOWER_BOUND));
+    world.count = 7;
+    read_once(&fixture);
+    assert_int_equal(stat_of(&fixture, "packets", "mqprio 1: root").value.count, 10);
+    close_fixture(&fixture);
+}
+
+TEST(a_bond_has_the_drops_of_a_member_while_that_is_not_watched)
+{
+    enum { BOND = 2 };
+    struct fixture fixture;
+    start(&fixture, &qdisc_source, answer_qdiscs);
+    const struct link_topology topologies[] = {{.ifindex = BOND},
+                                               {.ifindex = IFINDEX, .master = BOND}};
+    const struct link_label labels[] = {{"bond0", .is_watched = true}, {.name = "eth1"}};
+    struct device_list *devices = fixture.devices;
+    devices->devices[0] = (struct device){.id = 1, .ifindex = BOND, .kind = "bond"};
+    devices->topologies = xmemdup(topologies, sizeof topologies);
+    devices->labels = xmemdup(labels, sizeof labels);
+    devices->topology_count = COUNT_OF(topologies);
+    devices->unwatched = 1;
+    for (world.count = 100; world.count <= 400; world.count += 100) {
+        devices->labels[1].is_watched = world.count >= 300;
+        read_once(&fixture);
+    }
+    struct found drops = stat_of(&fixture, "other_link_drops", "eth1");
+    assert_true(drops.decl.dir == STAT_TX && drops.value.count == 200);
+    assert_int_equal(drops.value.flags & (STAT_PRESENT | STAT_FINAL), STAT_FINAL);
+    close_fixture(&fixture);
+}
+
 RUN_TESTS(CASE(std_declares_only_what_the_driver_supplies_under_the_names_of_ethtool),
           CASE(fec_lanes_are_parts_of_their_total_and_its_bins_are_no_frame_sizes),
           CASE(std_asks_only_what_was_answered_until_there_is_changes),
@@ -367,4 +410,6 @@ RUN_TESTS(CASE(std_declares_only_what_the_driver_supplies_under_the_names_of_eth
           CASE(page_pools_are_differenced_one_by_one_and_a_new_one_counts_from_zero),
           CASE(page_pools_have_their_gauges_on_a_kernel_without_their_counters),
           CASE(each_qdisc_is_listed_once_and_only_a_roots_children_are_queues),
-          CASE(qdisc_counters_wrap_at_32_bits_unless_the_kernel_sends_more))
+          CASE(qdisc_counters_wrap_at_32_bits_unless_the_kernel_sends_more),
+          CASE(a_fall_of_packets_is_no_wrap_on_a_kernel_that_counts_them_in_64_bits),
+          CASE(a_bond_has_the_drops_of_a_member_while_that_is_not_watched))

@@ -318,11 +318,13 @@ static int32_t list_field(struct source_call *call, struct listing *listing,
     const struct qdisc *qdisc = visit->qdisc;
     if (at >= QDISC_COUNTERS)
         return listing_add(listing, decl, qdisc->state == QDISC_LIVE ? qdisc->values[at] : 0);
+    const struct qdisc_source *source = call->shared;
     bool is_deleted = qdisc->state == QDISC_DELETED;
     uint64_t value = is_deleted ? qdisc->carried[at] : qdisc->values[at];
     int32_t index = listing_add(listing, decl, value & (UINT64_MAX >> (64 - decl->width)));
     source_call_note(call, (struct reading_note){(size_t)index, is_deleted ? 0 : qdisc->carried[at],
-                                                 is_short(visit, at), qdisc->is_new, is_deleted});
+                                                 source->lost_changes || is_short(visit, at),
+                                                 qdisc->is_new, is_deleted});
     return index;
 }
 

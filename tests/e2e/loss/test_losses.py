@@ -154,7 +154,7 @@ def test_links_stacked_on_each_other_repeat_one_drop(shaped):
 
 def test_drops_of_a_deleted_qdisc_are_not_blamed_on_the_socket(shaped):
     script = shlex.join(send_far(300, 1000)) + "; tc qdisc del dev va root"
-    assert set(harmful(report("-i", "60", "--", "sh", "-c", script))) == {"send_unplaced"}
+    assert set(harmful(report("-i", "60", "--", "sh", "-c", script))) == {"qdisc"}
 
 
 def test_no_loss_is_qualified_when_a_source_is_left_out(veth):

@@ -206,18 +206,42 @@ def test_a_filter_that_came_and_went_shows_in_one_reading(veth):
         stream.until(lambda seen: filters(seen) == [2, 0])
 
 
-def redirect(hook):
+def redirect(hook, qdisc="clsact"):
     ip("link add ifb7 type ifb")
     action = "action mirred egress redirect dev ifb7 index 4"
-    tc("qdisc add dev va clsact", f"filter add dev va {hook} pref 1 u32 match u32 0 0 {action}")
+    tc(f"qdisc add dev va {qdisc}", f"filter add dev va {hook} pref 1 u32 match u32 0 0 {action}")
 
 
 def test_an_action_has_its_part_of_the_hooks_drops(veth):
     redirect("egress")
-    with between_readings("va", "--tree") as seen:
+    with between_readings("va") as seen:
         offer("va", 30)
     assert count(seen, "egress_action_drops", instance="pref 1 u32 action 4 mirred") == 30
     assert drops(seen) == {"clsact ffff: ingress": 30}
+
+
+def test_a_deleted_action_is_short_only_if_its_hook_has_dropped_more(veth):
+    redirect("ingress", "ingress")
+    with Stream("va", "--sources", "qdisc") as stream:
+        offer("vb", 30)
+        stream.until_delta("ingress_action_drops", 30)
+        tc("qdisc del dev va ingress")
+        seen = stream.until(lambda seen: not seen.find("drops", value=30))
+    assert count(seen, "ingress_action_drops") == 30
+    ip("link del ifb7")
+    redirect("ingress", "ingress")
+    with between_readings("va") as seen:
+        offer("vb", 30)
+        tc("filter del dev va ingress")
+    assert (count(seen, "drops"), count(seen, "ingress_action_drops")) == (30, ">=0")
+
+
+def test_lost_changes_of_qdiscs_are_an_overflow_and_make_lower_bounds(veth):
+    with between_readings("va") as seen:
+        tc(*(f"qdisc replace dev va root handle {1 + n % 2}: {FULL}" for n in range(12000)))
+        offer("va", 3)
+    assert "overflow" in seen.event_types()
+    assert drops(seen)["pfifo 2: root"] == ">=3"
 
 
 @pytest.mark.parametrize("hook, sender, way", [("ingress", "vb", "rx"), ("egress", "va", "tx")])
