@@ -260,7 +260,7 @@ struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
         if (value.count)
             value.flags |= STAT_CHANGED;
         /* It may have gone on counting after we last saw it. */
-        if (!(value.flags & STAT_PRESENT))
+        if (!(set->values[index].flags & (STAT_PRESENT | STAT_FINAL)))
             value.flags |= STAT_LOWER_BOUND;
     }
     return value;

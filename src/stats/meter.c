@@ -230,6 +230,14 @@ static void finish_values(struct stat_meter *meter, const struct meter_context *
     }
 }
 
+/* Notes are in order of index, so `*next` only moves on. */
+static const struct reading_note *take_note(const struct meter_context *context, size_t *next,
+                                            size_t index)
+{
+    bool is_there = *next < context->note_count && context->notes[*next].index == index;
+    return is_there ? &context->notes[(*next)++] : NULL;
+}
+
 static int read_values(struct stat_meter *meter, const struct stat_reading *readings,
                        const struct meter_context *context, struct meter_breaks *breaks)
 {
@@ -240,10 +248,7 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
         if (i < may_stand && stands_still(&meter->stats[i], &decls[i], readings[i]))
             continue;
         struct stat_value *value = &meter->stats[i].value;
-        const struct reading_note *note =
-            noted < context->note_count && context->notes[noted].index == i
-                ? &context->notes[noted++]
-                : NULL;
+        const struct reading_note *note = take_note(context, &noted, i);
         /* One that is out of view now has been replaced like the rest. */
         if (context->was_replaced && meter->stats[i].seen) {
             meter->stats[i].seen = meter->stats[i].is_in_doubt = false;

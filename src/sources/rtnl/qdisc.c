@@ -302,29 +302,19 @@ static bool began_at_zero(const struct visit *visit)
     return visit->qdisc->handle != 0 || !visit->parent || !visit->parent->was_known;
 }
 
-/* One that went unannounced can have counted more only if its parent did. */
-static bool is_short(const struct visit *visit, size_t at)
-{
-    const struct qdisc *parent = visit->parent ? visit->parent->qdisc : NULL;
-    bool parent_moved = !parent || parent->state != QDISC_LIVE || parent->moved >> at & 1 ||
-                        (at > DROPS && parent->moved);
-    return (visit->qdisc->short_of >> at & 1) ||
-           (visit->qdisc->state == QDISC_MISSING && parent_moved);
-}
-
 static int32_t list_field(struct source_call *call, struct listing *listing,
-                          const struct stat_decl *decl, const struct visit *visit, size_t at)
+                          const struct stat_decl *decl, const struct qdisc *qdisc, size_t at)
 {
-    const struct qdisc *qdisc = visit->qdisc;
     if (at >= QDISC_COUNTERS)
         return listing_add(listing, decl, qdisc->state == QDISC_LIVE ? qdisc->values[at] : 0);
     const struct qdisc_source *source = call->shared;
     bool is_deleted = qdisc->state == QDISC_DELETED;
     uint64_t value = is_deleted ? qdisc->carried[at] : qdisc->values[at];
     int32_t index = listing_add(listing, decl, value & (UINT64_MAX >> (64 - decl->width)));
+    bool is_short =
+        source->lost_changes || qdisc->state == QDISC_MISSING || qdisc->short_of >> at & 1;
     source_call_note(call, (struct reading_note){(size_t)index, is_deleted ? 0 : qdisc->carried[at],
-                                                 source->lost_changes || is_short(visit, at),
-                                                 qdisc->is_new, is_deleted});
+                                                 is_short, qdisc->is_new, is_deleted});
     return index;
 }
 
@@ -371,7 +361,7 @@ static void list_qdisc(struct source_call *call, struct listing *listing, struct
         const struct stat_decl *previous = listing_previous(listing, &decl);
         decl.created_on_use = previous ? previous->created_on_use : began_at_zero(visit);
         visit->was_known = previous != NULL;
-        visit->stats.of[at] = list_field(call, listing, &decl, visit, at);
+        visit->stats.of[at] = list_field(call, listing, &decl, qdisc, at);
     }
 }
 

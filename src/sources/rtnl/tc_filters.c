@@ -205,7 +205,10 @@ static void update_action(const struct filter_dump *dump, const struct tc_action
     action->is_short |= action->may_be_remade && dump->hook_drops;
     /* A redirect fails too when the other link's qdisc drops, which is no drop of this hook. */
     uint32_t failures = seen->failures - action->failures;
-    action->dropped_failures += failures < dump->hook_drops ? failures : (uint32_t)dump->hook_drops;
+    uint64_t most = (uint64_t)failures + action->late_failures;
+    uint32_t dropped = (uint32_t)(most < dump->hook_drops ? most : dump->hook_drops);
+    action->dropped_failures += dropped;
+    action->late_failures = most - dropped < failures ? (uint32_t)(most - dropped) : failures;
     action->drops = seen->drops;
     action->failures = seen->failures;
     action->redirects_to = seen->redirects_to;
@@ -299,6 +302,8 @@ void tc_filters_read(struct tc_filters *filters, struct netlink *requests, struc
         if (hook->was_deleted || hook->state != QDISC_LIVE)
             doubt_actions(link, 0);
     }
+    for (size_t i = 0; !dump.hook_drops && i < link->action_count; i++)
+        link->actions[i].late_failures = 0;
     if (link->is_current && !dump.hook_drops)
         return;
     dump_filters(&dump, requests, live);

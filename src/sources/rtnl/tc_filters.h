@@ -12,8 +12,9 @@ struct tc_action {
     uint16_t preference;
     uint32_t index; /* the kernel's number for it among the actions of its kind */
     char classifier[REPLY_KIND_SIZE];
-    uint32_t drops, failures; /* as the kernel last told them */
-    uint32_t dropped_failures;
+    uint32_t drops, failures;  /* as the kernel last told them */
+    uint32_t dropped_failures; /* the failures that were drops of the hook */
+    uint32_t late_failures;    /* the rest of the latest, which may have come after it was read */
     uint64_t carried;
     int redirects_to; /* an ifindex, or 0 */
     bool is_dumped, is_short, may_be_remade;

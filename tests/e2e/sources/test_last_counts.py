@@ -80,7 +80,8 @@ def test_a_handle_that_is_used_again_later_goes_on_counting(veth):
             offer("va", 30)
             assert count(stream.until_delta("drops", total), "drops") == total
             tc("qdisc del dev va root")
-            stream.until(lambda seen: not seen.find("drops", value=30))
+            ended = stream.until(lambda seen: not seen.find("drops", value=30))
+            assert count(ended, "drops") == total
     assert not stream.events("reset")
 
 
@@ -242,6 +243,13 @@ def test_lost_changes_of_qdiscs_are_an_overflow_and_make_lower_bounds(veth):
         offer("va", 3)
     assert "overflow" in seen.event_types()
     assert drops(seen)["pfifo 2: root"] == ">=3"
+
+
+def test_failed_redirects_that_race_with_readings_add_up(veth):
+    redirect("egress")
+    with Stream("va", "--sources", "qdisc", interval="1ms") as stream:
+        offer("va", 50000)
+        assert stream.until_delta("drops", 50000).delta("egress_action_drops") == 50000
 
 
 @pytest.mark.parametrize("hook, sender, way", [("ingress", "vb", "rx"), ("egress", "va", "tx")])
