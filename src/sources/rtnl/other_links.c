@@ -41,7 +41,7 @@ static bool find_members(struct other_links *others, const struct device_list *d
                          const struct device *device)
 {
     bool has_new = false;
-    if (strcmp(device->kind, "bond") != 0 && strcmp(device->kind, "team") != 0)
+    if (!IS_KIND(device->kind, "bond") && !IS_KIND(device->kind, "team"))
         return false;
     for (size_t i = 0; i < devices->topology_count; i++)
         if (devices->topologies[i].master == device->ifindex)

@@ -48,8 +48,6 @@ static const struct field hook_fields[QDISC_FIELDS] = {
      .meaning = "Packets that a filter chose to drop. clsact adds up both directions."},
 };
 
-static const char no_queue[] = "noqueue";
-
 /* A qdisc's place in the walk of its device's tree. */
 struct visit {
     const struct qdisc *qdisc;
@@ -141,12 +139,11 @@ static bool parse_qdisc(struct qdisc_source *source, const struct nlmsghdr *mess
     const char *kind = attr_text(attr_find(attrs, TCA_KIND));
     if (!kind[0])
         return false;
-    row->ifindex = header->tcm_ifindex;
-    if (strcmp(kind, no_queue) == 0)
-        return false;
     *row = (struct reply_row){.ifindex = header->tcm_ifindex,
                               .key = qdisc_key(header->tcm_parent, header->tcm_handle)};
     text_copy(row->kind, sizeof row->kind, kind);
+    if (IS_KIND(row->kind, "noqueue"))
+        return false;
     take_stats(source, attr_find(attrs, TCA_STATS2), &row->numbers);
     return true;
 }
@@ -281,7 +278,7 @@ static enum stat_dir dir_of(const struct qdisc *qdisc)
 {
     if (qdisc->parent != TC_H_INGRESS)
         return STAT_TX;
-    return strcmp(qdisc->kind, "clsact") == 0 ? STAT_NO_DIR : STAT_RX;
+    return IS_KIND(qdisc->kind, "clsact") ? STAT_NO_DIR : STAT_RX;
 }
 
 static void relate_to_parent(struct stat_decl *decl, size_t at, const struct visit *visit)
@@ -419,7 +416,7 @@ static void list_unseen_root(struct source_call *call, struct listing *listing, 
 {
     const struct qdisc_source *source = call->shared;
     const struct removed_link *link = device_list_removed(source->devices, call->device->id);
-    if (!link || !link->qdisc[0] || strcmp(link->qdisc, no_queue) == 0)
+    if (!link || !link->qdisc[0] || IS_KIND(link->qdisc, "noqueue"))
         return;
     for (const struct qdisc *root = seen.list; root < seen.list + seen.count; root++)
         if (root->parent == TC_H_ROOT &&

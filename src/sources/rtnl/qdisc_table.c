@@ -9,21 +9,21 @@
 bool qdisc_only_sums(const struct qdisc *qdisc)
 {
     return qdisc->parent == TC_H_ROOT &&
-           (strcmp(qdisc->kind, "mq") == 0 || strcmp(qdisc->kind, "mqprio") == 0);
+           (IS_KIND(qdisc->kind, "mq") || IS_KIND(qdisc->kind, "mqprio"));
 }
 
 bool qdisc_is_multiqueue(const struct qdisc *qdisc)
 {
-    return qdisc_only_sums(qdisc) ||
-           (qdisc->parent == TC_H_ROOT && strcmp(qdisc->kind, "taprio") == 0);
+    return qdisc_only_sums(qdisc) || (qdisc->parent == TC_H_ROOT && IS_KIND(qdisc->kind, "taprio"));
 }
 
+/* Kinds are padded with zeros. */
 static int compare_to(const struct qdisc *qdisc, int ifindex, uint64_t key, const char *kind)
 {
     uint64_t own = qdisc_key(qdisc->parent, qdisc->handle);
     if (qdisc->ifindex != ifindex)
         return qdisc->ifindex < ifindex ? -1 : 1;
-    return own != key ? (own > key) - (own < key) : strcmp(qdisc->kind, kind);
+    return own != key ? (own > key) - (own < key) : memcmp(qdisc->kind, kind, REPLY_KIND_SIZE);
 }
 
 /* Where it is, or belongs. */
@@ -44,7 +44,8 @@ static size_t position_of(const struct qdisc_table *table, int ifindex, uint64_t
 struct qdiscs qdisc_table_under(const struct qdisc_table *table, int ifindex, uint32_t first,
                                 uint32_t last)
 {
-    size_t start = position_of(table, ifindex, qdisc_key(first, 0), "");
+    static const char first_kind[REPLY_KIND_SIZE];
+    size_t start = position_of(table, ifindex, qdisc_key(first, 0), first_kind);
     size_t end = start;
     while (end < table->count && table->entries[end].ifindex == ifindex &&
            table->entries[end].parent <= last)

@@ -2,7 +2,12 @@
 #ifndef SOURCES_RTNL_QDISC_TABLE_H
 #define SOURCES_RTNL_QDISC_TABLE_H
 
+#include <string.h>
+
 #include "sources/kernel/dump_cache.h"
+
+/* For a kind in an array of its own, and a literal: this compares a number or two. */
+#define IS_KIND(kind, literal) (memcmp(kind, literal, sizeof(literal)) == 0)
 
 enum { PACKETS, BYTES, DROPS, OVERLIMITS, REQUEUES, QLEN, BACKLOG, QDISC_FIELDS };
 enum { QDISC_COUNTERS = QLEN, ALL_QDISC_COUNTERS = (1 << QDISC_COUNTERS) - 1 };
