@@ -1,6 +1,8 @@
 /* What the caches give is always what would be found afresh, whatever happens to the devices. */
 #include "support.h"
 
+#include <inttypes.h>
+
 #include "analysis/loss/verdict.h"
 #include "analysis/sum_measure.h"
 #include "analysis/tree/tree.h"
