@@ -105,6 +105,7 @@ def test_packets_that_wait_in_a_deleted_qdisc_are_counted(veth):
     assert (count(seen, "packets"), count(seen, "drops")) == (10, 30)
     # Older kernels empty the queue before they announce its end.
     assert purged in (10, None)
+    assert seen["verdict"]["harmful"] == 30 + (purged or 0)
 
 
 def test_a_qdisc_that_goes_with_its_class_is_short_but_its_root_is_not(veth):

@@ -131,6 +131,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "link lets through. A larger socket buffer will not help.",
         {"Raise its rate or limit, or send more slowly: tc -s qdisc show dev {dev}",
          "Raise its rate or limit, or send more slowly"}},
+    [QDISC_PURGED] = {"qdisc", STAT_TX, STAGE_QDISC, HARMFUL, "qdisc deleted while in use",
+        "They were waiting in a queueing discipline when it was deleted or replaced.",
+        {"Use tc qdisc change, which keeps the queue, or wait until it is empty"}},
     [OTHER_QDISC] = {"qdisc", STAT_TX, STAGE_QDISC, HARMFUL, "qdisc below dropped",
         "This link sends through another, an ifb or a member of its bond, whose queueing "
         "discipline was full or dropped them by its policy.",

@@ -51,6 +51,7 @@ enum loss_cause {
 
     TC_EGRESS,
     QDISC_FULL,
+    QDISC_PURGED,
     OTHER_QDISC,
     TX_DRIVER,
     PEER_MTU,

@@ -231,6 +231,7 @@ const struct loss_rule loss_rules[] = {
 
     /* Traffic control. A root qdisc holds its children's drops, which are no view of their own. */
     {"qdisc", ANY, "drops", T_QDISC, .instances = "* root"},
+    {"qdisc", ANY, "purged", .tally = T_QDISC_PURGED},
     {"qdisc", ANY, "drops", T_TC_HOOK, .holds = {T_INGRESS_ACTION, T_EGRESS_ACTION}, .instances = "* ingress"},
     {"qdisc", ANY, "ingress_action_drops", T_INGRESS_ACTION, .is_backed = true},
     {"qdisc", ANY, "egress_action_drops", T_EGRESS_ACTION, .is_backed = true},

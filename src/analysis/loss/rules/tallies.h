@@ -40,6 +40,7 @@ enum tally {
     T_RX_OTHER_ERRORS,
     T_RX_OTHER_LINK,
     T_QDISC,
+    T_QDISC_PURGED,
     T_TX_OTHER_LINK,
     T_INGRESS_ACTION,
     T_EGRESS_ACTION,
