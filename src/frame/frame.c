@@ -22,6 +22,7 @@ void block_unref(struct source_block *block)
     if (!block || atomic_fetch_sub(&block->references, 1) != 1)
         return;
     stat_set_free(block->set);
+    item_list_delete(block->items);
     free(block->details);
     buffer_free(&block->properties);
     free(block);

@@ -5,6 +5,7 @@
 #include "frame/burst.h"
 #include "frame/device.h"
 #include "frame/event.h"
+#include "frame/items.h"
 #include "frame/source_role.h"
 #include "stats/meter.h"
 #include "util/buffer.h"
@@ -32,6 +33,7 @@ struct source_block {
     char message[SOURCE_MESSAGE_SIZE];
     struct buffer properties; /* of its device: keys and values in turn, each terminated */
     struct stat_set *set;     /* owned; NULL until there has been a reading */
+    struct item_list *items;  /* owned, or NULL: what they grew by since the block before */
 };
 
 /* A block's place in one frame. */

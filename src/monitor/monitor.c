@@ -264,10 +264,10 @@ static struct source_track *find_or_add_track(const struct monitor *monitor,
     bool came_into_view = block->set && !device_state->device.starts_at_zero;
     /* All that a new track counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++)
-        track_set_mark(
-            track, mark,
-            (struct track_mark){must_have(stat_baseline_new()),
-                                came_into_view ? entry->window.ended : monitor->marks[mark].time});
+        track_set_mark(track, mark,
+                       (struct track_mark){.baseline = must_have(stat_baseline_new()),
+                                           .read_at = came_into_view ? entry->window.ended
+                                                                     : monitor->marks[mark].time});
     return track;
 }
 
@@ -280,7 +280,11 @@ static void mark_track(const struct monitor *monitor, struct source_track *track
         return;
     struct stat_baseline *baseline = must_have(stat_baseline_new());
     must_succeed(stat_baseline_mark(baseline, block->set, late));
-    track_set_mark(track, mark, (struct track_mark){baseline, track->window.ended});
+    track_set_mark(track, mark,
+                   (struct track_mark){.baseline = baseline, .read_at = track->window.ended});
+    /* Nobody knows on which side of the mark these grew. */
+    if (late && !item_list_is_empty(block->items))
+        item_list_merge(&track->marks[mark].items, &(struct item_list){.is_short = true});
 }
 
 static bool awaits_reading(const struct monitor *monitor, const struct source_track *track)
@@ -302,16 +306,19 @@ static void take_block(const struct monitor *monitor, struct source_track *track
     track_settle(track);
     if (!track->block || track->block->source != block->source)
         track->traits = source_traits_of(block->source);
+    const struct item_list *items = block == track->block ? NULL : block->items;
     block_ref(block);
     block_unref(track->block);
     track->block = block;
     if (!block->set)
         return;
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
-        if (track_mark(track, mark).baseline)
-            must_succeed(stat_baseline_consume(track_mark(track, mark).baseline, block->set));
-        else
+        if (!track_mark(track, mark).baseline) {
             mark_track(monitor, track, mark, true);
+            continue;
+        }
+        must_succeed(stat_baseline_consume(track->marks[mark].baseline, block->set));
+        item_list_merge(&track->marks[mark].items, items);
     }
     /* It would no longer follow the layout. */
     if (monitor->is_untimed) {

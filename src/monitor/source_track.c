@@ -14,6 +14,7 @@ void track_set_mark(struct source_track *track, size_t mark, struct track_mark w
     while (track->mark_count <= mark)
         track->marks[track->mark_count++] = (struct track_mark){0};
     stat_baseline_free(track->marks[mark].baseline);
+    item_list_delete(track->marks[mark].items);
     track->marks[mark] = with;
 }
 
@@ -21,17 +22,23 @@ void track_unshare(struct source_track *track)
 {
     block_ref(track->block);
     track->marks = xmemdup(track->marks, track->mark_count * sizeof *track->marks);
-    for (struct track_mark *mark = track->marks; mark < track->marks + track->mark_count; mark++)
+    for (struct track_mark *mark = track->marks; mark < track->marks + track->mark_count; mark++) {
         if (mark->baseline)
             mark->baseline = must_have(stat_baseline_clone(mark->baseline));
+        const struct item_list *shared = mark->items;
+        mark->items = NULL;
+        item_list_merge(&mark->items, shared);
+    }
     track->history = history_clone(track->history);
 }
 
 void track_clear(struct source_track *track)
 {
     block_unref(track->block);
-    for (size_t mark = 0; mark < track->mark_count; mark++)
+    for (size_t mark = 0; mark < track->mark_count; mark++) {
         stat_baseline_free(track->marks[mark].baseline);
+        item_list_delete(track->marks[mark].items);
+    }
     free(track->marks);
     history_free(track->history);
     *track = (struct source_track){0};
@@ -84,6 +91,12 @@ struct histogram track_rates(const struct source_track *track, size_t mark, size
     rates.lowest += idle;
     rates.total += idle;
     return rates;
+}
+
+const struct item_list *track_items(const struct source_track *track, size_t mark)
+{
+    static const struct item_list none;
+    return track_mark(track, mark).items ? track->marks[mark].items : &none;
 }
 
 bool track_lists(const struct source_track *track, const struct stat_value *since)

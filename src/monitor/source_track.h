@@ -11,6 +11,7 @@ enum { MAX_MARKS = 16 };
 struct track_mark {
     struct stat_baseline *baseline; /* NULL until the source has been read after the mark */
     int64_t read_at;                /* when that reading came */
+    struct item_list *items;        /* NULL until there has been one since */
 };
 
 struct source_track {
@@ -45,6 +46,8 @@ const struct stat_decl *track_decl(const struct source_track *track, size_t inde
 struct stat_value track_since(const struct source_track *track, size_t mark, size_t index);
 /* The rates sampled since the mark. It borrows its counts, so it is not to be freed. */
 struct histogram track_rates(const struct source_track *track, size_t mark, size_t index);
+/* The largest items since the mark. Never NULL. */
+const struct item_list *track_items(const struct source_track *track, size_t mark);
 /* False for a stat that its source no longer has and that counted nothing since the mark. */
 bool track_lists(const struct source_track *track, const struct stat_value *since);
 

@@ -24,7 +24,7 @@ struct decoder {
     size_t layout_count, known_count, known_capacity, decl_count;
     struct block_states states, former_states;
     struct read_window windows[WINDOW_SLOTS];
-    size_t values_allowed, bins_allowed;
+    size_t values_allowed, bins_allowed, items_allowed;
     void *texts; /* a tsearch() tree */
     size_t text_size;
 };
@@ -170,6 +170,26 @@ static void get_keys(struct decoder *decoder, struct cursor in)
     free(keys);
 }
 
+static struct item_list *get_items(struct decoder *decoder, struct cursor *in)
+{
+    struct item_list *list = xcalloc(1, sizeof *list);
+    size_t count = get_at_most(in, decoder->items_allowed);
+    decoder->items_allowed -= count;
+    for (; count && !decoder->failed; count--) {
+        struct item item = {0};
+        fields_get(in, &item_fields, &item);
+        item_list_add(list, &item);
+    }
+    /* A later writer may list more than there is room for here. */
+    struct item_list rest = {0};
+    fields_get(in, &item_list_fields, &rest);
+    list->is_short = rest.is_short;
+    list->most_missed += rest.most_missed;
+    for (size_t at = 0; at < ITEM_COUNTS; at++)
+        list->rest[at] += rest.rest[at];
+    return list;
+}
+
 /* Returns the block's layout, or NULL. */
 static struct stat_layout *get_description(struct decoder *decoder, struct cursor in,
                                            struct source_block *block)
@@ -185,6 +205,8 @@ static struct stat_layout *get_description(struct decoder *decoder, struct curso
         block->details = xcalloc(1, sizeof *block->details);
         fields_get(&in, &details_fields, block->details);
     }
+    if (cursor_left(&in))
+        block->items = get_items(decoder, &in);
     return number ? decoder->layouts[number - 1].layout : NULL;
 }
 
@@ -345,6 +367,7 @@ struct frame *decoder_get(struct decoder *decoder, const void *body, size_t size
     get_sections(decoder, &in, frame, &entries, &numbers.bytes);
 
     decoder->values_allowed = MAX_FRAME_VALUES;
+    decoder->items_allowed = MAX_FRAME_ITEMS;
     decoder->bins_allowed = MAX_FRAME_BINS;
     for (size_t i = 0; i < WINDOW_SLOTS; i++)
         decoder->windows[i] = (struct read_window){frame->time, frame->time};

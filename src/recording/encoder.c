@@ -106,11 +106,20 @@ static bool is_same_memory(const void *a, const void *b, size_t size)
 static bool is_described_alike(const struct source_block *a, const struct source_block *b)
 {
     return a == b ||
-           (a && layout_of_block(a) == layout_of_block(b) && a->source == b->source &&
-            a->scope == b->scope && a->state == b->state && strcmp(a->message, b->message) == 0 &&
+           (a && item_list_is_empty(b->items) && layout_of_block(a) == layout_of_block(b) &&
+            a->source == b->source && a->scope == b->scope && a->state == b->state &&
+            strcmp(a->message, b->message) == 0 &&
             is_same_memory(a->details, b->details, sizeof *a->details) &&
             a->properties.length == b->properties.length &&
             is_same_memory(a->properties.data, b->properties.data, a->properties.length));
+}
+
+static void put_items(struct buffer *out, const struct item_list *list)
+{
+    put_number(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        fields_put(out, &item_fields, &list->items[i], NULL);
+    fields_put(out, &item_list_fields, list, NULL);
 }
 
 static void put_description(struct buffer *out, const struct source_block *block,
@@ -124,6 +133,8 @@ static void put_description(struct buffer *out, const struct source_block *block
     put_number(out, block->details != NULL);
     if (block->details)
         fields_put(out, &details_fields, block->details, NULL);
+    if (!item_list_is_empty(block->items))
+        put_items(out, block->items);
     close_group(out, start);
 }
 
@@ -193,14 +204,16 @@ static bool is_within_limits(const struct frame *frame)
 {
     size_t values = 0;
     size_t bins = 0;
+    size_t items = 0;
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct source_block *block = frame->entries[i].block;
         values += block->set ? block->set->layout->count : 0;
         bins += block->set ? block->set->bin_count : 0;
+        items += block->items ? block->items->count : 0;
         if (block->properties.length > MAX_RECORDED_PROPERTIES)
             return false;
     }
-    return values <= MAX_FRAME_VALUES && bins <= MAX_FRAME_BINS &&
+    return values <= MAX_FRAME_VALUES && bins <= MAX_FRAME_BINS && items <= MAX_FRAME_ITEMS &&
            frame->entry_count <= MAX_RECORDED_ENTRIES &&
            frame->burst_count <= MAX_RECORDED_BURSTS &&
            frame->devices->count <= MAX_RECORDED_DEVICES &&

@@ -153,6 +153,20 @@ TABLE(burst, UNSIGNED(device_id), TEXT(device), CODE(dir, stat_dir), SIGNED(queu
       UNSIGNED(peak), UNSIGNED(flags));
 #undef OWNER
 
+#define OWNER item_list
+TABLE(item_list, TRUTH(is_short), UNSIGNED(most_missed), UNSIGNED(rest[0]), UNSIGNED(rest[1]),
+      UNSIGNED(rest[2]));
+#undef OWNER
+
+#define OWNER item
+TABLE(item, TEXT(kind), TEXT(labels[0]), TEXT(labels[1]), TEXT(labels[2]), TEXT(labels[3]),
+      TEXT(labels[4]), TEXT(labels[5]), TEXT(labels[6]), TEXT(labels[7]), TEXT(process),
+      UNSIGNED(missed), UNSIGNED(counts[0]), UNSIGNED(counts[1]), UNSIGNED(counts[2]),
+      SIGNED(levels[0]), SIGNED(levels[1]), SIGNED(levels[2]), SIGNED(levels[3]), SIGNED(levels[4]),
+      SIGNED(levels[5]));
+#undef OWNER
+_Static_assert(ITEM_LABELS == 8 && ITEM_COUNTS == 3 && ITEM_LEVELS == 6, "each needs a field");
+
 union scalar {
     uint8_t byte;
     uint16_t half;

@@ -8,7 +8,8 @@
 struct field_table;
 
 extern const struct field_table segment_fields, label_fields, head_fields, device_fields,
-    topology_fields, details_fields, block_fields, decl_fields, event_fields, burst_fields;
+    topology_fields, details_fields, block_fields, decl_fields, event_fields, burst_fields,
+    item_list_fields, item_fields;
 
 /* Numbers are written as differences from those of `reference`, or with NULL from zero. */
 void fields_put(struct buffer *out, const struct field_table *table, const void *value,

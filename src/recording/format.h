@@ -49,6 +49,7 @@ enum {
     MAX_RECORDED_BURSTS = 1 << 16,
     MAX_FRAME_VALUES = 1 << 21,
     MAX_FRAME_BINS = 1 << 22,
+    MAX_FRAME_ITEMS = 1 << 17,
     MAX_SEGMENT_LAYOUTS = 1 << 16,
     MAX_SEGMENT_DECLS = 1 << 20,
     MAX_KEPT_TEXT = 1 << 24, /* sources' names and meanings, in all that is replayed */

@@ -35,6 +35,7 @@ struct summary_tally {
 struct merged_entry {
     struct summary_tally *tallies; /* NULL while its block only repeats */
     uint32_t idle_samples;         /* of the entries that had its latest block */
+    struct item_list *items;
 };
 
 struct seek_summary {
@@ -62,6 +63,7 @@ static void forget_merged(struct seek_summary *summary)
         for (size_t i = 0; tallies && i < summary->last->entries[at].block->set->layout->count; i++)
             histogram_free(&tallies[i].rates);
         free(tallies);
+        item_list_delete(summary->entries[at].items);
     }
     free(summary->entries);
     frame_free(summary->last);
@@ -185,8 +187,10 @@ static void merge(struct seek_summary *summary, const struct frame *frame,
     }
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct source_block *block = frame->entries[i].block;
-        if (block->set && block != before->entries[i].block)
+        if (block->set && block != before->entries[i].block) {
             tally_set(&summary->entries[i], block->set, before->entries[i].block->set);
+            item_list_merge(&summary->entries[i].items, block->items);
+        }
         summary->entries[i].idle_samples += frame->entries[i].idle_samples;
     }
     struct frame *changes = &summary->changes;
@@ -239,6 +243,7 @@ static struct frame *part_of_frame(struct seek_summary *summary, bool is_early)
         struct source_block *last = entry->block;
         entry->block = block_copy_without_set(last);
         entry->block->set = part_of_set(last->set, merged->tallies, is_early);
+        item_list_merge(&entry->block->items, is_early ? NULL : merged->items);
         block_unref(last);
     }
     event_list_free(&frame->events);

@@ -35,6 +35,7 @@ void collector_free(struct collector *collector)
     burst_watch_free(collector->burst_watch);
     block_unref(collector->block);
     block_unref(collector->spare);
+    item_list_delete(collector->items);
     free(collector->message);
     free(collector->details);
     buffer_free(&collector->properties);
@@ -109,6 +110,7 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     call->counter_reset = collector->counter_reset;
     call->layout_hash = collector->layout_hash;
     call->properties = NULL;
+    call->items = NULL;
     call->timing = NULL;
     call->has_details = false;
     call->events.count = call->events.forgotten = 0;
@@ -335,6 +337,10 @@ HOT void collector_absorb(struct collector *collector, const struct collector_re
     if (collector->layout != collector->metered)
         absorb_layout(collector, call->device, changes.events);
     absorb_readings(collector, reader, round, changes.events);
+    if (call->items) {
+        item_list_merge(&collector->items, call->items);
+        item_list_clear(call->items);
+    }
     watch_for_bursts(collector, call, round, changes.bursts);
     span_end(reader->timer);
 }

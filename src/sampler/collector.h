@@ -59,6 +59,7 @@ struct collector {
     struct device_details *details;     /* or NULL */
     const struct driver_timing *timing; /* NULL unless it reads a NIC through its driver */
     struct buffer properties;
+    struct item_list *items; /* since the previous block; or NULL */
     enum source_state state, published_state;
     uint32_t restarts;
     bool answered;       /* since the previous block */

@@ -64,6 +64,10 @@ static void fill_block(struct collector *collector, const char *caveat)
     if (collector->details)
         *block->details = *collector->details;
     buffer_copy(&block->properties, &collector->properties);
+    struct item_list *spent = block->items;
+    block->items = collector->items;
+    collector->items = spent;
+    item_list_clear(spent);
     if (collector->metered)
         must_succeed(stat_meter_take(collector->meter, &block->set));
 }
@@ -86,6 +90,7 @@ struct frame_entry collector_publish(struct collector *collector, const struct d
     struct frame_entry entry = {.window = collector->window};
     bool is_still = collector->metered ? stat_meter_take_rest(collector->meter, &entry.idle_samples)
                                        : collector->state != STATE_OK;
+    is_still &= item_list_is_empty(collector->items);
     if (is_still && collector->block_is_still && !collector->has_changes) {
         repeat_block(collector);
     } else {

@@ -109,6 +109,15 @@ static struct frame_entry made_up_entry(struct made_up_run *run, size_t index, s
             .driver = "ice", .speed_mbit = 25000, .rx_ring = 512U << number / 300 % 2};
         buffer_append(&block->properties, "key\0value", sizeof "key\0value");
     }
+    if (index == BUSY && number % 3) {
+        struct item_list items = {0};
+        struct item item = {"flow", .process = "curl", .counts = {number, 1},
+                            .levels = {[ITEM_LEVELS - 1] = -(int64_t)number}};
+        snprintf(item.labels[ITEM_LABELS - 1], ITEM_TEXT_SIZE, "%zu", number % 50);
+        item_list_add(&items, &item);
+        item_list_merge(&block->items, &items);
+        item_list_free(&items);
+    }
     if (index == LAGGING && number % 700 == 12) {
         block->state = STATE_STALE;
         text_copy(block->message, sizeof block->message, "no answer");

@@ -54,10 +54,18 @@ static void assert_same_rates(struct histogram a, struct histogram b)
         assert_int_equal(histogram_count(&a, bucket), histogram_count(&b, bucket));
 }
 
+static void assert_same_items(const struct item_list *a, const struct item_list *b)
+{
+    assert_int_equal(a->count, b->count);
+    for (size_t i = 0; i < a->count; i++)
+        assert_memory_equal(&a->items[i], &b->items[i], sizeof a->items[i]);
+}
+
 static void assert_same_track(const struct source_track *a, const struct source_track *b,
                               size_t mark)
 {
     assert_int_equal(track_mark(a, mark).read_at, track_mark(b, mark).read_at);
+    assert_same_items(track_items(a, mark), track_items(b, mark));
     assert_int_equal(track_stat_count(a), track_stat_count(b));
     for (size_t i = 0; i < track_stat_count(a); i++) {
         struct stat_value ours = track_since(a, mark, i);
@@ -116,6 +124,10 @@ TEST(digests_leave_every_baseline_as_all_the_frames_would)
         monitor_free(replayed);
     }
     assert_in_range(taken, 1, FRAMES / 2);
+    struct monitor *paused = monitor_clone(live);
+    assert_same_monitor(live, paused);
+    assert_int_equal(track_items(paused->device_states[BUSY].tracks, 0)->count, 50);
+    monitor_free(paused);
     const struct catalog *catalog = recording_stream_catalog(saved.stream);
     size_t long_digests = 0;
     for (size_t i = 0; i < catalog->segment_count; i++)

@@ -59,6 +59,8 @@ struct source_call {
     size_t note_count, note_capacity;
     /* Optional, as in a block. It need only last until the next call of a hook. */
     const struct buffer *properties;
+    /* Optional, and the source's own. It is taken and emptied once a reading succeeds. */
+    struct item_list *items;
     uint64_t layout_hash;              /* for listing.c */
     bool has_details;                  /* set with all of `details`, which last until the next */
     char message[SOURCE_MESSAGE_SIZE]; /* why it failed, or a caveat on success */
