@@ -73,6 +73,17 @@ struct row row_in_role(const struct baseline_view *from, const struct device_sta
     return row_in_track(from, device_state, device_state_role_track(device_state, role), name);
 }
 
+struct row row_beside(const struct baseline_view *from, const struct row *row, const char *name)
+{
+    for (size_t i = 0; row->track && row->decl->instance && i < track_stat_count(row->track); i++) {
+        const struct stat_decl *decl = track_decl(row->track, i);
+        if (decl->instance && strcmp(decl->name, name) == 0 &&
+            strcmp(decl->instance, row->decl->instance) == 0)
+            return row_at(from, row->device_state, row->track, i);
+    }
+    return (struct row){.device_state = row->device_state, .value = stat_absent()};
+}
+
 static uint64_t key_at(const struct source_track *track, size_t index)
 {
     return hash_number(track_decl(track, index)->id, block_key(track->block)) | 1;

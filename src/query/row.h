@@ -42,6 +42,8 @@ struct row row_named(const struct baseline_view *from, const struct device_state
                      const char *source, const char *name);
 struct row row_in_role(const struct baseline_view *from, const struct device_state *device_state,
                        enum source_role role, const char *name);
+/* The stat of that name with the same source and instance. */
+struct row row_beside(const struct baseline_view *from, const struct row *row, const char *name);
 /* The same in every frame and under every sort, and never 0. */
 uint64_t row_key(const struct row *row);
 /* Its decl is NULL if no source lists such a stat now. */

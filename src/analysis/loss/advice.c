@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "analysis/loss/finding.h"
 #include "analysis/loss/host_stats.h"
+#include "analysis/loss/named_sockets.h"
 #include "util/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@+-"
@@ -45,21 +45,79 @@ static bool append_setting(struct buffer *out, const struct baseline_view *from,
     return (row.value.flags & STAT_PRESENT) && value <= INT32_MAX && append_number(out, value);
 }
 
-/* A gauge of the socket that dropped most. */
-static bool append_socket_limit(struct buffer *out, const struct baseline_view *from,
-                                const struct finding *finding, const char *name)
+/* "Its buffer is 8192", or for several "Their buffers are 8192 (NAME), 4096 (NAME)". */
+static bool append_socket_limits(struct buffer *out, const struct baseline_view *from,
+                                 const struct finding *finding, const char *noun)
 {
-    struct row sockets[MAX_SOCKETS_NAMED];
-    if (finding_sockets(from, finding, sockets) == 0)
-        return false;
-    const struct source_track *track = sockets->track;
-    for (size_t i = 0; i < track_stat_count(track); i++) {
-        const struct stat_decl *decl = track_decl(track, i);
-        if (strcmp(decl->name, name) == 0 && decl->instance &&
-            strcmp(decl->instance, sockets->decl->instance) == 0)
-            return append_number(out, row_at(from, finding->device_state, track, i).value.raw);
+    struct named_socket sockets[MAX_SOCKETS_NAMED];
+    size_t count = finding_sockets(from, finding, sockets);
+    buffer_printf(out, count > 1 ? "Their %ss are" : "Its %s is", noun);
+    for (size_t i = 0; i < count; i++) {
+        buffer_puts(out, i ? ", " : " ");
+        if (!append_number(out, sockets[i].limit))
+            return false;
+        if (count > 1)
+            buffer_printf(out, " (%s)", sockets[i].name);
     }
-    return false;
+    return count > 0;
+}
+
+static bool append_text(struct buffer *out, const char *text)
+{
+    buffer_puts(out, text ? text : "");
+    return text != NULL;
+}
+
+static const char *first_instance(const struct finding *finding, const char *source)
+{
+    for (size_t i = 0; i < finding->evidence_count; i++) {
+        const struct row *row = &finding->evidence[i];
+        if (row->track && row->decl->instance && strcmp(row->track->block->source, source) == 0)
+            return row->decl->instance;
+    }
+    return NULL;
+}
+
+/* A parent's drops hold its children's, and it is the one with most of its own that was full. */
+static struct row qdisc_that_dropped(const struct baseline_view *from,
+                                     const struct device_state *device)
+{
+    const struct source_track *track = device_state_role_track(device, SOURCE_ROLE_QDISC);
+    struct row worst = {0};
+    uint64_t most = 0;
+    for (size_t i = 0; track && i < track_stat_count(track); i++) {
+        struct row row = row_at(from, device, track, i);
+        if (row.decl->dir != STAT_TX || !row.decl->instance || strcmp(row.decl->name, "drops") != 0)
+            continue;
+        uint64_t of_children = 0;
+        for (size_t at = i + 1; row.value.count > most && at < track_stat_count(track); at++)
+            if (track_decl(track, at)->part_of == (int32_t)i)
+                of_children += row_at(from, device, track, at).value.count;
+        if (row.value.count > most + of_children) {
+            most = row.value.count - of_children;
+            worst = row;
+        }
+    }
+    return worst;
+}
+
+/* "tbf 8001: root, with a rate of 10.0 Mbit/s and a limit of 10000 bytes". */
+static bool append_qdisc(struct buffer *out, const struct baseline_view *from,
+                         const struct device_state *device)
+{
+    struct row drops = qdisc_that_dropped(from, device);
+    if (!drops.decl)
+        return false;
+    int64_t rate = row_level(row_beside(from, &drops, "rate_limit"));
+    int64_t packets = row_level(row_beside(from, &drops, "qlen_limit"));
+    int64_t bytes = row_level(row_beside(from, &drops, "backlog_limit"));
+    buffer_puts(out, drops.decl->instance);
+    if (rate > 0)
+        buffer_printf(out, ", with a rate of %s", format_si((double)rate * 8, "bit/s").text);
+    if (packets > 0 || bytes > 0)
+        buffer_printf(out, "%s a limit of %" PRId64 " %s", rate > 0 ? " and" : ", with",
+                      packets > 0 ? packets : bytes, packets > 0 ? "packets" : "bytes");
+    return true;
 }
 
 /* False if it is not known. */
@@ -88,8 +146,14 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
         return append_number(out, details->rx_ring);
     if (strcmp(name, "rx_ring_room") == 0)
         return details->rx_ring < details->rx_ring_max && append_number(out, details->rx_ring_max);
-    if (text_matches("udp_rcvbuf|listen_backlog", name))
-        return append_socket_limit(out, from, finding, name);
+    if (text_matches("buffer|backlog", name))
+        return append_socket_limits(out, from, finding, name);
+    if (strcmp(name, "qdisc") == 0)
+        return append_qdisc(out, from, device_state);
+    if (strcmp(name, "rule") == 0)
+        return append_text(out, first_instance(finding, "firewall"));
+    if (strcmp(name, "nfqueue") == 0)
+        return append_text(out, device_state_property(device_state, name));
     return append_setting(out, from, name);
 }
 

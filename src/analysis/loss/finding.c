@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "analysis/loss/named_sockets.h"
 
 void findings_free(struct findings *findings)
 {
@@ -55,36 +56,16 @@ const char *finding_owner(const struct finding *finding)
     return device ? device : source_scope_name(finding->scope);
 }
 
-size_t finding_sockets(const struct baseline_view *from, const struct finding *finding,
-                       struct row sockets[MAX_SOCKETS_NAMED])
-{
-    static const char *const counters[CAUSE_COUNT] = {
-        [UDP_FULL] = "udp_drops",       [UDP_MEMORY] = "udp_drops",      [UDP_OTHER] = "udp_drops",
-        [LISTEN_FULL] = "listen_drops", [LISTEN_OTHER] = "listen_drops",
-    };
-    const char *name = counters[finding->cause];
-    const struct source_track *track =
-        name ? device_state_role_track(finding->device_state, SOURCE_ROLE_SOCKETS) : NULL;
-    size_t count = 0;
-    for (size_t i = 0; track && i < track_stat_count(track); i++) {
-        struct row row = row_at(from, finding->device_state, track, i);
-        if (strcmp(row.decl->name, name) == 0 && row.decl->instance && !row_is_idle(&row) &&
-            (row.value.flags & STAT_PRESENT))
-            keep_highest(sockets, &count, MAX_SOCKETS_NAMED, &row);
-    }
-    return count;
-}
-
 void finding_append_evidence(struct buffer *out, const struct baseline_view *from,
                              const struct finding *finding)
 {
-    struct row sockets[MAX_SOCKETS_NAMED];
+    struct named_socket sockets[MAX_SOCKETS_NAMED];
     size_t socket_count = finding_sockets(from, finding, sockets);
     size_t start = out->length;
     buffer_puts(out, finding->remark.text);
     for (size_t i = 0; i < socket_count; i++)
-        buffer_printf(out, "%ssocket %s %" PRIu64, out->length > start ? ", " : "",
-                      sockets[i].decl->instance, sockets[i].value.count);
+        buffer_printf(out, "%ssocket %s %" PRIu64, out->length > start ? ", " : "", sockets[i].name,
+                      sockets[i].drops);
     for (size_t i = 0; i < finding->evidence_count; i++) {
         const struct row *row = &finding->evidence[i];
         buffer_puts(out, out->length > start ? ", " : "");

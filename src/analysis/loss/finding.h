@@ -47,10 +47,4 @@ void finding_append_advice(struct buffer *out, const struct baseline_view *from,
 /* "eth0", "namespace" or "host". */
 const char *finding_owner(const struct finding *finding);
 
-enum { MAX_SOCKETS_NAMED = 3 };
-
-/* The sockets still open that have dropped for this cause, the worst first. Returns how many. */
-size_t finding_sockets(const struct baseline_view *from, const struct finding *finding,
-                       struct row sockets[MAX_SOCKETS_NAMED]);
-
 #endif

@@ -31,7 +31,9 @@
 
 #define FIREWALL_ADVICE                                                                            \
     {                                                                                              \
-        "If they were wanted, look up the rule: nft -a list ruleset; iptables-save -c"             \
+        "Most fell to {rule}. If they were wanted, change it: nft -a list ruleset; "               \
+        "iptables-save -c",                                                                        \
+            "If they were wanted, look up the rule: nft -a list ruleset; iptables-save -c"         \
     }
 
 #define IPSEC_ADVICE                                                                               \
@@ -129,7 +131,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [QDISC_FULL] = {"qdisc", STAT_TX, STAGE_QDISC, HARMFUL, "qdisc dropped",
         "The queueing discipline was full, or dropped by its policy: more was sent than it or the "
         "link lets through. A larger socket buffer will not help.",
-        {"Raise its rate or limit, or send more slowly: tc -s qdisc show dev {dev}",
+        {"It is {qdisc}. Raise its rate or limit, or send more slowly: tc -s qdisc show dev {dev}",
+         "Raise its rate or limit, or send more slowly: tc -s qdisc show dev {dev}",
          "Raise its rate or limit, or send more slowly"}},
     [QDISC_PURGED] = {"qdisc", STAT_TX, STAGE_QDISC, HARMFUL, "qdisc deleted while in use",
         "They were waiting in a queueing discipline when it was deleted or replaced.",
@@ -201,7 +204,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Give NAT more ports or addresses, and choose them fully at random: conntrack -S"}},
     [NFQUEUE_FULL] = {"nfqueue", STAT_RX, STAGE_STACK, HARMFUL, "netfilter queue full",
         "The program behind a netfilter queue did not take them fast enough.",
-        {"Speed it up, or lengthen its queue: cat /proc/net/netfilter/nfnetlink_queue"}},
+        {"The last to drop was {nfqueue}. Speed up its reader, or lengthen it: "
+         "cat /proc/net/netfilter/nfnetlink_queue",
+         "Speed it up, or lengthen its queue: cat /proc/net/netfilter/nfnetlink_queue"}},
     [IPSEC_IN] = {"ipsec", STAT_RX, STAGE_STACK, HARMFUL, "IPsec could not decode",
         "IPsec had no valid state for them, or they failed its checks of integrity or replay.", IPSEC_ADVICE},
     [IPSEC_IN_POLICY] = {"ipsec", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "IPsec policy",
@@ -258,7 +263,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         .reason = "no_socket"},
     [UDP_FULL] = {"udp_full", STAT_RX, STAGE_SOCKET, HARMFUL, "UDP buffer full",
         "A UDP socket's receive buffer was full: its program did not read fast enough.",
-        {"Its buffer is {udp_rcvbuf}. Read faster, or raise SO_RCVBUF; to go past "
+        {"{buffer}. Read faster, or raise SO_RCVBUF; to go past "
          "{net.core.rmem_max}: sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
          "Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
          "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
@@ -272,7 +277,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [LISTEN_FULL] = {"listen_full", STAT_RX, STAGE_SOCKET, HARMFUL, "TCP listen overflow",
         "A listening socket's accept queue was full: its program did not accept fast enough. The "
         "count is of packets and includes retries.",
-        {"Its backlog is {listen_backlog} of a possible {net.core.somaxconn}. Accept faster, or "
+        {"{backlog} of a possible {net.core.somaxconn}. Accept faster, or "
          "give listen() more: ss -ltnp",
          "Accept faster, or raise the backlog given to listen(), which may be up to "
          "{net.core.somaxconn}: ss -ltnp",
@@ -294,7 +299,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [CAPTURE_FULL] = {"capture_full", STAT_RX, STAGE_SOCKET, HARMFUL, "capture buffer full",
         "A packet socket's buffer was full, so its program missed them. Other readers of the same "
         "packets did not.",
-        {"Read faster, filter more, or raise its SO_RCVBUF: ss -0mp"}},
+        {"{buffer}. Read faster, filter more, or raise SO_RCVBUF: ss -0mp",
+         "Read faster, filter more, or raise its SO_RCVBUF: ss -0mp"}},
     [SEND_FULL] = {"send_full", STAT_TX, STAGE_SOCKET, HARMFUL, "UDP send buffer full",
         "Sends were refused because a UDP socket's send buffer was full, unless a qdisc that "
         "dropped them came and went between two readings.",
