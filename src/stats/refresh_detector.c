@@ -32,6 +32,7 @@ struct refresh_detector refresh_detector_start(int refresh_ms, double period)
                                      .period = refresh,
                                      .steps = STEPS_TO_BE_SURE,
                                      .has_period = true,
+                                     .is_stated = true,
                                      .lags = true};
 }
 
@@ -91,18 +92,37 @@ static bool keeps_period(const struct refresh_detector *refresh,
            longest_gap >= (1 - 2 * DRIFT) * refresh->period;
 }
 
+static bool is_like_last_step(const struct refresh_detector *refresh,
+                              const struct refresh_detector_step *step)
+{
+    return step->increment >= step->least_step &&
+           step->increment / SIMILAR_WITHIN <= refresh->last_step &&
+           refresh->last_step / SIMILAR_WITHIN <= step->increment;
+}
+
+/*
+ * Pauses do not come at equal gaps, so a period that was taken from stray short gaps gives way.
+ * One that has been kept twice in a row has made the longer one impossible.
+ */
+static bool shows_longer_period(const struct refresh_detector *refresh,
+                                const struct refresh_detector_step *step)
+{
+    double gap = refresh->since_step;
+    double late = refresh->period + tolerance(refresh->period, 2 * step->seconds);
+    return refresh->has_period && !refresh->is_stated && fmin(gap, refresh->last_gap) > late &&
+           fabs(gap - refresh->last_gap) <= tolerance(gap, 2 * step->seconds) &&
+           is_like_last_step(refresh, step) && is_possible(refresh, gap);
+}
+
 static bool extends_run(const struct refresh_detector *refresh,
                         const struct refresh_detector_step *step)
 {
     double gap = refresh->since_step;
-    bool similar = step->increment >= step->least_step &&
-                   step->increment / SIMILAR_WITHIN <= refresh->last_step &&
-                   refresh->last_step / SIMILAR_WITHIN <= step->increment;
     /* One gap can be a sample too long and the next a sample too short. */
     bool regular = refresh->steps == 1 ||
                    fabs(gap - refresh->period) <= tolerance(refresh->period, 2 * step->seconds);
-    return refresh->steps > 0 && refresh->busy_samples == 1 && similar && regular &&
-           is_possible(refresh, gap) && (!is_fast(step) || gap >= SHORTEST_PERIOD);
+    return refresh->steps > 0 && refresh->busy_samples == 1 && is_like_last_step(refresh, step) &&
+           regular && is_possible(refresh, gap) && (!is_fast(step) || gap >= SHORTEST_PERIOD);
 }
 
 /* What the link could not have carried in that time outweighs all that spoke for a live counter. */
@@ -126,14 +146,22 @@ static void note_gap(struct refresh_detector *refresh)
     refresh->last_gap = gap;
 }
 
-static void take_step(struct refresh_detector *refresh, const struct refresh_detector_step *step)
+/* Returns whether it has found a period that it did not have. */
+static bool take_step(struct refresh_detector *refresh, const struct refresh_detector_step *step)
 {
+    bool was_known = refresh->has_period;
     note_excess(refresh, step);
+    if (shows_longer_period(refresh, step)) {
+        refresh->period = refresh->last_gap;
+        refresh->steps = STEPS_TO_BE_SURE - 1;
+        refresh->has_period = was_known = false;
+    }
     note_gap(refresh);
     note_busy_sample(refresh, step->seconds);
     double error = refresh->since_step - refresh->period;
     if (!(refresh->has_period ? keeps_period(refresh, step) : extends_run(refresh, step))) {
         refresh->steps = 1;
+        refresh->is_stated = false;
     } else if (!refresh->has_period ||
                (refresh->last_step && fabs(error) <= tolerance(refresh->period, step->seconds))) {
         refresh->period += error / refresh->steps;
@@ -147,6 +175,7 @@ static void take_step(struct refresh_detector *refresh, const struct refresh_det
     refresh->last_step = step->increment;
     refresh->step_samples[1] = refresh->step_samples[0];
     refresh->step_samples[0] = step->seconds;
+    return refresh->has_period && !was_known;
 }
 
 /* It all came since the step before, and within the counter's delay. */
@@ -163,10 +192,10 @@ static double sure_rate(const struct refresh_detector *refresh,
 struct refresh_detector_sample refresh_detector_take(struct refresh_detector *refresh,
                                                      const struct refresh_detector_step *step)
 {
-    bool was_known = refresh->has_period;
+    bool is_new_period = false;
     refresh->since_step += step->seconds;
     if (step->increment)
-        take_step(refresh, step);
+        is_new_period = take_step(refresh, step);
     else
         refresh->busy_samples = 0;
 
@@ -188,5 +217,5 @@ struct refresh_detector_sample refresh_detector_take(struct refresh_detector *re
         return (struct refresh_detector_sample){(double)step->increment / step->seconds,
                                                 .sure_rate = refresh->rate};
     return (struct refresh_detector_sample){refresh->rate, refresh->rate,
-                                            .confirms_run = !was_known};
+                                            .confirms_run = is_new_period};
 }

@@ -19,6 +19,7 @@ struct refresh_detector {
     uint16_t steps;       /* in the present run of regular ones */
     uint8_t busy_samples; /* in a row */
     bool has_period;
+    bool is_stated; /* the period is that of its driver's facts */
     bool lags;      /* by its driver's facts, or by a step beyond the link's speed */
     bool has_leapt; /* its last step was large, and came after a pause */
 };

@@ -309,6 +309,33 @@ TEST(slow_refreshes_read_as_their_mean_and_never_as_bursts)
     }
 }
 
+TEST(a_period_taken_from_stray_gaps_gives_way_to_a_steady_one)
+{
+    static const struct {
+        int fact, first_gaps[3], period_ms;
+    } cases[] = {
+        {0, {100, 700, 100}, 400},
+        {0, {30, 770, 50}, 400},
+        {STAT_REFRESH_NOW_AND_THEN, {100, 700, 100}, 400},
+        /* Kept twice in a row, or stated, it stands. */
+        {0, {100, 100, 100}, 100},
+        {100, {100, 700, 100}, 100},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct bench *bench = start("", (int16_t)cases[i].fact, 0);
+        step(bench, 1, 700, 400);
+        for (size_t at = 0; at < COUNT_OF(cases[i].first_gaps); at++)
+            step(bench, 1, cases[i].first_gaps[at], 400);
+        step(bench, 12, 400, 400);
+        struct stat_value value = packets_of(bench);
+        assert_int_equal(value.step_ms, cases[i].period_ms);
+        assert_near(value.peak.rate, 400e3 / cases[i].period_ms, 1e-6);
+        if (cases[i].period_ms == 400)
+            assert_near(value.rate, 1000, 1e-6);
+        stop(bench);
+    }
+}
+
 TEST(a_lone_step_is_ambiguous_unless_the_period_is_a_fact)
 {
     struct bench *unknown = start("", 0, 0);
@@ -482,6 +509,7 @@ RUN_TESTS(CASE(a_burst_has_its_partial_samples_and_its_pauses),
           CASE(periodic_bursts_stay_bursts_where_the_counter_is_known_to_be_live),
           CASE(a_counter_seen_to_move_between_steps_is_rated_no_more_finely_than_that),
           CASE(slow_refreshes_read_as_their_mean_and_never_as_bursts),
+          CASE(a_period_taken_from_stray_gaps_gives_way_to_a_steady_one),
           CASE(a_lone_step_is_ambiguous_unless_the_period_is_a_fact),
           CASE(quick_uneven_batches_hide_no_packets_and_no_peak),
           CASE(readings_of_uneven_length_lose_nothing_to_the_rate),
