@@ -52,11 +52,12 @@ class Port:
     def stats(self):
         return {**self.basic, **(self.arrays if self.has_arrays else {})}
 
-    def xstats(self):
+    def xstats(self, hide_zero=False):
         pairs = [(XSTAT_OF[name], value) for name, value in self.basic.items()]
         for queue in range(min(self.info["nb_rx_queues"], COUNTED_QUEUES)):
             pairs += [(x.format(queue), self.arrays[a][queue]) for a, x in XSTAT_OF_ARRAY.items()]
-        return dict([*pairs, *self.own.items()][:MAX_ENTRIES])
+        listed = [pair for pair in [*pairs, *self.own.items()] if pair[1] or not hide_zero]
+        return dict(listed[:MAX_ENTRIES])
 
 
 def encode(value):
@@ -66,9 +67,9 @@ def encode(value):
 class Application:
     """Hold `lock` to make several changes at once, or to hang it."""
 
-    def __init__(self, directory, ports, pid=100, suffix="", slots=10):
+    def __init__(self, directory, ports, pid=100, suffix="", slots=10, version="22.11.0"):
         self.ports, self.slots = ports, slots
-        self.greeting = encode({"version": "DPDK 22.11.0", "pid": pid, "max_output_len": 16384})
+        self.greeting = encode({"version": f"DPDK {version}", "pid": pid, "max_output_len": 16384})
         self.replies = {}  # by command: bytes to send as they are, or a function that gives them
         self.clients = []
         self.requests = []
@@ -107,7 +108,7 @@ class Application:
                     self.requests.append(request)
                     client.send(self.answer(*request.split(",")))
 
-    def answer(self, command, number=None):
+    def answer(self, command, number=None, option=None):
         if reply := self.replies.get(command):
             return reply() if callable(reply) else reply
         if command == "/ethdev/list":
@@ -115,7 +116,7 @@ class Application:
         port = self.ports.get(int(number))
         values = port and {
             "/ethdev/stats": port.stats(),
-            "/ethdev/xstats": port.xstats(),
+            "/ethdev/xstats": port.xstats(hide_zero=option == "hide_zero=true"),
             "/ethdev/link_status": port.link,
             "/ethdev/info": port.info,
         }

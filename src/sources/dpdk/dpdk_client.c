@@ -228,14 +228,14 @@ static enum dpdk_fault take_reply(struct dpdk_client *client, const char *comman
     return fault;
 }
 
-enum dpdk_fault dpdk_client_ask(struct dpdk_client *client, const char *command, int32_t port,
-                                enum json_type type, struct dpdk_reply *reply)
+static enum dpdk_fault ask(struct dpdk_client *client, const char *command, int32_t port,
+                           const char *options, enum json_type type, struct dpdk_reply *reply)
 {
     *reply = (struct dpdk_reply){.window.begun = clock_monotonic()};
     if (!dpdk_client_is_ready(client))
         return client->is_owed ? DPDK_HUNG : DPDK_ABSENT; /* `why` still says how */
-    struct short_text request =
-        port == STAT_NONE ? format_short("%s", command) : format_short("%s,%d", command, port);
+    struct short_text request = port == STAT_NONE ? format_short("%s", command)
+                                                  : format_short("%s,%d%s", command, port, options);
     if (send(client->descriptor, request.text, strlen(request.text), MSG_NOSIGNAL) < 0)
         return hung_up(client);
     size_t length = 0;
@@ -244,4 +244,30 @@ enum dpdk_fault dpdk_client_ask(struct dpdk_client *client, const char *command,
     if (!fault)
         fault = take_reply(client, command, length, type, reply);
     return fault;
+}
+
+enum dpdk_fault dpdk_client_ask(struct dpdk_client *client, const char *command, int32_t port,
+                                enum json_type type, struct dpdk_reply *reply)
+{
+    return ask(client, command, port, "", type, reply);
+}
+
+/* Vendors put other words before the year and the month. */
+static bool is_at_least(const struct dpdk_client *client, unsigned long year, unsigned long month)
+{
+    const char *version = client->process.version;
+    char *end;
+    unsigned long its_year = strtoul(version + strcspn(version, "0123456789"), &end, 10);
+    return *end == '.' &&
+           (its_year > year || (its_year == year && strtoul(end + 1, NULL, 10) >= month));
+}
+
+enum dpdk_fault dpdk_client_ask_nonzero(struct dpdk_client *client, int32_t port,
+                                        struct dpdk_reply *reply)
+{
+    *reply = (struct dpdk_reply){0};
+    /* An older one would write a notice to the application's log at each request. */
+    if (!is_at_least(client, 23, 3))
+        return DPDK_DECLINED;
+    return ask(client, "/ethdev/xstats", port, ",hide_zero=true", json_type_object, reply);
 }

@@ -57,6 +57,9 @@ static inline bool dpdk_client_is_ready(const struct dpdk_client *client)
 /* `port` may be STAT_NONE. A value of another type than `type` is malformed. */
 enum dpdk_fault dpdk_client_ask(struct dpdk_client *client, const char *command, int32_t port,
                                 enum json_type type, struct dpdk_reply *reply);
+/* Asks for the xstats that are not zero, which DPDK can do since 23.03. */
+enum dpdk_fault dpdk_client_ask_nonzero(struct dpdk_client *client, int32_t port,
+                                        struct dpdk_reply *reply);
 
 /* False unless it is a whole number and not negative. Each of these takes NULL. */
 bool dpdk_number(const struct json_object *value, uint64_t *number);

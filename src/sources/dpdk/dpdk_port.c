@@ -129,8 +129,10 @@ static enum dpdk_port_change take_replies(struct dpdk_port *port, struct dpdk_cl
         text_copy(port->failure, sizeof port->failure, client->why);
         return DPDK_PORT_FAILED;
     }
-    if (replaced)
-        port->stats.proven = 0;
+    if (replaced) {
+        port->stats.proven = port->stats.filled = 0;
+        dpdk_past_cut_forget(&port->stats.past_cut);
+    }
     dpdk_stats_take(&port->stats, basic, extended, port->info.rx_queues, port->info.tx_queues);
     return replaced ? DPDK_PORT_REPLACED : DPDK_PORT_READ;
 }
@@ -144,6 +146,7 @@ enum dpdk_port_change dpdk_port_read(struct dpdk_port *port, struct dpdk_client 
     if (!dpdk_client_ask(client, "/ethdev/stats", port->number, json_type_object, &basic) &&
         dpdk_client_ask(client, "/ethdev/xstats", port->number, json_type_object, &extended))
         text_copy(caveat, sizeof caveat, client->why);
+    dpdk_past_cut_add(&port->stats.past_cut, client, port->number, &extended);
 
     enum dpdk_port_change change = DPDK_PORT_FAILED;
     if (basic.value && dpdk_client_is_ready(client))

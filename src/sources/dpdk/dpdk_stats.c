@@ -117,6 +117,7 @@ void dpdk_stats_warn(struct dpdk_stats *stats, const char *format, ...)
 static void add_stat(struct dpdk_stats *stats, const char *name, struct dpdk_stat stat)
 {
     text_copy_ends(stat.name, sizeof stat.name, name);
+    stat.began_at_zero = dpdk_past_cut_began_at_zero(&stats->past_cut, name);
     stats->layout_hash =
         hash_number(hash_bytes(stats->layout_hash, name, strlen(name) + 1), stat.role);
     *APPEND(stats->list, stats->count, stats->capacity) = stat;
@@ -128,6 +129,11 @@ static struct short_text queue_stat_name(size_t field, uint32_t queue)
                         queue_fields[field].name);
 }
 
+static size_t length_of(const struct json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
 static bool read_queue(const struct taking *taking, size_t field, uint32_t queue, uint64_t *value)
 {
     const struct json_object *xstat =
@@ -136,9 +142,22 @@ static bool read_queue(const struct taking *taking, size_t field, uint32_t queue
     if (!xstat && taking->queues[queue_fields[field].dir] == DPDK_QUEUES_UNKNOWN)
         return false;
     const struct json_object *array = dpdk_member(taking->arrays, queue_arrays[field]);
-    bool in_array =
-        json_object_is_type(array, json_type_array) && queue < json_object_array_length(array);
+    /* Some drivers, such as gve, leave the arrays at zero and count queues in their xstats. */
+    bool is_unused = !(taking->stats->filled & 1U << field) &&
+                     (xstat || taking->stats->proven & 1U << (DPDK_BASICS + field));
+    bool in_array = !is_unused && queue < length_of(array);
     return dpdk_number(in_array ? json_object_array_get_idx(array, queue) : xstat, value);
+}
+
+static void note_filled_arrays(const struct taking *taking)
+{
+    for (size_t field = 0; field < QUEUE_FIELDS; field++) {
+        const struct json_object *array = dpdk_member(taking->arrays, queue_arrays[field]);
+        uint64_t value;
+        for (size_t queue = 0; queue < length_of(array); queue++)
+            if (dpdk_number(json_object_array_get_idx(array, queue), &value) && value)
+                taking->stats->filled |= 1U << field;
+    }
 }
 
 static void add_queues(const struct taking *taking, enum stat_dir dir)
@@ -150,9 +169,9 @@ static void add_queues(const struct taking *taking, enum stat_dir dir)
         for (size_t field = 0; field < QUEUE_FIELDS; field++) {
             uint64_t value;
             if (queue_fields[field].dir == dir && read_queue(taking, field, queue, &value))
-                add_stat(
-                    stats, queue_stat_name(field, queue).text,
-                    (struct dpdk_stat){"", DPDK_OF_QUEUE, field, (int32_t)queue, {value, true}});
+                add_stat(stats, queue_stat_name(field, queue).text,
+                         (struct dpdk_stat){
+                             "", DPDK_OF_QUEUE, field, (int32_t)queue, {value, true}, false});
         }
         if (stats->count == before)
             break;
@@ -270,10 +289,12 @@ void dpdk_stats_take(struct dpdk_stats *stats, const struct dpdk_reply *basic,
     buffer_clear(&stats->caveats);
     if (extended->seems_cut)
         dpdk_stats_warn(stats, "DPDK probably cut the xstats short, so the last may be missing");
-    choose_basics(stats, taking.arrays != NULL, basic, extended);
+    note_filled_arrays(&taking);
+    choose_basics(stats, taking.arrays && stats->filled, basic, extended);
     for (size_t i = 0; i < DPDK_BASICS; i++)
         add_stat(stats, basic_fields[i].name,
-                 (struct dpdk_stat){"", DPDK_BASIC, i, STAT_NONE, {stats->basics.values[i], true}});
+                 (struct dpdk_stat){
+                     "", DPDK_BASIC, i, STAT_NONE, {stats->basics.values[i], true}, false});
     add_queues(&taking, STAT_RX);
     add_queues(&taking, STAT_TX);
     withhold_what_is_not_kept(stats);
@@ -322,6 +343,8 @@ void dpdk_stats_declare(const struct dpdk_stats *stats, struct stat_layout *layo
         else
             declare_known(stat, &listed, layout);
     name_reader_finish(&reader);
+    for (size_t i = 0; i < stats->count; i++)
+        layout->stats[i].created_on_use = stats->list[i].began_at_zero;
 }
 
 void dpdk_stats_disbelieve(struct dpdk_stats *stats, const char *why)
@@ -337,6 +360,7 @@ void dpdk_stats_disbelieve(struct dpdk_stats *stats, const char *why)
 void dpdk_stats_free(struct dpdk_stats *stats)
 {
     free(stats->list);
+    dpdk_past_cut_forget(&stats->past_cut);
     buffer_free(&stats->caveats);
     *stats = (struct dpdk_stats){0};
 }

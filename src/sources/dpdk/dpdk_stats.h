@@ -2,7 +2,7 @@
 #ifndef SOURCES_DPDK_DPDK_STATS_H
 #define SOURCES_DPDK_DPDK_STATS_H
 
-#include "sources/dpdk/dpdk_client.h"
+#include "sources/dpdk/dpdk_past_cut.h"
 
 enum { DPDK_BASICS = 8, DPDK_NAME_SIZE = 128 };
 
@@ -18,6 +18,7 @@ struct dpdk_stat {
     size_t field; /* which basic stat it is or repeats, or which of a queue's */
     int32_t queue;
     struct stat_reading reading;
+    bool began_at_zero; /* DPDK listed it only once it had counted */
 };
 
 /* A port's latest reading. All zeros is none. */
@@ -28,6 +29,8 @@ struct dpdk_stats {
     struct read_window window;
     struct dpdk_basics basics;
     unsigned proven; /* a bit for each kind of counter that the driver has been seen to keep */
+    unsigned filled; /* a bit for each of the queues' arrays that has held a count */
+    struct dpdk_past_cut past_cut;
     struct buffer caveats;
 };
 

@@ -130,6 +130,58 @@ def test_what_a_driver_does_not_count_is_absent(start):
     assert "only 16 of 20 rx queues" in message(seen, "dpdk:app/2")
 
 
+def test_queues_that_a_driver_counts_only_in_its_xstats_are_used(start):
+    port = Port(NIC).count(5, queue=None)
+    port.own = {"rx_q1_packets": 5, "rx_q1_bytes": 500}
+    application = start(port)
+    with watch() as stream:
+        with application.lock:
+            port.count(7, queue=None).own.update(rx_q1_packets=12, rx_q1_bytes=1200)
+        seen = stream.until_delta("rx_q1_packets", 7)
+        assert (seen.delta("ipackets"), seen.delta("rx_q1_bytes"), message(seen)) == (7, 700, "")
+        # The arrays' zeros must not stand in for a reply that fails.
+        application.replies["/ethdev/xstats"] = encode({"/ethdev/xstats": None})
+        until_message(stream, "no answer")
+        application.replies.clear()
+        seen = stream.until(lambda seen: not message(seen))
+    assert (seen.stat("rx_q1_packets")["value"], seen.delta("rx_q1_packets")) == (12, 7)
+
+
+def port_with_xstats_past_the_cut(value=0):
+    port = Port(NIC).count(5)
+    port.own = {f"c{number}": value for number in range(300)} | {"old": 9, "rx_crc_errors": 0}
+    return port
+
+
+@pytest.mark.parametrize("version", ["23.03.0", "25.11.0-rc1"])
+def test_xstats_past_the_cut_are_counted_from_their_first_step(start, version):
+    port = port_with_xstats_past_the_cut()
+    start(port, version=version)
+    with watch() as stream:
+        port.own = port.own | {"old": 11, "rx_crc_errors": 4}
+        stream.until_delta("old", 2)
+        seen = stream.until_delta("rx_crc_errors", 4)
+        assert not message(seen) and not seen.stat("rx_crc_errors").get("lower_bound")
+        port.own = port.own | {"rx_crc_errors": 0}
+        stream.until(lambda seen: seen.stat("rx_crc_errors")["value"] == 0)
+
+
+def test_an_xstat_that_both_cuts_hid_brings_no_old_count_along(start):
+    port = port_with_xstats_past_the_cut(value=1)
+    start(port, version="23.11.0")
+    with watch() as stream:
+        until_message(stream, "cut")
+        port.own = port_with_xstats_past_the_cut().own
+        seen = stream.until(lambda seen: seen.find("old"))
+    assert (seen.stat("old")["value"], seen.delta("old")) == (9, 0)
+
+
+def test_an_application_that_cannot_hide_zeros_is_not_asked_to(start):
+    application = start(port_with_xstats_past_the_cut())
+    assert "cut" in message(listing())
+    assert not any("hide_zero" in request for request in application.requests)
+
+
 def test_an_old_application_without_info_lists_only_its_queues(start):
     start(Port().count(5, queue=1)).replies["/ethdev/info"] = encode({"/ethdev/info": None})
     seen = listing()
