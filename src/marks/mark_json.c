@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "names/renamed.h"
 #include "util/alloc.h"
 
 #define FORMAT_NAME "nicstat-tui mark"
@@ -169,7 +170,7 @@ static void read_stat(struct mark_reader *reader, json_object *stat, struct save
     json_object *level = get(reader, stat, "level", json_type_int);
     insist(reader, get(reader, stat, "name", json_type_string) != NULL, "name");
     insist(reader, !level != !get(reader, stat, "count", json_type_int), "count");
-    struct stat_decl decl = stat_declare(get_text(reader, stat, "name"),
+    struct stat_decl decl = stat_declare(renamed_current_name(get_text(reader, stat, "name")),
                                          level ? STAT_GAUGE : STAT_COUNTER, STAT_UNIT_COUNT);
     decl.instance = get_text(reader, stat, "instance");
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)

@@ -128,8 +128,8 @@ static const struct {
 
     /* The rest. */
     {WORD_FILLER, "total tot all ok good drv dma"},
-    {WORD_LAYER,
-     "mac gmac xgmac pmac emac mmc mib rmon phy port nic hw sw ether eth stats stat ieee if a p"},
+    {WORD_LAYER, "mac gmac xgmac pmac emac mmc mib rmon phy phydev port nic hw sw ether eth stats "
+                 "stat ieee if a p"},
     {WORD_XDP, "xdp"},
     /* Known so that they are split off whole, or not split at all. */
     {0, "to max min size sz fifo buf buff buffer hdr no in out than less greater over under rdma "

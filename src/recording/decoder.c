@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "frame/frame_copy.h"
+#include "names/renamed.h"
 #include "recording/block_state.h"
 #include "recording/fields.h"
 #include "util/alloc.h"
@@ -123,7 +124,7 @@ static struct stat_layout *get_decls(struct decoder *decoder, struct cursor in, 
     while (layout->count < count && !decoder->failed) {
         char name[MAX_RECORDED_TEXT];
         char instance[MAX_RECORDED_TEXT];
-        struct stat_decl decl = {.name = get_optional_text(&in, name)};
+        struct stat_decl decl = {.name = renamed_current_name(get_optional_text(&in, name))};
         decl.instance = get_optional_text(&in, instance);
         decl.meaning = get_kept_text(decoder, &in);
         fields_get(&in, &decl_fields, &decl);

@@ -110,7 +110,7 @@ TEST(std_declares_only_what_the_driver_supplies_under_the_names_of_ethtool)
     assert_int_equal(stat_of(&fixture, "eth-mac-OctetsTransmittedOK", NULL).decl.packets,
                      frames.index);
     assert_int_equal(stat_of(&fixture, "eth-mac-FrameTooLongErrors", NULL).value.raw, 121);
-    assert_int_equal(stat_of(&fixture, "phy-RxErrors", NULL).decl.trouble, STAT_ERROR);
+    assert_int_equal(stat_of(&fixture, "phydev-RxErrors", NULL).decl.trouble, STAT_ERROR);
     assert_int_equal(stat_of(&fixture, "link_down_events", NULL).value.raw, 2);
     assert_int_equal(stat_of(&fixture, "rx-rmon-etherStatsPkts64Octets", NULL).decl.bucket.high,
                      64);

@@ -100,17 +100,17 @@ static const struct field rmon[] = {
 };
 
 static const struct field phy[] = {
-    {"phy-RxFrames", STAT_RX, FRAMES,
+    {"phydev-RxFrames", STAT_RX, FRAMES,
      .meaning = "Good frames that the PHY received. Ordinary traffic."},
-    {"phy-RxOctets", STAT_RX, STAT_UNIT_BYTES, .packets = FIELD(0),
-     .meaning = "Bytes of the frames in phy-RxFrames. Ordinary traffic."},
-    {"phy-RxErrors", STAT_RX, BAD_FRAMES,
+    {"phydev-RxOctets", STAT_RX, STAT_UNIT_BYTES, .packets = FIELD(0),
+     .meaning = "Bytes of the frames in phydev-RxFrames. Ordinary traffic."},
+    {"phydev-RxErrors", STAT_RX, BAD_FRAMES,
      .meaning = "Bad frames that the PHY received. Real loss: check the cable and the duplex."},
-    {"phy-TxFrames", STAT_TX, FRAMES,
+    {"phydev-TxFrames", STAT_TX, FRAMES,
      .meaning = "Good frames that the PHY sent. Ordinary traffic."},
-    {"phy-TxOctets", STAT_TX, STAT_UNIT_BYTES, .packets = FIELD(3),
-     .meaning = "Bytes of the frames in phy-TxFrames. Ordinary traffic."},
-    {"phy-TxErrors", STAT_TX, BAD_FRAMES,
+    {"phydev-TxOctets", STAT_TX, STAT_UNIT_BYTES, .packets = FIELD(3),
+     .meaning = "Bytes of the frames in phydev-TxFrames. Ordinary traffic."},
+    {"phydev-TxErrors", STAT_TX, BAD_FRAMES,
      .meaning = "Frames that the PHY failed to send. Real loss."},
 };
 

@@ -348,3 +348,12 @@ def test_the_screen_opens_on_the_saved_mark_which_cannot_be_moved(marked, launch
     terminal.press("m")
     terminal.type("before\n")
     terminal.shows("'before' cannot be moved")
+
+
+def test_a_renamed_stat_lines_up_with_its_former_name(store):
+    replace(Path("block"), plain_block({"phy-RxErrors": 5}))
+    run("shm:block", "--mark", "before")
+    run("shm:block", "-n", "1", "-i", "10ms", "--log", "old.nicstat")
+    replace(Path("block"), plain_block({"phydev-RxErrors": 12}))
+    assert since("shm:block").delta("phydev-RxErrors") == 7
+    assert report("--replay", "old.nicstat", "--all").stat("phydev-RxErrors")["value"] == 5
