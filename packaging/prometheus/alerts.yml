@@ -21,10 +21,10 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} {{ $labels.device }} loses frames on the wire"
 
-      # A burst can fill a link whose mean rate is low.
+      # A burst can fill a link whose mean rate is low, and so can the framing of small packets.
       - alert: NicstatPeakNearLinkSpeed
         expr: >-
-          nicstat_recent_peak_bytes_per_second
+          nicstat_recent_peak_wire_bytes_per_second
           / ignoring (direction) group_left nicstat_device_speed_bytes_per_second > 0.9
           unless nicstat_recent_peak_ambiguous == 1
         for: 10m

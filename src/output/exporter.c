@@ -87,6 +87,22 @@ static void follow_peak(struct recent_peak *peak, int64_t time, const struct row
         recent_peak_add(peak, time, &row->track->block->set->values[row->index]);
 }
 
+/* Within one interval, the peaks of packets and of bytes are taken to be of the same sample. */
+static void follow_wire_peak(struct recent_peak *peak, const struct baseline_view *from,
+                             const struct traffic *traffic)
+{
+    const struct row *bytes = &traffic->bytes;
+    const struct row *packets = &traffic->packets;
+    if (!bytes->track || !packets->track)
+        return;
+    struct stat_value value = bytes->track->block->set->values[bytes->index];
+    double framing = row_wire_rate(from, bytes).bits_per_second / 8 - bytes->value.rate;
+    double packet_peak = stat_peak_rate(&packets->track->block->set->values[packets->index]);
+    if (framing > 0 && packets->value.rate > 0 && packet_peak > 0)
+        value.peak.rate += framing / packets->value.rate * packet_peak;
+    recent_peak_add(peak, from->monitor->time, &value);
+}
+
 void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
                      const struct frame *frame)
 {
@@ -100,6 +116,7 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
                 traffic_of(&from, monitor_device_state(monitor, exported->id), dir);
             follow_peak(&exported->traffic[dir].packets, monitor->time, &traffic.packets);
             follow_peak(&exported->traffic[dir].bytes, monitor->time, &traffic.bytes);
+            follow_wire_peak(&exported->traffic[dir].wire_bytes, &from, &traffic);
         }
     }
     for (const struct burst *burst = frame->bursts;

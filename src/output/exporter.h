@@ -20,7 +20,7 @@ struct exported_track {
 };
 
 struct exported_traffic {
-    struct recent_peak packets, bytes;
+    struct recent_peak packets, bytes, wire_bytes;
     uint64_t bursts;
 };
 

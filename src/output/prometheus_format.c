@@ -211,6 +211,9 @@ static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
     put_peak(writer,
              GAUGE("recent_peak_bytes_per_second", "The highest sampled rate of the last minute."),
              &traffic->bytes);
+    put_peak(writer,
+             GAUGE("recent_peak_wire_bytes_per_second", "That peak with Ethernet's framing."),
+             &traffic->wire_bytes);
     int64_t now = writer->from.monitor->time;
     if (!isnan(recent_peak_at(&traffic->packets, now)))
         put(writer, GAUGE("recent_peak_ambiguous", "1 if a slow refresh may pass for a burst."),

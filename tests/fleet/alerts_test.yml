@@ -39,17 +39,17 @@ tests:
     input_series:
       - series: nicstat_device_speed_bytes_per_second{instance="a",device="eth0"}
         values: 1000+0x20
-      - series: nicstat_recent_peak_bytes_per_second{instance="a",device="eth0",direction="rx"}
+      - series: nicstat_recent_peak_wire_bytes_per_second{instance="a",device="eth0",direction="rx"}
         values: 950+0x20
-      - series: nicstat_recent_peak_bytes_per_second{instance="a",device="eth0",direction="tx"}
+      - series: nicstat_recent_peak_wire_bytes_per_second{instance="a",device="eth0",direction="tx"}
         values: 500+0x20
       - series: nicstat_device_speed_bytes_per_second{instance="b",device="eth0"}
         values: 1000+0x20
-      - series: nicstat_recent_peak_bytes_per_second{instance="b",device="eth0",direction="rx"}
+      - series: nicstat_recent_peak_wire_bytes_per_second{instance="b",device="eth0",direction="rx"}
         values: 5000+0x20
       - series: nicstat_recent_peak_ambiguous{instance="b",device="eth0",direction="rx"}
         values: 1+0x20
-      - series: nicstat_recent_peak_bytes_per_second{instance="a",device="veth0",direction="tx"}
+      - series: nicstat_recent_peak_wire_bytes_per_second{instance="a",device="veth0",direction="tx"}
         values: 5000+0x20
       - series: nicstat_device_carrier_losses_total{instance="a",device="eth0"}
         values: 0+0x9 1 2 3+0x9

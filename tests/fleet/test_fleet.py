@@ -68,6 +68,24 @@ def test_the_rules_fire_as_they_should():
     judge("promtool", "test", "rules", Path(__file__).with_name("alerts_test.yml"))
 
 
+def test_a_link_full_of_the_smallest_frames_fires_the_saturation_alert():
+    packets = 1_488_095  # a second, at 1 Gbit/s
+    dumps = "".join(
+        f"NIC statistics:\n  rx_packets: {count}\n  rx_bytes: {60 * count}\n"
+        for count in (0, packets)
+    )
+    text = run("-r", "-", "-i", "1", "--speed", "1G", "-o", "prometheus", input=dumps).stdout
+    samples = [line.rsplit(" ", 1) for line in text.splitlines() if line.startswith("nicstat_")]
+    firing = 'count(ALERTS{alertname="NicstatPeakNearLinkSpeed",alertstate="firing"})'
+    case = {
+        "interval": "1m",
+        "input_series": [{"series": name, "values": f"{value}+0x20"} for name, value in samples],
+        "promql_expr_test": [{"expr": firing, "eval_time": "15m", "exp_samples": [{"value": 1}]}],
+    }
+    Path("full.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [case]}))
+    judge("promtool", "test", "rules", "full.yml")
+
+
 def test_the_rules_name_only_metrics_that_we_export():
     seen = check_metrics("-n", "1", "-i", "50ms", "--speed", "10G")
     assert set(re.findall(r"nicstat_(\w+)", RULES.read_text())) <= set(seen.types)

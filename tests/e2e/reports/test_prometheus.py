@@ -85,6 +85,13 @@ def test_a_peak_outlasts_a_scrape_and_then_ends():
     assert below == [0, 8, 8, 9]
 
 
+def test_the_wire_peak_has_the_framing_of_small_packets():
+    counts = 0, 1000, 1010
+    seen = of_dumps(*({"rx_packets": n, "rx_bytes": 60 * n} for n in counts), arguments=["-i", "1"])
+    assert seen[-1].one("recent_peak_bytes_per_second") == 60_000
+    assert seen[-1].one("recent_peak_wire_bytes_per_second") == 84_000
+
+
 def test_a_burst_is_counted_and_shows_in_the_peak(veth):
     with Stream("va", "-s", "5ms", "--burst", "1k", "--sources", "link", "--log", LOG) as stream:
         assert Metrics.of_file(LOG).find("bursts_total") == [0, 0]
