@@ -13,17 +13,18 @@ from program import ROOT, Report, parse_json
 
 # Emulation on a busy host is slow; only a failure ever waits this long.
 PATIENCE = 120
+KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 oops=panic mitigations=off fb_tunnels=none"
 # IPv6 would send packets of its own and spoil exact counts.
-KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 oops=panic ipv6.disable=1 mitigations=off"
+MANAGERS = {"shell": "ipv6.disable=1", "systemd": "manager=systemd ipv6.disable_ipv6=1"}
 CPUS = 2
 
 
 class Guest:
-    def __init__(self, series, nics):
+    def __init__(self, series, nics, manager="shell"):
         self.series = series
         self.nics = {nic.name: nic for nic in nics}
         self.directory = ROOT / "build/vm" / series
-        self.console = self.directory / "console.log"
+        self.console = self.directory / f"console-{manager}.log"
         self.line, far_line = socket.socketpair()
         self.terminal, far_terminal = socket.socketpair()
         self.line.settimeout(PATIENCE)
@@ -37,7 +38,7 @@ class Guest:
             -chardev socket,id=shell,fd={far_line.fileno()} -serial chardev:shell
             -chardev socket,id=terminal,fd={far_terminal.fileno()} -serial chardev:terminal
         """.split()
-        command += ["-append", KERNEL_OPTIONS]
+        command += ["-append", f"{KERNEL_OPTIONS} {MANAGERS[manager]}"]
         command += [option for nic in nics for option in nic.qemu_options()]
         shared = [far_line, far_terminal, *(tap for nic in nics for tap in nic.taps)]
         with far_line, far_terminal, self.console.open("wb") as log:
@@ -103,11 +104,11 @@ class Guest:
         return Report(parse_json(self.run(f"nicstat-tui -o json {arguments}")))
 
     @contextlib.contextmanager
-    def watch(self, arguments):
+    def watch(self, arguments, wrapper=""):
         """Yields a report that is filled in at the end, with what happened within the block."""
         # The program runs its command once the baseline is marked, and reports when that ends.
         command = shlex.quote("echo marked >state; read -r _ <stop")
-        program = f"nicstat-tui -o json {arguments} -- sh -c {command} >report 2>&1"
+        program = f"{wrapper} nicstat-tui -o json {arguments} -- sh -c {command} >report 2>&1"
         self.run(
             "rm -f state stop",
             "mkfifo state stop",

@@ -1,0 +1,91 @@
+"""The verdict on losses that need a bond, a VLAN, a tunnel or a router."""
+
+import pytest
+
+from nics import send_command
+
+COUNT = 6
+PING = f"ping -q -c {COUNT} -i 0.01 -W 1"
+
+
+def assert_all_lost(report):
+    verdict = report["verdict"]
+    seen = verdict, report["losses"]
+    assert (verdict["state"], verdict["harmful"], verdict["unclear"]) == ("loss", COUNT, 0), seen
+
+
+@pytest.mark.parametrize("watched", ["vlan", "bond", "vlan bond", "left right bond vlan"])
+@pytest.mark.parametrize("refusing", ["bond", "left right"])
+def test_a_qdisc_below_a_vlan_loses_each_packet_once(guest, refusing, watched):
+    guest.run(f"for x in {refusing}; do tc qdisc replace dev $x root pfifo limit 0; done")
+    try:
+        with guest.watch(watched) as report:
+            guest.run(*[f"{send_command('vlan', {60: 1})} || true"] * COUNT)
+    finally:
+        guest.run(f"for x in {refusing}; do tc qdisc del dev $x root; done")
+    assert_all_lost(report)
+
+
+@pytest.mark.parametrize("kind", ["ipip", "gre"])
+def test_a_tunnel_with_no_route_loses_each_packet_once(guest, kind):
+    guest.run(
+        f"ip link add tunnel up type {kind} remote 203.0.113.9",
+        "ip address add 192.0.2.1/24 dev tunnel",
+    )
+    try:
+        with guest.watch("tunnel") as report:
+            guest.run(f"! {PING} 192.0.2.2")
+    finally:
+        guest.run("ip link del tunnel")
+    assert report.delta("tx_errors", source="link") == COUNT
+    assert_all_lost(report)
+    assert [(x["device"], x["stage"] == "wire") for x in report["losses"]] == [("tunnel", False)]
+
+
+@pytest.fixture
+def router(guest):
+    """The guest forwards from the namespace `west` to `east`."""
+    for number, side in enumerate(["west", "east"], 1):
+        guest.run(
+            f"ip netns add {side}",
+            f"ip link add {side} up type veth peer eth0 netns {side}",
+            f"ip address add 10.0.{number}.1/24 dev {side}",
+            f"ip -n {side} address add 10.0.{number}.2/24 dev eth0",
+            f"ip -n {side} link set eth0 up",
+            f"ip -n {side} route add default via 10.0.{number}.1",
+        )
+    guest.run("echo 1 >/proc/sys/net/ipv4/ip_forward", "ip netns exec west ping -c 1 10.0.2.2")
+    yield
+    guest.run(
+        "nft flush ruleset",
+        "echo 0 >/proc/sys/net/ipv4/ip_forward",
+        "for side in west east; do ip link del $side; ip netns del $side; done",
+    )
+
+
+def forwarded_through(guest, rule, wrapper=""):
+    chain = f"chain forward {{ type filter hook forward priority 0; {rule}; }}"
+    guest.run(f"nft 'table ip filter {{ {chain}; }}'")
+    with guest.watch("west east", wrapper) as report:
+        guest.run(f"ip netns exec west {PING} 10.0.2.2 || true")
+    return report
+
+
+@pytest.mark.parametrize("rule", ["ip protocol icmp drop", "policy drop"])
+def test_an_uncounted_drop_in_the_forward_hook_is_no_all_clear(guest, router, rule):
+    report = forwarded_through(guest, rule)
+    assert report.delta("tx_packets", device="east", source="link") < COUNT
+    assert report.stat("uncounted_forward")["value"] == 1
+    assert report["verdict"]["state"] == "unsure", report["verdict"]
+
+
+def test_nor_is_one_in_a_firewall_that_cannot_be_read(guest, router):
+    report = forwarded_through(guest, "policy drop", "/usr/bin/setpriv --bounding-set -net_admin")
+    assert not report.find("uncounted_forward")
+    assert report["verdict"]["state"] == "unsure", report["verdict"]
+
+
+def test_a_router_that_drops_nothing_is_clean(guest, router):
+    report = forwarded_through(guest, "policy accept")
+    assert report.delta("tx_packets", device="east", source="link") >= COUNT
+    assert report["verdict"]["state"] == "clean", report["verdict"]
