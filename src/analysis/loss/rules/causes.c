@@ -73,6 +73,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [MISSED] = {"missed", STAT_RX, STAGE_RING, HARMFUL, "missed: ring or FIFO full",
         "The NIC had no room for them: the ring was full, or else the bus was too slow. "
         "This counter cannot tell which.", RING_ADVICE},
+    [MISSED_STARVED] = {"missed", STAT_RX, STAGE_RING, HARMFUL, "missed: ring not refilled",
+        "The NIC had no room for them, and the driver failed to allocate new buffers. A larger "
+        "ring will not help.", MEMORY_ADVICE},
     [NO_MEMORY] = {"no_memory", STAT_RX, STAGE_DRIVER, HARMFUL, "no memory",
         "The driver could not allocate a buffer for a packet that had arrived.", MEMORY_ADVICE},
     [RX_DRIVER] = {"rx_driver", STAT_RX, STAGE_DRIVER, HARMFUL, "dropped by driver",
@@ -83,6 +86,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Nothing, if that is its job: ip link show dev {dev}", "Nothing, if that is its job"}},
     [XDP_FAILED] = {"xdp_failed", STAT_RX, STAGE_DRIVER, HARMFUL, "XDP could not send",
         "An XDP program sent or redirected them, and there was no room.",
+        {"Trace it: perf record -a -e 'xdp:*' sleep 5; perf script"}},
+    [XDP_ABORTED] = {"xdp_failed", STAT_RX, STAGE_DRIVER, HARMFUL, "XDP aborted",
+        "An XDP program returned XDP_ABORTED or an unknown action, or its redirect failed.",
         {"Trace it: perf record -a -e 'xdp:*' sleep 5; perf script"}},
     [OTHER_HOST] = {"other_host", STAT_RX, STAGE_STACK, INTENDED, "for another host",
         "They were addressed to another MAC address, as a switch floods them, or tagged for a VLAN "
@@ -339,6 +345,9 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [TX_QUEUE_FAILED] = {"tx_queue_failed", STAT_TX, STAGE_NIC, ONLY_A_WARNING, "send queue failed",
         "A send queue hung or reported an error. The packets that were in it may be lost uncounted.",
         {"Look for the driver's messages: dmesg"}},
+    [NIC_FAULT] = {"nic_fault", STAT_NO_DIR, STAGE_NIC, ONLY_A_WARNING, "NIC fault or reset",
+        "The NIC reported a fault, or the driver reset it or a ring. The packets that were in it "
+        "may be lost uncounted.", {"Look for the driver's messages: dmesg"}},
     [NO_ROUTE_OUT] = {"no_route_out", STAT_TX, STAGE_SOCKET, ONLY_A_WARNING, "no route for a call",
         "Calls to connect or send were refused for lack of a route, as when a program tries IPv6 "
         "first. The program was told, and no packet was made.",

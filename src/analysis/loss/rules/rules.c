@@ -5,171 +5,59 @@
 #define ANY "*"
 /* The sources whose names are a driver's own. */
 #define NAMED "ethtool|shm|dpdk|pci"
+#define STMMAC "st_gmac|st_xgmac|st_mac100|stmmac*"
 #define IP6_TUNNELS "ip6tnl|ip6gre|ip6gretap|ip6erspan|vti6|xfrm"
 #define TUNNELS "vxlan|geneve|bareudp|gtp|gre|gretap|erspan|ipip|sit|vti|wireguard|" IP6_TUNNELS
 
 #define BAD_FRAMES T_CRC, T_FRAMING, T_LENGTH
 #define NO_ROOM T_NIC_FULL, T_RING, T_MISSED, T_OVERRUNS, T_RX_FIFO
 #define IN_DRIVER T_NO_MEMORY, T_RX_DRIVER, T_RX_DRIVER_DROPS
-#define IN_XDP T_XDP_DROP, T_XDP_FAILED
 #define RX_DROPS NO_ROOM, IN_DRIVER, T_NIC_LIMIT, T_XDP_FAILED
 #define RX_FAULTS BAD_FRAMES, T_RX_FAULTS, T_RX_ERRORS
 #define TX_DROPS T_TX_DRIVER, T_TX_NIC
 
+/* clang-format off */
 const struct driver_sign driver_signs[] = {
-    {"port.rx_crc_errors", "i40e"},       {"port.rx_dropped", "i40e"},
-    {"port.rx_discards", "i40e"},         {"rx_dropped.nic", "ice"},
-    {"rx_out_of_buffer", "mlx5_core"},    {"rx_no_dma_resources", "ixgbe"},
+    {"port.rx_crc_errors", "i40e"}, {"port.rx_dropped", "i40e"}, {"port.rx_discards", "i40e"},
+    {"rx_dropped.nic", "ice"}, {"rx_crc_errors.nic", "ice"}, {"rx_pg_alloc_fail", "ice"},
+    {"rx_unknown_protocol", "iavf"}, /* which those two have as well */
+    {"rx_no_dma_resources", "ixgbe"}, {"tx_dma_out_of_sync", "igb"}, {"rx_dma_failed", "e1000e"},
+    {"rx_out_of_buffer", "mlx5_core"}, {"rx_discards_phy", "mlx5_core"}, {"rx_alloc_pages", "mlx4_en"},
     {"rx_brb_discard", "bnx2x"}, /* whose queues are spelt like bnxt_en's */
-    {"[0]: rx_ucast_packets", "bnxt_en"}, {"[0]: rx_discards", "bnxt_en"},
-    {"drv dropped rx total", "vmxnet3"},  {"rx_noskb_drops", "sfc"},
-    {"tx_dma_out_of_sync", "igb"},        {"queue_0_tx_cnt", "ena"},
-    {"rx_posted_desc[0]", "gve"},         {"rx0_kicks", "virtio_net"},
-    {"rx_queue_0_kicks", "virtio_net"},   {NULL, NULL},
+    {"[0]: rx_ucast_packets", "bnxt_en"}, {"[0]: rx_discards", "bnxt_en"}, {"rx_total_ring_discards", "bnxt_en"},
+    {"rx_fw_discards", "bnx2"}, {"rxbds_empty", "tg3"}, {"rx_drops_no_pbuf", "be2net"}, {"rx_no_bufs", "enic"},
+    {"rx_noskb_drops", "sfc"}, {"rx_missed_cntr", "st_gmac"},
+    {"IEEE_rx_macerr", "fec"}, {"[hw] rx nobuffer discards", "fsl_dpaa2_eth"},
+    {"queue_0_tx_cnt", "ena"}, {"rx_posted_desc[0]", "gve"}, {"drv dropped rx total", "vmxnet3"},
+    {"tx_send_full", "hv_netvsc"}, {"hc_rx_discards_no_wqe", "mana"},
+    {"rx0_kicks", "virtio_net"}, {"rx_queue_0_kicks", "virtio_net"},
+    {NULL, NULL},
 };
 
-/* clang-format off */
 const struct loss_rule loss_rules[] = {
-    {"ethtool", "gve", "rx_drops_invalid_checksum[%]", .tally = T_RX_FAULTS}, /* by the device */
+#include "analysis/loss/rules/nic_rules.inc"
+
     /* No loss: the stack checks these packets again, and counts them if it drops them. */
     {NAMED "|qstats", ANY, "*csum*|*chksum*|*checksum*|rx_eipe_error*", .tally = NO_TALLY},
     {"dpdk", ANY, "rx_missed_errors|rx_errors|tx_errors|rx_mbuf_allocation_errors", .tally = NO_TALLY},
     /* Control frames of a kind that the NIC does not know carry no data. */
-    {NAMED "|std", ANY, "*-UnsupportedOpcodesReceived|rx_unsupported_op_phy", .tally = NO_TALLY},
+    {NAMED "|std", ANY, "*-UnsupportedOpcodesReceived|*unsupported_op*|*unknown_op*", .tally = NO_TALLY},
 
     /* Warnings. */
     {"softnet", ANY, "time_squeeze", .tally = T_SQUEEZED},
-    {NAMED "|std", ANY, "rx_pause_frames|rx_pause|*_rx_pause|rx_pause_ctrl_phy|rx_flow_control_xoff|*link_xoff_rx*|rx_xoff_packets|rx_pfc_frames|"
-     "rx_prio%_pause|*rx_priority_%_xoff*|rx_pb_%_pxoff|rx_pfc_ena_frames_pri%", T_PAUSED, .may_overlap = true},
-    {NAMED "|std", ANY, "tx_pause_frames|tx_pause|*_tx_pause|tx_pause_ctrl_phy|tx_flow_control_xoff|*link_xoff_tx*|tx_xoff_packets|tx_pfc_frames|"
-     "tx_prio%_pause|*tx_priority_%_xoff*|tx_pb_%_pxoff|tx_pfc_ena_frames_pri%", T_PAUSING, .may_overlap = true},
+    {NAMED "|std", ANY, "*rx_pause_frames|rx_pause|*_rx_pause|rx_pause_ctrl_phy|rx_flow_control_xoff|*link_xoff_rx*|rx_xoff_packets|rx_pfc_frames|"
+     "rx_prio%_pause|*rx_priority_%_xoff*|rx_pb_%_pxoff|rx_pfc_ena_frames_pri%|rx_global_pause|rx_pause_prio_%|rx_xoff_frames|"
+     "rx_xoff_pause_rcvd|rx_priority_pause_frames|pfc_frames_received|IEEE_rx_fdxfc|in_pause|Pause Rx Frames|[mac] rx pause", T_PAUSED, .may_overlap = true},
+    {NAMED "|std", ANY, "*tx_pause_frames|tx_pause|*_tx_pause|tx_pause_ctrl_phy|tx_flow_control_xoff|*link_xoff_tx*|tx_xoff_packets|tx_pfc_frames|"
+     "tx_prio%_pause|*tx_priority_%_xoff*|tx_pb_%_pxoff|tx_pfc_ena_frames_pri%|tx_global_pause|tx_pause_prio_%|tx_xoff_frames|"
+     "tx_xoff_sent|tx_*pauseframes|pfc_frames_sent|IEEE_tx_fdxfc|out_pause|Pause Tx Frames|[mac] tx b-pause|mmc_tx_pause_frame|"
+     "tx_pause_storm_*", T_PAUSING, .may_overlap = true},
     {NAMED "|std", ANY, "corrected_blocks|rx_fec_corrected_blocks", T_FEC_CORRECTED, .may_overlap = true},
     {NAMED, ANY, "rx_corrected_bits*", T_FEC_CORRECTED, .may_overlap = true},
-    {NAMED "|std", ANY, "*uncorrectable_blocks", T_FEC_FAILED, .may_overlap = true},
+    {NAMED "|std", ANY, "*uncorrectable_blocks|rx_pcs_symbol_err*", T_FEC_FAILED, .may_overlap = true},
     {NAMED "|std", ANY, "link_down_events*", T_FLAPS, .may_overlap = true},
     {NAMED, ANY, "*_allowance_exceeded", T_ALLOWANCE, .may_overlap = true},
-    {NAMED, ANY, "tx*_cqe_err|tx_timeout|tx_timeouts|tx%_timeouts|tx_timeout_count|tx_tx_timeouts", T_TX_QUEUE_FAILED, .may_overlap = true},
-
-    /*
-     * A driver's link counters are listed with it where its source shows what they hold. The
-     * kernel adds its own drops to every link's rx_dropped and tx_dropped.
-     */
-
-    /* Amazon. Its own driver also puts overruns in the link's errors. */
-    {"ethtool", "ena", "rx_drops", .tally = T_RING}, /* only Amazon's own driver lists it */
-    {"ethtool", "ena", "queue_%_rx_bp_missed", .tally = NO_TALLY}, /* a busy poll found nothing */
-    {"ethtool", "ena", "queue_%_rx_skb_alloc_fail", .tally = T_NO_MEMORY},
-    {"ethtool", "ena", "queue_%_rx_xdp_drop", .tally = T_XDP_DROP},
-    {"ethtool", "ena", "queue_%_tx_linearize_failed|queue_%_tx_dma_mapping_err|queue_%_tx_prepare_ctx_err", .tally = T_TX_DRIVER},
-    {"link", "ena", "rx_over_errors", T_OVERRUNS, .may_hold = {T_RING}},
-    {"link", "ena", "rx_errors", T_RX_ERRORS, .holds = {T_OVERRUNS}, .may_hold = {T_RING}},
-    {"link", "ena", "rx_dropped", T_RX_DROPPED, RX_DROPPED_OR_MISSED, .holds = {T_RING, T_XDP_DROP}, .may_hold = {T_OVERRUNS}},
-    {"link", "ena", "tx_dropped", .tally = T_TX_NIC},
-
-    /* Broadcom. */
-    {"ethtool", "bnx2x", "rx_brb_discard", .tally = T_NIC_FULL},
-    {"ethtool", "bnxt_en", "[%]: rx_discards|rx_total_ring_discards", .tally = T_RING},
-    {"ethtool", "bnxt_en", "[%]: tx_discards|tx_total_ring_discards", .tally = T_TX_NIC},
-    {"ethtool", "bnxt_en", "[%]: rx_errors|[%]: rx_buf_errors|rx_total_buf_errors", .tally = T_RX_FAULTS},
-    {"ethtool", "bnxt_en", "[%]: tx_errors", .tally = T_TX_FAULTS},
-    {"ethtool", "bnxt_en", "rx_total_oom_discards", .tally = T_NO_MEMORY},
-    {"ethtool", "bnxt_en", "rx_total_netpoll_discards", .tally = T_RX_DRIVER},
-    {"ethtool", "bnxt_en", "rx_discard_packets_cos%", .tally = T_NIC_FULL},
-    {"ethtool", "bnxt_en", "rx_stat_discard", .tally = T_NIC_FULL},
-    {"ethtool", "bnxt_en", "rx_filter_miss", .tally = T_NIC_FILTER},
-    {"ethtool", "bnxt_en", "tx_fifo_underruns", .tally = T_TX_NIC},
-    {"link", "bnxt_en", "rx_missed_errors", .tally = T_RING},
-    {"link", "bnxt_en", "rx_errors", T_RX_ERRORS, .may_hold = {T_LENGTH, T_RX_FAULTS}}, /* jabbers, but no CRC errors */
-    {"link", "bnxt_en", "rx_dropped", T_RX_DROPPED, .holds = {T_NO_MEMORY, T_RX_DRIVER}},
-    {"link", "bnxt_en", "tx_dropped", T_TX_DROPPED, .holds = {T_TX_FAULTS}},
-
-    /* Google. None of these reaches the link's counters. */
-    {"ethtool", "gve", "rx_no_buffers_posted[%]", .tally = T_RING},
-    {"ethtool", "gve", "rx_drops_packet_over_mru[%]", .tally = T_LENGTH},
-    {"ethtool", "gve", "rx_queue_drop_cnt[%]", T_RX_NIC_DROPS, .holds = {T_RING, T_LENGTH, T_RX_FAULTS}},
-    {"ethtool", "gve", "rx_skb_alloc_fail", .tally = T_NO_MEMORY},
-    {"ethtool", "gve", "rx_xdp_drop[%]", .tally = T_XDP_DROP},
-    {"ethtool", "gve", "rx_xdp_tx_errors[%]|rx_xdp_redirect_errors[%]", .tally = T_XDP_FAILED},
-    {"ethtool", "gve", "rx_dropped|rx_dropped_pkt[%]", T_RX_DRIVER_DROPS, .holds = {T_NO_MEMORY, T_XDP_FAILED}},
-    {"link", "gve", "rx_dropped", .tally = T_RX_DROPPED},
-
-    /* Intel. i40e counted full rings in rx_dropped until it had an rx_missed_errors. */
-    {"link|ethtool", "i40e", "rx_missed_errors", .tally = T_RING},
-    {"ethtool", "i40e", "rx_dropped", T_RING, .unless = "rx_missed_errors"},
-    {"ethtool", "i40e", "rx_dropped", .tally = T_RX_FAULTS},
-    {"link", "i40e", "rx_dropped", T_RX_DROPPED, .holds = {T_RING, T_RX_FAULTS}, .unless = "rx_missed_errors"},
-    {"link", "i40e", "rx_dropped", T_RX_DROPPED, .holds = {T_RX_FAULTS}},
-    {"ethtool", "ice", "rx_dropped", .tally = T_RING},
-    {"link", "ice", "rx_dropped", T_RX_DROPPED, .holds = {T_RING}},
-    {"link", "ice", "rx_missed_errors", .tally = T_NIC_FULL},
-    {"ethtool", "i40e|ice", "port.rx_dropped|port.rx_discards|rx_dropped.nic", T_NIC_FULL, .may_overlap = true},
-    {"ethtool", "i40e|ice", "*rx_undersize*|*rx_oversize*|*rx_fragments*|*rx_jabber*", .tally = T_LENGTH},
-    /* This adds illegal bytes to CRC errors, and one damaged frame may be both. */
-    {"link|ethtool", "i40e|ice", "rx_errors", T_RX_ERRORS, .holds = {BAD_FRAMES}, .unless = "rx_crc_errors"},
-    {"link|ethtool", "i40e|ice", "rx_errors", .tally = NO_TALLY},
-    {"ethtool", "i40e|ice", "*tx_dropped_link_down*", .tally = T_TX_NIC},
-    {"link|ethtool", "i40e|ice", "tx_dropped", .tally = T_TX_DROPPED},
-    {"link|ethtool", "i40e|ice", "tx_errors", .tally = T_TX_ERRORS},
-    {"ethtool", "ixgbe", "rx_no_dma_resources", .tally = T_RING},
-    {"link|ethtool", "ixgbe", "rx_dropped", .tally = T_RX_DROPPED},
-    {"ethtool", "igb|igc", "rx_queue_%_drops", .tally = T_RING},
-    {"link|ethtool", "igb|igc", "rx_fifo_errors", T_RX_FIFO, RING_FULL, .holds = {T_RING, T_MISSED}},
-    {"link", "igb|igc", "rx_dropped", .tally = T_RX_DROPPED},
-    /* The BMC's traffic, and frames that waited for a buffer in the NIC. */
-    {"ethtool", ANY, "dropped_smbus|rx_no_buffer_count", .tally = NO_TALLY},
-    {"link", "ixgbe|igb|igc", "rx_missed_errors", .tally = T_MISSED},
-
-    /* Mellanox. Older kernels put rx_out_of_buffer in rx_dropped. */
-    {"ethtool", "mlx5*", "rx_out_of_buffer", .tally = T_RING},
-    {"link", "mlx5*", "rx_missed_errors", .tally = T_RING},
-    {"link", "mlx5*", "rx_dropped", T_RX_DROPPED, .holds = {T_RING}, .unless = "rx_missed_errors"},
-    {"link", "mlx5*", "rx_dropped", .tally = T_RX_DROPPED},
-    {"ethtool", "mlx5*", "rx_discards_phy|outbound_pci_buffer_overflow", T_NIC_FULL, .may_overlap = true},
-    {"ethtool", "mlx5*", "rx_prio%_discards", .tally = T_NIC_FULL},
-    {"ethtool", "mlx5*", "rx_prio%_buf_discard|rx_prio%_cong_discard", .tally = T_NIC_FULL},
-    {"ethtool", "mlx5*", "rx_steer_missed_packets", .tally = T_NIC_FILTER},
-    {"ethtool", "mlx5*", "rx_oversize_pkts_buffer", .tally = T_LENGTH},
-    {"ethtool", "mlx5*", "rx*_wqe_err|rx*_oversize_pkts_sw_drop", .tally = T_RX_DRIVER},
-    {"ethtool", "mlx5*", "rx*_xdp_tx_full|rx*_xdp_tx_err", .tally = T_XDP_FAILED},
-    {"ethtool", "mlx5*", "rx*_xdp_drop", T_XDP_DROP, .holds = {T_XDP_FAILED}},
-    {"ethtool", "mlx5*", "rx*_arfs_*|module_*", .tally = NO_TALLY},
-    {"ethtool", "mlx5*", "tx_discards_phy|tx_errors_phy", .tally = T_TX_NIC},
-    {"link", "mlx5*", "tx_aborted_errors", .tally = T_TX_NIC}, /* tx_discards_phy again */
-    {"ethtool", "mlx5*", "tx_queue_dropped|tx%_dropped", .tally = T_TX_DRIVER},
-    {"link", "mlx5*", "tx_dropped", T_TX_DROPPED, .holds = {T_TX_DRIVER}},
-
-    /* Realtek raises rx_dropped beside the error for a frame that is too long, but not for a runt. */
-    {"link", "r8169", "rx_dropped", T_RX_DROPPED, .may_hold = {T_LENGTH}},
-
-    /* Solarflare. */
-    {"ethtool", "sfc*", "port_rx_nodesc_drops|rx_nodesc_trunc", .tally = T_RING},
-    {"ethtool", "sfc*", "port_rx_overflow|rx_overflow|port_rx_pm_*_bb_overflow|port_rx_pm_*_vfifo_full", T_NIC_FULL, .may_overlap = true},
-    {"link", "sfc*", "rx_fifo_errors", .tally = T_NIC_FULL},
-    {"ethtool", "sfc*", "port_rx_bad|rx_bad", T_CRC, .may_overlap = true},
-    {"ethtool", "sfc*", "port_rx_gtjumbo|port_rx_length_error", .tally = T_LENGTH},
-    {"ethtool", "sfc*", "port_rx_dp_di_dropped_packets", .tally = T_NIC_FILTER},
-    {"ethtool", "sfc*", "rx_noskb_drops", .tally = T_NO_MEMORY},
-    {"link", "sfc*", "rx_dropped", T_RX_DROPPED, .holds = {T_RING, T_NO_MEMORY}},
-
-    /* Virtio. There is no wire: a wrong length is the host's, and mostly among the drops too. */
-    {"ethtool", "virtio_net", "tx*_xdp_tx_drops", .tally = T_XDP_FAILED},
-    {"ethtool", "virtio_net", "rx*_xdp_drops", T_XDP_DROP, .holds = {T_XDP_FAILED}},
-    {"ethtool", "virtio_net", "rx%_drops|rx_queue_%_drops", T_RX_DRIVER_DROPS, .holds = {IN_XDP}, .may_hold = {T_RX_DRIVER}},
-    {"link", "virtio_net", "rx_length_errors", .tally = T_RX_DRIVER},
-    {"link", "virtio_net", "rx_frame_errors", .tally = T_RX_FAULTS}, /* a bad offload header */
-    {"link", "virtio_net", "rx_dropped", T_RX_DROPPED, .holds = {T_RX_DRIVER_DROPS, IN_XDP}, .may_hold = {T_RX_DRIVER}},
-    {"link", "virtio_net", "tx_dropped|tx_fifo_errors", T_TX_DROPPED, .may_overlap = true},
-    {"link", "virtio_net", "tx_errors", .tally = T_TX_QUEUE_FAILED}, /* timeouts, not packets */
-
-    /* VMware. Full rings reach none of the link's counters. */
-    {"ethtool", "vmxnet3", "pkts rx OOB", .tally = T_RING},
-    {"ethtool", "vmxnet3", "drv dropped rx total", T_RX_DRIVER_DROPS, .holds = {T_CRC}},
-    {"ethtool", "vmxnet3", "xdp drops", .tally = T_XDP_DROP},
-    {"link|ethtool", "vmxnet3", "rx_errors|pkts rx err", .tally = T_RX_FAULTS},
-    {"link", "vmxnet3", "rx_dropped", T_RX_DROPPED, .holds = {T_RX_DRIVER_DROPS, T_CRC}},
-    {"link|ethtool", "vmxnet3", "tx_dropped|drv dropped tx total", .tally = T_TX_DROPPED},
-    {"link|ethtool", "vmxnet3", "tx_errors|pkts tx err", .tally = T_TX_ERRORS},
-    {"ethtool", "vmxnet3", "pkts tx discard", .tally = T_TX_NIC},
+    {NAMED, ANY, "tx*_cqe_err|*tx_timeout*|tx%_timeouts|tx timeout count", T_TX_QUEUE_FAILED, .may_overlap = true},
 
     /* Tunnels have no wire, and use its counters for faults of their own. */
     {"link", TUNNELS, "rx_crc_errors", T_CRC, .cause = TUNNEL_CHECKSUM},
@@ -198,17 +86,19 @@ const struct loss_rule loss_rules[] = {
     {"link", ANY, "tx_aborted_errors|tx_carrier_errors|tx_window_errors", .tally = T_TX_WIRE},
     {"std", ANY, "*-FrameCheckSequenceErrors|*-SymbolErrorDuringCarrier", T_CRC, .may_overlap = true},
     {"std", ANY, "*-AlignmentErrors", .tally = T_FRAMING},
-    {"std", ANY, "*Length*|*TooLong*|*UndersizePkts|*OversizePkts|*Fragments|*Jabbers", T_LENGTH, .may_overlap = true},
+    {"std", ANY, "*Length*|*TooLong*|*UndersizePkts|*Fragments", .tally = T_LENGTH},
+    {"std", ANY, "*OversizePkts|*Jabbers", .tally = T_LENGTH}, /* which are also too long */
     {"std", ANY, "*-LateCollisions|*-FramesAbortedDueToXSColls|*-CarrierSenseErrors", .tally = T_TX_WIRE},
     {NAMED, ANY, "*crc*|*fcs*|*CRC*|*FCS*|*symbol_err*|*illegal_bytes*", T_CRC, .may_overlap = true, .trouble = STAT_ERROR},
     {NAMED, ANY, "*align*|*frame_err*", T_FRAMING, .may_overlap = true, .trouble = STAT_ERROR},
     {NAMED, ANY, "*length*|*_len_*|*oversize*|*undersize*|*ovrsz*|*undrsz*|*jabber*|*jbr*|*runt*|*fragment*|*too_long*|*gtjumbo|*mtu_err*",
      T_LENGTH, .may_overlap = true, .trouble = STAT_ERROR},
     {NAMED, ANY, "tx_aborted_errors|tx_carrier_errors|tx_window_errors", .tally = T_TX_WIRE},
+    {NAMED, ANY, "tx_aborted|*late_coll*|*latecol|*excess*_coll*|*exesscol|*carrier*", T_TX_WIRE, .may_overlap = true, .trouble = STAT_ERROR},
 
     /* XDP. */
     {NAMED, ANY, "rx*xdp_drop|rx*xdp_drops", .tally = T_XDP_DROP},
-    {NAMED, ANY, "rx*xdp_tx_full|rx*xdp_tx_errors|rx*xdp_bad_drops", .tally = T_XDP_FAILED},
+    {NAMED, ANY, "rx*xdp_tx_full|rx*xdp_tx_errors|rx*xdp_bad_drops|rx*xdp_redirect_fail", .tally = T_XDP_FAILED},
 
     /* Userspace drivers. */
     {"dpdk", ANY, "imissed", .tally = T_MISSED},
@@ -241,7 +131,6 @@ const struct loss_rule loss_rules[] = {
     /* The link's counters, which drivers fill from the above as they see fit. */
     {"link", ANY, "rx_missed_errors", T_MISSED, .may_hold = {T_RING, T_NIC_FULL}},
     {"link|ethtool", ANY, "rx_fifo_errors|rx_over_errors", T_RX_FIFO, .may_hold = {T_NIC_FULL, T_RING, T_MISSED, T_OVERRUNS}, .may_overlap = true},
-    {"link|ethtool", "mlx5*|ixgbe|igb|sfc*", "rx_errors", T_RX_ERRORS, .holds = {BAD_FRAMES}, .may_hold = {T_RX_FAULTS}},
     {"link|ethtool", ANY, "rx_errors", T_RX_ERRORS, .holds = {BAD_FRAMES}, .may_hold = {T_RX_FAULTS, NO_ROOM}},
     {"link", ANY, "rx_dropped", T_RX_DROPPED, .may_hold = {RX_DROPS, RX_FAULTS}},
     {"link|ethtool", ANY, "tx_dropped", T_TX_DROPPED, .may_hold = {TX_DROPS}},

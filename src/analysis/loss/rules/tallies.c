@@ -16,6 +16,7 @@ const enum loss_cause tally_causes[TALLY_COUNT] = {
     [T_NO_MEMORY] = NO_MEMORY,
     [T_RX_DRIVER] = RX_DRIVER,
     [T_XDP_FAILED] = XDP_FAILED,
+    [T_XDP_ABORTED] = XDP_ABORTED,
     [T_XDP_DROP] = XDP_DROP,
     [T_OTHER_HOST] = OTHER_HOST,
     [T_NO_HANDLER] = NO_HANDLER,
@@ -98,5 +99,6 @@ const enum loss_cause tally_causes[TALLY_COUNT] = {
     [T_ALLOWANCE] = ALLOWANCE,
     [T_REFILL_FAILED] = REFILL_FAILED,
     [T_TX_QUEUE_FAILED] = TX_QUEUE_FAILED,
+    [T_NIC_FAULT] = NIC_FAULT,
     [T_LOOKUP_FAILED] = NO_ROUTE_OUT,
 };

@@ -27,6 +27,7 @@ enum tally {
     T_NO_MEMORY,
     T_RX_DRIVER,
     T_XDP_FAILED,
+    T_XDP_ABORTED,
     T_XDP_DROP,
     T_OTHER_HOST,
     T_NO_HANDLER,
@@ -120,6 +121,7 @@ enum tally {
     T_ALLOWANCE,
     T_REFILL_FAILED,
     T_TX_QUEUE_FAILED,
+    T_NIC_FAULT,
     T_LOOKUP_FAILED,
 
     TALLY_COUNT,
