@@ -21,7 +21,8 @@ static bool next_word(const char **list, const char *separators, char word[WORD_
     return length > 0;
 }
 
-/* `rises` is a list such as "link/rx_errors=3,rx_crc_errors=3"; the source is ethtool by default. */
+/* `rises` is a list such as "link/rx_errors=3,rx_crc_errors=3"; the source is ethtool by default.
+ */
 static struct stat_set *set_of(const char *source, const char *driver, const char *rises,
                                bool is_first)
 {
