@@ -183,6 +183,7 @@ TEST(a_counter_gives_away_a_driver_that_is_not_named)
     check("", "rx_fw_discards=0,rx_discards=5", "nic_full 5");
     check("", "rxbds_empty=0,rx_discards=5", "missed 5");
     check("", "rx_discards=5", "rx_unplaced 5");
+    check("", "fdir_overflow=5,IEEE_rx_drop=2", "");
 }
 /* clang-format on */
 

@@ -231,6 +231,9 @@
     {"link|ethtool", "vmxnet3", "tx_errors|pkts tx err", .tally = T_TX_ERRORS},
     {"ethtool", "vmxnet3", "pkts tx discard", .tally = T_TX_NIC},
 
+    /* Their labels say that these lose nothing, but not in a dump that names no driver. */
+    {"ethtool", ANY, "fdir_overflow|giant hdr#*|IEEE_*_drop|* DMA chan %: runt_*|mmc_tx_gate_overrun_cntr", .tally = NO_TALLY},
+
     /* Wi-Fi. A radio hears noise and other networks all the time, and frames are sent again. */
     {"ethtool", ANY, "d_rx_crc_err|d_rx_phy_err*|d_rx_mpdu_errors|d_rts_bad|d_tx_ppdu_abort|d_tx_timeout", .tally = NO_TALLY},
 
