@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define SHARDS .instance_label = "part", .part_suffix = "shard"
+/* For instances whose names are private, or have no bound. */
+#define NOT_EXPORTED .instance_label = NULL
 
 static const struct known_source {
     const char *name;
@@ -12,17 +14,17 @@ static const struct known_source {
     {"ethtool", {SOURCE_ROLE_DRIVER, SHARDS}},
     {"std", {SOURCE_ROLE_OTHER, .instance_label = "lane", .part_suffix = "lane"}},
     {"qstats", {SOURCE_ROLE_QUEUES, TRAFFIC_RANK_STANDARD, SHARDS}},
-    {"pagepool", {SOURCE_ROLE_OTHER, .instance_label = "pool", .part_suffix = "pool"}},
+    {"pagepool", {SOURCE_ROLE_OTHER, NOT_EXPORTED}},
     {"qdisc",
      {SOURCE_ROLE_QDISC, TRAFFIC_RANK_INDIRECT, .instance_label = "qdisc", .part_suffix = "child"}},
     {"irq", {SOURCE_ROLE_INTERRUPTS, .instance_label = "irq"}},
     {"softnet", {SOURCE_ROLE_SOFTNET, SHARDS}},
     {"snmp", {SOURCE_ROLE_PROTOCOLS, SHARDS}},
-    {"sockets", {SOURCE_ROLE_SOCKETS, .instance_label = "socket"}},
+    {"sockets", {SOURCE_ROLE_SOCKETS, NOT_EXPORTED}},
     {"sysctl", {SOURCE_ROLE_SETTINGS, SHARDS}},
-    {"route", {SOURCE_ROLE_OTHER, .instance_label = "link", .part_suffix = "link"}},
+    {"route", {SOURCE_ROLE_OTHER, NOT_EXPORTED}},
     {"netfilter", {SOURCE_ROLE_OTHER, SHARDS}},
-    {"firewall", {SOURCE_ROLE_OTHER, .instance_label = "rule"}},
+    {"firewall", {SOURCE_ROLE_OTHER, NOT_EXPORTED}},
     {"dpdk", {SOURCE_ROLE_POLL_MODE, SHARDS}},
     {"shm", {SOURCE_ROLE_PUBLISHED, SHARDS}},
     {OWN_COST_SOURCE, {SOURCE_ROLE_OWN_COST, SHARDS}},

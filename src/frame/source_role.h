@@ -34,7 +34,8 @@ enum traffic_rank {
 struct source_traits {
     enum source_role role;
     enum traffic_rank traffic_rank;
-    const char *instance_label; /* for Prometheus, which keeps `instance` for the host */
+    /* For Prometheus, which keeps `instance` for the host. NULL leaves instances out. */
+    const char *instance_label;
     /* Sets apart the metric family of instances that another stat holds; NULL if none does. */
     const char *part_suffix;
 };

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 #include "marks/mark_json.h"
 #include "util/alloc.h"
 #include "util/guarded_path.h"
+#include "util/io_thread.h"
 #include "util/paths.h"
 #include "util/replace_file.h"
 #include "util/text.h"
@@ -53,7 +55,7 @@ static int append_directory(struct buffer *path, struct error *error)
     return 0;
 }
 
-static int append_path(struct buffer *path, const char *name, struct error *error)
+int mark_store_append_path(struct buffer *path, const char *name, struct error *error)
 {
     if (append_directory(path, error))
         return -1;
@@ -73,12 +75,29 @@ static int guard_directory_of(struct guarded_path *guarded, const char *path, st
     return result;
 }
 
+/* Under sudo, the store may be in root's home or in the caller's. */
+static struct file_access access_in(const struct guarded_path *guarded, mode_t mode)
+{
+    struct file_access caller = file_access_of_caller(mode);
+    struct stat directory;
+    if (fstat(guarded->walk.directory, &directory) == 0 && directory.st_uid == caller.owner)
+        return caller;
+    return (struct file_access){mode, geteuid(), (gid_t)-1};
+}
+
 static int make_directory(const char *path, struct error *reason)
 {
     struct guarded_path guarded;
+    int made = -1;
     int result = guard_directory_of(&guarded, path, reason);
-    if (result == 0 && mkdir(guarded.path.data, 0700) && errno != EEXIST)
+    if (result == 0 && mkdir(guarded.path.data, S_IRWXU) == 0)
+        made = open(guarded.path.data, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    else if (result == 0 && errno != EEXIST)
         result = FAIL(reason, "%s", strerror(errno));
+    if (made >= 0) {
+        file_access_apply(made, access_in(&guarded, S_IRWXU));
+        close(made);
+    }
     guarded_path_free(&guarded);
     return result;
 }
@@ -102,25 +121,50 @@ static int write_file(const char *path, const struct buffer *text, struct error 
     if (mark_json_check_limits(buffer_text(text), &reason))
         return FAIL(error, "cannot write %.600s: %.300s; name fewer devices", path, reason.text);
     int result = guard_directory_of(&guarded, path, &reason);
-    if (result == 0 && (result = replace_file(guarded.path.data, text, SURVIVES_A_CRASH)))
+    const struct file_access if_new = access_in(&guarded, PRIVATE_MODE);
+    if (result == 0 && (result = replace_file(guarded.path.data, text, SURVIVES_A_CRASH, &if_new)))
         error_set(&reason, "%s", strerror(-result));
     guarded_path_free(&guarded);
     return result ? FAIL(error, "cannot write %.600s: %.400s", path, reason.text) : 0;
 }
 
+struct save_job {
+    struct buffer path, text;
+    bool replaced;
+    int result;
+    struct error error;
+};
+
+static void save(void *argument)
+{
+    struct save_job *job = argument;
+    job->replaced = access(job->path.data, F_OK) == 0;
+    job->result = make_directories(job->path.data, &job->error);
+    if (job->result == 0)
+        job->result = write_file(job->path.data, &job->text, &job->error);
+}
+
+static void free_job(void *argument)
+{
+    struct save_job *job = argument;
+    buffer_free(&job->path);
+    buffer_free(&job->text);
+    free(job);
+}
+
 int mark_store_save(const char *name, const struct saved_mark *mark, bool *replaced,
                     struct error *error)
 {
-    struct buffer path = {0};
-    struct buffer text = {0};
-    int result = append_path(&path, name, error) || make_directories(path.data, error) ? -1 : 0;
-    if (result == 0) {
-        *replaced = access(path.data, F_OK) == 0;
-        mark_json_write(&text, mark);
-        result = write_file(path.data, &text, error);
-    }
-    buffer_free(&path);
-    buffer_free(&text);
+    struct save_job *job = xcalloc(1, sizeof *job);
+    mark_json_write(&job->text, mark);
+    job->result = mark_store_append_path(&job->path, name, &job->error);
+    if (job->result == 0 && !io_thread_call(save, free_job, job, NO_TIMEOUT))
+        return FAIL(error, "the directory of baselines is not answering, so '%s' is not saved",
+                    name);
+    int result = job->result;
+    *replaced = job->replaced;
+    *error = job->error;
+    free_job(job);
     return result;
 }
 
@@ -153,7 +197,8 @@ static int load(const char *name, const char *path, struct saved_mark *mark, str
 int mark_store_load(const char *name, struct saved_mark *mark, struct error *error)
 {
     struct buffer path = {0};
-    int result = append_path(&path, name, error) ? -1 : load(name, path.data, mark, error);
+    int result =
+        mark_store_append_path(&path, name, error) ? -1 : load(name, path.data, mark, error);
     buffer_free(&path);
     return result;
 }
@@ -177,7 +222,8 @@ static int remove_file(const char *name, const char *path, struct error *error)
 int mark_store_remove(const char *name, struct error *error)
 {
     struct buffer path = {0};
-    int result = append_path(&path, name, error) ? -1 : remove_file(name, path.data, error);
+    int result =
+        mark_store_append_path(&path, name, error) ? -1 : remove_file(name, path.data, error);
     buffer_free(&path);
     return result;
 }

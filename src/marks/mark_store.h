@@ -13,6 +13,8 @@ struct mark_names {
 /* The functions below take only names that pass this. */
 int mark_check_name(const char *name, struct error *error);
 
+int mark_store_append_path(struct buffer *path, const char *name, struct error *error);
+/* A signal to stop ends the wait for a mount that does not answer. */
 int mark_store_save(const char *name, const struct saved_mark *mark, bool *replaced,
                     struct error *error);
 int mark_store_load(const char *name, struct saved_mark *mark, struct error *error);

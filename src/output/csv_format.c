@@ -1,9 +1,10 @@
 /* Reports as CSV, one row a stat or a node of the tree. */
+#include "output/csv_format.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
-#include "output/report.h"
 #include "output/tree_fields.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -206,6 +207,23 @@ static void write_csv(struct buffer *out, const struct report *report, struct st
     for (size_t i = 0; i < report->rows->count; i++)
         append_row(&writer, &report->rows->list[i], state);
     buffer_free(&writer.scratch);
+}
+
+void csv_append_missed(struct buffer *out, const struct stream_state *state, int64_t wall,
+                       uint64_t reports)
+{
+    const struct short_text time = format_utc(wall);
+    const struct short_text count = format_short("%" PRIu64, reports);
+    const char *const cells[COLUMNS] = {[TIME] = time.text,
+                                        [SOURCE] = "log",
+                                        [NAME] = "missed_reports",
+                                        [VALUE] = count.text,
+                                        [KIND] = stat_kind_name(STAT_GAUGE),
+                                        [UNIT] = stat_unit_name(STAT_UNIT_COUNT)};
+    for (size_t i = 0; i < state->csv_column_count; i++) {
+        const char *cell = cells[state->csv_columns[i]];
+        buffer_printf(out, "%s%s", cell ? cell : "", i + 1 < state->csv_column_count ? "," : "\n");
+    }
 }
 
 static enum csv_column column_named(const char *name, size_t length)

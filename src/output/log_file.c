@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "output/csv_format.h"
+
 const char *log_file_name(const struct log_file *file)
 {
     return file->files.path.length ? file->files.path.data : file->files.pattern;
@@ -31,14 +33,17 @@ static void end_segment(struct log_file *file)
 
 static void close_sink(struct log_file *file)
 {
+    if (file->sink && file->sink->path)
+        file->files.access = file->sink->access;
     file->failed_closes += sink_close(file->sink, &file->fault) != 0;
     file->sink = NULL;
 }
 
 static int open_sink(struct log_file *file)
 {
-    struct sink *sink = log_file_is_stdout(file) ? sink_for_stdout(&recording_format)
-                                                 : sink_open(log_file_name(file), &file->fault);
+    struct sink *sink = log_file_is_stdout(file)
+                            ? sink_for_stdout(&recording_format)
+                            : sink_open(log_file_name(file), file->files.access, &file->fault);
     struct error reason;
     if (sink && csv_check_contents(&sink->state, file->of_tree, &reason)) {
         error_set(&file->fault, "will not append to %s: %.256s", sink->path, reason.text);
@@ -52,9 +57,20 @@ static int open_sink(struct log_file *file)
     return 0;
 }
 
+void log_file_find(struct log_file *file)
+{
+    rotation_turn(&file->files, file->wall, 0);
+    if (stat(log_file_name(file), &file->found) || !S_ISREG(file->found.st_mode))
+        file->found = (struct stat){0};
+}
+
 void log_file_turn(struct log_file *file)
 {
-    if (rotation_turn(&file->files, file->wall, file->sink ? sink_size(file->sink) : 0)) {
+    bool has_new_name =
+        rotation_turn(&file->files, file->wall, file->sink ? sink_size(file->sink) : 0);
+    bool has_moved = !has_new_name && file->sink && sink_has_moved(file->sink);
+    file->was_moved |= has_moved;
+    if (has_new_name || has_moved) {
         end_segment(file);
         close_sink(file);
     }
@@ -63,9 +79,11 @@ void log_file_turn(struct log_file *file)
         sink_look(file->sink);
 }
 
-void log_file_compose_report(struct log_file *file, const struct report *report)
+void log_file_compose_report(struct log_file *file, const struct report *report, uint64_t missed)
 {
     file->result = sink_compose(file->sink, report, &file->fault);
+    if (file->result == 0 && missed)
+        csv_append_missed(&file->sink->text, &file->sink->state_after_text, file->wall, missed);
 }
 
 void log_file_compose_frame(struct log_file *file, const struct frame_to_write *to_write)

@@ -8,6 +8,14 @@
 #include "output/formats.h"
 #include "util/alloc.h"
 #include "util/io_thread.h"
+#include "util/paths.h"
+
+#define LAST_WAIT (2 * SECOND)
+
+static void find(void *file)
+{
+    log_file_find(file);
+}
 
 static void turn(void *file)
 {
@@ -35,8 +43,10 @@ static void copy_name(struct log *log)
     buffer_puts(&log->name, log_file_name(log->file));
 }
 
-static void free_file(struct log_file *file)
+static void free_file(void *argument)
 {
+    struct log_file *file = argument;
+    log_file_close(file);
     rotation_free(&file->files);
     free(file);
 }
@@ -46,7 +56,7 @@ static bool is_logged_to(const struct logs *logs, const struct log_file *file)
     for (size_t i = 0; i < logs->count; i++) {
         const struct log_file *other = logs->list[i].file;
         if (strcmp(other->files.pattern, file->files.pattern) == 0 ||
-            (other->sink && sink_is_at(other->sink, log_file_name(file))))
+            (other->sink && file->found.st_mode && is_same_file(&other->sink->file, &file->found)))
             return true;
     }
     return false;
@@ -63,21 +73,26 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
                               .stop_requested = logs->stop_requested,
                               .of_tree = logs->of_tree,
                               .wall = wall};
+    struct io_thread *writer = io_thread_new("log", logs->stop_requested);
     bool waits = wall == NO_WALL_TIME && rotation_is_dated(pattern);
-    if (!waits)
-        rotation_turn(&file->files, wall, 0);
-    bool is_known = is_logged_to(logs, file);
-    if (!is_known && !waits)
-        log_file_turn(file);
+    bool answers = waits || io_thread_run(writer, find, file, logs->timeout_ns);
+    bool is_known = answers && is_logged_to(logs, file);
+    if (answers && !is_known && !waits)
+        answers = io_thread_run(writer, turn, file, logs->timeout_ns);
+    if (!answers) {
+        io_thread_abandon(writer, free_file);
+        return FAIL(error, "cannot open log %s: it is not answering", pattern);
+    }
     if (is_known || file->result) {
         *error = file->fault;
+        io_thread_free(writer);
         free_file(file);
         return is_known ? 0 : -1;
     }
     struct log *log = APPEND(logs->list, logs->count, logs->capacity);
     log->file = file;
     log->takes_frames = !format->write;
-    log->writer = logs->have_threads ? io_thread_new("log", logs->stop_requested) : NULL;
+    log->writer = writer;
     copy_name(log);
     logs->are_on = true;
     return 0;
@@ -104,10 +119,10 @@ size_t logs_failing(const struct logs *logs)
     return failing;
 }
 
-bool logs_have_all_failed(const struct logs *logs)
+bool logs_are_over(const struct logs *logs)
 {
     for (size_t i = 0; i < logs->count; i++)
-        if (!logs->list[i].failing || logs->list[i].late_step)
+        if (!logs->list[i].lost_its_reader)
             return false;
     return true;
 }
@@ -118,6 +133,34 @@ static void say_it_is_stuck(struct log *log)
               log_file_is_stdout(log->file) ? "standard output" : log_name(log));
 }
 
+/* Leaves `later` empty. */
+static void extend_gap(struct log_gap *gap, struct log_gap *later)
+{
+    if (!gap->reports)
+        gap->first_wall = later->first_wall;
+    gap->reports += later->reports;
+    event_list_take(&gap->events, &later->events);
+    *later = (struct log_gap){0};
+}
+
+static void count_lost_report(struct log *log, struct log_gap *gap, int64_t wall)
+{
+    log->lost_reports += !log->lost_its_reader;
+    extend_gap(gap, &(struct log_gap){.reports = 1, .first_wall = wall});
+}
+
+static void end_delivery(struct log *log)
+{
+    if (log->file->result) {
+        count_lost_report(log, &log->in_flight, log->file->wall);
+        extend_gap(&log->in_flight, &log->gap);
+        log->gap = log->in_flight;
+    } else {
+        event_list_free(&log->in_flight.events);
+    }
+    log->in_flight = (struct log_gap){0};
+}
+
 static void take_outcome(struct log *log, void (*step)(void *))
 {
     struct log_file *file = log->file;
@@ -126,7 +169,8 @@ static void take_outcome(struct log *log, void (*step)(void *))
     if (file->result || file->failed_closes)
         log->last_fault = file->fault;
     log->lost_reports += file->failed_closes;
-    log->lost_reports += step == deliver && file->result && !log->lost_its_reader;
+    if (step == deliver)
+        end_delivery(log);
     file->failed_closes = 0;
     copy_name(log);
 }
@@ -161,45 +205,90 @@ static bool turn_to(const struct logs *logs, struct log *log, int64_t wall)
     return take_step(logs, log, turn);
 }
 
-static void end_write(const struct logs *logs, struct log *log, bool has_turned,
+/* The events to write now, to be freed: those of the missed reports too, and a note of the gap. */
+static struct event_list events_to_write(const struct log *log)
+{
+    struct event_list events = {0};
+    event_list_append(&events, &log->gap.events);
+    if (log->gap.reports)
+        event_add(&events, EVENT_LOG, NULL, "this log lacks %" PRIu64 " report%s, from %s on",
+                  log->gap.reports, log->gap.reports == 1 ? "" : "s",
+                  format_utc(log->gap.first_wall).text);
+    return events;
+}
+
+/* False if there is no file to compose for. */
+static bool begin_write(const struct logs *logs, struct log *log, int64_t wall,
+                        const struct event_list *to_write, struct event_list *events)
+{
+    bool has_turned = turn_to(logs, log, wall);
+    event_list_append(&log->gap.events, to_write);
+    if (has_turned && log->file->was_moved) {
+        log->file->was_moved = false;
+        event_add(events, EVENT_LOG, NULL, "%s was deleted or renamed, and has been opened anew",
+                  log_name(log));
+    }
+    return has_turned;
+}
+
+static void end_write(const struct logs *logs, struct log *log, bool has_turned, int64_t wall,
                       struct event_list *events)
 {
+    uint64_t missed = log->gap.reports;
     if (has_turned)
         take_outcome(log, NULL);
     bool is_composed = has_turned && log->file->result == 0;
+    if (is_composed)
+        extend_gap(&log->in_flight, &log->gap);
+    else
+        count_lost_report(log, &log->gap, wall);
     bool failed = !is_composed || !take_step(logs, log, deliver);
-    log->lost_reports += !is_composed && !log->lost_its_reader;
     if (failed && !log->failing && !log->lost_its_reader)
         event_add(events, EVENT_LOG, NULL, "%s", log->last_fault.text);
     else if (!failed && log->failing)
-        event_add(events, EVENT_LOG, NULL, "%s is being written again", log_name(log));
+        event_add(events, EVENT_LOG, NULL,
+                  "%s is being written again, and missed %" PRIu64 " report%s", log_name(log),
+                  missed, missed == 1 ? "" : "s");
     log->failing = failed;
 }
 
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events)
 {
+    int64_t wall = report->from.monitor->wall;
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];
         if (log->takes_frames)
             continue;
-        bool has_turned = turn_to(logs, log, report->from.monitor->wall);
-        if (has_turned)
-            log_file_compose_report(log->file, report);
-        end_write(logs, log, has_turned, events);
+        bool has_turned = begin_write(logs, log, wall, report->events, events);
+        if (has_turned) {
+            struct event_list own_events = events_to_write(log);
+            struct report own = *report;
+            own.events = &own_events;
+            log_file_compose_report(log->file, &own, log->gap.reports);
+            event_list_free(&own_events);
+        }
+        end_write(logs, log, has_turned, wall, events);
     }
 }
 
 void logs_record(struct logs *logs, const struct frame_to_write *to_write,
                  struct event_list *events)
 {
+    int64_t wall = to_write->frame->wall;
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];
         if (!log->takes_frames || log->lost_its_reader)
             continue;
-        bool has_turned = turn_to(logs, log, to_write->frame->wall);
-        if (has_turned)
-            log_file_compose_frame(log->file, to_write);
-        end_write(logs, log, has_turned, events);
+        bool has_turned = begin_write(logs, log, wall, &to_write->frame->events, events);
+        if (has_turned) {
+            struct frame frame = *to_write->frame;
+            struct frame_to_write own = *to_write;
+            frame.events = events_to_write(log);
+            own.frame = &frame;
+            log_file_compose_frame(log->file, &own);
+            event_list_free(&frame.events);
+        }
+        end_write(logs, log, has_turned, wall, events);
     }
 }
 
@@ -230,14 +319,20 @@ int logs_restart(struct logs *logs, int64_t wall, struct error *error)
 }
 
 /* What is stuck is left to its thread. */
-static void finish_log(const struct logs *logs, struct log *log)
+static void finish_log(struct logs *logs, struct log *log, int64_t deadline)
 {
-    if (log->late_step && !logs->stop_requested())
+    bool has_limit = logs->ends_promptly || logs->stop_requested();
+    if (log->late_step && !has_limit)
         log_error("waiting for %s; Ctrl-C gives it up", log_name(log));
-    if (log->late_step && wait_for_late_step(log, NO_TIMEOUT))
+    logs->timeout_ns = has_limit ? LAST_WAIT : NO_TIMEOUT;
+    if (log->late_step &&
+        wait_for_late_step(log, has_limit ? deadline - clock_monotonic() : NO_TIMEOUT))
         (void)take_step(logs, log, close_file);
+    event_list_free(&log->gap.events);
+    event_list_free(&log->in_flight.events);
     if (log->late_step) {
         log->lost_reports += log->late_step == deliver;
+        io_thread_abandon(log->writer, free_file);
         return;
     }
     io_thread_free(log->writer);
@@ -247,11 +342,11 @@ static void finish_log(const struct logs *logs, struct log *log)
 int logs_finish(struct logs *logs)
 {
     logs_stop(logs);
-    logs->timeout_ns = NO_TIMEOUT;
+    int64_t deadline = clock_monotonic() + LAST_WAIT;
     int result = 0;
     for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        finish_log(logs, log);
+        finish_log(logs, log, deadline);
         if (log->lost_reports)
             log_error("%s; it lacks %" PRIu64 " report%s", log->last_fault.text, log->lost_reports,
                       log->lost_reports == 1 ? "" : "s");

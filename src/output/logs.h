@@ -4,6 +4,13 @@
 
 #include "output/log_file.h"
 
+/* What a log has missed since the last report that it took. */
+struct log_gap {
+    uint64_t reports;
+    int64_t first_wall;
+    struct event_list events;
+};
+
 struct log {
     struct log_file *file;
     struct io_thread *writer;
@@ -11,6 +18,8 @@ struct log {
     struct buffer name;
     bool takes_frames, failing, lost_its_reader;
     uint64_t lost_reports;
+    struct log_gap gap;
+    struct log_gap in_flight; /* what the write under way makes up for, unless it fails */
     struct error last_fault;
 };
 
@@ -20,10 +29,10 @@ struct logs {
     size_t count, capacity;
     bool are_on;
     bool (*stop_requested)(void); /* for the sinks */
-    bool have_threads;            /* so that one which blocks is waited for only so long: */
-    int64_t timeout_ns;
-    uint64_t size_limit; /* on the files of each log; or 0 */
-    bool of_tree;        /* the reports have a tree */
+    int64_t timeout_ns;           /* for one that blocks */
+    bool ends_promptly;           /* at the end too, it is not waited for without limit */
+    uint64_t size_limit;          /* on the files of each log; or 0 */
+    bool of_tree;                 /* the reports have a tree */
 };
 
 /*
@@ -37,10 +46,10 @@ bool logs_are_on(const struct logs *logs);
 /* Whether any takes frames, or else reports. */
 bool logs_take(const struct logs *logs, bool frames);
 size_t logs_failing(const struct logs *logs);
-/* One that is only stuck has not. */
-bool logs_have_all_failed(const struct logs *logs);
+/* True if there is none, or the only one was a pipe whose reader has left. */
+bool logs_are_over(const struct logs *logs);
 
-/* These add an event when a log starts to fail, and when it recovers. */
+/* These add an event when a log starts to fail, recovers or is opened anew. */
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events);
 void logs_record(struct logs *logs, const struct frame_to_write *to_write,
                  struct event_list *events);

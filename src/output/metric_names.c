@@ -177,7 +177,8 @@ struct metric_name *metric_names_new(const char *source, const struct stat_layou
     for (size_t i = 0; i < layout->count; i++)
         namer.names[i].next_bucket = STAT_NONE;
     for (size_t i = 0; i < layout->count; i++) {
-        if (is_done[i] || layout->stats[i].repeats_total)
+        if (is_done[i] || layout->stats[i].repeats_total ||
+            (layout->stats[i].instance && !namer.traits->instance_label))
             continue;
         if (is_bucket(&layout->stats[i]))
             name_buckets(&namer, i, is_done);

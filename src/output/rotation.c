@@ -13,6 +13,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/guarded_path.h"
+#include "util/paths.h"
 
 /* A file ends at this share of the limit, so that deleting one leaves most of the past. */
 enum { PARTS_PER_LIMIT = 4 };
@@ -89,7 +90,10 @@ bool rotation_is_dated(const char *pattern)
 struct rotation rotation_start(const char *pattern, const struct report_format *format,
                                uint64_t limit)
 {
-    return (struct rotation){.pattern = xstrdup(pattern), .format = format, .limit = limit};
+    return (struct rotation){.pattern = xstrdup(pattern),
+                             .format = format,
+                             .limit = limit,
+                             .access = sink_usual_access(format)};
 }
 
 void rotation_free(struct rotation *rotation)
@@ -149,7 +153,8 @@ static void name_part(struct buffer *out, const char *dated, unsigned part)
         buffer_puts(out, dated);
 }
 
-/* This user's, under one name only, beginning as we would write it, and in use by no writer. */
+/* This user's or the log's owner's, under one name only, beginning as we would write it, and in use
+ * by no writer. */
 static bool is_own(const struct rotation *rotation, int directory, const char *name,
                    struct stat *status)
 {
@@ -158,7 +163,8 @@ static bool is_own(const struct rotation *rotation, int directory, const char *n
     int file = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return false;
-    bool is_ours = fstat(file, status) == 0 && status->st_uid == geteuid() &&
+    bool is_ours = fstat(file, status) == 0 &&
+                   (status->st_uid == geteuid() || status->st_uid == rotation->access.owner) &&
                    status->st_nlink == 1 && sink_could_have_written(rotation->format, file) &&
                    !recording_has_writer(file);
     close(file);
@@ -188,6 +194,28 @@ static DIR *open_directory(const char *pattern)
     guarded_path_free(&guarded);
     buffer_free(&itself);
     return directory;
+}
+
+bool rotation_reaches(const char *pattern, bool has_limit, const struct stat *file)
+{
+    struct stat status;
+    if (strcmp(pattern, "-") == 0)
+        return false;
+    if (!has_limit && !rotation_is_dated(pattern))
+        return stat(pattern, &status) == 0 && is_same_file(&status, file);
+    regex_t regex;
+    if (!compile_pattern(&regex, pattern))
+        return false;
+    DIR *directory = open_directory(pattern);
+    bool reaches = false;
+    for (const struct dirent *entry; directory && !reaches && (entry = readdir(directory));)
+        reaches = regexec(&regex, entry->d_name, 0, NULL, 0) == 0 &&
+                  fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
+                  is_same_file(&status, file);
+    regfree(&regex);
+    if (directory)
+        closedir(directory);
+    return reaches;
 }
 
 /* Oldest first, and without the present one. */

@@ -3,11 +3,13 @@
 #define OUTPUT_ROTATION_H
 
 #include "output/report.h"
+#include "util/file_access.h"
 
 struct rotation {
     char *pattern;
     const struct report_format *format;
-    uint64_t limit; /* in bytes, or 0 */
+    uint64_t limit;            /* in bytes, or 0 */
+    struct file_access access; /* of the latest file, which the next one inherits */
 
     struct buffer dated; /* the pattern, as of the latest time */
     unsigned part;       /* from 1 */
@@ -17,6 +19,9 @@ struct rotation {
 
 /* Whether the file's own name has conversions; those of a directory are mere text. */
 bool rotation_is_dated(const char *pattern);
+
+/* Whether a log of this pattern could write to that file, or delete it. */
+bool rotation_reaches(const char *pattern, bool has_limit, const struct stat *file);
 
 struct rotation rotation_start(const char *pattern, const struct report_format *format,
                                uint64_t limit);

@@ -19,7 +19,8 @@
 
 enum { FIRST_LINE_SIZE = 1024, MAX_NAME_TRIES = 1000, LAST_WAIT_MS = 1000 };
 
-#define OPEN_FLAGS (O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY)
+#define OPEN_FLAGS (O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)
+#define NAME_IS_TAKEN "it is already being written, by another run or another --log"
 
 static struct sink *sink_new(const struct report_format *format, const char *path, int descriptor)
 {
@@ -80,7 +81,7 @@ static int resume(struct sink *sink, const struct guarded_path *file, off_t size
                                 : 0;
 }
 
-/* It keeps no descriptor. A link is followed, so that what it points to is replaced. */
+/* It keeps no descriptor of the file. A link is followed, so that what it points to is replaced. */
 static int open_to_replace(struct sink *sink, const struct guarded_path *file, struct error *error)
 {
     struct stat status;
@@ -93,16 +94,21 @@ static int open_to_replace(struct sink *sink, const struct guarded_path *file, s
         return FAIL(error, "will not replace %s: it is no regular file", sink->path);
     if (exists && status.st_size && resume(sink, file, status.st_size, &reason))
         return FAIL(error, "will not replace %s: %.256s", sink->path, reason.text);
+    if (!name_lock_take(&sink->lock, file->path.data))
+        return FAIL(error, "will not replace %s: " NAME_IS_TAKEN, sink->path);
     return 0;
 }
 
-static int replace(const struct sink *sink, struct error *error)
+static int replace(struct sink *sink, struct error *error)
 {
     struct guarded_path file;
     struct error reason;
     int result = -EACCES;
-    if (guarded_path_find(&file, sink->path, &reason) == 0) {
-        result = replace_file(file.path.data, &sink->text, MAY_BE_LOST_IN_A_CRASH);
+    bool is_found = guarded_path_find(&file, sink->path, &reason) == 0;
+    if (is_found && !name_lock_take(&sink->lock, file.path.data)) {
+        error_set(&reason, NAME_IS_TAKEN);
+    } else if (is_found) {
+        result = replace_file(file.path.data, &sink->text, MAY_BE_LOST_IN_A_CRASH, &sink->access);
         error_set(&reason, "%s", strerror(-result));
     }
     guarded_path_free(&file);
@@ -111,9 +117,31 @@ static int replace(const struct sink *sink, struct error *error)
     return result;
 }
 
+static int create_file(const char *path, struct file_access access)
+{
+    int descriptor = open(path, OPEN_FLAGS | O_CREAT | O_EXCL, PRIVATE_MODE);
+    if (descriptor >= 0)
+        file_access_apply(descriptor, access);
+    return descriptor;
+}
+
+/*
+ * With O_CREAT, fs.protected_regular refuses another user's file in /tmp, even to root. That is as
+ * it should be, but for a file that we gave to the caller.
+ */
+static int open_file(const struct guarded_path *file, struct file_access if_new)
+{
+    int descriptor = create_file(file->path.data, if_new);
+    if (descriptor >= 0 || errno != EEXIST)
+        return descriptor;
+    bool is_callers = file->walk.file.st_mode && file->walk.file.st_uid == if_new.owner;
+    return open(file->path.data, OPEN_FLAGS | file->open_flags | (is_callers ? 0 : O_CREAT),
+                PRIVATE_MODE);
+}
+
 static int open_to_append(struct sink *sink, const struct guarded_path *file, struct error *error)
 {
-    sink->descriptor = open(file->path.data, OPEN_FLAGS | file->open_flags, 0666);
+    sink->descriptor = open_file(file, sink->access);
     if (sink->descriptor < 0)
         return FAIL(error, "cannot open log %s: %s", sink->path, strerror(errno));
     struct stat status;
@@ -127,12 +155,18 @@ static int open_to_append(struct sink *sink, const struct guarded_path *file, st
     return 0;
 }
 
-struct sink *sink_open(const char *path, struct error *error)
+struct file_access sink_usual_access(const struct report_format *format)
+{
+    return file_access_of_caller(format == &prometheus_format ? PUBLIC_MODE : PRIVATE_MODE);
+}
+
+struct sink *sink_open(const char *path, struct file_access if_new, struct error *error)
 {
     const struct report_format *format = report_format_of_file(path, error);
     if (!format)
         return NULL;
     struct sink *sink = sink_new(format, path, -1);
+    sink->access = if_new;
     struct guarded_path file;
     struct error reason;
     int result = guarded_path_find(&file, path, &reason);
@@ -161,7 +195,7 @@ struct sink *sink_create(const char *device, int64_t wall, const char *extension
         buffer_printf(&path, "nicstat-%s-%s%s%s", safe.text,
                       format_local(wall, "%Y%m%d-%H%M%S").text,
                       try > 1 ? format_short("-%d", try).text : "", extension);
-        descriptor = open(path.data, OPEN_FLAGS | O_EXCL, 0666);
+        descriptor = create_file(path.data, file_access_of_caller(PRIVATE_MODE));
         if (descriptor >= 0 || errno != EEXIST)
             break;
     }
@@ -209,16 +243,19 @@ static bool take_back(const struct sink *sink, off_t size_before, size_t written
 }
 
 /* -1 for what is no file of ours, such as a pipe. */
-static off_t size_of_file(const struct sink *sink)
+static off_t size_of_file(struct sink *sink)
 {
     struct stat status;
     if (!sink->path ||
-        (sink->descriptor < 0 ? stat(sink->path, &status) : fstat(sink->descriptor, &status)))
+        (sink->descriptor < 0 ? stat(sink->path, &status) : fstat(sink->descriptor, &status)) ||
+        !S_ISREG(status.st_mode))
         return -1;
-    return S_ISREG(status.st_mode) ? status.st_size : -1;
+    sink->file = status;
+    sink->access = file_access_of(&status);
+    return status.st_size;
 }
 
-uint64_t sink_size(const struct sink *sink)
+uint64_t sink_size(struct sink *sink)
 {
     off_t size = size_of_file(sink);
     return size < 0 ? 0 : (uint64_t)size;
@@ -291,13 +328,6 @@ int sink_deliver(struct sink *sink, struct error *error)
     return result;
 }
 
-int sink_write(struct sink *sink, const struct report *report, struct error *error)
-{
-    sink_look(sink);
-    int result = sink_compose(sink, report, error);
-    return result ? result : sink_deliver(sink, error);
-}
-
 int sink_close(struct sink *sink, struct error *error)
 {
     if (!sink)
@@ -306,16 +336,19 @@ int sink_close(struct sink *sink, struct error *error)
     /* Network file systems may report a failed write only now. */
     if (sink->path && sink->descriptor >= 0 && close(sink->descriptor) && errno != EINTR)
         result = FAIL(error, "%s: cannot write to %s", strerror(errno), sink->path);
+    name_lock_release(&sink->lock);
     buffer_free(&sink->text);
     free(sink->path);
     free(sink);
     return result;
 }
 
-bool sink_is_at(const struct sink *sink, const char *path)
+bool sink_has_moved(const struct sink *sink)
 {
-    struct stat ours;
-    struct stat theirs;
-    return sink->path && fstat(sink->descriptor, &ours) == 0 && stat(path, &theirs) == 0 &&
-           S_ISREG(ours.st_mode) && is_same_file(&ours, &theirs);
+    struct stat named;
+    if (sink->descriptor < 0 || !sink->file.st_mode)
+        return false;
+    if (stat(sink->path, &named))
+        return errno == ENOENT || errno == ENOTDIR || errno == ESTALE;
+    return !is_same_file(&sink->file, &named);
 }

@@ -5,7 +5,6 @@
 #include "options/table.h"
 #include "run/timeline.h"
 #include "util/alloc.h"
-#include "util/paths.h"
 
 struct recording_input {
     struct input input;
@@ -59,15 +58,6 @@ static int find_range(struct recording_input *recording, const struct catalog *c
     return 0;
 }
 
-static bool logs_into_input(const struct options *options)
-{
-    for (size_t i = 0; i < options->log_count * options->target_count; i++)
-        if (paths_are_same_file(options->logs[i % options->log_count],
-                                options->targets[i / options->log_count]))
-            return true;
-    return false;
-}
-
 static int check_options(const struct pipeline *pipeline, bool has_files, struct error *error)
 {
     const struct options *options = pipeline->options;
@@ -82,7 +72,6 @@ static int check_options(const struct pipeline *pipeline, bool has_files, struct
          "the end of a pipe is not known, so --from and --to cannot count back from it"},
         {has_files && pipeline->on_screen && options->log_count,
          "the screen moves to and fro in a recording, so --log needs -q or -o"},
-        {logs_into_input(options), "--log names a file that is being replayed"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].wrong)

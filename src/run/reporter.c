@@ -50,7 +50,7 @@ int reporter_open(struct reporter *reporter, struct error *error)
         log_errors_without_waiting();
     start_exporter(reporter);
     reporter->logs.stop_requested = signals_stop_was_asked;
-    reporter->logs.have_threads = has(reporter, FOLLOWS_CLOCK);
+    reporter->logs.ends_promptly = reporter->on_screen;
     reporter->logs.timeout_ns = NO_TIMEOUT;
     reporter->logs.size_limit = options->log_limit;
     reporter->logs.of_tree = options->tree;
@@ -62,6 +62,8 @@ int reporter_open(struct reporter *reporter, struct error *error)
          log && log < reporter->logs.list + reporter->logs.count; log++)
         if (options->wire && log->file->sink && csv_lacks_wire_rate(&log->file->sink->state))
             log_error("%s has no wire_rate column, and keeps the columns it has", log_name(log));
+    if (reporter->on_screen)
+        reporter->logs.timeout_ns = MIN_TIMEOUT;
     return 0;
 }
 
@@ -91,8 +93,10 @@ void reporter_restart(struct reporter *reporter, struct monitor *monitor)
 /* How long an output that blocks may hold up the others. */
 static int64_t output_timeout_ns(const struct reporter *reporter)
 {
-    size_t outputs = reporter->logs.count + (reporter->on_screen || !reporter->options->quiet);
-    if (outputs == 1 || (reporter->has_last_frame && !reporter->on_screen))
+    if (reporter->on_screen)
+        return MIN_TIMEOUT;
+    size_t outputs = reporter->logs.count + !reporter->options->quiet;
+    if (outputs == 1 || reporter->has_last_frame || !has(reporter, FOLLOWS_CLOCK))
         return NO_TIMEOUT;
     if (reporter->monitor->interval > MAX_TIMEOUT / TIMEOUT_INTERVALS)
         return MAX_TIMEOUT;
@@ -104,6 +108,20 @@ static void log_events(const struct event_list *events)
 {
     for (size_t i = 0; i < events->count; i++)
         log_error("%s", event_line(&events->events[i]).text);
+}
+
+bool reporter_tells_when_quiet(const struct event *event)
+{
+    return event->is_gap || event->type == EVENT_SOURCE || event->type == EVENT_CARRIER ||
+           event->type == EVENT_LINK || event->type == EVENT_REMOVED ||
+           event->type == EVENT_RESET || event->type == EVENT_OVERFLOW;
+}
+
+static void tell_of_trouble(const struct event_list *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (reporter_tells_when_quiet(&events->events[i]))
+            log_error("%s", event_line(&events->events[i]).text);
 }
 
 void reporter_take_events(struct reporter *reporter, struct event_list *events)
@@ -127,13 +145,20 @@ static bool write_to_stdout(struct reporter *reporter, struct report report)
     bool is_taken = printer_print(reporter->out, &report, output_timeout_ns(reporter));
     if (is_taken && !reporter->out->sink->format->holds_events)
         log_events(report.events);
-    reporter->has_ended |= printer_has_ended(reporter->out);
+    else if (reporter->has_lost_stdout)
+        tell_of_trouble(report.events);
+    if (reporter->has_lost_stdout || !printer_has_ended(reporter->out))
+        return is_taken;
+    reporter->has_lost_stdout = true;
+    reporter->has_ended |= logs_are_over(&reporter->logs);
+    if (!reporter->has_ended)
+        log_error("%s; the logs go on", reporter->out->fault.text);
     return is_taken;
 }
 
 static void take_log_events(struct reporter *reporter, const struct event_list *pending)
 {
-    reporter->has_ended |= logs_have_all_failed(&reporter->logs) && reporter->options->quiet;
+    reporter->has_ended |= logs_are_over(&reporter->logs) && reporter->options->quiet;
     /* At the end, logs_finish() says it. */
     if (!reporter->on_screen && !reporter->has_ended)
         log_events(pending);
@@ -259,6 +284,9 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
     const struct options *options = reporter->options;
     if (reporter->exporter)
         exporter_follow(reporter->exporter, reporter->monitor, frame);
+    /* The far end of `--log -` shows them, and may have the terminal. */
+    if (options->quiet && !options->records_to_stdout && has(reporter, FOLLOWS_CLOCK))
+        tell_of_trouble(&frame->events);
     reporter_take_events(reporter, &frame->events);
     bool closes_logs = frame->cause == FRAME_MARK && strcmp(frame->mark, CLOSE_LOGS_MARK) == 0;
     bool is_due = !is_first && (closes_logs || report_is_due(reporter, frame));

@@ -30,7 +30,7 @@ struct reporter {
     struct event_list unrecorded; /* the logs' own events since the last frame */
     struct frame *baseline;       /* of --since, for each file of a recording; or NULL */
     uint64_t frame_number;        /* of the next */
-    bool is_closing_logs, has_unreported_frames;
+    bool is_closing_logs, has_unreported_frames, has_lost_stdout;
     uint64_t reports;
     int64_t reported_at;
     int64_t printed_at, logged_at; /* the times of the previous reports, written or not */
@@ -40,6 +40,8 @@ struct reporter {
 
 /* Whether any output is for Prometheus. */
 bool reporter_exports(const struct options *options);
+/* Whether a live run with --quiet says it on stderr. */
+bool reporter_tells_when_quiet(const struct event *event);
 
 /* Opens the outputs, once the first group of members is set. Returns 0 or -1. */
 int reporter_open(struct reporter *reporter, struct error *error);

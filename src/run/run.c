@@ -6,6 +6,7 @@
 #include "run/input_live.h"
 #include "run/input_recording.h"
 #include "run/input_text.h"
+#include "run/overlap.h"
 #include "util/signals.h"
 
 /* Frames can come as fast as they are written, and keys and signals need their turn. */
@@ -38,7 +39,7 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
 {
     *run = (struct run){.options = options};
     pipeline_init(&run->pipeline, options, on_screen);
-    if (since_load(&run->pipeline.since, error))
+    if (overlap_check(options, error) || since_load(&run->pipeline.since, error))
         return -1;
     /* Reading a pipe may never end, so until then a signal is left to kill us. */
     if (options->replay && !(run->input = open_replay(&run->pipeline, error)))
@@ -106,7 +107,7 @@ static void take_last_frame(struct run *run)
 {
     const struct options *options = run->options;
     const struct logs *logs = &run->reporter.logs;
-    bool logs_work = logs_are_on(logs) && !logs_have_all_failed(logs);
+    bool logs_work = logs_are_on(logs) && !logs_are_over(logs);
     if (options->summary || !(logs_work || options->fail_if || options->profile))
         return;
     run_ask_to_finish(run);

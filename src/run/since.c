@@ -5,6 +5,7 @@
 #include "frame/frame_copy.h"
 #include "marks/mark_store.h"
 #include "monitor/monitor.h"
+#include "run/reporter.h"
 #include "util/alloc.h"
 
 int since_load(struct since *since, struct error *error)
@@ -36,7 +37,8 @@ struct frame *since_baseline_frame(struct since *since, struct frame *first)
     saved_mark_free(&since->saved);
     /* No report will say why the counts that --fail-if judges are short. */
     for (size_t i = 0; options->quiet && i < first->events.count; i++)
-        log_error("%s", event_line(&first->events.events[i]).text);
+        if (!reporter_tells_when_quiet(&first->events.events[i]))
+            log_error("%s", event_line(&first->events.events[i]).text);
     return baseline;
 }
 

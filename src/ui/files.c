@@ -1,19 +1,66 @@
 #include "ui/files.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "recording/records.h"
+#include "util/alloc.h"
+#include "util/io_thread.h"
 
-/* The files hold every watched device. */
-static struct sink *create_file(const struct view *view, const char *extension, struct error *error)
+/* The screen stands still meanwhile. */
+#define LONGEST_WAIT SECOND
+
+struct new_file {
+    struct short_text device;
+    const char *extension;
+    struct buffer text, path;
+    bool failed;
+    struct error error;
+};
+
+static void write_file(void *argument)
 {
-    bool just_one = view->device && view_device_count(view) <= 1;
-    return sink_create(just_one ? view->device->device.name : "all", clock_wall(), extension,
-                       error);
+    struct new_file *file = argument;
+    struct sink *sink = sink_create(file->device.text, clock_wall(), file->extension, &file->error);
+    file->failed = !sink;
+    if (!sink)
+        return;
+    buffer_puts(&file->path, sink->path);
+    buffer_puts(&sink->text, buffer_text(&file->text));
+    file->failed = sink_deliver(sink, &file->error) != 0;
+    file->failed |= sink_close(sink, &file->error) != 0;
+    if (file->failed)
+        unlink(file->path.data);
 }
 
-static int write_snapshot(const struct view *view, struct sink *sink, struct error *error)
+static void free_file(void *argument)
+{
+    struct new_file *file = argument;
+    buffer_free(&file->text);
+    buffer_free(&file->path);
+    free(file);
+}
+
+/* The files hold every watched device. Appends the name to `path`, and returns 0 or -1. */
+static int create_file(const struct view *view, const char *extension, const char *text,
+                       struct buffer *path, struct error *error)
+{
+    bool just_one = view->device && view_device_count(view) <= 1;
+    struct new_file *file = xcalloc(1, sizeof *file);
+    file->device = format_short("%s", just_one ? view->device->device.name : "all");
+    file->extension = extension;
+    buffer_puts(&file->text, text);
+    if (!io_thread_call(write_file, free_file, file, LONGEST_WAIT))
+        return FAIL(error, "The current directory is not answering");
+    int result = file->failed ? -1 : 0;
+    *error = file->error;
+    buffer_puts(path, buffer_text(&file->path));
+    free_file(file);
+    return result;
+}
+
+static void compose_snapshot(const struct view *view, struct buffer *text)
 {
     const struct row_query query = {.with_removed = true};
     struct rows rows = {0};
@@ -28,28 +75,21 @@ static int write_snapshot(const struct view *view, struct sink *sink, struct err
         .is_closing = true,
         .with_wire = view->wire,
     };
-    int result = sink_write(sink, &report, error);
+    text_format.write(text, &report, &(struct stream_state){0});
     rows_free(&rows);
-    return result;
 }
 
 void files_save_snapshot(struct view *view)
 {
     struct error error;
-    struct sink *sink = create_file(view, ".txt", &error);
-    if (!sink) {
-        view_notify(view, ROLE_BAD, "No snapshot. %s", error.text);
-        return;
-    }
+    struct buffer text = {0};
     struct buffer path = {0};
-    buffer_puts(&path, sink->path);
-    bool failed = write_snapshot(view, sink, &error) != 0;
-    if (sink_close(sink, &error) || failed) {
-        unlink(path.data);
+    compose_snapshot(view, &text);
+    if (create_file(view, ".txt", buffer_text(&text), &path, &error))
         view_notify(view, ROLE_BAD, "No snapshot. %s", error.text);
-    } else {
+    else
         view_notify(view, ROLE_GOOD, "Saved %s", path.data);
-    }
+    buffer_free(&text);
     buffer_free(&path);
 }
 
@@ -57,18 +97,17 @@ void files_save_snapshot(struct view *view)
 static int start_new_logs(struct view *view, struct error *error)
 {
     struct logs *logs = &view->run->reporter.logs;
-    struct sink *table = create_file(view, ".csv", error);
-    if (!table)
-        return -1;
-    struct buffer recording = {0};
-    buffer_printf(&recording, "%.*s" RECORDING_EXTENSION,
-                  (int)(strrchr(table->path, '.') - table->path), table->path);
-    int result = logs_add(logs, table->path, clock_wall(), error);
-    if (result == 0 && (result = logs_add(logs, recording.data, clock_wall(), error)))
-        logs_stop(logs);
-    struct error nothing_written;
-    (void)sink_close(table, &nothing_written);
-    buffer_free(&recording);
+    struct buffer path = {0};
+    int result = create_file(view, ".csv", "", &path, error);
+    if (result == 0)
+        result = logs_add(logs, path.data, clock_wall(), error);
+    if (result == 0) {
+        path.length -= strlen(".csv");
+        buffer_puts(&path, RECORDING_EXTENSION);
+        if ((result = logs_add(logs, path.data, clock_wall(), error)))
+            logs_stop(logs);
+    }
+    buffer_free(&path);
     return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/signals.h"
 #include "util/thread.h"
 
 #define STOP_TIMEOUT (2 * SECOND)
@@ -18,14 +19,22 @@ struct io_thread {
     pthread_cond_t changed;
     void (*job)(void *); /* NULL unless it is busy */
     void *argument;
+    void (*release)(void *); /* set if it was abandoned */
     bool stopping;
 };
+
+static void destroy(struct io_thread *io)
+{
+    pthread_cond_destroy(&io->changed);
+    pthread_mutex_destroy(&io->lock);
+    free(io);
+}
 
 static void *serve(void *argument)
 {
     struct io_thread *io = argument;
     pthread_mutex_lock(&io->lock);
-    while (!io->stopping) {
+    while (io->job || !io->stopping) {
         if (!io->job) {
             pthread_cond_wait(&io->changed, &io->lock);
             continue;
@@ -37,14 +46,11 @@ static void *serve(void *argument)
         pthread_cond_signal(&io->changed);
     }
     pthread_mutex_unlock(&io->lock);
+    if (io->release) {
+        io->release(io->argument);
+        destroy(io);
+    }
     return NULL;
-}
-
-static void destroy(struct io_thread *io)
-{
-    pthread_cond_destroy(&io->changed);
-    pthread_mutex_destroy(&io->lock);
-    free(io);
 }
 
 struct io_thread *io_thread_new(const char *name, bool (*stop_requested)(void))
@@ -70,6 +76,28 @@ void io_thread_free(struct io_thread *io)
     pthread_cond_signal(&io->changed);
     pthread_join(io->thread, NULL);
     destroy(io);
+}
+
+void io_thread_abandon(struct io_thread *io, void (*release)(void *))
+{
+    pthread_detach(io->thread);
+    pthread_mutex_lock(&io->lock);
+    io->release = release;
+    io->stopping = true;
+    pthread_cond_signal(&io->changed);
+    pthread_mutex_unlock(&io->lock);
+}
+
+bool io_thread_call(void (*job)(void *), void (*release)(void *), void *argument,
+                    int64_t timeout_ns)
+{
+    struct io_thread *io = io_thread_new("file", signals_stop_was_asked);
+    bool has_ended = io_thread_run(io, job, argument, timeout_ns);
+    if (has_ended)
+        io_thread_free(io);
+    else
+        io_thread_abandon(io, release);
+    return has_ended;
 }
 
 bool io_thread_run(struct io_thread *io, void (*job)(void *), void *argument, int64_t timeout_ns)

@@ -23,4 +23,10 @@ bool io_thread_run(struct io_thread *io, void (*job)(void *), void *argument, in
 bool io_thread_wait(struct io_thread *io, int64_t timeout_ns);
 bool io_thread_is_busy(struct io_thread *io);
 
+/* Frees it without waiting. `release` gets the last job's argument once that job has ended. */
+void io_thread_abandon(struct io_thread *io, void (*release)(void *));
+/* One job on a thread of its own. False if it did not end in time, and so was abandoned. */
+bool io_thread_call(void (*job)(void *), void (*release)(void *), void *argument,
+                    int64_t timeout_ns);
+
 #endif

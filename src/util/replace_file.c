@@ -16,14 +16,14 @@ static int directory_length(const char *path)
 }
 
 /* Its name has no extension that a reader of the directory would look for. Returns -errno. */
-static int open_draft(int base, const char *path, struct buffer *draft)
+static int open_draft(int base, const char *path, mode_t mode, struct buffer *draft)
 {
     int descriptor = -EEXIST;
     for (int try = 0; descriptor == -EEXIST && try < MAX_DRAFT_TRIES; try++) {
         buffer_clear(draft);
         buffer_printf(draft, "%.*s.nicstat-draft-%d-%d", directory_length(path), path,
                       (int)getpid(), try);
-        descriptor = openat(base, draft->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        descriptor = openat(base, draft->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         descriptor = descriptor < 0 ? -errno : descriptor;
     }
     return descriptor;
@@ -53,23 +53,26 @@ static void sync_directory(int base, const char *path)
     buffer_free(&name);
 }
 
-int replace_file(const char *path, const struct buffer *contents, enum durability durability)
+int replace_file(const char *path, const struct buffer *contents, enum durability durability,
+                 const struct file_access *if_new)
 {
-    return replace_file_at(AT_FDCWD, path, contents, durability);
+    return replace_file_at(AT_FDCWD, path, contents, durability, if_new);
 }
 
 int replace_file_at(int base, const char *path, const struct buffer *contents,
-                    enum durability durability)
+                    enum durability durability, const struct file_access *if_new)
 {
     struct buffer draft = {0};
-    int descriptor = open_draft(base, path, &draft);
+    int descriptor = open_draft(base, path, if_new ? PRIVATE_MODE : DEFFILEMODE, &draft);
     if (descriptor < 0) {
         buffer_free(&draft);
         return descriptor;
     }
     struct stat old;
     if (fstatat(base, path, &old, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(old.st_mode))
-        (void)fchmod(descriptor, old.st_mode & 0777);
+        file_access_apply(descriptor, file_access_of(&old));
+    else if (if_new)
+        file_access_apply(descriptor, *if_new);
     int result = fill(descriptor, contents, durability);
     if (close(descriptor) && errno != EINTR && result == 0)
         result = -errno;
@@ -86,7 +89,7 @@ int replace_file_at(int base, const char *path, const struct buffer *contents,
 int replace_file_check(const char *path)
 {
     struct buffer draft = {0};
-    int descriptor = open_draft(AT_FDCWD, path, &draft);
+    int descriptor = open_draft(AT_FDCWD, path, PRIVATE_MODE, &draft);
     if (descriptor >= 0) {
         close(descriptor);
         unlink(draft.data);

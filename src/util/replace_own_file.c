@@ -59,7 +59,7 @@ int replace_own_file(const char *path, const struct buffer *text, struct error *
     struct error reason;
     int result = -1;
     if (path_walk(&walk, path, &policy, &reason) == 0 && check_file(&walk, &reason) == 0) {
-        result = replace_file_at(walk.directory, walk.name, text, SURVIVES_A_CRASH);
+        result = replace_file_at(walk.directory, walk.name, text, SURVIVES_A_CRASH, NULL);
         error_set(&reason, "%s", strerror(-result));
     }
     path_walk_free(&walk);

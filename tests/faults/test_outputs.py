@@ -76,17 +76,15 @@ def test_a_mount_dies(kernel, recovers):
     storms.assert_logs_hold(77, logs if recovers else storms.LOGS)
 
 
-def test_q_closes_the_other_logs_and_then_waits_for_one_that_is_stuck(kernel):
+def test_q_closes_the_other_logs_and_gives_up_one_that_is_stuck(kernel):
     os.mkdir("mount")
     with storms.watch("--log=mount/b.csv", env=storms.with_fake_host(kernel)) as screen:
         kernel.set("dead-mount")
         screen.paints("LOG FAILING")
         send("vb", 77)
         screen.type("q")
-        screen.wait_for(lambda: "waiting for mount/b.csv" in screen.errors.read_text())
-        storms.assert_logs_hold(77)
-        kernel.clear("dead-mount")
-        screen.ends(1)
+        assert "mount/b.csv is not taking" in screen.ends(1)
+    storms.assert_logs_hold(77)
 
 
 def test_a_lone_log_on_a_dead_mount_does_not_outlast_a_signal(kernel):

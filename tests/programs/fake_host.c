@@ -32,6 +32,8 @@ static struct path path_of(const char *name)
     return path;
 }
 
+static void hang_on_dead_mount(int descriptor);
+
 int open(const char *file, int oflag, ...)
 {
     va_list arguments;
@@ -40,7 +42,10 @@ int open(const char *file, int oflag, ...)
     va_end(arguments);
     struct path own = path_of("softnet_stat");
     bool is_faked = strstr(file, "/net/softnet_stat") && access(own.text, F_OK) == 0;
-    return openat(AT_FDCWD, is_faked ? own.text : file, oflag, mode);
+    int descriptor = openat(AT_FDCWD, is_faked ? own.text : file, oflag, mode);
+    if (descriptor >= 0)
+        hang_on_dead_mount(descriptor);
+    return descriptor;
 }
 
 static time_t clock_step(void)

@@ -182,7 +182,7 @@ def test_saved_text_can_be_recorded():
     assert "opened with --replay" in run("a.nicstat", status=2).stderr
     assert "not saved text" in replayed("eth0.txt", "--from", "03:00", status=1).stderr
     assert "has no dates" in replayed("a.nicstat", "--from", "03:00", status=1).stderr
-    assert "being replayed" in replayed("a.nicstat", "--log", "a.nicstat", status=1).stderr
+    assert "this run reads" in replayed("a.nicstat", "--log", "a.nicstat", status=1).stderr
 
 
 def test_version_1_stays_readable():

@@ -184,16 +184,16 @@ def test_a_full_disk_is_reported_while_other_outputs_go_on():
     assert "No space left on device" in result.stderr and "lacks 3 reports" in result.stderr
     assert result.stdout.count("since baseline") == 3
     assert parse_json(Path("a.jsonl").read_text().splitlines()[1])["events"][0]["type"] == "log"
-    assert "No space left" in run(*BRIEF, "-q", "--log", "full.csv", status=1).stderr
+    assert "No space left" in run(*BRIEF, "-q", "-n", "3", "--log", "full.csv", status=1).stderr
     with open("/dev/full", "w") as full:
         assert "No space left" in run(*BRIEF, stdout=full, status=1).stderr
 
 
 def test_a_write_that_fails_part_way_leaves_only_whole_reports():
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (15000, 15000))
 
-    result = run(*BRIEF, "-q", "--log", "a.jsonl", status=1, preexec_fn=limit_files)
+    result = run(*BRIEF, "-q", "-n", "20", "--log", "a.jsonl", status=1, preexec_fn=limit_files)
     assert "File too large" in result.stderr
     assert len([parse_json(line) for line in Path("a.jsonl").read_text().splitlines()]) > 1
 
