@@ -7,6 +7,7 @@
 #include "output/exporter.h"
 #include "output/formats.h"
 #include "run/since.h"
+#include "run/trouble_events.h"
 #include "sampler/profile.h"
 #include "util/io_thread.h"
 #include "util/signals.h"
@@ -108,20 +109,6 @@ static void log_events(const struct event_list *events)
 {
     for (size_t i = 0; i < events->count; i++)
         log_error("%s", event_line(&events->events[i]).text);
-}
-
-bool reporter_tells_when_quiet(const struct event *event)
-{
-    return event->is_gap || event->type == EVENT_SOURCE || event->type == EVENT_CARRIER ||
-           event->type == EVENT_LINK || event->type == EVENT_REMOVED ||
-           event->type == EVENT_RESET || event->type == EVENT_OVERFLOW;
-}
-
-static void tell_of_trouble(const struct event_list *events)
-{
-    for (size_t i = 0; i < events->count; i++)
-        if (reporter_tells_when_quiet(&events->events[i]))
-            log_error("%s", event_line(&events->events[i]).text);
 }
 
 void reporter_take_events(struct reporter *reporter, struct event_list *events)

@@ -40,8 +40,6 @@ struct reporter {
 
 /* Whether any output is for Prometheus. */
 bool reporter_exports(const struct options *options);
-/* Whether a live run with --quiet says it on stderr. */
-bool reporter_tells_when_quiet(const struct event *event);
 
 /* Opens the outputs, once the first group of members is set. Returns 0 or -1. */
 int reporter_open(struct reporter *reporter, struct error *error);

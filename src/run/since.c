@@ -5,7 +5,7 @@
 #include "frame/frame_copy.h"
 #include "marks/mark_store.h"
 #include "monitor/monitor.h"
-#include "run/reporter.h"
+#include "run/trouble_events.h"
 #include "util/alloc.h"
 
 int since_load(struct since *since, struct error *error)
@@ -35,9 +35,9 @@ struct frame *since_baseline_frame(struct since *since, struct frame *first)
     struct frame *baseline =
         baseline_frame_from_mark(first, name, &since->saved, &now, &since->context);
     saved_mark_free(&since->saved);
-    /* No report will say why the counts that --fail-if judges are short. */
+    /* No report will say why the counts that --fail-if judges are short. Trouble is told anyway. */
     for (size_t i = 0; options->quiet && i < first->events.count; i++)
-        if (!reporter_tells_when_quiet(&first->events.events[i]))
+        if (!event_is_trouble(&first->events.events[i]))
             log_error("%s", event_line(&first->events.events[i]).text);
     return baseline;
 }

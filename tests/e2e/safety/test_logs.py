@@ -165,7 +165,7 @@ def test_a_quiet_run_tells_of_a_failed_source_and_of_a_flap(kernel):
 
 def test_a_prom_has_one_writer_from_the_start_until_that_is_killed():
     os.symlink(".", "here")
-    with subprocess.Popen([CHECKED, "va", "-q", "-i", "1h", "-w", "a.prom", "-w", "a.csv"]) as first:
+    with subprocess.Popen([CHECKED, "va", "-q", "-i1h", "-w", "a.prom", "-w", "a.csv"]) as first:
         try:
             wait_for(Path("a.csv").exists)
             for name in "a.prom", "here/a.prom":
