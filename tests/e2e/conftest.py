@@ -4,6 +4,7 @@ import pytest
 
 import network
 from program import CHECKED, RELEASE, FakeKernel
+from router import Router
 from terminal import Terminal
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
@@ -57,6 +58,12 @@ def namespace():
 def veth(namespace):
     """The pair va and vb."""
     network.add_veth()
+
+
+@pytest.fixture
+def router(namespace):
+    with Router() as made:
+        yield made
 
 
 @pytest.fixture

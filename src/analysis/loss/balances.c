@@ -64,6 +64,7 @@ static uint64_t unjoined_multicast(const struct baseline_view *from, enum ip_bal
 /* How many things could drop there unseen; LEVEL_UNKNOWN if they cannot be read. */
 struct suspects {
     int64_t rules, routes;
+    bool martians; /* some were counted, here or in another namespace */
 };
 
 static struct suspects suspects_of(const struct baseline_view *from, enum ip_balance balance)
@@ -74,12 +75,19 @@ static struct suspects suspects_of(const struct baseline_view *from, enum ip_bal
     if (rules != LEVEL_UNKNOWN && is_input(balance) == !host_row(from, "IpOutTransmits").decl)
         rules += forward;
     const char *routes = is_ipv6(balance) ? "rejecting_routes6" : "rejecting_routes";
-    struct suspects suspects = {rules, is_input(balance) ? highest(from, routes) : 0};
+    struct suspects suspects = {rules, is_input(balance) ? highest(from, routes) : 0,
+                                balance == IP4_INPUT && host_count(from, "martians")};
     /* What there was before the run began is not known. */
     const char *mark = from->monitor->marks[from->mark].name;
     if (from->mark == 0 ? strcmp(mark, START_MARK) != 0 : strcmp(mark, BOOT_MARK) == 0)
-        return (struct suspects){rules ? rules : 1, is_input(balance)};
+        return (struct suspects){rules ? rules : 1, is_input(balance), suspects.martians};
     return suspects;
+}
+
+bool balance_has_suspects(const struct baseline_view *from, enum ip_balance balance)
+{
+    struct suspects suspects = suspects_of(from, balance);
+    return suspects.rules > 0 || suspects.routes > 0;
 }
 
 static void append_places(struct buffer *out, enum ip_balance balance, struct suspects suspects)
@@ -89,6 +97,7 @@ static void append_places(struct buffer *out, enum ip_balance balance, struct su
         suspects.rules < 0 ? "the firewall, whose rules cannot be read without CAP_NET_ADMIN"
                            : NULL,
         suspects.routes ? "a blackhole, prohibit or unreachable route" : NULL,
+        suspects.martians ? "an impossible address" : NULL,
         !is_input(balance) ? "a cgroup's BPF program" : NULL,
         !is_input(balance) && !suspects.rules ? "NAT with no address to use" : NULL,
         is_input(balance) ? "multicast for a group that was not joined, which is harmless" : NULL,

@@ -15,6 +15,9 @@ struct balance_reading {
 
 struct balance_reading balance_read(const struct baseline_view *from, enum ip_balance balance);
 
+/* Whether a rule or route is known that drops packets of this balance without counting them. */
+bool balance_has_suspects(const struct baseline_view *from, enum ip_balance balance);
+
 /*
  * Takes what no finding explains of a balance. It is a gap, or a note where harmless traffic is
  * the likely cause. Returns how many packets in the notes may be lost all the same.

@@ -141,6 +141,18 @@ static bool may_run_over(const struct device_list *links, const struct device_st
     return false;
 }
 
+/* A link that came and went between two readings was never seen with its peer. */
+static bool has_unknown_peer(const struct device_state *link)
+{
+    return link == &forgotten_links || (link->removed && !link->topology.ifindex &&
+                                        text_matches("veth|netkit", link->device.kind));
+}
+
+static bool may_have_been_paired(const struct device_state *link)
+{
+    return has_unknown_peer(link) || (link->removed && link->topology.peer);
+}
+
 /* 0 if they are not so related, and otherwise how far apart they are. */
 static int distance(const struct device_list *links, enum relation relation,
                     const struct device_state *origin, const struct device_state *target)
@@ -149,9 +161,9 @@ static int distance(const struct device_list *links, enum relation relation,
         return 0;
     switch (relation) {
     case PEER:
-        if (origin == &forgotten_links || target == &forgotten_links)
-            return origin->removed && target->removed && origin->topology.peer &&
-                   target->topology.peer;
+        if (has_unknown_peer(origin) || has_unknown_peer(target))
+            return origin != target ? may_have_been_paired(origin) && may_have_been_paired(target)
+                                    : origin == &forgotten_links;
         return origin->topology.peer && origin->topology.peer == target->topology.ifindex;
     case PAIRED:
         return target->topology.peer || text_matches("veth|netkit", target->device.kind);

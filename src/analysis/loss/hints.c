@@ -62,27 +62,44 @@ static bool has_macvlans(const struct tally_graph *graph, const struct tally_nod
     return false;
 }
 
-/* Where both hooks have filters, only a sender's echo of every drop points to egress. */
-static bool filters_egress(const struct tally_graph *graph, const struct tally_node *node)
+static bool filters_only_egress(const struct tally_graph *graph, const struct tally_node *node)
 {
-    const struct solver_node *result = &graph->solver.nodes[node - graph->nodes];
     return hook_may_filter(graph->from, node, STAT_TX) &&
-           (!hook_may_filter(graph->from, node, STAT_RX) || result->echoed == result->fewest);
+           !hook_may_filter(graph->from, node, STAT_RX);
+}
+
+/* 0 if it is not known. */
+static unsigned peer_mtu(const struct tally_graph *graph, const struct tally_node *node)
+{
+    const struct device_state *link = node->device;
+    const struct monitor *monitor = graph->from->monitor;
+    const struct solver *solver = &graph->solver;
+    const char *told = device_state_property(link, "peer mtu");
+    if (told)
+        return (unsigned)strtoul(told, NULL, 10);
+    for (size_t i = 0; link->topology.peer && i < monitor->device_state_count; i++)
+        if (monitor->device_states[i].topology.ifindex == link->topology.peer)
+            return monitor->device_states[i].device.mtu;
+    for (size_t i = 0; link->removed && i < solver->echo_count; i++) {
+        const struct tally_node *echo = &graph->nodes[solver->echoes[i].node];
+        if (&graph->nodes[solver->echoes[i].origin] == node && echo->tally == T_RX_DROPPED)
+            return echo->device->device.mtu;
+    }
+    return 0;
 }
 
 static bool has_narrower_peer(const struct tally_graph *graph, const struct tally_node *node)
 {
     const struct device_state *link = node->device;
-    const struct monitor *monitor = graph->from->monitor;
-    if (link->device.carrier_losses != link->carrier_losses_at[graph->from->mark])
-        return false;
-    const char *told = device_state_property(link, "peer mtu");
-    if (told)
-        return strtoul(told, NULL, 10) < link->device.mtu;
-    for (size_t i = 0; link->topology.peer && i < monitor->device_state_count; i++)
-        if (monitor->device_states[i].topology.ifindex == link->topology.peer)
-            return monitor->device_states[i].device.mtu < link->device.mtu;
-    return false;
+    unsigned mtu = peer_mtu(graph, node);
+    return mtu && mtu < link->device.mtu &&
+           (link->removed ||
+            link->device.carrier_losses == link->carrier_losses_at[graph->from->mark]);
+}
+
+static bool has_wider_peer(const struct tally_graph *graph, const struct tally_node *node)
+{
+    return peer_mtu(graph, node) > node->device->device.mtu;
 }
 
 static bool has_whole_qdiscs(const struct baseline_view *from, const struct device_state *device)
@@ -109,7 +126,8 @@ static bool misses_some_refusals(const struct tally_graph *graph, const struct t
               device_state_role_track(device, SOURCE_ROLE_LINK)))
             return true;
     }
-    return monitor->devices->unwatched || monitor->devices->topology_count == 0 ||
+    return row_highest_level(host_row(graph->from, "uncounted_link")) > 0 ||
+           monitor->devices->unwatched || monitor->devices->topology_count == 0 ||
            monitor->marks[graph->from->mark].forgotten.short_devices;
 }
 
@@ -144,7 +162,8 @@ static const struct hint {
     {T_RX_FIFO, RING_FULL, RING_STARVED, failed_to_refill},
     {T_MISSED, MISSED, MISSED_STARVED, failed_to_refill},
     {T_RX_DROPPED, RX_DROPPED, RX_DROPPED_BY_MACVLAN, has_macvlans},
-    {T_TC_HOOK, TC_INGRESS, TC_EGRESS, filters_egress},
+    {T_RX_DROPPED, RX_DROPPED, RX_DROPPED_OR_TOO_BIG, has_wider_peer},
+    {T_TC_HOOK, TC_INGRESS, TC_EGRESS, filters_only_egress},
     {T_TX_DROPPED, TX_DRIVER, PEER_MTU, has_narrower_peer},
     {T_TUNNEL_DROPPED, TUNNEL_REFUSED, TUNNEL_NO_PEER, lacks_forwarding_entry},
     {T_TX_ERRORS, TUNNEL_ERROR, TUNNEL_TOO_BIG, found_smaller_path},

@@ -35,6 +35,7 @@ static size_t add_finding(struct findings *findings, const struct tally_node *no
         at--;
     if (at > 0 && findings->list[at - 1].device_state == node->device) {
         findings->list[at - 1].amount = stat_add_counts(findings->list[at - 1].amount, amount);
+        add_views(&findings->list[at - 1], node);
         return at;
     }
     struct finding *finding = APPEND(findings->list, findings->count, findings->capacity);
@@ -43,7 +44,26 @@ static size_t add_finding(struct findings *findings, const struct tally_node *no
         .share = NAN, .is_of_forgotten = node->device == &forgotten_links};
     if (finding->is_of_forgotten)
         finding->remark = format_short("on links that have been removed");
+    add_views(finding, node);
     return findings->count;
+}
+
+/* clsact has one count for both of its hooks. What a sender saw refused was on its way out. */
+static size_t add_findings(struct findings *findings, const struct tally_graph *graph,
+                           uint32_t index, struct stat_value amount)
+{
+    const struct tally_node *node = &graph->nodes[index];
+    enum loss_cause cause = hinted_cause(graph, index);
+    uint64_t refused = node->tally == T_TC_HOOK ? graph->solver.nodes[index].echoed : 0;
+    if (refused && refused < amount.count && cause == TC_INGRESS) {
+        struct stat_value incoming = amount;
+        incoming.count -= refused;
+        incoming.rate *= (double)incoming.count / (double)amount.count;
+        add_finding(findings, node, TC_INGRESS, incoming);
+        amount.count = refused;
+        amount.rate -= incoming.rate;
+    }
+    return add_finding(findings, node, refused ? TC_EGRESS : cause, amount);
 }
 
 /* A counter that only repeats a loss is evidence for it. `places` are counted from 1. */
@@ -94,8 +114,7 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
             losses.at_most += rest->amount.count;
         if (rest->amount.count == 0)
             continue;
-        places[i] = add_finding(&losses.findings, node, hinted_cause(graph, i), rest->amount);
-        add_views(&losses.findings.list[places[i] - 1], node);
+        places[i] = add_findings(&losses.findings, graph, i, rest->amount);
     }
     add_echoes(&losses.findings, graph, places);
     free(places);

@@ -12,6 +12,8 @@
 
 /* Between two counters of one reading. */
 #define SECONDS_WITHIN_READING 10e-6
+/* A peak is the mean of an interval. A sender that shares its CPU is faster while it runs. */
+#define BURSTINESS 4
 
 static bool is_moving(const struct tally_node *node)
 {
@@ -36,7 +38,10 @@ static double seconds_ahead(const struct baseline_view *from, const struct tally
     int64_t at_mark = track_mark(origin->track, from->mark).read_at -
                       track_mark(echo->track, from->mark).read_at + second.ended - second.begun;
     int64_t now = second.ended - first.begun + origin->reading.step_ms * MILLISECOND;
-    return fmax(clock_seconds(at_mark + (is_moving(origin) || is_moving(echo) ? now : 0)), 0);
+    /* Neither makes up for the other, as the sender may have paused at either time. */
+    bool had_begun = origin->reading.raw != origin->reading.count;
+    return (had_begun ? fmax(clock_seconds(at_mark), 0) : 0) +
+           (is_moving(origin) || is_moving(echo) ? fmax(clock_seconds(now), 0) : 0);
 }
 
 struct noise {
@@ -51,7 +56,7 @@ static struct noise noise_in(const struct tally_graph *graph, uint32_t index)
     struct noise noise = {.packets = node->doubt};
     for (uint32_t at = solver->nodes[index].first_in; at; at = solver->edges[at - 1].next_in) {
         const struct tally_node *origin = &graph->nodes[solver->edges[at - 1].from];
-        double peak = fmax(stat_peak_rate(&origin->reading), 0);
+        double peak = BURSTINESS * fmax(stat_peak_rate(&origin->reading), 0);
         noise.packets += peak * seconds_ahead(graph->from, origin, node);
         noise.may_lag |= node->device->device.origin == ORIGIN_KERNEL &&
                          are_read_apart(origin, node) && is_moving(origin);

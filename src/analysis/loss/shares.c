@@ -14,7 +14,7 @@ static bool is_loss(const struct finding *finding, enum stat_dir dir)
 }
 
 /* A link counts as received what the stack goes on to drop, and most count what XDP takes. */
-static bool is_outside_traffic(const struct finding *finding)
+bool loss_is_outside_traffic(const struct finding *finding)
 {
     const struct cause *cause = cause_of(finding);
     if (cause->dir == STAT_TX)
@@ -35,7 +35,7 @@ static double offered_to_device(const struct findings *findings, const struct ba
         if (finding->device_state != device || !is_loss(finding, dir))
             continue;
         lost += (double)finding->amount.count;
-        offered += is_outside_traffic(finding) ? (double)finding->amount.count : 0;
+        offered += loss_is_outside_traffic(finding) ? (double)finding->amount.count : 0;
     }
     return isnan(offered) ? NAN : fmax(offered, lost);
 }

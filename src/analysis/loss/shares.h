@@ -4,6 +4,8 @@
 
 #include "analysis/loss/finding.h"
 
+/* Whether its link's count of packets leaves these out. */
+bool loss_is_outside_traffic(const struct finding *finding);
 /* Sets each loss's share. */
 void shares_set(struct findings *findings, const struct baseline_view *from);
 /*

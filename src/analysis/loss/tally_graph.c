@@ -12,11 +12,22 @@
 const struct device_state forgotten_links = {
     .removed = true, .device.id = NO_DEVICE, .topology = {.ifindex = -1, .peer = -1}};
 
+/*
+ * What has fewer echoes to choose from chooses first. Of the senders, netfilter and IPsec have only
+ * tunnels, where a link also has the sockets.
+ */
+static unsigned rank_of(enum tally tally)
+{
+    return tally >= T_RULE_INPUT && tally <= T_IPSEC_OUT_POLICY && tally != T_RULE_EGRESS
+               ? tally
+               : TALLY_COUNT + tally;
+}
+
 struct tally_node *tally_graph_add(struct tally_graph *graph, struct tally_node node)
 {
     if (node.reading.count == 0)
         return NULL;
-    solver_add(&graph->solver, node.reading.count, node.tally);
+    solver_add(&graph->solver, node.reading.count, rank_of(node.tally));
     struct tally_node *added = APPEND(graph->nodes, graph->count, graph->capacity);
     *added = node;
     return added;
@@ -147,7 +158,7 @@ void tally_graph_add_device(struct tally_graph *graph, const struct loss_matches
 /*
  * Upper bounds, which stand only as far as another count confirms them. A packet that is too big
  * earns an ICMP error that is never rate-limited, and a refused fragment earns none. The count of
- * martians is of the whole host.
+ * martians is of the whole host, so it names nothing that a rule or route here may have dropped.
  */
 static const struct bound {
     enum tally tally;
@@ -168,7 +179,8 @@ void tally_graph_add_sums(struct tally_graph *graph)
     const struct baseline_view *from = graph->from;
     const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
     for (const struct bound *bound = bounds; bound < bounds + COUNT_OF(bounds); bound++) {
-        if (!host_count(from, bound->needs))
+        if (!host_count(from, bound->needs) ||
+            (bound->tally == T_MARTIAN && balance_has_suspects(from, IP4_INPUT)))
             continue;
         struct host_sum sum = host_sum_of(from, &bound->sum);
         if (tally_graph_add(graph, (struct tally_node){bound->tally, host, .reading = sum.value}))

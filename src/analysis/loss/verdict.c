@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "analysis/loss/balances.h"
-#include "analysis/loss/bridge_balance.h"
 #include "analysis/loss/echoes.h"
 #include "analysis/loss/forgotten.h"
+#include "analysis/loss/frame_balances.h"
 #include "analysis/loss/gap_signs.h"
 #include "analysis/loss/losses.h"
 #include "analysis/loss/shares.h"
@@ -210,6 +210,8 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
                                                losses.unbalanced[balance]);
     gaps_add_namespace(&verdict.gaps, from, device);
     unsigned flags = add_devices(&verdict, cache, from, device);
+    if (!device)
+        device_hooks_explain(&verdict.gaps, from, &verdict.findings);
     add_up(&verdict);
     if (losses.unsettled && !verdict.harmful)
         gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,

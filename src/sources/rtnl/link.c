@@ -22,6 +22,7 @@ enum {
     TX_PACKETS = 1,
     TX_BYTES = 3,
     TX_ERRORS = 5,
+    RX_DROPPED = 6,
     TX_DROPPED = 7
 };
 
@@ -115,8 +116,8 @@ struct link_place {
 };
 
 struct link_state {
-    size_t place;           /* in the last dump */
-    uint64_t send_failures; /* when its path was last looked up */
+    size_t place;      /* in the last dump */
+    uint64_t failures; /* when its path was last looked up */
     int64_t rests_until;
     bool is_read;
 };
@@ -296,20 +297,21 @@ static enum source_status link_describe(struct source_call *call, struct stat_la
     return SOURCE_OK;
 }
 
-static void explain_send_failures(struct source_call *call, const struct link_counters *link)
+static void explain_failures(struct source_call *call, const struct link_counters *link)
 {
     struct link_source *source = call->shared;
     struct link_state *state = call->state;
-    uint64_t failures = link->values[TX_ERRORS] + link->values[TX_DROPPED];
+    uint64_t failures =
+        link->values[TX_ERRORS] + link->values[TX_DROPPED] + link->values[RX_DROPPED];
     if (!state->is_read && !call->device->starts_at_zero)
-        state->send_failures = failures;
+        state->failures = failures;
     state->is_read = true;
-    if (failures == state->send_failures || call->is_between_reports)
+    if (failures == state->failures || call->is_between_reports)
         return;
     int64_t begun = clock_monotonic();
     if (begun < state->rests_until)
         return;
-    state->send_failures = failures;
+    state->failures = failures;
     if (!link_has_path(call->device))
         return;
     buffer_clear(&source->properties);
@@ -367,7 +369,7 @@ HOT static enum source_status link_sample(struct source_call *call, struct stat_
     for (size_t i = 0; i < count; i++)
         readings[i] = (struct stat_reading){link->values[i], link->present >> i & 1};
     if (!source->use_proc) {
-        explain_send_failures(call, link);
+        explain_failures(call, link);
         return SOURCE_OK;
     }
     return source_call_say(call, SOURCE_OK,

@@ -115,6 +115,11 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "their queue, which is real loss. Frames of an unknown EtherType count here too.",
         {"If it moves with multicast, lengthen the queue: "
          "ip link set MACVLAN type macvlan bcqueuelen 10000"}},
+    [RX_DROPPED_OR_TOO_BIG] = {"rx_dropped", STAT_RX, STAGE_UNKNOWN, PERHAPS_INTENDED, "over the MTU, or unhandled",
+        "The far end of this pair has a larger MTU, and this end drops the longer frames. It counts "
+        "frames of an unknown EtherType in the same place.",
+        {"Give both ends the same MTU; this one has {mtu}: ip link show dev {dev}",
+         "Give both ends the same MTU"}, .reason = "mtu"},
     [MACVLAN_ERROR] = {"rx_error", STAT_RX, STAGE_UNKNOWN, HARMFUL, "not delivered to macvlan",
         "The link below could not hand them to this macvlan: no memory, or a full CPU backlog.",
         TRACE_ADVICE, .unit = UNIT_BUFFERS},
@@ -256,8 +261,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [IP_DISCARD] = {"ip_discard", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "discarded by IP",
         "IP discarded good packets: no memory, an IPsec policy, or IPv6 being off on that interface.",
         TRACE_ADVICE},
-    [IPV6_OFF] = {"ip_discard", STAT_RX, STAGE_STACK, INTENDED, "IPv6 is off",
-        "They were IPv6, mostly the neighbours' discovery, on a link where it is switched off.",
+    [IPV6_OFF] = {"ip_discard", STAT_RX, STAGE_STACK, ONLY_A_WARNING, "IPv6 is off",
+        "IPv6 packets, mostly the neighbours' discovery, came in on a link where it is switched off.",
         {"Nothing, unless it should be on: sysctl -ar disable_ipv6"}},
     [REASSEMBLY] = {"reassembly", STAT_RX, STAGE_STACK, HARMFUL, "fragments not joined",
         "Fragments could not be put together: some were lost earlier, or memory for them ran out.",

@@ -1,6 +1,9 @@
-/* A bridge counts no drops, so they show only as more frames coming in than going out. */
-#ifndef ANALYSIS_LOSS_BRIDGE_BALANCE_H
-#define ANALYSIS_LOSS_BRIDGE_BALANCE_H
+/*
+ * A bridge counts no drops, nor need a firewall rule on a device. Theirs show only as more frames
+ * coming in than going out.
+ */
+#ifndef ANALYSIS_LOSS_FRAME_BALANCES_H
+#define ANALYSIS_LOSS_FRAME_BALANCES_H
 
 #include "analysis/loss/finding.h"
 #include "analysis/loss/gaps.h"
@@ -11,5 +14,8 @@ bool bridge_is_watched(const struct monitor *monitor, const struct device_state 
 /* Adds a gap if its ports took in more than left it, and something is set to drop. */
 void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
                     const struct device_state *bridge, const struct findings *findings);
+/* The same between the links and IP, if a rule on a device can drop without counting. */
+void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
+                          const struct findings *findings);
 
 #endif

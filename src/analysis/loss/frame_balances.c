@@ -1,0 +1,197 @@
+#include "analysis/loss/frame_balances.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/loss/host_stats.h"
+#include "analysis/loss/shares.h"
+#include "util/clock.h"
+
+bool device_is_bridge(const struct device_state *device)
+{
+    return device->device.origin == ORIGIN_KERNEL && strcmp(device->device.kind, "bridge") == 0;
+}
+
+static bool is_port_of(const struct device_state *link, const struct device_state *bridge)
+{
+    return link->topology.master && link->topology.master == bridge->device.ifindex;
+}
+
+bool bridge_is_watched(const struct monitor *monitor, const struct device_state *bridge)
+{
+    const struct device_list *links = monitor->devices;
+    size_t ports = 0;
+    if (links->unwatched == 0)
+        return true;
+    for (size_t i = 0; i < links->topology_count; i++)
+        ports += links->topologies[i].master == bridge->device.ifindex;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *link = &monitor->device_states[i];
+        ports -= ports && is_port_of(link, bridge) && !link->removed && !link->has_left_master;
+    }
+    return ports == 0;
+}
+
+/* Floods only add to what leaves, so this finds too few rather than too many. */
+struct frames {
+    uint64_t in, out;
+    double doubt;
+    bool is_short;
+    const struct device_state *suspect;
+};
+
+static uint64_t count_in(struct frames *traffic, struct row row)
+{
+    traffic->is_short |= row_is_lower_bound(&row);
+    if (!row.track)
+        return 0;
+    /* A NIC may show what it sent only seconds later. */
+    const struct device_state *link = row.device_state;
+    bool may_lag = device_state_name(link) && !device_counts_in_software(&link->device);
+    double behind = may_lag ? 2 * fmax(row.value.rate, 0) : 0;
+    struct read_window window = row.track->window;
+    traffic->doubt +=
+        behind + fmax(stat_peak_rate(&row.value), 0) * clock_seconds(window.ended - window.begun);
+    return row.value.count;
+}
+
+static uint64_t count_of(struct frames *traffic, const struct baseline_view *from,
+                         const struct device_state *link, const char *name)
+{
+    return count_in(traffic, row_in_role(from, link, SOURCE_ROLE_LINK, name));
+}
+
+/* 0 unless more came in than reading the counters one after another can explain. */
+static uint64_t missing_of(const struct frames *traffic)
+{
+    bool is_sure =
+        !traffic->is_short && (double)traffic->in > (double)traffic->out + traffic->doubt;
+    return is_sure ? traffic->in - traffic->out : 0;
+}
+
+static bool has_uncounted_rules(const struct baseline_view *from)
+{
+    return row_level(host_row(from, "uncounted_link")) > 0;
+}
+
+static void add_port(struct frames *traffic, const struct baseline_view *from,
+                     const struct device_state *port)
+{
+    const struct device *device = &port->device;
+    traffic->out += count_of(traffic, from, port, "tx_packets");
+    traffic->out += count_of(traffic, from, port, "multicast");
+    traffic->out += row_in_role(from, port, SOURCE_ROLE_QDISC, "qlen").value.raw;
+    if (port->removed || port->has_left_master)
+        return;
+    /* A NIC counts frames that GRO then merges, and so shows more than any port can send. */
+    if (device_counts_in_software(device) &&
+        port->joined_master_at <= from->monitor->marks[from->mark].time)
+        traffic->in += count_of(traffic, from, port, "rx_packets");
+    if (!device->up || !device->carrier || device->filters_frames ||
+        device->carrier_losses != port->carrier_losses_at[from->mark])
+        traffic->suspect = port;
+}
+
+void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
+                    const struct device_state *bridge, const struct findings *findings)
+{
+    const struct monitor *monitor = from->monitor;
+    if (!bridge_is_watched(monitor, bridge) || monitor->marks[from->mark].forgotten.devices)
+        return;
+    struct frames traffic = {.suspect = bridge->device.filters_frames ? bridge : NULL};
+    const struct device_state *narrowest = NULL;
+    unsigned widest = 0;
+    traffic.in = count_of(&traffic, from, bridge, "tx_packets");
+    traffic.out = count_of(&traffic, from, bridge, "rx_packets");
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *port = &monitor->device_states[i];
+        if (!is_port_of(port, bridge))
+            continue;
+        add_port(&traffic, from, port);
+        widest = port->device.mtu > widest ? port->device.mtu : widest;
+        narrowest = narrowest && narrowest->device.mtu <= port->device.mtu ? narrowest : port;
+    }
+    if (!traffic.suspect && narrowest && narrowest->device.mtu < widest)
+        traffic.suspect = narrowest;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        if (cause_of(finding)->intent != ONLY_A_WARNING &&
+            (is_port_of(finding->device_state, bridge) || finding->cause == FIREWALL_IN ||
+             finding->cause == FIREWALL_OUT || finding->cause == TOO_BIG))
+            traffic.out += finding->amount.count;
+    }
+    uint64_t missing = missing_of(&traffic);
+    if (missing && traffic.suspect)
+        gap_add(gaps, GAP_BRIDGE, bridge, 0,
+                "The bridge took in at least %" PRIu64 " frames more than left it. Likely: %s, "
+                "which was down, has a smaller MTU or filters frames. See: bridge -d link",
+                missing, traffic.suspect->label);
+    else if (missing && has_uncounted_rules(from))
+        gap_add(gaps, GAP_BRIDGE, bridge, 0,
+                "The bridge took in at least %" PRIu64 " frames more than left it. Likely: a "
+                "firewall rule of the bridge or of a port that has no counter.",
+                missing);
+}
+
+/* What is known to have been lost between the links and IP. */
+static uint64_t lost_below_ip(const struct findings *findings, enum stat_dir dir)
+{
+    const char *rule_counter = dir == STAT_RX ? "ingress_drops" : "egress_drops";
+    uint64_t lost = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        if (cause_of(finding)->intent == ONLY_A_WARNING || cause_of(finding)->dir != dir)
+            continue;
+        if (finding->scope == SCOPE_DEVICE && (dir == STAT_TX || !loss_is_outside_traffic(finding)))
+            lost += finding->amount.count;
+        for (size_t at = 0; at < finding->evidence_count; at++)
+            if (strcmp(finding->evidence[at].decl->name, rule_counter) == 0)
+                lost += finding->evidence[at].value.count;
+    }
+    return lost;
+}
+
+/* A frame is counted by the lowest link of a stack, and a port's by its master if IP is to get it.
+ */
+static bool feeds_ip(const struct device_state *link)
+{
+    return device_counts_in_software(&link->device) && !link->topology.lower &&
+           !link->topology.master && strcmp(link->device.kind, "ifb") != 0;
+}
+
+void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
+                          const struct findings *findings)
+{
+    const struct monitor *monitor = from->monitor;
+    if (!has_uncounted_rules(from) || !host_row(from, "IpInReceives").decl)
+        return;
+    struct frames rx = {.out = lost_below_ip(findings, STAT_RX)};
+    struct frames tx = {.out = lost_below_ip(findings, STAT_TX),
+                        .is_short = monitor->devices->unwatched ||
+                                    monitor->marks[from->mark].forgotten.devices};
+    rx.out += count_in(&rx, host_row(from, "IpInReceives"));
+    rx.out += count_in(&rx, host_row(from, "Ip6InReceives"));
+    tx.in += count_in(&tx, host_row(from, "IpOutTransmits"));
+    tx.in += count_in(&tx, host_row(from, "Ip6OutTransmits"));
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *link = &monitor->device_states[i];
+        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL)
+            continue;
+        rx.in += feeds_ip(link) ? count_of(&rx, from, link, "rx_packets") : 0;
+        tx.out += count_of(&tx, from, link, "tx_packets");
+        tx.out += row_in_role(from, link, SOURCE_ROLE_QDISC, "qlen").value.raw;
+        tx.is_short |= !device_state_role_track(link, SOURCE_ROLE_LINK);
+    }
+    if (missing_of(&rx))
+        gap_add(gaps, GAP_UNEXPLAINED, NULL, missing_of(&rx),
+                "%" PRIu64 " came in on the links and never reached IP. Likely: a firewall rule "
+                "at a device's ingress that has no counter; frames that are not IP, such as ARP, "
+                "which is harmless.",
+                missing_of(&rx));
+    if (missing_of(&tx))
+        gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
+                "At least %" PRIu64 " left IP and no link sent them. Likely: a firewall rule at a "
+                "device's egress that has no counter.",
+                missing_of(&tx));
+}
