@@ -36,7 +36,7 @@ PYTHON ?= $(shell for python in python3 /usr/bin/python3; do \
 	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
 PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider
 
-.PHONY: all deps deps-lint deps-vm run test test-programs test-vm vm-images clean
+.PHONY: all deps deps-lint deps-vm run test test-programs test-losses test-vm vm-images clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -73,6 +73,10 @@ else
 endif
 
 test-programs: all build/checked/nicstat-tui build/fake_kernel.so $(UNIT_TESTS)
+
+test-losses: | $(AFTER_DEPS)
+	@$(MAKE) $(PARALLEL) all build/checked/nicstat-tui
+	MIXES=1000 HEALTHY_SECONDS=600 $(PYTEST) tests/e2e/loss $(PYTEST_ARGS)
 
 test-vm: | $(AFTER_DEPS)
 	@command -v qemu-system-x86_64 >/dev/null || \

@@ -27,6 +27,21 @@ static struct model random_model(uint64_t *seed, int lists)
     return model;
 }
 
+/* Leaves at most one way from a node to another. */
+static void prune(struct model *model)
+{
+    unsigned reached[NODES] = {0};
+    for (int from = NODES - 1; from >= 0; from--) {
+        reached[from] = 1U << from;
+        for (int to = from + 1; to < NODES; to++) {
+            if (reached[from] & reached[to])
+                model->list[from][to] = -1;
+            else if (model->list[from][to] >= 0)
+                reached[from] |= reached[to];
+        }
+    }
+}
+
 /* One packet is lost at `origin`. With no seed, it is counted again wherever it may be. */
 static void lose(struct model *model, int origin, uint64_t *seed)
 {
@@ -109,6 +124,8 @@ TEST(the_truth_lies_between_the_fewest_and_the_most)
         uint64_t seed = round;
         bool has_choices = round % 2;
         struct model model = random_model(&seed, has_choices ? MAX_ECHO_LISTS : 1);
+        if (!has_choices)
+            prune(&model);
         lose_to_some(&model, &seed);
         struct solver solver = solve(&model);
         uint64_t fewest = 0;
@@ -118,7 +135,7 @@ TEST(the_truth_lies_between_the_fewest_and_the_most)
             most += solver.nodes[node].most;
         }
         assert_true(most >= model.lost);
-        /* Between echoes that exclude each other it goes by their order, which is random here. */
+        /* Where it has a choice of ways it goes by their order, which is random here. */
         assert_true(has_choices || fewest <= model.lost);
         solver_free(&solver);
     }

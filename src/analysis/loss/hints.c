@@ -26,11 +26,21 @@ static bool has_rest(const struct tally_graph *graph, enum tally tally)
     return node && node->fewest;
 }
 
-/* Rate limits let few of these errors through, so they cannot be the count. */
-static bool sent_time_exceeded(const struct tally_graph *graph, const struct tally_node *node)
+/*
+ * Rate limits let few of these errors through, and none if other errors have used up the allowance.
+ * A malformed header earns no error at all.
+ */
+static bool owed_time_exceeded(const struct tally_graph *graph, const struct tally_node *node)
 {
-    return host_count(graph->from,
-                      node->tally == T_HEADER4 ? "IcmpOutTimeExcds" : "Icmp6OutTimeExcds") > 0;
+    static const struct counter_sum held_back[] = {
+        {{"IcmpOutRateLimitHost", "IcmpOutRateLimitGlobal", "IcmpOutDestUnreachs"},
+         {"UdpNoPorts", "IpFragFails"}},
+        {{"Icmp6OutRateLimitHost", "Icmp6OutDestUnreachs"}, {"Udp6NoPorts", "Ip6InNoRoutes"}},
+    };
+    bool is_ipv6 = node->tally == T_HEADER6;
+    return host_count(graph->from, is_ipv6 ? "Icmp6OutTimeExcds" : "IcmpOutTimeExcds") > 0 ||
+           2 * host_sum_of(graph->from, &held_back[is_ipv6]).value.count >
+               graph->solver.nodes[node - graph->nodes].fewest;
 }
 
 static bool has_rejecting_routes(const struct tally_graph *graph, const struct tally_node *node)
@@ -153,8 +163,8 @@ static const struct hint {
     enum loss_cause before, after;
     hint_test *applies;
 } hints[] = {
-    {T_HEADER4, BAD_PACKET, TTL_EXPIRED, sent_time_exceeded},
-    {T_HEADER6, BAD_PACKET, TTL_EXPIRED, sent_time_exceeded},
+    {T_HEADER4, BAD_PACKET, TTL_EXPIRED, owed_time_exceeded},
+    {T_HEADER6, BAD_PACKET, TTL_EXPIRED, owed_time_exceeded},
     {T_NO_ROUTE6, NO_ROUTE_IN, ROUTE_REJECTED, has_rejecting_routes},
     {T_DISCARD6, IP_DISCARD, IPV6_OFF, has_link_without_ipv6},
     {T_RING, RING_FULL, RING_STARVED, failed_to_refill},

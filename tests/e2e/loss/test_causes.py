@@ -2,6 +2,7 @@
 
 import os
 import random
+from collections import Counter
 
 import pytest
 
@@ -37,6 +38,10 @@ def test_mixed_causes_add_up_or_a_gap_is_declared(router, seed, record_property)
     assert total <= sum(lost), story
     if total == sum(lost):
         record_property("outcome", "exact")
+        truth = Counter()
+        for (name, *_), count in zip(mix, lost):
+            truth[CAUSES[name].reason] += count
+        assert (found(seen), gap_kinds(seen)) == (truth, set()), story
     elif gap_kinds(seen):
         record_property("outcome", "gap")
     else:

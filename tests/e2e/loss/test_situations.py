@@ -125,7 +125,8 @@ def test_a_recording_and_a_saved_baseline_give_the_same_findings(router, tmp_pat
                   narrow_peer_local=44, tc_egress_local=55, expired=66)
     run("--mark", "before")
     live, _ = summary_of(lose, "--log", "run.nicstat")
-    for seen in live, report("-r", "run.nicstat", "--summary"), report("--since", "before", "--", "true"):
+    since = report("--since", "before", "--", "true")
+    for seen in live, report("-r", "run.nicstat", "--summary"), since:
         assert found(seen) == {"firewall": 11, "qdisc": 22, "mtu": 44, "tc_filter": 55, "ttl": 66}
         assert [gap["packets"] for gap in seen["verdict"]["gaps"]] == [33]
 
