@@ -42,6 +42,17 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} {{ $labels.device }} keeps losing its carrier"
 
+      # A gap stays for the rest of the run, so only a new one alerts. Some kinds pass by themselves.
+      - alert: NicstatLossUncounted
+        expr: >-
+          nicstat_verdict_gaps{kind!~"unsettled|source_stale|source_failed"}
+          > min_over_time(nicstat_verdict_gaps[1h])
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.instance }} may have lost packets uncounted: {{ $labels.kind }}"
+
       - alert: NicstatSourceDown
         expr: nicstat_source_up == 0
         for: 10m

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33 };
+enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33, ALTNAMES_SIZE = 128 };
 
 /* The ids of one target's devices begin at a multiple of this. */
 #define IDS_PER_TARGET (UINT32_C(1) << 24)
@@ -28,6 +28,7 @@ struct device {
     char name[DEVICE_NAME_SIZE];
     char kind[DEVICE_WORD_SIZE]; /* "veth", "bond"...; empty for hardware */
     char address[DEVICE_NAME_SIZE];
+    char altnames[ALTNAMES_SIZE]; /* those that fit, with newlines between; a target comes first */
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;

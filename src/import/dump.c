@@ -339,6 +339,9 @@ static int take_line(void *context, char *text, struct text_place place, struct 
     if (!is_info && !parser->skipping)
         result = line.kind == LINE_COUNTER ? add_counter(parser, &line, error)
                                            : take_other_line(parser, &line, &command, error);
+    if (parser->skipping && parser->command.may_count_loss && line.kind != LINE_COMMAND &&
+        !parser->dumps->unread_counters.line)
+        parser->dumps->unread_counters = place;
     parser->previous = line.kind;
     return result;
 }

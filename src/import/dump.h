@@ -44,7 +44,8 @@ struct dumps {
     size_t info_count, info_capacity;
     struct dump_names *names;
     size_t file_count;
-    uint64_t held; /* bytes in the list, its values and the names */
+    struct text_place unread_counters; /* the first line passed over that may count loss; or 0 */
+    uint64_t held;                     /* bytes in the list, its values and the names */
 };
 
 /*

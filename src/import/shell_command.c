@@ -31,6 +31,12 @@ static const char *const foreign_programs[] = {
     "ip",   "ifconfig", "netstat", "nstat",  "ss",     "tc", "uname",   "lspci",     "dmesg",
     "ping", "iperf",    "iperf3",  "uptime", "sysctl", "ls", "modinfo", "journalctl"};
 
+/* Commands whose output may count lost packets. ethtool's own is read. */
+static const char *const counting_commands[] = {
+    "*nstat *",  "*ifconfig *", "*netstat *-*s*", "*netstat *-*i*",  "*ip *-s*",    "*tc *-s*",
+    "*ss *-*m*", "*/proc/net*", "*/statistics*",  "*conntrack *-S*", "*nft *list*", "*tables*-*v*",
+};
+
 /* Options of ssh, kubectl and docker whose value is not the place that they reach. */
 static const char *const valued_options[] = {"-p", "-i", "-l", "-o", "-J", "-F", "-n", "-c", "-u"};
 
@@ -227,6 +233,9 @@ bool shell_command_read(const char *line, struct shell_command *command)
         if (names_host(prompt))
             set_host(command, prompt);
         free(prompt);
+
+        for (size_t i = 0; i < COUNT_OF(counting_commands); i++)
+            command->may_count_loss |= text_glob(counting_commands[i], typed);
 
         struct command_scan reading = {.command = command, .inside = ""};
         char *rest;

@@ -23,6 +23,7 @@ struct shell_command {
     bool dates_each_round;              /* of its `for` loop, and not each dump */
     bool gives_one_dump;
     bool gives_other_output; /* such as `ethtool -g`, whose lines look like counters */
+    bool may_count_loss;     /* in output that is not read, as `ip -s link` does */
 };
 
 /* False, leaving `command` alone, unless the line has a prompt or runs ethtool. */

@@ -219,6 +219,12 @@ struct frame *text_import_next_frame(struct text_import *import)
          import->next_dump++)
         device_for(import, &dumps->list[import->next_dump])->dump = &dumps->list[import->next_dump];
     event_list_take(&frame->events, &import->events);
+    /* Only what comes after a baseline is a gap in it. */
+    if (dumps->unread_counters.line && import->next_sample == (schedule->sample_count > 1))
+        event_add(&frame->events, EVENT_REPLAY, NULL,
+                  "another tool's counters at %.120s:%zu were passed over",
+                  dumps->unread_counters.file, dumps->unread_counters.line)
+            ->is_gap = true;
     frame->devices = device_list_new(import->imported_count);
     for (size_t i = 0; i < import->imported_count; i++) {
         frame->devices->devices[i] = import->imported[i].device;

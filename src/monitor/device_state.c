@@ -97,10 +97,15 @@ const struct source_track *device_state_track(const struct device_state *device_
 
 const char *device_state_property(const struct device_state *device_state, const char *key)
 {
-    const char *name;
-    const char *value;
-    for (size_t at = 0; device_state_next_property(device_state, &at, &name, &value);)
-        if (strcmp(name, key) == 0)
-            return value;
+    for (size_t i = 0; i < device_state->track_count; i++) {
+        const struct buffer *all = &device_state->tracks[i].block->properties;
+        for (size_t at = 0, value; at < all->length; at = value + strlen(all->data + value) + 1) {
+            value = at + strlen(all->data + at) + 1;
+            if (value >= all->length)
+                break;
+            if (strcmp(all->data + at, key) == 0)
+                return all->data + value;
+        }
+    }
     return NULL;
 }

@@ -20,9 +20,9 @@ static bool reads_source(const struct options *options, const char *name)
 /* Each of these is a run by itself, and writes no report. */
 static int check_mark_actions(const struct options *options, struct error *error)
 {
-    static const char *const flags[] = {"mark",    "unmark", "marks",   "since",
-                                        "replay",  "count",  "summary", "list",
-                                        "fail-if", "log",    "filter",  "output"};
+    static const char *const flags[] = {"mark",  "unmark",  "marks", "since",   "replay",
+                                        "count", "summary", "list",  "fail-if", "fail-on-loss",
+                                        "log",   "filter",  "output"};
     enum { ACTIONS = 3 };
     for (size_t action = 0; action < ACTIONS; action++) {
         if (!options_has_flag(options, flags[action]))
@@ -113,10 +113,11 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->format == &prometheus_format && options_has_flag(options, "tree") &&
              options->tree,
          "--tree cannot be written as prometheus"},
+        {options->strict && !options->loss_limit.text, "--strict goes only with --fail-on-loss"},
         {options->config && options->no_config, "--config cannot go with --no-config"},
         {options->quiet && options->format, "--quiet cannot go with --output"},
         {options->quiet && !options->mark && !options->log_count && !options->command &&
-             !options->fail_if,
+             !options->fail_if && !options->loss_limit.text,
          "--quiet needs --log, or nothing would be written"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)

@@ -24,7 +24,7 @@ static bool takes_defaults(const struct options *options)
     return options->config ||
            ((!options->format || options->format == &text_format) && !options->quiet &&
             !options->log_count && !options_ask_for_mark_command(options) &&
-            !options_has_flag(options, "fail-if"));
+            !options_has_flag(options, "fail-if") && !options_has_flag(options, "fail-on-loss"));
 }
 
 static bool needs_file(const struct options *options, const struct flags *flags)
@@ -59,7 +59,7 @@ static struct candidates list_candidates(const struct options *options, bool fro
         if (!entry && from_defaults)
             entry = settings_find(&options->settings, SECTION_DEFAULTS, spec->name);
         /* A default interval would give saved dumps times that they never had. */
-        bool applies = !options->replay || spec->place == FLAG_OR_VIEW;
+        bool applies = !options->replay || spec->place != FLAG_OR_FILE;
         /* A grouping would bring the tree back. */
         applies &=
             spec->kind != VALUE_GROUPING || options->tree || !options_has_flag(options, "tree");
@@ -127,7 +127,7 @@ static int refuse_name(const struct option_spec *spec, struct error *error)
         return FAIL(error, "this can be given only as a flag, --%s", spec->name);
     struct buffer known = {0};
     for (size_t i = 0; i < option_spec_count; i++)
-        if (option_specs[i].place != FLAG_ONLY)
+        if (option_specs[i].place == FLAG_OR_FILE || option_specs[i].place == FLAG_OR_VIEW)
             buffer_printf(&known, "%s%s", known.length ? ", " : "", option_specs[i].name);
     error_set(error, "[defaults] has no such setting (there are %s)", buffer_text(&known));
     buffer_free(&known);
@@ -143,6 +143,9 @@ static int check_option(const struct options *options, const struct setting *ent
         return 0;
     if (!spec || spec->place == FLAG_ONLY)
         return refuse_name(spec, error);
+    if (spec->place == FLAG_OR_NAMED_FILE && (!options->config || entry->section == SECTION_SCREEN))
+        return FAIL(error, "give this as --%s, or under [defaults] in a file that --config names",
+                    spec->name);
     if (!entry->value[0])
         return 0;
     if (!spec->take)

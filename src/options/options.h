@@ -3,6 +3,7 @@
 #define OPTIONS_OPTIONS_H
 
 #include "output/report.h"
+#include "output/verdict/gate.h"
 #include "recording/time_spec.h"
 #include "settings/file.h"
 #include "sources/api/source.h"
@@ -13,7 +14,7 @@
 #define SHORTEST_INTERVAL (100 * MICROSECOND)
 #define LONGEST_INTERVAL (86400 * SECOND)
 
-enum { EXIT_USAGE = 2, EXIT_MATCHED = 3 };
+enum { EXIT_USAGE = 2, EXIT_GATE_FAILED = 3, EXIT_CANNOT_TELL = 4 };
 
 /* Strings are borrowed from argv and the settings. */
 struct options {
@@ -29,6 +30,7 @@ struct options {
     uint64_t count;                     /* 0 for no limit */
     const struct report_format *format; /* NULL unless asked for */
     struct filter *filter, *fail_if;
+    struct loss_limit loss_limit;
     struct sort_order order;
     const struct source **sources;      /* ends with NULL */
     const struct source **fast_sources; /* the same */
@@ -50,7 +52,7 @@ struct options {
     bool interval_was_given;
     bool replay; /* the targets are files */
     bool take_counts, profile;
-    bool marks;
+    bool marks, strict;
     bool tree, all, list, summary, wire, quiet, help, version;
     bool no_config;
 };

@@ -111,6 +111,13 @@ static int take_fail_if(struct options *options, const char *text, struct error 
     return extend_filter(options, &options->fail_if, text, error);
 }
 
+static int take_loss_limit(struct options *options, const char *text, struct error *error)
+{
+    if (options->loss_limit.text)
+        return FAIL(error, "give one limit");
+    return loss_limit_parse(text, &options->loss_limit, error);
+}
+
 static int take_sort(struct options *options, const char *text, struct error *error)
 {
     return sort_parse(text, &options->order, error);
@@ -281,6 +288,10 @@ const struct option_spec option_specs[] = {
      "the same, grouped by driver or type"},
     {'f', "filter", VALUE("EXPR", VALUE_FILTER, take_filter), FLAG_OR_VIEW,
      "show only the stats that match"},
+    {0, "fail-on-loss", VALUE("LIMIT", VALUE_TEXT, take_loss_limit), FLAG_OR_NAMED_FILE,
+     "exit 3 above this count or % lost; 4 if unsure"},
+    {0, "strict", SWITCH(strict), FLAG_OR_NAMED_FILE,
+     "count drops that may be intended against that"},
     {0, "fail-if", VALUE("EXPR", VALUE_FILTER, take_fail_if), FLAG_ONLY,
      "exit 3 if any stat matches this filter"},
     {0, "sort", VALUE("KEY", VALUE_SORT_KEY, take_sort), FLAG_OR_VIEW,

@@ -22,8 +22,10 @@ enum value_kind {
 /* How to watch may be a default in the settings file; what to do, and where to write, may not. */
 enum option_place {
     FLAG_ONLY,
-    FLAG_OR_FILE, /* it is about reading devices, so a replay takes no default for it */
-    FLAG_OR_VIEW, /* it is about what is shown, and the screen can keep its own value */
+    FLAG_OR_FILE,       /* it is about reading devices, so a replay takes no default for it */
+    FLAG_OR_VIEW,       /* it is about what is shown, and the screen can keep its own value */
+    FLAG_OR_NAMED_FILE, /* it sets the exit status, so only a file that --config names may have it
+                         */
 };
 
 struct option_spec {

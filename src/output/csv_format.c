@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "output/tree_fields.h"
+#include "output/verdict_parts.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -32,20 +33,28 @@ enum csv_column {
     WIRE_RATE,
     WIRE_ESTIMATE,
     MEANING,
-    COLUMNS,
+    VERDICT, /* and the rest of its columns */
+    COLUMNS = VERDICT + VERDICT_CSV_COLUMNS,
     FIRST_OPTIONAL = LOWER_BOUND,
 };
 
-static const char *const headings[COLUMNS] = {
+static const char *const headings[VERDICT] = {
     "time",     "device", "source",  "name",        "value",     "delta",         "rate",
     "peak",     "kind",   "unit",    "dir",         "queue",     "cpu",           "priority",
     "instance", "bucket", "trouble", "lower_bound", "wire_rate", "wire_estimate", "meaning",
 };
 
+static const char *heading_of(enum csv_column column)
+{
+    return column < VERDICT ? headings[column] : verdict_csv_headings[column - VERDICT];
+}
+
 struct csv_writer {
     struct buffer *out;
     const struct report *report;
     struct short_text time;
+    struct verdict verdict;
+    bool has_rows;
     struct buffer scratch;
 };
 
@@ -81,6 +90,16 @@ static void append_text(struct buffer *out, const char *text)
     }
     buffer_free(&escaped);
     buffer_puts(out, quoted ? "\"" : "");
+}
+
+/* Every row has the state, and the first of a report has the rest. */
+static void append_verdict(struct csv_writer *writer, size_t column)
+{
+    if (column && writer->has_rows)
+        return;
+    buffer_clear(&writer->scratch);
+    verdict_append_cell(&writer->scratch, &writer->verdict, column);
+    append_text(writer->out, buffer_text(&writer->scratch));
 }
 
 static struct short_text label_text(int32_t label)
@@ -129,7 +148,7 @@ static void append_row(struct csv_writer *writer, const struct row *row,
     const struct {
         bool is_text;
         const char *text;
-    } cells[COLUMNS] = {
+    } cells[VERDICT] = {
         [DEVICE] = {true, device_state_name(row->device_state)},
         [SOURCE] = {true, row->track->block->source},
         [NAME] = {true, decl->name},
@@ -143,7 +162,9 @@ static void append_row(struct csv_writer *writer, const struct row *row,
     for (size_t i = 0; i < state->csv_column_count; i++) {
         enum csv_column column = state->csv_columns[i];
         buffer_puts(writer->out, i ? "," : "");
-        if (cells[column].is_text) {
+        if (column >= VERDICT) {
+            append_verdict(writer, column - VERDICT);
+        } else if (cells[column].is_text) {
             append_text(writer->out, cells[column].text);
         } else if (column == MEANING) {
             buffer_clear(&writer->scratch);
@@ -154,6 +175,7 @@ static void append_row(struct csv_writer *writer, const struct row *row,
         }
     }
     buffer_puts(writer->out, "\n");
+    writer->has_rows = true;
 }
 
 static void append_header(struct buffer *out, const struct report *report,
@@ -163,49 +185,57 @@ static void append_header(struct buffer *out, const struct report *report,
         if (((column == WIRE_RATE || column == WIRE_ESTIMATE) && !report->with_wire) ||
             (column == MEANING && !report->with_meanings))
             continue;
-        buffer_printf(out, "%s%s", column == TIME ? "" : ",", headings[column]);
+        buffer_printf(out, "%s%s", column == TIME ? "" : ",", heading_of(column));
         state->csv_columns[state->csv_column_count++] = (uint8_t)column;
     }
     buffer_puts(out, "\n");
 }
 
-static void append_tree_header(struct buffer *out)
+static void append_tree_header(struct buffer *out, bool with_verdict)
 {
     buffer_puts(out, headings[TIME]);
     for (size_t i = 0; tree_field_name(i); i++)
         buffer_printf(out, ",%s", tree_field_name(i));
+    for (size_t i = 0; with_verdict && i < VERDICT_CSV_COLUMNS; i++)
+        buffer_printf(out, ",%s", verdict_csv_headings[i]);
 }
 
-static void write_tree(struct buffer *out, const struct report *report, struct stream_state *state)
+static void write_tree(struct csv_writer *writer, struct stream_state *state)
 {
-    const struct tree *tree = report->tree;
+    struct buffer *out = writer->out;
+    const struct tree *tree = writer->report->tree;
     if (!state->csv_holds_tree) {
-        append_tree_header(out);
+        append_tree_header(out, true);
         buffer_puts(out, "\n");
     }
     state->csv_holds_tree = true;
     for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
-        buffer_puts(out, format_utc(report->from.monitor->wall).text);
+        buffer_puts(out, writer->time.text);
         for (size_t i = 0; tree_field_name(i); i++) {
             struct tree_field field = tree_field(tree, node, i);
             buffer_printf(out, ",%s", field.figure.text);
             append_text(out, field.text);
         }
+        for (size_t i = 0; !state->csv_tree_lacks_verdict && i < VERDICT_CSV_COLUMNS; i++) {
+            buffer_puts(out, ",");
+            append_verdict(writer, i);
+        }
         buffer_puts(out, "\n");
+        writer->has_rows = true;
     }
 }
 
 static void write_csv(struct buffer *out, const struct report *report, struct stream_state *state)
 {
-    if (report->tree) {
-        write_tree(out, report, state);
-        return;
-    }
-    if (state->csv_column_count == 0)
+    struct csv_writer writer = {out, report, format_utc(report->from.monitor->wall),
+                                .verdict = verdict_to_report(report->losses, &report->from)};
+    if (report->tree)
+        write_tree(&writer, state);
+    else if (state->csv_column_count == 0)
         append_header(out, report, state);
-    struct csv_writer writer = {out, report, format_utc(report->from.monitor->wall), {0}};
-    for (size_t i = 0; i < report->rows->count; i++)
+    for (size_t i = 0; !report->tree && i < report->rows->count; i++)
         append_row(&writer, &report->rows->list[i], state);
+    verdict_free(&writer.verdict);
     buffer_free(&writer.scratch);
 }
 
@@ -226,23 +256,30 @@ void csv_append_missed(struct buffer *out, const struct stream_state *state, int
     }
 }
 
+static bool is_tree_header(const char *line, bool with_verdict)
+{
+    struct buffer header = {0};
+    append_tree_header(&header, with_verdict);
+    bool is_same = strcmp(line, header.data) == 0;
+    buffer_free(&header);
+    return is_same;
+}
+
 static enum csv_column column_named(const char *name, size_t length)
 {
     if (length >= 2 && name[0] == '"' && name[length - 1] == '"')
         name++, length -= 2;
     enum csv_column column = TIME;
     while (column < COLUMNS &&
-           (strlen(headings[column]) != length || strncmp(name, headings[column], length) != 0))
+           (strlen(heading_of(column)) != length || strncmp(name, heading_of(column), length) != 0))
         column++;
     return column;
 }
 
 static int resume_csv(struct stream_state *state, const char *first_line, struct error *error)
 {
-    struct buffer tree_header = {0};
-    append_tree_header(&tree_header);
-    state->csv_holds_tree = strcmp(first_line, tree_header.data) == 0;
-    buffer_free(&tree_header);
+    state->csv_tree_lacks_verdict = is_tree_header(first_line, false);
+    state->csv_holds_tree = state->csv_tree_lacks_verdict || is_tree_header(first_line, true);
     if (state->csv_holds_tree)
         return 0;
 

@@ -15,6 +15,9 @@ struct metric_family {
     const char *help;
 };
 
+#define COUNTER(name, help) ((struct metric_family){"nicstat_" name, METRIC_COUNTER, (help)})
+#define GAUGE(name, help) ((struct metric_family){"nicstat_" name, METRIC_GAUGE, (help)})
+
 struct metric_bucket {
     uint64_t high; /* UINT64_MAX if it is open-ended */
     uint64_t count;

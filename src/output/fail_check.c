@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "analysis/loss/verdict.h"
 #include "output/report.h"
 #include "util/alloc.h"
 
@@ -40,15 +39,52 @@ static void describe(struct buffer *text, const struct row *row)
                           report_figure(row, measure).text);
 }
 
-static bool names_a_stat(const struct baseline_view *from, const struct filter *filter)
+static void look_at_track(struct fail_check *check, struct error *doubt,
+                          const struct baseline_view *from, const struct filter *filter,
+                          const struct device_state *device, const struct source_track *track)
 {
-    struct rows rows = {0};
-    rows_select(&rows, from, &(struct row_query){.with_removed = true});
-    bool found = false;
-    for (size_t i = 0; !found && i < rows.count; i++)
-        found = filter_could_pass(filter, &rows.list[i]);
-    rows_free(&rows);
-    return found;
+    const struct source_block *block = track->block;
+    const char *owner =
+        device_state_name(device) ? device_state_name(device) : source_scope_name(block->scope);
+    /* Nobody knows the stats of a source that has never answered. */
+    bool is_needed =
+        !track_stat_count(track) && filter_covers_source(filter, device, block->source);
+    for (size_t i = 0; i < track_stat_count(track); i++) {
+        struct row row = row_at(from, device, track, i);
+        if (!filter_could_pass(filter, &row))
+            continue;
+        is_needed = true;
+        check->has_tested_a_stat |= filter_has_its_figures(filter, &row);
+        if (row_is_lower_bound(&row))
+            error_set(doubt, "%s %s %s may have grown more than was counted", owner, block->source,
+                      row.decl->name);
+    }
+    if (is_needed && block_is_failing(block) && !device->removed)
+        error_set(doubt, "%s %s is %s: %s", owner, block->source, source_state_name(block->state),
+                  block->message);
+}
+
+static void look_for_doubt(struct fail_check *check, const struct baseline_view *from,
+                           const struct filter *filter)
+{
+    const struct monitor *monitor = from->monitor;
+    const struct mark *mark = &monitor->marks[from->mark];
+    struct error doubt = {0};
+    bool has_forgotten = mark->forgotten.short_devices;
+    for (size_t i = 0; i < MAX_FORGOTTEN_COUNTS; i++)
+        has_forgotten |= mark->forgotten.counts[i] > 0;
+    if (has_forgotten)
+        error_set(&doubt, "links that dropped packets were removed, too many to keep their stats");
+    if (monitor->gap_events > mark->gap_events_before &&
+        monitor->last_gap_event.type != EVENT_REPLAY)
+        error_set(&doubt, "%s", event_line(&monitor->last_gap_event).text);
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device = &monitor->device_states[i];
+        for (size_t at = 0; at < device->track_count; at++)
+            look_at_track(check, &doubt, from, filter, device, &device->tracks[at]);
+    }
+    if (!check->keeps_doubt)
+        check->doubt = doubt;
 }
 
 void fail_check_report(struct fail_check *check, const struct baseline_view *from,
@@ -69,15 +105,16 @@ void fail_check_report(struct fail_check *check, const struct baseline_view *fro
     }
     if (check->count > known)
         qsort(check->matches, check->count, sizeof *check->matches, compare_keys);
-    check->has_named_a_stat = check->has_named_a_stat || names_a_stat(from, filter);
-    check->has_reports = true;
-    struct verdict verdict = verdict_find(from, NULL);
-    check->was_blind = verdict.misses_source;
-    verdict_free(&verdict);
+    look_for_doubt(check, from, filter);
     rows_free(&rows);
 }
 
-bool fail_check_finish(struct fail_check *check)
+void fail_check_end_run(struct fail_check *check)
+{
+    check->keeps_doubt = check->doubt.text[0];
+}
+
+enum gate_result fail_check_finish(struct fail_check *check, const char *cut_short)
 {
     if (check->count)
         qsort(check->matches, check->count, sizeof *check->matches, compare_order);
@@ -88,12 +125,15 @@ bool fail_check_finish(struct fail_check *check)
     }
     if (check->count > MOST_NAMED)
         log_error("--fail-if matched %zu more", check->count - MOST_NAMED);
-    if (check->has_reports && !check->has_named_a_stat)
-        log_error("--fail-if tested nothing: no stat has those names and fields (see --list)");
-    else if (check->count == 0 && check->was_blind)
-        log_error("--fail-if matched nothing, but not every source was read at the end");
-    bool fired = check->count > 0;
+    enum gate_result result = check->count ? GATE_FAILED : GATE_CANNOT_TELL;
+    const char *doubt = check->doubt.text[0] ? check->doubt.text : cut_short;
+    if (!check->count && doubt)
+        log_error("--fail-if matched nothing, but cannot tell: %s", doubt);
+    else if (!check->count && !check->has_tested_a_stat)
+        log_error("--fail-if tested nothing: no stat has those names and figures (see --list)");
+    else if (!check->count)
+        result = GATE_PASSED;
     free(check->matches);
     *check = (struct fail_check){0};
-    return fired;
+    return result;
 }

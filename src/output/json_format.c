@@ -3,31 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/loss/verdict.h"
 #include "analysis/spans.h"
 #include "output/json_writer.h"
 #include "output/report.h"
 #include "output/tree_fields.h"
+#include "output/verdict_parts.h"
 #include "util/clock.h"
 
 enum { REPORT_VERSION = 1 };
 
 static const struct short_text null = {""};
-
-static void put_integer(struct buffer *out, const char *key, uint64_t value)
-{
-    json_number(out, key, format_integer(value));
-}
-
-static void put_integer_or_null(struct buffer *out, const char *key, bool is_known, uint64_t value)
-{
-    json_number(out, key, is_known ? format_integer(value) : null);
-}
-
-static void put_decimal(struct buffer *out, const char *key, double value)
-{
-    json_number(out, key, isnan(value) ? null : format_decimal(value));
-}
 
 static void put_seconds(struct buffer *out, const char *key, double nanoseconds)
 {
@@ -53,27 +38,13 @@ static void put_if_text(struct buffer *out, const char *key, const char *text)
 static void put_if_label(struct buffer *out, const char *key, int32_t label)
 {
     if (label != STAT_NONE)
-        put_integer(out, key, (uint64_t)label);
+        json_integer(out, key, (uint64_t)label);
 }
 
 static void put_if_known(struct buffer *out, const char *key, uint32_t number)
 {
     if (number)
-        put_integer(out, key, number);
-}
-
-static void put_if_true(struct buffer *out, const char *key, bool value)
-{
-    if (value)
-        json_truth(out, key, true);
-}
-
-static void open_object_of(struct buffer *out, const struct device_state *device_state)
-{
-    json_open(out, NULL, '{');
-    json_text(out, "device", device_state_name(device_state));
-    put_integer_or_null(out, "ifindex", device_state->device.ifindex,
-                        (uint64_t)device_state->device.ifindex);
+        json_integer(out, key, number);
 }
 
 static void put_declaration(struct buffer *out, const struct stat_decl *decl)
@@ -88,8 +59,8 @@ static void put_declaration(struct buffer *out, const struct stat_decl *decl)
     put_if_text(out, "instance", decl->instance);
     if (decl->bucket.present) {
         json_open(out, "bucket", '[');
-        put_integer(out, NULL, decl->bucket.low);
-        put_integer_or_null(out, NULL, decl->bucket.high != UINT64_MAX, decl->bucket.high);
+        json_integer(out, NULL, decl->bucket.low);
+        json_integer_or_null(out, NULL, decl->bucket.high != UINT64_MAX, decl->bucket.high);
         json_close(out, ']');
     }
     put_if_text(out, "trouble", stat_trouble_name(decl->trouble));
@@ -100,27 +71,27 @@ static void put_percentiles(struct buffer *out, const struct baseline_view *from
 {
     static const char *const keys[PERCENTILE_COUNT] = {"p50", "p99", "p999"};
     for (size_t i = 0; i < PERCENTILE_COUNT; i++)
-        put_decimal(out, keys[i], row_percentile(from, row, i));
-    put_integer(out, "samples", row_rates(from, row).total);
+        json_decimal(out, keys[i], row_percentile(from, row, i));
+    json_integer(out, "samples", row_rates(from, row).total);
 }
 
 static void put_stat(struct buffer *out, const struct report *report, const struct row *row)
 {
-    open_object_of(out, row->device_state);
+    json_open_device(out, row->device_state);
     json_text(out, "source", row->track->block->source);
     put_declaration(out, row->decl);
     for (enum row_measure measure = 0; measure < MEASURE_COUNT; measure++)
         json_number(out, row_measure_names[measure], report_figure(row, measure));
-    put_if_true(out, "lower_bound", row_is_lower_bound(row));
+    json_if_true(out, "lower_bound", row_is_lower_bound(row));
     if (row->value.step_ms)
-        put_decimal(out, "refresh", row->value.step_ms / 1e3);
-    put_if_true(out, "ambiguous", row->value.flags & STAT_AMBIGUOUS);
+        json_decimal(out, "refresh", row->value.step_ms / 1e3);
+    json_if_true(out, "ambiguous", row->value.flags & STAT_AMBIGUOUS);
     if (report->from.monitor->sampling.period && row->value.count)
         put_percentiles(out, &report->from, row);
     if (report->with_wire && row->decl->unit == STAT_UNIT_BYTES) {
         struct wire_figure wire = row_wire_rate(&report->from, row);
-        put_decimal(out, "wire_rate", wire.bits_per_second);
-        put_if_true(out, "wire_estimate", wire.estimate);
+        json_decimal(out, "wire_rate", wire.bits_per_second);
+        json_if_true(out, "wire_estimate", wire.estimate);
     }
     if (report->with_meanings) {
         struct buffer meaning = {0};
@@ -168,15 +139,15 @@ static void put_device(struct buffer *out, const struct monitor *monitor,
                        const struct device_state *device_state)
 {
     const struct device_details *details = &device_state->details;
-    open_object_of(out, device_state);
+    json_open_device(out, device_state);
     json_text(out, "state",
               device_state->removed ? "removed" : device_status_name(&device_state->device));
     put_if_known(out, "mtu", device_state->device.mtu);
     put_if_text(out, "driver", details->driver);
     put_if_text(out, "firmware", details->firmware);
     if (details->speed_mbit) {
-        put_integer(out, "speed", details->speed_mbit * UINT64_C(1000000));
-        put_if_true(out, "speed_nominal", details->speed_nominal);
+        json_integer(out, "speed", details->speed_mbit * UINT64_C(1000000));
+        json_if_true(out, "speed_nominal", details->speed_nominal);
     }
     put_if_known(out, "rx_ring", details->rx_ring);
     put_if_known(out, "tx_ring", details->tx_ring);
@@ -193,7 +164,7 @@ static void put_sources(struct buffer *out, const struct device_state *device_st
 {
     for (size_t i = 0; !device_state->removed && i < device_state->track_count; i++) {
         const struct source_block *block = device_state->tracks[i].block;
-        open_object_of(out, device_state);
+        json_open_device(out, device_state);
         json_text(out, "source", block->source);
         json_text(out, "scope", source_scope_name(block->scope));
         json_text(out, "state", source_state_name(block->state));
@@ -210,7 +181,7 @@ static void put_tree(struct buffer *out, const struct tree *tree)
         for (size_t i = 0; tree_field_name(i); i++) {
             struct tree_field field = tree_field(tree, node, i);
             if (field.is_flag)
-                put_if_true(out, tree_field_name(i), field.figure.text[0]);
+                json_if_true(out, tree_field_name(i), field.figure.text[0]);
             else if (field.text)
                 json_text(out, tree_field_name(i), field.text);
             else
@@ -219,116 +190,6 @@ static void put_tree(struct buffer *out, const struct tree *tree)
         json_close(out, '}');
     }
     json_close(out, ']');
-}
-
-/* The names of its stats, each once. */
-static void put_evidence(struct buffer *out, const struct finding *finding)
-{
-    json_open(out, "evidence", '[');
-    for (size_t i = 0; i < finding->evidence_count; i++) {
-        const char *name = finding->evidence[i].decl->name;
-        size_t first = 0;
-        while (strcmp(finding->evidence[first].decl->name, name) != 0)
-            first++;
-        if (first == i)
-            json_text(out, NULL, name);
-    }
-    json_close(out, ']');
-}
-
-static void put_explanation(struct buffer *out, const struct report *report,
-                            const struct finding *finding)
-{
-    struct buffer text = {0};
-    put_evidence(out, finding);
-    finding_append_advice(&text, &report->from, finding);
-    json_text(out, "advice", buffer_text(&text));
-    json_text(out, "cause", cause_of(finding)->id);
-    json_text(out, "reason", cause_reason(cause_of(finding)));
-    buffer_clear(&text);
-    finding_append_why(&text, finding);
-    json_text(out, "message", buffer_text(&text));
-    buffer_clear(&text);
-    finding_append_evidence(&text, &report->from, finding);
-    json_text(out, "detail", buffer_text(&text));
-    buffer_free(&text);
-}
-
-static void put_finding(struct buffer *out, const struct report *report,
-                        const struct finding *finding)
-{
-    const struct cause *cause = cause_of(finding);
-    open_object_of(out, finding->device_state);
-    json_text(out, "scope", source_scope_name(finding->scope));
-    json_text(out, "dir", stat_dir_name(cause->dir));
-    json_text(out, "stage", loss_stage_name(cause->stage));
-    if (cause->intent != ONLY_A_WARNING) {
-        put_integer(out, "packets", finding->amount.count);
-        put_decimal(out, "rate", finding->amount.rate);
-        put_decimal(out, "share", finding->share);
-        json_text(out, "unit", loss_unit_name(cause_unit(cause)));
-        put_if_true(out, "lower_bound", finding->amount.flags & STAT_LOWER_BOUND);
-        if (cause->intent == PERHAPS_INTENDED)
-            json_text(out, "intended", NULL);
-        else
-            json_truth(out, "intended", cause->intent == INTENDED);
-    }
-    put_explanation(out, report, finding);
-    json_close(out, '}');
-}
-
-static void put_gaps(struct buffer *out, const char *key, const struct gaps *gaps)
-{
-    json_open(out, key, '[');
-    for (size_t i = 0; i < gaps->count; i++) {
-        const struct gap *gap = &gaps->list[i];
-        json_open(out, NULL, '{');
-        json_text(out, "kind", gap_kind_name(gap->kind));
-        json_text(out, "device", gap->device ? device_state_name(gap->device) : NULL);
-        if (gap->packets)
-            put_integer(out, "packets", gap->packets);
-        json_text(out, "message", gap->message);
-        json_close(out, '}');
-    }
-    json_close(out, ']');
-}
-
-static void put_verdict(struct buffer *out, const struct verdict *verdict)
-{
-    json_open(out, "verdict", '{');
-    json_text(out, "state", verdict_state_name(verdict->state));
-    put_integer(out, "harmful", verdict->harmful);
-    put_integer(out, "unclear", verdict->unclear);
-    put_integer(out, "intended", verdict->intended);
-    put_integer(out, "elsewhere", verdict->elsewhere);
-    put_integer(out, "at_most", verdict->at_most);
-    put_decimal(out, "share", verdict->share);
-    put_gaps(out, "gaps", &verdict->gaps);
-    put_gaps(out, "notes", &verdict->notes);
-    json_open(out, "unwatched", '[');
-    for (enum loss_place place = 0; place < PLACE_COUNT; place++)
-        if (verdict->unwatched & PLACE(place))
-            json_text(out, NULL, loss_place_name(place));
-    json_close(out, ']');
-    json_close(out, '}');
-}
-
-/* Warnings come last. */
-static void put_findings(struct buffer *out, const struct report *report)
-{
-    struct verdict verdict = verdict_find(&report->from, NULL);
-    const struct findings findings = verdict.findings;
-    put_verdict(out, &verdict);
-    size_t at = 0;
-    json_open(out, "losses", '[');
-    for (; at < findings.count && cause_of(&findings.list[at])->intent != ONLY_A_WARNING; at++)
-        put_finding(out, report, &findings.list[at]);
-    json_close(out, ']');
-    json_open(out, "warnings", '[');
-    for (; at < findings.count; at++)
-        put_finding(out, report, &findings.list[at]);
-    json_close(out, ']');
-    verdict_free(&verdict);
 }
 
 static void put_events(struct buffer *out, const struct event_list *events)
@@ -354,11 +215,11 @@ static void put_burst(struct buffer *out, const struct burst *burst)
     put_if_label(out, "queue", burst->queue);
     put_time(out, burst->wall);
     put_seconds(out, "duration", (double)burst->duration);
-    put_integer(out, "packets", burst->packets);
-    put_integer_or_null(out, "bytes", burst->flags & BURST_HAS_BYTES, burst->bytes);
-    put_decimal(out, "peak", burst->peak);
-    put_integer_or_null(out, "drops", burst->flags & BURST_HAS_DROPS, burst->drops);
-    put_if_true(out, "drops_lower_bound", burst->flags & BURST_DROPS_MAY_LAG);
+    json_integer(out, "packets", burst->packets);
+    json_integer_or_null(out, "bytes", burst->flags & BURST_HAS_BYTES, burst->bytes);
+    json_decimal(out, "peak", burst->peak);
+    json_integer_or_null(out, "drops", burst->flags & BURST_HAS_DROPS, burst->drops);
+    json_if_true(out, "drops_lower_bound", burst->flags & BURST_DROPS_MAY_LAG);
     json_close(out, '}');
 }
 
@@ -368,14 +229,14 @@ static void put_bursts(struct buffer *out, struct report_bursts bursts)
     for (size_t i = 0; i < bursts.count; i++)
         put_burst(out, &bursts.list[i].burst);
     json_close(out, ']');
-    put_if_true(out, "bursts_left_out", !bursts.is_whole);
+    json_if_true(out, "bursts_left_out", !bursts.is_whole);
 }
 
 static void put_sampling(struct buffer *out, const struct sampling *sampling)
 {
     json_open(out, "sampling", '{');
-    put_integer(out, "taken", sampling->taken);
-    put_integer(out, "missed", sampling->missed);
+    json_integer(out, "taken", sampling->taken);
+    json_integer(out, "missed", sampling->missed);
     if (sampling->period)
         put_seconds(out, "period", (double)sampling->period);
     json_close(out, '}');
@@ -385,7 +246,7 @@ static void put_span(struct buffer *out, const struct timed_span *span)
 {
     json_open(out, NULL, '{');
     json_text(out, "span", span->path);
-    put_integer(out, "count", span->count.value.count);
+    json_integer(out, "count", span->count.value.count);
     put_seconds(out, "mean", span_mean(span));
     put_seconds(out, "max", (double)row_measure(&span->longest, MEASURE_VALUE));
     json_close(out, '}');
@@ -396,7 +257,7 @@ static void put_profile(struct buffer *out, const struct baseline_view *from)
     const struct own_cost cost = own_cost_of(from);
     struct timed_spans spans = spans_of(from, &from->monitor->own_cost);
     json_open(out, "profile", '{');
-    put_decimal(out, "cpu", cost.core_share);
+    json_decimal(out, "cpu", cost.core_share);
     json_number(out, "max_rss", format_short("%.0f", fmax(cost.most_bytes, 0)));
     json_open(out, "spans", '[');
     for (size_t i = 0; i < spans.count; i++)
@@ -411,7 +272,7 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     const struct monitor *monitor = report->from.monitor;
     double elapsed = monitor_elapsed(monitor, report->from.mark);
     buffer_puts(out, "{");
-    put_integer(out, "version", REPORT_VERSION);
+    json_integer(out, "version", REPORT_VERSION);
     put_time(out, monitor->wall);
     json_text(out, "baseline", monitor->marks[report->from.mark].name);
     json_number(out, "elapsed", isnan(elapsed) ? null : format_short("%.9f", elapsed));
@@ -434,7 +295,9 @@ static void write_json(struct buffer *out, const struct report *report, struct s
         put_sources(out, &monitor->device_states[i]);
     json_close(out, ']');
     put_events(out, report->events);
-    put_findings(out, report);
+    struct verdict verdict = verdict_to_report(report->losses, &report->from);
+    verdict_write_json(out, &report->from, &verdict);
+    verdict_free(&verdict);
     put_bursts(out, report_take_bursts(report, state));
     if (monitor_is_profiled(monitor))
         put_profile(out, &report->from);

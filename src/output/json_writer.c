@@ -1,5 +1,6 @@
 #include "output/json_writer.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/utf8.h"
@@ -80,4 +81,33 @@ void json_truth(struct buffer *out, const char *key, bool value)
 {
     begin_value(out, key);
     buffer_puts(out, value ? "true" : "false");
+}
+
+void json_if_true(struct buffer *out, const char *key, bool value)
+{
+    if (value)
+        json_truth(out, key, true);
+}
+
+void json_integer(struct buffer *out, const char *key, uint64_t value)
+{
+    json_number(out, key, format_integer(value));
+}
+
+void json_integer_or_null(struct buffer *out, const char *key, bool is_known, uint64_t value)
+{
+    json_number(out, key, is_known ? format_integer(value) : (struct short_text){""});
+}
+
+void json_decimal(struct buffer *out, const char *key, double value)
+{
+    json_number(out, key, isnan(value) ? (struct short_text){""} : format_decimal(value));
+}
+
+void json_open_device(struct buffer *out, const struct device_state *device_state)
+{
+    json_open(out, NULL, '{');
+    json_text(out, "device", device_state_name(device_state));
+    json_integer_or_null(out, "ifindex", device_state->device.ifindex,
+                         (uint64_t)device_state->device.ifindex);
 }

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+#include "monitor/device_state.h"
 #include "util/buffer.h"
 #include "util/format.h"
 
@@ -20,5 +21,12 @@ void json_text(struct buffer *out, const char *key, const char *text);
 /* Takes the digits as given, so that every format spells a figure alike. Empty is null. */
 void json_number(struct buffer *out, const char *key, struct short_text digits);
 void json_truth(struct buffer *out, const char *key, bool value);
+void json_if_true(struct buffer *out, const char *key, bool value);
+void json_integer(struct buffer *out, const char *key, uint64_t value);
+void json_integer_or_null(struct buffer *out, const char *key, bool is_known, uint64_t value);
+/* NAN is null. */
+void json_decimal(struct buffer *out, const char *key, double value);
+/* Opens an element of an array, with its `device` and `ifindex`. */
+void json_open_device(struct buffer *out, const struct device_state *device_state);
 
 #endif

@@ -4,19 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/loss/verdict.h"
 #include "analysis/traffic.h"
 #include "output/exporter.h"
 #include "output/report.h"
+#include "output/verdict_parts.h"
 #include "stats/rate.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
 /* Idle, then 16 to 268 million packets a second in steps of four times, then the rest. */
 enum { RATE_BUCKETS = 15 };
-
-#define COUNTER(name, help) ((struct metric_family){"nicstat_" name, METRIC_COUNTER, (help)})
-#define GAUGE(name, help) ((struct metric_family){"nicstat_" name, METRIC_GAUGE, (help)})
 
 struct metric_writer {
     const struct report *report;
@@ -147,24 +144,9 @@ static void write_track(struct metric_writer *writer, const struct source_track 
 
 static void write_losses(struct metric_writer *writer)
 {
-    static const char *const intended[] = {
-        [HARMFUL] = "no", [PERHAPS_INTENDED] = "maybe", [INTENDED] = "yes"};
     struct loss_ledger *ledger = &writer->exported->losses;
     loss_ledger_open(ledger, &writer->from, writer->device_state);
-    for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
-        for (enum loss_stage stage = STAGE_WIRE; stage < STAGE_COUNT; stage++) {
-            for (size_t intent = 0; intent < COUNT_OF(intended); intent++) {
-                const struct loss_account *account = &ledger->accounts[dir][stage][intent];
-                if (!account->is_open)
-                    continue;
-                labels_add(begin_labels(writer), "direction", stat_dir_name(dir));
-                labels_add(&writer->labels, "stage", loss_stage_name(stage));
-                labels_add(&writer->labels, "intended", intended[intent]);
-                put(writer, COUNTER("lost_packets_total", "Packets lost, each counted once."),
-                    integer(account->packets));
-            }
-        }
-    }
+    verdict_expose_ledger(&writer->exposition, buffer_text(begin_labels(writer)), ledger);
 }
 
 static void write_rates(struct metric_writer *writer, const struct row *packets)
@@ -264,9 +246,10 @@ static void write_run(struct metric_writer *writer)
         integer(monitor->sampling.missed));
 }
 
-static void book_losses(const struct metric_writer *writer)
+static void write_verdict(struct metric_writer *writer)
 {
-    struct verdict verdict = verdict_find(&writer->from, NULL);
+    struct verdict verdict = verdict_to_report(writer->report->losses, &writer->from);
+    verdict_expose(&writer->exposition, buffer_text(begin_labels(writer)), &verdict);
     const struct findings findings = verdict.findings;
     for (size_t i = 0; i < findings.count; i++) {
         struct exported_device *exported =
@@ -284,7 +267,7 @@ static void write_prometheus(struct buffer *out, const struct report *report,
     struct metric_writer writer = {.report = report, .from = report->from};
     writer.from.mark = 0;
     write_run(&writer);
-    book_losses(&writer);
+    write_verdict(&writer);
     for (size_t i = 0; i < exporter->count; i++) {
         writer.exported = &exporter->devices[i];
         writer.device_state = monitor_device_state(writer.from.monitor, writer.exported->id);

@@ -7,6 +7,7 @@
 #include "util/format.h"
 
 struct exporter;
+struct loss_cache;
 
 struct report {
     struct baseline_view from;
@@ -17,12 +18,13 @@ struct report {
     const char *namespace_name;
     const int64_t *previous_time; /* of the report before, if the stream may not have had it */
     struct exporter *exporter;    /* for prometheus_format */
+    struct loss_cache *losses;    /* or NULL */
     bool with_idle;               /* in text; the other formats always have idle stats */
-    bool is_closing;              /* it sums up a run, so its text ends with the losses */
+    bool is_closing;              /* it sums up a run, so its text ends with the verdict again */
     bool with_meanings, with_wire;
 };
 
-enum { MAX_CSV_COLUMNS = 32 };
+enum { MAX_CSV_COLUMNS = 40 };
 
 /* What a format remembers of the file or stream that it writes to. All zeros is a new one. */
 struct stream_state {
@@ -30,7 +32,7 @@ struct stream_state {
     int64_t reported_until; /* the time of the frame that the latest was of */
     uint8_t csv_columns[MAX_CSV_COLUMNS];
     size_t csv_column_count; /* 0 until there is a header of stats */
-    bool csv_holds_tree;
+    bool csv_holds_tree, csv_tree_lacks_verdict;
 };
 
 struct report_format {

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/loss/verdict.h"
 #include "output/report.h"
 #include "output/text_table.h"
+#include "output/verdict_parts.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -120,19 +120,6 @@ static void write_stats(struct buffer *out, const struct report *report)
                       rows->count == 1 ? "" : "s");
 }
 
-PRINTF_LIKE(2) static void write_remark(struct buffer *out, const char *format, ...)
-{
-    struct buffer line = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&line, format, arguments);
-    va_end(arguments);
-    buffer_puts(out, "# ");
-    text_append_escaped(out, buffer_text(&line), TEXT_UTF8);
-    buffer_puts(out, "\n");
-    buffer_free(&line);
-}
-
 static void append_tree_cell(struct buffer *out, const void *context, size_t at, size_t column)
 {
     static const char *const branches[] = {"|  ", "   ", "|- ", "`- "};
@@ -171,7 +158,7 @@ static void write_tree(struct buffer *out, const struct report *report)
     struct buffer left_out = {0};
     tree_append_left_out(&left_out, report->tree, SIZE_MAX);
     if (left_out.length)
-        write_remark(out, "%s", left_out.data);
+        text_remark(out, "%s", left_out.data);
     buffer_free(&left_out);
 }
 
@@ -189,13 +176,13 @@ static void write_sources(struct buffer *out, const struct report *report,
         const struct source_block *block = device_state->tracks[i].block;
         bool is_usual = device && block->state == STATE_UNSUPPORTED && !report->with_meanings;
         if (block->message[0] && !is_usual && (first_report || block_is_failing(block)))
-            write_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
-                         block->source, source_state_name(block->state), block->message);
+            text_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
+                        block->source, source_state_name(block->state), block->message);
     }
     struct buffer names = {0};
     if (device && first_report && !report->with_meanings &&
         device_state_append_unsupported(&names, device_state))
-        write_remark(out, "%s %s unsupported; --list says why", device, names.data);
+        text_remark(out, "%s %s unsupported; --list says why", device, names.data);
     buffer_free(&names);
 }
 
@@ -210,45 +197,12 @@ static void write_lag(struct buffer *out, const struct rows *rows)
             doubtful = row;
     }
     if (slowest)
-        write_remark(
+        text_remark(
             out, "counters such as %s %s move only every %.2g s, so deltas may lag that much",
             slowest->device_state->label, slowest->decl->name, slowest->value.step_ms / 1e3);
     if (doubtful)
-        write_remark(out, "ambiguous: the steps of %s %s may be slow refreshes or short bursts",
-                     doubtful->device_state->label, doubtful->decl->name);
-}
-
-static void write_finding(struct buffer *out, const struct report *report,
-                          const struct finding *finding)
-{
-    static const char *const intents[] = {"", " (may be intended)", " (intended)"};
-    const struct cause *cause = cause_of(finding);
-    if (cause->intent == ONLY_A_WARNING)
-        write_remark(out, "warning: %s: %s", finding_owner(finding), cause->title);
-    else
-        write_remark(out, "lost %s: %s %s %s: %s%s", delta_text(&finding->amount).text,
-                     finding_owner(finding), stat_dir_name(cause->dir),
-                     loss_stage_name(cause->stage), cause->title, intents[cause->intent]);
-    struct buffer text = {0};
-    finding_append_evidence(&text, &report->from, finding);
-    write_remark(out, "  why:  %s", cause->why);
-    write_remark(out, "  seen: %s", buffer_text(&text));
-    buffer_clear(&text);
-    finding_append_advice(&text, &report->from, finding);
-    write_remark(out, "  try:  %s", buffer_text(&text));
-    buffer_free(&text);
-}
-
-static void write_losses(struct buffer *out, const struct report *report)
-{
-    struct verdict verdict = verdict_find(&report->from, NULL);
-    const struct findings findings = verdict.findings;
-    for (size_t i = 0; i < findings.count; i++)
-        write_finding(out, report, &findings.list[i]);
-    if (findings.count == 0 || cause_of(findings.list)->intent == ONLY_A_WARNING)
-        write_remark(out, "no loss counted%s",
-                     !verdict.misses_source ? "" : ", but not every source was read");
-    verdict_free(&verdict);
+        text_remark(out, "ambiguous: the steps of %s %s may be slow refreshes or short bursts",
+                    doubtful->device_state->label, doubtful->decl->name);
 }
 
 static struct short_text stamp(int64_t wall)
@@ -266,10 +220,10 @@ static void write_burst(struct buffer *out, const struct burst *burst)
     if (burst->flags & BURST_HAS_DROPS)
         drops = format_short(", %s%" PRIu64 " dropped",
                              burst->flags & BURST_DROPS_MAY_LAG ? ">=" : "", burst->drops);
-    write_remark(out, "%s%s%s%s%s: burst of %" PRIu64 " packets in %s, peak %s%s",
-                 stamp(burst->wall).text, burst->device, dir ? " " : "", dir ? dir : "", queue.text,
-                 burst->packets, format_brief_time((double)burst->duration).text,
-                 format_si(burst->peak, "pps").text, drops.text);
+    text_remark(out, "%s%s%s%s%s: burst of %" PRIu64 " packets in %s, peak %s%s",
+                stamp(burst->wall).text, burst->device, dir ? " " : "", dir ? dir : "", queue.text,
+                burst->packets, format_brief_time((double)burst->duration).text,
+                format_si(burst->peak, "pps").text, drops.text);
 }
 
 static void write_samples(struct buffer *out, const struct report *report,
@@ -278,10 +232,10 @@ static void write_samples(struct buffer *out, const struct report *report,
     const struct sampling *sampling = &report->from.monitor->sampling;
     const struct report_bursts bursts = report_take_bursts(report, state);
     if (sampling->period && !report->with_meanings)
-        write_remark(out, "sampled every %s: %" PRIu64 " taken, %" PRIu64 " missed",
-                     format_duration(sampling->period).text, sampling->taken, sampling->missed);
+        text_remark(out, "sampled every %s: %" PRIu64 " taken, %" PRIu64 " missed",
+                    format_duration(sampling->period).text, sampling->taken, sampling->missed);
     if (!bursts.is_whole)
-        write_remark(out, "there were too many bursts to keep the earlier ones");
+        text_remark(out, "there were too many bursts to keep the earlier ones");
     for (size_t i = 0; i < bursts.count; i++)
         write_burst(out, &bursts.list[i].burst);
 }
@@ -292,10 +246,13 @@ static void write_text(struct buffer *out, const struct report *report, struct s
     if (state->has_reports)
         buffer_puts(out, "\n");
     double elapsed = monitor_elapsed(monitor, report->from.mark);
-    write_remark(out, "%s%s since baseline '%s'%s%s", stamp(monitor->wall).text,
-                 isnan(elapsed) ? "unknown time" : format_short("%.3f s", elapsed).text,
-                 monitor->marks[report->from.mark].name,
-                 report->namespace_name[0] ? "  netns " : "", report->namespace_name);
+    text_remark(out, "%s%s since baseline '%s'%s%s", stamp(monitor->wall).text,
+                isnan(elapsed) ? "unknown time" : format_short("%.3f s", elapsed).text,
+                monitor->marks[report->from.mark].name, report->namespace_name[0] ? "  netns " : "",
+                report->namespace_name);
+    struct verdict verdict = verdict_to_report(report->losses, &report->from);
+    if (!report->with_meanings || verdict_has_readings(&report->from))
+        verdict_write_text(out, &report->from, &verdict);
     (report->tree ? write_tree : write_stats)(out, report);
     write_lag(out, report->rows);
     write_samples(out, report, state);
@@ -303,10 +260,11 @@ static void write_text(struct buffer *out, const struct report *report, struct s
         write_sources(out, report, &monitor->device_states[i], !state->has_reports);
     for (size_t i = 0; i < report->events->count; i++) {
         const struct event *event = &report->events->events[i];
-        write_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);
+        text_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);
     }
     if (report->is_closing)
-        write_losses(out, report);
+        verdict_write_closing(out, &verdict);
+    verdict_free(&verdict);
 }
 
 const struct report_format text_format = {

@@ -75,3 +75,16 @@ bool text_table_write(struct buffer *out, const struct text_table *table)
     buffer_free(&writer.cell);
     return shown > 0;
 }
+
+void text_remark(struct buffer *out, const char *format, ...)
+{
+    struct buffer line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&line, format, arguments);
+    va_end(arguments);
+    buffer_puts(out, "# ");
+    text_append_escaped(out, buffer_text(&line), TEXT_UTF8);
+    buffer_puts(out, "\n");
+    buffer_free(&line);
+}

@@ -26,5 +26,7 @@ struct text_table {
 
 /* False, with nothing written, if it shows no row. */
 bool text_table_write(struct buffer *out, const struct text_table *table);
+/* A line that begins with "# ", in which any text stays text. */
+void text_remark(struct buffer *out, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

@@ -1,5 +1,6 @@
 #include "query/filter.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
@@ -23,12 +24,35 @@ struct filter_candidate {
     const char *text, *device;
     const struct row *row; /* or NULL */
     bool ignores_figures;
+    const struct device_state *owner; /* or NULL */
 };
 
 static bool has_word(const struct term *term, const char *word)
 {
     for (size_t i = 0; word && i < term->choice_count; i++)
         if (text_glob(term->choices[i].glob, word))
+            return true;
+    return false;
+}
+
+/* As a target is matched too: letter for letter, or as the shell would. */
+static bool has_device_name(const struct term *term, const char *name)
+{
+    for (size_t i = 0; name && i < term->choice_count; i++)
+        if (strpbrk(term->choices[i].glob, "[\\") && fnmatch(term->choices[i].glob, name, 0) == 0)
+            return true;
+    return has_word(term, name);
+}
+
+static bool has_device(const struct term *term, const struct filter_candidate *candidate)
+{
+    if (has_device_name(term, candidate->device))
+        return true;
+    if (!candidate->owner || !candidate->owner->device.altnames[0])
+        return false;
+    struct device device = candidate->owner->device;
+    for (char *rest = device.altnames; rest;)
+        if (has_device_name(term, strsep(&rest, "\n")))
             return true;
     return false;
 }
@@ -44,7 +68,7 @@ static bool has_number(const struct term *term, int32_t number)
 static bool field_matches(const struct term *term, const struct filter_candidate *candidate)
 {
     if (term->field == FIELD_DEVICE)
-        return has_word(term, candidate->device);
+        return has_device(term, candidate);
     if (!candidate->row)
         return false;
     const struct stat_decl *decl = candidate->row->decl;
@@ -130,7 +154,8 @@ static bool passes_row(const struct filter *filter, const struct row *row, bool 
 {
     const char *device =
         device_state_name(row->device_state) ? row->device_state->device.name : NULL;
-    return passes(filter, (struct filter_candidate){row->decl->name, device, row, ignores_figures});
+    return passes(filter, (struct filter_candidate){row->decl->name, device, row, ignores_figures,
+                                                    row->device_state});
 }
 
 bool filter_passes(const struct filter *filter, const struct row *row)
@@ -141,6 +166,43 @@ bool filter_passes(const struct filter *filter, const struct row *row)
 bool filter_could_pass(const struct filter *filter, const struct row *row)
 {
     return passes_row(filter, row, true);
+}
+
+static bool has_figures(const struct filter *filter, const struct row *row)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        if (filter->terms[i].type == TERM_COMPARISON &&
+            isnan(row_measure(row, filter->terms[i].measure)))
+            return false;
+    return true;
+}
+
+bool filter_has_its_figures(const struct filter *filter, const struct row *row)
+{
+    for (size_t at = 0; filter && at < filter->count; at++) {
+        const struct term *term = &filter->terms[at];
+        size_t lacking = 0;
+        for (size_t i = 0; i < named_count(term); i++)
+            lacking += !has_figures(term->choices[i].named, row);
+        if (lacking && lacking == named_count(term))
+            return false;
+    }
+    return !filter || has_figures(filter, row);
+}
+
+bool filter_covers_source(const struct filter *filter, const struct device_state *device,
+                          const char *source)
+{
+    const struct filter_candidate candidate = {
+        .device = device_state_name(device) ? device->device.name : NULL, .owner = device};
+    for (size_t i = 0; filter && i < filter->count; i++) {
+        const struct term *term = &filter->terms[i];
+        if (term->type == TERM_FIELD && term->field <= FIELD_SOURCE &&
+            (term->field == FIELD_DEVICE ? has_device(term, &candidate) : has_word(term, source)) ==
+                term->negated)
+            return false;
+    }
+    return true;
 }
 
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device)

@@ -38,6 +38,11 @@ const char *filter_text(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct row *row);
 /* Whether it would pass with other figures. */
 bool filter_could_pass(const struct filter *filter, const struct row *row);
+/* False if the row lacks a figure that the filter compares, as an undated dump lacks rates. */
+bool filter_has_its_figures(const struct filter *filter, const struct row *row);
+/* False if its `dev:` and `source:` leave out all that this source could list. */
+bool filter_covers_source(const struct filter *filter, const struct device_state *device,
+                          const char *source);
 /* For what is no stat: words look at `text`, `dev:` at `device`, and no other term matches. */
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device);
 bool filter_names_devices(const struct filter *filter);

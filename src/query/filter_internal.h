@@ -34,6 +34,7 @@ struct term {
     enum term_type type;
     bool negated;
     char *text;
+    char *whole_value; /* of a `dev:` with commas; or NULL */
     struct pattern *regex;
     enum filter_field field;
     struct choice *choices;

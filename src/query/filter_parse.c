@@ -68,7 +68,7 @@ static int check_choice(enum filter_field field, struct choice *choice, struct e
     return matches ? 0 : -1;
 }
 
-static int parse_field(struct term *term, size_t name_length, struct error *error)
+static int parse_field(struct term *term, size_t name_length, bool is_quoted, struct error *error)
 {
     size_t field = 0;
     while (field < COUNT_OF(fields) && !text_is_word(term->text, name_length, fields[field].name))
@@ -82,9 +82,18 @@ static int parse_field(struct term *term, size_t name_length, struct error *erro
                     (int)name_length, term->text);
     term->type = TERM_FIELD;
     term->field = (enum filter_field)field;
-    for (char *rest = term->text + name_length + 1; rest;) {
+    char *rest = term->text + name_length + 1;
+    /* A device's name or glob may hold commas itself. */
+    if (field == FIELD_DEVICE && strchr(rest, ',')) {
+        term->whole_value = xstrdup(rest);
+        APPEND(term->choices, term->choice_count, term->choice_capacity)->glob = term->whole_value;
+    }
+    while (rest) {
+        const char *glob = strsep(&rest, ",");
+        if (!glob[0] && is_quoted && term->whole_value)
+            continue;
         struct choice *choice = APPEND(term->choices, term->choice_count, term->choice_capacity);
-        choice->glob = strsep(&rest, ",");
+        choice->glob = glob;
         if (check_choice(term->field, choice, error))
             return -1;
     }
@@ -116,7 +125,7 @@ static int classify_word(struct term *term, size_t bare, struct error *error)
         letters++;
     const char *after = term->text + letters;
     if (letters > 0 && letters < bare && *after == ':')
-        return parse_field(term, letters, error);
+        return parse_field(term, letters, bare == letters + 1, error);
     for (size_t i = 0; letters < bare && i < COUNT_OF(operators); i++)
         if (strncmp(after, operators[i].sign, strlen(operators[i].sign)) == 0)
             return parse_comparison(term, letters, i, error);
@@ -136,7 +145,9 @@ static const char *parse_word(struct term *term, const char *text, struct error 
     term->text = xcalloc(1, strlen(text) + 1);
     bool quoted = false;
     for (char *out = term->text; *text && (quoted || !ends_word(*text)); text++) {
-        if (*text == '"')
+        if (text[0] == '\\' && text[1] == '"')
+            *out++ = *++text;
+        else if (*text == '"')
             quoted = !quoted;
         else
             *out++ = *text;
@@ -237,6 +248,7 @@ void filter_free(struct filter *filter)
         pattern_free(filter->terms[i].regex);
         free(filter->terms[i].choices);
         free(filter->terms[i].text);
+        free(filter->terms[i].whole_value);
     }
     free(filter->terms);
     free(filter->text);

@@ -115,7 +115,7 @@ TABLE(device, UNSIGNED(id), CODE(origin, device_origin), UNSIGNED(parent_id), UN
       SIGNED(ifindex), TEXT(name), TEXT(kind), TEXT(address), UNSIGNED(mtu),
       UNSIGNED(real_speed_mbit), TRUTH(up), TRUTH(carrier), TRUTH(ethernet), TRUTH(is_over_ports),
       TRUTH(starts_at_zero), UNSIGNED(revision), UNSIGNED(carrier_losses), UNSIGNED(restarts),
-      TRUTH(is_removed), TRUTH(filters_frames), TRUTH(is_plain_tap));
+      TRUTH(is_removed), TRUTH(filters_frames), TRUTH(is_plain_tap), TEXT(altnames));
 #undef OWNER
 
 #define OWNER link_topology

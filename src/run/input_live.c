@@ -130,8 +130,9 @@ static int start_sampler(struct live_input *live, struct error *error)
         .burst_threshold = options->burst_threshold,
         .speed_mbit = options->speed_mbit,
         .profiles = options->profile,
-        .thorough = options->summary || options->list,
-        .awaits_refresh = options->summary || (options->list && options->since),
+        .thorough = options->summary || options->list || options->loss_limit.text,
+        .awaits_refresh =
+            options->summary || (options->list && options->since) || options->loss_limit.text,
         .ticks = options->count,
     };
     live->sampler = sampler_start(&config, error);

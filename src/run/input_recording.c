@@ -72,6 +72,8 @@ static int check_options(const struct pipeline *pipeline, bool has_files, struct
          "the end of a pipe is not known, so --from and --to cannot count back from it"},
         {has_files && pipeline->on_screen && options->log_count,
          "the screen moves to and fro in a recording, so --log needs -q or -o"},
+        {has_files && pipeline->on_screen && options->loss_limit.text,
+         "the screen moves to and fro in a recording, so --fail-on-loss needs -q or -o"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].wrong)
@@ -146,6 +148,8 @@ static enum input_status advance(struct input *input)
         return end(recording);
     if (!recording->is_in_range && !ahead->is_seek_summary && time >= cursor->from) {
         recording->is_in_range = true;
+        if (input->pipeline->options->loss_limit.text && !ahead->begins_run)
+            pipeline_mark(input->pipeline, RANGE_MARK);
         if (input->pipeline->options->summary && !ahead->begins_run)
             pipeline_mark(input->pipeline, RESET_MARK);
     }

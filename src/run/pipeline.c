@@ -31,7 +31,7 @@ void pipeline_free(struct pipeline *pipeline)
 void pipeline_restart(struct pipeline *pipeline, const struct origin *origin)
 {
     if (pipeline->reporter)
-        reporter_settle(pipeline->reporter);
+        reporter_leave_run(pipeline->reporter);
     const struct options *options = pipeline->options;
     uint32_t speed_mbit = options->speed_mbit ? options->speed_mbit : origin->speed_mbit;
     pipeline->origin = origin_here(origin->namespace_name, speed_mbit);

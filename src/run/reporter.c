@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/loss/verdict.h"
 #include "frame/frame_copy.h"
 #include "marks/baseline_frame.h"
 #include "output/exporter.h"
@@ -50,6 +51,7 @@ int reporter_open(struct reporter *reporter, struct error *error)
     if (has_live_logs)
         log_errors_without_waiting();
     start_exporter(reporter);
+    reporter->losses = has(reporter, FOLLOWS_CLOCK) ? loss_cache_new() : NULL;
     reporter->logs.stop_requested = signals_stop_was_asked;
     reporter->logs.ends_promptly = reporter->on_screen;
     reporter->logs.timeout_ns = NO_TIMEOUT;
@@ -73,6 +75,7 @@ int reporter_close(struct reporter *reporter, struct printer *out)
     bool failed = logs_finish(&reporter->logs) != 0;
     failed |= printer_finish(out) != 0;
     rows_free(&reporter->rows);
+    loss_cache_free(reporter->losses);
     frame_free(reporter->baseline);
     exporter_free(reporter->exporter);
     event_list_free(&reporter->unprinted);
@@ -208,6 +211,7 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
         .tree = options->tree ? &tree : NULL,
         .namespace_name = reporter->origin->namespace_name,
         .exporter = reporter->exporter,
+        .losses = reporter->losses,
         /* Nothing can have changed within one dump. */
         .with_idle = options->all || options->list ||
                      (has(reporter, COMES_AT_ONCE) && !reporter->monitor->ticks_taken),
@@ -281,6 +285,7 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
         reporter->reported_at = frame->time;
     reporter->reports += is_due && is_reported && !closes_logs;
     reporter->has_unreported_frames |= is_reported;
+    reporter->has_unjudged_frames |= is_reported;
     reporter->has_last_frame =
         (options->list && has(reporter, FOLLOWS_CLOCK)) ||
         (frame->cause == FRAME_FINAL && !has(reporter, HOLDS_MANY_RUNS)) ||
@@ -301,6 +306,8 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
 
 void reporter_warn(struct reporter *reporter, struct event_list *warnings)
 {
+    if (warnings->count)
+        reporter->cut_short = "part of the recording is missing";
     if (!reporter->on_screen)
         log_events(warnings);
     event_list_append(&reporter->monitor->events, warnings);
@@ -309,15 +316,34 @@ void reporter_warn(struct reporter *reporter, struct event_list *warnings)
     event_list_take(&reporter->unlogged, warnings);
 }
 
-void reporter_settle(struct reporter *reporter)
+static void settle(struct reporter *reporter)
 {
     if (reporter->has_unreported_frames && (reporter->options->summary || reporter->options->list))
         write_report(reporter, false);
 }
 
+void reporter_judge_run(struct reporter *reporter)
+{
+    const struct options *options = reporter->options;
+    if (!reporter->has_unjudged_frames)
+        return;
+    reporter->has_unjudged_frames = false;
+    fail_check_end_run(&reporter->fail_check);
+    int range = options->from.kind ? monitor_find_mark(reporter->monitor, RANGE_MARK) : NO_MARK;
+    if (options->loss_limit.text)
+        loss_gate_add_run(&reporter->loss_gate, reporter->monitor,
+                          range == NO_MARK ? 0 : (size_t)range, options->strict);
+}
+
+void reporter_leave_run(struct reporter *reporter)
+{
+    settle(reporter);
+    reporter_judge_run(reporter);
+}
+
 void reporter_end(struct reporter *reporter)
 {
     reporter->has_last_frame = true;
-    reporter_settle(reporter);
+    settle(reporter);
     reporter->has_ended |= !reporter->on_screen;
 }

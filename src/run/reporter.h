@@ -1,4 +1,4 @@
-/* The outputs of a run: standard output, the logs and --fail-if, and when a report is due. */
+/* The outputs of a run: standard output, the logs and the gates, and when a report is due. */
 #ifndef RUN_REPORTER_H
 #define RUN_REPORTER_H
 
@@ -10,6 +10,9 @@
 
 /* A mark of this name closes a frame for the logs to end with, and sets no baseline. */
 #define CLOSE_LOGS_MARK ""
+
+/* The baseline from which --fail-on-loss judges what --from chooses of a recording. */
+#define RANGE_MARK "--from"
 
 struct profile;
 
@@ -25,6 +28,10 @@ struct reporter {
     struct logs logs;
     struct exporter *exporter; /* NULL unless an output is for Prometheus */
     struct fail_check fail_check;
+    struct loss_gate loss_gate;
+    bool has_unjudged_frames;
+    const char *cut_short;     /* why the gates have not seen the whole run; or NULL */
+    struct loss_cache *losses; /* NULL in a replay, which may build its monitor anew */
     struct rows rows;
     struct event_list unprinted, unlogged;
     struct event_list unrecorded; /* the logs' own events since the last frame */
@@ -45,7 +52,7 @@ bool reporter_exports(const struct options *options);
 int reporter_open(struct reporter *reporter, struct error *error);
 /*
  * Closes them, and `out` too if it was taken from the reporter. Returns 0, or -1 if anything was
- * lost, as is then said on stderr. `fail_check` is left for the caller to finish.
+ * lost, as is then said on stderr. The gates are left for the caller to finish.
  */
 int reporter_close(struct reporter *reporter, struct printer *out);
 /* Goes on with the monitor of another run. */
@@ -63,8 +70,10 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
 void reporter_take_events(struct reporter *reporter, struct event_list *events);
 /* The same, but off screen it says them on stderr at once. */
 void reporter_warn(struct reporter *reporter, struct event_list *warnings);
-/* Writes the summary or the list, if frames have come that it would have covered. */
-void reporter_settle(struct reporter *reporter);
+/* Has the gates judge the monitor's run, which has no further frame. */
+void reporter_judge_run(struct reporter *reporter);
+/* The same, after writing the summary or the list if frames have come that it would cover. */
+void reporter_leave_run(struct reporter *reporter);
 /* The frames have ended without a final one. */
 void reporter_end(struct reporter *reporter);
 

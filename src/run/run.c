@@ -102,13 +102,14 @@ void run_ask_to_stop_logs(struct run *run)
         logs_stop(&run->reporter.logs);
 }
 
-/* Logs and --fail-if get what has happened since the last report. */
+/* Logs and the gates get what has happened since the last report. */
 static void take_last_frame(struct run *run)
 {
     const struct options *options = run->options;
     const struct logs *logs = &run->reporter.logs;
     bool logs_work = logs_are_on(logs) && !logs_are_over(logs);
-    if (options->summary || !(logs_work || options->fail_if || options->profile))
+    if (options->summary ||
+        !(logs_work || options->fail_if || options->loss_limit.text || options->profile))
         return;
     run_ask_to_finish(run);
     while (!run->pipeline.has_last_frame) {
@@ -128,8 +129,37 @@ static void print_own_cost(const struct run *run)
     buffer_free(&text);
 }
 
+/* A run with no end of its own is whole whenever the user stops it. */
+static const char *why_cut_short(const struct run *run)
+{
+    const struct options *options = run->options;
+    const struct reporter *reporter = &run->reporter;
+    bool has_own_end = options->count || options->command || options->replay;
+    if (!reporter->has_last_frame && reporter->out && printer_has_ended(reporter->out))
+        return "standard output was closed before the end";
+    if (has_own_end && !input_has(run->input, CAN_SEEK) &&
+        (signals_stop_was_asked() || !reporter->has_last_frame))
+        return "the run was stopped before its end";
+    return reporter->cut_short;
+}
+
+static int finish_gates(struct run *run, const char *cut_short)
+{
+    struct reporter *reporter = &run->reporter;
+    const struct options *options = run->options;
+    if (!run->is_ready)
+        return EXIT_SUCCESS;
+    enum gate_result of_stats =
+        options->fail_if ? fail_check_finish(&reporter->fail_check, cut_short) : GATE_PASSED;
+    enum gate_result of_loss =
+        loss_gate_finish(&reporter->loss_gate, &options->loss_limit, cut_short);
+    static const int statuses[] = {EXIT_SUCCESS, EXIT_CANNOT_TELL, EXIT_GATE_FAILED};
+    return statuses[of_stats > of_loss ? of_stats : of_loss];
+}
+
 int run_finish(struct run *run)
 {
+    const char *cut_short = run->is_ready ? why_cut_short(run) : NULL;
     struct printer *out = run->reporter.out;
     run->reporter.out = NULL; /* the last frame is not for it */
     if (run->is_ready)
@@ -138,12 +168,11 @@ int run_finish(struct run *run)
         input_stop(run->input);
     if (run->options->profile)
         print_own_cost(run);
+    reporter_judge_run(&run->reporter);
     bool failed = reporter_close(&run->reporter, out) || run->has_failed;
     pipeline_free(&run->pipeline);
     if (run->input)
         run->input->ops->close(run->input);
-    bool matched = fail_check_finish(&run->reporter.fail_check);
-    if (failed)
-        return EXIT_FAILURE;
-    return matched ? EXIT_MATCHED : EXIT_SUCCESS;
+    int status = finish_gates(run, cut_short);
+    return failed ? EXIT_FAILURE : status;
 }

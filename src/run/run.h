@@ -18,7 +18,7 @@ struct run {
 int run_start(struct run *run, const struct options *options, bool on_screen, struct error *error);
 /* Its last step, which needs the input and the pipeline. Returns 0 or -1. */
 int run_open_outputs(struct run *run, struct error *error);
-/* Returns 0; 1 if any output was lost, or 3 if --fail-if matched, as is then said on stderr. */
+/* Returns 0; 1 if any output was lost, or 3 or 4 from a gate, as is then said on stderr. */
 int run_finish(struct run *run);
 
 /* Takes the frames that are waiting, for 50 ms at most. True if there were any. */

@@ -13,6 +13,8 @@ static void show_pane(struct view *view, enum pane_id pane)
 {
     if (panes[view->pane]->number)
         view->covered_pane = view->pane;
+    if (pane == PANE_LOSS && view->pane == PANE_DEVICES)
+        loss_lead_to_worst(view);
     view->pane = pane;
 }
 

@@ -100,3 +100,17 @@ tests:
           - exp_labels: {severity: warning, instance: stopped}
             exp_annotations:
               summary: stopped no longer exports nicstat metrics
+
+  - interval: 1m
+    input_series:
+      - series: nicstat_verdict_gaps{instance="new",kind="unexplained"}
+        values: 0+0x5 1+0x20
+      - series: nicstat_verdict_gaps{instance="old",kind="unexplained"}
+        values: 1+0x25
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: NicstatLossUncounted
+        exp_alerts:
+          - exp_labels: {severity: info, instance: new, kind: unexplained}
+            exp_annotations:
+              summary: "new may have lost packets uncounted: unexplained"

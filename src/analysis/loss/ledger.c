@@ -30,5 +30,6 @@ void loss_ledger_book(struct loss_ledger *ledger, const struct finding *finding)
     struct loss_account *account = account_of(ledger, cause_of(finding));
     account->packets += finding->amount.count - *booked;
     account->is_open = true;
+    ledger->by_cause[finding->cause] += finding->amount.count - *booked;
     *booked = finding->amount.count;
 }

@@ -14,7 +14,8 @@ struct loss_account {
 
 /* All zeros is empty. */
 struct loss_ledger {
-    uint64_t booked[CAUSE_COUNT];
+    uint64_t booked[CAUSE_COUNT];   /* by the cause before any hint */
+    uint64_t by_cause[CAUSE_COUNT]; /* as it was named when it was booked */
     struct loss_account accounts[STAT_TX + 1][STAGE_COUNT][ONLY_A_WARNING];
 };
 

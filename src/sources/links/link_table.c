@@ -1,6 +1,7 @@
 #include "sources/links/link_table.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,6 +109,25 @@ static bool is_target(struct link_table *table, const struct link_report *report
     return wanted;
 }
 
+static bool matches_a_target(const struct link_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->targets.count; i++)
+        if (pattern_matches(table->targets.patterns[i], name))
+            return true;
+    return false;
+}
+
+static void keep_altnames(const struct link_table *table, const char *altnames, char *kept)
+{
+    size_t length = 0;
+    for (int of_targets = 1; of_targets >= 0; of_targets--)
+        for (const char *name = altnames; name && *name; name += strlen(name) + 1)
+            if (matches_a_target(table, name) == of_targets &&
+                length + (length > 0) + strlen(name) < ALTNAMES_SIZE)
+                length += (size_t)snprintf(kept + length, ALTNAMES_SIZE - length, "%s%s",
+                                           length ? "\n" : "", name);
+}
+
 static void announce_changes(struct event_list *events, const struct entry *old,
                              const struct entry *now)
 {
@@ -141,6 +161,7 @@ void link_table_update(struct link_table *table, const struct link_report *repor
                         link_topology_of(&report->device, report->master, report->link),
                         report->carrier_changes, .listed = true};
     now.device.carrier_changes = report->carrier_changes;
+    keep_altnames(table, report->altnames, now.device.altnames);
     now.peer = now.topology.peer;
     if (report->qdisc && strcmp(report->qdisc, "noop") != 0)
         text_copy(now.qdisc, sizeof now.qdisc, report->qdisc);

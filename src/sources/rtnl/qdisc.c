@@ -9,6 +9,7 @@
 #include "sources/kernel/attrs.h"
 #include "sources/kernel/procfs.h"
 #include "sources/rtnl/other_links.h"
+#include "sources/rtnl/qdisc_limits.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"
@@ -35,6 +36,12 @@ static const struct field queue_fields[QDISC_FIELDS] = {
      .meaning = "Packets waiting in this qdisc now."},
     {"backlog", STAT_TX, STAT_UNIT_BYTES, .kind = STAT_GAUGE, .width = 32,
      .meaning = "Bytes waiting in this qdisc now."},
+    {"qlen_limit", STAT_TX, STAT_UNIT_PACKETS, .kind = STAT_GAUGE,
+     .meaning = "The most packets that this qdisc is set to hold."},
+    {"backlog_limit", STAT_TX, STAT_UNIT_BYTES, .kind = STAT_GAUGE,
+     .meaning = "The most bytes that this qdisc is set to hold."},
+    {"rate_limit", STAT_TX, .kind = STAT_GAUGE,
+     .meaning = "The rate that this qdisc is set to shape to, in bytes a second."},
 };
 
 /* ingress and clsact only hold filters, and queue nothing. */
@@ -145,6 +152,7 @@ static bool parse_qdisc(struct qdisc_source *source, const struct nlmsghdr *mess
     if (IS_KIND(row->kind, "noqueue"))
         return false;
     take_stats(source, attr_find(attrs, TCA_STATS2), &row->numbers);
+    qdisc_limits_read(row, attr_find(attrs, TCA_OPTIONS));
     return true;
 }
 
@@ -284,7 +292,7 @@ static enum stat_dir dir_of(const struct qdisc *qdisc)
 static void relate_to_parent(struct stat_decl *decl, size_t at, const struct visit *visit)
 {
     const struct qdisc *parent = visit->parent->qdisc;
-    if ((at != OVERLIMITS && at != REQUEUES) || qdisc_only_sums(parent))
+    if (at < QLEN_LIMIT && ((at != OVERLIMITS && at != REQUEUES) || qdisc_only_sums(parent)))
         decl->part_of = visit->parent->stats.of[at];
     if (!qdisc_is_multiqueue(parent))
         return;

@@ -77,7 +77,7 @@ static struct qdisc *find_or_add(struct qdisc_table *table, const struct reply_r
                             .parent = (uint32_t)(row->key >> 32),
                             .handle = (uint32_t)row->key,
                             .state = QDISC_MISSING,
-                            .present = (uint8_t)row->numbers.present};
+                            .present = (uint16_t)row->numbers.present};
     memcpy(qdisc->kind, row->kind, sizeof qdisc->kind);
     return qdisc;
 }
@@ -107,9 +107,10 @@ void qdisc_table_begin(struct qdisc_table *table, const struct device_list *devi
 static void take_values(struct qdisc *qdisc, const struct numbers *numbers)
 {
     qdisc->new_drops += (uint32_t)(numbers->values[DROPS] - qdisc->values[DROPS]);
-    qdisc->present = (uint8_t)numbers->present;
+    qdisc->present = (uint16_t)numbers->present;
     for (size_t at = 0; at < QDISC_FIELDS; at++) {
-        qdisc->moved |= (uint8_t)((numbers->values[at] != qdisc->values[at]) << at);
+        qdisc->moved |=
+            (uint8_t)((at < QLEN_LIMIT && numbers->values[at] != qdisc->values[at]) << at);
         qdisc->values[at] = numbers->values[at];
     }
 }

@@ -9,7 +9,19 @@
 /* For a kind in an array of its own, and a literal: this compares a number or two. */
 #define IS_KIND(kind, literal) (memcmp(kind, literal, sizeof(literal)) == 0)
 
-enum { PACKETS, BYTES, DROPS, OVERLIMITS, REQUEUES, QLEN, BACKLOG, QDISC_FIELDS };
+enum {
+    PACKETS,
+    BYTES,
+    DROPS,
+    OVERLIMITS,
+    REQUEUES,
+    QLEN,
+    BACKLOG,
+    QLEN_LIMIT,
+    BACKLOG_LIMIT,
+    RATE_LIMIT,
+    QDISC_FIELDS
+};
 enum { QDISC_COUNTERS = QLEN, ALL_QDISC_COUNTERS = (1 << QDISC_COUNTERS) - 1 };
 
 enum qdisc_state {
@@ -28,7 +40,8 @@ struct qdisc {
     uint64_t carried[QDISC_COUNTERS]; /* the last counts of what was deleted */
     uint64_t purged;                  /* packets that were waiting in it when it was deleted */
     uint64_t new_drops;               /* since the last round */
-    uint8_t present, moved, short_of; /* a bit for each field */
+    uint16_t present;                 /* a bit for each field */
+    uint8_t moved, short_of;          /* the same, but for the limits */
     bool is_new;                      /* it was announced in this round */
     bool was_deleted;                 /* it or a predecessor was, in this round */
     bool changed_in_dump;             /* so the dump may tell of it or of its predecessor */

@@ -4,6 +4,7 @@
 
 #include "analysis/loss/rules/match.h"
 #include "analysis/loss/verdict.h"
+#include "output/verdict/wording.h"
 #include "stats/combine.h"
 #include "ui/panes/pane.h"
 #include "util/alloc.h"
@@ -31,6 +32,11 @@ enum role role_of_finding(const struct finding *finding)
                                       [INTENDED] = ROLE_DIM,
                                       [ONLY_A_WARNING] = ROLE_WARN};
     return roles[cause_of(finding)->intent];
+}
+
+bool is_host_warning(const struct finding *finding)
+{
+    return cause_of(finding)->intent == ONLY_A_WARNING && finding->scope == SCOPE_HOST;
 }
 
 /* Intended drops are no loss, and are only pointed to. */
@@ -153,31 +159,57 @@ static void put_finding(const struct view *view, struct pen *line, const struct 
         pen_printf(line, role, "%s lost at %s %s: %s", count.text, stat_dir_name(cause->dir),
                    loss_stage_name(cause->stage), cause->title);
     pen_put(line, role, scopes[finding->scope]);
+    if (isfinite(finding->share))
+        pen_put_whole(line, role, format_short(", %s", share_text(finding->share).text).text);
+}
+
+/* A warning leads only where there is neither a loss nor a gap. */
+static const struct finding *leading_finding(const struct verdict *verdict, bool of_one_device)
+{
+    for (size_t i = 0; i < verdict->findings.count; i++) {
+        const struct finding *finding = &verdict->findings.list[i];
+        enum loss_intent intent = cause_of(finding)->intent;
+        if (intent < INTENDED || (intent == ONLY_A_WARNING && verdict->state == VERDICT_CLEAN &&
+                                  !(of_one_device && is_host_warning(finding))))
+            return finding;
+    }
+    return NULL;
+}
+
+static void put_doubt(struct pen *line, const struct verdict *verdict)
+{
+    struct buffer text = {0};
+    if (verdict->state == VERDICT_UNSURE && verdict->gaps.count) {
+        buffer_puts(&text, "Cannot tell: ");
+        gap_append_line(&text, verdict->gaps.list);
+    } else {
+        verdict_append_summary(&text, verdict);
+    }
+    pen_put(line, ROLE_WARN, text.data);
+    buffer_free(&text);
 }
 
 void loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device)
 {
     struct verdict verdict = verdict_cached(view->losses, &view->from, device);
-    const struct findings findings = verdict.findings;
-    const struct finding *worst = NULL;
-    for (size_t i = 0; !worst && i < findings.count; i++)
-        if (cause_of(&findings.list[i])->intent != INTENDED)
-            worst = &findings.list[i];
+    const struct finding *worst = leading_finding(&verdict, device != NULL);
+    size_t count = verdict.findings.count + verdict.gaps.count;
     pen_take(&line, 1);
-    if (findings.count)
+    if (count)
         pen_put_right(&line, ROLE_DIM,
-                      findings.count > 1 ? format_short(" +%zu more: 5 ", findings.count - 1).text
-                                         : " why: 5 ");
+                      count > 1 ? format_short(" +%zu more: 5 ", count - 1).text : " why: 5 ");
     if (worst && !device && device_state_name(worst->device_state))
         pen_printf(&line, ROLE_STRONG, "%s: ", finding_owner(worst));
     if (worst)
         put_finding(view, &line, worst);
+    else if (verdict.state != VERDICT_CLEAN)
+        put_doubt(&line, &verdict);
     else if (view_awaits_reading(view))
         pen_put(&line, ROLE_DIM, AWAITING_READING);
     else if (verdict.misses_source)
         pen_put(&line, ROLE_WARN, "No loss counted, but not every source is being read.");
     else
         pen_put(&line, ROLE_GOOD,
-                findings.count ? "No loss counted, only intended drops." : "No loss counted.");
+                verdict.intended ? "No loss counted, only intended drops." : "No loss counted.");
     verdict_free(&verdict);
 }

@@ -60,14 +60,14 @@ static void draw_no_trouble(const struct view *view, struct area area)
 {
     static const char *const names[] = {"rx_dropped", "rx_errors", "tx_dropped", "tx_errors"};
     struct verdict found = verdict_cached(view->losses, &view->from, view->device);
-    bool misses_source = found.misses_source;
+    bool is_in_doubt = found.misses_source || found.state != VERDICT_CLEAN;
     verdict_free(&found);
     struct pen verdict = area_take_line(&area);
     if (view_awaits_reading(view))
         pen_put(&verdict, ROLE_DIM, AWAITING_READING);
     else if (!device_state_has_stats(view->device))
         pen_put(&verdict, ROLE_DIM, "It has no counters of its own.");
-    else if (misses_source)
+    else if (is_in_doubt)
         pen_put(&verdict, ROLE_WARN, "None among the counters that are read.");
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");

@@ -247,8 +247,8 @@ def test_ring_overflow_and_crc_errors_in_each_drivers_spelling(driver):
         seen = report(*save_pair(SPELLINGS[driver]), *told)
         assert losses(seen) == {("dump", "rx", "ring"): 500, ("dump", "rx", "wire"): 7}
     text = run(*save_pair(SPELLINGS[driver])).stdout.splitlines()
-    assert text[-8] == "# lost 500: dump rx ring: RX ring full"
-    assert "ethtool -g INTERFACE" in text[-5] and text[-4].startswith("# lost 7: dump rx wire")
+    assert text[2] == "# lost 500: dump rx ring: RX ring full"
+    assert "ethtool -g INTERFACE" in text[5] and text[7].startswith("# lost 7: dump rx wire")
 
 
 def test_what_no_rule_knows_is_unplaced_and_intended_drops_are_told_apart():
@@ -298,9 +298,10 @@ def test_fail_if_exits_3_and_names_the_stats(veth):
     lossy = ["--", *network.send_command("vb", 5)]
     result = run("va", "--fail-if", "dev:va trouble:drop delta>0", "-f", "tx_*", *lossy, status=3)
     assert "--fail-if matched va link rx_dropped value=5 delta=5" in result.stderr
-    assert result.stdout.splitlines()[-4].startswith("# lost 5: va rx unknown")
+    assert result.stdout.splitlines()[2].startswith("# lost 5: va rx unknown")
     assert run("va", "--fail-if", "dev:va trouble:error delta>0", *lossy).stderr == ""
-    assert "tested nothing" in run("va", "--fail-if", "rx_droped delta>0", *lossy).stderr
+    assert "tested nothing" in run("va", "--fail-if", "rx_droped delta>0", *lossy,
+                                   status=4).stderr
     run("va", "--fail-if", "value>=0", "--", "sh", "-c", "exit 7", status=7)
     run(*save_pair({"rx_missed_errors": 1}), "-q", "--fail-if", "trouble:drop delta>0", status=3)
 
@@ -330,6 +331,8 @@ def test_a_loss_on_another_device_is_pointed_to(launch, veth):
     screen.shows("Devices", "No loss counted.")
     send("vb", 30)
     screen.shows("va: 30 rx: unhandled or dropped")
+    screen.press("Home")
+    screen.cursor_is_on("vb")
     screen.press("5")
     screen.shows("1 on other devices: 7", "No loss counted since the baseline")
     screen.quit()

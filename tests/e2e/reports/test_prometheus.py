@@ -136,7 +136,7 @@ def test_names_stay_text(namespace, kernel):
 
 def test_the_log_is_replaced_whole_and_reset_moves_nothing(veth, kernel):
     kernel.counters("va", {"rx_packets": 1})
-    lost = {"name": "lost_packets_total", "device": "va", "stage": "qdisc"}
+    lost = {"name": "lost_packets_total", "device": "va", "stage": "qdisc", "intended": "no"}
     subprocess.run("tc qdisc add dev va root pfifo".split(), check=True)
     with Stream("va", "vb", "--log", LOG, env=kernel.env) as stream, open(LOG) as held:
         assert Metrics.of_file(LOG).one(**lost) == 0

@@ -71,7 +71,9 @@ def test_every_mix_of_sources_gives_valid_json():
 def test_csv_and_json_agree():
     output = run("va", "-o", "csv", "--log", "same.jsonl", "--", *send_command("vb", 5)).stdout
     stats = parse_json(Path("same.jsonl").read_text())["stats"]
-    assert output.splitlines()[0] == HEADER + ",lower_bound"
+    assert output.splitlines()[0] == HEADER + (
+        ",lower_bound,verdict,harmful,unclear,intended,elsewhere,at_most,loss_share,losses,gaps"
+        ",notes,unwatched")
     assert len(table(output)) == len(stats) > 100
     for row, stat in zip(table(output), stats):
         for column in HEADER.split(",")[1:]:

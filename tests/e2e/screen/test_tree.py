@@ -75,7 +75,7 @@ def test_groups_have_sums_of_their_own_and_do_not_add_to_the_total(bridge):
 def test_text_and_csv_hold_the_same_tree(bridge):
     text = run("--tree", "--log", "tree.csv", "--log", "tree.jsonl", *sending(30)).stdout
     rows = list(csv.DictReader(Path("tree.csv").read_text().splitlines()))
-    lines = [line for line in text.splitlines()[2:] if not line.startswith("#")]
+    lines = [line for line in text.splitlines() if not line.startswith("#")][1:]
     assert [line.lstrip("|`- ").split("  ")[0] for line in lines] == [row["name"] for row in rows]
     assert "|  `- queue 3" in text and "total leaves out near, far, br0" in text
     assert lines[-1].split()[2] == rows[-1]["rx_packets"] == "30"
