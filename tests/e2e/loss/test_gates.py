@@ -10,10 +10,11 @@ import pytest
 import network
 from faults import HEALTHY, LOSSY, UNREAD, closed_port, dumps, python
 from network import ip
-from program import CHECKED, PATIENCE, run, wait_for
+from program import CHECKED, PATIENCE, reports, run, wait_for
 
 GATES = pytest.mark.parametrize(
-    "gate", [("--fail-on-loss", "0"), ("--fail-if", "dev:va rx_errors delta>0")], ids=["loss", "if"])
+    "gate", [("--fail-on-loss", "0"), ("--fail-if", "dev:va rx_errors delta>0")],
+    ids=["loss", "if"])
 
 
 @pytest.mark.parametrize("limit, status", [
@@ -108,6 +109,19 @@ def test_a_live_run_is_judged_from_its_first_baseline_to_its_last_moment(veth):
     subprocess.check_call(closed_port(3))
     status, said = stop(process)
     assert status == 3 and "7 lost" in said
+
+
+def test_a_range_of_a_recording_is_judged_alone(veth):
+    process = start("va", "-w", "a.nicstat")
+    subprocess.check_call(closed_port(4))
+    wait_for(lambda: '"harmful":4' in process.stdout.readline())
+    for _ in range(3):
+        process.stdout.readline()
+    stop(process)
+    after = [seen["time"] for seen in reports("-r", "a.nicstat") if seen["verdict"]["harmful"] == 4]
+    replay = "-r", "a.nicstat", "-q", "--fail-on-loss", "0"
+    run(*replay, "--from", after[1])
+    run(*replay, "--to", after[1], status=3)
 
 
 @GATES

@@ -48,7 +48,8 @@ def test_counters_that_were_passed_over_leave_no_all_clear(pasted, state):
 
 @pytest.mark.parametrize("kind", [[], ["--tree"]])
 def test_csv_has_the_verdict_in_further_columns(kind):
-    first, *rest = csv.DictReader(io.StringIO(run(*dumps(LOSSY, UNREAD), "-o", "csv", *kind).stdout))
+    text = run(*dumps(LOSSY, UNREAD), "-o", "csv", *kind).stdout
+    first, *rest = csv.DictReader(io.StringIO(text))
     assert (first["verdict"], first["harmful"], float(first["loss_share"])) == ("loss", "220", 0.22)
     reason, packets, share, *more = first["losses"].split(":")
     assert (reason, packets, float(share)) == ("missed", "220", 0.22)

@@ -306,3 +306,17 @@ def test_queue_drops_outlast_their_queue():
             stream.until_delta("nfqueue_dropped", 98)
         reading = stream.until(lambda reading: reading.stat("nfqueue_waiting")["value"] == 0)
     assert reading.stat("nfqueue_dropped")["value"] == 98
+
+
+def test_advice_names_the_rule_and_the_queue():
+    def advice(reading):
+        return {loss["reason"]: loss["advice"] for loss in reading["losses"]}
+
+    nft(TABLE + "add rule inet t in udp dport 7 counter drop")
+    shell("iptables-legacy -A INPUT -p udp --dport 9 -j NFQUEUE --queue-num 3")
+    with Stream("lo") as stream, bound_queue(3, 10):
+        send(5, port=7)
+        send(50)
+        reading = stream.until(lambda seen: {"firewall", "nfqueue"} <= set(advice(seen)))
+    [(_, rule)] = drops(reading)
+    assert rule in advice(reading)["firewall"] and "queue 3." in advice(reading)["nfqueue"]
