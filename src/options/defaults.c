@@ -127,7 +127,7 @@ static int refuse_name(const struct option_spec *spec, struct error *error)
         return FAIL(error, "this can be given only as a flag, --%s", spec->name);
     struct buffer known = {0};
     for (size_t i = 0; i < option_spec_count; i++)
-        if (option_specs[i].place == FLAG_OR_FILE || option_specs[i].place == FLAG_OR_VIEW)
+        if (option_specs[i].place != FLAG_ONLY)
             buffer_printf(&known, "%s%s", known.length ? ", " : "", option_specs[i].name);
     error_set(error, "[defaults] has no such setting (there are %s)", buffer_text(&known));
     buffer_free(&known);
