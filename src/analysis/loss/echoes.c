@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/loss/balances.h"
 #include "analysis/loss/host_stats.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -54,6 +55,7 @@ static const struct echo_rule {
     {{T_BACKLOG}, ANYWHERE, {T_RX_DROPPED}, RECEIVER, false},
 
     /* IP counts nothing for what netfilter or IPsec takes from it, so that is missing from a balance. */
+    {{T_CONNTRACK_INSERT}, ANYWHERE, {T_CONNTRACK_DROP}, BALANCE, false}, /* and through that in one balance */
     {{T_RULE_INPUT}, ANYWHERE, {INPUT_BALANCES}, BALANCE, false},
     {{T_RULE_OUTPUT}, ANYWHERE, {OUTPUT_BALANCES}, BALANCE, false},
     {{T_RULE_FORWARD, T_IPSEC_OUT, T_IPSEC_OUT_POLICY, NETFILTER_ANYWHERE}, ANYWHERE, {OUTPUT_BALANCES, INPUT_BALANCES}, BALANCE, false},
@@ -182,6 +184,13 @@ struct tally_index {
     uint32_t *next;
 };
 
+/* A local send that IPsec blocks is in no balance, so it must not excuse what else may drop. */
+static bool may_excuse(const struct tally_graph *graph, uint32_t origin, enum tally target)
+{
+    return graph->nodes[origin].tally != T_IPSEC_OUT_POLICY || target < T_INPUT_BALANCE4 ||
+           (target == T_INPUT_BALANCE4 && !balance_has_suspects(graph->from, IP4_INPUT));
+}
+
 static void add_edges(struct tally_graph *graph, const struct tally_index *index,
                       const struct echo_rule *rule, uint32_t origin)
 {
@@ -192,7 +201,8 @@ static void add_edges(struct tally_graph *graph, const struct tally_index *index
                 int apart = distance(links, rule->relation, graph->nodes[origin].device,
                                      graph->nodes[at - 1].device);
                 furthest = apart > furthest ? apart : furthest;
-                if (apart == wanted && at - 1 != origin)
+                if (apart == wanted && at - 1 != origin &&
+                    may_excuse(graph, origin, rule->targets[i]))
                     solver_add_echo(&graph->solver, origin, at - 1, rule->list);
             }
         }

@@ -7,6 +7,7 @@
 #include "analysis/loss/host_stats.h"
 #include "analysis/loss/shares.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 bool device_is_bridge(const struct device_state *device)
 {
@@ -75,6 +76,18 @@ static bool has_uncounted_rules(const struct baseline_view *from)
     return row_level(host_row(from, "uncounted_link")) > 0;
 }
 
+static uint64_t dropped_by_rules(const struct findings *findings, const char *counters)
+{
+    uint64_t dropped = 0;
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        for (size_t at = 0; at < finding->evidence_count; at++)
+            if (text_matches(counters, finding->evidence[at].decl->name))
+                dropped += finding->evidence[at].value.count;
+    }
+    return dropped;
+}
+
 static void add_port(struct frames *traffic, const struct baseline_view *from,
                      const struct device_state *port)
 {
@@ -117,10 +130,10 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         if (cause_of(finding)->intent != ONLY_A_WARNING &&
-            (is_port_of(finding->device_state, bridge) || finding->cause == FIREWALL_IN ||
-             finding->cause == FIREWALL_OUT || finding->cause == TOO_BIG))
+            is_port_of(finding->device_state, bridge))
             traffic.out += finding->amount.count;
     }
+    traffic.out += dropped_by_rules(findings, "bridge_drops|ingress_drops|egress_drops");
     uint64_t missing = missing_of(&traffic);
     if (missing && traffic.suspect)
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
@@ -137,17 +150,13 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
 /* What is known to have been lost between the links and IP. */
 static uint64_t lost_below_ip(const struct findings *findings, enum stat_dir dir)
 {
-    const char *rule_counter = dir == STAT_RX ? "ingress_drops" : "egress_drops";
-    uint64_t lost = 0;
+    uint64_t lost = dropped_by_rules(findings, dir == STAT_RX ? "ingress_drops" : "egress_drops");
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         if (cause_of(finding)->intent == ONLY_A_WARNING || cause_of(finding)->dir != dir)
             continue;
         if (finding->scope == SCOPE_DEVICE && (dir == STAT_TX || !loss_is_outside_traffic(finding)))
             lost += finding->amount.count;
-        for (size_t at = 0; at < finding->evidence_count; at++)
-            if (strcmp(finding->evidence[at].decl->name, rule_counter) == 0)
-                lost += finding->evidence[at].value.count;
     }
     return lost;
 }

@@ -14,6 +14,8 @@
 #define SECONDS_WITHIN_READING 10e-6
 /* A peak is the mean of an interval. A sender that shares its CPU is faster while it runs. */
 #define BURSTINESS 4
+/* Of a tally, what a summary may leave to `at_most` without a gap. */
+#define SLIGHT_SHARE 0.01
 
 static bool is_moving(const struct tally_node *node)
 {
@@ -116,6 +118,10 @@ struct remainder *remainders_find(struct tally_graph *graph)
             remainders[i].unsettled = amount->count - confirmed;
             amount->count = confirmed;
         }
+        /* No later reading will settle a summary. */
+        if (from->mean_rates && !amount->count &&
+            (double)result->fewest > graph->nodes[i].doubt + SLIGHT_SHARE * (double)result->most)
+            remainders[i].unsettled = result->fewest;
         if (amount->count < result->most)
             amount->flags |= STAT_LOWER_BOUND;
     }

@@ -213,10 +213,11 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     if (!device)
         device_hooks_explain(&verdict.gaps, from, &verdict.findings);
     add_up(&verdict);
-    if (losses.unsettled && !verdict.harmful)
+    if (losses.unsettled && (!verdict.harmful || from->mean_rates))
         gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,
-                "%" PRIu64 " more are in one counter and not yet in another. The next reading "
-                "will tell whether they are the same packets.",
+                "%" PRIu64
+                " more are in one counter than in another, which was read at a different "
+                "moment. They may be a further loss.",
                 losses.unsettled);
     if (!(flags & HAS_LOSS_SOURCE))
         gap_add(&verdict.gaps, GAP_NOTHING_WATCHED, NULL, 0,

@@ -151,7 +151,7 @@ const struct loss_rule loss_rules[] = {
     {"firewall", ANY, "egress_drops", .tally = T_RULE_EGRESS},
     {"firewall", ANY, "bridge_drops", .tally = T_RULE_BRIDGE},
     {"netfilter", ANY, "conntrack_insert_failed", .tally = T_CONNTRACK_INSERT},
-    {"netfilter", ANY, "conntrack_drop", T_CONNTRACK_DROP, .may_hold = {T_CONNTRACK_INSERT}},
+    {"netfilter", ANY, "conntrack_drop", .tally = T_CONNTRACK_DROP},
     {"netfilter", ANY, "nfqueue_dropped", .tally = T_NFQUEUE},
 
     /* The host and the namespace. Ip*OutDiscards only echoes others, and need not be a packet. */
