@@ -70,11 +70,6 @@ static void look_for_doubt(struct fail_check *check, const struct baseline_view 
     const struct monitor *monitor = from->monitor;
     const struct mark *mark = &monitor->marks[from->mark];
     struct error doubt = {0};
-    bool has_forgotten = mark->forgotten.short_devices;
-    for (size_t i = 0; i < MAX_FORGOTTEN_COUNTS; i++)
-        has_forgotten |= mark->forgotten.counts[i] > 0;
-    if (has_forgotten)
-        error_set(&doubt, "links that dropped packets were removed, too many to keep their stats");
     if (monitor->gap_events > mark->gap_events_before &&
         monitor->last_gap_event.type != EVENT_REPLAY)
         error_set(&doubt, "%s", event_line(&monitor->last_gap_event).text);
@@ -83,6 +78,11 @@ static void look_for_doubt(struct fail_check *check, const struct baseline_view 
         for (size_t at = 0; at < device->track_count; at++)
             look_at_track(check, &doubt, from, filter, device, &device->tracks[at]);
     }
+    bool has_forgotten = mark->forgotten.short_devices;
+    for (size_t i = 0; i < MAX_FORGOTTEN_COUNTS; i++)
+        has_forgotten |= mark->forgotten.counts[i] > 0;
+    if (has_forgotten)
+        error_set(&doubt, "links that dropped packets were removed, too many to keep their stats");
     if (!check->keeps_doubt)
         check->doubt = doubt;
 }

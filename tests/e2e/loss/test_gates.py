@@ -194,7 +194,7 @@ time.sleep(0.3)
 """)
     said = run("a*", "-q", "-i", "100ms", "--sources", "link", "--fail-if", "tx_dropped delta>1",
                "--", *churn, status=4).stderr
-    assert "too many to keep" in said
+    assert "too many to keep" in said.splitlines()[-1]
 
 
 @pytest.mark.parametrize("name, target, word", [
