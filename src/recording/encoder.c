@@ -7,11 +7,13 @@
 #include "recording/fields.h"
 #include "util/alloc.h"
 
+enum { SPARE_DECLS = 8192, SPARE_DECLS_PER_FIRST = 4 };
+
 struct encoder {
     struct frame head; /* of the previous frame; its pointers are not used */
     struct device_list *devices;
     struct stat_layout **layouts;
-    size_t layout_count, layout_capacity, decl_count;
+    size_t layout_count, layout_capacity, decl_count, first_decl_count;
     struct block_states states;
     struct read_window windows[WINDOW_SLOTS];
     struct buffer entries;
@@ -235,6 +237,8 @@ bool encoder_put(struct encoder *encoder, struct buffer *out, const struct frame
     encoder->devices = frame->devices;
     put_keys(encoder, out, frame);
     put_entries(encoder, out, frame, before);
+    if (!encoder->first_decl_count)
+        encoder->first_decl_count = encoder->decl_count;
     for (size_t i = 0; i < frame->events.count; i++) {
         put_number(out, BODY_EVENT);
         fields_put(out, &event_fields, &frame->events.events[i], NULL);
@@ -245,6 +249,11 @@ bool encoder_put(struct encoder *encoder, struct buffer *out, const struct frame
     }
     return out->length <= MAX_RECORD_SIZE && encoder->layout_count <= MAX_SEGMENT_LAYOUTS &&
            encoder->decl_count <= MAX_SEGMENT_DECLS;
+}
+
+bool encoder_is_crowded(const struct encoder *encoder)
+{
+    return encoder->decl_count > SPARE_DECLS + SPARE_DECLS_PER_FIRST * encoder->first_decl_count;
 }
 
 bool device_lists_are_alike(const struct device_list *a, const struct device_list *b)

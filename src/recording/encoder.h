@@ -17,6 +17,9 @@ bool encoder_put(struct encoder *encoder, struct buffer *out, const struct frame
                  const struct frame *before);
 
 /* May say no of two that differ only in padding. `a` may be NULL. */
+/* It, and any reader, holds every layout that it has written, and those have become many. */
+bool encoder_is_crowded(const struct encoder *encoder);
+
 bool device_lists_are_alike(const struct device_list *a, const struct device_list *b);
 
 #endif

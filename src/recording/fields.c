@@ -37,6 +37,8 @@ struct codes {
 #define COVERAGES(X) X(STAT_COVERS_SOME) X(STAT_COVERS_XDP_PATH) X(STAT_COVERS_ONE_CAST) \
     X(STAT_COVERS_ALL)
 #define STAT_FCS(X) X(STAT_FCS_UNKNOWN) X(STAT_FCS_EXCLUDED) X(STAT_FCS_INCLUDED)
+#define REMAINDERS(X) X(STAT_NO_REMAINDER) X(STAT_SUM_OF_INSTANCES) X(STAT_SUM_OF_QUEUES) \
+    X(STAT_LARGEST_OF_NAMES)
 #define EVENTS(X) X(EVENT_REPLAY) X(EVENT_ADDED) X(EVENT_REMOVED) X(EVENT_RENAMED) \
     X(EVENT_CARRIER) X(EVENT_LINK) X(EVENT_LAYOUT) X(EVENT_RESET) X(EVENT_SOURCE) X(EVENT_MARK) \
     X(EVENT_LOG) X(EVENT_OVERFLOW) X(EVENT_PACE)
@@ -52,6 +54,7 @@ CODES(stat_dir, DIRS)
 CODES(stat_trouble, TROUBLES)
 CODES(stat_coverage, COVERAGES)
 CODES(stat_fcs, STAT_FCS)
+CODES(stat_remainder, REMAINDERS)
 CODES(event_type, EVENTS)
 /* clang-format on */
 
@@ -140,7 +143,8 @@ TABLE(decl, CODE(kind, stat_kind), CODE(unit, stat_unit), CODE(dir, stat_dir), S
       CODE(fcs, stat_fcs), UNSIGNED(width), SIGNED(shard_of), SIGNED(watches), SIGNED(packets),
       SIGNED(part_of), TRUTH(bucket.present), UNSIGNED(bucket.low), UNSIGNED(bucket.high),
       TRUTH(sign_extends), TRUTH(zero_is_no_value), TRUTH(clear_on_read), TRUTH(created_on_use),
-      TRUTH(repeats_total), UNSIGNED(no_value), SIGNED(refresh_ms));
+      TRUTH(repeats_total), UNSIGNED(no_value), SIGNED(refresh_ms), CODE(remainder, stat_remainder),
+      UNSIGNED(generation));
 #undef OWNER
 
 #define OWNER event

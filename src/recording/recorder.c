@@ -158,7 +158,8 @@ static bool segment_has_room(const struct recorder *recorder, const struct frame
 {
     uint32_t count = recorder->frame_count;
     return count < SHORTEST_SEGMENT ||
-           (count < LONGEST_SEGMENT && count < recorder->head.first_number / SEGMENTS_PER_RUN &&
+           (count < LONGEST_SEGMENT && !encoder_is_crowded(recorder->encoder) &&
+            count < recorder->head.first_number / SEGMENTS_PER_RUN &&
             to_write->frame->time - recorder->begun_at < LONGEST_SEGMENT_TIME);
 }
 
@@ -169,7 +170,7 @@ static bool begins_loss(const struct stat_set *set, const struct stat_set *old)
         const struct stat_decl *decl = &set->layout->stats[i];
         if (set->layout == old->layout && set->values[i].count == old->values[i].count)
             continue;
-        if (decl->trouble == STAT_NO_TROUBLE)
+        if (decl->trouble == STAT_NO_TROUBLE || decl->remainder)
             continue;
         int at = set->layout == old->layout ? (int)i : stat_layout_find(old->layout, decl);
         const struct stat_value was = at == STAT_NONE ? stat_absent() : old->values[at];

@@ -93,7 +93,7 @@ static void put_body(struct seek_summary *summary, const struct frame *frame,
     buffer_clear(&summary->body);
     bool fits = encoder_put(summary->encoder, &summary->body, frame, before);
     put_group(&summary->bodies, summary->body.data, summary->body.length);
-    if (!fits || ++summary->body_count > MOST_BODIES ||
+    if (!fits || ++summary->body_count > MOST_BODIES || encoder_is_crowded(summary->encoder) ||
         summary->bodies.length > MAX_RECORD_SIZE / 2) {
         encoder_free(summary->encoder);
         summary->encoder = NULL;

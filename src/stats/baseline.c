@@ -4,11 +4,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "stats/remainder.h"
+
 #define UNLIKE_THE_RUN 1.5
 
 /* Most counters never move, so one gets this only when it first has a rate. */
 struct baseline_motion {
     double peak_before_run, peak_of_run;
+    uint64_t growth;        /* kept only for remainder_may_take_largest() */
     struct histogram rates; /* without the idle samples */
 };
 
@@ -59,6 +62,29 @@ void stat_baseline_free(struct stat_baseline *baseline)
     free(baseline);
 }
 
+static void add_to_remainder(struct baseline_stat *remainder, enum stat_remainder kind,
+                             const struct baseline_stat *stat)
+{
+    uint64_t growth = stat->motion ? stat->motion->growth : 0;
+    /* The largest is one whose own count stays at zero. */
+    if (kind != STAT_LARGEST_OF_NAMES)
+        remainder->remembered += stat->remembered;
+    else if (growth > 0 - remainder->remembered)
+        remainder->remembered = 0 - growth;
+    remainder->flags |= stat->flags & STAT_LOWER_BOUND;
+    if (stat->flags & STAT_HAS_PEAK)
+        stat_raise_peak(STAT_COUNTER, &remainder->peak, &remainder->flags, stat->peak);
+}
+
+static int find_same(const struct stat_layout *layout, const struct stat_decl *decl)
+{
+    int index = stat_layout_find(layout, decl);
+    return index != STAT_NONE && (layout->stats[index].generation == decl->generation ||
+                                  !stat_accumulates(decl->kind))
+               ? index
+               : STAT_NONE;
+}
+
 static int follow_layout(struct stat_baseline *baseline, struct stat_layout *layout)
 {
     if (baseline->layout == layout)
@@ -67,11 +93,18 @@ static int follow_layout(struct stat_baseline *baseline, struct stat_layout *lay
     if (!stats)
         return -ENOMEM;
     for (size_t i = 0; baseline->layout && i < layout->count; i++) {
-        int old = stat_layout_find(baseline->layout, &layout->stats[i]);
+        int old = find_same(baseline->layout, &layout->stats[i]);
         if (old != STAT_NONE) {
             stats[i] = baseline->stats[old];
             baseline->stats[old].motion = NULL;
         }
+    }
+    for (size_t i = 0; baseline->layout && i < baseline->layout->count; i++) {
+        const struct stat_decl *decl = &baseline->layout->stats[i];
+        bool has_gone = stat_accumulates(decl->kind) && find_same(layout, decl) == STAT_NONE;
+        int at = has_gone ? remainder_find(layout, decl) : STAT_NONE;
+        if (at != STAT_NONE)
+            add_to_remainder(&stats[at], layout->stats[at].remainder, &baseline->stats[i]);
     }
     drop_stats(baseline);
     baseline->layout = stat_layout_ref(layout);
@@ -85,7 +118,8 @@ static int copy_motion(struct baseline_stat *stat, const struct baseline_motion 
         return 0;
     if (!motion_of(stat))
         return -ENOMEM;
-    *stat->motion = (struct baseline_motion){from->peak_before_run, from->peak_of_run, {0}};
+    *stat->motion =
+        (struct baseline_motion){from->peak_before_run, from->peak_of_run, from->growth, {0}};
     return histogram_merge(&stat->motion->rates, &from->rates);
 }
 
@@ -160,6 +194,16 @@ static int follow_run(struct baseline_stat *stat, const struct stat_value *value
     return 0;
 }
 
+static int follow_growth(struct baseline_stat *stat, const struct stat_decl *decl, uint64_t count)
+{
+    if (count == stat->remembered || !remainder_may_take_largest(decl))
+        return 0;
+    if (!motion_of(stat))
+        return -ENOMEM;
+    stat->motion->growth = count - stat->remembered;
+    return 0;
+}
+
 /* A new gauge began at zero; for the other levels, having a value at all is a change. */
 static void consume_new_level(struct baseline_stat *stat, enum stat_kind kind)
 {
@@ -205,6 +249,8 @@ int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set 
     for (size_t i = 0; i < set->layout->count; i++) {
         enum stat_kind kind = set->layout->stats[i].kind;
         if (stat_accumulates(kind) && follow_run(&baseline->stats[i], &set->values[i]))
+            return -ENOMEM;
+        if (follow_growth(&baseline->stats[i], &set->layout->stats[i], set->values[i].count))
             return -ENOMEM;
         consume_value(&baseline->stats[i], kind, &set->values[i]);
         consume_hiwmark(baseline, set, i);

@@ -76,7 +76,8 @@ static bool same_identity(const struct stat_decl *a, const struct stat_decl *b)
     return a->dir == b->dir && a->queue == b->queue && a->cpu == b->cpu &&
            a->priority == b->priority && a->bucket.present == b->bucket.present &&
            a->bucket.low == b->bucket.low && a->bucket.high == b->bucket.high &&
-           same_text(a->name, b->name) && same_text(a->instance, b->instance);
+           a->remainder == b->remainder && same_text(a->name, b->name) &&
+           same_text(a->instance, b->instance);
 }
 
 /* The slot that holds this identity, or the empty one where it belongs. */
@@ -252,7 +253,8 @@ static bool same_decl(const struct stat_decl *a, const struct stat_decl *b)
            a->watches == b->watches && a->packets == b->packets && a->part_of == b->part_of &&
            a->refresh_ms == b->refresh_ms && a->sign_extends == b->sign_extends &&
            a->no_value == b->no_value && a->zero_is_no_value == b->zero_is_no_value &&
-           a->repeats_total == b->repeats_total && same_text(a->meaning, b->meaning);
+           a->repeats_total == b->repeats_total && a->generation == b->generation &&
+           same_text(a->meaning, b->meaning);
 }
 
 bool stat_layout_equal(const struct stat_layout *a, const struct stat_layout *b)

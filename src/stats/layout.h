@@ -42,6 +42,14 @@ enum { STAT_REFRESH_UNKNOWN = 0, STAT_REFRESH_LIVE = -1, STAT_REFRESH_NOW_AND_TH
 /* A counter that may be more seconds behind than this cannot show a burst. */
 #define STAT_LONGEST_BURST_DELAY 0.1
 
+/* What a stat holds that stands for counters which have gone. See remainder.h. */
+enum stat_remainder {
+    STAT_NO_REMAINDER,
+    STAT_SUM_OF_INSTANCES,
+    STAT_SUM_OF_QUEUES,
+    STAT_LARGEST_OF_NAMES
+};
+
 struct stat_bucket {
     bool present;
     uint64_t low, high; /* inclusive; a high of UINT64_MAX is open-ended */
@@ -54,7 +62,9 @@ struct stat_decl {
     enum stat_dir dir;
     int32_t queue, cpu, priority;
     struct stat_bucket bucket;
-    uint64_t id; /* a hash of the identity, set by the layout */
+    enum stat_remainder remainder;
+    uint32_t generation; /* tells it from an earlier one of its identity that the meter let go */
+    uint64_t id;         /* a hash of the identity, set by the layout */
 
     enum stat_kind kind;
     enum stat_unit unit;

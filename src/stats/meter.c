@@ -8,87 +8,17 @@
 #include "stats/combine.h"
 #include "stats/meter_internal.h"
 
-enum { MAX_RETIRED = 32768 };
-
 struct stat_meter *stat_meter_new(void)
 {
     return calloc(1, sizeof(struct stat_meter));
-}
-
-static void drop_stats(struct stat_meter *meter)
-{
-    for (size_t i = 0; meter->layout && i < meter->layout->count; i++) {
-        if (meter->stats[i].motion)
-            histogram_free(&meter->stats[i].motion->rates);
-        free(meter->stats[i].motion);
-    }
-    free(meter->stats);
-    free(meter->last_values);
-    stat_layout_unref(meter->layout);
 }
 
 void stat_meter_free(struct stat_meter *meter)
 {
     if (!meter)
         return;
-    drop_stats(meter);
+    meter_drop_stats(meter);
     free(meter);
-}
-
-static struct stat_layout *with_retired(struct stat_layout *listed, const struct stat_layout *old)
-{
-    if (!old)
-        return stat_layout_ref(listed);
-    struct stat_layout *merged = stat_layout_new();
-    bool failed = !merged;
-    for (size_t i = 0; !failed && i < listed->count; i++)
-        failed = stat_layout_add(merged, &listed->stats[i]) < 0;
-    for (size_t i = 0; !failed && i < old->count && merged->count < listed->count + MAX_RETIRED;
-         i++) {
-        struct stat_decl retired = old->stats[i];
-        retired.shard_of = retired.packets = STAT_NONE;
-        if (retired.part_of != STAT_NONE)
-            retired.part_of = stat_layout_find(merged, &old->stats[retired.part_of]);
-        /* Those still listed are refused as repeats. */
-        if (stat_accumulates(retired.kind))
-            failed = stat_layout_add(merged, &retired) == -ENOMEM;
-    }
-    if (!failed && merged->count > listed->count)
-        return merged;
-    stat_layout_unref(merged);
-    return failed ? NULL : stat_layout_ref(listed);
-}
-
-int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
-{
-    struct stat_layout *merged = with_retired(layout, meter->layout);
-    struct meter_stat *stats =
-        merged ? calloc(merged->count ? merged->count : 1, sizeof *stats) : NULL;
-    uint64_t *last_values = calloc(layout->count + 1, sizeof *last_values + sizeof(bool));
-    if (!stats || !last_values) {
-        stat_layout_unref(merged);
-        free(stats);
-        free(last_values);
-        return -ENOMEM;
-    }
-    meter_settle_rest(meter);
-    for (size_t i = 0; i < merged->count; i++) {
-        int old = stat_layout_find(meter->layout, &merged->stats[i]);
-        if (old == STAT_NONE) {
-            stats[i].value = stat_absent();
-        } else {
-            stats[i] = meter->stats[old];
-            meter->stats[old].motion = NULL;
-        }
-    }
-    drop_stats(meter);
-    meter->layout = merged;
-    meter->listed = layout->count;
-    meter->stats = stats;
-    meter->last_values = last_values;
-    meter->relaid = true;
-    meter->is_resting = false;
-    return 0;
 }
 
 static double seconds_between(struct read_window from, struct read_window to)

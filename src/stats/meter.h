@@ -61,7 +61,8 @@ void stat_meter_free(struct stat_meter *meter);
 
 /*
  * Declares what the next readings hold. Totals follow identity; a counter that is no longer listed
- * stays in the meter's sets, absent, with what it had counted. Returns 0 or -ENOMEM.
+ * stays in the meter's sets, absent, with what it had counted, until it goes to a remainder
+ * (remainder.h). Returns 0 or -ENOMEM.
  */
 int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout);
 

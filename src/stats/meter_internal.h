@@ -1,4 +1,4 @@
-/* What the two halves of a meter share: meter.c counts, and meter_rates.c times. */
+/* What the parts of a meter share: meter.c counts, meter_rates.c times, meter_layout.c lists. */
 #ifndef STATS_METER_INTERNAL_H
 #define STATS_METER_INTERNAL_H
 
@@ -46,11 +46,15 @@ struct stat_meter {
 
     struct stat_layout *layout; /* the source's stats, then the retired ones */
     struct meter_stat *stats;
+    uint32_t most_listed;
+    uint32_t generation; /* rises whenever counters are let go */
     double period, lag;
 };
 
 /* The most that the stat can grow in a second on such a link, or 0 if unknown. */
 double meter_ceiling(const struct stat_decl *decl, double link_bits_s);
+
+void meter_drop_stats(struct stat_meter *meter);
 
 /* NULL when out of memory. */
 struct meter_motion *meter_motion_of(struct stat_meter *meter, size_t index);

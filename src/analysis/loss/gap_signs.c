@@ -100,10 +100,12 @@ static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
     struct row total = host_row(from, failed);
     const char *last =
         total.decl ? device_state_property(total.device_state, "failed neighbour") : NULL;
+    uint64_t on_links = 0;
     for (size_t i = 0; total.value.count && i < track_stat_count(total.track); i++) {
         struct row row = row_at(from, total.device_state, total.track, i);
         if (strcmp(row.decl->name, failed) != 0 || !row.decl->instance || row_is_idle(&row))
             continue;
+        on_links += row.value.count;
         const struct device_state *link =
             monitor_device_state_named(from->monitor, row.decl->instance);
         if (!device || link == device)
@@ -113,6 +115,10 @@ static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
                     row.value.count, row.value.count == 1 ? "" : "s", last ? ". The last was " : "",
                     last ? last : "");
     }
+    if (total.value.count > on_links)
+        gap_add(gaps, GAP_NEIGHBOUR, NULL, 0,
+                "A next hop did not answer, on one of too many links to list. See: ip neigh show "
+                "nud failed");
     if (row_is_lower_bound(&total) && !block_is_failing(total.track->block))
         gap_add(gaps, GAP_EVENTS_MISSED, NULL, 0,
                 "Some news of neighbours was missed, so one may have failed to answer.");

@@ -4,13 +4,13 @@
 
 #include "analysis/loss/finding.h"
 
-enum { MAX_SOCKETS_NAMED = 3 };
+enum { MAX_SOCKETS_NAMED = 3, SOCKET_NAME_SIZE = 2 * ITEM_TEXT_SIZE };
 
 struct named_socket {
-    const char *name; /* lasts as long as a row */
-    uint64_t drops;   /* since the mark */
-    uint64_t limit;   /* its receive buffer, or a listener's backlog; 0 if not known */
-    bool fits_cause;  /* as a listener does whose queue was seen full, for an overflow */
+    char name[SOCKET_NAME_SIZE];
+    uint64_t drops;  /* since the mark */
+    uint64_t limit;  /* its receive buffer, or a listener's backlog; 0 if not known */
+    bool fits_cause; /* as a listener does whose queue was seen full, for an overflow */
 };
 
 /* Those that have dropped for this cause, open or closed, the likeliest first. Returns how many. */

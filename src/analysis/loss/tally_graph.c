@@ -56,6 +56,7 @@ struct stat_value view_reading(const struct loss_match *first, const struct loss
     struct stat_value of_device = stat_absent();
     struct stat_value of_queues = stat_absent();
     struct stat_value of_queue = stat_absent();
+    struct stat_value of_departed_queues = stat_absent();
     const struct loss_match *at = first;
     for (; at < last && at->rule == first->rule && at->row.track == first->row.track; at++) {
         const struct stat_decl *decl = at->row.decl;
@@ -64,10 +65,13 @@ struct stat_value view_reading(const struct loss_match *first, const struct loss
             of_queue = stat_absent();
         }
         struct stat_value *sum = decl->queue == STAT_NONE ? &of_device : &of_queue;
+        if (decl->remainder == STAT_SUM_OF_QUEUES)
+            sum = &of_departed_queues;
         if (decl->shard_of == STAT_NONE)
             *sum = (first->rule->may_overlap ? larger : add_with_peaks)(*sum, at->row.value);
     }
     *end = at;
+    of_queues = add_with_peaks(of_queues, of_departed_queues);
     return larger(of_device, add_with_peaks(of_queues, of_queue));
 }
 

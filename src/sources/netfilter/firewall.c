@@ -65,7 +65,7 @@ struct firewall_source {
 
     bool is_denied, has_started;
     /* Of this round. */
-    bool is_read, has_changed, has_told_change;
+    bool is_read, was_listed, has_changed, has_told_change;
     int error;
     const char *failed;
 };
@@ -216,7 +216,10 @@ static void read_all(struct firewall_source *source, struct source_call *call)
 static void firewall_prepare(void *shared, const struct device_list *devices)
 {
     (void)devices;
-    ((struct firewall_source *)shared)->is_read = false;
+    struct firewall_source *source = shared;
+    for (size_t i = 0; source->was_listed && i < PARTS; i++)
+        rule_totals_forget_gone(source->parts[i]);
+    source->is_read = source->was_listed = false;
 }
 
 static void list_uncounted(const struct firewall_source *source, struct listing *listing)
@@ -231,7 +234,8 @@ static void list_uncounted(const struct firewall_source *source, struct listing 
     }
 }
 
-static void list_rule(const struct rule_total *rule, struct listing *listing)
+static void list_rule(const struct rule_total *rule, struct source_call *call,
+                      struct listing *listing)
 {
     size_t at = 0;
     while (at < MIXED && rule->counter.hooks != 1U << at)
@@ -239,7 +243,8 @@ static void list_rule(const struct rule_total *rule, struct listing *listing)
     struct stat_decl decl = field_declare(drop_fields, at, NULL);
     decl.instance = rule->counter.label;
     decl.created_on_use = true;
-    listing_add(listing, &decl, rule->total);
+    int32_t index = listing_add(listing, &decl, rule->total);
+    source_call_note(call, (struct reading_note){(size_t)index, .is_new = rule->is_new});
 }
 
 static enum source_status firewall_list(struct source_call *call, struct listing *listing)
@@ -256,12 +261,13 @@ static enum source_status firewall_list(struct source_call *call, struct listing
         return source_call_say(call, SOURCE_UNSUPPORTED,
                                "neither /sys/module nor /proc/kallsyms tells whether nf_tables is "
                                "loaded, and asking would load it");
+    source->was_listed = true;
     list_uncounted(source, listing);
     size_t left_out = 0;
     for (size_t i = 0; i < PARTS; i++) {
         left_out += source->parts[i]->left_out;
         for (size_t at = 0; at < source->parts[i]->listed; at++)
-            list_rule(&source->parts[i]->list[at], listing);
+            list_rule(&source->parts[i]->list[at], call, listing);
     }
     if (source->nftables.totals.missed_start)
         return source_call_say(call, SOURCE_OK, "the nftables rules change too often to be read");

@@ -66,13 +66,14 @@ void rule_totals_adopt(struct rule_totals *totals, struct ruleset *ruleset, size
     for (; count < ruleset->counter_count; count++) {
         const struct rule_counter *counter = &ruleset->counters[count];
         list[count] =
-            (struct rule_total){*counter, growth_of(totals, counter, pairs[count].earlier)};
+            (struct rule_total){*counter, growth_of(totals, counter, pairs[count].earlier), true};
         for (size_t old = 0; old < totals->count; old++) {
             const struct rule_total *was = &totals->list[old];
             if (pairs[old].is_replaced || !has_label_of(counter, &was->counter))
                 continue;
             pairs[old].is_replaced = true;
             list[count].total += was->total;
+            list[count].is_new = was->is_new;
             totals->was_zeroed |= old < totals->listed && !pairs[old].is_continued &&
                                   was->counter.content == counter->content &&
                                   was->counter.packets > counter->packets;
@@ -98,6 +99,14 @@ void rule_totals_adopt(struct rule_totals *totals, struct ruleset *ruleset, size
     totals->unlisted = unlisted;
     ruleset->counter_count = 0;
     ruleset_free(ruleset);
+}
+
+void rule_totals_forget_gone(struct rule_totals *totals)
+{
+    while (totals->count > totals->listed)
+        rule_counter_free(&totals->list[--totals->count].counter);
+    for (size_t i = 0; i < totals->count; i++)
+        totals->list[i].is_new = false;
 }
 
 void rule_totals_update(struct rule_totals *totals, size_t at, uint64_t packets)

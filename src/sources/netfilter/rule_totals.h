@@ -10,6 +10,7 @@
 struct rule_total {
     struct rule_counter counter; /* as it was last read */
     uint64_t total;
+    bool is_new; /* the total began since the last rule_totals_forget_gone() */
 };
 
 /* Of nftables, or of one legacy table. All zeros is empty. */
@@ -27,6 +28,8 @@ struct rule_totals {
 
 /* Replaces the rules with at most `room` of these, and frees the ruleset. */
 void rule_totals_adopt(struct rule_totals *totals, struct ruleset *ruleset, size_t room);
+/* Once the meter has seen that they are gone. It keeps their counts, or their remainder does. */
+void rule_totals_forget_gone(struct rule_totals *totals);
 /* A new reading of a listed counter. */
 void rule_totals_update(struct rule_totals *totals, size_t at, uint64_t packets);
 void rule_totals_free(struct rule_totals *totals);

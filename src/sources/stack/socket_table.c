@@ -5,14 +5,24 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "frame/socket_item.h"
 #include "sources/stack/socket_owners.h"
 #include "util/alloc.h"
 #include "util/buffer.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 /* A dump can skip a socket while others close. Taken for new, it would be counted twice. */
 enum { MISSES_TO_FORGET = 8 };
 /* Beyond this many, closed sockets are not kept for the end of the round. */
 enum { MANY_SOCKETS = 1024 };
+
+/*
+ * Each change of the list is a new layout. So a socket that may be short-lived takes only a place
+ * that has been held for long, and is otherwise told of by its items alone.
+ */
+#define LONG_LIFE (3 * SECOND)
+#define LONG_LISTED (60 * SECOND)
 
 /* For reports, and for known sockets, which begin with one. */
 static int compare_cookies(const void *a, const void *b)
@@ -43,14 +53,18 @@ static void take_reports(struct socket_table *table, struct socket_reports *repo
             continue;
         struct known_socket *socket =
             known ? bsearch(report, table->sockets, known, sizeof *socket, compare_cookies) : NULL;
-        if (!socket)
+        if (!socket) {
             socket = APPEND(table->sockets, table->count, table->capacity);
+            socket->found_at = table->round ? table->now : 0;
+        }
         if (report->drops != socket->report.drops)
             socket->grew_in = table->round;
         if (report->kind == SOCKET_PACKET)
             table->packet_drops += report->drops - socket->report.drops;
         if (report->queue > socket->longest_queue)
             socket->longest_queue = report->queue;
+        if (report->queue > socket->longest_queue_ever)
+            socket->longest_queue_ever = report->queue;
         socket->report = *report;
         socket->misses = 0;
     }
@@ -66,12 +80,13 @@ static bool goes_before(const struct known_socket *socket, const struct known_so
 }
 
 /* Unlists a closed one, or else the one that has been quiet for longest; none that is dropping. */
-static bool make_room(struct socket_table *table)
+static bool make_room(struct socket_table *table, bool takes_any)
 {
     struct known_socket *leaver = NULL;
     for (size_t i = 0; i < table->count; i++) {
         struct known_socket *socket = &table->sockets[i];
         if (socket->listed && socket->grew_in < table->round &&
+            (takes_any || table->now - socket->listed_at >= LONG_LISTED) &&
             (!leaver || goes_before(socket, leaver)))
             leaver = socket;
     }
@@ -89,17 +104,23 @@ static void choose(struct socket_table *table)
         listed += socket->listed;
     }
     /* avoid_even_swap() may have kept one too many. */
-    if (listed > MAX_LISTED_SOCKETS && make_room(table))
+    if (listed > MAX_LISTED_SOCKETS && make_room(table, true))
         listed--;
+    bool found_no_room[2] = {false, false};
     for (size_t i = 0; i < table->count; i++) {
         struct known_socket *socket = &table->sockets[i];
         if (socket->listed || socket->grew_in != table->round)
             continue;
+        bool is_long_lived = !socket->found_at || table->now - socket->found_at >= LONG_LIFE;
         if (listed < MAX_LISTED_SOCKETS)
             listed++;
-        else if (!make_room(table))
-            return;
+        else
+            found_no_room[is_long_lived] =
+                found_no_room[is_long_lived] || !make_room(table, is_long_lived);
+        if (found_no_room[is_long_lived])
+            continue;
         socket->listed = true;
+        socket->listed_at = table->now;
     }
 }
 
@@ -156,11 +177,42 @@ static void identify(struct socket_table *table, bool only_listed, const char *p
     }
 }
 
+static const char *place_of(const struct known_socket *socket)
+{
+    const char *link = socket->link[0] ? socket->link : "?";
+    return socket->report.kind == SOCKET_PACKET ? link : socket->report.address;
+}
+
+static void add_item(struct socket_table *table, const struct known_socket *socket)
+{
+    static const char *const kinds[] = {[SOCKET_UDP] = UDP_DROPS_STAT,
+                                        [SOCKET_LISTENER] = LISTEN_DROPS_STAT,
+                                        [SOCKET_PACKET] = CAPTURE_DROPS_STAT};
+    struct item item = {.counts = {(uint32_t)(socket->report.drops - socket->itemized_drops)},
+                        .levels = {[SOCKET_ITEM_LIMIT] = socket->report.limit,
+                                   [SOCKET_ITEM_QUEUE] = socket->longest_queue_ever}};
+    text_copy(item.kind, sizeof item.kind, kinds[socket->report.kind]);
+    text_copy(item.labels[SOCKET_ITEM_PLACE], ITEM_TEXT_SIZE, place_of(socket));
+    text_copy(item.labels[SOCKET_ITEM_PROCESS], ITEM_TEXT_SIZE, socket->process.text);
+    item_list_add(&table->items, &item);
+}
+
+/* Nobody knows when the drops of the first round happened. */
+static void add_items(struct socket_table *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct known_socket *socket = &table->sockets[i];
+        if (socket->report.drops != socket->itemized_drops && table->round)
+            add_item(table, socket);
+        socket->itemized_drops = socket->report.drops;
+    }
+    table->items.is_short |= table->round == 0;
+}
+
 static void give_name(struct socket_table *table, struct known_socket *socket)
 {
     struct buffer name = {0};
-    const char *link = socket->link[0] ? socket->link : "?";
-    buffer_puts(&name, socket->report.kind == SOCKET_PACKET ? link : socket->report.address);
+    buffer_puts(&name, place_of(socket));
     if (socket->process.text[0])
         buffer_printf(&name, " %s", socket->process.text);
     if (!claim_name(table, &name))
@@ -193,6 +245,7 @@ void socket_table_take(struct socket_table *table, struct socket_reports *report
     if (reports->count) {
         take_reports(table, reports);
         identify(table, false, proc);
+        add_items(table);
     }
     forget_closed(table);
 }
@@ -206,8 +259,12 @@ void socket_table_choose(struct socket_table *table, const char *proc)
         struct known_socket *socket = &table->sockets[i];
         if (socket->listed && !socket->name)
             give_name(table, socket);
-        if (!socket->name)
+        if (!socket->listed) {
             socket->unlisted_drops = socket->report.drops;
+            socket->has_waited |= socket->grew_in == table->round && table->round;
+        } else if (socket->was_listed) {
+            socket->has_waited = false;
+        }
         /* A round with no dump has only the last one to go by. */
         if (socket->longest_queue == 0 && socket->misses == 0)
             socket->longest_queue = socket->report.queue;
@@ -222,4 +279,5 @@ void socket_table_free(struct socket_table *table)
     for (size_t i = 0; i < table->count; i++)
         free(table->sockets[i].name);
     free(table->sockets);
+    item_list_free(&table->items);
 }

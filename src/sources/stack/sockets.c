@@ -20,14 +20,14 @@ enum { POLL_IN_SIGN_TIMES = 100, POLL_IN_DUMP_TIMES = 10 };
 enum { DROPS, LIMIT, QUEUE };
 
 static const struct field fields[SOCKET_KINDS][3] = {
-    [SOCKET_UDP] = {{"udp_drops", STAT_RX, STAT_UNIT_PACKETS, .width = 32,
+    [SOCKET_UDP] = {{UDP_DROPS_STAT, STAT_RX, STAT_UNIT_PACKETS, .width = 32,
                      .meaning = "Packets that this socket dropped, mostly for a full receive "
                                 "buffer. They echo UdpInErrors or Udp6InErrors, and are no "
                                 "further loss."},
                     {"udp_rcvbuf", STAT_NO_DIR, STAT_UNIT_BYTES, .kind = STAT_GAUGE,
                      .meaning = "The limit of this socket's receive buffer, which the kernel's "
                                 "overhead for each packet also fills."}},
-    [SOCKET_LISTENER] = {{"listen_drops", STAT_RX, STAT_UNIT_PACKETS, .width = 32,
+    [SOCKET_LISTENER] = {{LISTEN_DROPS_STAT, STAT_RX, STAT_UNIT_PACKETS, .width = 32,
                           .meaning = "Handshake packets that this listener dropped, retries "
                                      "included, mostly for a full accept queue. They echo "
                                      "TcpExtListenDrops, and are no further loss."},
@@ -37,7 +37,7 @@ static const struct field fields[SOCKET_KINDS][3] = {
                          {"listen_queue", .kind = STAT_GAUGE,
                           .meaning = "The most connections seen waiting for accept() since the "
                                      "previous reading. Above listen_backlog, the queue is full."}},
-    [SOCKET_PACKET] = {{"capture_drops", STAT_RX, STAT_UNIT_PACKETS, .width = 32,
+    [SOCKET_PACKET] = {{CAPTURE_DROPS_STAT, STAT_RX, STAT_UNIT_PACKETS, .width = 32,
                         .meaning = "Copies of packets that this packet socket dropped for a full "
                                    "receive buffer. Also in packet_drops."},
                        {"capture_rcvbuf", STAT_NO_DIR, STAT_UNIT_BYTES, .kind = STAT_GAUGE,
@@ -219,6 +219,7 @@ static void take_dumps(struct sockets_source *source)
     if (source->error)
         return;
     memcpy(source->last, last, sizeof last);
+    source->table.now = source->window.ended;
     socket_table_take(&source->table, &source->reports, dumped, source->paths.proc);
 }
 
@@ -247,7 +248,8 @@ static int64_t sockets_poll(void *shared)
     return wait > SHORTEST_POLL_PERIOD ? wait : SHORTEST_POLL_PERIOD;
 }
 
-static void list_socket(struct listing *listing, const struct known_socket *socket)
+static void list_socket(struct source_call *call, struct listing *listing,
+                        const struct known_socket *socket)
 {
     const uint32_t values[] = {[DROPS] = socket->report.drops - socket->unlisted_drops,
                                [LIMIT] = socket->report.limit,
@@ -256,7 +258,10 @@ static void list_socket(struct listing *listing, const struct known_socket *sock
         struct stat_decl decl = field_declare(fields[socket->report.kind], at, NULL);
         decl.instance = socket->name;
         decl.created_on_use = true;
-        listing_add(listing, &decl, values[at]);
+        int32_t index = listing_add(listing, &decl, values[at]);
+        if (at == DROPS && !socket->was_listed)
+            source_call_note(call, (struct reading_note){(size_t)index, .is_new = true,
+                                                         .is_short = socket->has_waited});
     }
 }
 
@@ -268,7 +273,7 @@ static void list_total(struct listing *listing, size_t at, uint64_t value)
 
 static enum source_status sockets_list(struct source_call *call, struct listing *listing)
 {
-    const struct sockets_source *source = call->shared;
+    struct sockets_source *source = call->shared;
     bool lacks_udp = source->last[SOCKET_UDP].unsupported;
     bool lacks_tcp = source->last[SOCKET_LISTENER].unsupported;
     bool lacks_packet = source->last[SOCKET_PACKET].unsupported;
@@ -279,6 +284,7 @@ static enum source_status sockets_list(struct source_call *call, struct listing 
             call, SOURCE_UNSUPPORTED,
             "the kernel lacks udp_diag and tcp_diag, or is older than Linux 4.7");
     call->window = source->window;
+    call->items = &source->table.items;
 
     size_t open = 0;
     size_t unlisted = 0;
@@ -287,7 +293,7 @@ static enum source_status sockets_list(struct source_call *call, struct listing 
         open += socket->misses == 0;
         unlisted += socket->misses == 0 && !socket->listed;
         if (socket->listed)
-            list_socket(listing, socket);
+            list_socket(call, listing, socket);
     }
     list_total(listing, WITH_DROPS, open);
     if (!lacks_packet) {

@@ -172,6 +172,23 @@ def test_a_new_rule_counts_from_zero_and_a_reload_adds_nothing():
     assert sum(drops(reading).values()) == 35
 
 
+@pytest.mark.parametrize("others", [1, 200])
+def test_a_rule_that_comes_back_is_counted_once_even_if_its_stat_was_let_go(others):
+    first = f"flush ruleset; {TABLE} add rule inet t in udp dport 9 counter drop"
+    nft(first)
+    with watch() as stream:
+        send(30)
+        stream.until_delta("input_drops", 30)
+        for table in "uv":
+            rules = "add rule inet t in udp dport 1 counter drop\n" * others
+            nft(f"flush ruleset; {TABLE}{rules}".replace("inet t", f"inet {table}"))
+            stream.until(lambda r: r.find("input_drops", instance=f"inet {table} in handle 2"))
+        nft(first)
+        send(5)
+        reading = stream.until(lambda r: sum(drops(r).values()) >= 35)
+    assert sum(drops(reading).values()) == 35
+
+
 def test_a_named_counter_is_followed_through_a_reset():
     nft(TABLE + "add counter inet t c; add rule inet t in udp dport 9 counter name c drop")
     with watch() as stream:

@@ -1,0 +1,10 @@
+/* What the items of the `sockets` source hold. An item's kind is the name of its stat of drops. */
+#ifndef FRAME_SOCKET_ITEM_H
+#define FRAME_SOCKET_ITEM_H
+
+/* Labels. The place is the local address, or a packet socket's link. */
+enum { SOCKET_ITEM_PLACE, SOCKET_ITEM_PROCESS };
+/* Levels. The queue is the longest that a listener was ever seen to have. */
+enum { SOCKET_ITEM_LIMIT, SOCKET_ITEM_QUEUE };
+
+#endif
