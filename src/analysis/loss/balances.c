@@ -136,3 +136,23 @@ uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct bas
     add_unexplained(notes, balance, missing, suspects);
     return may_drop ? missing : 0;
 }
+
+/* What a tunnel sends over IPv6 is counted as it leaves, but not as it is made. */
+void balance_explain_surplus(struct gaps *gaps, const struct baseline_view *from)
+{
+    if (highest(from, "uncounted_output") <= 0 && highest(from, "uncounted_forward") <= 0)
+        return;
+    uint64_t made = 0;
+    uint64_t left = 0;
+    for (const char *const *name = ip_balances[IP6_OUTPUT].plus; *name; name++)
+        made += host_count(from, *name);
+    for (const char *const *name = ip_balances[IP6_OUTPUT].minus; *name; name++)
+        left += host_count(from, *name);
+    bool has_tunnel = false;
+    for (size_t i = 0; left > made && i < from->monitor->device_state_count; i++)
+        has_tunnel |= device_is_tunnel(&from->monitor->device_states[i].device);
+    if (has_tunnel && (double)(left - made) > balance_read(from, IP6_OUTPUT).doubt + 1)
+        gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
+                "A tunnel over IPv6 hides what a firewall rule or policy that has no counter may "
+                "drop on the way out. Give it a counter.");
+}

@@ -24,5 +24,7 @@ bool balance_has_suspects(const struct baseline_view *from, enum ip_balance bala
  */
 uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
                          enum ip_balance balance, uint64_t missing);
+/* Adds a gap if a rule drops without counting where the balance cannot show it. */
+void balance_explain_surplus(struct gaps *gaps, const struct baseline_view *from);
 
 #endif

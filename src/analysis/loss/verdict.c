@@ -208,6 +208,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
         if (losses.unbalanced[balance])
             verdict.at_most += balance_explain(&verdict.gaps, &verdict.notes, from, balance,
                                                losses.unbalanced[balance]);
+    balance_explain_surplus(&verdict.gaps, from);
     gaps_add_namespace(&verdict.gaps, from, device);
     unsigned flags = add_devices(&verdict, cache, from, device);
     if (!device)

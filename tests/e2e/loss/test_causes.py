@@ -65,3 +65,8 @@ def test_mixed_causes_add_up_or_a_gap_is_declared(router, seed, record_property)
 ])
 def test_a_counted_loss_does_not_excuse_an_uncounted_one(router, counted, uncounted):
     assert check_mix(router, [(counted, 4, 50), (uncounted, 4, 40)]) == "gap"
+
+
+def test_a_tunnel_over_ipv6_does_not_hide_a_rule_without_a_counter(router):
+    mix = [("full_qdisc_below_vxlan", 6, 50), ("uncounted_rule_output", 6, 30)]
+    assert check_mix(router, mix) == "gap"
