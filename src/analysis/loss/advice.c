@@ -72,7 +72,8 @@ static const char *first_instance(const struct finding *finding, const char *sou
 {
     for (size_t i = 0; i < finding->evidence_count; i++) {
         const struct row *row = &finding->evidence[i];
-        if (row->track && row->decl->instance && strcmp(row->track->block->source, source) == 0)
+        if (row->track && row->decl->instance && !row->decl->remainder &&
+            strcmp(row->track->block->source, source) == 0)
             return row->decl->instance;
     }
     return NULL;
@@ -87,7 +88,8 @@ static struct row qdisc_that_dropped(const struct baseline_view *from,
     uint64_t most = 0;
     for (size_t i = 0; track && i < track_stat_count(track); i++) {
         struct row row = row_at(from, device, track, i);
-        if (row.decl->dir != STAT_TX || !row.decl->instance || strcmp(row.decl->name, "drops") != 0)
+        if (row.decl->dir != STAT_TX || !row.decl->instance || row.decl->remainder ||
+            strcmp(row.decl->name, "drops") != 0)
             continue;
         uint64_t of_children = 0;
         for (size_t at = i + 1; row.value.count > most && at < track_stat_count(track); at++)
@@ -137,6 +139,7 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
     }
     if (strcmp(name, "instance") == 0)
         return finding->evidence_count && finding->evidence->decl->instance &&
+               !finding->evidence->decl->remainder &&
                append_word(out, finding->evidence->decl->instance);
     if (strcmp(name, "bus") == 0)
         return append_word(out, details->bus);

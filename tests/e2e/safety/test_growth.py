@@ -30,6 +30,7 @@ def test_departed_qdiscs_stay_in_every_baselines_total(veth):
     assert 0 < remainder["delta"] < last["verdict"]["harmful"] == 180
     assert not remainder.get("lower_bound") and last["verdict"]["gaps"] == []
     assert len(last.find("drops")) < 40
+    assert "It is pfifo" in str(last["losses"])
     replayed = report("-r", "run.nicstat", "--summary", "--log", "run.prom")
     assert replayed["verdict"]["harmful"] == 180
     # Metrics count from the start, whatever has been marked since.
