@@ -119,7 +119,6 @@ struct link_state {
     size_t place;      /* in the last dump */
     uint64_t failures; /* when its path was last looked up */
     int64_t rests_until;
-    bool is_read;
 };
 
 struct link_source {
@@ -303,9 +302,7 @@ static void explain_failures(struct source_call *call, const struct link_counter
     struct link_state *state = call->state;
     uint64_t failures =
         link->values[TX_ERRORS] + link->values[TX_DROPPED] + link->values[RX_DROPPED];
-    if (!state->is_read && !call->device->starts_at_zero)
-        state->failures = failures;
-    state->is_read = true;
+    /* Those from before the run count too, as a saved baseline may lie before them. */
     if (failures == state->failures || call->is_between_reports)
         return;
     int64_t begun = clock_monotonic();
