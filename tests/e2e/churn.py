@@ -44,6 +44,8 @@ class Churn:
         subprocess.run(f"tc qdisc add dev {name} root pfifo limit 0".split(), check=True)
         offer(name, 2)
         self.lost["qdisc"] += 2
+        # The kernel tells a qdisc's last counts only if it is deleted before its link.
+        subprocess.run(f"tc qdisc del dev {name} root".split(), check=True)
         network.ip(f"link del {name}")
 
     def overflow_socket(self, packets=10):
