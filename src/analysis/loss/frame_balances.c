@@ -133,7 +133,7 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
             is_port_of(finding->device_state, bridge))
             traffic.out += finding->amount.count;
     }
-    traffic.out += dropped_by_rules(findings, "bridge_drops|ingress_drops|egress_drops");
+    traffic.out += dropped_by_rules(findings, "bridge_drops");
     uint64_t missing = missing_of(&traffic);
     if (missing && traffic.suspect)
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
