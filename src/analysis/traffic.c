@@ -64,7 +64,10 @@ static struct traffic traffic_without_link(const struct baseline_view *from,
 struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir)
 {
-    if (!device_state_role_track(device, SOURCE_ROLE_LINK))
+    /* Saved text may have only a few of the link's counters, or have them only once. */
+    if (!device_state_role_track(device, SOURCE_ROLE_LINK) ||
+        (device->device.origin == ORIGIN_SAVED &&
+         device_state_role_track(device, SOURCE_ROLE_DRIVER)))
         return traffic_without_link(from, device, dir);
     bool is_rx = dir == STAT_RX;
     struct stat_value drops =

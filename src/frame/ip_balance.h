@@ -17,4 +17,8 @@ struct counter_sum {
 /* An output balance needs all of its counters, and kernels before 6.6 lack OutTransmits. */
 extern const struct counter_sum ip_balances[IP_BALANCE_COUNT];
 
+/* A property of the namespace: the terms are from saved text of several moments, and do not add up.
+ */
+#define MIXED_MOMENTS_PROPERTY "counters read at"
+
 #endif

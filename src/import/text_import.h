@@ -1,4 +1,4 @@
-/* Turns saved `ethtool -S` text into the frames that watching the devices would have given. */
+/* Turns saved text into the frames that watching the devices would have given. */
 #ifndef IMPORT_TEXT_IMPORT_H
 #define IMPORT_TEXT_IMPORT_H
 
@@ -20,6 +20,9 @@ struct text_import;
 /* Reads every file to its end, so that a fault in any of them comes before the first report. */
 struct text_import *text_import_open(const struct text_import_config *config, struct error *error);
 void text_import_close(struct text_import *import);
+
+/* There is only one reading, so there is no growth to show. */
+bool text_import_is_lone(const struct text_import *import);
 
 /* For the caller to free; NULL after the final one. */
 struct frame *text_import_next_frame(struct text_import *import);

@@ -108,6 +108,7 @@ void json_open_device(struct buffer *out, const struct device_state *device_stat
 {
     json_open(out, NULL, '{');
     json_text(out, "device", device_state_name(device_state));
-    json_integer_or_null(out, "ifindex", device_state->device.ifindex,
-                         (uint64_t)device_state->device.ifindex);
+    json_integer_or_null(
+        out, "ifindex", device_state->device.ifindex && device_state->device.origin != ORIGIN_SAVED,
+        (uint64_t)device_state->device.ifindex);
 }

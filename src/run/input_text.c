@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "import/text_import.h"
+#include "marks/baseline_frame.h"
 #include "util/alloc.h"
 
 struct text_input {
@@ -21,6 +22,9 @@ static enum input_status advance(struct input *input)
     if (input->pipeline->has_last_frame)
         return INPUT_WAITS;
     struct frame *frame = text_import_next_frame(import_of(input));
+    if (frame && text_import_is_lone(import_of(input)) && !input->pipeline->options->since)
+        frame_free(pipeline_take_frame(input->pipeline,
+                                       baseline_frame_from_zero(frame, BOOT_MARK, 0), 0, true));
     if (frame)
         frame_free(pipeline_take_frame(input->pipeline, frame, 0, true));
     else

@@ -8,7 +8,7 @@
 
 #include "util/buffer.h"
 
-enum { CHUNK_SIZE = 16384, LONGEST_LINE = 4096 };
+enum { CHUNK_SIZE = 16384, LONGEST_LINE = 4096, LONGEST_JSON_LINE = 16 << 20 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -18,8 +18,7 @@ struct text_reader {
     line_handler *handler;
     void *context;
     struct text_place place;
-    char line[LONGEST_LINE + 1];
-    size_t length;
+    struct buffer line;
     bool after_return, has_line_feeds;
 };
 
@@ -59,10 +58,17 @@ static void tidy(char *line)
 
 static int end_line(struct text_reader *reader, struct error *error)
 {
-    reader->line[reader->length] = '\0';
-    reader->length = 0;
-    tidy(reader->line);
-    return reader->handler(reader->context, reader->line, reader->place, error);
+    buffer_append(&reader->line, "", 1);
+    reader->line.length = 0;
+    tidy(reader->line.data);
+    return reader->handler(reader->context, reader->line.data, reader->place, error);
+}
+
+/* Programs print a whole JSON text as one line. */
+static size_t longest_line(const struct buffer *line)
+{
+    bool is_json = strncmp(line->data, "[{\"", 3) == 0 || strncmp(line->data, "{\"", 2) == 0;
+    return is_json ? LONGEST_JSON_LINE : LONGEST_LINE;
 }
 
 static int take_text(struct text_reader *reader, const char *text, size_t size, struct error *error)
@@ -80,10 +86,15 @@ static int take_text(struct text_reader *reader, const char *text, size_t size, 
             bool was_counted = ended_already && !reader->has_line_feeds;
             reader->has_line_feeds |= *at == '\n';
             reader->place.line += !was_counted && (*at == '\n' || !reader->has_line_feeds);
-        } else if (reader->length == LONGEST_LINE) {
-            return text_fail(error, reader->place, "the line is over %d bytes long", LONGEST_LINE);
         } else {
-            reader->line[reader->length++] = *at;
+            const char *end = at;
+            while (end < text + size && *end && *end != '\n' && *end != '\r')
+                end++;
+            buffer_append(&reader->line, at, (size_t)(end - at));
+            if (reader->line.length > longest_line(&reader->line))
+                return text_fail(error, reader->place, "the line is over %zu bytes long",
+                                 longest_line(&reader->line));
+            at = end - 1;
         }
     }
     return 0;
@@ -137,7 +148,7 @@ static int read_all(struct text_reader *reader, struct error *error)
     if (ferror(reader->file))
         return FAIL(error, "cannot read %s: %s", reader->place.file, strerror(errno));
     reader->place.is_unended = true;
-    return result == 0 && reader->length ? end_line(reader, error) : result;
+    return result == 0 && reader->line.length ? end_line(reader, error) : result;
 }
 
 int text_stream_read(FILE *file, const char *path, line_handler *handler, void *context,
@@ -150,6 +161,7 @@ int text_stream_read(FILE *file, const char *path, line_handler *handler, void *
         .place = {.file = text_file_name(path), .line = 1},
     };
     int result = read_all(&reader, error);
+    buffer_free(&reader.line);
     if (file != stdin)
         fclose(file);
     return result;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/dump_line.h"
+#include "import/lines/dump_line.h"
 #include "names/names.h"
 #include "options/table.h"
 #include "output/formats.h"

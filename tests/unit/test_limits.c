@@ -1,7 +1,7 @@
 /* The limits that take too much memory to reach with the real program. */
 #include "support.h"
 
-#include "import/dump.h"
+#include "import/dumps/dump.h"
 
 static int read_two_dumps(uint64_t held_already, struct error *error)
 {

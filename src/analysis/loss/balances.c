@@ -32,15 +32,22 @@ static bool is_upset(const struct baseline_view *from, enum ip_balance balance)
            highest(from, "vrfs") > 0 || highest(from, "multicast_routing") > 0;
 }
 
+/* Saved text may have no times, and its readings are then taken to be at least a second apart. */
+static double highest_rate(const struct baseline_view *from, const struct stat_value *value)
+{
+    return from->monitor->is_untimed ? (double)value->count : fmax(stat_peak_rate(value), 0);
+}
+
 struct balance_reading balance_read(const struct baseline_view *from, enum ip_balance balance)
 {
     struct host_sum sum = host_sum_of(from, &ip_balances[balance]);
-    if (!sum.has_all_terms || is_upset(from, balance))
+    if (!sum.has_all_terms || is_upset(from, balance) ||
+        device_state_property(sum.first.device_state, MIXED_MOMENTS_PROPERTY))
         return (struct balance_reading){.missing = stat_absent()};
     /* A term that is short is a gap of its own. */
-    return (struct balance_reading){
-        true, sum.is_exact ? sum.value : stat_absent(),
-        fmax(stat_peak_rate(&sum.first.value), 0) * SECONDS_BETWEEN_TERMS, sum.first.track};
+    return (struct balance_reading){true, sum.is_exact ? sum.value : stat_absent(),
+                                    highest_rate(from, &sum.first.value) * SECONDS_BETWEEN_TERMS,
+                                    sum.first.track};
 }
 
 /* IP drops multicast for a group that it has not joined, and counts nothing. */

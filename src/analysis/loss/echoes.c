@@ -159,7 +159,7 @@ static bool may_have_been_paired(const struct device_state *link)
 static int distance(const struct device_list *links, enum relation relation,
                     const struct device_state *origin, const struct device_state *target)
 {
-    if (target->device.origin != ORIGIN_KERNEL)
+    if (target->device.origin == ORIGIN_USERSPACE)
         return 0;
     switch (relation) {
     case PEER:
@@ -221,7 +221,7 @@ void echoes_add(struct tally_graph *graph)
         for (size_t i = 0; i < MAX_ORIGINS && rule->origins[i]; i++) {
             for (uint32_t at = index.first[rule->origins[i]]; at; at = index.next[at - 1]) {
                 const struct tally_node *node = &graph->nodes[at - 1];
-                if (node->device->device.origin == ORIGIN_KERNEL &&
+                if (node->device->device.origin != ORIGIN_USERSPACE &&
                     (!rule->is_passed_up || passes_errors_up(graph->from, node)))
                     add_edges(graph, &index, rule, at - 1);
             }

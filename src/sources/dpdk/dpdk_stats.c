@@ -83,6 +83,11 @@ struct taking {
     uint32_t queues[STAT_TX + 1];
 };
 
+const struct field *dpdk_basic_fields(void)
+{
+    return basic_fields;
+}
+
 bool dpdk_basics_read(struct dpdk_basics *basics, const struct json_object *reply)
 {
     for (size_t i = 0; i < DPDK_BASICS; i++)

@@ -34,6 +34,11 @@ struct dpdk_stats {
     struct buffer caveats;
 };
 
+struct field;
+
+/* DPDK_BASICS of them, for saved text. */
+const struct field *dpdk_basic_fields(void);
+
 /* False if the reply to /ethdev/stats lacks any. */
 bool dpdk_basics_read(struct dpdk_basics *basics, const struct json_object *reply);
 bool dpdk_basics_fell(const struct dpdk_basics *before, const struct dpdk_basics *after);

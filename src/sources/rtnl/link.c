@@ -1,4 +1,6 @@
 /* The `link` source: rtnl_link_stats64 by RTM_GETSTATS, or failing that /proc/net/dev. */
+#include "sources/rtnl/link.h"
+
 #include <errno.h>
 #include <netlink/attr.h>
 #include <netlink/msg.h>
@@ -273,24 +275,36 @@ static const struct link_counters *find_dumped(struct link_source *source, int i
     return &source->links[*at];
 }
 
+bool link_declare(size_t field, struct stat_decl *decl)
+{
+    if (field >= FIELD_COUNT)
+        return false;
+    *decl = stat_declare(fields[field].name, STAT_COUNTER, fields[field].unit);
+    decl->dir = fields[field].dir;
+    decl->trouble = fields[field].trouble;
+    decl->meaning = fields[field].meaning;
+    if (decl->unit == STAT_UNIT_BYTES)
+        decl->fcs = STAT_FCS_EXCLUDED;
+    if (field <= TX_BYTES)
+        decl->coverage = STAT_COVERS_ALL;
+    return true;
+}
+
+int link_proc_column(size_t field)
+{
+    return fields[field].proc_column;
+}
+
 static enum source_status link_describe(struct source_call *call, struct stat_layout *layout)
 {
     const struct link_source *source = call->shared;
     call->timing = link_refresh_of(call->device, source->ifreq_socket);
-    for (int i = 0; i < FIELD_COUNT; i++) {
-        struct stat_decl decl = stat_declare(fields[i].name, STAT_COUNTER, fields[i].unit);
-        decl.dir = fields[i].dir;
-        decl.trouble = fields[i].trouble;
-        decl.meaning = fields[i].meaning;
-        if (decl.unit == STAT_UNIT_BYTES) {
+    struct stat_decl decl;
+    for (size_t i = 0; link_declare(i, &decl); i++) {
+        if (decl.unit == STAT_UNIT_BYTES)
             decl.packets = decl.dir == STAT_RX ? RX_PACKETS : TX_PACKETS;
-            decl.fcs = STAT_FCS_EXCLUDED;
-        }
-        if (decl.unit == STAT_UNIT_BYTES || i <= TX_PACKETS) {
-            decl.coverage = STAT_COVERS_ALL;
-            if (call->timing)
-                decl.refresh_ms = call->timing->traffic_refresh_ms;
-        }
+        if (i <= TX_BYTES && call->timing)
+            decl.refresh_ms = call->timing->traffic_refresh_ms;
         must_succeed(stat_layout_add(layout, &decl));
     }
     return SOURCE_OK;

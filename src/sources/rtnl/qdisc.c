@@ -1,4 +1,6 @@
 /* The `qdisc` source: each queueing discipline of a device, from RTM_GETQDISC dumps. */
+#include "sources/rtnl/qdisc.h"
+
 #include <errno.h>
 #include <linux/gen_stats.h>
 #include <linux/pkt_sched.h>
@@ -54,6 +56,12 @@ static const struct field hook_fields[QDISC_FIELDS] = {
     {"drops", STAT_RX, STAT_UNIT_PACKETS, STAT_DROP, .width = 32,
      .meaning = "Packets that a filter chose to drop. clsact adds up both directions."},
 };
+
+const struct field *qdisc_fields(bool is_hook, size_t *count)
+{
+    *count = QDISC_FIELDS;
+    return is_hook ? hook_fields : queue_fields;
+}
 
 /* A qdisc's place in the walk of its device's tree. */
 struct visit {

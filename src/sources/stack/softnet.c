@@ -1,4 +1,6 @@
 /* The `softnet` source: /proc/net/softnet_stat, as one shard a CPU and a total of each column. */
+#include "sources/stack/softnet.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +10,7 @@
 #include "sources/kernel/procfs.h"
 #include "util/alloc.h"
 
-enum { MAX_FIELDS = 15, CPU_FIELD = 12, FEWEST_FIELDS = 3 };
+enum { MAX_FIELDS = 15, CPU_FIELD = SOFTNET_CPU_FIELD, FEWEST_FIELDS = 3 };
 
 static const struct {
     size_t field;
@@ -140,14 +142,23 @@ static bool has_column(const struct softnet_source *source, size_t column)
     return column < COUNT_OF(columns) && columns[column].field < source->field_count;
 }
 
+bool softnet_declare(size_t column, struct stat_decl *decl, size_t *field)
+{
+    if (column >= COUNT_OF(columns))
+        return false;
+    *decl = stat_declare(columns[column].name, columns[column].kind, columns[column].unit);
+    decl->dir = STAT_RX;
+    decl->trouble = columns[column].trouble;
+    decl->meaning = columns[column].meaning;
+    *field = columns[column].field;
+    return true;
+}
+
 static enum source_status softnet_describe(struct source_call *call, struct stat_layout *layout)
 {
     struct softnet_source *source = call->shared;
-    for (size_t i = 0; has_column(source, i); i++) {
-        struct stat_decl decl = stat_declare(columns[i].name, columns[i].kind, columns[i].unit);
-        decl.dir = STAT_RX;
-        decl.trouble = columns[i].trouble;
-        decl.meaning = columns[i].meaning;
+    struct stat_decl decl;
+    for (size_t i = 0, field; softnet_declare(i, &decl, &field) && has_column(source, i); i++) {
         decl.shard_of = must_succeed(stat_layout_add(layout, &decl));
         decl.width = 32;
         for (size_t row = 0; row < source->row_count; row++) {

@@ -143,7 +143,7 @@ void overview_device(const struct view *view, struct area area)
                                                                          : details->driver},
         {"version", details->version},
         {"bus", details->bus},
-        {"ifindex", device->ifindex ? ifindex.text : ""},
+        {"ifindex", device->ifindex && device->origin != ORIGIN_SAVED ? ifindex.text : ""},
     };
     struct box box = draw_box(area, ROLE_STRONG, "Device");
     for (size_t i = 0; i < COUNT_OF(facts); i++) {

@@ -147,7 +147,8 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
         return figure_of(listing->view, node, column, out);
     if (node->type != NODE_DEVICE)
         return ROLE_DIM;
-    if (column == INDEX && node->device_state->device.ifindex)
+    if (column == INDEX && node->device_state->device.ifindex &&
+        node->device_state->device.origin != ORIGIN_SAVED)
         buffer_printf(out, "%d", node->device_state->device.ifindex);
     else if (column != INDEX)
         buffer_puts(out, column == SPEED ? figure_speed(&node->device_state->details).text

@@ -201,9 +201,9 @@ def test_interfaces_in_one_file_are_never_mixed(sample, names):
         ("eth0-before.txt eth0-after.txt", {"eth0": 5}),
         ("ethtool_-S_ens3.before ethtool_-S_ens3_2.txt", {"ens3": 5}),
         ("sosreport-a-2026-01-01/ethtool_-S_x sosreport-a-2026-01-02/ethtool_-S_x", {"x": 5}),
-        ("sosreport-a-2026/ethtool_-S_x sosreport-b-2026/ethtool_-S_x", {"x@a": 0, "x@b": 0}),
-        ("ethtool_-S_x ip_netns_exec_blue_ethtool_-S_x", {"x": 0, "blue/x": 0}),
-        ("eth0.txt eth0.10.txt", {"eth0": 0, "eth0.10": 0}),
+        ("sosreport-a-2026/ethtool_-S_x sosreport-b-2026/ethtool_-S_x", {"x@a": 10, "x@b": 15}),
+        ("ethtool_-S_x ip_netns_exec_blue_ethtool_-S_x", {"x": 10, "blue/x": 15}),
+        ("eth0.txt eth0.10.txt", {"eth0": 10, "eth0.10": 15}),
     ],
 )
 def test_a_files_name_tells_its_interface_and_host(paths, expected):
@@ -293,25 +293,20 @@ def test_queue_blocks_with_the_same_names_stay_one_dump():
 @pytest.mark.parametrize(
     "line, fault",
     [
-        (b"Hello, here is my output", "0.txt:5: 'Hello, here is my output' is not a counter"),
         (b"     rx_err", "0.txt:5: 'rx_err' is not a counter"),
         (b"rx_queue_0_errors:", "0.txt:5: 'rx_queue_0_errors:' is not a counter"),
         (b"     rx_errors: 1,234", "0.txt:5: 'rx_errors: 1,234' does not end in a whole number"),
         (b"     rx_errors: -1", "0.txt:5: 'rx_errors: -1' does not end in a whole number"),
         (b"     a: 18446744073709551616", "0.txt:5: 'a: 18446744073709551616' does not end in"),
-        (b"12:00:01   rx_errors: 1", "0.txt:5: '12:00:01   rx_errors: 1' has more on it"),
-        (b"a.txt:     rx_errors: 1", "0.txt:5: 'a.txt:     rx_errors: 1' has more on it"),
-        (b"rx_errors: 1 tx_errors: 2", "0.txt:5: 'rx_errors: 1 tx_errors: 2' has more on it"),
-        (b"\r\rbad line\r", "0.txt:5: 'bad line' is not a counter"),
         (b"01/02/2026 10:00:00", "0.txt:5: '01/02/2026 10:00:00' is no date that can be read"),
         (b"2026-02-30 10:00:00", "0.txt:5: '2026-02-30 10:00:00' is no date"),
         (b"\x7fELF\x00", "0.txt:5: this is binary data"),
         (b"x" * 5000, "0.txt:5: the line is over 4096 bytes"),
-        (b"what \x1bc is", "0.txt:5: 'what \\x1bc is'"),
+        (b"rx_\x1bc: -1", "0.txt:5: 'rx_\\x1bc: -1'"),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_anything_else_is_refused_with_its_file_and_line(line, fault):
+def test_a_damaged_counter_or_date_is_refused_with_its_file_and_line(line, fault):
     paths = save(dump(1).encode() + line + b"\n     tx_errors: 0\n")
     result = run("-r", *paths, "--log", "out.csv", status=1)
     assert fault in result.stderr
@@ -319,9 +314,10 @@ def test_anything_else_is_refused_with_its_file_and_line(line, fault):
 
 
 def test_a_file_with_no_dump_is_refused():
-    assert "0.txt holds no `ethtool -S` counters" in run("-r", *save("\n"), status=1).stderr
+    assert "0.txt holds no network counters" in run("-r", *save("\n"), status=1).stderr
+    assert "0.txt:3: 'No way' is not" in run("-r", *save("\r\n\nNo way\r"), status=1).stderr
     assert "cannot open gone.txt" in run("-r", "gone.txt", status=1).stderr
-    assert "cannot read .: Is a directory" in run("-r", ".", status=1).stderr
+    assert ". holds no file with network counters" in run("-r", ".", status=1).stderr
     cut = dump(1).encode("utf-16")[:-1]
     assert "0.txt:4: the file begins as UTF-16" in run("-r", *save(cut), status=1).stderr
 

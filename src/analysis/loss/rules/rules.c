@@ -26,6 +26,7 @@ const struct driver_sign driver_signs[] = {
     {"rx_brb_discard", "bnx2x"}, /* whose queues are spelt like bnxt_en's */
     {"[0]: rx_ucast_packets", "bnxt_en"}, {"[0]: rx_discards", "bnxt_en"}, {"rx_total_ring_discards", "bnxt_en"},
     {"rx_fw_discards", "bnx2"}, {"rxbds_empty", "tg3"}, {"rx_drops_no_pbuf", "be2net"}, {"rx_no_bufs", "enic"},
+    {"rxq0: rx_drops_no_frags", "be2net"}, {"pkts rx OOB", "vmxnet3"},
     {"rx_noskb_drops", "sfc"}, {"rx_missed_cntr", "st_gmac"},
     {"IEEE_rx_macerr", "fec"}, {"[hw] rx nobuffer discards", "fsl_dpaa2_eth"},
     {"queue_0_tx_cnt", "ena"}, {"rx_posted_desc[0]", "gve"}, {"drv dropped rx total", "vmxnet3"},
@@ -35,6 +36,10 @@ const struct driver_sign driver_signs[] = {
 };
 
 const struct loss_rule loss_rules[] = {
+    /* ifconfig and /proc/net/dev add missed packets to the drops, and all bad frames together. */
+    {"link", "bnx*|tg3|be2net|enic|gve|e1000*|i40e|iavf|ice|ixgbe*|igb|igc|mlx*|r8169", "rx_dropped", T_RX_DROPPED, .may_hold = {RX_DROPS, RX_FAULTS, T_RX_NIC_DROPS}, .instances = "summed"},
+    {"link", ANY, "rx_frame_errors", T_RX_OTHER_ERRORS, .may_hold = {RX_DROPS, RX_FAULTS}, .instances = "summed"},
+
 #include "analysis/loss/rules/nic_rules.inc"
 
     /* No loss: the stack checks these packets again, and counts them if it drops them. */
@@ -56,6 +61,7 @@ const struct loss_rule loss_rules[] = {
     {NAMED, ANY, "rx_corrected_bits*", T_FEC_CORRECTED, .may_overlap = true},
     {NAMED "|std", ANY, "*uncorrectable_blocks|rx_pcs_symbol_err*", T_FEC_FAILED, .may_overlap = true},
     {NAMED "|std", ANY, "link_down_events*", T_FLAPS, .may_overlap = true},
+    {NAMED, ANY, "conntrack_allowance_exceeded|linklocal_allowance_exceeded", .tally = T_NIC_LIMIT}, /* these never queue */
     {NAMED, ANY, "*_allowance_exceeded", T_ALLOWANCE, .may_overlap = true},
     {NAMED, ANY, "tx*_cqe_err|*tx_timeout*|tx%_timeouts|tx timeout count", T_TX_QUEUE_FAILED, .may_overlap = true},
 

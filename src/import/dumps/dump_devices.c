@@ -1,4 +1,4 @@
-#include "import/dump_devices.h"
+#include "import/dumps/dump_devices.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 #include "util/text.h"
 
 /* An upgrade may rename a few counters; another driver has many of its own. */
-enum { FEW_NAMES = 4, MAX_DEVICES = 4096 };
+enum { FEW_NAMES = 4 };
 
 #define UNNAMED "dump"
 
@@ -61,17 +61,12 @@ static bool look_like_one_driver(const struct dump_names *a, const struct dump_n
     return common > 0 && (fewer - common <= FEW_NAMES || fewer - common <= fewer / 10);
 }
 
-static bool conflict(const char *a, const char *b)
-{
-    return a[0] && b[0] && strcmp(a, b) != 0;
-}
-
 static bool may_be(const struct dump_device *device, const struct dump *dump,
                    const struct device_details *details, size_t turn)
 {
-    if (conflict(device->model->host, dump->host) ||
-        conflict(device->details.driver, details->driver) ||
-        conflict(device->details.bus, details->bus))
+    if (names_conflict(device->model->host, dump->host) ||
+        names_conflict(device->details.driver, details->driver) ||
+        names_conflict(device->details.bus, details->bus))
         return false;
     if (dump->interface[0])
         return strcmp(device->model->interface, dump->interface) == 0;
@@ -157,8 +152,9 @@ static void take_loose_infos(struct dump_devices *devices, const struct dumps *d
         for (size_t i = 0; i < devices->count; i++) {
             struct dump_device *device = &devices->list[i];
             bool is_alone = devices->count == 1 && dumps->info_count == 1 &&
-                            !conflict(info->interface, device->model->interface);
-            bool is_named = device->is_named && !strcmp(info->interface, device->model->interface);
+                            !names_conflict(info->interface, device->model->interface);
+            bool is_named = device->is_named && !device->is_stack &&
+                            !strcmp(info->interface, device->model->interface);
             if (!device->details.driver[0] && (is_alone || is_named))
                 device->details = info->details;
         }
@@ -173,7 +169,8 @@ static void give_name(struct dump_devices *devices, size_t at)
     bool host_tells = model->host[0] != '\0';
     for (size_t i = 0; i < devices->count; i++) {
         const struct dump *other = devices->list[i].model;
-        if (i == at || strcmp(other->interface, model->interface) != 0)
+        if (i == at || devices->list[i].is_stack != devices->list[at].is_stack ||
+            strcmp(other->interface, model->interface) != 0)
             continue;
         namesakes++;
         earlier += i < at;
@@ -181,7 +178,11 @@ static void give_name(struct dump_devices *devices, size_t at)
     }
     const char *name = model->interface[0] ? model->interface : UNNAMED;
     char *out = devices->list[at].name;
-    if (namesakes == 0)
+    if (devices->list[at].is_stack)
+        snprintf(out, DEVICE_NAME_SIZE, "%.30s%sstack%s%.24s", model->interface,
+                 model->interface[0] ? "/" : "", namesakes ? "@" : "",
+                 namesakes ? model->host : "");
+    else if (namesakes == 0)
         text_copy(out, DEVICE_NAME_SIZE, name);
     else if (host_tells)
         snprintf(out, DEVICE_NAME_SIZE, "%.20s@%.40s", name, model->host);
@@ -190,10 +191,106 @@ static void give_name(struct dump_devices *devices, size_t at)
                  earlier + 1);
 }
 
+static bool is_link(const struct dump *dump)
+{
+    return dump->source < SAVED_DPDK;
+}
+
+/* The first dump of the only interface but loopback that any dump names; or NULL. */
+static const struct dump *find_only_name(const struct dumps *dumps)
+{
+    const struct dump *only = NULL;
+    for (size_t at = 0; at < dumps->count + dumps->tool_count; at++) {
+        const struct dump *dump =
+            at < dumps->count ? &dumps->list[at] : &dumps->of_tools[at - dumps->count];
+        if (dump->turn)
+            return NULL;
+        if (!is_link(dump) || text_matches("|lo|*/lo", dump->interface))
+            continue;
+        if (only && (strcmp(only->interface, dump->interface) != 0 ||
+                     names_conflict(only->host, dump->host)))
+            return NULL;
+        only = only ? only : dump;
+    }
+    return only;
+}
+
+static int assign_of_tool(struct dump_devices *devices, struct dump *dump, struct error *error)
+{
+    bool is_stack = dump->source >= SAVED_SOFTNET;
+    struct dump_device *found = devices->list;
+    for (; found && found < devices->list + devices->count; found++)
+        if (found->is_stack == is_stack && !names_conflict(found->model->host, dump->host) &&
+            strcmp(found->model->interface, dump->interface) == 0 &&
+            (dump->interface[0] || found->turn == dump->turn))
+            break;
+    if (!found || found == devices->list + devices->count) {
+        if (devices->count == MAX_DEVICES)
+            return text_fail(error, dump->place, "there are over %d interfaces", MAX_DEVICES);
+        found = APPEND(devices->list, devices->count, devices->capacity);
+        *found = (struct dump_device){.is_named = is_stack || dump->interface[0],
+                                      .is_stack = is_stack,
+                                      .model = dump,
+                                      .turn = dump->turn};
+    }
+    dump->device = (size_t)(found - devices->list);
+    return 0;
+}
+
+/* A driver's counters and the link's repeat each other only if they are known to be of one link. */
+static void warn_of_doubles(const struct dump_devices *devices, struct dumps *dumps)
+{
+    const struct dump *unnamed = NULL;
+    bool has_driver = false;
+    bool has_link_alone = false;
+    for (size_t i = 0; i < devices->count; i++)
+        has_driver |= devices->list[i].dump_count > 0;
+    for (size_t at = 0; at < dumps->tool_count; at++) {
+        const struct dump *dump = &dumps->of_tools[at];
+        if (dump->source != SAVED_LINK || devices->list[dump->device].dump_count ||
+            strcmp(dump->interface, "lo") == 0)
+            continue;
+        has_link_alone = true;
+        unnamed = dump->interface[0] ? unnamed : dump;
+    }
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->list[i].dump_count && !devices->list[i].is_named)
+            unnamed = devices->list[i].model;
+    if (unnamed && has_driver && has_link_alone)
+        dumps_add_gap(dumps, unnamed->place,
+                      "does not say which interface it is of, so a loss may be counted twice; put "
+                      "the name on a line before it");
+}
+
+static int assign_tools(struct dump_devices *devices, struct dumps *dumps, struct error *error)
+{
+    const struct dump *only = find_only_name(dumps);
+    if (only && devices->count == 1 && !devices->list->is_named) {
+        devices->list->model = only;
+        devices->list->is_named = true;
+    }
+    for (size_t at = 0; at < dumps->tool_count; at++) {
+        struct dump *dump = &dumps->of_tools[at];
+        if (only && is_link(dump) && !dump->interface[0])
+            text_copy(dump->interface, sizeof dump->interface, only->interface);
+        if (assign_of_tool(devices, dump, error))
+            return -1;
+    }
+    warn_of_doubles(devices, dumps);
+    struct dump_device *home = NULL;
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->list[i].is_stack &&
+            (!home || (home->model->interface[0] && !devices->list[i].model->interface[0])))
+            home = &devices->list[i];
+    if (home)
+        home->is_home = true;
+    return 0;
+}
+
 int dump_devices_find(struct dump_devices *devices, struct dumps *dumps, const char *driver,
                       struct error *error)
 {
-    size_t turns = count_turns(dumps);
+    size_t turns = dumps->count ? count_turns(dumps) : 1;
     /* Named ones go first, so that a dump pasted without its prompt can join one of them. */
     for (int named = 1; named >= 0; named--)
         for (size_t at = 0; at < dumps->count; at++)
@@ -201,9 +298,16 @@ int dump_devices_find(struct dump_devices *devices, struct dumps *dumps, const c
                 assign(devices, dumps, &dumps->list[at], named ? 0 : at % turns, error))
                 return -1;
     take_loose_infos(devices, dumps);
+    size_t with_driver = devices->count;
+    if (assign_tools(devices, dumps, error))
+        return -1;
+    take_loose_infos(devices, dumps);
     for (size_t i = 0; i < devices->count; i++) {
         char *known = devices->list[i].details.driver;
-        if (driver && (!known[0] || devices->count == 1))
+        bool is_nic = with_driver ? i < with_driver
+                                  : !devices->list[i].is_stack &&
+                                        strcmp(devices->list[i].model->interface, "lo") != 0;
+        if (driver && is_nic && (!known[0] || with_driver == 1))
             text_copy(known, DEVICE_WORD_SIZE, driver);
         give_name(devices, i);
     }

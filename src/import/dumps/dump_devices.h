@@ -1,13 +1,17 @@
 /* Which dumps are of the same interface. A delta between two interfaces would be a wrong number. */
-#ifndef IMPORT_DUMP_DEVICES_H
-#define IMPORT_DUMP_DEVICES_H
+#ifndef IMPORT_DUMPS_DUMP_DEVICES_H
+#define IMPORT_DUMPS_DUMP_DEVICES_H
 
-#include "import/dump.h"
+#include "import/dumps/dump.h"
 
 struct dump_device {
     char name[DEVICE_NAME_SIZE];
     struct device_details details;
-    size_t dump_count, most_counters;
+    char kind[DEVICE_WORD_SIZE];
+    struct link_topology topology;
+    size_t dump_count, most_counters; /* of `ethtool -S` */
+    bool is_stack; /* it stands for a host or namespace, and has its protocols' counters */
+    bool is_home;  /* the one of those that reports show as the host itself */
     bool is_named; /* by the text, not by us */
 
     const struct dump *model; /* the dump that it was first seen in; valid only while sorting out */
@@ -18,6 +22,7 @@ struct dump_device {
 struct dump_devices {
     struct dump_device *list;
     size_t count, capacity;
+    bool are_stacked;
 };
 
 /* Sets each dump's device. `driver` may be NULL. Returns 0 or -1. */

@@ -1,4 +1,4 @@
-#include "import/date_line.h"
+#include "import/lines/date_line.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Reads what `date` prints, in its usual formats and languages. */
-#ifndef IMPORT_DATE_LINE_H
-#define IMPORT_DATE_LINE_H
+#ifndef IMPORT_LINES_DATE_LINE_H
+#define IMPORT_LINES_DATE_LINE_H
 
 #include <stdbool.h>
 #include <stdint.h>

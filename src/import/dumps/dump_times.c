@@ -1,4 +1,4 @@
-#include "import/dump_times.h"
+#include "import/dumps/dump_times.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,15 +25,15 @@ static void count_days(struct dumps *dumps)
 }
 
 /* Returns why the dates cannot time the dumps, and where; or NULL. */
-static const char *find_fault(const struct dumps *dumps, size_t device_count,
+static const char *find_fault(const struct dumps *dumps, size_t series_count,
                               const struct dump **culprit)
 {
-    size_t *last_of = xcalloc(device_count, sizeof *last_of); /* counted from 1 */
+    size_t *last_of = xcalloc(series_count, sizeof *last_of); /* counted from 1 */
     const char *fault = NULL;
     for (size_t at = 0; !fault && at < dumps->count; at++) {
         const struct dump *dump = *culprit = &dumps->list[at];
         const struct dump *last =
-            last_of[dump->device] ? dumps->list + last_of[dump->device] - 1 : NULL;
+            last_of[dump->series] ? dumps->list + last_of[dump->series] - 1 : NULL;
         bool same_file = last && last->file == dump->file;
         if (!dump->date_line || (same_file && last->date_line == dump->date_line))
             fault = "has no date of its own";
@@ -43,7 +43,7 @@ static const char *find_fault(const struct dumps *dumps, size_t device_count,
             fault = "is dated before the one above it";
         else if (last && dump->date.time == last->date.time)
             fault = "has the same date as the one before";
-        last_of[dump->device] = at + 1;
+        last_of[dump->series] = at + 1;
     }
     free(last_of);
     return fault;
@@ -53,7 +53,43 @@ static int compare_places(const struct dump *a, const struct dump *b)
 {
     if (a->file != b->file)
         return a->file < b->file ? -1 : 1;
-    return (a->place.line > b->place.line) - (a->place.line < b->place.line);
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return (a->device > b->device) - (a->device < b->device);
+}
+
+static int compare_in_text(const void *a, const void *b)
+{
+    return compare_places(a, b);
+}
+
+void dump_times_gather(struct dumps *dumps)
+{
+    for (size_t at = 0; at < dumps->tool_count; at++)
+        *APPEND(dumps->list, dumps->count, dumps->capacity) = dumps->of_tools[at];
+    if (dumps->tool_count)
+        qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_in_text);
+    dumps->tool_count = 0;
+}
+
+int dump_times_check_folders(const struct dumps *dumps, size_t series_count, struct error *error)
+{
+    size_t *last_of = xcalloc(series_count, sizeof *last_of); /* counted from 1 */
+    int result = 0;
+    for (size_t at = 0; result == 0 && at < dumps->count; at++) {
+        const struct dump *dump = &dumps->list[at];
+        const struct dump *last =
+            last_of[dump->series] ? dumps->list + last_of[dump->series] - 1 : NULL;
+        if (last && dump->folder && last->folder == dump->folder && last->file != dump->file &&
+            dump->date.time == last->date.time)
+            result = FAIL(error,
+                          "%s and %s hold the same counters, and no dates tell which came first; "
+                          "name the files or folders in their order",
+                          last->place.file, dump->place.file);
+        last_of[dump->series] = at + 1;
+    }
+    free(last_of);
+    return result;
 }
 
 static int compare_dates(const void *a, const void *b)
@@ -70,16 +106,16 @@ static int compare_samples(const void *a, const void *b)
     return left == right ? compare_places(a, b) : (left > right) - (left < right);
 }
 
-/* A sample ends where a device comes round again. */
+/* A sample ends where a series comes round again. */
 static void number_samples(struct dump *first, const struct dump *end, size_t *next_of)
 {
     size_t sample = 0;
     for (const struct dump *dump = first; dump < end; dump++)
-        sample = next_of[dump->device] > sample ? next_of[dump->device] : sample;
+        sample = next_of[dump->series] > sample ? next_of[dump->series] : sample;
     for (struct dump *dump = first; dump < end; dump++) {
-        sample += next_of[dump->device] > sample;
+        sample += next_of[dump->series] > sample;
         dump->sample = sample;
-        next_of[dump->device] = sample + 1;
+        next_of[dump->series] = sample + 1;
     }
 }
 
@@ -92,6 +128,30 @@ static void number_by_file(struct dumps *dumps, size_t *next_of)
         number_samples(dumps->list + first, dumps->list + end, next_of);
     }
     qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_samples);
+}
+
+/*
+ * Where each tool was run as often as the others, or just once, their order in the text is no
+ * guide: "ip, ip, nstat, nstat" is two samples.
+ */
+static bool number_in_step(struct dumps *dumps, size_t series_count, size_t *next_of)
+{
+    size_t most = 0;
+    bool has_tools = false;
+    for (size_t at = 0; at < dumps->count; at++) {
+        struct dump *dump = &dumps->list[at];
+        dump->sample = next_of[dump->series]++;
+        most = dump->sample >= most ? dump->sample + 1 : most;
+        has_tools |= dump->tool != NULL;
+    }
+    bool is_in_step = has_tools;
+    for (size_t i = 0; i < series_count; i++) {
+        is_in_step &= next_of[i] == most || next_of[i] == 1;
+        next_of[i] = 0;
+    }
+    if (is_in_step)
+        qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_samples);
+    return is_in_step;
 }
 
 static bool has_dates(const struct dumps *dumps)
@@ -111,7 +171,7 @@ static void warn_of_rounding(const struct dumps *dumps, struct event_list *event
     for (const struct dump *dump = last + 1; dump < dumps->list + dumps->count; dump++) {
         if (dump->date.time % SECOND)
             return;
-        if (dump->device != last->device)
+        if (dump->series != last->series)
             continue;
         int64_t gap = dump->date.time - last->date.time;
         shortest = gap < shortest ? gap : shortest;
@@ -124,12 +184,12 @@ static void warn_of_rounding(const struct dumps *dumps, struct event_list *event
                   "with it");
 }
 
-struct dump_schedule dump_times_settle(struct dumps *dumps, size_t device_count, int64_t interval,
+struct dump_schedule dump_times_settle(struct dumps *dumps, size_t series_count, int64_t interval,
                                        struct event_list *events)
 {
     count_days(dumps);
     const struct dump *culprit = NULL;
-    const char *fault = find_fault(dumps, device_count, &culprit);
+    const char *fault = find_fault(dumps, series_count, &culprit);
     if (fault && has_dates(dumps))
         event_add(events, EVENT_REPLAY, NULL, "%s, as the dump at %.120s:%zu %s",
                   interval ? "times are from --interval" : "rates are unknown", culprit->place.file,
@@ -137,12 +197,14 @@ struct dump_schedule dump_times_settle(struct dumps *dumps, size_t device_count,
     if (!fault && interval)
         event_add(events, EVENT_REPLAY, NULL, "times are from the dates, not from --interval");
 
-    size_t *next_of = xcalloc(device_count, sizeof *next_of);
+    size_t *next_of = xcalloc(series_count, sizeof *next_of);
     if (fault) {
-        number_by_file(dumps, next_of);
+        if (!number_in_step(dumps, series_count, next_of))
+            number_by_file(dumps, next_of);
     } else {
         qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_dates);
-        number_samples(dumps->list, dumps->list + dumps->count, next_of);
+        if (!number_in_step(dumps, series_count, next_of))
+            number_samples(dumps->list, dumps->list + dumps->count, next_of);
         warn_of_rounding(dumps, events);
     }
     free(next_of);

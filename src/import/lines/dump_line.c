@@ -1,14 +1,15 @@
-#include "import/dump_line.h"
+#include "import/lines/dump_line.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/lines/markup.h"
+#include "import/lines/words.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define BLANKS " \t"
 #define DIGITS "0123456789"
 #define DECORATION "=-#*_+~[]<>: \t"
 
@@ -19,6 +20,7 @@ static const struct {
     {"", LINE_IGNORED},
     {"NIC statistics:", LINE_HEADER},
     {"^CNIC statistics:", LINE_HEADER},
+    {"=== diff ===", LINE_HEADING},
     {"no stats available", LINE_NO_STATS},
     {"Cannot get stats *", LINE_NO_STATS},
     {"...", LINE_IGNORED},
@@ -40,6 +42,7 @@ static const struct {
     {"Connection to * closed*", LINE_HEADING},
     {"*: command not found", LINE_HEADING},
     {"netlink error: *", LINE_IGNORED},
+    {"Kernel Interface table", LINE_IGNORED},
     {"--More--*", LINE_IGNORED},
     {"┌──*", LINE_HEADING}, /* the first line of a prompt */
     {"From: *", LINE_MAIL_HEADER},
@@ -55,39 +58,29 @@ static const struct {
 static const char *const round_lines[] = {"iteration: *", "sample: *", "round: *",    "run: *",
                                           "time: *",      "date: *",   "timestamp: *"};
 
-/* Terminal logs colour their prompts and set the window's title, and typing is corrected. */
-static void remove_escapes(char *text)
-{
-    char *out = text;
-    const char *start = text;
-    while (*text) {
-        if (text[0] == '\033' && text[1] == '[') {
-            text += 2 + strspn(text + 2, DIGITS ";?");
-            text += *text != '\0';
-        } else if (text[0] == '\033' && text[1] == ']') {
-            text += strcspn(text, "\a");
-            text += *text != '\0';
-        } else if (*text == '\b' || *text == '\a') {
-            out -= *text++ == '\b' && out > start;
-        } else {
-            *out++ = *text++;
-        }
-    }
-    *out = '\0';
-}
-
 static void trim_end(char *text, const char *characters)
 {
     for (size_t length = strlen(text); length && strchr(characters, text[length - 1]);)
         text[--length] = '\0';
 }
 
-/* The blank after the last sign is left, and goes with the dump's own indent. */
-static char *after_quoting(char *text)
+/* `column -t` and mailers widen the blanks within a line. */
+static void squeeze_blanks(char *text)
 {
-    while (text[0] == '>' || (text[0] == ' ' && text[1] == '>'))
-        text += 1 + (text[0] == ' ');
-    return text;
+    char *out = text += strspn(text, BLANKS);
+    for (; *text; text++)
+        if (*text != ' ' || text[1] != ' ')
+            *out++ = *text;
+    *out = '\0';
+}
+
+/* No driver's name for a counter has so many words. */
+static bool is_sentence(const char *name, size_t length)
+{
+    size_t words = 0;
+    for (size_t at = 0; at < length; at++)
+        words += name[at] != ' ' && (at == 0 || name[at - 1] == ' ');
+    return words > 6;
 }
 
 /* Names may hold colons, so a count follows the last one. */
@@ -102,12 +95,11 @@ static bool read_counter(const char *text, struct dump_line *line)
     line->name = text;
     line->name_length = (size_t)(colon - text);
     /* The seconds of a time are no count. */
-    return errno == 0 &&
+    return errno == 0 && !is_sentence(text, line->name_length) &&
            (digits > colon + 1 || colon == text || !isdigit((unsigned char)colon[-1]));
 }
 
-/* From `ts`, `grep -H`, `diff -y` or a mailer that joined lines. Each would be a name of its own.
- */
+/* As from a mailer that joined lines. Each would be a name of its own. */
 static bool has_more_than_a_counter(const struct dump_line *line)
 {
     const char *end = line->name + line->name_length;
@@ -116,8 +108,7 @@ static bool has_more_than_a_counter(const struct dump_line *line)
         size_t blanks = strspn(colon + 1, BLANKS);
         size_t digits = strspn(colon + 1 + blanks, DIGITS);
         char next = colon[1 + blanks + digits];
-        if (blanks >= 4 || (digits && strchr(BLANKS, next)) ||
-            (!blanks && digits == 2 && next == ':'))
+        if ((digits && strchr(BLANKS, next)) || (!blanks && digits == 2 && next == ':'))
             return true;
     }
     return false;
@@ -126,7 +117,7 @@ static bool has_more_than_a_counter(const struct dump_line *line)
 /* In a ticket, people point at the counter that matters. */
 static void cut_remark(char *text)
 {
-    static const char *const signs[] = {"#", "<-", "<=", "<<", "←", "//"};
+    static const char *const signs[] = {"#", "<-", "<=", "<<", "←", "//", "(", "!", "<", "*", "--"};
     for (char *at = text; (at = strpbrk(at, BLANKS)); at++) {
         for (size_t i = 0; i < COUNT_OF(signs); i++) {
             if (at == text || !isdigit((unsigned char)at[-1]) || strstr(at, "ethtool -") ||
@@ -161,7 +152,11 @@ static enum line_kind read_heading(const char *text, struct dump_line *line)
     trim_end(bare, DECORATION);
     bool is_comment = text[0] == '#' && strchr(BLANKS, text[1]);
     bool decorated = is_ruled(text) || (text[0] == '[' && text_glob("*]", text));
-    bool is_one_word = !strpbrk(bare, BLANKS ":") && isalpha((unsigned char)bare[0]);
+    bool is_one_word = !strpbrk(bare, BLANKS ":") && isalpha((unsigned char)bare[0]) &&
+                       !strchr(",.!?", bare[strlen(bare) - 1]);
+    /* "Interface: eth0", and not a sentence. */
+    bool is_titled = (text_glob("interface*", bare) || text_glob("device*", bare)) &&
+                     !text_glob("* * * * *", bare);
 
     enum line_kind kind = LINE_UNKNOWN;
     enum date_verdict verdict = date_line_read(bare, &line->date);
@@ -170,7 +165,7 @@ static enum line_kind read_heading(const char *text, struct dump_line *line)
         kind = LINE_UNCLEAR_DATE;
     else if (line->has_date || decorated)
         kind = LINE_HEADING;
-    else if (is_one_word || text_glob("interface*", bare) || text_glob("device*", bare))
+    else if (is_one_word || is_titled)
         kind = LINE_WORD;
     if (text_glob("==> * <==", text)) /* as `head` names its files */
         line->label = label_of_path(bare);
@@ -214,15 +209,25 @@ static enum line_kind read_other(const char *text, struct dump_line *line,
     return LINE_COMMAND;
 }
 
+bool dump_line_is_own_report(const char *text)
+{
+    text += strspn(text, BLANKS ">");
+    return strchr("#{tD", text[0]) &&
+           text_matches("# * since baseline '*|{\"version\":%,\"time\":*|time,device,*|"
+                        "DEVICE *SOURCE *NAME *",
+                        text);
+}
+
 struct dump_line dump_line_read(char *text, struct shell_command *command)
 {
-    /* An escape in a name is kept, as text, unless it is grep's colouring. */
-    if (strstr(text, "m\033[K"))
-        remove_escapes(text);
-    text = after_quoting(text);
+    if (dump_line_is_own_report(text))
+        return (struct dump_line){.kind = LINE_OWN_REPORT, .text = text};
     trim_end(text, BLANKS);
+    squeeze_blanks(text);
     struct dump_line line = {.kind = LINE_COUNTER, .text = text + strspn(text, BLANKS)};
-    bool is_comment = (text[0] == '#' || text[0] == '$') && text[1] == ' ';
+    /* A command may end as a counter does, in `grep -v : 0`. */
+    bool is_comment =
+        ((text[0] == '#' || text[0] == '$') && text[1] == ' ') || strstr(text, "ethtool -");
     if (!is_comment)
         cut_remark(text);
     if (!is_comment && !numbers_a_round(text) && read_counter(text, &line)) {
@@ -230,7 +235,7 @@ struct dump_line dump_line_read(char *text, struct shell_command *command)
             line.kind = LINE_PREFIXED;
         return line;
     }
-    remove_escapes(text);
+    markup_remove_escapes(text);
     trim_end(text, BLANKS);
     line = (struct dump_line){.text = text + strspn(text, BLANKS)};
     line.kind = read_other(line.text, &line, command);

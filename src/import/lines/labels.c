@@ -1,4 +1,4 @@
-#include "import/labels.h"
+#include "import/lines/labels.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -17,9 +17,10 @@ static const char *const sample_words[] = {
     "load",   "loaded", "good",  "bad",   "time",      "vorher",   "nachher", "avant",  "antes",
 };
 
-static const char *const fillers[] = {"interface",  "device",   "dev",     "stats",
-                                      "statistics", "counters", "ethtool", "output",
-                                      "for",        "of",       "on",      "the"};
+static const char *const fillers[] = {"interface", "device",  "dev",    "stats",   "statistics",
+                                      "counters",  "ethtool", "output", "for",     "of",
+                                      "on",        "the",     "thanks", "regards", "hi",
+                                      "hello",     "cheers",  "and",    "diff"};
 
 /* How the kernel, udev and biosdevname begin a name, up to its first digit. */
 static const char *const interface_stems[] = {"eth", "eno",  "ens", "enp", "enx",  "em",  "wlan",
@@ -97,11 +98,50 @@ static void find_interface(const char *name, char *interface)
     }
 }
 
+struct label label_of_prose(const char *text)
+{
+    static const char separators[] = " \t:,;()'\"`*/";
+    struct label label = {0};
+    for (const char *word = text; *(word += strspn(word, separators));
+         word += strcspn(word, separators)) {
+        size_t length = strcspn(word, separators);
+        while (length && strchr(".?!", word[length - 1]))
+            length--;
+        size_t letters = count_letters(word, length);
+        if (letters < length && isdigit((unsigned char)word[letters]) &&
+            is_listed(word, letters, interface_stems, COUNT_OF(interface_stems)))
+            snprintf(label.interface, sizeof label.interface, "%.*s", (int)length, word);
+    }
+    return label;
+}
+
+const char *statistic_of_path(const char *path)
+{
+    const char *start = strstr(path, "/statistics/");
+    while (start && start > path && start[-1] != '/')
+        start--;
+    return start ? start : "";
+}
+
+/* Its name may hold underscores, so it ends where a command begins. */
+static void find_namespace(const char *name, char *inside)
+{
+    static const char before[] = "ip_netns_exec_";
+    static const char *const commands[] = {"_ethtool_-", "_ip_-",     "_tc_-", "_nstat",
+                                           "_netstat",   "_ifconfig", "_cat_"};
+    const char *start = strstr(name, before);
+    for (size_t i = 0; start && i < COUNT_OF(commands); i++) {
+        const char *end = strstr(start + strlen(before), commands[i]);
+        if (end)
+            snprintf(inside, 43, "%.*s", (int)(end - start - (long)strlen(before)),
+                     start + strlen(before));
+    }
+}
+
 /* sosreport-HOST-DATE-.../ip_netns_exec_NAME_ethtool_-S_INTERFACE has it all. */
 struct label label_of_path(const char *path)
 {
     static const char report[] = "sosreport-";
-    static const char namespace[] = "ip_netns_exec_";
     struct label label = {0};
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
@@ -113,13 +153,16 @@ struct label label_of_path(const char *path)
     if (is_sosreports && (!interface[0] || strstr(operand, interface) != operand))
         snprintf(interface, sizeof interface, "%.*s", (int)strcspn(operand, "."), operand);
 
-    const char *inside = is_sosreports ? strstr(name, namespace) : NULL;
-    int length = inside ? (int)(command - inside) - (int)sizeof namespace : 0;
-    if (length > 0)
-        snprintf(label.interface, sizeof label.interface, "%.*s/%.20s", length < 42 ? length : 42,
-                 inside + strlen(namespace), interface);
+    const char *device = text_glob("*tc_-*_dev_?*", name) ? strstr(name, "_dev_") : NULL;
+    if (device)
+        text_copy(interface, sizeof interface, device + strlen("_dev_"));
+
+    find_namespace(name, label.inside);
+    if (label.inside[0] && interface[0])
+        snprintf(label.interface, sizeof label.interface, "%.42s/%.20s", label.inside, interface);
     else
         text_copy(label.interface, sizeof label.interface, interface);
+    text_copy(label.statistic, sizeof label.statistic, statistic_of_path(path));
 
     const char *host = strstr(path, report);
     text_copy(label.host, sizeof label.host, host ? host + strlen(report) : "");
@@ -130,5 +173,15 @@ struct label label_of_path(const char *path)
             break;
         }
     }
+    return label;
+}
+
+struct label label_of_origin(const char *origin, bool is_file)
+{
+    if (is_file)
+        return label_of_path(origin);
+    struct label label = label_of_prose(origin);
+    if (!label.interface[0])
+        text_copy(label.host, sizeof label.host, label_of_heading(origin, false).interface);
     return label;
 }
