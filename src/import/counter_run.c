@@ -1,12 +1,19 @@
 #include "import/counter_run.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/lines/words.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
-enum { MAX_COUNTERS = 1 << 20, MAX_NAME_MIB = 64, MOST_NAMES_SEARCHED = 4096 };
+enum {
+    MAX_COUNTERS = 1 << 20,
+    MAX_NAME_MIB = 64,
+    MOST_NAMES_SEARCHED = 4096,
+    MOST_FORM_FIELDS = 4
+};
 
 static const char *name_at(const struct counter_run *run, size_t at)
 {
@@ -55,8 +62,20 @@ static bool starts_over(const struct counter_run *run, size_t first, size_t at)
     return repeats(run, first, at) && !is_mere_twin;
 }
 
+/* Such as "Ticket: 12345", with no header or command to say that they are counters. */
+static bool is_form(const struct counter_run *run)
+{
+    for (size_t at = 0; at < run->count; at++)
+        if (!isupper((unsigned char)name_at(run, at)[0]) || word_names_trouble(name_at(run, at)) ||
+            text_matches("*_*|*rx*|*tx*|*Rx*|*Tx*|*RX*|*TX*|In*|Out*", name_at(run, at)))
+            return false;
+    return !run->is_one_dump && run->count <= MOST_FORM_FIELDS;
+}
+
 void counter_run_end(struct counter_run *run, struct dumps *dumps, const struct dump *context)
 {
+    if (is_form(run))
+        run->count = 0;
     for (size_t first = 0, at = 1; at <= run->count; at++) {
         if (at == run->count || (!run->is_one_dump && starts_over(run, first, at))) {
             add_dump(run, dumps, context, first, at);

@@ -30,7 +30,8 @@ struct dump_parser {
     struct counter_run run;
     struct tool_reader tools;
     enum line_kind previous;
-    bool in_info, skipping, saw_no_stats, saw_tool, after_date_field, after_prose;
+    bool in_info, skipping, saw_no_stats, saw_tool, after_date_field, after_prose,
+        is_named_by_prose;
     struct saved_date *dates; /* the file's, which the dumps' date_line counts from 1 */
     size_t date_count, date_capacity;
     struct error first_unread; /* for a file that turns out to hold nothing */
@@ -168,6 +169,7 @@ static int take_command(struct dump_parser *parser, const struct shell_command *
     if (end_command(parser, error))
         return -1;
     parser->command = *command;
+    parser->is_named_by_prose = false;
     parser->present = parser->of_file;
     if (!command->gives_other_output || command->has_filter)
         text_copy(
@@ -233,9 +235,11 @@ static void take_prose(struct dump_parser *parser, const struct dump_line *line)
     }
     bool awaits_output =
         turns->count && !turns->next && !parser->run.count && parser->command.is_typed;
-    if (heading.label.interface[0] && !awaits_output && !parser->skipping) {
+    bool names_any = heading.label.interface[0] || heading.label.host[0];
+    if (names_any && !awaits_output && !parser->skipping) {
         end_run(parser);
         take_heading(parser, &heading);
+        parser->is_named_by_prose = true;
     }
     parser->after_prose = true;
 }
@@ -293,6 +297,9 @@ static int take_other_line(struct dump_parser *parser, const struct dump_line *l
             return -1;
         /* fall through */
     default:
+        if (!strpbrk(line->text, "|/") && !line->has_date && text_matches("*x_*: %*", line->text) &&
+            line_looks_like_counters(line->text))
+            dumps_add_gap(parser->dumps, parser->place, NOT_READ);
         take_heading(parser, line);
         return 0;
     }
@@ -361,12 +368,20 @@ static bool goes_on_with_driver(const struct dump_parser *parser, const char *te
 
 static bool take_tool_line(struct dump_parser *parser, const char *text)
 {
-    parser->tools.context = context_of(parser);
+    struct dump *context = &parser->tools.context;
+    *context = context_of(parser);
+    /* These tools name their interfaces, so a heading such as "web1" can only be a host. */
+    const char *heading = parser->of_heading.interface;
+    if (!context->host[0] && label_is_like_host(heading))
+        text_copy(context->host, sizeof context->host, heading);
     if (!tools_read_line(&parser->tools, text))
         return false;
     end_run(parser);
     parser->in_info = false;
     parser->saw_tool = true;
+    /* The sentence was about this output, or about none. */
+    if (parser->is_named_by_prose && parser->tools.device[0])
+        parser->command.stats.count = parser->command.info.count = 0;
     /* What follows its counters is no longer just the command's output. */
     parser->skipping &= parser->command.runs_other_ethtool;
     parser->previous = LINE_UNKNOWN;
@@ -515,7 +530,8 @@ int transcript_read(struct dumps *dumps, struct transcript transcript, struct er
                      ? text_stream_read(transcript.file, path, diff_take_line, &diff, error)
                      : text_file_read(path, diff_take_line, &diff, error);
     result = result ? result : diff_end(&diff, error);
-    end_run(&parser);
+    if (result == 0)
+        end_run(&parser);
     tools_finish(&parser.tools);
     result = result ? result : end_command(&parser, error);
     attach_dates(&parser);

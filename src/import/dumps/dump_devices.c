@@ -196,6 +196,14 @@ static bool is_link(const struct dump *dump)
     return dump->source < SAVED_DPDK;
 }
 
+/* A heading such as "NIC stats" names no interface, where other output does. */
+static bool is_named_surely(const struct dump *dump)
+{
+    const char *name = dump->interface;
+    return name[0] && (dump->tool || strpbrk(name, "0123456789") ||
+                       !(isupper((unsigned char)name[0]) || strchr(name, ' ')));
+}
+
 /* The first dump of the only interface but loopback that any dump names; or NULL. */
 static const struct dump *find_only_name(const struct dumps *dumps)
 {
@@ -205,7 +213,7 @@ static const struct dump *find_only_name(const struct dumps *dumps)
             at < dumps->count ? &dumps->list[at] : &dumps->of_tools[at - dumps->count];
         if (dump->turn)
             return NULL;
-        if (!is_link(dump) || text_matches("|lo|*/lo", dump->interface))
+        if (!is_link(dump) || !is_named_surely(dump) || text_matches("lo|*/lo", dump->interface))
             continue;
         if (only && (strcmp(only->interface, dump->interface) != 0 ||
                      names_conflict(only->host, dump->host)))
@@ -254,7 +262,7 @@ static void warn_of_doubles(const struct dump_devices *devices, struct dumps *du
         unnamed = dump->interface[0] ? unnamed : dump;
     }
     for (size_t i = 0; i < devices->count; i++)
-        if (devices->list[i].dump_count && !devices->list[i].is_named)
+        if (devices->list[i].dump_count && !is_named_surely(devices->list[i].model))
             unnamed = devices->list[i].model;
     if (unnamed && has_driver && has_link_alone)
         dumps_add_gap(dumps, unnamed->place,
@@ -265,7 +273,7 @@ static void warn_of_doubles(const struct dump_devices *devices, struct dumps *du
 static int assign_tools(struct dump_devices *devices, struct dumps *dumps, struct error *error)
 {
     const struct dump *only = find_only_name(dumps);
-    if (only && devices->count == 1 && !devices->list->is_named) {
+    if (only && devices->count == 1 && !is_named_surely(devices->list->model)) {
         devices->list->model = only;
         devices->list->is_named = true;
     }

@@ -52,6 +52,23 @@ static const struct name_entry *look_up(struct name_index index, const struct du
                    sizeof *index.list, compare_entries);
 }
 
+/* People repeat the lines that matter, which is no reading in which nothing grew. */
+static bool is_quoted_from(const struct dump *part, const struct dump *whole)
+{
+    if (part->file != whole->file || part->date_line != whole->date_line ||
+        part->names->count * 2 > whole->names->count)
+        return false;
+    struct name_index index = index_of(whole);
+    bool is_same = true;
+    const char *name = part->names->text;
+    for (size_t i = 0; is_same && i < part->names->count; i++, name += strlen(name) + 1) {
+        const struct name_entry *same = look_up(index, whole, name);
+        is_same = same && whole->values[same->at] == part->values[i];
+    }
+    free(index.list);
+    return is_same;
+}
+
 /* Two greps of one tool are two views of one reading, unless a loss grew between them. */
 static bool follows_on(const struct dump *last, const struct dump *dump)
 {
@@ -60,6 +77,8 @@ static bool follows_on(const struct dump *last, const struct dump *dump)
     bool filters_differ = last->filter && dump->filter && last->filter != dump->filter;
     if (!filters_differ && (last->names == dump->names || (last->omits_zeros && dump->omits_zeros)))
         return true;
+    if (is_quoted_from(dump, last) || is_quoted_from(last, dump))
+        return false;
     bool is_later = last->date_line && dump->date.time != last->date.time;
     struct name_index index = index_of(last);
     bool follows = false;

@@ -132,6 +132,23 @@ static void cut_remark(char *text)
     }
 }
 
+/* "rx_missed = 5", "rx_missed 5" and "rx_missed: 5 and growing", where the name leaves no doubt. */
+static bool read_loose_counter(const char *text, struct dump_line *line)
+{
+    const char *name = text + strspn(text, BLANKS);
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz" DIGITS "_.");
+    struct words rest = words_of(name + length, BLANKS ":=");
+    bool is_read = text_matches("rx_*|tx_*", name) && strchr(BLANKS ":=", name[length]) &&
+                   word_number(word_at(&rest, 0), &line->value);
+    for (size_t at = 1; at < rest.count; at++)
+        is_read &=
+            !strpbrk(rest.list[at], DIGITS "/") && !word_is(&rest, at, "k|K|M|G|*illion*|per");
+    words_free(&rest);
+    line->name = text;
+    line->name_length = (size_t)(name - text) + length;
+    return is_read;
+}
+
 static bool numbers_a_round(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(round_lines); i++)
@@ -235,6 +252,8 @@ struct dump_line dump_line_read(char *text, struct shell_command *command)
             line.kind = LINE_PREFIXED;
         return line;
     }
+    if (read_loose_counter(text, &line))
+        return line;
     markup_remove_escapes(text);
     trim_end(text, BLANKS);
     line = (struct dump_line){.text = text + strspn(text, BLANKS)};

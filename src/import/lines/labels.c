@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "import/lines/words.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -98,6 +99,20 @@ static void find_interface(const char *name, char *interface)
     }
 }
 
+/* "Server A:", "on node db2:", and the line that Ansible prints above each host's output. */
+static void find_host(const char *text, char *host)
+{
+    struct words words = words_of(text, BLANKS ":");
+    size_t last = words.count - 1;
+    if (word_is(&words, 2, "CHANGED|SUCCESS"))
+        text_copy(host, DEVICE_NAME_SIZE, words.list[0]);
+    else if (text_glob("*:", text) &&
+             word_is(&words, last - 1, "server|Server|host|Host|node|Node|machine|Machine|VM") &&
+             (strlen(words.list[last]) == 1 || strpbrk(words.list[last], DIGITS)))
+        text_copy(host, DEVICE_NAME_SIZE, words.list[last]);
+    words_free(&words);
+}
+
 struct label label_of_prose(const char *text)
 {
     static const char separators[] = " \t:,;()'\"`*/";
@@ -112,6 +127,8 @@ struct label label_of_prose(const char *text)
             is_listed(word, letters, interface_stems, COUNT_OF(interface_stems)))
             snprintf(label.interface, sizeof label.interface, "%.*s", (int)length, word);
     }
+    if (!label.interface[0])
+        find_host(text, label.host);
     return label;
 }
 
@@ -184,4 +201,12 @@ struct label label_of_origin(const char *origin, bool is_file)
     if (!label.interface[0])
         text_copy(label.host, sizeof label.host, label_of_heading(origin, false).interface);
     return label;
+}
+
+bool label_is_like_host(const char *heading)
+{
+    return strpbrk(heading, DIGITS) && !strpbrk(heading, " /") &&
+           !text_matches("*snmp6|iperf3|*v4|*v6|br%|tap%|tun%|vlan%|team%|docker%|virbr%",
+                         heading) &&
+           !label_of_prose(heading).interface[0];
 }

@@ -21,8 +21,10 @@ struct label label_of_heading(const char *heading, bool is_prose);
 struct label label_of_path(const char *path);
 /* Of what stands before each line, as from `grep -H` or a parallel shell. */
 struct label label_of_origin(const char *origin, bool is_file);
-/* The last word that is spelt as the usual names of interfaces are. */
+/* The last word that is spelt as the usual names of interfaces are, or else a host. */
 struct label label_of_prose(const char *text);
+/* One word with a digit, and not as an interface or a tool has it. */
+bool label_is_like_host(const char *heading);
 
 /* The last three parts of a path such as /sys/class/net/eth0/statistics/rx_dropped. */
 const char *statistic_of_path(const char *path);

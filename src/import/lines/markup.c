@@ -119,6 +119,10 @@ char *markup_remove(char *text)
     if ((*first == '-' || *first == '*') && first[1] == ' ' &&
         (first[2] != *first || first[3] != ' '))
         *first = ' ';
+    /* An arrow that points at the line. `head` puts one at each end of a file's name. */
+    size_t arrow = strncmp(first, "→", strlen("→")) == 0 ? strlen("→") : strspn(first, "-=>!");
+    if (arrow > 1 && first[arrow] == ' ' && !strchr("-=", first[arrow - 1]) && !strstr(first, "<="))
+        memset(first, ' ', arrow);
     if (strpbrk(text, "*`{") || strstr(text, "__"))
         remove_emphasis(text);
     first = text + strspn(text, BLANKS);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "import/lines/labels.h"
 #include "import/lines/words.h"
 #include "util/scan.h"
 #include "util/text.h"
@@ -104,9 +105,24 @@ static char *remove_origin(char *text, struct line_prefix *prefix,
     return rest;
 }
 
+/* As a loop over the interfaces prints it: "eth0 rx_dropped: 5". */
+static char *remove_interface(char *text, struct line_prefix *prefix)
+{
+    char word[WORD_SIZE];
+    char *rest = next_word(text, word);
+    const struct label label = label_of_prose(word);
+    size_t length = strlen(label.interface);
+    if (prefix->origin[0] || !length || strncmp(word, label.interface, length) != 0 ||
+        !text_matches("|:", word + length) || !text_matches("*_*: %", rest))
+        return NULL;
+    text_copy(prefix->origin, sizeof prefix->origin, label.interface);
+    return rest;
+}
+
 char *prefix_remove(char *text, struct line_prefix *prefix, const struct line_prefix *previous)
 {
     char *rest = remove_time(text, prefix, previous);
     rest = rest ? rest : remove_line_number(text);
-    return rest ? rest : remove_origin(text, prefix, previous);
+    rest = rest ? rest : remove_origin(text, prefix, previous);
+    return rest ? rest : remove_interface(text, prefix);
 }

@@ -187,6 +187,10 @@ static void read_ethtool(struct command_scan *reading, size_t at)
         at++;
     const char *option = word_at(&reading->words, at + 1);
     const char *operand = word_at(&reading->words, at + 2);
+    /* In "ethtool -S shows this", no interface is named. */
+    if (!strpbrk(operand, "0123456789$") && at + 3 < reading->words.count &&
+        isalpha((unsigned char)reading->words.list[at + 3][0]))
+        operand = "";
     if (is_either(option, "-S", "--statistics"))
         add_interface(reading, &command->stats, operand);
     else if (is_either(option, "-i", "--driver"))
@@ -308,6 +312,15 @@ static char *after_prompt(char *line)
     return NULL;
 }
 
+/* After a prompt of any other shape, or in a sentence, as in "Output of `ethtool -S eth0`:". */
+static char *find_quoted_command(char *line)
+{
+    char *command = strstr(line, "ethtool -S ");
+    if (command)
+        command[strcspn(command, "`,")] = '\0';
+    return command;
+}
+
 static bool names_host(const char *prompt)
 {
     bool is_shells_own = text_glob("*sh-*", prompt) && !strchr(prompt, '@');
@@ -320,10 +333,12 @@ bool shell_command_read(const char *line, struct shell_command *command)
     struct buffer copy = {0};
     buffer_printf(&copy, "%s ", line);
     char *typed = after_prompt(copy.data);
+    bool has_prompt = typed != NULL;
+    typed = typed ? typed : find_quoted_command(copy.data);
     if (typed) {
         *command = (struct shell_command){0};
         char *prompt = must_have(strndup(copy.data, (size_t)(typed - copy.data)));
-        if (names_host(prompt))
+        if (has_prompt ? names_host(prompt) : strchr(prompt, '@') != NULL)
             set_host(command, prompt);
         free(prompt);
 

@@ -8,7 +8,7 @@
 #include "util/scan.h"
 #include "util/text.h"
 
-enum { NUMBERS_IN_A_ROW = 4 };
+enum { NUMBERS_IN_A_ROW = 4, WORDS_OF_A_SENTENCE = 6 };
 
 struct words words_of(const char *line, const char *separators)
 {
@@ -105,6 +105,9 @@ bool line_looks_like_counters(const char *line)
     bool is_sentence = has_trouble && words_count_numbers(&words, 0) == 1 &&
                        strcmp(word_at(&words, 0), "0") != 0 && figures == 1;
     bool is_row = figures >= NUMBERS_IN_A_ROW && figures + 2 >= words.count && has_count;
+    /* A figure in the midst of a sentence is someone's account, and no tool's. */
+    is_beside &= figures > 1 || words.count < WORDS_OF_A_SENTENCE ||
+                 is_figure(word_at(&words, words.count - 1));
     words_free(&words);
     return is_beside || is_sentence || is_row;
 }

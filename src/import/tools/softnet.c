@@ -16,6 +16,12 @@ static bool read_line(struct tool_reader *reader, const struct words *words)
     if (count < 9)
         return false;
     tool_enter(reader, &softnet_tool);
+    /* Older rows have no CPU's number, so only a break after a solid block tells a new reading. */
+    size_t line = reader->context.place.line;
+    if (reader->stage > 1 && line > reader->previous_line + 1 &&
+        reader->previous_line + 1 == reader->dump.place.line + reader->stage)
+        tool_begin(reader, &softnet_tool, "");
+    reader->previous_line = line;
     size_t row = reader->stage++;
     const struct short_text cpu = format_short(
         "%lu", count > SOFTNET_CPU_FIELD ? strtoul(words->list[SOFTNET_CPU_FIELD], NULL, 16) : row);

@@ -1,4 +1,5 @@
 /* `tc -s qdisc`, also with -j. */
+#include <ctype.h>
 #include <json.h>
 #include <string.h>
 
@@ -91,7 +92,8 @@ static bool read_line(struct tool_reader *reader, const struct words *words)
     /* Each kind has further figures of its own, and any drops among them are in `dropped` too. */
     return backlog[0] ||
            (strspn(words->line, BLANKS) && !strpbrk(words->line, ":$#") &&
-            strpbrk(words->line, "0123456789") && !word_is(words, 0, "%|RX|TX")) ||
+            strpbrk(words->line, "0123456789") && !word_is(words, 0, "%|rx_*|tx_*") &&
+            islower((unsigned char)words->list[0][0])) ||
            word_is(words, 0, "maxpacket|new_flows_len");
 }
 

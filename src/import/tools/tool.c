@@ -101,7 +101,8 @@ void tool_add(struct tool_reader *reader, const char *name, const char *instance
     uint64_t hash =
         hash_bytes(hash_bytes(HASH_START, name, strlen(name) + 1), instance, strlen(instance));
     if (has_name(reader, hash)) {
-        if (tool->source == SAVED_SNMP && is_one_reading(reader->command)) {
+        if (tool->source == SAVED_SNMP && is_one_reading(reader->command) &&
+            !reader->heading.length) {
             if (value && word_names_trouble(name))
                 tool_skip(reader, "repeats a counter, and does not say of which protocol");
             return;

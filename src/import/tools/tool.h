@@ -32,7 +32,7 @@ struct tool_reader {
     const struct tool *tool;
     char device[DEVICE_NAME_SIZE]; /* as its own output names it, or empty */
     struct buffer heading;
-    size_t stage;
+    size_t stage, previous_line;
 
     /* The dump that is being read. */
     struct dump dump;

@@ -49,4 +49,4 @@ def dumps(growth, between=""):
 
 LOSSY = {"rx_packets": 780, "rx_missed_errors": 220}
 HEALTHY = {"rx_packets": 780, "rx_missed_errors": 0}
-UNREAD = "$ nstat\n#kernel\nUdpRcvbufErrors                 500                0.0\n"
+UNREAD = "$ conntrack -S\ncpu=0 found=0 insert_failed=500\n"

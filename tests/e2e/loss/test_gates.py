@@ -81,10 +81,11 @@ for number in range(1, 6):
     run("-q", "--fail-on-loss", "5", "--", *first_fragments)
 
 
-def test_one_reading_proves_nothing():
+def test_one_reading_is_judged_since_boot_and_shows_no_growth():
     Path("one.txt").write_text("NIC statistics:\n     rx_missed_errors: 9\n")
-    assert "only one reading" in run("-r", "one.txt", "-q", "--fail-on-loss", "0", status=4).stderr
-    run("-r", "one.txt", "-q", "--since", "boot", "--fail-on-loss", "0", status=3)
+    run("-r", "one.txt", "-q", "--fail-on-loss", "0", status=3)
+    said = run("-r", "one.txt", "-q", "--since", "start", "--fail-on-loss", "0", status=4).stderr
+    assert "only one reading" in said
 
 
 def start(*arguments, env=None):

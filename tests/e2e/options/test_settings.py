@@ -25,7 +25,8 @@ def settle(config, tmp_path):
 
 
 def shown(*arguments, **options):
-    return re.findall(r"\b[rt]x_[a-z]+", run("-r", "dump.txt", *arguments, **options).stdout)
+    table = re.sub(r"(?m)^#.*", "", run("-r", "dump.txt", *arguments, **options).stdout)
+    return re.findall(r"\b[rt]x_[a-z]+", table)
 
 
 def test_flags_win_over_defaults(settle):

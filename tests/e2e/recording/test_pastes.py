@@ -171,6 +171,28 @@ FORTY = {
     "  RX-packets: 900  RX-missed: 40  RX-bytes:  54000\n  RX-errors: 0\n  RX-nombuf:  0\n"
     "  Rx-pps:  0   Rx-bps:  0\ntestpmd> show port xstats 1\n"
     "###### NIC extended statistics for port 1\nrx_good_packets: 900\nrx_missed_errors: 40\n",
+    "a form above": "Ticket: 12345\nKernel: 5\n\n" + driver(2) + driver(42),
+    "netstat twice under one prompt": "$ netstat -su\n" + UDP.format(2) + "\n\n" + UDP.format(42),
+    "any prompt": "λ sudo ethtool -S lan\n" + driver(15) + "λ sudo ethtool -S wan\n" + driver(25),
+    "commands in sentences": "Output of `ethtool -S lan`:\n" + driver(15)
+    + "Output of `ethtool -S wan`:\n" + driver(25),
+    "hosts in sentences": "Server A:\n" + driver(15) + "Server B:\n" + driver(25),
+    "an equals sign": "rx_missed_errors = 40\n",
+    "softnet twice": softnet(1,1) + "\n" + softnet(21,21),
+    "nstat indented after tc": qdisc("fq_codel 0: dev eth0 root",15) + "  UdpNoPorts 25 0.0\n",
+    "names before each line": "eth0 rx_missed_errors: 15\neth1 rx_missed_errors: 25\n",
+    "ansible": "db | CHANGED | rc=0 >>\n" + driver(15) + "web | CHANGED | rc=0 >>\n" + driver(25),
+    "a log that names another link": "[12345.678901] ixgbe 0000:01:00.0 eth1: NIC Link is Up 10 Gbps\n"
+    + ifconfig(dropped=40) + "rx_missed_errors: 40\n",
+    "words after a count": "rx_missed_errors: 40 and growing\n",
+    "arrows": "  -> rx_crc_errors: 15\n==> rx_missed_errors: 25\n",
+    "a line quoted again": "$ ethtool -S eth0\n" + driver(40)
+    + "note this one:\n     rx_missed_errors: 40\n",
+    "hosts in headings": "== web1 ==\n" + ifconfig(dropped=15) + "== web2 ==\n"
+    + ifconfig(dropped=25),
+    "a figure in a sentence": "We have about 500 drops per second.\n" + driver(40),
+    "headings that name no link": "=== NIC stats ===\n" + driver(40) + "=== ifconfig ===\n"
+    + ifconfig(dropped=40),
     "other commands": "$ uptime\n 10:00:01 up 3 days,  1:02,  2 users,  load average: 0.1, 0.2, 0\n"
     f"$ uname -r\n6.1.0\nand the counters are\n     rx_missed_errors: 40\n$ ethtool -g eth0\n{RINGS}",
 }

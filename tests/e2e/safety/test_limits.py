@@ -70,7 +70,8 @@ def test_settings():
 def test_what_is_no_text_file(flag, status):
     assert "binary data" in refusal(flag, "/dev/zero", status=status)
     assert "binary data" in refusal(flag, sparse("hole", b"# text\n"), status=status)
-    assert "Is a directory" in refusal(flag, ".", status=status)
+    cause = "hole is too long" if flag == "--replay" else "Is a directory"
+    assert cause in refusal(flag, ".", status=status)
 
 
 def test_counter_blocks():
