@@ -5,6 +5,10 @@
 /* Labels. The place is the local address, or a packet socket's link. */
 enum { SOCKET_ITEM_PLACE, SOCKET_ITEM_PROCESS };
 /* Levels. The queue is the longest that a listener was ever seen to have. */
-enum { SOCKET_ITEM_LIMIT, SOCKET_ITEM_QUEUE };
+enum { SOCKET_ITEM_LIMIT, SOCKET_ITEM_QUEUE, SOCKET_ITEM_FILL };
+
+/* A UDP socket whose buffer was seen this full. It has no counts, and its fill is in percent. */
+#define NEARLY_FULL_KIND "udp_nearly_full"
+enum { NEARLY_FULL_PERCENT = 75 };
 
 #endif

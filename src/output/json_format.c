@@ -6,6 +6,7 @@
 #include "analysis/spans.h"
 #include "output/json_writer.h"
 #include "output/report.h"
+#include "output/tcp_report.h"
 #include "output/tree_fields.h"
 #include "output/verdict_parts.h"
 #include "util/clock.h"
@@ -298,6 +299,7 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     struct verdict verdict = verdict_to_report(report->losses, &report->from);
     verdict_write_json(out, &report->from, &verdict);
     verdict_free(&verdict);
+    tcp_write_json(out, &report->from);
     put_bursts(out, report_take_bursts(report, state));
     if (monitor_is_profiled(monitor))
         put_profile(out, &report->from);

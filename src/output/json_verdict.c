@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "analysis/loss/host_stats.h"
 #include "output/json_writer.h"
 #include "output/verdict_parts.h"
 
@@ -55,6 +56,8 @@ static void put_finding(struct buffer *out, const struct baseline_view *from,
         else
             json_truth(out, "intended", cause->intent == INTENDED);
     }
+    if (finding->cause == QUEUE_DELAY)
+        json_decimal(out, "delay", (double)row_highest_level(finding->evidence[0]) / 1000);
     put_explanation(out, from, finding);
     json_close(out, '}');
 }

@@ -7,6 +7,7 @@
 #include "analysis/traffic.h"
 #include "output/exporter.h"
 #include "output/report.h"
+#include "output/tcp_report.h"
 #include "output/verdict_parts.h"
 #include "stats/rate.h"
 #include "util/alloc.h"
@@ -250,6 +251,7 @@ static void write_verdict(struct metric_writer *writer)
 {
     struct verdict verdict = verdict_to_report(writer->report->losses, &writer->from);
     verdict_expose(&writer->exposition, buffer_text(begin_labels(writer)), &verdict);
+    tcp_expose(&writer->exposition, buffer_text(begin_labels(writer)), &writer->from);
     const struct findings findings = verdict.findings;
     for (size_t i = 0; i < findings.count; i++) {
         struct exported_device *exported =

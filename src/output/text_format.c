@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "output/report.h"
+#include "output/tcp_report.h"
 #include "output/text_table.h"
 #include "output/verdict_parts.h"
 #include "util/alloc.h"
@@ -253,6 +254,7 @@ static void write_text(struct buffer *out, const struct report *report, struct s
     struct verdict verdict = verdict_to_report(report->losses, &report->from);
     if (!report->with_meanings || verdict_has_readings(&report->from))
         verdict_write_text(out, &report->from, &verdict);
+    tcp_write_text(out, &report->from);
     (report->tree ? write_tree : write_stats)(out, report);
     write_lag(out, report->rows);
     write_samples(out, report, state);

@@ -29,17 +29,30 @@ static void select_from_track(struct rows *rows, const struct baseline_view *fro
     }
 }
 
-void rows_select(struct rows *rows, const struct baseline_view *from, const struct row_query *query)
+/* Appends them in order. With `scope`, only those of that scope. */
+static void select_sorted(struct rows *rows, const struct baseline_view *from,
+                          const struct row_query *query, const enum source_scope *scope)
 {
-    rows->count = rows->hidden_idle = rows->filtered_out = 0;
+    size_t first = rows->count;
     for (size_t i = 0; i < from->monitor->device_state_count; i++) {
         const struct device_state *device_state = &from->monitor->device_states[i];
         for (size_t at = 0; row_query_covers(query, device_state) && at < device_state->track_count;
              at++)
-            select_from_track(rows, from, query, device_state, &device_state->tracks[at]);
+            if (!scope || device_state->tracks[at].block->scope == *scope)
+                select_from_track(rows, from, query, device_state, &device_state->tracks[at]);
     }
-    if (query->order.key != SORT_SOURCE || query->order.descending)
-        sort_rows(rows->list, rows->count, query->order);
+    if (rows->count > first && (query->order.key != SORT_SOURCE || query->order.descending))
+        sort_rows(rows->list + first, rows->count - first, query->order);
+}
+
+void rows_select(struct rows *rows, const struct baseline_view *from, const struct row_query *query)
+{
+    static const enum source_scope nearest_first[] = {SCOPE_DEVICE, SCOPE_NAMESPACE, SCOPE_HOST};
+    rows->count = rows->hidden_idle = rows->filtered_out = 0;
+    if (!query->device)
+        select_sorted(rows, from, query, NULL);
+    for (size_t i = 0; query->device && i < COUNT_OF(nearest_first); i++)
+        select_sorted(rows, from, query, &nearest_first[i]);
 }
 
 void rows_free(struct rows *rows)

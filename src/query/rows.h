@@ -8,7 +8,7 @@
 struct row_query {
     const struct filter *filter;
     struct sort_order order;
-    /* Only this device, even if removed, with the namespace and host; NULL for every device. */
+    /* Only this device, even if removed, then the namespace, then the host; NULL for all. */
     const struct device_state *device;
     bool with_removed;
     bool hide_idle;

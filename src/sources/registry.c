@@ -17,6 +17,7 @@
     X(route)                                                                                       \
     X(netfilter)                                                                                   \
     X(firewall)                                                                                    \
+    X(tcp)                                                                                         \
     X(dpdk)                                                                                        \
     X(shm)                                                                                         \
     X(pci)

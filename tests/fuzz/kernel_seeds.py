@@ -7,7 +7,7 @@ NOTIFICATION = 0
 NEWLINK, DELLINK, GETLINK, SOCK_DIAG, NEWQDISC, GETQDISC = 16, 17, 18, 20, 36, 38
 NEWROUTE, GETROUTE, NEWNEIGH, GETNEIGH, NEWRULE, GETRULE = 24, 26, 28, 30, 32, 34
 NEWSTATS, GETSTATS, FAMILY = 92, 94, 99
-DELQDISC, NEWTFILTER, GETTFILTER = 37, 44, 46
+DELQDISC, NEWTFILTER, GETTFILTER, TCP_DIAG = 37, 44, 46, 18
 ROOT, INGRESS = 0xFFFFFFFF, 0xFFFFFFF1
 
 
@@ -107,6 +107,14 @@ def socket_replies(count):
     yield "net/packet\nsk RefCnt\n0 3\n"
 
 
+def tcp_replies(count):
+    socket = bytes([2, 1, 0, 0, 0, 80, 1, 0, 10, 0, 0, 1]) + bytes(12) + bytes([10, 0, 0, 2])
+    socket += bytes(12) + u32(0, 7, 0, 0, 9, 9000, 0, 77)
+    info = bytes([1, 4, 3, 0, 0, 1, 0, 0]) + u32(*[count] * 24) + u64(*[1000 * count] * 17)
+    yield reply(TCP_DIAG, TCP_DIAG, socket + attrs(2, info, 7, u32(count, 1000, *[0] * 7)))
+    yield f"net/snmp\nIp: InReceives\nIp: 1\nTcp: CurrEstab RetransSegs\nTcp: 1 {count}\n"
+
+
 def route_replies(count):
     def neighbour(state):
         header = struct.pack("=B3xiH2x", 2, 1, state)
@@ -142,7 +150,7 @@ def netlink():
     yield script(0, *tunnel_replies(5), ROUND, *tunnel_replies(900), ROUND)
     links = reply(GETLINK, NEWLINK, link(1, b""))
     kinds = (std_replies, qstats_replies, pool_replies, qdisc_replies, socket_replies, irq_replies)
-    for source, replies in enumerate((*kinds, route_replies), 1):
+    for source, replies in enumerate((*kinds, route_replies, tcp_replies), 1):
         yield script(source, links, *replies(5), ROUND, *replies(900), ROUND)
 
 

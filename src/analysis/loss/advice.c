@@ -4,6 +4,7 @@
 
 #include "analysis/loss/host_stats.h"
 #include "analysis/loss/named_sockets.h"
+#include "analysis/loss/tcp_warnings.h"
 #include "util/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@+-"
@@ -122,6 +123,21 @@ static bool append_qdisc(struct buffer *out, const struct baseline_view *from,
     return true;
 }
 
+/* Of the first connection behind the finding. */
+static bool append_connection(struct buffer *out, const struct baseline_view *from,
+                              const struct finding *finding, const char *name)
+{
+    enum { ICMP_HEADER = 8 };
+    const struct item *connection = finding_connections(from, finding).list[0];
+    if (!connection)
+        return false;
+    int64_t size = connection->levels[CONNECTION_SEGMENT_SIZE];
+    if (strcmp(name, "ping_size") == 0)
+        return size > ICMP_HEADER && append_number(out, (uint64_t)size - ICMP_HEADER);
+    return append_word(
+        out, connection->labels[strcmp(name, "peer") ? CONNECTION_DPORT : CONNECTION_DST]);
+}
+
 /* False if it is not known. */
 static bool append_value(struct buffer *out, const struct baseline_view *from,
                          const struct finding *finding, const char *name)
@@ -151,6 +167,8 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
         return details->rx_ring < details->rx_ring_max && append_number(out, details->rx_ring_max);
     if (text_matches("buffer|backlog", name))
         return append_socket_limits(out, from, finding, name);
+    if (text_matches("peer|peer_port|ping_size", name))
+        return append_connection(out, from, finding, name);
     if (strcmp(name, "qdisc") == 0)
         return append_qdisc(out, from, device_state);
     if (strcmp(name, "rule") == 0)

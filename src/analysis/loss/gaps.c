@@ -36,6 +36,7 @@ const char *gap_kind_name(enum gap_kind kind)
         [GAP_NEIGHBOUR] = "neighbour",
         [GAP_FRAGMENTS] = "fragments_waiting",
         [GAP_CARRIER] = "carrier_lost",
+        [GAP_TCP_STALLED] = "tcp_stalled",
         [GAP_COUNTER_SHORT] = "counter_short",
         [GAP_QDISC_REPLACED] = "qdisc_replaced",
         [GAP_LINK_REMOVED] = "link_removed",

@@ -12,7 +12,9 @@
 #include "analysis/loss/gap_signs.h"
 #include "analysis/loss/losses.h"
 #include "analysis/loss/shares.h"
+#include "analysis/loss/tcp_warnings.h"
 #include "analysis/loss/warnings.h"
+#include "analysis/tcp/totals.h"
 #include "query/changes.h"
 #include "util/alloc.h"
 
@@ -159,12 +161,26 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
     return all;
 }
 
+/* TCP's counters are the namespace's, so a drop on any device may explain them. */
+static void add_tcp(struct verdict *verdict, struct loss_cache *cache,
+                    const struct baseline_view *from, const struct device_state *device)
+{
+    if (!tcp_has_signs(from))
+        return;
+    struct findings of_all = device ? solve(cache, from, NULL).findings : (struct findings){0};
+    verdict->elsewhere = tcp_add_warnings(&verdict->findings, &verdict->gaps, from,
+                                          device ? &of_all : &verdict->findings);
+    findings_free(&of_all);
+}
+
 static int compare_findings(const void *a, const void *b)
 {
     const struct finding *left = a;
     const struct finding *right = b;
     if (cause_of(left)->intent != cause_of(right)->intent)
         return (int)cause_of(left)->intent - (int)cause_of(right)->intent;
+    if ((left->cause == PATH_LOSS) != (right->cause == PATH_LOSS))
+        return left->cause == PATH_LOSS ? -1 : 1;
     if (cause_of(left)->intent != ONLY_A_WARNING && left->amount.count != right->amount.count)
         return left->amount.count > right->amount.count ? -1 : 1;
     if (left->device_state->device.id != right->device_state->device.id)
@@ -213,6 +229,10 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     unsigned flags = add_devices(&verdict, cache, from, device);
     if (!device)
         device_hooks_explain(&verdict.gaps, from, &verdict.findings);
+    if (!device || device->device.origin == ORIGIN_KERNEL) {
+        add_tcp(&verdict, cache, from, device);
+        loss_add_buffer_warning(&verdict.findings, from);
+    }
     add_up(&verdict);
     if (losses.unsettled && (!verdict.harmful || from->mean_rates))
         gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,
@@ -232,6 +252,9 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     shares_set(&verdict.findings, from);
     bool is_clean = verdict.state == VERDICT_CLEAN;
     verdict.offered = is_clean ? NAN : shares_offered(&verdict.findings, from, device);
+    /* A link may count bundles, where `elsewhere` counts segments. */
+    if (verdict.state == VERDICT_PATH)
+        verdict.offered = (double)tcp_totals_of(from).counts[TCP_SENT];
     verdict.share = verdict.harmful ? (double)verdict.harmful / verdict.offered
                     : is_clean || !isnan(verdict.offered) ? 0
                                                           : NAN;

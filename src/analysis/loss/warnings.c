@@ -1,14 +1,20 @@
 #include "analysis/loss/warnings.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
+#include "analysis/loss/host_stats.h"
 #include "analysis/traffic.h"
+#include "frame/socket_item.h"
 #include "util/alloc.h"
 
 /* One light flow always lands on one queue, and that is no danger. */
 #define PACKETS_A_SECOND_TO_MATTER 50e3
 #define PACKETS_TO_MATTER 1e6
 #define UNEVEN 1.8
+/* Ten times what fq_codel aims for. */
+enum { LONG_DELAY_MS = 50 };
 
 /* Small frames fill a link with their overhead, so the wire rate is taken where it is known. */
 static double link_share_of(const struct baseline_view *from, const struct device_state *device,
@@ -21,11 +27,28 @@ static double link_share_of(const struct baseline_view *from, const struct devic
                                            row_wire_rate(from, &traffic.bytes).bits_per_second));
 }
 
+static void find_delay(struct warning_signs *signs, const struct baseline_view *from,
+                       const struct device_state *device)
+{
+    const struct source_track *track = device_state_role_track(device, SOURCE_ROLE_QDISC);
+    for (size_t i = 0; track && i < track_stat_count(track); i++) {
+        const struct stat_decl *decl = track_decl(track, i);
+        if (decl->kind != STAT_GAUGE || decl->unit || strcmp(decl->name, "delay_ms") != 0)
+            continue;
+        int64_t delay = row_highest_level(row_at(from, device, track, i));
+        if (delay > signs->most_delay) {
+            signs->most_delay = delay;
+            signs->delay_stat = i;
+        }
+    }
+}
+
 bool warning_signs_find(struct warning_signs *signs, const struct baseline_view *from,
                         const struct device_state *device)
 {
     signs->carrier_losses = device->device.carrier_losses - device->carrier_losses_at[from->mark];
-    bool any = signs->carrier_losses > 0;
+    find_delay(signs, from, device);
+    bool any = signs->carrier_losses > 0 || signs->most_delay >= LONG_DELAY_MS;
     struct queue_table table = {0};
     if (device_state_has_several_queues(device))
         queue_table_build(&table, from, device, NULL);
@@ -68,9 +91,20 @@ static void add_flaps(struct findings *findings, const struct device_state *devi
     finding->remark = format_short("carrier lost %u time%s", losses, losses == 1 ? "" : "s");
 }
 
+static void add_delay(struct findings *findings, const struct baseline_view *from,
+                      const struct device_state *device, size_t stat)
+{
+    struct row row = row_at(from, device, device_state_role_track(device, SOURCE_ROLE_QDISC), stat);
+    struct finding *finding = add(findings, device, QUEUE_DELAY);
+    finding->evidence[finding->evidence_count++] = row;
+    finding->remark = format_short("up to %" PRId64 " ms of delay", row_highest_level(row));
+}
+
 void loss_add_warnings(struct findings *findings, const struct baseline_view *from,
                        const struct device_state *device, const struct warning_signs *signs)
 {
+    if (signs->most_delay >= LONG_DELAY_MS)
+        add_delay(findings, from, device, signs->delay_stat);
     if (signs->carrier_losses)
         add_flaps(findings, device, signs->carrier_losses);
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
@@ -84,4 +118,36 @@ void loss_add_warnings(struct findings *findings, const struct baseline_view *fr
                 format_short("%.0f%% of %s", 100 * signs->sides[dir].link_share,
                              format_si(device->details.speed_mbit * 1e6, "b/s").text);
     }
+}
+
+const struct item *nearly_full_socket(const struct baseline_view *from)
+{
+    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct source_track *track =
+        host ? device_state_role_track(host, SOURCE_ROLE_SOCKETS) : NULL;
+    const struct item_list *list = track ? track_items(track, from->mark) : NULL;
+    const struct item *fullest = NULL;
+    for (size_t i = 0; list && i < list->count; i++) {
+        const struct item *item = &list->items[i];
+        if (strcmp(item->kind, NEARLY_FULL_KIND) == 0 &&
+            (!fullest || item->levels[SOCKET_ITEM_FILL] > fullest->levels[SOCKET_ITEM_FILL]))
+            fullest = item;
+    }
+    return fullest;
+}
+
+void loss_add_buffer_warning(struct findings *findings, const struct baseline_view *from)
+{
+    const struct item *socket = nearly_full_socket(from);
+    if (!socket)
+        return;
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->list[i].cause == UDP_FULL)
+            return;
+    struct finding *finding =
+        add(findings, monitor_device_state(from->monitor, NO_DEVICE), NEARLY_FULL);
+    finding->scope = SCOPE_NAMESPACE;
+    finding->remark =
+        format_short("%" PRId64 "%% of %" PRId64 " bytes", socket->levels[SOCKET_ITEM_FILL],
+                     socket->levels[SOCKET_ITEM_LIMIT]);
 }

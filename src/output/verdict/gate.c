@@ -57,6 +57,12 @@ void loss_gate_add_run(struct loss_gate *gate, const struct monitor *monitor, si
     for (size_t i = 0; i < verdict.findings.count; i++)
         if (cause_of(&verdict.findings.list[i])->intent <= (is_strict ? PERHAPS_INTENDED : HARMFUL))
             add_loss(&gate->losses, &verdict.findings.list[i]);
+    if (verdict.elsewhere) {
+        buffer_printf(&gate->losses,
+                      "lost %" PRIu64 ": TCP segments, on the path or at the far end",
+                      verdict.elsewhere);
+        end_line(&gate->losses);
+    }
     for (size_t i = 0; i < verdict.gaps.count; i++) {
         const struct gap *gap = &verdict.gaps.list[i];
         gate->in_gaps += gap->packets;

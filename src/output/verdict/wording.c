@@ -25,18 +25,29 @@ static void append_count(struct buffer *out, uint64_t count, const char *what)
         buffer_printf(out, ", %" PRIu64 " %s", count, what);
 }
 
+static const struct finding *path_loss_of(const struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->findings.count; i++)
+        if (verdict->findings.list[i].cause == PATH_LOSS)
+            return &verdict->findings.list[i];
+    return NULL;
+}
+
 void verdict_append_summary(struct buffer *out, const struct verdict *verdict)
 {
+    const struct finding *path = path_loss_of(verdict);
     buffer_printf(out, "%s: ", verdict_state_name(verdict->state));
     if (verdict->harmful)
         buffer_printf(out, "%" PRIu64 " lost", verdict->harmful);
-    else if (verdict->state == VERDICT_PATH)
-        buffer_puts(out, "packets were lost on the path");
+    else if (path)
+        buffer_printf(out, "%s lost here; TCP sent %s again, so look at the path or far end",
+                      verdict->unclear || verdict->gaps.count ? "none known" : "nothing",
+                      share_text(path->share).text);
     else
         buffer_puts(out, verdict->state == VERDICT_CLEAN ? "0 lost" : "packets may have been lost");
     if (verdict->harmful && isfinite(verdict->share))
         buffer_printf(out, " (%s of the traffic)", share_text(verdict->share).text);
-    append_count(out, verdict->elsewhere, "lost beyond this host");
+    append_count(out, verdict->harmful ? verdict->elsewhere : 0, "lost beyond this host");
     append_count(out, verdict->unclear, "dropped that may be intended");
     append_count(out, verdict->intended, "dropped as intended");
     append_count(out, verdict->gaps.count,

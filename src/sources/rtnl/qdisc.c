@@ -343,6 +343,18 @@ static void list_purged(struct source_call *call, struct listing *listing, uint6
     source_call_note(call, (struct reading_note){(size_t)index, .is_final = true});
 }
 
+/* Most qdiscs never hold a queue, and are spared the stat. */
+static void list_delay(struct listing *listing, const struct visit *visit, const char *instance)
+{
+    const struct qdisc *qdisc = visit->qdisc;
+    struct stat_decl decl = stat_declare("delay_ms", STAT_GAUGE, STAT_UNIT_COUNT);
+    decl.dir = STAT_TX;
+    decl.instance = instance;
+    decl.meaning = "Milliseconds that the backlog takes to leave this qdisc. Under fair queueing, "
+                   "light flows wait less. Worry above 50.";
+    listing_add(listing, &decl, qdisc->state == QDISC_LIVE ? qdisc->delay.milliseconds : 0);
+}
+
 static bool is_left_out(const struct visit *visit)
 {
     const struct qdisc *qdisc = visit->qdisc;
@@ -376,6 +388,8 @@ static void list_qdisc(struct source_call *call, struct listing *listing, struct
         visit->was_known = previous != NULL;
         visit->stats.of[at] = list_field(call, listing, &decl, qdisc, at);
     }
+    if (qdisc->delay.has_stood && !is_left_out(visit))
+        list_delay(listing, visit, instance.text);
 }
 
 /* Adds those of `next` that the walk has not met yet, and returns its new length. */

@@ -236,6 +236,9 @@ void qdisc_table_take_dump(struct qdisc_table *table, const struct dump_cache *d
             continue;
         take_values(qdisc, &dump->rows[i].numbers);
         qdisc->state = QDISC_LIVE;
+        if (qdisc->values[BACKLOG] || qdisc->delay.since || qdisc->delay.milliseconds)
+            qdisc_delay_update(&qdisc->delay, dump->window.ended, qdisc->values[BYTES],
+                               qdisc->values[BACKLOG], qdisc->values[RATE_LIMIT]);
     }
     for (size_t i = 0; i < devices->removed_count; i++)
         if (device_list_label(devices, devices->removed[i].ifindex))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "sources/kernel/dump_cache.h"
+#include "sources/rtnl/qdisc_delay.h"
 
 /* For a kind in an array of its own, and a literal: this compares a number or two. */
 #define IS_KIND(kind, literal) (memcmp(kind, literal, sizeof(literal)) == 0)
@@ -40,13 +41,14 @@ struct qdisc {
     uint64_t carried[QDISC_COUNTERS]; /* the last counts of what was deleted */
     uint64_t purged;                  /* packets that were waiting in it when it was deleted */
     uint64_t new_drops;               /* since the last round */
-    uint16_t present;                 /* a bit for each field */
-    uint8_t moved, short_of;          /* the same, but for the limits */
-    bool is_new;                      /* it was announced in this round */
-    bool was_deleted;                 /* it or a predecessor was, in this round */
-    bool changed_in_dump;             /* so the dump may tell of it or of its predecessor */
-    bool awaits_link;                 /* its link is newer than the list of links */
-    uint32_t heard_in;                /* the serial of that list when it last changed */
+    struct qdisc_delay delay;
+    uint16_t present;        /* a bit for each field */
+    uint8_t moved, short_of; /* the same, but for the limits */
+    bool is_new;             /* it was announced in this round */
+    bool was_deleted;        /* it or a predecessor was, in this round */
+    bool changed_in_dump;    /* so the dump may tell of it or of its predecessor */
+    bool awaits_link;        /* its link is newer than the list of links */
+    uint32_t heard_in;       /* the serial of that list when it last changed */
 };
 
 struct qdiscs {

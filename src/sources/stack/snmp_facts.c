@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "sources/stack/tcp_meanings.h"
 #include "util/alloc.h"
 
 struct named_meaning {
@@ -22,41 +23,6 @@ static const struct named_meaning gauges[] = {
 
 /* Signs of loss that are no count of lost packets, or repeat another counter. */
 static const struct named_meaning symptoms[] = {
-    {"TcpExtPruneCalled", "Times that a socket over its receive memory had to tidy its queues. Not "
-                          "yet a loss, but a warning of one."},
-    {"TcpExtRcvPruned", "Times that tidying a socket's queues freed too little, so that new data "
-                        "was refused. TCP resends it; worry if frequent."},
-    {"TcpExtOfoPruned", "Times that a socket short of memory threw away out-of-order data, of one "
-                        "segment or many. TCP resends it; worry if frequent."},
-    {"TcpExtTCPRcvCollapsed", "Buffers merged to save a socket's receive memory. Not a loss, but "
-                              "it costs CPU and warns of one."},
-    {"TcpExtTCPMemoryPressures",
-     "Times that TCP as a whole ran short of memory (net.ipv4.tcp_mem). Worry: buffers shrink, and "
-     "drops may follow."},
-    {"TcpExtTCPAbortOnMemory",
-     "Connections reset for lack of memory or for too many orphaned sockets. Should be zero."},
-    {"TcpExtTCPAbortOnTimeout", "Connections given up because the peer stopped answering. A few "
-                                "are usual; many point to the path."},
-    {"TcpExtTCPTimeouts", "Times that the retransmission timer ran out. Suggests loss somewhere on "
-                          "the path, not necessarily here."},
-    {"TcpExtTCPSynRetrans",
-     "SYNs and SYN-ACKs sent again. If many, the peer is unreachable or its accept queue is full."},
-    {"TcpExtTCPLostRetransmit",
-     "Retransmissions that were themselves judged lost. If many, the path is losing heavily."},
-    {"TcpExtTCPRetransFail", "Retransmissions that could not leave this host, as at a full qdisc. "
-                             "They are tried again; look at the qdisc."},
-    {"TcpExtTCPOFOQueue", "Segments that arrived out of order and were kept. Reordering causes "
-                          "this too, so it does not prove a loss."},
-    {"TcpExtTCPReqQFullDoCookies", "SYNs answered with a cookie because the request queue was "
-                                   "full. Not a loss, but a flood or too small a backlog."},
-    {"TcpExtTCPDeferAcceptDrop",
-     "Bare ACKs ignored while a listener with TCP_DEFER_ACCEPT waits for data. Intended."},
-    {"TcpExtTCPTimeWaitOverflow", "Connections that skipped TIME-WAIT for lack of room "
-                                  "(net.ipv4.tcp_max_tw_buckets). No data is lost."},
-    {"TcpExtPAWSEstab",
-     "Segments refused for an outdated timestamp. A few are usual after reordering."},
-    {"TcpExtLockDroppedIcmps",
-     "ICMP errors that came while their socket was busy, and may have been ignored. Harmless."},
     {"IpReasmTimeout", "Packets given up because their fragments did not all arrive in time. Real "
                        "loss. Also in IpReasmFails."},
     {"Ip6ReasmTimeout", "Packets given up because their fragments did not all arrive in time. Real "
@@ -124,10 +90,11 @@ static const struct {
      "qdisc before enlarging buffers."},
     {"Udp*MemErrors", STAT_RX, STAT_DROP,
      "Datagrams dropped at the limit of net.ipv4.udp_mem. Real loss."},
-    {"TcpInSegs", STAT_RX, STAT_NO_TROUBLE, "Segments received."},
+    {"TcpInSegs", STAT_RX, STAT_NO_TROUBLE, "Segments received. A GRO bundle of many is one."},
     {"TcpOutSegs", STAT_TX, STAT_NO_TROUBLE, "Segments sent, not counting retransmissions."},
     {"TcpRetransSegs", STAT_TX, STAT_NO_TROUBLE,
-     "Segments sent again. Reordering causes this too, so it does not prove a loss."},
+     "Segments sent again, mostly for a loss here or on the path. Those in TcpExtTCPDSACKRecvSegs "
+     "were needless. Worry above 1% of those sent."},
     {"TcpInErrs", STAT_RX, STAT_ERROR,
      "Bad segments received, including wrong checksums. Worry if it keeps rising."},
     {"TcpExtListenOverflows", STAT_RX, STAT_DROP,
@@ -216,6 +183,7 @@ struct stat_decl snmp_declare(const char *name)
             return decl;
         }
     }
+    decl.meaning = tcp_meaning_of(name);
     for (size_t i = 0; i < COUNT_OF(symptoms); i++)
         if (strcmp(name, symptoms[i].name) == 0)
             decl.meaning = symptoms[i].meaning;

@@ -14,10 +14,12 @@
 
 /* SK_MEMINFO_DROPS, which older headers lack. */
 enum { MEMINFO_DROPS = 8 };
+enum { OVERFLOWING_PERCENT = 90 };
 
 struct diag_dump {
     enum socket_kind kind;
     struct socket_reports *reports;
+    struct udp_fills *fills; /* wanted in place of reports, or NULL */
     bool lacks_drops;
 };
 
@@ -50,13 +52,37 @@ static struct socket_report *add_report(struct diag_dump *dump, struct attr memi
     return report;
 }
 
+static void take_fill(struct udp_fills *fills, const struct inet_diag_msg *socket,
+                      struct attr meminfo)
+{
+    uint32_t memory[MEMINFO_DROPS + 1];
+    if (meminfo.size < sizeof memory)
+        return;
+    memcpy(memory, meminfo.data, sizeof memory);
+    uint64_t used = memory[SK_MEMINFO_RMEM_ALLOC];
+    uint32_t limit = memory[SK_MEMINFO_RCVBUF];
+    uint32_t percent = !used ? 0 : used >= limit ? 100 : (uint32_t)(100 * used / limit);
+    fills->highest = percent > fills->highest ? percent : fills->highest;
+    if (percent <= fills->at_risk.percent ||
+        (memory[MEMINFO_DROPS] && percent >= OVERFLOWING_PERCENT))
+        return;
+    fills->at_risk =
+        (struct fullest_socket){{.inode = socket->idiag_inode, .limit = limit}, percent};
+    write_address(fills->at_risk.report.address, socket);
+}
+
 static void take_inet_socket(struct nlmsghdr *message, void *context)
 {
     const struct inet_diag_msg *socket = NLMSG_DATA(message);
     if (message->nlmsg_len < NLMSG_LENGTH(sizeof *socket))
         return;
     struct attr meminfo = attr_find(attrs_of(message, sizeof *socket), INET_DIAG_SKMEMINFO);
-    struct socket_report *report = add_report(context, meminfo, socket->id.idiag_cookie);
+    struct diag_dump *dump = context;
+    if (dump->fills) {
+        take_fill(dump->fills, socket, meminfo);
+        return;
+    }
+    struct socket_report *report = add_report(dump, meminfo, socket->id.idiag_cookie);
     if (!report)
         return;
     report->inode = socket->idiag_inode;
@@ -119,14 +145,25 @@ static int dump_packet_sockets(struct netlink *netlink, struct diag_dump *dump)
     return netlink_ask(netlink, &request, take_packet_socket, dump);
 }
 
-int socket_diag_dump(struct netlink *netlink, enum socket_kind kind, struct socket_reports *reports)
+static int dump_sockets(struct netlink *netlink, struct diag_dump dump)
 {
-    struct diag_dump dump = {.kind = kind, .reports = reports};
     int result = netlink_open(netlink, NETLINK_SOCK_DIAG);
     if (result == 0)
-        result = (kind == SOCKET_PACKET ? dump_packet_sockets : dump_inet_sockets)(netlink, &dump);
+        result =
+            (dump.kind == SOCKET_PACKET ? dump_packet_sockets : dump_inet_sockets)(netlink, &dump);
     /* The rest of a broken dump would block the next. */
     if (result)
         netlink_close(netlink);
     return result == -EPROTONOSUPPORT || dump.lacks_drops ? -ENOENT : result;
+}
+
+int socket_diag_dump(struct netlink *netlink, enum socket_kind kind, struct socket_reports *reports)
+{
+    return dump_sockets(netlink, (struct diag_dump){.kind = kind, .reports = reports});
+}
+
+int socket_diag_udp_fills(struct netlink *netlink, struct udp_fills *fills)
+{
+    *fills = (struct udp_fills){0};
+    return dump_sockets(netlink, (struct diag_dump){.kind = SOCKET_UDP, .fills = fills});
 }

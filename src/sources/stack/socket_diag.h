@@ -29,4 +29,17 @@ struct socket_reports {
 int socket_diag_dump(struct netlink *netlink, enum socket_kind kind,
                      struct socket_reports *reports);
 
+struct fullest_socket {
+    struct socket_report report;
+    uint32_t percent; /* of its receive buffer */
+};
+
+struct udp_fills {
+    uint32_t highest;
+    struct fullest_socket at_risk; /* the fullest that is not overflowing already */
+};
+
+/* Returns 0 or -errno. */
+int socket_diag_udp_fills(struct netlink *netlink, struct udp_fills *fills);
+
 #endif

@@ -6,6 +6,7 @@
 #include "sources/api/listing.h"
 #include "sources/stack/snmp_table.h"
 #include "sources/stack/socket_table.h"
+#include "sources/stack/udp_fill.h"
 #include "util/alloc.h"
 
 /* No counter tells that a socket has closed. Where dumps are long, looking for that is rarer. */
@@ -44,7 +45,7 @@ static const struct field fields[SOCKET_KINDS][3] = {
                         .meaning = "The limit of this packet socket's receive buffer."}},
 };
 
-enum { WITH_DROPS, PACKET_DROPS, PACKET_RINGS };
+enum { WITH_DROPS, PACKET_DROPS, PACKET_RINGS, UDP_FILL };
 
 static const struct field totals[] = {
     [WITH_DROPS] =
@@ -58,16 +59,25 @@ static const struct field totals[] = {
     [PACKET_RINGS] = {"packet_rings", .kind = STAT_GAUGE,
                       .meaning = "Packet sockets with a receive ring, such as tcpdump's. Only "
                                  "their owners can see what they drop."},
+    [UDP_FILL] = {"udp_fill_percent", STAT_RX, .kind = STAT_GAUGE,
+                  .meaning = "How full the fullest UDP receive buffer was seen to be. Its peak "
+                             "shows the margin, though a burst may come and go unseen."},
 };
+
+enum { DELIVERED = SOCKET_KINDS, DELIVERED_TO_TCP };
 
 /* The namespace's counters that move whenever a socket's do. */
 static const struct {
-    enum socket_kind kind;
+    unsigned kind; /* of socket, or one of those two */
     const char *name;
 } signs[] = {
     {SOCKET_UDP, "UdpInErrors"},
     {SOCKET_UDP, "Udp6InErrors"},
     {SOCKET_LISTENER, "TcpExtListenDrops"},
+    /* UDP counts a datagram only once it has been read. */
+    {DELIVERED, "IpInDelivers"},
+    {DELIVERED, "Ip6InDelivers"},
+    {DELIVERED_TO_TCP, "TcpInSegs"},
 };
 
 /* Of one kind of socket. */
@@ -88,6 +98,8 @@ struct sockets_source {
     struct socket_reports reports;
     size_t most_rings, listed_rings; /* in this round, and in the one that has ended */
     struct socket_table table;
+    struct udp_fill fill;
+    uint32_t listed_fill;
     struct last_dump last[SOCKET_KINDS];
     struct read_window window;
     int error;
@@ -123,7 +135,7 @@ static void read_signs(struct sockets_source *source)
 }
 
 /* False if none of them could be read. */
-static bool add_up_signs(const struct sockets_source *source, enum socket_kind kind, uint64_t *sum)
+static bool add_up_signs(const struct sockets_source *source, unsigned kind, uint64_t *sum)
 {
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
@@ -204,6 +216,16 @@ static void read_signs_if_wanted(struct sockets_source *source)
         read_signs(source);
 }
 
+static void look_at_fill(struct sockets_source *source)
+{
+    uint64_t all = 0;
+    uint64_t to_tcp = 0;
+    if (!source->last[SOCKET_UDP].unsupported && add_up_signs(source, DELIVERED, &all) &&
+        add_up_signs(source, DELIVERED_TO_TCP, &to_tcp))
+        udp_fill_look(&source->fill, &source->netlink, all - to_tcp, &source->table.items,
+                      source->paths.proc);
+}
+
 static void take_dumps(struct sockets_source *source)
 {
     struct last_dump last[SOCKET_KINDS];
@@ -221,6 +243,7 @@ static void take_dumps(struct sockets_source *source)
     memcpy(source->last, last, sizeof last);
     source->table.now = source->window.ended;
     socket_table_take(&source->table, &source->reports, dumped, source->paths.proc);
+    look_at_fill(source);
 }
 
 static void sockets_prepare(void *shared, const struct device_list *devices)
@@ -235,6 +258,7 @@ static void sockets_prepare(void *shared, const struct device_list *devices)
     socket_table_choose(&source->table, source->paths.proc);
     source->listed_rings = source->most_rings;
     source->most_rings = 0;
+    source->listed_fill = udp_fill_end_round(&source->fill);
 }
 
 static int64_t sockets_poll(void *shared)
@@ -296,6 +320,8 @@ static enum source_status sockets_list(struct source_call *call, struct listing 
             list_socket(call, listing, socket);
     }
     list_total(listing, WITH_DROPS, open);
+    if (!lacks_udp && source->fill.has_begun)
+        list_total(listing, UDP_FILL, source->listed_fill);
     if (!lacks_packet) {
         list_total(listing, PACKET_DROPS, source->table.packet_drops);
         list_total(listing, PACKET_RINGS, source->listed_rings);

@@ -4,25 +4,26 @@
 
 #include "analysis/loss/rules/match.h"
 #include "analysis/loss/verdict.h"
+#include "analysis/tcp/totals.h"
 #include "output/verdict/wording.h"
 #include "stats/combine.h"
 #include "ui/panes/pane.h"
 #include "util/alloc.h"
 
-enum { LABEL_WIDTH = 4, WIDEST_STAGE = 18, CELLS = 8 };
+enum { LABEL_WIDTH = 4, WIDEST_STAGE = 18, CELLS = 9 };
 
 /* Each ends with what could not be placed. */
 static const enum loss_stage paths[][CELLS] = {
-    [STAT_RX] = {STAGE_WIRE, STAGE_NIC, STAGE_RING, STAGE_DRIVER, STAGE_BACKLOG, STAGE_STACK,
-                 STAGE_SOCKET, STAGE_UNKNOWN},
+    [STAT_RX] = {STAGE_PATH, STAGE_WIRE, STAGE_NIC, STAGE_RING, STAGE_DRIVER, STAGE_BACKLOG,
+                 STAGE_STACK, STAGE_SOCKET, STAGE_UNKNOWN},
     [STAT_TX] = {STAGE_SOCKET, STAGE_STACK, STAGE_QDISC, STAGE_DRIVER, STAGE_NIC, STAGE_WIRE,
-                 STAGE_UNKNOWN},
+                 STAGE_PATH, STAGE_UNKNOWN},
 };
 
 struct stage_total {
     struct stat_value lost;
     enum role role;
-    bool has_intended, of_device, of_others;
+    bool has_intended, may_have_lost, of_device, of_others;
 };
 
 enum role role_of_finding(const struct finding *finding)
@@ -31,7 +32,7 @@ enum role role_of_finding(const struct finding *finding)
                                       [PERHAPS_INTENDED] = ROLE_WARN,
                                       [INTENDED] = ROLE_DIM,
                                       [ONLY_A_WARNING] = ROLE_WARN};
-    return roles[cause_of(finding)->intent];
+    return finding->cause == PATH_LOSS ? ROLE_BAD : roles[cause_of(finding)->intent];
 }
 
 bool is_host_warning(const struct finding *finding)
@@ -47,7 +48,10 @@ static struct stage_total total_at(const struct findings *findings, enum stat_di
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         const struct cause *cause = cause_of(finding);
-        if (cause->dir != dir || cause->stage != stage || cause->intent == ONLY_A_WARNING)
+        if (cause->dir != dir || cause->stage != stage)
+            continue;
+        total.may_have_lost |= stage == STAGE_PATH && finding->cause != SLOW_PEER;
+        if (cause->intent == ONLY_A_WARNING && finding->cause != PATH_LOSS)
             continue;
         total.has_intended |= cause->intent == INTENDED;
         if (cause->intent == INTENDED)
@@ -66,6 +70,8 @@ static const char *scope_of(enum loss_stage stage, const struct stage_total *tot
         return "host";
     if (stage == STAGE_STACK || stage == STAGE_SOCKET)
         return "netns";
+    if (stage == STAGE_PATH)
+        return "TCP";
     if (!total->of_others)
         return "";
     return total->of_device ? "+netns" : "netns";
@@ -81,6 +87,10 @@ static unsigned stages_seen(const struct view *view, enum stat_dir dir)
         seen &= ~(1U << STAGE_WIRE | 1U << STAGE_NIC | 1U << STAGE_RING);
     if (host && view->device->device.origin == ORIGIN_KERNEL)
         seen |= loss_stages_seen(&view->from, host, dir);
+    /* Only a sender can count what the path loses, and only while TCP sends. */
+    if (dir == STAT_TX && view->device->device.origin == ORIGIN_KERNEL &&
+        tcp_count(&view->from, "TcpOutSegs"))
+        seen |= 1U << STAGE_PATH;
     return seen;
 }
 
@@ -101,7 +111,9 @@ static void draw_stage(const struct view *view, struct area cell, enum loss_stag
     struct pen count = area_take_line(&cell);
     struct units rounded = *units;
     rounded.exact = false;
-    if (!pen_put_whole(&count, role, figure_delta(units, &total.lost, STAT_UNIT_PACKETS).text))
+    if (total.may_have_lost && !has_lost)
+        pen_put(&count, ROLE_WARN, "?");
+    else if (!pen_put_whole(&count, role, figure_delta(units, &total.lost, STAT_UNIT_PACKETS).text))
         pen_put_whole(&count, role, figure_delta(&rounded, &total.lost, STAT_UNIT_PACKETS).text);
     pen_put_whole(&count, ROLE_DIM, total.has_intended ? " *" : "");
     if (!is_brief) {
@@ -112,7 +124,8 @@ static void draw_stage(const struct view *view, struct area cell, enum loss_stag
                           : format_short("%s/s", format_si(total.lost.rate, NULL).text).text);
     }
     struct pen scope = area_take_line(&cell);
-    pen_put_whole(&scope, ROLE_DIM, is_seen || has_lost ? scope_of(stage, &total) : "");
+    pen_put_whole(&scope, ROLE_DIM,
+                  is_seen || has_lost || total.may_have_lost ? scope_of(stage, &total) : "");
 }
 
 void loss_path_draw(const struct view *view, struct area *area, const struct findings *findings,
@@ -169,6 +182,8 @@ static const struct finding *leading_finding(const struct verdict *verdict, bool
     for (size_t i = 0; i < verdict->findings.count; i++) {
         const struct finding *finding = &verdict->findings.list[i];
         enum loss_intent intent = cause_of(finding)->intent;
+        if (verdict->state == VERDICT_PATH)
+            break;
         if (intent < INTENDED || (intent == ONLY_A_WARNING && verdict->state == VERDICT_CLEAN &&
                                   !(of_one_device && is_host_warning(finding))))
             return finding;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/tcp/connections.h"
 #include "base/hash.h"
 #include "output/verdict/wording.h"
 #include "ui/panes/loss_path.h"
@@ -19,11 +20,12 @@ static const struct column columns[] = {
 
 enum { FEWEST_ROWS = 2, EXPLANATION_LINES = 7, LABEL_WIDTH = 5 };
 
-/* With neither a finding nor a gap, it stands for the places that are not watched. */
+/* With no finding, gap or connection, it stands for the places that are not watched. */
 struct loss_row {
     const struct finding *finding;
     const struct gap *gap;
     bool is_note;
+    const struct item *connection;
 };
 
 struct loss_listing {
@@ -38,7 +40,7 @@ static void list_findings(struct loss_listing *listing, enum loss_intent intent,
     const struct findings *findings = &listing->verdict->findings;
     for (size_t i = 0; i < findings->count; i++)
         if (cause_of(&findings->list[i])->intent == intent &&
-            is_host_warning(&findings->list[i]) == of_host)
+            is_host_warning(&findings->list[i]) == of_host && findings->list[i].cause != PATH_LOSS)
             *APPEND(listing->rows, listing->count, listing->capacity) =
                 (struct loss_row){.finding = &findings->list[i]};
 }
@@ -50,13 +52,33 @@ static void list_gaps(struct loss_listing *listing, const struct gaps *gaps, boo
             (struct loss_row){.gap = &gaps->list[i], .is_note = are_notes};
 }
 
+static void list_path_loss(struct loss_listing *listing)
+{
+    const struct findings *findings = &listing->verdict->findings;
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->list[i].cause == PATH_LOSS)
+            *APPEND(listing->rows, listing->count, listing->capacity) =
+                (struct loss_row){.finding = &findings->list[i]};
+}
+
+static void list_connections(struct loss_listing *listing)
+{
+    const struct connections connections = connections_of(&listing->view->from, 0);
+    for (size_t i = 0; i < connections.count; i++)
+        *APPEND(listing->rows, listing->count, listing->capacity) =
+            (struct loss_row){.connection = connections.list[i]};
+}
+
 static void list_rows(struct loss_listing *listing)
 {
     list_findings(listing, HARMFUL, false);
+    list_path_loss(listing);
     list_findings(listing, PERHAPS_INTENDED, false);
     list_gaps(listing, &listing->verdict->gaps, false);
     list_findings(listing, INTENDED, false);
     list_findings(listing, ONLY_A_WARNING, false);
+    if (listing->view->device->device.origin == ORIGIN_KERNEL)
+        list_connections(listing);
     list_gaps(listing, &listing->verdict->notes, true);
     if (listing->verdict->unwatched)
         *APPEND(listing->rows, listing->count, listing->capacity) = (struct loss_row){0};
@@ -68,6 +90,8 @@ static uint64_t key_of(void *context, size_t at)
     const struct loss_row *row = &((struct loss_listing *)context)->rows[at];
     if (row->finding)
         return hash_number(row->finding->cause, row->finding->device_state->device.id) | 1;
+    if (row->connection)
+        return row->connection->id | 1;
     if (!row->gap)
         return 1;
     uint64_t kind = CAUSE_COUNT + 2 * (uint64_t)row->gap->kind + row->is_note;
@@ -79,8 +103,10 @@ static enum role finding_text(const struct units *units, const struct finding *f
 {
     static const char *const intents[] = {"harmful", "may be intended", "intended", "warning"};
     const struct cause *cause = cause_of(finding);
-    bool is_loss = cause->intent != ONLY_A_WARNING;
-    if (column == LOST && is_loss)
+    bool is_loss = cause->intent != ONLY_A_WARNING || finding->cause == PATH_LOSS;
+    if (column == INTENT && finding->cause == PATH_LOSS)
+        buffer_puts(out, "not here");
+    else if (column == LOST && is_loss)
         buffer_puts(out, figure_delta(units, &finding->amount, STAT_UNIT_PACKETS).text);
     else if (column == SHARE && is_loss)
         buffer_puts(out, share_text(finding->share).text);
@@ -114,12 +140,34 @@ static enum role gap_text(const struct units *units, const struct loss_row *row,
     return row->is_note ? ROLE_DIM : ROLE_WARN;
 }
 
+static enum role connection_text(const struct units *units, const struct item *connection,
+                                 size_t column, struct buffer *out)
+{
+    const struct stat_value again = {.count = connection->counts[CONNECTION_RETRANSMITTED],
+                                     .flags = STAT_PRESENT | STAT_COUNTED};
+    if (column == LOST && again.count)
+        buffer_puts(out, figure_delta(units, &again, STAT_UNIT_PACKETS).text);
+    else if (column == STAGE)
+        buffer_puts(out, "   TCP");
+    else if (column == OWNER)
+        buffer_puts(out, connection->process);
+    else if (column == WHAT)
+        connection_append_end(out, connection, CONNECTION_DST);
+    else if (column == REASON && connection_limit_name(connection))
+        buffer_puts(out, connection_limit_name(connection));
+    else if (column == INTENT)
+        buffer_puts(out, again.count ? "resent" : "stalled");
+    return ROLE_PLAIN;
+}
+
 static enum role text_of(void *context, size_t at, size_t column, struct buffer *out)
 {
     const struct loss_listing *listing = context;
     const struct loss_row *row = &listing->rows[at];
     if (row->finding)
         return finding_text(&listing->view->units, row->finding, column, out);
+    if (row->connection)
+        return connection_text(&listing->view->units, row->connection, column, out);
     if (row->gap)
         return gap_text(&listing->view->units, row, column, out);
     int places = __builtin_popcount(listing->verdict->unwatched);
@@ -171,6 +219,15 @@ static void explain_gap(struct area area, const struct loss_row *row)
     buffer_puts(&text, row->is_note ? "Harmless traffic is the likely cause, so the verdict stands."
                                     : "More packets may have been lost than are counted here.");
     draw_part(&area, "so", ROLE_DIM, &text, 0);
+}
+
+static void explain_connection(struct area area, const struct item *connection)
+{
+    struct buffer text = {0};
+    connection_append_name(&text, connection);
+    draw_part(&area, "from", ROLE_STRONG, &text, 1);
+    connection_append_facts(&text, connection);
+    draw_part(&area, "seen", ROLE_PLAIN, &text, 0);
 }
 
 static void explain_unwatched(struct area area, unsigned unwatched)
@@ -236,6 +293,8 @@ void loss_rows_draw(struct view *view, const struct verdict *verdict, struct are
     const struct loss_row *row = &listing.rows[table->cursor];
     if (row->finding)
         explain_finding(view, area, row->finding);
+    else if (row->connection)
+        explain_connection(area, row->connection);
     else if (row->gap)
         explain_gap(area, row);
     else

@@ -316,7 +316,7 @@ def test_the_pane_and_the_verdict(launch, veth, loopback):
         screen.shows(f"{lost} lost at rx socket: UDP buffer full (whole namespace)")
         screen.press("5")
         screen.matches(rf"wire.*NIC.*ring.*backlog.*stack.*socket +unknown.*\n.* {lost} +30 ")
-        screen.matches(r"socket.*qdisc.*driver.*NIC.*wire +unknown")
+        screen.matches(r"socket.*qdisc.*driver.*NIC.*wire.*path +unknown")
         screen.shows("did not read fast", "buffer is 8192", f"socket 127.0.0.1:{PORT}")
         screen.press("Down", "Enter")
         screen.shows("tcpdump -eni va", "may be intended")

@@ -329,6 +329,47 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Check the path's MTU: tracepath ADDRESS"},
         .reason = "mtu"},
 
+    [PATH_LOSS] = {"path_loss", STAT_TX, STAGE_PATH, ONLY_A_WARNING, "lost beyond this host",
+        "TCP had to send these segments again, and no drop that was counted here explains them. "
+        "They were lost on the path, at the far end, or in a place that is not watched.",
+        {"Run nicstat-tui at the far end, and look for the hop that loses: mtr -T -P {peer_port} {peer}",
+         "Run nicstat-tui at the far end, and look for the hop that loses: mtr -T ADDRESS"}},
+    [BLACK_HOLE] = {"tcp_timeouts", STAT_TX, STAGE_PATH, ONLY_A_WARNING, "likely MTU black hole",
+        "The handshake got through, but full-sized segments time out again and again. A hop with a "
+        "smaller MTU may be dropping them, and its ICMP errors do not arrive.",
+        {"It is one if a plain ping is answered and this is not: ping -M do -s {ping_size} {peer}",
+         "It is one if a plain ping is answered and this is not: ping -M do -s 1472 ADDRESS"},
+        .reason = "mtu_black_hole"},
+    [SLOW_PEER] = {"zero_window", STAT_TX, STAGE_PATH, ONLY_A_WARNING, "slow reader at the far end",
+        "The peer closed its window, so sending had to wait. Its program is not reading fast "
+        "enough; the network is not at fault.",
+        {"Find the program on {peer}: ss -tmp sport = :{peer_port}",
+         "Find the program at the far end: ss -tmp"},
+        .reason = "peer_zero_window"},
+    [SLOW_READER] = {"zero_window", STAT_RX, STAGE_SOCKET, ONLY_A_WARNING, "slow TCP reader",
+        "A socket's buffer filled and it closed its window, so the sender had to wait. Its program "
+        "is not reading fast enough.",
+        {"Read faster. The sockets with a long Recv-Q are behind: ss -tmp"}},
+    [TCP_TIMING_OUT] = {"tcp_timeouts", STAT_TX, STAGE_PATH, ONLY_A_WARNING, "TCP timeouts",
+        "Connections heard nothing until their timer ran out, which stops each for 200 ms or more. "
+        "Many segments in a row were lost, or the peer has gone.",
+        {"See whether the peer answers, and at full size: ping -M do -s {ping_size} {peer}",
+         "Look for connections with a backoff: ss -tio"}},
+    [TCP_REORDERED] = {"tcp_reordering", STAT_RX, STAGE_PATH, ONLY_A_WARNING, "TCP arrives out of order",
+        "Segments arrived ahead of earlier ones, which were lost or overtaken on the way here. "
+        "Only the sender can tell which.",
+        {"Run nicstat-tui on the sender"}},
+    [QUEUE_DELAY] = {"queue_delay", STAT_TX, STAGE_QDISC, ONLY_A_WARNING, "standing queue",
+        "A qdisc holds so much that packets wait long in it. That slows every reply, and drops "
+        "follow once it is full.",
+        {"Lower the limit of {instance}, or use fq_codel in or under it: tc -s qdisc show dev {dev}",
+         "Lower the qdisc's limit, or use fq_codel: tc -s qdisc"}},
+    [NEARLY_FULL] = {"buffer_nearly_full", STAT_RX, STAGE_SOCKET, ONLY_A_WARNING, "UDP buffer nearly full",
+        "A UDP socket's receive buffer was at least three quarters full. A longer burst, or a "
+        "longer pause of its program, will overflow it.",
+        {"Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
+         "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
+         "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"}},
     [SQUEEZED] = {"time_squeeze", STAT_RX, STAGE_BACKLOG, ONLY_A_WARNING, "receive budget used up",
         "Receive processing stopped with work left. If that lasts, rings overflow.",
         {"The budget is {net.core.netdev_budget}: sysctl -w net.core.netdev_budget={4*net.core.netdev_budget}",
@@ -380,8 +421,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
 
 const char *loss_stage_name(enum loss_stage stage)
 {
-    static const char *const names[STAGE_COUNT] = {"wire",  "nic",    "ring",  "driver", "backlog",
-                                                   "stack", "socket", "qdisc", "unknown"};
+    static const char *const names[STAGE_COUNT] = {"wire",  "nic",    "ring",  "driver",  "backlog",
+                                                   "stack", "socket", "qdisc", "unknown", "path"};
     return names[stage];
 }
 

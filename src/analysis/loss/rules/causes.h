@@ -15,6 +15,7 @@ enum loss_stage {
     STAGE_SOCKET,
     STAGE_QDISC,
     STAGE_UNKNOWN,
+    STAGE_PATH, /* beyond this host, so only warnings are placed there */
     STAGE_COUNT,
 };
 
@@ -105,6 +106,14 @@ enum loss_cause {
     SEND_UNPLACED,
     TOO_BIG,
 
+    PATH_LOSS,
+    BLACK_HOLE,
+    SLOW_PEER,
+    SLOW_READER,
+    TCP_TIMING_OUT,
+    TCP_REORDERED,
+    QUEUE_DELAY,
+    NEARLY_FULL,
     SQUEEZED,
     PAUSED_BY_PEER,
     PAUSING_PEER,
