@@ -257,7 +257,7 @@ static void write_verdict(struct metric_writer *writer)
         struct exported_device *exported =
             exporter_device(writer->report->exporter, findings.list[i].device_state->device.id);
         if (exported)
-            loss_ledger_book(&exported->losses, &findings.list[i]);
+            loss_ledger_book(&exported->losses, &findings, &findings.list[i]);
     }
     verdict_free(&verdict);
 }

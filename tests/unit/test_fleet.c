@@ -47,9 +47,9 @@ TEST(a_gauge_does_not_end_like_a_counter)
 
 static uint64_t book(struct loss_ledger *ledger, enum loss_cause cause, uint64_t packets)
 {
-    const struct finding finding = {.cause = cause, .amount = {.count = packets}};
+    struct finding finding = {.cause = cause, .amount = {.count = packets}};
     const struct cause *of = cause_of(&finding);
-    loss_ledger_book(ledger, &finding);
+    loss_ledger_book(ledger, &(struct findings){&finding, 1, 1}, &finding);
     return ledger->accounts[of->dir][of->stage][of->intent].packets;
 }
 
@@ -60,6 +60,14 @@ TEST(a_loss_that_shrinks_or_is_renamed_is_not_counted_again)
     assert_int_equal(book(&ledger, SEND_FULL, 6), 10);
     assert_int_equal(book(&ledger, SEND_FULL, 12), 12);
     assert_int_equal(book(&ledger, SEND_UNPLACED, 15), 3);
+
+    /* Two names of one count at the same time are two losses. */
+    struct finding hooks[] = {{.cause = TC_INGRESS, .amount.count = 30},
+                              {.cause = TC_EGRESS, .amount.count = 20}};
+    for (size_t i = 0; i < 4; i++)
+        loss_ledger_book(&ledger, &(struct findings){hooks, 2, 2}, &hooks[i % 2]);
+    assert_int_equal(ledger.by_cause[TC_INGRESS], 30);
+    assert_int_equal(ledger.by_cause[TC_EGRESS], 20);
 }
 
 TEST(a_spike_from_a_slow_counter_is_withdrawn_from_the_recent_peak)

@@ -121,17 +121,26 @@ static void add_unexplained(struct gaps *gaps, enum ip_balance balance, uint64_t
     struct buffer places = {0};
     append_places(&places, balance, suspects);
     gap_add(gaps, GAP_UNEXPLAINED, NULL, packets,
-            "%" PRIu64 " IPv%d %s, with no drop counted. Likely: %s.", packets,
+            "%" PRIu64 " IPv%d packets %s, with no drop counted. Likely: %s.", packets,
             is_ipv6(balance) ? 6 : 4,
             is_input(balance) ? "came in and went nowhere" : "were to be sent and never left",
             buffer_text(&places));
     buffer_free(&places);
 }
 
-uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
-                         enum ip_balance balance, uint64_t missing)
+static uint64_t explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
+                        const struct balance_rest *rests, enum ip_balance balance)
 {
+    uint64_t missing = rests[balance].missing;
     struct suspects suspects = suspects_of(from, balance);
+    /* A rule's counter does not tell the IP version, so it may have come off the wrong balance. */
+    for (enum ip_balance other = 0; other < IP_BALANCE_COUNT; other++) {
+        if (other == balance || !rests[other].explained || !balance_has_suspects(from, other) ||
+            balance_has_suspects(from, balance))
+            continue;
+        add_unexplained(gaps, other, missing, suspects_of(from, other));
+        return 0;
+    }
     bool may_drop = suspects.rules || suspects.routes || !is_input(balance);
     uint64_t harmless = !may_drop ? missing : 0;
     if (may_drop && is_input(balance))
@@ -142,6 +151,15 @@ uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct bas
     }
     add_unexplained(notes, balance, missing, suspects);
     return may_drop ? missing : 0;
+}
+
+uint64_t balances_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
+                          const struct balance_rest rests[IP_BALANCE_COUNT])
+{
+    uint64_t in_notes = 0;
+    for (enum ip_balance balance = 0; balance < IP_BALANCE_COUNT; balance++)
+        in_notes += rests[balance].missing ? explain(gaps, notes, from, rests, balance) : 0;
+    return in_notes;
 }
 
 /* What a tunnel sends over IPv6 is counted as it leaves, but not as it is made. */

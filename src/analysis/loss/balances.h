@@ -18,12 +18,17 @@ struct balance_reading balance_read(const struct baseline_view *from, enum ip_ba
 /* Whether a rule or route is known that drops packets of this balance without counting them. */
 bool balance_has_suspects(const struct baseline_view *from, enum ip_balance balance);
 
+struct balance_rest {
+    uint64_t missing;   /* what no finding explains */
+    uint64_t explained; /* what findings took off it */
+};
+
 /*
- * Takes what no finding explains of a balance. It is a gap, or a note where harmless traffic is
+ * Takes what is left of the balances. Each is a gap, or a note where harmless traffic is
  * the likely cause. Returns how many packets in the notes may be lost all the same.
  */
-uint64_t balance_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
-                         enum ip_balance balance, uint64_t missing);
+uint64_t balances_explain(struct gaps *gaps, struct gaps *notes, const struct baseline_view *from,
+                          const struct balance_rest rests[IP_BALANCE_COUNT]);
 /* Adds a gap if a rule drops without counting where the balance cannot show it. */
 void balance_explain_surplus(struct gaps *gaps, const struct baseline_view *from);
 

@@ -176,8 +176,7 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
     if (!has_uncounted_rules(from) || !host_row(from, "IpInReceives").decl)
         return;
     struct frames rx = {.out = lost_below_ip(findings, STAT_RX)};
-    struct frames tx = {.out = lost_below_ip(findings, STAT_TX),
-                        .is_short = monitor->devices->unwatched ||
+    struct frames tx = {.is_short = monitor->devices->unwatched ||
                                     monitor->marks[from->mark].forgotten.devices};
     rx.out += count_in(&rx, host_row(from, "IpInReceives"));
     rx.out += count_in(&rx, host_row(from, "Ip6InReceives"));
@@ -198,9 +197,16 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
                 "at a device's ingress that has no counter; frames that are not IP, such as ARP, "
                 "which is harmless.",
                 missing_of(&rx));
-    if (missing_of(&tx))
+    /* What the links dropped need not have come from IP, so it may not be the same packets. */
+    uint64_t unsent = missing_of(&tx);
+    uint64_t lost = lost_below_ip(findings, STAT_TX);
+    if (unsent > lost)
         gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
                 "At least %" PRIu64 " left IP and no link sent them. Likely: a firewall rule at a "
                 "device's egress that has no counter.",
-                missing_of(&tx));
+                unsent - lost);
+    else if (unsent)
+        gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
+                "The links' own drops hide what a firewall rule at a device that has no counter "
+                "may drop on the way out. Give it a counter.");
 }

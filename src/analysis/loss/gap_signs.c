@@ -93,6 +93,17 @@ void gaps_add_device(struct gaps *gaps, const struct baseline_view *from,
                 "here.");
 }
 
+void gaps_add_warnings(struct gaps *gaps, const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *warning = &findings->list[i];
+        if (cause_of(warning)->may_hide_loss)
+            gap_add(gaps, GAP_WARNING, warning->device_state, 0,
+                    "The warning \"%s\" may stand for lost packets that nothing counts.",
+                    cause_of(warning)->title);
+    }
+}
+
 static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
                            const struct device_state *device)
 {

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_LOSS_GAP_SIGNS_H
 #define ANALYSIS_LOSS_GAP_SIGNS_H
 
+#include "analysis/loss/finding.h"
 #include "analysis/loss/gaps.h"
 #include "analysis/loss/rules/match.h"
 
@@ -12,6 +13,8 @@ bool device_has_gap_signs(const struct baseline_view *from, const struct device_
 /* Sources that are failing, and a carrier that was lost. */
 void gaps_add_device(struct gaps *gaps, const struct baseline_view *from,
                      const struct device_state *device);
+/* One for each warning that may stand for packets that were lost. */
+void gaps_add_warnings(struct gaps *gaps, const struct findings *findings);
 /* Neighbours, fragments, missed events and forgotten links. `device` may be NULL for all. */
 void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
                         const struct device_state *device);

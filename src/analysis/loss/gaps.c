@@ -37,6 +37,7 @@ const char *gap_kind_name(enum gap_kind kind)
         [GAP_FRAGMENTS] = "fragments_waiting",
         [GAP_CARRIER] = "carrier_lost",
         [GAP_TCP_STALLED] = "tcp_stalled",
+        [GAP_WARNING] = "warning",
         [GAP_COUNTER_SHORT] = "counter_short",
         [GAP_QDISC_REPLACED] = "qdisc_replaced",
         [GAP_LINK_REMOVED] = "link_removed",

@@ -141,6 +141,12 @@ static bool misses_some_refusals(const struct tally_graph *graph, const struct t
            monitor->marks[graph->from->mark].forgotten.short_devices;
 }
 
+static bool sends_through_unread_link(const struct tally_graph *graph,
+                                      const struct tally_node *node)
+{
+    return node->device->topology.lower && misses_some_refusals(graph, node);
+}
+
 /* If nothing below it refused them, it never wrapped them. */
 static bool lacks_forwarding_entry(const struct tally_graph *graph, const struct tally_node *node)
 {
@@ -175,6 +181,7 @@ static const struct hint {
     {T_RX_DROPPED, RX_DROPPED, RX_DROPPED_OR_TOO_BIG, has_wider_peer},
     {T_TC_HOOK, TC_INGRESS, TC_EGRESS, filters_only_egress},
     {T_TX_DROPPED, TX_DRIVER, PEER_MTU, has_narrower_peer},
+    {T_TX_DROPPED, TX_DRIVER, LOWER_REFUSED, sends_through_unread_link},
     {T_TUNNEL_DROPPED, TUNNEL_REFUSED, TUNNEL_NO_PEER, lacks_forwarding_entry},
     {T_TX_ERRORS, TUNNEL_ERROR, TUNNEL_TOO_BIG, found_smaller_path},
     {T_SEND_BUFFER, SEND_FULL, SEND_UNPLACED, misses_some_refusals},

@@ -20,16 +20,27 @@ void loss_ledger_open(struct loss_ledger *ledger, const struct baseline_view *fr
             account_of(ledger, cause)->is_open = true;
 }
 
-void loss_ledger_book(struct loss_ledger *ledger, const struct finding *finding)
+void loss_ledger_book(struct loss_ledger *ledger, const struct findings *all,
+                      const struct finding *finding)
 {
-    /* A hint may give a count another name at any time, and that is no new loss. */
-    uint64_t *booked = &ledger->booked[cause_before_hints(finding->cause)];
+    uint64_t *own = &ledger->by_cause[finding->cause];
     if (cause_of(finding)->intent == ONLY_A_WARNING || finding->is_of_forgotten ||
-        finding->amount.count <= *booked)
+        finding->amount.count <= *own)
         return;
+    /* A hint may give a count another name at any time, and that is no new loss. */
+    enum loss_cause base = cause_before_hints(finding->cause);
+    uint64_t total = 0;
+    for (const struct finding *other = all->list; other < all->list + all->count; other++)
+        if (other->device_state == finding->device_state &&
+            cause_before_hints(other->cause) == base)
+            total += other->amount.count;
+    if (total <= ledger->booked[base])
+        return;
+    uint64_t growth = finding->amount.count - *own;
+    growth = growth < total - ledger->booked[base] ? growth : total - ledger->booked[base];
     struct loss_account *account = account_of(ledger, cause_of(finding));
-    account->packets += finding->amount.count - *booked;
+    account->packets += growth;
     account->is_open = true;
-    ledger->by_cause[finding->cause] += finding->amount.count - *booked;
-    *booked = finding->amount.count;
+    *own += growth;
+    ledger->booked[base] += growth;
 }

@@ -1,5 +1,5 @@
 /*
- * One device state's losses by stage, as counts that never fall. A finding can shrink, when a
+ * One device's losses by stage, as counts that never fall. A finding can shrink, when a
  * counter that is read later explains part of it.
  */
 #ifndef ANALYSIS_LOSS_LEDGER_H
@@ -19,10 +19,11 @@ struct loss_ledger {
     struct loss_account accounts[STAT_TX + 1][STAGE_COUNT][ONLY_A_WARNING];
 };
 
-/* Opens the accounts of the stages that the device state's counters watch. */
+/* Opens the accounts of the stages that the device's counters watch. */
 void loss_ledger_open(struct loss_ledger *ledger, const struct baseline_view *from,
                       const struct device_state *device_state);
-/* Books what the finding has above its highest so far. All must be from the same baseline. */
-void loss_ledger_book(struct loss_ledger *ledger, const struct finding *finding);
+/* Books what one of `all` has above its highest so far. The baseline must always be the same. */
+void loss_ledger_book(struct loss_ledger *ledger, const struct findings *all,
+                      const struct finding *finding);
 
 #endif

@@ -93,6 +93,17 @@ static bool only_repeats_loss(const struct tally_graph *graph, const struct tall
     return false;
 }
 
+/* ICMP errors confirm only some of what failed to fragment, and a qdisc may take the rest. */
+static bool may_be_more(const struct tally_graph *graph, uint32_t index)
+{
+    const struct solver *solver = &graph->solver;
+    uint32_t edge = solver->nodes[index].first_out;
+    if (graph->nodes[index].tally != T_TOO_BIG4 || !edge)
+        return false;
+    const struct solver_node *all = &solver->nodes[solver->edges[edge - 1].to];
+    return solver->nodes[index].fewest + all->fewest < all->most;
+}
+
 struct losses losses_of(struct tally_graph *graph, const struct device_state *device)
 {
     struct losses losses = {0};
@@ -104,7 +115,8 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
         if (!loss_concerns(graph->from->monitor, node->device, device))
             continue;
         if (node->tally >= T_INPUT_BALANCE4 && node->tally <= T_OUTPUT_BALANCE6)
-            losses.unbalanced[node->tally - T_INPUT_BALANCE4] = rest->amount.count;
+            losses.balances[node->tally - T_INPUT_BALANCE4] = (struct balance_rest){
+                rest->amount.count, node->reading.count - graph->solver.nodes[i].fewest};
         losses.unsettled += rest->unsettled;
         if (!tally_causes[node->tally] || only_repeats_loss(graph, node))
             continue;
@@ -114,7 +126,9 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
             losses.at_most += rest->amount.count;
         if (rest->amount.count == 0)
             continue;
-        places[i] = add_findings(&losses.findings, graph, i, rest->amount);
+        struct stat_value amount = rest->amount;
+        amount.flags |= may_be_more(graph, i) ? STAT_LOWER_BOUND : 0;
+        places[i] = add_findings(&losses.findings, graph, i, amount);
     }
     add_echoes(&losses.findings, graph, places);
     free(places);

@@ -2,14 +2,14 @@
 #ifndef ANALYSIS_LOSS_LOSSES_H
 #define ANALYSIS_LOSS_LOSSES_H
 
+#include "analysis/loss/balances.h"
 #include "analysis/loss/finding.h"
 #include "analysis/loss/tally_graph.h"
-#include "frame/ip_balance.h"
 
 struct losses {
     struct findings findings;
     uint64_t at_most, unsettled;
-    uint64_t unbalanced[IP_BALANCE_COUNT];
+    struct balance_rest balances[IP_BALANCE_COUNT];
 };
 
 /* Whether what belongs to `owner` matters to `device`, which is NULL for all. */

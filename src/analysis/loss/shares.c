@@ -120,14 +120,20 @@ double shares_offered(const struct findings *findings, const struct baseline_vie
         in_ip[cause_of(finding)->dir] |= finding->scope != SCOPE_DEVICE;
     }
     bool is_clean = lost[STAT_RX] + lost[STAT_TX] == 0;
-    double offered = NAN;
+    double each[] = {[STAT_RX] = NAN, [STAT_TX] = NAN};
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         if (!is_clean && lost[dir] == 0)
             continue;
-        offered = fmax(offered, device ? offered_to_device(findings, from, device, dir)
-                                       : offered_to_all(findings, from, dir));
+        each[dir] = device ? offered_to_device(findings, from, device, dir)
+                           : offered_to_all(findings, from, dir);
         if (is_clean || in_ip[dir])
-            offered = fmax(offered, offered_to_ip(findings, from, dir));
+            each[dir] = fmax(each[dir], offered_to_ip(findings, from, dir));
+    }
+    double offered = fmax(each[STAT_RX], each[STAT_TX]);
+    if (lost[STAT_RX] > 0 && lost[STAT_TX] > 0) {
+        uint64_t both =
+            host_count(from, "IpForwDatagrams") + host_count(from, "Ip6OutForwDatagrams");
+        offered = fmax(offered, each[STAT_RX] + each[STAT_TX] - (double)both);
     }
     return isnan(offered) ? NAN : fmax(offered, lost[STAT_RX] + lost[STAT_TX]);
 }

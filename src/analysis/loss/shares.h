@@ -9,8 +9,8 @@ bool loss_is_outside_traffic(const struct finding *finding);
 /* Sets each loss's share. */
 void shares_set(struct findings *findings, const struct baseline_view *from);
 /*
- * The packets offered to the device, or with NULL to all: in the direction that has harmful losses,
- * or else the busier one, since a packet that is forwarded goes both ways. NAN if not known.
+ * The packets offered to the device, or with NULL to all: in the directions that have harmful
+ * losses, or else the busier one. A packet that IP forwards counts once. NAN if not known.
  */
 double shares_offered(const struct findings *findings, const struct baseline_view *from,
                       const struct device_state *device);

@@ -14,7 +14,8 @@ static const struct place {
     [PLACE_BRIDGE] = {.name = "bridge"},
     [PLACE_BACKLOG] = {"backlog", .needs = "time_squeeze"},
     [PLACE_STACK] = {"stack", .needs = "IpInReceives"},
-    [PLACE_BALANCE] = {.name = "balance"},
+    [PLACE_INPUT_BALANCE] = {.name = "input_balance"},
+    [PLACE_OUTPUT_BALANCE] = {.name = "output_balance"},
     [PLACE_FIREWALL] = {"firewall", "uncounted_link", "uncounted_link"},
     [PLACE_CONNTRACK] = {"conntrack", .needs = "conntrack_drop"},
     [PLACE_NFQUEUE] = {"nfqueue", .needs = "nfqueue_dropped"},
@@ -55,7 +56,7 @@ unsigned unwatched_in_namespace(const struct baseline_view *from)
             (place->spoilt_by && row_highest_level(host_row(from, place->spoilt_by)) > 0))
             unwatched |= PLACE(at);
     }
-    if (!balance_read(from, IP4_INPUT).is_watched || !balance_read(from, IP4_OUTPUT).is_watched)
-        unwatched |= PLACE(PLACE_BALANCE);
+    unwatched |= balance_read(from, IP4_INPUT).is_watched ? 0 : PLACE(PLACE_INPUT_BALANCE);
+    unwatched |= balance_read(from, IP4_OUTPUT).is_watched ? 0 : PLACE(PLACE_OUTPUT_BALANCE);
     return unwatched;
 }

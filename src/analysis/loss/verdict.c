@@ -220,10 +220,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     catch_up(cache, from);
     struct losses losses = solve(cache, from, device);
     struct verdict verdict = {.findings = losses.findings, .at_most = losses.at_most};
-    for (enum ip_balance balance = 0; balance < IP_BALANCE_COUNT; balance++)
-        if (losses.unbalanced[balance])
-            verdict.at_most += balance_explain(&verdict.gaps, &verdict.notes, from, balance,
-                                               losses.unbalanced[balance]);
+    verdict.at_most += balances_explain(&verdict.gaps, &verdict.notes, from, losses.balances);
     balance_explain_surplus(&verdict.gaps, from);
     gaps_add_namespace(&verdict.gaps, from, device);
     unsigned flags = add_devices(&verdict, cache, from, device);
@@ -233,6 +230,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
         add_tcp(&verdict, cache, from, device);
         loss_add_buffer_warning(&verdict.findings, from);
     }
+    gaps_add_warnings(&verdict.gaps, &verdict.findings);
     add_up(&verdict);
     if (losses.unsettled && (!verdict.harmful || from->mean_rates))
         gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,

@@ -260,6 +260,12 @@ def test_what_no_rule_knows_is_unplaced_and_intended_drops_are_told_apart():
     assert [warning["cause"] for warning in seen["warnings"]] == ["pause_sent", "allowance"]
 
 
+def test_a_warning_that_may_be_a_loss_is_no_all_clear():
+    verdict = report(*save_pair({"bw_in_allowance_exceeded": 4}))["verdict"]
+    assert (verdict["state"], [gap["kind"] for gap in verdict["gaps"]]) == ("unsure", ["warning"])
+    assert report(*save_pair({"tx_pause_frames": 4}))["verdict"]["state"] == "clean"
+
+
 def test_counters_that_only_sound_like_a_loss():
     assert report(*save_pair({"rx_no_buffer_count": 5, "dropped_smbus": 2}))["losses"] == []
 

@@ -156,6 +156,10 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "The driver refused them: no carrier, no memory, or on a veth or tap a far end that is "
         "full or has a smaller MTU.",
         {"Check the link and its far end: ip -s -s link show dev {dev}", "Check the link and its far end"}},
+    [LOWER_REFUSED] = {"tx_driver", STAT_TX, STAGE_DRIVER, HARMFUL, "refused by the link below",
+        "The link that this one sends through refused them, most often in its qdisc or in that of "
+        "a bond's member, and that link's own count is not being read.",
+        {"Watch every interface, with every source: nicstat-tui"}},
     [PEER_MTU] = {"tx_driver", STAT_TX, STAGE_DRIVER, HARMFUL, "too big for the far end",
         "The far end of this pair has a smaller MTU, and drops longer frames without telling the sender.",
         {"Give both ends the same MTU; this one has {mtu}: ip link show dev {dev}",
@@ -384,13 +388,16 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "failing cable or optic.", CABLE_ADVICE},
     [FEC_FAILED] = {"fec_uncorrectable", STAT_RX, STAGE_WIRE, ONLY_A_WARNING, "FEC could not correct",
         "Some blocks had too many bit errors to be corrected. Any frames in them were lost, and "
-        "may not all be counted.", CABLE_ADVICE},
+        "may not all be counted.", CABLE_ADVICE,
+        .may_hide_loss = true},
     [REFILL_FAILED] = {"alloc_failed", STAT_RX, STAGE_DRIVER, ONLY_A_WARNING, "buffer allocation failed",
         "The driver could not allocate receive buffers. The ring may run dry, and some drivers "
-        "count here a packet that they dropped for it.", MEMORY_ADVICE},
+        "count here a packet that they dropped for it.", MEMORY_ADVICE,
+        .may_hide_loss = true},
     [TX_QUEUE_FAILED] = {"tx_queue_failed", STAT_TX, STAGE_NIC, ONLY_A_WARNING, "send queue failed",
         "A send queue hung or reported an error. The packets that were in it may be lost uncounted.",
-        {"Look for the driver's messages: dmesg"}},
+        {"Look for the driver's messages: dmesg"},
+        .may_hide_loss = true},
     [NIC_FAULT] = {"nic_fault", STAT_NO_DIR, STAGE_NIC, ONLY_A_WARNING, "NIC fault or reset",
         "The NIC reported a fault, or the driver reset it or a ring. The packets that were in it "
         "may be lost uncounted.", {"Look for the driver's messages: dmesg"}},
@@ -402,7 +409,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "The link lost its carrier. What was sent to it meanwhile is counted nowhere here.", CABLE_ADVICE},
     [ALLOWANCE] = {"allowance", STAT_NO_DIR, STAGE_NIC, ONLY_A_WARNING, "cloud allowance exceeded",
         "The instance went over a limit of its type. Those packets were delayed or dropped, and "
-        "the counters cannot tell which.", {"Smooth the bursts, or choose a larger instance"}},
+        "the counters cannot tell which.", {"Smooth the bursts, or choose a larger instance"},
+        .may_hide_loss = true},
     [RX_IMBALANCE] = {"rx_imbalance", STAT_RX, STAGE_RING, ONLY_A_WARNING, "uneven RX queues",
         "One queue takes far more than its share, so its CPU will fall behind first: few flows, "
         "or a poor hash.",

@@ -58,6 +58,7 @@ enum loss_cause {
     QDISC_PURGED,
     OTHER_QDISC,
     TX_DRIVER,
+    LOWER_REFUSED,
     PEER_MTU,
     READER_SLOW,
     TUNNEL_NO_ROUTE,
@@ -155,6 +156,7 @@ struct cause {
     const char *advice[ADVICE_CHOICES];
     const char *reason; /* a finer word for reports; NULL where `id` says it all */
     enum loss_unit unit;
+    bool may_hide_loss; /* of a warning: some of what it counts may be lost packets */
 };
 
 extern const struct cause loss_causes[CAUSE_COUNT];
