@@ -12,7 +12,7 @@ VM_KERNELS ?= 6.1 6.12
 # The shell runs pkg-config when a recipe needs it, which may be after `deps` has installed it.
 PACKAGES := ncursesw libnl-3.0 libnl-route-3.0 libnl-genl-3.0 inih json-c libzstd
 PACKAGE_CFLAGS = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))
-LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -pthread
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm -ldl -pthread
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wundef \
 	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
@@ -21,7 +21,16 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -pthread -MMD -MP
 SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
 CHECKED := -O1 -g -fno-omit-frame-pointer $(SANITIZE)
 
-SOURCES := $(sort $(shell find src -name "*.c"))
+# --reasons is left out without these two, or with `make HAS_BPF=`.
+BPF_CC ?= clang
+HAS_BPF := $(shell $(PKG_CONFIG) --atleast-version=1.0 libbpf 2>/dev/null && \
+	command -v $(BPF_CC) >/dev/null && echo yes)
+BPF_STAMP := build/bpf/has-$(or $(HAS_BPF),none)
+LEFT_OUT := %.bpf.c $(addprefix src/sources/drops/, \
+	$(if $(HAS_BPF),no_tracer.c,tracer.c libbpf.c kernel_types.c))
+
+SOURCES := $(filter-out $(LEFT_OUT),$(sort $(shell find src -name "*.c"))) \
+	$(if $(HAS_BPF),build/bpf/drops_object.c)
 OBJECTS := $(SOURCES:%.c=build/release/%.o)
 CHECKED_OBJECTS := $(SOURCES:%.c=build/checked/%.o)
 UNIT_TESTS := $(patsubst %.c,build/checked/%,$(wildcard tests/unit/test_*.c))
@@ -95,9 +104,9 @@ test-dpdk: | $(AFTER_DEPS)
 clean:
 	rm -rf build
 
-build/nicstat-tui: $(OBJECTS)
+build/nicstat-tui: $(OBJECTS) $(BPF_STAMP)
 	@echo LINK $@
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(OBJECTS) $(LIBS)
 
 build/release/%.o: %.c Makefile
 	@mkdir -p $(@D)

@@ -8,7 +8,7 @@ DEEP_FILES ?= 50
 QUICK_STEPS := 20000
 
 PYTHON_SCRIPTS := scripts/check-layers
-TIDY_FILES = $(filter %.c,$(C_FILES))
+TIDY_FILES = $(filter-out $(LEFT_OUT),$(filter %.c,$(C_FILES)))
 # Newest first. A file that was only moved has not changed.
 CHANGED = $(shell [ -e .git ] && { git ls-files --modified --others --exclude-standard; \
 	git diff --cached --name-only; git log -200 --format= --name-only -M100% --diff-filter=AM; \

@@ -26,6 +26,7 @@ static const struct known_source {
     {"netfilter", {SOURCE_ROLE_OTHER, SHARDS}},
     {"firewall", {SOURCE_ROLE_OTHER, NOT_EXPORTED}},
     {"tcp", {SOURCE_ROLE_OTHER, NOT_EXPORTED}},
+    {"reasons", {SOURCE_ROLE_OTHER, .instance_label = "site"}},
     {"dpdk", {SOURCE_ROLE_POLL_MODE, SHARDS}},
     {"shm", {SOURCE_ROLE_PUBLISHED, SHARDS}},
     {OWN_COST_SOURCE, {SOURCE_ROLE_OWN_COST, SHARDS}},

@@ -51,7 +51,7 @@ struct options {
     enum tree_grouping grouping;
     bool interval_was_given;
     bool replay; /* the targets are files */
-    bool take_counts, profile;
+    bool take_counts, profile, reasons;
     bool marks, strict;
     bool tree, all, list, summary, wire, quiet, help, version;
     bool no_config;

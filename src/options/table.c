@@ -288,6 +288,7 @@ const struct option_spec option_specs[] = {
      "the same, grouped by driver or type"},
     {'f', "filter", VALUE("EXPR", VALUE_FILTER, take_filter), FLAG_OR_VIEW,
      "show only the stats that match"},
+    {0, "reasons", SWITCH(reasons), FLAG_OR_FILE, "ask the kernel why it drops, and which flows"},
     {0, "fail-on-loss", VALUE("LIMIT", VALUE_TEXT, take_loss_limit), FLAG_OR_NAMED_FILE,
      "exit 3 above this count or % lost; 4 if unsure"},
     {0, "strict", SWITCH(strict), FLAG_OR_NAMED_FILE,

@@ -94,6 +94,12 @@ static void settle_sources(struct options *options)
         if (source_registry[i]->needs_target ||
             (with_kernel && !source_registry[i]->off_by_default))
             options->sources[chosen++] = source_registry[i];
+    /* Its counts begin with each run, so a saved baseline has no use for them. */
+    bool has_reasons = false;
+    for (size_t i = 0; i < chosen; i++)
+        has_reasons |= options->sources[i] == &reasons_source;
+    if (options->reasons && !has_reasons && !options->mark)
+        options->sources[chosen++] = &reasons_source;
     options->sources[chosen] = NULL;
 }
 

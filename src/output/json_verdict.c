@@ -1,6 +1,8 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/loss/host_stats.h"
+#include "frame/drop_site.h"
 #include "output/json_writer.h"
 #include "output/verdict_parts.h"
 
@@ -37,6 +39,47 @@ static void put_explanation(struct buffer *out, const struct baseline_view *from
     buffer_free(&text);
 }
 
+static void put_flow_end(struct buffer *out, const char *key, const char *address,
+                         const char *port_key, const char *port)
+{
+    json_text(out, key, address[0] ? address : NULL);
+    json_integer_or_null(out, port_key, port[0] != '\0', strtoul(port, NULL, 10));
+}
+
+static void put_kernel_reasons(struct buffer *out, const struct baseline_view *from,
+                               const struct finding *finding)
+{
+    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    if (!told.reason_count)
+        return;
+    if (told.segments)
+        json_integer(out, "segments", told.segments);
+    json_open(out, "kernel_reasons", '[');
+    for (size_t i = 0; i < told.reason_count; i++) {
+        json_open(out, NULL, '{');
+        json_text(out, "name", told.reasons[i].name);
+        json_text(out, "function", told.reasons[i].function);
+        json_integer(out, "packets", told.reasons[i].packets);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_open(out, "flows", '[');
+    for (size_t i = 0; i < told.flow_count; i++) {
+        const struct item *flow = told.flows[i].item;
+        json_open(out, NULL, '{');
+        json_text(out, "protocol", flow->labels[FLOW_PROTOCOL]);
+        put_flow_end(out, "src", flow->labels[FLOW_SOURCE], "sport",
+                     flow->labels[FLOW_SOURCE_PORT]);
+        put_flow_end(out, "dst", flow->labels[FLOW_DESTINATION], "dport",
+                     flow->labels[FLOW_DESTINATION_PORT]);
+        json_integer(out, "packets", told.flows[i].packets);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_if_true(out, "flows_lower_bound", told.flows_are_short);
+    json_if_true(out, "flows_shared", told.flows_are_shared);
+}
+
 static void put_finding(struct buffer *out, const struct baseline_view *from,
                         const struct finding *finding)
 {
@@ -59,6 +102,7 @@ static void put_finding(struct buffer *out, const struct baseline_view *from,
     if (finding->cause == QUEUE_DELAY)
         json_decimal(out, "delay", (double)row_highest_level(finding->evidence[0]) / 1000);
     put_explanation(out, from, finding);
+    put_kernel_reasons(out, from, finding);
     json_close(out, '}');
 }
 

@@ -49,6 +49,13 @@ void input_set_sampling(struct input *input, int64_t sample, double burst_thresh
         input->ops->set_sampling(input, sample, burst_threshold);
 }
 
+int input_add_reasons(struct input *input, struct error *error)
+{
+    if (!input->ops->add_reasons)
+        return FAIL(error, "the kernel cannot be asked about %s", input->ops->name);
+    return input->ops->add_reasons(input, error);
+}
+
 void input_set_profiling(struct input *input, bool on)
 {
     if (input->profile)

@@ -28,6 +28,7 @@ struct input_ops {
     void (*mark)(struct input *input, const char *name);
     void (*set_interval)(struct input *input, int64_t interval);
     void (*set_sampling)(struct input *input, int64_t sample, double burst_threshold);
+    int (*add_reasons)(struct input *input, struct error *error);
     void (*hurry)(struct input *input);
     void (*stop)(struct input *input);
 };
@@ -61,6 +62,9 @@ void input_set_profiling(struct input *input, bool on);
 /* Times a span of the main thread while profiling is on. The result is for input_end_span(). */
 struct nicstat_shard *input_begin_span(const struct input *input, const char *name);
 void input_end_span(struct nicstat_shard *timer);
+
+/* Asks the kernel for its reasons from now on. It fails, and says why, if it cannot. */
+int input_add_reasons(struct input *input, struct error *error);
 
 /* Gives up waiting for NICs to refresh their counters. */
 void input_hurry(struct input *input);

@@ -12,6 +12,7 @@
 struct live_input {
     struct input input;
     struct sampler *sampler;
+    bool has_reasons;
     int sysfs; /* of the namespace that --netns entered, or -1 */
     struct short_text sysfs_path;
 };
@@ -74,6 +75,17 @@ static void set_sampling(struct input *input, int64_t sample, double burst_thres
     sampler_set_sampling(sampler_of(input), sample, burst_threshold);
 }
 
+static int add_reasons(struct input *input, struct error *error)
+{
+    struct live_input *live = (struct live_input *)input;
+    for (const struct source **source = input->pipeline->options->sources; *source; source++)
+        live->has_reasons |= *source == &reasons_source;
+    if (live->has_reasons)
+        return FAIL(error, "drop reasons are being counted already");
+    live->has_reasons = sampler_add_source(live->sampler, &reasons_source, error) == 0;
+    return live->has_reasons ? 0 : -1;
+}
+
 static void stop(struct input *input)
 {
     sampler_stop(sampler_of(input));
@@ -98,6 +110,7 @@ static const struct input_ops ops = {
     .mark = mark,
     .set_interval = set_interval,
     .set_sampling = set_sampling,
+    .add_reasons = add_reasons,
     .hurry = hurry,
     .stop = stop,
 };

@@ -271,6 +271,11 @@ void sampler_set_sampling(struct sampler *sampler, int64_t sample, double burst_
     worker_pool_set_sampling(sampler->pool, sample, burst_threshold);
 }
 
+int sampler_add_source(struct sampler *sampler, const struct source *source, struct error *error)
+{
+    return worker_pool_add(sampler->pool, source, error);
+}
+
 struct profile *sampler_profile(const struct sampler *sampler)
 {
     return worker_pool_profile(sampler->pool);

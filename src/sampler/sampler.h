@@ -24,6 +24,8 @@ void sampler_finish(struct sampler *sampler);
 /* Waits for no refresh from now on. Counts that may then be short are lower bounds. */
 void sampler_hurry(struct sampler *sampler);
 void sampler_set_interval(struct sampler *sampler, int64_t interval);
+/* At most one, which is read from the next frame on. */
+int sampler_add_source(struct sampler *sampler, const struct source *source, struct error *error);
 /* As in the configuration. */
 void sampler_set_sampling(struct sampler *sampler, int64_t sample, double burst_threshold);
 

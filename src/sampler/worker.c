@@ -272,7 +272,7 @@ HOT static void *work(void *argument)
 {
     struct worker *worker = argument;
     const struct source *source = worker->config.source;
-    if (!worker->config.target)
+    if (!worker->config.source->attach)
         worker->reader.shared = source->open(&worker->config.paths);
     pthread_mutex_lock(&worker->lock);
     while (!worker->stopping) {
@@ -328,12 +328,12 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
         worker->collectors = collector_new(source, config->order, NULL);
     if (source->discover)
         worker->found_devices = found_devices_new(config->found_devices_number);
-    if (config->target)
+    if (source->attach)
         worker->reader.shared = source->open(&worker->config.paths);
-    if ((!config->target || source->attach(worker->reader.shared, config->target, error) == 0) &&
+    if ((!source->attach || source->attach(worker->reader.shared, config->target, error) == 0) &&
         thread_start(&worker->thread, source->name, work, worker, error) == 0)
         return worker;
-    if (config->target)
+    if (source->attach)
         source->close(worker->reader.shared);
     destroy(worker);
     return NULL;

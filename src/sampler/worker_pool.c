@@ -27,6 +27,10 @@ struct worker_pool {
     struct device_list *no_links;
     struct pool_entry *workers;
     size_t worker_count, worker_capacity;
+    /* One more source may be added to those of the start, and has its place kept. */
+    size_t first_workers;
+    struct source_paths paths;
+    atomic_bool has_late_worker;
     struct frame_merge merge; /* with a last part for the profile */
     struct profile *profile;
     struct collector *own_cost;
@@ -146,7 +150,7 @@ static void read_own_cost(struct worker_pool *pool, const struct read_request *r
 
 static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
 {
-    struct worker_result *result = &pool->merge.parts[pool->worker_count].result;
+    struct worker_result *result = &pool->merge.parts[pool->merge.count - 1].result;
     result->count = 0;
     if (!profile_is_on(pool->profile))
         return;
@@ -204,6 +208,7 @@ void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct sche
                       struct read_request round, bool is_wanted)
 {
     pool->ticks = ticks;
+    pool->worker_count = pool->first_workers + pool->has_late_worker;
     struct nicstat_shard *timer = profile_timer(pool->profile, PROFILE_WHOLE);
     span_begin(timer, TICK_SPAN);
     int64_t timeout_ns = timeout_of(pool, round.is_last);
@@ -298,9 +303,13 @@ static int start_workers(struct worker_pool *pool, const struct sampler_config *
             return -1;
     if (start_discoverers(pool, config, error))
         return -1;
-    pool->merge.count = pool->worker_count + 1;
+    pool->first_workers = pool->worker_count;
+    pool->workers = grow_zeroed(pool->workers, pool->worker_count, &pool->worker_capacity,
+                                sizeof *pool->workers);
+    pool->paths = config->paths;
+    pool->merge.count = pool->worker_count + 2;
     pool->merge.parts = xcalloc(pool->merge.count, sizeof *pool->merge.parts);
-    pool->own_cost = collector_new(&profile_source, (uint32_t)pool->worker_count, NULL);
+    pool->own_cost = collector_new(&profile_source, (uint32_t)pool->worker_count + 1, NULL);
     pool->own_cost_reader.shared = pool->profile;
     worker_pool_set_sampling(pool, config->sample, config->burst_threshold);
     if (config->sample || config->burst_threshold > 0)
@@ -322,12 +331,29 @@ struct worker_pool *worker_pool_start(const struct sampler_config *config, struc
     return NULL;
 }
 
+int worker_pool_add(struct worker_pool *pool, const struct source *source, struct error *error)
+{
+    if (pool->has_late_worker)
+        return FAIL(error, "no further source can be added");
+    const struct worker_config own = {source, (uint32_t)pool->first_workers, pool->paths,
+                                      .profile = pool->profile};
+    struct worker *worker = worker_start(&own, error);
+    if (!worker)
+        return -1;
+    pool->workers[pool->first_workers] =
+        (struct pool_entry){worker, .role = source_role_of(source->name)};
+    pool->has_late_worker = true;
+    return 0;
+}
+
 void worker_pool_stop(struct worker_pool *pool)
 {
     if (!pool)
         return;
     int64_t deadline = clock_monotonic() + READ_TIMEOUT;
     bool all_stopped = true;
+    if (pool->has_late_worker)
+        pool->worker_count = pool->first_workers + 1;
     for (size_t i = 0; i < pool->worker_count; i++)
         all_stopped &= worker_stop(pool->workers[i].worker, deadline);
     if (all_stopped)
@@ -346,7 +372,7 @@ void worker_pool_stop(struct worker_pool *pool)
 
 void worker_pool_set_sampling(struct worker_pool *pool, int64_t sample, double burst_threshold)
 {
-    for (size_t i = 0; i < pool->worker_count; i++)
+    for (size_t i = 0; i < pool->first_workers; i++)
         if (pool->workers[i].is_fast)
             worker_set_sampling(pool->workers[i].worker, sample, burst_threshold);
 }

@@ -12,6 +12,8 @@ struct worker_pool;
 /* NULL with an error. */
 struct worker_pool *worker_pool_start(const struct sampler_config *config, struct error *error);
 void worker_pool_stop(struct worker_pool *pool);
+/* For the thread that started it: adds one source, which is read from the next frame on. */
+int worker_pool_add(struct worker_pool *pool, const struct source *source, struct error *error);
 
 /*
  * Reads the sources for a frame that has its cause and interval. Unless it is wanted, what they

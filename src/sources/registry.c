@@ -18,6 +18,7 @@
     X(netfilter)                                                                                   \
     X(firewall)                                                                                    \
     X(tcp)                                                                                         \
+    X(reasons)                                                                                     \
     X(dpdk)                                                                                        \
     X(shm)                                                                                         \
     X(pci)

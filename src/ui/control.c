@@ -119,6 +119,15 @@ static void go_back(struct view *view)
         show_pane(view, PANE_DEVICES);
 }
 
+static void ask_for_reasons(struct view *view)
+{
+    struct error error;
+    if (input_add_reasons(view->run->input, &error))
+        view_notify(view, ROLE_WARN, "%s", error.text);
+    else
+        view_notify(view, ROLE_PLAIN, "Drops now have reasons and flows; r counts all from here.");
+}
+
 static void start_filter(struct view *view)
 {
     if (!panes[view->pane]->has_table || view->pane == PANE_LOSS)
@@ -184,6 +193,9 @@ static void act(struct view *view, enum action action, int argument)
         break;
     case ACTION_GO_TO:
         prompt_for_time(view);
+        break;
+    case ACTION_REASONS:
+        ask_for_reasons(view);
         break;
     case ACTION_PROFILE:
         show_pane(view, view->pane == PANE_PROFILE ? view->covered_pane : PANE_PROFILE);

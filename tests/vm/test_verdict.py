@@ -89,3 +89,42 @@ def test_a_router_that_drops_nothing_is_clean(guest, router):
     report = forwarded_through(guest, "policy accept")
     assert report.delta("tx_packets", device="east", source="link") >= COUNT
     assert report["verdict"]["state"] == "clean", report["verdict"]
+
+
+def test_reasons_give_an_uncounted_rule_its_count_and_flow(guest, router):
+    guest.run("nft 'table ip filter { chain f { type filter hook forward priority 0; drop; }; }'")
+    with guest.watch("--reasons west east") as report:
+        guest.run(f"ip netns exec west {PING} 10.0.2.2 || true")
+    [loss] = report["losses"]
+    assert (loss["reason"], loss["packets"], report["verdict"]["gaps"]) == ("firewall", COUNT, [])
+    [reason] = loss["kernel_reasons"]
+    assert (reason["name"], reason["function"][:2]) == ("NETFILTER_DROP", "nf")
+    assert loss["flows"] == [{"protocol": "icmp", "src": "10.0.1.2", "sport": None,
+                              "dst": "10.0.2.2", "dport": None, "packets": COUNT}]
+
+
+@pytest.mark.parametrize("reason, target, fault, mend", [
+    ("qdisc", "10.0.2.2", "tc qdisc add dev east root pfifo limit 0", "true"),
+    ("route_rejected", "10.0.3.2", "ip route add blackhole 10.0.3.2", "ip route del 10.0.3.2"),
+    ("no_route", "10.0.4.2", "true", "true"),
+    ("neighbour", "10.0.2.9", "echo 50 >/proc/sys/net/ipv4/neigh/east/retrans_time_ms", "true"),
+])
+def test_reasons_count_each_packet_once(guest, router, reason, target, fault, mend):
+    guest.run(fault)
+    try:
+        with guest.watch("--reasons west east") as report:
+            guest.run(f"ip netns exec west {PING} {target} || true")
+    finally:
+        guest.run(mend)
+    assert [(x["reason"], x["packets"]) for x in report["losses"]] == [(reason, COUNT)]
+    assert sum(x["packets"] for x in report["losses"][0]["kernel_reasons"]) == COUNT
+
+
+def test_reasons_find_no_loss_in_healthy_traffic(guest, router):
+    with guest.watch("--reasons west east") as report:
+        guest.run(f"{PING} 10.0.2.2", f"ip netns exec west {PING} 10.0.2.2",
+                  "nc -l -p 7000 -e echo hello </dev/null >/dev/null 2>&1 &")
+        guest.wait_until("grep -c ':1B58 ' /proc/net/tcp /proc/net/tcp6 | grep -c ':1'", 1)
+        guest.run("ip netns exec west nc 10.0.1.1 7000 </dev/null")
+    assert report.find("NO_SOCKET", source="reasons")
+    assert (report["verdict"]["state"], report["losses"]) == ("clean", []), report["verdict"]

@@ -5,6 +5,7 @@
 #include "analysis/loss/host_stats.h"
 #include "analysis/loss/named_sockets.h"
 #include "analysis/loss/tcp_warnings.h"
+#include "frame/drop_site.h"
 #include "util/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@+-"
@@ -138,6 +139,20 @@ static bool append_connection(struct buffer *out, const struct baseline_view *fr
         out, connection->labels[strcmp(name, "peer") ? CONNECTION_DPORT : CONNECTION_DST]);
 }
 
+/* Traces the largest flow's port. Only digits are taken, as a recording may hold anything. */
+static bool append_trace_chain(struct buffer *out, const struct baseline_view *from,
+                               const struct finding *finding)
+{
+    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    const char *port = told.flow_count ? told.flows->item->labels[FLOW_DESTINATION_PORT] : "";
+    buffer_printf(out, "{ type filter hook %s priority -500; ",
+                  cause_of(finding)->dir == STAT_TX ? "output" : "prerouting");
+    if (port[0] && text_matches("%", port))
+        buffer_printf(out, "th dport %s ", port);
+    buffer_puts(out, "limit rate 5/second meta nftrace set 1; }");
+    return told.reason_count > 0;
+}
+
 /* False if it is not known. */
 static bool append_value(struct buffer *out, const struct baseline_view *from,
                          const struct finding *finding, const char *name)
@@ -173,6 +188,8 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
         return append_qdisc(out, from, device_state);
     if (strcmp(name, "rule") == 0)
         return append_text(out, first_instance(finding, "firewall"));
+    if (strcmp(name, "trace_chain") == 0)
+        return append_trace_chain(out, from, finding);
     if (strcmp(name, "nfqueue") == 0)
         return append_text(out, device_state_property(device_state, name));
     return append_setting(out, from, name);

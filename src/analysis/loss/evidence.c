@@ -47,4 +47,10 @@ void finding_append_evidence(struct buffer *out, const struct baseline_view *fro
         buffer_printf(out, " %" PRIu64,
                       stat_accumulates(row->decl->kind) ? row->value.count : row->value.raw);
     }
+    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    for (size_t i = 0; i < told.reason_count; i++)
+        buffer_printf(out, "%s%s in %s %" PRIu64, out->length > start ? ", " : "",
+                      told.reasons[i].name, told.reasons[i].function, told.reasons[i].packets);
+    if (told.segments)
+        buffer_printf(out, "; the buffers held %" PRIu64 " segments", told.segments);
 }

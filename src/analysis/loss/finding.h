@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_LOSS_FINDING_H
 #define ANALYSIS_LOSS_FINDING_H
 
+#include "analysis/loss/reasons/kernel_reasons.h"
 #include "analysis/loss/rules/causes.h"
 #include "query/row.h"
 #include "util/format.h"
@@ -17,7 +18,8 @@ struct finding {
     bool is_of_forgotten;     /* of links that were removed long enough ago to have no state */
     struct row evidence[MAX_EVIDENCE];
     size_t evidence_count;
-    struct short_text remark; /* a figure that is no count, such as a share; or empty */
+    struct finding_sites sites; /* of the kernel's reasons for it */
+    struct short_text remark;   /* a figure that is no count, such as a share; or empty */
 };
 
 /* All zeros is empty. */

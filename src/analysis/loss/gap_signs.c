@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/loss/host_stats.h"
+#include "analysis/loss/reasons/sites.h"
 
 static bool may_hide_loss(const struct loss_match *match)
 {
@@ -133,6 +134,10 @@ static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
     if (row_is_lower_bound(&total) && !block_is_failing(total.track->block))
         gap_add(gaps, GAP_EVENTS_MISSED, NULL, 0,
                 "Some news of neighbours was missed, so one may have failed to answer.");
+}
+
+static void add_waiting(struct gaps *gaps, const struct baseline_view *from)
+{
     if (row_level(host_row(from, "neigh_waiting")) > 0)
         gap_add(gaps, GAP_NEIGHBOUR, NULL, 0,
                 "Packets are waiting for a next hop that has not answered yet. See: ip neigh show "
@@ -163,7 +168,9 @@ void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
                 "Something may have gone uncounted: %s.", event_line(event).text);
     if (device && device->device.origin != ORIGIN_KERNEL)
         return;
-    add_neighbours(gaps, from, device);
+    if (!reasons_cover(from))
+        add_neighbours(gaps, from, device);
+    add_waiting(gaps, from);
     add_fragments(gaps, from);
     if (!device && mark->forgotten.short_devices)
         gap_add(gaps, GAP_LINK_REMOVED, NULL, 0,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/loss/hints.h"
+#include "analysis/loss/reason_tallies.h"
 #include "analysis/loss/remainders.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
@@ -30,8 +31,11 @@ static size_t add_finding(struct findings *findings, const struct tally_node *no
                           enum loss_cause cause, struct stat_value amount)
 {
     size_t at = findings->count;
-    while (at > 0 && findings->list[at - 1].device_state == node->device &&
-           findings->list[at - 1].cause != cause)
+    /* A device's counters come together, and the kernel's reasons after all of them. */
+    bool is_reason = node->rule && !node->views;
+    while (at > 0 && (findings->list[at - 1].device_state == node->device
+                          ? findings->list[at - 1].cause != cause
+                          : is_reason))
         at--;
     if (at > 0 && findings->list[at - 1].device_state == node->device) {
         findings->list[at - 1].amount = stat_add_counts(findings->list[at - 1].amount, amount);
@@ -42,6 +46,8 @@ static size_t add_finding(struct findings *findings, const struct tally_node *no
     *finding = (struct finding){
         node->device, node->track ? node->track->block->scope : SCOPE_NAMESPACE, cause, amount,
         .share = NAN, .is_of_forgotten = node->device == &forgotten_links};
+    if (is_reason && device_state_name(node->device))
+        finding->scope = SCOPE_DEVICE;
     if (finding->is_of_forgotten)
         finding->remark = format_short("on links that have been removed");
     add_views(finding, node);
@@ -118,7 +124,8 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
             losses.balances[node->tally - T_INPUT_BALANCE4] = (struct balance_rest){
                 rest->amount.count, node->reading.count - graph->solver.nodes[i].fewest};
         losses.unsettled += rest->unsettled;
-        if (!tally_causes[node->tally] || only_repeats_loss(graph, node))
+        if (!(node->rule ? rule_cause(node->rule) : tally_causes[node->tally]) ||
+            only_repeats_loss(graph, node))
             continue;
         if (node->tally < FIRST_WARNING_TALLY)
             losses.at_most += graph->solver.nodes[i].most;
@@ -131,6 +138,7 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
         places[i] = add_findings(&losses.findings, graph, i, amount);
     }
     add_echoes(&losses.findings, graph, places);
+    reason_tallies_attach(&losses.findings, graph, places);
     free(places);
     free(remainders);
     return losses;

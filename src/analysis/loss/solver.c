@@ -66,14 +66,24 @@ static uint64_t take(struct solver *solver, uint32_t origin, uint32_t index, uin
     uint64_t before = is_first ? 0 : node->taken;
     /* However many ways lead to a node, it counts a packet once. */
     uint64_t more = smaller(smaller(count, node->left), solver->nodes[origin].fewest - before);
+    if (node->is_event)
+        more = smaller(more, solver->nodes[origin].fewest - solver->nodes[origin].in_events);
     if (more == 0)
         return 0;
-    if (is_first)
+    if (is_first) {
+        node->echo_at = (uint32_t)solver->echo_count;
         *APPEND(solver->echoes, solver->echo_count, solver->echo_capacity) =
-            (struct solver_echo){origin, index};
+            (struct solver_echo){origin, index, 0};
+    }
+    solver->echoes[node->echo_at].count += more;
     node->taken_by = origin + 1;
     node->taken = before + more;
     node->left -= more;
+    if (node->is_event) {
+        /* The origin has echoes of its own, and this is none. */
+        solver->nodes[origin].in_events += more;
+        return 0;
+    }
     take_echoes(solver, origin, index, more);
     return more;
 }
@@ -105,6 +115,9 @@ static void explain(struct solver *solver, uint32_t index)
             explain(solver, solver->edges[at - 1].from);
     node->fewest = node->left;
     node->left = 0;
+    node->in_events = node->is_event ? node->fewest : 0;
+    if (node->is_event)
+        node->most = node->fewest;
     node->echoed = node->fewest ? take_echoes(solver, index, index, node->fewest) : 0;
     if (node->only_if_echoed) {
         node->fewest = node->echoed;

@@ -16,6 +16,9 @@ struct solver_node {
     uint64_t reading;
     unsigned rank;       /* the lowest are explained first, but never before what echoes in them */
     bool only_if_echoed; /* its reading is an upper bound, and stands as far as it is echoed */
+    /* Of events, one for each packet: what echoes in it is in no other such, and is not repeated.
+     */
+    bool is_event;
 
     /* The results. */
     uint64_t most;   /* what is not in its parts */
@@ -24,8 +27,8 @@ struct solver_node {
 
     /* The solver's own. Edges are counted from 1. */
     uint32_t first_out, last_out, first_in;
-    uint32_t taken_by;
-    uint64_t left, taken;
+    uint32_t taken_by, echo_at;
+    uint64_t left, taken, in_events;
     uint8_t visit;
 };
 
@@ -40,6 +43,7 @@ struct solver_edge {
 /* Some packets of one node were found again in another. */
 struct solver_echo {
     uint32_t origin, node;
+    uint64_t count;
 };
 
 /* All zeros is empty. */

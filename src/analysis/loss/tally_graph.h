@@ -14,7 +14,8 @@ struct tally_node {
     const struct loss_match *views;
     size_t view_count;
     struct stat_value reading;
-    double doubt; /* how much may be only from reading its own counters one after another */
+    double doubt;        /* how much may be only from reading its own counters one after another */
+    uint32_t site_index; /* of its stat, if it is one of the kernel's reasons */
 };
 
 /* All zeros is empty. */

@@ -11,6 +11,7 @@
 #include "analysis/loss/frame_balances.h"
 #include "analysis/loss/gap_signs.h"
 #include "analysis/loss/losses.h"
+#include "analysis/loss/reason_tallies.h"
 #include "analysis/loss/shares.h"
 #include "analysis/loss/tcp_warnings.h"
 #include "analysis/loss/warnings.h"
@@ -113,6 +114,7 @@ static struct losses solve(struct loss_cache *cache, const struct baseline_view 
         if (cache->flags[i] & HAS_MATCHES)
             tally_graph_add_device(&graph, &cache->devices[i].matches);
     tally_graph_add_sums(&graph);
+    reason_tallies_add(&graph);
     echoes_add(&graph);
     struct losses losses = losses_of(&graph, device);
     tally_graph_free(&graph);
@@ -155,7 +157,7 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
             gaps_add_short_counters(&verdict->gaps, &cache->devices[i].matches);
         if ((flags & IS_BRIDGE) && !bridge_is_watched(monitor, own))
             all |= PLACE(PLACE_BRIDGE);
-        else if ((flags & IS_BRIDGE) && !device)
+        else if ((flags & IS_BRIDGE) && !device && !reasons_cover(from))
             bridge_explain(&verdict->gaps, from, own, &verdict->findings);
     }
     return all;
@@ -221,10 +223,14 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     struct losses losses = solve(cache, from, device);
     struct verdict verdict = {.findings = losses.findings, .at_most = losses.at_most};
     verdict.at_most += balances_explain(&verdict.gaps, &verdict.notes, from, losses.balances);
-    balance_explain_surplus(&verdict.gaps, from);
+    /* What the balances can only suspect, the kernel's reasons would have shown. */
+    bool has_reasons = reasons_cover(from);
+    if (!has_reasons)
+        balance_explain_surplus(&verdict.gaps, from);
+    gaps_add_missed_reasons(&verdict.gaps, from);
     gaps_add_namespace(&verdict.gaps, from, device);
     unsigned flags = add_devices(&verdict, cache, from, device);
-    if (!device)
+    if (!device && !has_reasons)
         device_hooks_explain(&verdict.gaps, from, &verdict.findings);
     if (!device || device->device.origin == ORIGIN_KERNEL) {
         add_tcp(&verdict, cache, from, device);
@@ -243,6 +249,9 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
                 "No source that counts lost packets is being read.");
 
     verdict.unwatched = (flags & (PLACE(PLACE_COUNT) - 1)) | unwatched_in_namespace(from);
+    if (has_reasons)
+        verdict.unwatched &=
+            ~(PLACE(PLACE_FIREWALL) | PLACE(PLACE_NEIGHBOUR) | PLACE(PLACE_CAPTURE));
     verdict.misses_source = (flags & HAS_FAILING_SOURCE) || (device && device->removed) ||
                             ((flags & IS_KERNEL_LINK) &&
                              (verdict.unwatched & (PLACE(PLACE_LINK) | PLACE(PLACE_STACK))));

@@ -95,7 +95,8 @@ struct source {
     void (*close)(void *shared);
     /*
      * Required with `needs_target`. It follows open() at the start, on the main thread, and must
-     * not block for long. If it returns -1 the program ends.
+     * not block for long. Another source may have it too, and is given no target. If it returns -1
+     * the program ends.
      */
     int (*attach)(void *shared, const struct target *target, struct error *error);
     /*
@@ -150,5 +151,7 @@ bool worth_a_dump(const struct device_list *devices);
 
 /* Every source, in the order that reports list them; ends with NULL. */
 extern const struct source *const source_registry[];
+/* The one that a flag or a key adds to the others. */
+extern const struct source reasons_source;
 
 #endif

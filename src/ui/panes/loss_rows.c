@@ -1,6 +1,7 @@
 #include "ui/panes/loss_rows.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/tcp/connections.h"
 #include "base/hash.h"
@@ -18,7 +19,7 @@ static const struct column columns[] = {
     [REASON] = {"REASON", COLUMN_TEXT, 6, 3, true}, [INTENT] = {"", COLUMN_TEXT, 8, 1, true},
 };
 
-enum { FEWEST_ROWS = 2, EXPLANATION_LINES = 7, LABEL_WIDTH = 5 };
+enum { FEWEST_ROWS = 2, EXPLANATION_LINES = 7, LABEL_WIDTH = 5, LINES_AFTER_FLOWS = 4 };
 
 /* With no finding, gap or connection, it stands for the places that are not watched. */
 struct loss_row {
@@ -189,6 +190,37 @@ static void draw_part(struct area *area, const char *label, enum role role, stru
     buffer_free(text);
 }
 
+/* In full, each flow and each reason has a line, and the flows leave room for the first reason. */
+static void explain_reasons(const struct view *view, struct area *area,
+                            const struct finding *finding)
+{
+    struct kernel_reasons told =
+        kernel_reasons_of(&view->from, &finding->sites, finding->amount.count);
+    if (!told.reason_count)
+        return;
+    struct buffer text = {0};
+    if (!view->loss_in_full) {
+        kernel_reasons_append_flows(&text, &told, 1, ", ");
+        draw_part(area, "flow", ROLE_PLAIN, &text, 1);
+        return;
+    }
+    struct buffer flows = {0};
+    int room = area->height - LINES_AFTER_FLOWS;
+    kernel_reasons_append_flows(&flows, &told, room > 1 ? (size_t)room : 1, "\n");
+    const char *label = "flow";
+    for (char *rest = flows.data; rest; label = "") {
+        buffer_puts(&text, strsep(&rest, "\n"));
+        draw_part(area, label, ROLE_PLAIN, &text, 0);
+    }
+    buffer_free(&flows);
+    for (size_t i = 0; i < told.reason_count; i++) {
+        const struct kernel_reason *reason = &told.reasons[i];
+        buffer_printf(&text, "%s %s in %s. %s", format_integer(reason->packets).text, reason->name,
+                      reason->function, reason->meaning ? reason->meaning : "");
+        draw_part(area, i ? "" : "says", ROLE_PLAIN, &text, 0);
+    }
+}
+
 static void explain_finding(const struct view *view, struct area area,
                             const struct finding *finding)
 {
@@ -203,6 +235,7 @@ static void explain_finding(const struct view *view, struct area area,
     finding_append_why(&text, finding);
     draw_part(&area, "why", ROLE_PLAIN, &text, later < area.height ? later : area.height - 1);
     draw_part(&area, "try", ROLE_STRONG, &advice, 1);
+    explain_reasons(view, &area, finding);
     finding_append_evidence(&text, &view->from, finding);
     draw_part(&area, "seen", ROLE_DIM, &text, is_loss);
     if (is_loss) {

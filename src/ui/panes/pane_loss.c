@@ -93,7 +93,7 @@ const struct pane loss_pane = {
     .number = 5,
     .needs_device = true,
     .has_table = true,
-    .footer = {ACTION_RESET, ACTION_OPEN, ACTION_MARK, ACTION_SNAPSHOT, ACTION_EXACT, ACTION_PAUSE,
-               ACTION_NEXT_PANE},
+    .footer = {ACTION_RESET, ACTION_OPEN, ACTION_REASONS, ACTION_MARK, ACTION_SNAPSHOT,
+               ACTION_EXACT, ACTION_PAUSE, ACTION_NEXT_PANE},
     .draw = draw,
 };

@@ -18,6 +18,7 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_SAMPLE_FASTER] = {{'f'}, "f", "faster", "sample faster, for bursts"},
     [ACTION_SAMPLE_SLOWER] = {{'F'}, "F", "slower", "sample more slowly"},
     [ACTION_THRESHOLD] = {{'B'}, "B", "threshold", "set what counts as a burst"},
+    [ACTION_REASONS] = {{'y'}, "y", "why", "ask the kernel why it drops"},
     [ACTION_FILTER] = {{'/', SPECIAL(KEY_F(4))}, "/", "filter", "filter as you type"},
     [ACTION_SORT_LEFT] = {{'<', SPECIAL(KEY_LEFT)}, "<", NULL, "sort by previous column"},
     [ACTION_SORT_RIGHT] = {{'>', SPECIAL(KEY_RIGHT)}, ">", "sort", "sort by next column"},

@@ -47,6 +47,7 @@ bool view_allows(const struct view *view, enum action action)
         [ACTION_SAMPLE_FASTER] = CAN_SET_INTERVAL,
         [ACTION_SAMPLE_SLOWER] = CAN_SET_INTERVAL,
         [ACTION_THRESHOLD] = CAN_SET_INTERVAL,
+        [ACTION_REASONS] = CAN_SET_INTERVAL,
     };
     unsigned needed = action >= ACTION_STEP_BACK ? CAN_SEEK : needs[action];
     return !needed || view_input_has(view, needed);

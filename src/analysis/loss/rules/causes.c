@@ -21,7 +21,12 @@
 
 #define TRACE_ADVICE                                                                               \
     {                                                                                              \
-        "See the reasons: perf record -a -e skb:kfree_skb sleep 5; perf script"                    \
+        "Ask the kernel for its reasons and the flows: nicstat-tui --reasons"                      \
+    }
+
+#define STACK_ADVICE                                                                               \
+    {                                                                                              \
+        "See what led to that function: perf record -ag -e skb:kfree_skb sleep 5; perf script"     \
     }
 
 #define COUNTER_ADVICE                                                                             \
@@ -33,6 +38,8 @@
     {                                                                                              \
         "Most fell to {rule}. If they were wanted, change it: nft -a list ruleset; "               \
         "iptables-save -c",                                                                        \
+            "No counter names the rule, but a trace does: nft 'add table inet trace; add chain "   \
+            "inet trace c {trace_chain}'; nft -a monitor trace; nft delete table inet trace",      \
             "If they were wanted, look up the rule: nft -a list ruleset; iptables-save -c"         \
     }
 
@@ -332,6 +339,25 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "They were over the next link's MTU, and could not be fragmented.",
         {"Check the path's MTU: tracepath ADDRESS"},
         .reason = "mtu"},
+
+    [NEIGHBOUR_DEAD] = {"neighbour", STAT_TX, STAGE_STACK, HARMFUL, "next hop did not answer",
+        "Their next hop did not answer ARP or neighbour discovery in time, or the table of "
+        "neighbours was full.",
+        {"Check the next hop: ip neigh show dev {dev}", "Check the next hop: ip neigh show nud failed"}},
+    [BRIDGE_DROP] = {"bridge", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "no bridge port",
+        "A bridge had no port to send them to: that port is down, blocked or isolated, lacks their "
+        "VLAN, or has a smaller MTU.",
+        {"Check the ports: bridge -d link; bridge fdb; bridge vlan"}},
+    [ROUTE_DISCARD] = {"route_rejected", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "rejected by a route",
+        "Their route, or a routing rule, is a blackhole, or is of the type prohibit or unreachable.",
+        {"Check the routes: ip route show table all; ip -6 route show table all; ip rule"}},
+    [NO_TCP_PORT] = {"no_tcp_port", STAT_RX, STAGE_SOCKET, PERHAPS_INTENDED, "closed TCP port",
+        "They asked to connect to a TCP port on which nothing listens, and were refused.",
+        {"Compare their port with those that are open: ss -tlnp"}, .reason = "no_socket"},
+    [KERNEL_DROP_IN] = {"kernel_drop", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "dropped by the kernel",
+        "The kernel dropped them after receiving them, and no counter holds them.", STACK_ADVICE},
+    [KERNEL_DROP_OUT] = {"kernel_drop", STAT_TX, STAGE_STACK, PERHAPS_INTENDED, "dropped by the kernel",
+        "The kernel dropped them on their way out, and no counter holds them.", STACK_ADVICE},
 
     [PATH_LOSS] = {"path_loss", STAT_TX, STAGE_PATH, ONLY_A_WARNING, "lost beyond this host",
         "TCP had to send these segments again, and no drop that was counted here explains them. "

@@ -107,6 +107,14 @@ enum loss_cause {
     SEND_UNPLACED,
     TOO_BIG,
 
+    /* Only the kernel's reasons show these. */
+    NEIGHBOUR_DEAD,
+    BRIDGE_DROP,
+    ROUTE_DISCARD,
+    NO_TCP_PORT,
+    KERNEL_DROP_IN,
+    KERNEL_DROP_OUT,
+
     PATH_LOSS,
     BLACK_HOLE,
     SLOW_PEER,

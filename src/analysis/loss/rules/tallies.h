@@ -101,6 +101,10 @@ enum tally {
     T_FRAG_FAILS4,
     T_FRAG_FAILS6,
     T_SEND_BUFFER,
+    /* The kernel's reasons, by which balances lack them. Their rules give their causes. */
+    T_REASON_ON_INPUT,
+    T_REASON_IN_IP,
+    T_REASON,
     T_MARTIAN,
 
     /* No findings: packets that are merely waiting, and what the balances lack. */

@@ -1,0 +1,132 @@
+#include "analysis/loss/reason_tallies.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/loss/reasons/reason_rules.h"
+#include "util/alloc.h"
+
+struct ruled_site {
+    const struct reason_rule *rule;
+    struct row row;
+    const struct device_state *link; /* NULL if it is not known */
+    bool names_link;
+};
+
+static int compare_sites(const void *a, const void *b)
+{
+    const struct ruled_site *left = a;
+    const struct ruled_site *right = b;
+    if (left->rule != right->rule)
+        return left->rule < right->rule ? -1 : 1;
+    return left->row.index < right->row.index ? -1 : 1;
+}
+
+static bool counts(const struct reason_rule *rule, enum tally tally)
+{
+    return memchr(rule->counted_in, (int)tally, sizeof rule->counted_in);
+}
+
+/* A link that has gone may have had the name that another has now. */
+static bool may_be_at(const struct ruled_site *site, const struct tally_node *counter)
+{
+    const struct device_state *owner = counter->device;
+    if (owner->device.origin != ORIGIN_KERNEL)
+        return false;
+    /* A tunnel, or an upper link, may count what was dropped once it had been passed down. */
+    return !device_state_name(owner) || owner == site->link || !site->link || owner->removed ||
+           (!site->rule->is_of_link && counter->tally >= T_TUNNEL_NO_ROUTE &&
+            device_is_tunnel(&owner->device));
+}
+
+static void add_site(struct tally_graph *graph, const struct ruled_site *site, size_t counters)
+{
+    const struct monitor *monitor = graph->from->monitor;
+    const struct reason_rule *rule = site->rule;
+    const struct device_state *owner = site->row.device_state;
+    if (rule->is_of_link && site->names_link && !site->link && monitor->devices->unwatched)
+        return;
+    if (rule->is_of_link && site->link)
+        owner = site->link;
+    tally_graph_add(graph, (struct tally_node){rule->rest.tally, owner, &rule->rest,
+                                               site->row.track, .reading = site->row.value,
+                                               .site_index = (uint32_t)site->row.index});
+    uint32_t added = (uint32_t)graph->count - 1;
+    graph->solver.nodes[added].is_event = true;
+    for (uint32_t at = 0; at < counters; at++)
+        if (counts(rule, graph->nodes[at].tally) && may_be_at(site, &graph->nodes[at]))
+            solver_add_echo(&graph->solver, at, added, ECHO_ALONE);
+}
+
+void reason_tallies_add(struct tally_graph *graph)
+{
+    const struct baseline_view *from = graph->from;
+    struct row any = reasons_row(from, "drops_skipped");
+    if (!any.decl)
+        return;
+    struct ruled_site *sites = xcalloc(track_stat_count(any.track), sizeof *sites);
+    size_t count = 0;
+    for (size_t i = 0; i < track_stat_count(any.track); i++) {
+        struct row row = row_at(from, any.device_state, any.track, i);
+        struct site site;
+        const struct reason_rule *rule =
+            row.value.count && site_of(row.decl, &site) ? reason_rule_of(row.decl, &site) : NULL;
+        if (rule)
+            sites[count++] = (struct ruled_site){
+                rule, row,
+                site.device[0] ? monitor_device_state_named(from->monitor, site.device) : NULL,
+                site.device[0] != '\0'};
+    }
+    qsort(sites, count, sizeof *sites, compare_sites);
+    for (size_t i = 0, counters = graph->count; i < count; i++)
+        add_site(graph, &sites[i], counters);
+    free(sites);
+}
+
+void reason_tallies_attach(struct findings *findings, const struct tally_graph *graph,
+                           const size_t *places)
+{
+    const struct solver *solver = &graph->solver;
+    for (uint32_t at = 0; at < graph->count; at++) {
+        if (!solver->nodes[at].is_event)
+            continue;
+        size_t first = places[at];
+        struct site_share share = {graph->nodes[at].site_index, false, solver->nodes[at].fewest};
+        for (size_t i = 0; i < solver->echo_count; i++) {
+            size_t place = solver->echoes[i].node == at ? places[solver->echoes[i].origin] : 0;
+            share.is_shared |= first && place && place != first;
+            first = first ? first : place;
+        }
+        if (places[at])
+            finding_sites_add(&findings->list[places[at] - 1].sites, share);
+        for (size_t i = 0; i < solver->echo_count; i++) {
+            const struct solver_echo *echo = &solver->echoes[i];
+            share.packets = echo->count;
+            if (echo->node == at && places[echo->origin])
+                finding_sites_add(&findings->list[places[echo->origin] - 1].sites, share);
+        }
+    }
+}
+
+void gaps_add_missed_reasons(struct gaps *gaps, const struct baseline_view *from)
+{
+    struct row skipped = reasons_row(from, "drops_skipped");
+    if (!skipped.decl)
+        return;
+    uint64_t unlisted = reasons_row(from, "drops_unlisted").value.count;
+    const struct source_block *block = skipped.track->block;
+    if (block_is_failing(block))
+        gap_add(gaps, block->state == STATE_FAILED ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE, NULL, 0,
+                "The kernel's reasons are not being read: %s.", block->message);
+    if (skipped.value.count)
+        gap_add(gaps, GAP_EVENTS_MISSED, NULL, skipped.value.count,
+                "The kernel gave no reason for %" PRIu64 " of its drops, here or in another "
+                "namespace, as each came while another was being counted.",
+                skipped.value.count);
+    if (unlisted)
+        gap_add(gaps, GAP_EVENTS_MISSED, NULL, unlisted,
+                "The table of the kernel's reasons was full, so %" PRIu64 " of its drops are not "
+                "listed. Starting again empties it.",
+                unlisted);
+}

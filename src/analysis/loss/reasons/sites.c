@@ -1,0 +1,37 @@
+#include "analysis/loss/reasons/sites.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "frame/drop_site.h"
+#include "util/clock.h"
+
+/* A first reading that comes later than this was of a source that had yet to be attached. */
+#define LATEST_START (250 * MILLISECOND)
+
+struct row reasons_row(const struct baseline_view *from, const char *name)
+{
+    return row_named(from, monitor_device_state(from->monitor, NO_DEVICE), REASONS_SOURCE, name);
+}
+
+bool reasons_cover(const struct baseline_view *from)
+{
+    struct row row = reasons_row(from, "drops_skipped");
+    const struct mark *mark = &from->monitor->marks[from->mark];
+    if (!row.decl || block_is_failing(row.track->block) ||
+        (from->mark == 0 ? strcmp(mark->name, START_MARK) != 0
+                         : strcmp(mark->name, BOOT_MARK) == 0))
+        return false;
+    struct track_mark first = track_mark(row.track, from->mark);
+    return first.baseline && first.read_at - mark->time < LATEST_START && !row_is_lower_bound(&row);
+}
+
+bool site_of(const struct stat_decl *decl, struct site *site)
+{
+    static_assert(ITEM_TEXT_SIZE == 64, "the widths below");
+    site->device[0] = '\0';
+    return decl->instance && decl->unit == STAT_UNIT_PACKETS &&
+           sscanf(decl->instance, "%63s %63s %63s", site->function, site->traffic, site->device) >=
+               2;
+}
