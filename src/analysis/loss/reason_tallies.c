@@ -11,7 +11,6 @@ struct ruled_site {
     const struct reason_rule *rule;
     struct row row;
     const struct device_state *link; /* NULL if it is not known */
-    bool names_link;
 };
 
 static int compare_sites(const void *a, const void *b)
@@ -28,35 +27,49 @@ static bool counts(const struct reason_rule *rule, enum tally tally)
     return memchr(rule->counted_in, (int)tally, sizeof rule->counted_in);
 }
 
-/* A link that has gone may have had the name that another has now. */
-static bool may_be_at(const struct ruled_site *site, const struct tally_node *counter)
+enum nearness { SAME_PLACE, MAY_BE_SAME, ELSEWHERE };
+
+static enum nearness nearness_of(const struct ruled_site *site, const struct tally_node *counter)
 {
     const struct device_state *owner = counter->device;
-    if (owner->device.origin != ORIGIN_KERNEL)
-        return false;
-    /* A tunnel, or an upper link, may count what was dropped once it had been passed down. */
-    return !device_state_name(owner) || owner == site->link || !site->link || owner->removed ||
-           (!site->rule->is_of_link && counter->tally >= T_TUNNEL_NO_ROUTE &&
-            device_is_tunnel(&owner->device));
+    if (owner->device.origin != ORIGIN_KERNEL || !counts(site->rule, counter->tally))
+        return ELSEWHERE;
+    if (owner == site->link || owner == site->row.device_state)
+        return SAME_PLACE;
+    /*
+     * A link that has gone may have had the name that another has now. A tunnel counts what was
+     * dropped once it had passed it down.
+     */
+    return !site->link || owner->removed ||
+                   (!site->rule->is_of_link && device_is_tunnel(&owner->device))
+               ? MAY_BE_SAME
+               : ELSEWHERE;
 }
 
-static void add_site(struct tally_graph *graph, const struct ruled_site *site, size_t counters)
+static bool is_of_unwatched_link(const struct baseline_view *from, const struct reason_rule *rule,
+                                 const struct site *site, const struct device_state *link)
 {
-    const struct monitor *monitor = graph->from->monitor;
-    const struct reason_rule *rule = site->rule;
-    const struct device_state *owner = site->row.device_state;
-    if (rule->is_of_link && site->names_link && !site->link && monitor->devices->unwatched)
-        return;
-    if (rule->is_of_link && site->link)
-        owner = site->link;
-    tally_graph_add(graph, (struct tally_node){rule->rest.tally, owner, &rule->rest,
-                                               site->row.track, .reading = site->row.value,
-                                               .site_index = (uint32_t)site->row.index});
-    uint32_t added = (uint32_t)graph->count - 1;
-    graph->solver.nodes[added].is_event = true;
-    for (uint32_t at = 0; at < counters; at++)
-        if (counts(rule, graph->nodes[at].tally) && may_be_at(site, &graph->nodes[at]))
-            solver_add_echo(&graph->solver, at, added, ECHO_ALONE);
+    return rule->is_of_link && site->device[0] && !link && from->monitor->devices->unwatched;
+}
+
+/* Each counter takes from the sites of its own place before any other. */
+static void add_sites(struct tally_graph *graph, const struct ruled_site *sites, size_t count)
+{
+    uint32_t counters = (uint32_t)graph->count;
+    for (const struct ruled_site *site = sites; site < sites + count; site++) {
+        const struct loss_rule *rest = &site->rule->rest;
+        const struct device_state *owner =
+            site->rule->is_of_link && site->link ? site->link : site->row.device_state;
+        tally_graph_add(graph, (struct tally_node){rest->tally, owner, rest, site->row.track,
+                                                   .reading = site->row.value,
+                                                   .site_index = (uint32_t)site->row.index});
+        graph->solver.nodes[graph->count - 1].is_event = true;
+    }
+    for (enum nearness wanted = SAME_PLACE; wanted < ELSEWHERE; wanted++)
+        for (uint32_t i = 0; i < count; i++)
+            for (uint32_t at = 0; at < counters; at++)
+                if (nearness_of(&sites[i], &graph->nodes[at]) == wanted)
+                    solver_add_echo(&graph->solver, at, counters + i, ECHO_ALONE);
 }
 
 void reason_tallies_add(struct tally_graph *graph)
@@ -72,15 +85,13 @@ void reason_tallies_add(struct tally_graph *graph)
         struct site site;
         const struct reason_rule *rule =
             row.value.count && site_of(row.decl, &site) ? reason_rule_of(row.decl, &site) : NULL;
-        if (rule)
-            sites[count++] = (struct ruled_site){
-                rule, row,
-                site.device[0] ? monitor_device_state_named(from->monitor, site.device) : NULL,
-                site.device[0] != '\0'};
+        const struct device_state *link =
+            rule && site.device[0] ? monitor_device_state_named(from->monitor, site.device) : NULL;
+        if (rule && !is_of_unwatched_link(from, rule, &site, link))
+            sites[count++] = (struct ruled_site){rule, row, link};
     }
     qsort(sites, count, sizeof *sites, compare_sites);
-    for (size_t i = 0, counters = graph->count; i < count; i++)
-        add_site(graph, &sites[i], counters);
+    add_sites(graph, sites, count);
     free(sites);
 }
 
