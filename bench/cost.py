@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
-from loads import Counters, Traffic, enter_new_namespace, make_links
+from loads import Connections, Counters, Traffic, enter_new_namespace, make_links
 from rig import Rig, Screen
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
@@ -23,6 +23,7 @@ FLOOR = str(BUILD / "bench/floor")
 FAKE_KERNEL = {"LD_PRELOAD": str(BUILD / "fake_kernel.so"), "FAKE_KERNEL": "."}
 
 MANY_LINKS, MANY_COUNTERS, BUSY_PAIRS = 1003, 20000, 4
+MANY_CONNECTIONS = 50000
 WARM_UP = 3
 PANES = {"1": "Overview", "2": "Counters", "3": "Queues", "4": "Histograms", "5": "Loss",
          "6": "CPUs", "7": "Devices", "8": "Events"}
@@ -234,9 +235,27 @@ def flat_memory() -> Iterator[Result]:
                  f"{growth:+.0f} KiB on {1024 * before:.0f} KiB", "+64 KiB", growth <= 64)
 
 
+def connections() -> Iterator[Result]:
+    make_links(3)
+    with Rig(Connections(MANY_CONNECTIONS)) as rig:
+        ours = rig.start([OURS, "--log", "tcp.jsonl", "--filter", "TcpCurrEstab"])
+        rig.wait(WARM_UP)
+        # Several dumps, however far apart their budget sets them.
+        [share] = rig.shares([ours], 90)
+        memory = ours.mebibytes()
+        rig.stop(ours)
+    last = json.loads(Path("tcp.jsonl").read_text().splitlines()[-1])
+    tcp = last["tcp"]
+    yield Result(f"{last['stats'][0]['value']:,} TCP connections, "
+                 f"{tcp['retransmitted'] / last['elapsed']:.0f} retransmissions a second",
+                 f"{share:.2f}%, {memory:.1f} MiB, {len(tcp['connections'])} listed", "2%",
+                 share < 2 and bool(tcp["connections"]))
+
+
 ROWS: Dict[str, Callable[[], Iterator[Result]]] = {
     "fast": fast, "one-link": one_link, "link-source": link_source, "all-sources": all_sources,
     "keys": keys, "start": start, "scaling": scaling, "flat-memory": flat_memory,
+    "connections": connections,
 }
 
 
@@ -247,7 +266,7 @@ def main() -> None:
     if unknown := [row for row in rows if row not in ROWS]:
         parser.error(f"there is no row '{unknown[0]}'; there are {', '.join(ROWS)}")
     os.environ["PATH"] += ":/usr/sbin:/sbin"
-    if missing := [name for name in ("bmon", "bwm-ng", "ip") if not shutil.which(name)]:
+    if missing := [name for name in ("bmon", "bwm-ng", "ip", "nft") if not shutil.which(name)]:
         raise SystemExit(f"There is no {missing[0]}: run make deps-bench.")
 
     print("| Work | Measured | Limit | |\n|---|---|---|---|", flush=True)

@@ -1,5 +1,6 @@
 """What the monitors are given to watch: links, traffic and large sets of counters."""
 
+import contextlib
 import ctypes
 import itertools
 import os
@@ -7,7 +8,7 @@ import socket
 import struct
 import subprocess
 from pathlib import Path
-from typing import Iterator, List, Protocol, Sequence
+from typing import Iterator, List, Protocol, Sequence, Tuple
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 CLONE_NEWUSER = 0x10000000
@@ -129,3 +130,50 @@ class Counters:
 
     def close(self) -> None:
         self.path.unlink()
+
+
+class Connections:
+    """Many open TCP connections on lo, a few of which lose a segment in every period."""
+
+    PERIOD = 0.02
+    # Other processes hold them, so many each, to stay below the usual limit on descriptors.
+    BATCH = 450
+
+    def __init__(self, count: int) -> None:
+        """Both ends are in this namespace, and each counts as one."""
+        self.holders = [self.hold() for _ in range(-(-count // (2 * self.BATCH)))]
+        self.pairs = self.connect(100)
+        rule = "meta length 1052 numgen inc mod 4 0 drop"
+        subprocess.run(["nft", "add table ip t; add chain ip t c { type filter hook input priority"
+                        f" 0; }}; add rule ip t c {rule}"], check=True)
+        self.turns = itertools.cycle(self.pairs)
+        self.due = 0.0
+
+    @staticmethod
+    def connect(count: int) -> List[Tuple[socket.socket, socket.socket]]:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            return [(socket.create_connection(listener.getsockname()), listener.accept()[0])
+                    for _ in range(count)]
+
+    def hold(self) -> "subprocess.Popen[bytes]":
+        ends = [end for pair in self.connect(self.BATCH) for end in pair]
+        holder = subprocess.Popen(["cat"], stdin=subprocess.PIPE,
+                                  pass_fds=[end.fileno() for end in ends])
+        for end in ends:
+            end.close()
+        return holder
+
+    def keep_up(self, now: float) -> float:
+        if now >= self.due:
+            for sender, receiver in itertools.islice(self.turns, 4):
+                with contextlib.suppress(BlockingIOError):
+                    receiver.recv(1 << 16, socket.MSG_DONTWAIT)
+                sender.send(bytes(1000))
+            self.due = now + self.PERIOD
+        return self.due
+
+    def close(self) -> None:
+        for holder in self.holders:
+            holder.communicate()
+        for end in itertools.chain(*self.pairs):
+            end.close()

@@ -13,6 +13,20 @@ groups:
             {{ $value | humanize }} {{ $labels.direction }} packets a second
             at stage {{ $labels.stage }}
 
+      # The loss may be here or beyond this host. A few segments on a quiet host do not count.
+      - alert: NicstatTcpRetransmitting
+        expr: >-
+          (rate(nicstat_tcp_retransmitted_segments_total[5m])
+          - rate(nicstat_tcp_spurious_segments_total[5m]) > 1)
+          / rate(nicstat_tcp_sent_segments_total[5m]) > 0.01
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.instance }} has to send {{ $value | humanizePercentage }} of its TCP
+            segments again
+
       # A healthy link has none at all.
       - alert: NicstatWireErrors
         expr: increase(nicstat_lost_packets_total{stage="wire",intended="no"}[15m]) > 0

@@ -114,3 +114,25 @@ tests:
           - exp_labels: {severity: info, instance: new, kind: unexplained}
             exp_annotations:
               summary: "new may have lost packets uncounted: unexplained"
+
+  - interval: 1m
+    input_series:
+      - series: nicstat_tcp_sent_segments_total{instance="lossy"}
+        values: 0+60000x25
+      - series: nicstat_tcp_retransmitted_segments_total{instance="lossy"}
+        values: 0+3000x25
+      - series: nicstat_tcp_spurious_segments_total{instance="lossy"}
+        values: 0+0x25
+      - series: nicstat_tcp_sent_segments_total{instance="reordered"}
+        values: 0+60000x25
+      - series: nicstat_tcp_retransmitted_segments_total{instance="reordered"}
+        values: 0+3000x25
+      - series: nicstat_tcp_spurious_segments_total{instance="reordered"}
+        values: 0+3000x25
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: NicstatTcpRetransmitting
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: lossy}
+            exp_annotations:
+              summary: lossy has to send 5% of its TCP segments again

@@ -38,6 +38,7 @@ const char *gap_kind_name(enum gap_kind kind)
         [GAP_CARRIER] = "carrier_lost",
         [GAP_TCP_STALLED] = "tcp_stalled",
         [GAP_WARNING] = "warning",
+        [GAP_TCP_REORDERED] = "tcp_reordered",
         [GAP_COUNTER_SHORT] = "counter_short",
         [GAP_QDISC_REPLACED] = "qdisc_replaced",
         [GAP_LINK_REMOVED] = "link_removed",

@@ -43,8 +43,10 @@ static void add_timeouts(struct findings *findings, struct gaps *gaps,
                          bool is_placed)
 {
     uint64_t timeouts = totals->counts[TCP_TIMEOUTS];
-    uint64_t handshakes = tcp_count(from, "TcpExtTCPSynRetrans");
-    timeouts -= handshakes < timeouts ? handshakes : timeouts;
+    uint64_t harmless = tcp_count(from, "TcpExtTCPSynRetrans") +
+                        tcp_count(from, "TcpExtTCPSpuriousRTOs") +
+                        tcp_count(from, "TcpExtTCPSpuriousRtxHostQueues");
+    timeouts -= harmless < timeouts ? harmless : timeouts;
     uint64_t sent = totals->counts[TCP_SENT];
     if (tcp_count(from, "black_hole_stalls")) {
         add(findings, from, BLACK_HOLE, "black_hole_stalls", "TcpExtTCPTimeouts");
@@ -58,17 +60,34 @@ static void add_timeouts(struct findings *findings, struct gaps *gaps,
     }
 }
 
-uint64_t tcp_add_warnings(struct findings *findings, struct gaps *gaps,
+/* Where the path reorders ACKs too, some reports of duplicates come too late to be counted. */
+static uint64_t unless_reordered(struct gaps *notes, uint64_t unexplained, uint64_t spurious)
+{
+    if (!unexplained || unexplained > spurious / 2)
+        return unexplained;
+    gap_add(notes, GAP_TCP_REORDERED, NULL, unexplained,
+            "TCP sent %" PRIu64 " segments again that were not proven needless, beside %" PRIu64
+            " that were. On a path that reorders so much, they were likely needless too.",
+            unexplained, spurious);
+    return 0;
+}
+
+uint64_t tcp_add_warnings(struct findings *findings, struct gaps *gaps, struct gaps *notes,
                           const struct baseline_view *from, const struct findings *of_all)
 {
     const struct tcp_totals totals = tcp_totals_of(from);
-    uint64_t elsewhere = elsewhere_count(from, &totals, of_all);
+    uint64_t elsewhere = unless_reordered(notes, elsewhere_count(from, &totals, of_all),
+                                          totals.counts[TCP_SPURIOUS]);
     uint64_t received = tcp_count(from, "TcpInSegs");
     bool is_reordered = tcp_count_matters(totals.counts[TCP_OUT_OF_ORDER], received) &&
                         !tcp_disorder_is_local(from, of_all);
+    bool is_placed = elsewhere > 0;
+    for (size_t i = 0; i < of_all->count; i++)
+        is_placed |= cause_of(&of_all->list[i])->intent == HARMFUL &&
+                     cause_of(&of_all->list[i])->dir == STAT_TX;
     if (elsewhere)
         add_path_loss(findings, from, elsewhere, totals.counts[TCP_SENT]);
-    add_timeouts(findings, gaps, from, &totals, elsewhere);
+    add_timeouts(findings, gaps, from, &totals, is_placed);
     if (tcp_count(from, "peer_window_stalls"))
         add(findings, from, SLOW_PEER, "peer_window_stalls", "TcpExtTCPWinProbe");
     if (totals.counts[TCP_ZERO_WINDOWS] &&

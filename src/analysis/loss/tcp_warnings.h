@@ -9,7 +9,7 @@
 /* False if TCP has been idle, so that there is nothing to add. */
 bool tcp_has_signs(const struct baseline_view *from);
 /* `of_all` holds the losses of every device, and may be `findings`. Returns the `elsewhere`. */
-uint64_t tcp_add_warnings(struct findings *findings, struct gaps *gaps,
+uint64_t tcp_add_warnings(struct findings *findings, struct gaps *gaps, struct gaps *notes,
                           const struct baseline_view *from, const struct findings *of_all);
 
 /* The connections behind a finding; none unless it is one of these warnings. */

@@ -170,7 +170,7 @@ static void add_tcp(struct verdict *verdict, struct loss_cache *cache,
     if (!tcp_has_signs(from))
         return;
     struct findings of_all = device ? solve(cache, from, NULL).findings : (struct findings){0};
-    verdict->elsewhere = tcp_add_warnings(&verdict->findings, &verdict->gaps, from,
+    verdict->elsewhere = tcp_add_warnings(&verdict->findings, &verdict->gaps, &verdict->notes, from,
                                           device ? &of_all : &verdict->findings);
     findings_free(&of_all);
 }

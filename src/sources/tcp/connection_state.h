@@ -11,6 +11,7 @@ struct connection_state {
     uint32_t retransmitted, needless;
     uint32_t busy_ms, window_ms, buffer_ms; /* when its limit was last judged */
     uint8_t signs;
+    uint8_t misses; /* dumps in a row that have lacked it */
 };
 
 struct connection_news {

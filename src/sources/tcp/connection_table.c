@@ -9,6 +9,8 @@
 #include "util/alloc.h"
 
 enum { FIRST_CAPACITY = 16, TCP_HEADER = 20, TIMESTAMP_OPTION = 12 };
+/* A dump can skip a socket while others close. Taken for new, it would be counted twice. */
+enum { MISSES_TO_FORGET = 3 };
 
 struct table_dump {
     struct connection_table *table;
@@ -23,6 +25,11 @@ static struct connection_state *slot_of(const struct connection_states *states, 
     while (states->slots[at &= states->capacity - 1].cookie && states->slots[at].cookie != cookie)
         at++;
     return &states->slots[at];
+}
+
+static bool has(const struct connection_states *states, uint64_t cookie)
+{
+    return states->count && slot_of(states, cookie)->cookie;
 }
 
 static void remember(struct connection_states *states, const struct connection_state *state)
@@ -46,6 +53,7 @@ static struct connection_state recall(const struct connection_states *states, ui
     if (states->count)
         state = *slot_of(states, cookie);
     state.cookie = cookie;
+    state.misses = 0;
     return state;
 }
 
@@ -87,7 +95,7 @@ static void take_report(const struct tcp_report *report, void *context)
     uint64_t cookie = (uint64_t)halves[1] << 32 | halves[0];
     struct connection_states *next = &dump->table->next;
     /* A dump of a table that is changing may tell of a socket twice. */
-    if (!cookie || (next->count && slot_of(next, cookie)->cookie))
+    if (!cookie || has(next, cookie))
         return;
     struct connection_state state = recall(&dump->table->known, cookie);
     struct connection_news news = connection_update(&state, report, dump->windows_closed);
@@ -116,6 +124,12 @@ int connection_table_dump(struct connection_table *table, struct netlink *netlin
     if (error)
         return error;
     struct connection_states older = table->known;
+    for (size_t i = 0; older.count && i < older.capacity; i++) {
+        struct connection_state *state = &older.slots[i];
+        if (state->cookie && !has(&table->next, state->cookie) &&
+            ++state->misses < MISSES_TO_FORGET)
+            remember(&table->next, state);
+    }
     table->known = table->next;
     table->next = older;
     return 0;

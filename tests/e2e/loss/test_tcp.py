@@ -5,6 +5,7 @@ import re
 import socket
 import struct
 import time
+from pathlib import Path
 
 import pytest
 
@@ -110,6 +111,31 @@ def test_a_path_with_no_loss_is_clean(path):
 
     seen, _ = summary_of(traffic)
     assert seen["tcp"]["sent"] > 100_000 and seen["verdict"]["state"] == "clean"
+
+
+@pytest.mark.parametrize("needless, elsewhere, notes", [(0, 400, []), (100, 300, []),
+                                                        (300, 0, ["tcp_reordered"]), (395, 0, [])])
+def test_saved_counters_give_what_was_not_proven_needless(needless, elsewhere, notes):
+    counts = {"TcpOutSegs": 9000, "TcpRetransSegs": 450, "TcpExtTCPSynRetrans": 50,
+              "TcpExtTCPDSACKRecvSegs": needless}
+    for name, scale in ("before", 0), ("after", 1):
+        lines = (f"{counter} {5 + scale * count} 0.0\n" for counter, count in counts.items())
+        Path(name).write_text("#kernel\n" + "".join(lines))
+    verdict = report("--replay", "before", "after", "--summary")["verdict"]
+    assert verdict["elsewhere"] == elsewhere
+    assert [note["kind"] for note in verdict["notes"]] == notes
+
+
+def test_needless_tail_loss_probes_are_no_path_loss(path):
+    pairs = [path.connect(room=20000) for _ in range(30)]
+
+    def traffic():
+        for near, _ in pairs:
+            fill(near)
+        wait_for(lambda: kernel_count("TCPDSACKRecvSegs") >= 15)
+
+    seen, _ = summary_of(traffic)
+    assert seen.delta("TcpExtTCPLossProbes") >= 15 and seen["verdict"]["state"] == "clean"
 
 
 def test_retried_syns_are_no_path_loss(path):
