@@ -310,7 +310,7 @@ const struct option_spec option_specs[] = {
     {'N', "netns", VALUE("NS", VALUE_NETNS, take_netns), FLAG_ONLY,
      "watch another namespace: a name, a PID or a path"},
     {'r', "replay", SWITCH(replay), FLAG_ONLY,
-     "open recordings or ethtool text; - is standard input"},
+     "open recordings, pasted output or sosreports; - is stdin"},
     {0, "from", VALUE("TIME", VALUE_TEXT, take_from), FLAG_ONLY,
      "start a recording there: 03:10, a date, +10m or -10m"},
     {0, "to", VALUE("TIME", VALUE_TEXT, take_to), FLAG_ONLY, "end it there"},

@@ -10,6 +10,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
 
 import kernel_seeds  # noqa: E402
+import paste_seeds  # noqa: E402
 from blocks import plain_block  # noqa: E402
 from kernel_seeds import joined  # noqa: E402
 from telemetry import Port, encode  # noqa: E402
@@ -157,9 +158,10 @@ VALUES += ["2026-01-02T03:04:05.678901+01:00", "rate:desc", "link,qdisc", "time,
 
 def seeds(open_recording):
     return {
+        "archive": paste_seeds.archives(),
         "block": blocks(),
         "dpdk": telemetry(),
-        "dump": dumps(),
+        "dump": [*dumps(), *paste_seeds.PASTES],
         "filter": FILTERS,
         "frames": [random.Random(size).randbytes(size) for size in range(2000, 2013)],
         "line": DATES + COMMANDS,
@@ -167,6 +169,7 @@ def seeds(open_recording):
         "names": ["\n".join([driver, *names.split(), *VMXNET3]) for driver, names in NAMES.items()],
         "netfilter": kernel_seeds.netfilter(),
         "netlink": kernel_seeds.netlink(),
+        "paste": paste_seeds.PASTES,
         "proc": kernel_seeds.proc(),
         "recording": recordings(open_recording),
         "settings": [SETTINGS],

@@ -23,6 +23,7 @@ struct parts {
 typedef void fuzz_target(struct input_part input);
 
 #define FUZZ_TARGETS(X)                                                                            \
+    X(archive)                                                                                     \
     X(block)                                                                                       \
     X(dpdk)                                                                                        \
     X(dump)                                                                                        \
@@ -33,6 +34,7 @@ typedef void fuzz_target(struct input_part input);
     X(names)                                                                                       \
     X(netfilter)                                                                                   \
     X(netlink)                                                                                     \
+    X(paste)                                                                                       \
     X(proc)                                                                                        \
     X(recording)                                                                                   \
     X(settings)                                                                                    \

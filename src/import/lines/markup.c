@@ -105,8 +105,8 @@ static void read_table_row(char *text)
 
 char *markup_remove(char *text)
 {
-    /* An escape in a name is kept, as text, unless it is grep's colouring. */
-    if (strstr(text, "m\033[K"))
+    /* An escape in a name is kept, as text, unless it is colouring that ends again. */
+    if (strstr(text, "m\033[K") || strstr(text, "\033[0m") || strstr(text, "\033[m"))
         markup_remove_escapes(text);
     if (strpbrk(text, "<&\\["))
         replace_tags(text);

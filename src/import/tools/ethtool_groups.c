@@ -19,8 +19,7 @@ static bool read_line(struct tool_reader *reader, const struct words *words)
         return true;
     }
     if (words->count < 2 ||
-        !word_is(words, 0,
-                 "eth-phy-*:|eth-mac-*:|eth-ctrl-*:|rmon-*:|*x-rmon-*:|phy-Rx*:|phy-Tx*:"))
+        !word_is(words, 0, "eth-phy-*:|eth-mac-*:|eth-ctrl-*:|rmon-*:|*x-rmon-*:|phydev-*:"))
         return false;
     tool_enter(reader, &ethtool_groups_tool);
     tool_add_word(reader, without_colon(words->list[0]).text, NULL, words->list[1]);
@@ -59,7 +58,7 @@ static void add_group(struct tool_reader *reader, const char *name, struct json_
 
 static bool read_json(struct tool_reader *reader, struct json_object *object)
 {
-    static const char *const groups[] = {"eth-phy", "eth-mac", "eth-ctrl", "rmon", "phy"};
+    static const char *const groups[] = {"eth-phy", "eth-mac", "eth-ctrl", "rmon", "phydev"};
     bool is_read = false;
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         struct json_object *group = tool_json_object(object, groups[i]);

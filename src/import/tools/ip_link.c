@@ -99,7 +99,7 @@ static bool read_part(struct tool_reader *reader, const struct words *words)
         text_copy(tool_link_facts(reader)->kind, DEVICE_WORD_SIZE, words->list[0]);
     if (word_is(words, 0, "vf"))
         reader->stage = OF_VF;
-    return read_row(reader, words) ||
+    return read_row(reader, words) || strstr(words->line, " numtxqueues ") ||
            word_is(words, 0,
                    KINDS
                    "|link/*|inet|inet6|valid_lft|altname|alias|vf|*_slave|addrgenmode|prog/*");

@@ -14,7 +14,7 @@ enum { WHOLE = 1 };
 
 /*
  * What follows the number. The section is taken from the heading if that begins the same, as Ip6
- * and UdpLite do. Sentences about neither traffic nor loss are left out.
+ * and UdpLite do. The others tell of neither traffic nor loss.
  */
 static const struct {
     const char *section, *name, *words;
@@ -91,6 +91,12 @@ static const struct {
     {"TcpExt", "TCPAbortOnTimeout", "connections aborted due to timeout"},
 };
 
+#define OTHER_SENTENCES                                                                            \
+    "delayed acks *|packet* header* predicted*|predicted ackn*|acknowledgments not *|DSACKs *|"    \
+    "timeouts after *|timeouts in *|forward retransmits|congestion window*|*time wait *|"          \
+    "connections reset due *|connections aborted after *|* directly *|TCP data loss events|"       \
+    "times unable to *|times receiver *|Number of *|* Associations|* multicast packets"
+
 /* Those that it prints by name, and whose section is plain without its heading. */
 static const struct {
     const char *section, *names;
@@ -126,9 +132,14 @@ static bool read_sentence(struct tool_reader *reader, const struct words *words,
     size_t i = 0;
     while (i < COUNT_OF(sentences) && !text_matches(sentences[i].words, buffer_text(&text)))
         i++;
+    bool is_other = text_matches(OTHER_SENTENCES, buffer_text(&text));
     buffer_free(&text);
-    if (i == COUNT_OF(sentences))
-        return section[0] && strspn(words->line, BLANKS) && !line_looks_like_counters(words->line);
+    if (i == COUNT_OF(sentences)) {
+        bool is_in_section = section[0] && strspn(words->line, BLANKS) > 1;
+        if (is_in_section && value && !is_other)
+            tool_skip(reader, "is in the output of netstat, but is no sentence that is known");
+        return is_in_section || is_other;
+    }
     const char *own = sentences[i].section;
     bool is_variant = strncmp(section, own, strlen(own)) == 0 && !strstr(section, "Ext");
     return add(reader, is_variant ? section : own, sentences[i].name, value);

@@ -178,8 +178,8 @@ FORTY = {
     + "Output of `ethtool -S wan`:\n" + driver(25),
     "hosts in sentences": "Server A:\n" + driver(15) + "Server B:\n" + driver(25),
     "an equals sign": "rx_missed_errors = 40\n",
-    "softnet twice": softnet(1,1) + "\n" + softnet(21,21),
-    "nstat indented after tc": qdisc("fq_codel 0: dev eth0 root",15) + "  UdpNoPorts 25 0.0\n",
+    "softnet twice": softnet(1, 1) + "\n" + softnet(21, 21),
+    "nstat indented after tc": qdisc("fq_codel 0: dev eth0 root", 15) + "  UdpNoPorts 25 0.0\n",
     "names before each line": "eth0 rx_missed_errors: 15\neth1 rx_missed_errors: 25\n",
     "ansible": "db | CHANGED | rc=0 >>\n" + driver(15) + "web | CHANGED | rc=0 >>\n" + driver(25),
     "a log that names another link": "[12345.678901] ixgbe 0000:01:00.0 eth1: NIC Link is Up 10 Gbps\n"
@@ -193,6 +193,7 @@ FORTY = {
     "a figure in a sentence": "We have about 500 drops per second.\n" + driver(40),
     "headings that name no link": "=== NIC stats ===\n" + driver(40) + "=== ifconfig ===\n"
     + ifconfig(dropped=40),
+    "colours": ip_link("\x1b[36meth0\x1b[0m", 40) + "\x1b[1mrx_missed_errors\x1b[0m: 40\n",
     "other commands": "$ uptime\n 10:00:01 up 3 days,  1:02,  2 users,  load average: 0.1, 0.2, 0\n"
     f"$ uname -r\n6.1.0\nand the counters are\n     rx_missed_errors: 40\n$ ethtool -g eth0\n{RINGS}",
 }
@@ -210,6 +211,7 @@ def test_a_paste_gives_its_loss_once(name):
         "the switch says input drops 4711\n",
         "    RX: bytes packets errors dropped\n    1.2G 90k 0 4.1k\n",
         "Udp: 70 4711 0 9\n",
+        "Udp:\n    4711 Paketempfangsfehler\n",
         qdisc("fq 0: dev eth0 parent :1", 4711),
         f"$ cat {SYSFS}/*\n4711\n",
         "$ conntrack -S\ncpu=0 found=0 insert_failed=4711\n",
