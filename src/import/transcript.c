@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "import/counter_run.h"
+#include "import/dumps/dump_attach.h"
 #include "import/lines/diff.h"
 #include "import/lines/dump_line.h"
 #include "import/lines/markup.h"
@@ -20,7 +21,8 @@ enum { SHOWN_LENGTH = 60, MAX_HELD_GIB = 4, MOST_PREFIXES = 3 };
 struct dump_parser {
     struct dumps *dumps;
     struct transcript transcript;
-    size_t first_dump, first_of_tools, first_info, first_gap;
+    struct file_start start;
+    size_t first_gap;
     struct text_place place;
     size_t lines;
     struct label of_file, of_heading, present;
@@ -442,67 +444,11 @@ static int take_line(void *context, char *text, struct text_place place, struct 
     return 0;
 }
 
-static bool is_tail_of(const struct dump_names *part, const struct dump_names *whole)
-{
-    return part->size < whole->size &&
-           memcmp(part->text, whole->text + whole->size - part->size, part->size) == 0;
-}
-
-static void widen_range(const struct dump *list, size_t first, size_t end, size_t *least,
-                        size_t *most)
-{
-    for (size_t at = first; at < end; at++) {
-        *least = list[at].date_line < *least ? list[at].date_line : *least;
-        *most = list[at].date_line > *most ? list[at].date_line : *most;
-    }
-}
-
-static void give_dates(const struct dump_parser *parser, struct dump *list, size_t first,
-                       size_t end, bool dates_follow)
-{
-    for (size_t at = first; at < end; at++) {
-        list[at].date_line += dates_follow;
-        if (list[at].date_line)
-            list[at].date = parser->dates[list[at].date_line - 1];
-    }
-}
-
-/* A date belongs to the dumps after it, unless the file begins with a whole dump and ends with a
- * date. */
-static void attach_dates(const struct dump_parser *parser)
-{
-    const struct dumps *dumps = parser->dumps;
-    size_t least = SIZE_MAX;
-    size_t most = 0;
-    widen_range(dumps->list, parser->first_dump, dumps->count, &least, &most);
-    widen_range(dumps->of_tools, parser->first_of_tools, dumps->tool_count, &least, &most);
-    bool begins_cut = parser->first_dump + 1 < dumps->count &&
-                      is_tail_of(dumps->list[parser->first_dump].names,
-                                 dumps->list[parser->first_dump + 1].names);
-    bool dates_follow = least == 0 && most < parser->date_count && !begins_cut;
-    give_dates(parser, dumps->list, parser->first_dump, dumps->count, dates_follow);
-    give_dates(parser, dumps->of_tools, parser->first_of_tools, dumps->tool_count, dates_follow);
-}
-
-/* The same goes for `ethtool -i` output that names no interface. */
-static void attach_infos(const struct dump_parser *parser)
-{
-    struct dumps *dumps = parser->dumps;
-    for (size_t at = parser->first_info; at < dumps->info_count; at++) {
-        bool infos_follow = dumps->infos[parser->first_info].next_dump > parser->first_dump &&
-                            dumps->infos[dumps->info_count - 1].next_dump == dumps->count;
-        size_t owner = dumps->infos[at].next_dump - infos_follow;
-        if (owner < dumps->count &&
-            (!dumps->infos[at].interface[0] || !dumps->list[owner].interface[0]))
-            dumps->list[owner].info = (int)at;
-    }
-}
-
 static int check_is_of_use(const struct dump_parser *parser, struct error *error)
 {
     const struct dumps *dumps = parser->dumps;
-    if (parser->transcript.folder || parser->saw_no_stats || dumps->count > parser->first_dump ||
-        dumps->tool_count > parser->first_of_tools || dumps->info_count > parser->first_info ||
+    if (parser->transcript.folder || parser->saw_no_stats || dumps->count > parser->start.dump ||
+        dumps->tool_count > parser->start.of_tools || dumps->info_count > parser->start.info ||
         parser->saw_tool)
         return 0;
     const char *why = dumps->gaps.count > parser->first_gap
@@ -516,9 +462,7 @@ int transcript_read(struct dumps *dumps, struct transcript transcript, struct er
 {
     struct dump_parser parser = {.dumps = dumps,
                                  .transcript = transcript,
-                                 .first_dump = dumps->count,
-                                 .first_of_tools = dumps->tool_count,
-                                 .first_info = dumps->info_count,
+                                 .start = {dumps->count, dumps->tool_count, dumps->info_count},
                                  .first_gap = dumps->gaps.count,
                                  .of_file = label_of_path(transcript.path)};
     parser.present = parser.of_file;
@@ -534,8 +478,8 @@ int transcript_read(struct dumps *dumps, struct transcript transcript, struct er
         end_run(&parser);
     tools_finish(&parser.tools);
     result = result ? result : end_command(&parser, error);
-    attach_dates(&parser);
-    attach_infos(&parser);
+    dump_attach_dates(dumps, parser.start, parser.dates, parser.date_count);
+    dump_attach_infos(dumps, parser.start);
     result = result ? result : check_is_of_use(&parser, error);
     dumps->file_count++;
     buffer_free(&diff.second);

@@ -92,14 +92,18 @@ static bool follows_on(const struct dump *last, const struct dump *dump)
     return follows;
 }
 
-static bool is_balance_term(const char *name)
+/* A bit for each IP balance that the counter is a term of. */
+static unsigned balances_of(const struct dump *dump, const char *name)
 {
-    for (const struct counter_sum *sum = ip_balances; sum < ip_balances + IP_BALANCE_COUNT; sum++)
+    unsigned balances = 0;
+    for (size_t at = 0; dump->source == SAVED_SNMP && at < IP_BALANCE_COUNT; at++) {
+        const struct counter_sum *sum = &ip_balances[at];
         for (size_t i = 0; i < MAX_SUM_TERMS; i++)
             if ((sum->plus[i] && strcmp(sum->plus[i], name) == 0) ||
                 (sum->minus[i] && strcmp(sum->minus[i], name) == 0))
-                return true;
-    return false;
+                balances |= 1U << at;
+    }
+    return balances;
 }
 
 /* Appends the counters that only `other` has. With `adds_up`, those of both are added together. */
@@ -111,7 +115,11 @@ static void take_in(struct dumps *dumps, struct dump *dump, const struct dump *o
     buffer_append(&names, dump->names->text, dump->names->size);
     dump->values =
         must_have(reallocarray(dump->values, count + other->names->count, sizeof *dump->values));
-    const char *name = other->names->text;
+    unsigned begun = 0;
+    const char *name = dump->names->text;
+    for (size_t i = 0; !adds_up && i < count; i++, name += strlen(name) + 1)
+        begun |= balances_of(dump, name);
+    name = other->names->text;
     for (size_t i = 0; i < other->names->count; i++, name += strlen(name) + 1) {
         const struct name_entry *same = look_up(index, dump, name);
         if (same) {
@@ -120,7 +128,7 @@ static void take_in(struct dumps *dumps, struct dump *dump, const struct dump *o
         }
         buffer_append(&names, name, strlen(name) + 1);
         dump->values[count++] = other->values[i];
-        dump->mixes_moments |= !adds_up && dump->source == SAVED_SNMP && is_balance_term(name);
+        dump->mixes_moments |= (begun & balances_of(dump, name)) != 0;
     }
     dump->names = dumps_share_names(dumps, &names, count);
     buffer_free(&names);

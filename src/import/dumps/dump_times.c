@@ -106,6 +106,12 @@ static int compare_samples(const void *a, const void *b)
     return left == right ? compare_places(a, b) : (left > right) - (left < right);
 }
 
+static int compare_dated_samples(const void *a, const void *b)
+{
+    bool is_one_sample = ((const struct dump *)a)->sample == ((const struct dump *)b)->sample;
+    return is_one_sample ? compare_dates(a, b) : compare_samples(a, b);
+}
+
 /* A sample ends where a series comes round again. */
 static void number_samples(struct dump *first, const struct dump *end, size_t *next_of)
 {
@@ -127,7 +133,6 @@ static void number_by_file(struct dumps *dumps, size_t *next_of)
             end++;
         number_samples(dumps->list + first, dumps->list + end, next_of);
     }
-    qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_samples);
 }
 
 /*
@@ -149,8 +154,6 @@ static bool number_in_step(struct dumps *dumps, size_t series_count, size_t *nex
         is_in_step &= next_of[i] == most || next_of[i] == 1;
         next_of[i] = 0;
     }
-    if (is_in_step)
-        qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_samples);
     return is_in_step;
 }
 
@@ -201,10 +204,12 @@ struct dump_schedule dump_times_settle(struct dumps *dumps, size_t series_count,
     if (fault) {
         if (!number_in_step(dumps, series_count, next_of))
             number_by_file(dumps, next_of);
+        qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_samples);
     } else {
         qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_dates);
         if (!number_in_step(dumps, series_count, next_of))
             number_samples(dumps->list, dumps->list + dumps->count, next_of);
+        qsort(dumps->list, dumps->count, sizeof *dumps->list, compare_dated_samples);
         warn_of_rounding(dumps, events);
     }
     free(next_of);

@@ -76,7 +76,7 @@ def gaps(seen):
     return [gap["message"] for gap in seen["verdict"]["gaps"]]
 
 
-UDP = "Udp:\n    70 packets received\n    {0} packet receive errors\n    {0} receive buffer errors\n"
+UDP = "Udp:\n    7 packets received\n    {0} packet receive errors\n    {0} receive buffer errors\n"
 SYSFS = "/sys/class/net/eth0/statistics"
 OLD_IFCONFIG = """eth0      Link encap:Ethernet  HWaddr 52:54:00:12:34:56
           inet addr:192.0.2.1  Bcast:192.0.2.255  Mask:255.255.255.0
@@ -108,7 +108,7 @@ FORTY = {
     "bullets and code spans": "- `rx_crc_errors: 15`\n* **rx\\_missed\\_errors**: 25 (rising!)\n",
     "a table": "| counter | value |\n|---|---|\n| rx_missed_errors | 40 |\n",
     "html": "<pre>NIC statistics:<br>\n&nbsp;&nbsp;<b>rx_missed_errors: 40</b></pre>\n",
-    "quoted mail": "On Monday, the reporter wrote:\n" + each("> ", "# ip -s l\n" + ip_link(dropped=40)),
+    "quoted mail": "The reporter wrote:\n" + each("> ", "# ip -s l\n" + ip_link(dropped=40)),
     "unified diff": "--- a\t2026-01-01 10:00:00\n+++ b\t2026-01-01 10:00:09\n@@ -1,3 +1,3 @@\n"
     " NIC statistics:\n-     rx_missed_errors: 2\n+     rx_missed_errors: 42\n      tx_errors: 9\n",
     "diff of nstat": "2c2\n< UdpNoPorts   2   0.0\n---\n> UdpNoPorts   42   0.0\n",
@@ -117,7 +117,8 @@ FORTY = {
     "grep -n": each("{}:", driver(40)),
     "cat -n": each("{:6}\t", ip_link(dropped=40)),
     "grep of two readings": each("before.txt:", driver(2)) + each("after.txt:", driver(42)),
-    "grep -rn": each("a/ethtool_-S_eth0:{}:", driver(15)) + each("a/ethtool_-S_eth1:{}:", driver(25)),
+    "grep -rn": each("a/ethtool_-S_eth0:{}:", driver(15))
+    + each("a/ethtool_-S_eth1:{}:", driver(25)),
     "parallel shell": each("web1: ", driver(15)) + each("web2: ", driver(25)),
     "ts": each("Jan 02 03:04:05 ", driver(2)) + each("Jan 02 03:04:09 ", driver(42)),
     "times before ip": each("[2026-01-02 03:04:05] ", ip_link(dropped=2))
@@ -140,7 +141,8 @@ FORTY = {
     + "".join(f"   RX errors 0  dropped {n}  overruns 0  frame 0\n" for n in (15, 25)),
     "a bond": ip_link("eth0", 15, title="mtu 1500 master bond0")
     + ip_link("eth1", 25, title="mtu 1500 master bond0") + ip_link("bond0", 40, flags="MASTER"),
-    "a bond in ifconfig": ifconfig("bond0", 40, flags="MASTER") + ifconfig("em1", 40, flags="SLAVE"),
+    "a bond in ifconfig": ifconfig("bond0", 40, flags="MASTER")
+    + ifconfig("em1", 40, flags="SLAVE"),
     "a bond in /proc": net_dev("bond0", 40) + net_dev("eth0", 40) + net_dev("eth1", 0),
     "both ends of a veth": ip_link("va@vb", sent_dropped=40) + ip_link("vb@va", dropped=40),
     "files of sysfs": f"$ cat {SYSFS}/rx_dropped {SYSFS}/tx_dropped\n15\n25\n",
@@ -165,7 +167,8 @@ FORTY = {
     + qdisc("fq 1: root", 15) + qdisc("fq 1: root", 25),
     "settings": RINGS + "Channel parameters for eth0:\nPre-set maximums:\nRX: 0\n" + driver(40),
     "standard groups in JSON": json.dumps([{"ifname": "eth0", "eth-mac": {
-        "FrameCheckSequenceErrors": 40}, "rmon": {"rx-pktsNtoM": [{"low": 0, "high": 64, "val": 9}]},
+        "FrameCheckSequenceErrors": 40},
+        "rmon": {"rx-pktsNtoM": [{"low": 0, "high": 64, "val": 9}]},
     }], indent=4) + "\n$ ethtool -S eth0\n     rx_crc_errors: 40\n",
     "testpmd": "testpmd> show port stats 1\n  ###### NIC statistics for port 1  ######\n"
     "  RX-packets: 900  RX-missed: 40  RX-bytes:  54000\n  RX-errors: 0\n  RX-nombuf:  0\n"
@@ -182,7 +185,7 @@ FORTY = {
     "nstat indented after tc": qdisc("fq_codel 0: dev eth0 root", 15) + "  UdpNoPorts 25 0.0\n",
     "names before each line": "eth0 rx_missed_errors: 15\neth1 rx_missed_errors: 25\n",
     "ansible": "db | CHANGED | rc=0 >>\n" + driver(15) + "web | CHANGED | rc=0 >>\n" + driver(25),
-    "a log that names another link": "[12345.678901] ixgbe 0000:01:00.0 eth1: NIC Link is Up 10 Gbps\n"
+    "a log that names another link": "[12345.678901] ixgbe 0000:01:00.0 eth1: NIC Link is Up\n"
     + ifconfig(dropped=40) + "rx_missed_errors: 40\n",
     "words after a count": "rx_missed_errors: 40 and growing\n",
     "arrows": "  -> rx_crc_errors: 15\n==> rx_missed_errors: 25\n",
@@ -195,7 +198,8 @@ FORTY = {
     + ifconfig(dropped=40),
     "colours": ip_link("\x1b[36meth0\x1b[0m", 40) + "\x1b[1mrx_missed_errors\x1b[0m: 40\n",
     "other commands": "$ uptime\n 10:00:01 up 3 days,  1:02,  2 users,  load average: 0.1, 0.2, 0\n"
-    f"$ uname -r\n6.1.0\nand the counters are\n     rx_missed_errors: 40\n$ ethtool -g eth0\n{RINGS}",
+    "$ uname -r\n6.1.0\nand the counters are\n     rx_missed_errors: 40\n"
+    f"$ ethtool -g eth0\n{RINGS}",
 }
 
 

@@ -21,9 +21,10 @@ def lose_on_link():
 
 
 def send_udp(address, count=40):
-    with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET, socket.SOCK_DGRAM) as s:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    with socket.socket(family, socket.SOCK_DGRAM) as sender:
         for _ in range(count):
-            s.sendto(b"x", (address, 9))
+            sender.sendto(b"x", (address, 9))
 
 
 def lose_at_port():
@@ -97,8 +98,8 @@ def test_the_guides_command_collects_every_loss(links):
             fill_qdisc()
             lose_in_qdisc()
     seen = report("--replay", "--summary", "before", "after")
-    assert seen["elapsed"] > 0
-    assert [loss["packets"] for loss in seen["losses"] if loss["stage"] != "backlog"][:3] == [40] * 3
+    assert seen["elapsed"] > 0 and seen["verdict"]["gaps"] == []
+    assert [loss["packets"] for loss in seen["losses"] if loss["stage"] != "backlog"] == [40] * 3
 
 
 def sosreport(day, missed, no_ports):
@@ -107,7 +108,7 @@ def sosreport(day, missed, no_ports):
             f"    9000 90 0 0 {missed} 0\n")
     files = {
         "sos_commands/date/date_--utc": f"Fri Jan  {day} 03:04:05 UTC 2026\n",
-        "sos_commands/networking/ethtool_-S_eth0": f"NIC statistics:\n  rx_missed_errors: {missed}\n",
+        "sos_commands/networking/ethtool_-S_eth0": f"     rx_missed_errors: {missed}\n",
         "sos_commands/networking/ethtool_-i_eth0": "driver: ixgbe\n",
         "sos_commands/networking/ethtool_-i_lo": "Cannot get driver information: No\n",
         "sos_commands/networking/ip_-s_-d_link": link,
@@ -134,6 +135,13 @@ def test_a_sosreport_is_one_reading_and_two_give_growth(form):
     assert judge(paths[0]) == judge(*reversed(paths)) == (40, [])
     assert report("--replay", *paths)["elapsed"] == 86400
     assert sorted(Path().rglob("*")) == before
+
+
+def test_a_link_that_only_one_sosreport_has_spoils_no_other_count():
+    first, second = sosreport(1, 14, 25), sosreport(2, 29, 50)
+    Path(second, "sos_commands/networking/ethtool_-S_a").write_text("rx_missed_errors: 4711\n")
+    count, [gap] = judge(second, first)
+    assert (count, gap["device"]) == (40, "a")
 
 
 def test_a_plain_folder_is_one_reading_and_no_link_is_followed():
