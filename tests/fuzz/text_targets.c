@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/folder.h"
 #include "import/lines/dump_line.h"
 #include "import/transcript.h"
 #include "names/names.h"
@@ -20,27 +19,20 @@ void fuzz_dump(struct input_part input)
                    ARGUMENTS("--no-config", "--replay", put_file("saved", parts.list[0]), second));
 }
 
-static void check_and_free(struct dumps *dumps)
-{
-    for (size_t i = 0; i < dumps->tool_count; i++)
-        INSIST(dumps->of_tools[i].names->count > 0 && dumps->of_tools[i].source != SAVED_ETHTOOL);
-    dumps_free(dumps);
-}
-
+/* Only as far as the dumps, which is many times faster. */
 void fuzz_paste(struct input_part input)
 {
     struct dumps dumps = {0};
     struct error error;
     (void)transcript_read(&dumps, (struct transcript){.path = put_file("saved", input)}, &error);
-    check_and_free(&dumps);
+    for (size_t i = 0; i < dumps.tool_count; i++)
+        INSIST(dumps.of_tools[i].names->count > 0 && dumps.of_tools[i].source != SAVED_ETHTOOL);
+    dumps_free(&dumps);
 }
 
 void fuzz_archive(struct input_part input)
 {
-    struct dumps dumps = {0};
-    struct error error;
-    (void)folder_read(&dumps, put_file("saved.tar", input), 1, &error);
-    check_and_free(&dumps);
+    outputs_replay(input.size, ARGUMENTS("--no-config", "--replay", put_file("saved.tar", input)));
 }
 
 /* One line of a dump: a counter, a date, a heading or a shell's command. */

@@ -38,7 +38,7 @@ struct dump {
     size_t file;   /* its place among the files */
     size_t order;  /* rises through its file, where a diff has two readings in the same lines */
     size_t folder; /* from 1, or 0 if its file was named by itself */
-    enum saved_source source;
+    enum dump_source source;
     const void *tool; /* NULL for `ethtool -S` */
     uint64_t view;    /* dumps that differ in it are never successive readings */
     uint64_t filter;  /* a hash of what its command was piped through; 0 if there is no command */

@@ -75,7 +75,9 @@ static bool follows_on(const struct dump *last, const struct dump *dump)
     if (last->source != dump->source || last->tool != dump->tool || last->view != dump->view)
         return false;
     bool filters_differ = last->filter && dump->filter && last->filter != dump->filter;
-    if (!filters_differ && (last->names == dump->names || (last->omits_zeros && dump->omits_zeros)))
+    if (!filters_differ &&
+        (last->names == dump->names ||
+         (last->omits_zeros && (dump->omits_zeros || dump->source == SAVED_QDISC))))
         return true;
     if (is_quoted_from(dump, last) || is_quoted_from(last, dump))
         return false;

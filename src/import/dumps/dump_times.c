@@ -135,6 +135,11 @@ static void number_by_file(struct dumps *dumps, size_t *next_of)
     }
 }
 
+static bool are_of_one_operand(const struct dump *a, const struct dump *b)
+{
+    return a->file == b->file || (a->folder && a->folder == b->folder);
+}
+
 /*
  * Where each tool was run as often as the others, or just once, their order in the text is no
  * guide: "ip, ip, nstat, nstat" is two samples.
@@ -148,6 +153,17 @@ static bool number_in_step(struct dumps *dumps, size_t series_count, size_t *nex
         dump->sample = next_of[dump->series]++;
         most = dump->sample >= most ? dump->sample + 1 : most;
         has_tools |= dump->tool != NULL;
+    }
+    /* A link that only one folder or file has belongs to that one's sample. */
+    for (size_t first = 0, end = 0; first < dumps->count; first = end) {
+        size_t least = SIZE_MAX;
+        for (; end < dumps->count && are_of_one_operand(&dumps->list[first], &dumps->list[end]);
+             end++)
+            if (next_of[dumps->list[end].series] > 1 && dumps->list[end].sample < least)
+                least = dumps->list[end].sample;
+        for (size_t at = first; least != SIZE_MAX && at < end; at++)
+            if (next_of[dumps->list[at].series] == 1)
+                dumps->list[at].sample = least;
     }
     bool is_in_step = has_tools;
     for (size_t i = 0; i < series_count; i++) {

@@ -152,7 +152,7 @@ static void declare_softnet(struct saved_counters counters, struct stat_layout *
 }
 
 /* DPDK's basic stats come first, as the reader of names must have the rest in one piece. */
-static void declare_by_name(enum saved_source source, struct saved_counters counters,
+static void declare_by_name(enum dump_source source, struct saved_counters counters,
                             struct stat_layout *layout, int32_t *stat_of)
 {
     const char *name = counters.names;
@@ -173,7 +173,7 @@ static void declare_by_name(enum saved_source source, struct saved_counters coun
     name_reader_finish(&reader);
 }
 
-void saved_source_declare(enum saved_source source, struct saved_counters counters,
+void saved_source_declare(enum dump_source source, struct saved_counters counters,
                           struct stat_layout *layout, int32_t *stat_of)
 {
     static void (*const declare[SAVED_SOURCES])(const struct stat_layout *, struct stat_decl *) = {

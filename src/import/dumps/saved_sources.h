@@ -5,7 +5,7 @@
 #include "stats/layout.h"
 
 /* In the order that reports list them. The last two are of no device. */
-enum saved_source {
+enum dump_source {
     SAVED_LINK,
     SAVED_ETHTOOL,
     SAVED_STD,
@@ -27,7 +27,7 @@ struct saved_counters {
 };
 
 /* Fills an empty layout, and sets `stat_of` to the stat that each counter became. */
-void saved_source_declare(enum saved_source source, struct saved_counters counters,
+void saved_source_declare(enum dump_source source, struct saved_counters counters,
                           struct stat_layout *layout, int32_t *stat_of);
 
 bool saved_link_has(const char *name);

@@ -31,8 +31,12 @@ static void add(struct tool_reader *reader, const char *name, const char *value)
 {
     const char *qdisc = buffer_text(&reader->heading);
     bool is_hook = text_glob("* ingress", qdisc);
-    /* It counts nothing, but takes its turn among the interfaces of a loop. */
-    if (text_glob("noqueue *", qdisc) && reader->device[0])
+    /* It counts nothing, but shows that a qdisc in a later dump began at zero. */
+    if (text_glob("noqueue * root", qdisc) && strcmp(name, "drops") == 0) {
+        tool_add(reader, name, "noqueue", 0);
+        reader->dump.omits_zeros = true;
+    }
+    if (text_glob("noqueue *", qdisc))
         return;
     if (!is_hook || text_matches("packets|bytes|drops", name))
         tool_add_word(reader, name, qdisc, value);

@@ -12,7 +12,7 @@ struct json_tokener;
 struct tool_reader;
 
 struct tool {
-    enum saved_source source;
+    enum dump_source source;
     bool is_coarse; /* it adds counters up or leaves some out, so another view is better */
     /* False unless the line is this tool's. It must call tool_enter() before keeping anything. */
     bool (*read)(struct tool_reader *reader, const struct words *words);
