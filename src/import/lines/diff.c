@@ -76,6 +76,8 @@ static int take_columns(struct diff_reader *reader, char *line, char *second,
 int diff_take_line(void *context, char *line, struct text_place place, struct error *error)
 {
     struct diff_reader *reader = context;
+    for (size_t length = strlen(line); length && strchr(BLANKS, line[length - 1]);)
+        line[--length] = '\0';
     if (is_normal_hunk(line) || (line[0] == '<' && line[1] == ' '))
         reader->kind = NORMAL_DIFF;
     else if (strncmp(line, "@@ -", 4) == 0 || strncmp(line, "-    ", 5) == 0)

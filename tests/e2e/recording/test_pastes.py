@@ -111,7 +111,7 @@ FORTY = {
     "quoted mail": "The reporter wrote:\n" + each("> ", "# ip -s l\n" + ip_link(dropped=40)),
     "unified diff": "--- a\t2026-01-01 10:00:00\n+++ b\t2026-01-01 10:00:09\n@@ -1,3 +1,3 @@\n"
     " NIC statistics:\n-     rx_missed_errors: 2\n+     rx_missed_errors: 42\n      tx_errors: 9\n",
-    "diff of nstat": "2c2\n< UdpNoPorts   2   0.0\n---\n> UdpNoPorts   42   0.0\n",
+    "diff of nstat": "2c2 \n< UdpNoPorts   2   0.0\n--- \n> UdpNoPorts   42   0.0\n",
     "side by side": "NIC statistics:\t\tNIC statistics:\n     tx_errors: 9\t\t     tx_errors: 9\n"
     "     rx_missed_errors: 2\t|\t     rx_missed_errors: 42\n",
     "grep -n": each("{}:", driver(40)),
