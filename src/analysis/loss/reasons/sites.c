@@ -12,7 +12,9 @@
 
 struct row reasons_row(const struct baseline_view *from, const char *name)
 {
-    return row_named(from, monitor_device_state(from->monitor, NO_DEVICE), REASONS_SOURCE, name);
+    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    return host ? row_named(from, host, REASONS_SOURCE, name)
+                : (struct row){.value = stat_absent()};
 }
 
 bool reasons_cover(const struct baseline_view *from)
