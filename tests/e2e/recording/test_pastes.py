@@ -252,7 +252,7 @@ def test_only_a_whole_reading_gives_a_remainder():
         "TcpExtIPReversePathFilter"
     rest = dict.fromkeys(zeros.split(), 0)
     [gap] = gaps(paste(nstat(IpInReceives=940, IpInDelivers=900, **rest)))
-    assert gap.startswith("40 IPv4 came in")
+    assert gap.startswith("40 IPv4 packets came in")
     assert gaps(paste(nstat(IpInReceives=940, IpInDelivers=900))) == []
     assert gaps(paste(nstat(IpInDelivers=900, **rest) + "Ip:\n 940 total packets received\n")) == []
 
