@@ -103,6 +103,28 @@ TEST(parts_come_off_exactly)
     }
 }
 
+TEST(a_packet_is_in_one_event_and_the_rest_of_each_stands)
+{
+    struct solver solver = {0};
+    uint32_t counter = solver_add(&solver, 100, 1);
+    uint32_t echo = solver_add(&solver, 100, 2);
+    uint32_t own = solver_add(&solver, 130, 0);
+    uint32_t other = solver_add(&solver, 7, 0);
+    solver.nodes[own].is_event = solver.nodes[other].is_event = true;
+    solver_add_echo(&solver, counter, own, ECHO_ALONE);
+    solver_add_echo(&solver, counter, other, ECHO_ALONE);
+    solver_add_echo(&solver, counter, echo, ECHO_ALONE);
+    solver_add_echo(&solver, echo, other, ECHO_ALONE);
+    solver_run(&solver);
+    assert_int_equal(solver.nodes[counter].fewest, 100);
+    assert_int_equal(solver.nodes[echo].fewest, 0);
+    assert_int_equal(solver.nodes[own].fewest, 30);
+    assert_int_equal(solver.nodes[own].most, 30);
+    assert_int_equal(solver.nodes[other].fewest, 7);
+    assert_int_equal(solver.echoes[0].count, 100);
+    solver_free(&solver);
+}
+
 TEST(a_lone_cause_is_found_once_however_often_it_is_echoed)
 {
     for (uint64_t round = 1; round <= ROUNDS; round++) {
@@ -141,5 +163,6 @@ TEST(the_truth_lies_between_the_fewest_and_the_most)
     }
 }
 
-RUN_TESTS(CASE(parts_come_off_exactly), CASE(a_lone_cause_is_found_once_however_often_it_is_echoed),
+RUN_TESTS(CASE(parts_come_off_exactly), CASE(a_packet_is_in_one_event_and_the_rest_of_each_stands),
+          CASE(a_lone_cause_is_found_once_however_often_it_is_echoed),
           CASE(the_truth_lies_between_the_fewest_and_the_most))

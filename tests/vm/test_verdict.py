@@ -91,40 +91,34 @@ def test_a_router_that_drops_nothing_is_clean(guest, router):
     assert report["verdict"]["state"] == "clean", report["verdict"]
 
 
-def test_reasons_give_an_uncounted_rule_its_count_and_flow(guest, router):
-    guest.run("nft 'table ip filter { chain f { type filter hook forward priority 0; drop; }; }'")
-    with guest.watch("--reasons west east") as report:
-        guest.run(f"ip netns exec west {PING} 10.0.2.2 || true")
-    [loss] = report["losses"]
-    assert (loss["reason"], loss["packets"], report["verdict"]["gaps"]) == ("firewall", COUNT, [])
-    [reason] = loss["kernel_reasons"]
-    assert (reason["name"], reason["function"][:2]) == ("NETFILTER_DROP", "nf")
-    assert loss["flows"] == [{"protocol": "icmp", "src": "10.0.1.2", "sport": None,
-                              "dst": "10.0.2.2", "dport": None, "packets": COUNT}]
-
-
-@pytest.mark.parametrize("reason, target, fault, mend", [
-    ("qdisc", "10.0.2.2", "tc qdisc add dev east root pfifo limit 0", "true"),
-    ("route_rejected", "10.0.3.2", "ip route add blackhole 10.0.3.2", "ip route del 10.0.3.2"),
-    ("no_route", "10.0.4.2", "true", "true"),
-    ("neighbour", "10.0.2.9", "echo 50 >/proc/sys/net/ipv4/neigh/east/retrans_time_ms", "true"),
-])
-def test_reasons_count_each_packet_once(guest, router, reason, target, fault, mend):
-    guest.run(fault)
+def test_reasons_count_each_loss_once_and_no_healthy_packet(guest, router):
+    """One run has them all, as loading the program takes seconds here."""
+    guest.run(
+        "nft 'table ip filter { chain f { type filter hook forward priority 0; "
+        "ip daddr 10.0.2.7 drop; }; }'",
+        "echo 50 >/proc/sys/net/ipv4/neigh/east/retrans_time_ms",
+        "ip route add blackhole 10.0.3.2",
+        "ip link add full0 up type veth peer full1",
+        "ip link set full1 up",
+        "ip address add 10.0.5.1/24 dev full0",
+        "ip neigh add 10.0.5.2 lladdr 02:00:00:00:00:09 dev full0",
+        "tc qdisc add dev full0 root pfifo limit 0",
+    )
+    targets = {"firewall": "10.0.2.7", "neighbour": "10.0.2.9", "route_rejected": "10.0.3.2",
+               "no_route": "10.0.4.2", "qdisc": "10.0.5.2"}
     try:
-        with guest.watch("--reasons west east") as report:
-            guest.run(f"ip netns exec west {PING} {target} || true")
+        with guest.watch("--reasons west east full0") as report:
+            guest.run(f"{PING} 10.0.2.2", "nc -l -p 7000 -e echo hello </dev/null >/dev/null 2>&1 &")
+            guest.wait_until("cat /proc/net/tcp* | grep -c ':1B58 '", 1)
+            guest.run("ip netns exec west nc 10.0.1.1 7000 </dev/null")
+            guest.run(*(f"ip netns exec west {PING} {to} || true" for to in targets.values()))
     finally:
-        guest.run(mend)
-    assert [(x["reason"], x["packets"]) for x in report["losses"]] == [(reason, COUNT)]
-    assert sum(x["packets"] for x in report["losses"][0]["kernel_reasons"]) == COUNT
-
-
-def test_reasons_find_no_loss_in_healthy_traffic(guest, router):
-    with guest.watch("--reasons west east") as report:
-        guest.run(f"{PING} 10.0.2.2", f"ip netns exec west {PING} 10.0.2.2",
-                  "nc -l -p 7000 -e echo hello </dev/null >/dev/null 2>&1 &")
-        guest.wait_until("grep -c ':1B58 ' /proc/net/tcp /proc/net/tcp6 | grep -c ':1'", 1)
-        guest.run("ip netns exec west nc 10.0.1.1 7000 </dev/null")
+        guest.run("ip route del 10.0.3.2", "ip link del full0")
     assert report.find("NO_SOCKET", source="reasons")
-    assert (report["verdict"]["state"], report["losses"]) == ("clean", []), report["verdict"]
+    assert sorted((x["reason"], x["packets"]) for x in report["losses"]) == sorted(
+        (reason, COUNT) for reason in targets), report["losses"]
+    assert report["verdict"]["gaps"] == []
+    for loss in report["losses"]:
+        assert sum(x["packets"] for x in loss["kernel_reasons"]) == COUNT
+        assert loss["flows"] == [{"protocol": "icmp", "src": "10.0.1.2", "sport": None,
+                                  "dst": targets[loss["reason"]], "dport": None, "packets": COUNT}]

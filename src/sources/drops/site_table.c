@@ -10,10 +10,14 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+/* Of each site and reading. In a flood of flows, naming them all would be most of the work. */
+enum { MAX_LONE_PACKETS = 16 };
+
 struct known_site {
     struct site_key key;
     struct site_count count; /* at the last reading */
     size_t total;            /* MAX_TOTALS for none */
+    unsigned lone_packets;   /* flows of one buffer in this reading */
     bool has_grown;
 };
 
@@ -99,6 +103,7 @@ static void take_site(void *context, const struct site_key *key, struct site_cou
             count.extra_segments - site->count.extra_segments;
     }
     site->has_grown = more > 0;
+    site->lone_packets = 0;
     site->count = count;
 }
 
@@ -129,6 +134,10 @@ static void take_flow(void *context, const struct flow_key *flow, uint64_t buffe
     const struct site_total *total = &table->totals[table->sites[at].total];
     if (!total->facts.is_loss)
         return;
+    if (buffers == 1 && ++table->sites[at].lone_packets > MAX_LONE_PACKETS) {
+        table->flows.is_short = true;
+        return;
+    }
     struct item item = {.kind = FLOW_KIND, .counts = {buffers}};
     text_copy(item.labels[FLOW_REASON], ITEM_TEXT_SIZE, total->reason);
     text_copy(item.labels[FLOW_SITE], ITEM_TEXT_SIZE, total->site);
