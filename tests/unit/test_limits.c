@@ -1,13 +1,14 @@
 /* The limits that take too much memory to reach with the real program. */
 #include "support.h"
 
-#include "import/dumps/dump.h"
+#include "import/transcript.h"
 
 static int read_two_dumps(uint64_t held_already, struct error *error)
 {
     char text[] = "NIC statistics:\na: 1\nNIC statistics:\na: 2\n";
     struct dumps dumps = {.held = held_already};
-    int result = dumps_read_from(&dumps, fmemopen(text, strlen(text), "r"), "saved", error);
+    struct transcript saved = {.file = fmemopen(text, strlen(text), "r"), .path = "saved"};
+    int result = transcript_read(&dumps, saved, error);
     dumps_free(&dumps);
     return result;
 }
