@@ -83,7 +83,7 @@ def main() -> None:
             ["perf", "record", "-q", "-a", "-e", "skb:kfree_skb", "-o", f"{folder}/perf.data"])
     print(f"CPU during that flood: {own * 1e3:.1f} ms, and perf record {perf * 1e3:.1f} ms: "
           f"{own / perf:.2f} of it (aim: 0.10)")
-    print(f"a dropped packet's whole cost: {own_packet:.0f} ns, and under perf {perf_packet:.0f} ns")
+    print(f"a dropped packet's whole cost: {own_packet:.0f} ns, under perf {perf_packet:.0f} ns")
     if counted != FLOOD or max(one, many) > MOST_NANOSECONDS:
         sys.exit("--reasons missed a target")
 

@@ -108,7 +108,8 @@ def test_reasons_count_each_loss_once_and_no_healthy_packet(guest, router):
                "no_route": "10.0.4.2", "qdisc": "10.0.5.2"}
     try:
         with guest.watch("--reasons west east full0") as report:
-            guest.run(f"{PING} 10.0.2.2", "nc -l -p 7000 -e echo hello </dev/null >/dev/null 2>&1 &")
+            guest.run(f"{PING} 10.0.2.2")
+            guest.run("nc -l -p 7000 -e echo hello </dev/null >/dev/null 2>&1 &")
             guest.wait_until("cat /proc/net/tcp* | grep -c ':1B58 '", 1)
             guest.run("ip netns exec west nc 10.0.1.1 7000 </dev/null")
             guest.run(*(f"ip netns exec west {PING} {to} || true" for to in targets.values()))

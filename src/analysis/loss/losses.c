@@ -123,7 +123,8 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
         if (node->tally >= T_INPUT_BALANCE4 && node->tally <= T_OUTPUT_BALANCE6)
             losses.balances[node->tally - T_INPUT_BALANCE4] = (struct balance_rest){
                 rest->amount.count, node->reading.count - graph->solver.nodes[i].fewest};
-        losses.unsettled += rest->unsettled;
+        bool is_only_evidence = node->rule && !node->views && !rule_cause(node->rule);
+        losses.unsettled += is_only_evidence ? 0 : rest->unsettled;
         if (!(node->rule ? rule_cause(node->rule) : tally_causes[node->tally]) ||
             only_repeats_loss(graph, node))
             continue;

@@ -118,9 +118,10 @@ struct remainder *remainders_find(struct tally_graph *graph)
             remainders[i].unsettled = amount->count - confirmed;
             amount->count = confirmed;
         }
+        uint64_t whole = result->is_event ? result->reading : result->most;
         /* No later reading will settle a summary. */
         if (from->mean_rates && !amount->count &&
-            (double)result->fewest > graph->nodes[i].doubt + SLIGHT_SHARE * (double)result->most)
+            (double)result->fewest > graph->nodes[i].doubt + SLIGHT_SHARE * (double)whole)
             remainders[i].unsettled = result->fewest;
         if (amount->count < result->most)
             amount->flags |= STAT_LOWER_BOUND;

@@ -88,7 +88,7 @@ def test_the_trace_that_is_advised_is_a_valid_ruleset(host):
     drop("input", "udp dport { 53, 123 } drop")
     [loss] = losses(with_reasons(to_two_ports(host, 4))[0])
     shell(re.search(r"nft '.*?'", loss["advice"])[0])
-    assert "dport 53" in subprocess.check_output(["nft", "list", "table", "inet", "trace"], text=True)
+    assert b"dport 53" in subprocess.check_output(["nft", "list table inet trace"])
 
 
 def check_mix(router, mix):
@@ -232,8 +232,8 @@ def test_nothing_stays_attached_after_a_kill(allowed):
     [program] = {int(number) for info in infos for number in re.findall(r"prog_id:\s*(\d+)", info)}
 
     def is_loaded():
-        listed = subprocess.run(["bpftool", "prog", "show", "id", str(program)], capture_output=True)
-        return listed.returncode == 0
+        command = ["bpftool", "prog", "show", "id", str(program)]
+        return subprocess.run(command, capture_output=True).returncode == 0
     assert is_loaded()
     stream.signal(signal.SIGKILL)
     stream.process.wait()
