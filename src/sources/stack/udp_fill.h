@@ -9,11 +9,12 @@
 
 /* All zeros has not looked yet. */
 struct udp_fill {
-    bool has_begun, is_changing;
+    bool has_begun;
+    int64_t changed_at, recheck_at;
     uint64_t arrivals;        /* at the last look */
     uint32_t latest, highest; /* in percent: at the last look, and in this round */
     struct socket_owner owner;
-    struct cpu_budget budget;
+    struct cpu_budget dumps, searches;
 };
 
 /* `arrivals` rises with the datagrams that reach sockets. A nearly full one is added to `items`. */

@@ -23,15 +23,23 @@ static bool is_local(const struct inet_diag_msg *socket)
            (memcmp(peer, mapped, sizeof mapped) == 0 && peer[sizeof mapped] == LOOPBACK_NET);
 }
 
-static void judge_limit(struct connection_news *news, struct connection_state *state,
-                        const struct tcp_info *info)
+/* The kernel's own timer misses a writer that polls. A third must be free to wake one. */
+static bool waits_for_buffer(const struct tcp_report *report)
 {
+    return !report->info.tcpi_notsent_bytes && report->info.tcpi_ca_state == TCP_CA_Open &&
+           report->send_memory > report->send_limit / 3 * 2;
+}
+
+static void judge_limit(struct connection_news *news, struct connection_state *state,
+                        const struct tcp_report *report)
+{
+    const struct tcp_info *info = &report->info;
     uint32_t busy = (uint32_t)(info->tcpi_busy_time / 1000) - state->busy_ms;
     uint32_t window = (uint32_t)(info->tcpi_rwnd_limited / 1000) - state->window_ms;
     uint32_t buffer = (uint32_t)(info->tcpi_sndbuf_limited / 1000) - state->buffer_ms;
     if (window > busy / 2)
         news->limit = LIMIT_RECEIVE_WINDOW;
-    else if (buffer > busy / 2)
+    else if (buffer > busy / 2 || waits_for_buffer(report))
         news->limit = LIMIT_SEND_BUFFER;
     else if (info->tcpi_notsent_bytes || info->tcpi_ca_state >= TCP_CA_Recovery ||
              !info->tcpi_delivery_rate_app_limited)
@@ -74,7 +82,7 @@ struct connection_news connection_update(struct connection_state *state,
     state->retransmitted = info->tcpi_total_retrans;
     state->needless = info->tcpi_dsack_dups;
     if (report->has_times)
-        judge_limit(&news, state, info);
+        judge_limit(&news, state, report);
     if (news.retransmitted)
         news.signs |= timeout_signs(report);
     if (windows_closed && report->socket.idiag_rqueue &&

@@ -29,11 +29,13 @@ static void take_connection(struct nlmsghdr *message, void *context)
     memcpy(&report.info, info.data,
            info.size < sizeof report.info ? info.size : sizeof report.info);
     report.has_times = info.size >= offsetof(struct tcp_info, tcpi_delivered);
-    uint32_t memory[SK_MEMINFO_RCVBUF + 1] = {0};
+    uint32_t memory[SK_MEMINFO_WMEM_QUEUED + 1] = {0};
     if (meminfo.size >= sizeof memory)
         memcpy(memory, meminfo.data, sizeof memory);
     report.receive_memory = memory[SK_MEMINFO_RMEM_ALLOC];
     report.receive_limit = memory[SK_MEMINFO_RCVBUF];
+    report.send_memory = memory[SK_MEMINFO_WMEM_QUEUED];
+    report.send_limit = memory[SK_MEMINFO_SNDBUF];
     dump->handler(&report, dump->context);
 }
 

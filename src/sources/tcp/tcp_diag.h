@@ -14,7 +14,7 @@ struct tcp_report {
     struct inet_diag_msg socket;
     struct tcp_info info; /* zeros where this kernel tells less */
     bool has_times;       /* it tells how long each limit held, as Linux does since 4.10 */
-    uint32_t receive_memory, receive_limit;
+    uint32_t receive_memory, receive_limit, send_memory, send_limit;
 };
 
 typedef void tcp_report_handler(const struct tcp_report *report, void *context);

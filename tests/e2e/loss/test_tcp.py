@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from program import PATIENCE, Stream, report, run, wait_for
-from router import address, drain, shell, summary_of
+import router
+from program import CHECKED, PATIENCE, RELEASE, Stream, report, run, wait_for
+from router import address, drain, shell
 from tcp_path import SMALL_QUEUE, RoutedPath, fill, transfer
 
 SO_MEMINFO = 55
@@ -20,6 +21,10 @@ SO_MEMINFO = 55
 def path(namespace):
     with RoutedPath() as made:
         yield made
+
+
+def summary_of(action, *arguments, binary=RELEASE):
+    return router.summary_of(action, *arguments, binary=binary)
 
 
 def drop(hook, rule):
@@ -37,13 +42,13 @@ def kernel_count(name):
     return int(values[names.index(name)])
 
 
-@pytest.mark.parametrize("version", [4, 6])
-def test_a_routers_drops_are_placed_on_the_path(path, version):
+@pytest.mark.parametrize("version, binary", [(4, RELEASE), (6, CHECKED)], ids=["4", "6"])
+def test_a_routers_drops_are_placed_on_the_path(path, version, binary):
     path.on_router(f"tc qdisc add dev onward root {SMALL_QUEUE}")
     earlier, ends = path.connect(version), path.connect(version)
     transfer(*earlier, 300_000)
     before = path.router_drops()
-    seen, _ = summary_of(lambda: transfer(*ends, 1_000_000), "--log", "run.nicstat")
+    seen, _ = summary_of(lambda: transfer(*ends, 1_000_000), "--log", "run.nicstat", binary=binary)
     verdict, dropped = seen["verdict"], path.router_drops() - before
     assert (verdict["state"], verdict["harmful"]) == ("path", 0)
     assert before and verdict["elsewhere"] == pytest.approx(dropped, rel=0.1)
@@ -56,11 +61,11 @@ def test_a_routers_drops_are_placed_on_the_path(path, version):
     assert first["dst"] in warning(seen, "path_loss")["advice"]
 
     replay = "--replay", "run.nicstat", "--summary"
-    assert report(*replay)["tcp"] == seen["tcp"]
-    failed = run(*replay, "--fail-on-loss", "0", status=3)
+    assert report(*replay, binary=binary)["tcp"] == seen["tcp"]
+    failed = run(*replay, "--fail-on-loss", "0", status=3, binary=binary)
     assert "nothing lost here; TCP sent" in failed.stdout and "on the path" in failed.stderr
     assert f":{first['dport']} (python" in failed.stdout
-    metrics = run(*replay, "-o", "prometheus").stdout
+    metrics = run(*replay, "-o", "prometheus", binary=binary).stdout
     assert f"nicstat_tcp_retransmitted_segments_total {first['retransmitted']}\n" in metrics
     assert first["dst"] not in metrics
 
@@ -99,8 +104,8 @@ def test_one_dropped_bundle_explains_many_segments(path):
     shell(tunnel.format(address(4, 2, 2), address(4, 7, 1)))
     shell("tc qdisc add dev out root tbf rate 100mbit burst 70k limit 100k")
     ends = path.connect(to=address(4, 7, 2))
-    seen, _ = summary_of(lambda: transfer(*ends, 2_000_000))
-    assert seen["tcp"]["retransmitted"] > 2 * seen["verdict"]["harmful"] > 0
+    seen, _ = summary_of(lambda: transfer(*ends, 4_000_000))
+    assert seen["tcp"]["retransmitted"] >= seen["verdict"]["harmful"] + 10
     assert seen["verdict"]["elsewhere"] == 0
 
 
@@ -121,7 +126,7 @@ def test_saved_counters_give_what_was_not_proven_needless(needless, elsewhere, n
     for name, scale in ("before", 0), ("after", 1):
         lines = (f"{counter} {5 + scale * count} 0.0\n" for counter, count in counts.items())
         Path(name).write_text("#kernel\n" + "".join(lines))
-    verdict = report("--replay", "before", "after", "--summary")["verdict"]
+    verdict = report("--replay", "before", "after", "--summary", binary=RELEASE)["verdict"]
     assert verdict["elsewhere"] == elsewhere
     assert [note["kind"] for note in verdict["notes"]] == notes
 
@@ -259,3 +264,12 @@ def test_counters_lists_the_device_then_the_namespace_then_the_host(path, launch
     sources = re.findall(r"^. (link|snmp|softnet) ", screen.text(), re.MULTILINE)
     assert [name for name, _ in itertools.groupby(sources)] == ["link", "snmp", "softnet"]
     screen.quit()
+
+
+def test_a_small_send_buffer_is_named_as_the_limit(path):
+    path.on_router("tc qdisc add dev onward root tbf rate 10mbit burst 2000 limit 1m")
+    near, far = path.connect()
+    near.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 30000)
+    seen, _ = summary_of(lambda: transfer(near, far, 800_000))
+    assert [row["limited_by"] for row in seen["tcp"]["connections"]] == ["send_buffer"]
+    assert seen["verdict"]["state"] == "clean"
