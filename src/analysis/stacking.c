@@ -57,8 +57,11 @@ static bool is_far_end_of_port(const struct device_list *links, const struct lin
                                int ifindex)
 {
     struct link_topology topology = device_list_topology(links, ifindex);
-    return !topology.master && states[device_list_topology_place(links, topology.peer)].is_wanted &&
-           device_list_topology(links, topology.peer).master;
+    if (topology.master || !states[device_list_topology_place(links, topology.peer)].is_wanted)
+        return false;
+    /* Of a pair that reaches into another namespace, the end nearer to home stands for both. */
+    return device_list_topology(links, topology.peer).master ||
+           (ifindex < 0 && ifindex < topology.peer);
 }
 
 /* The links that a tunnel may run over. It does not run over the other ports of its own bridge. */
@@ -100,7 +103,8 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
 {
     struct link_state *states = xcalloc(links->topology_count + 1, sizeof *states);
     for (size_t i = 0; i < count; i++)
-        states[device_list_topology_place(links, devices[i].device->ifindex)].is_wanted = true;
+        states[device_list_topology_place(links, device_link_key(devices[i].device))].is_wanted =
+            true;
     states[links->topology_count].is_wanted = false;
     while (spread_holding(links, states))
         continue;
@@ -111,15 +115,15 @@ void stacking_choose(const struct device_list *links, struct stacked_device *dev
     for (size_t i = 0; i < count; i++) {
         const struct device *device = devices[i].device;
         const struct link_state *state =
-            &states[device_list_topology_place(links, device->ifindex)];
+            &states[device_list_topology_place(links, device_link_key(device))];
         devices[i].is_held = state->is_held || may_repeat_ports(device, devices, count);
         devices[i].is_counted = !devices[i].is_held && !state->is_covered &&
-                                !is_far_end_of_port(links, states, device->ifindex);
+                                !is_far_end_of_port(links, states, device_link_key(device));
         if (devices[i].is_counted && may_carry_tunnels(device))
-            add_carrier(&carriers, device_list_topology(links, device->ifindex).master);
+            add_carrier(&carriers, device_list_topology(links, device_link_key(device)).master);
     }
     for (size_t i = 0; carriers.exist && i < count; i++) {
-        int master = device_list_topology(links, devices[i].device->ifindex).master;
+        int master = device_list_topology(links, device_link_key(devices[i].device)).master;
         if (runs_over_others(devices[i].device))
             devices[i].is_counted &= master && master == carriers.common_master;
     }

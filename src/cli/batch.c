@@ -61,7 +61,7 @@ int batch_loop(struct run *run)
             run_ask_to_finish(run);
     }
     const struct monitor *monitor = run->pipeline.monitor;
-    if (batch.started &&
+    if (batch.started && !monitor->has_namespaces &&
         (monitor->device_state_count == 0 || !device_state_name(monitor->device_states))) {
         log_error("no matching device existed at any reading");
         run->has_failed = true;

@@ -196,6 +196,11 @@ bool device_is_tunnel(const struct device *device)
                                          strcmp(device->kind, "tun") == 0 && !device->ethernet);
 }
 
+bool device_is_paired(const struct device *device)
+{
+    return has_trait(device, PAIRED);
+}
+
 bool device_omits_rx_header(const struct device *device)
 {
     return has_trait(device, OMITS_RX_HEADER);
@@ -203,9 +208,9 @@ bool device_omits_rx_header(const struct device *device)
 
 struct link_topology link_topology_of(const struct device *device, int master, int link)
 {
-    return (struct link_topology){device->ifindex, master, has_trait(device, STACKED) ? link : 0,
-                                  has_trait(device, PAIRED) ? link : 0,
-                                  has_trait(device, COUNTS_MEMBERS)};
+    return (struct link_topology){
+        device_link_key(device), master, has_trait(device, STACKED) ? link : 0,
+        has_trait(device, PAIRED) ? link : 0, has_trait(device, COUNTS_MEMBERS)};
 }
 
 const char *device_status_name(const struct device *device)

@@ -12,23 +12,42 @@ enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33, ALTNAMES_SIZE = 128 };
 /* The ids of one target's devices begin at a multiple of this. */
 #define IDS_PER_TARGET (UINT32_C(1) << 24)
 
+/* Other network namespaces, and their links, have ids above this. */
+#define FIRST_FOREIGN_ID (UINT32_C(1) << 31)
+
 enum device_origin {
     ORIGIN_KERNEL,
     ORIGIN_SAVED,     /* known only from saved text, which tells no index, state or MTU */
     ORIGIN_USERSPACE, /* found by a target's source; it is `up` if it has a link at all */
 };
 
+enum { LINK_WORD_SIZE = 16, MAX_LINK_COUNTERS = 25 };
+
+/*
+ * Another network namespace is listed like a device, to own the stats of its stack. It has a
+ * `name`, its cookie as `key`, and is `up` if it could be entered.
+ */
 struct device {
     /* Among one finder's devices, rises in the order found. Kept across a rename, never reused. */
     uint32_t id;
     enum device_origin origin;
     uint32_t parent_id; /* of a userspace device that is part of another; or 0 */
     uint64_t key;       /* by which its source knows a userspace device */
+    uint32_t netns_id;  /* of the namespace that it is or is in; 0 for the program's own */
     int ifindex;
     char name[DEVICE_NAME_SIZE];
     char kind[DEVICE_WORD_SIZE]; /* "veth", "bond"...; empty for hardware */
-    char address[DEVICE_NAME_SIZE];
-    char altnames[ALTNAMES_SIZE]; /* those that fit, with newlines between; a target comes first */
+    union {
+        char address[DEVICE_NAME_SIZE];
+        char runtime[DEVICE_NAME_SIZE]; /* of a namespace */
+    };
+    union {
+        char altnames[ALTNAMES_SIZE];  /* those that fit, with newlines between; a target first */
+        char container[ALTNAMES_SIZE]; /* of a namespace */
+    };
+    /* The other end of a veth, as far as it is known. With no namespace, it is in the same. */
+    char peer_netns[DEVICE_NAME_SIZE], peer_name[LINK_WORD_SIZE];
+    int far_ifindex, far_nsid; /* its IFLA_LINK, if that is in another namespace; not recorded */
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
     bool up, carrier, ethernet;
@@ -60,7 +79,8 @@ struct device_details {
     uint32_t rx_queues, rx_queues_max, tx_queues, tx_queues_max;
 };
 
-/* How one link, watched or not, is stacked on others. An index of 0 is none. */
+/* How one link, watched or not, is stacked on others. Each is a device_link_key(), or 0 for none.
+ */
 struct link_topology {
     int ifindex;
     int master;          /* the bond, bridge or the like that it is a member of */
@@ -68,8 +88,6 @@ struct link_topology {
     int peer;            /* the other end of a veth */
     bool counts_members; /* its counters hold all that its members count, as a bond's do */
 };
-
-enum { LINK_WORD_SIZE = 16, MAX_LINK_COUNTERS = 25 };
 
 /* What sources need to know of any link, watched or not. */
 struct link_label {
@@ -129,6 +147,25 @@ bool device_is_tunnel(const struct device *device);
 bool device_omits_rx_header(const struct device *device);
 /* The topology of a link that has this master, and that IFLA_LINK in its own namespace. */
 struct link_topology link_topology_of(const struct device *device, int master, int link);
+/* It is one end of a pair, such as a veth. */
+bool device_is_paired(const struct device *device);
+
+static inline bool device_is_namespace(const struct device *device)
+{
+    return device->netns_id && device->netns_id == device->id;
+}
+
+static inline int foreign_link_key(uint32_t id)
+{
+    return -1 - (int)(id & INT32_MAX);
+}
+
+/* Its ifindex. Those repeat between namespaces, so a link of another has a number below -1. */
+static inline int device_link_key(const struct device *device)
+{
+    return device->netns_id ? foreign_link_key(device->id) : device->ifindex;
+}
+
 static inline const char *device_name(const struct device *device)
 {
     return device ? device->name : NULL;

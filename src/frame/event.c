@@ -25,8 +25,9 @@ const char *event_type_name(enum event_type type)
 struct event_line event_line(const struct event *event)
 {
     struct event_line line;
-    snprintf(line.text, sizeof line.text, "%s%s%s", event->device, event->device[0] ? ": " : "",
-             event->message);
+    snprintf(line.text, sizeof line.text, "%s%s%s%s%s", event->netns,
+             event->netns[0] && event->device[0] ? "/" : "", event->device,
+             event->netns[0] || event->device[0] ? ": " : "", event->message);
     return line;
 }
 
@@ -47,6 +48,7 @@ struct event *event_add(struct event_list *list, enum event_type type, const cha
     event->wall = clock_wall();
     event->type = type;
     text_copy(event->device, sizeof event->device, device ? device : "");
+    event->netns[0] = '\0';
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(event->message, sizeof event->message, format, arguments);

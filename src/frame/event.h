@@ -27,6 +27,7 @@ struct event {
     int64_t wall;
     enum event_type type;
     char device[DEVICE_NAME_SIZE]; /* empty for none */
+    char netns[DEVICE_NAME_SIZE];  /* empty for the program's own */
     char message[224];
     bool is_gap; /* it says that lost packets may have gone uncounted */
 };
@@ -43,6 +44,12 @@ struct event_list {
 struct event_line {
     char text[sizeof(struct event)];
 };
+
+/* The namespace that --netns entered has gone, and the frame holds its last reading. */
+static inline bool event_ends_namespace(const struct event *event)
+{
+    return event->type == EVENT_REMOVED && !event->device[0] && !event->netns[0];
+}
 
 const char *event_type_name(enum event_type type);
 /* "eth0: carrier lost", or the message alone if it is about no device. */

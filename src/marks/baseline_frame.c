@@ -220,6 +220,17 @@ static void stamp_events(struct frame *frame, size_t from)
         frame->events.events[i].wall = frame->wall;
 }
 
+static void name_namespace(struct frame *frame, size_t from, const struct device *device)
+{
+    const struct device *netns = device ? device_list_find(frame->devices, device->netns_id) : NULL;
+    for (size_t i = from; netns && i < frame->events.count; i++) {
+        struct event *event = &frame->events.events[i];
+        text_copy(event->netns, sizeof event->netns, netns->name);
+        if (netns == device)
+            event->device[0] = '\0';
+    }
+}
+
 struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
                                        const struct saved_mark *mark,
                                        const struct host_identity *now,
@@ -233,6 +244,7 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
     struct reset_evidence evidence = {0};
     for (size_t i = 0; i < first->entry_count; i++) {
         struct frame_entry *entry = &first->entries[i];
+        size_t first_event = first->events.count;
         if (i == 0 || entry[-1].block->device_id != entry->block->device_id) {
             device = mark_match_device(&match, entry->block);
             evidence = reset_evidence_find(&match, &device);
@@ -242,6 +254,7 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
         bool fell = add_baseline_entry(baseline, first, entry, from);
         /* A link whose own counters fell may be a new one at the old index. */
         device.may_be_short |= fell && source_role_of(entry->block->source) == SOURCE_ROLE_LINK;
+        name_namespace(first, first_event, device.device);
     }
     stamp_events(first, old_events);
     return baseline;

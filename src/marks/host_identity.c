@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "sources/api/found_devices.h"
+#include "sources/kernel/namespace.h"
 #include "util/clock.h"
 
 static struct short_text first_line_of(const char *path)
@@ -39,20 +39,8 @@ static struct short_text this_machine(void)
     return format_short("%016" PRIx64, hash_bytes(HASH_START, id.text, strlen(id.text)));
 }
 
-static uint64_t netns_cookie(void)
-{
-    uint64_t cookie = 0;
-#ifdef SO_NETNS_COOKIE
-    int any = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (any < 0)
-        return 0;
-    (void)getsockopt(any, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){sizeof cookie});
-    close(any);
-#endif
-    return cookie;
-}
-
-struct host_identity host_identity_of(const struct frame *frame)
+struct host_identity host_identity_of(const struct frame *frame,
+                                      const struct device_context *context)
 {
     struct timespec up;
     clock_gettime(CLOCK_BOOTTIME, &up);
@@ -60,8 +48,8 @@ struct host_identity host_identity_of(const struct frame *frame)
     return (struct host_identity){
         .machine = this_machine(),
         .boot = first_line_of("/proc/sys/kernel/random/boot_id"),
-        .netns_inode = inode_of("/proc/self/ns/net"),
-        .netns_cookie = netns_cookie(),
+        .netns_inode = context->netns_inode ? context->netns_inode : inode_of("/proc/self/ns/net"),
+        .netns_cookie = context->netns_inode ? context->netns_cookie : namespace_cookie(),
         .time_namespace = inode_of("/proc/self/ns/time"),
         .wall = frame->wall,
         .monotonic = frame->time,
@@ -92,7 +80,8 @@ uint64_t device_serial(const struct device *device, const struct device_context 
 {
     struct buffer path = {0};
     buffer_printf(&path, "%s/class/net/%s", context->sys, device->name);
-    uint64_t serial = device->origin == ORIGIN_KERNEL ? inode_of(path.data) : 0;
+    uint64_t serial =
+        device->origin == ORIGIN_KERNEL && !device->netns_id ? inode_of(path.data) : 0;
     const char *const facts[][2] = {{"ifindex", NULL}, {"address", device->address}};
     struct short_text ifindex = format_short("%d", device->ifindex);
     for (size_t i = 0; serial && i < 2; i++) {
@@ -117,5 +106,6 @@ void device_append_target(struct buffer *out, const struct device *device,
 
 struct host_identity host_identity_now(void)
 {
-    return host_identity_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()});
+    return host_identity_of(&(struct frame){.time = clock_monotonic(), .wall = clock_wall()},
+                            &(struct device_context){0});
 }

@@ -19,9 +19,11 @@ struct host_identity {
 struct device_context {
     const char *sys;
     const struct target *userspace_targets;
+    uint64_t netns_inode, netns_cookie; /* of the one that --netns entered; or 0 */
 };
 
-struct host_identity host_identity_of(const struct frame *frame);
+struct host_identity host_identity_of(const struct frame *frame,
+                                      const struct device_context *context);
 struct host_identity host_identity_now(void);
 /* True only if it is known that the two differ. */
 bool host_identity_is_other_machine(const struct host_identity *a, const struct host_identity *b);

@@ -63,6 +63,8 @@ static void write_device(json_object *object, const struct saved_device *device)
     put_unless(object, "ifindex", device->ifindex, 0);
     put_text(object, "kind", device->kind);
     put_text(object, "address", device->address);
+    if (device->netns)
+        put(object, "netns_cookie", json_object_new_uint64(device->netns));
     if (device->serial)
         put(object, "serial", json_object_new_uint64(device->serial));
     put_unless(object, "carrier_changes", device->carrier_changes, -1);
@@ -197,6 +199,7 @@ static void read_device(struct mark_reader *reader, json_object *object,
         .target = xstrdup(get_text(reader, object, "target")),
         .process = xstrdup(get_text(reader, object, "process")),
         .ifindex = get_small(reader, object, "ifindex", 0),
+        .netns = get_unsigned(reader, object, "netns_cookie"),
         .serial = get_unsigned(reader, object, "serial"),
         .carrier_changes =
             get(reader, object, "carrier_changes", json_type_int)

@@ -44,10 +44,22 @@ static void compare_clocks(struct mark_match *match)
 static bool has_link_named(const struct device_list *devices, const char *name)
 {
     for (size_t i = 0; i < devices->count; i++)
-        if (devices->devices[i].origin == ORIGIN_KERNEL &&
+        if (devices->devices[i].origin == ORIGIN_KERNEL && !devices->devices[i].netns_id &&
             strcmp(devices->devices[i].name, name) == 0)
             return true;
     return false;
+}
+
+/* A run that watches no other namespace does not miss one. */
+static bool has_lost_namespace(const struct device_list *devices, uint64_t cookie)
+{
+    bool watches_others = false;
+    for (size_t i = 0; i < devices->count; i++) {
+        if (device_is_namespace(&devices->devices[i]) && devices->devices[i].key == cookie)
+            return false;
+        watches_others |= devices->devices[i].netns_id != 0;
+    }
+    return watches_others && cookie != UNKNOWN_NETNS;
 }
 
 static void announce_removed(const struct mark_match *match)
@@ -55,7 +67,13 @@ static void announce_removed(const struct mark_match *match)
     const struct device_list *devices = match->frame->devices;
     for (size_t i = 0; devices->topology_count && i < match->mark->device_count; i++) {
         const struct saved_device *saved = &match->mark->devices[i];
-        if (saved->ifindex && !topology_of(devices, saved->ifindex) &&
+        if (saved->netns && !saved->ifindex && has_lost_namespace(devices, saved->netns))
+            event_add(
+                match->events, EVENT_REMOVED, saved->name,
+                "the namespace has gone since '%s', or is not watched; what it counted is unknown",
+                match->name)
+                ->is_gap = true;
+        if (!saved->netns && saved->ifindex && !topology_of(devices, saved->ifindex) &&
             !has_link_named(devices, saved->name))
             event_add(match->events, EVENT_REMOVED, saved->name,
                       "removed since '%s'; what it counted is unknown", match->name);
@@ -108,7 +126,7 @@ static const struct saved_device *find(const struct saved_mark *mark, likeness *
                                        const struct saved_device *live)
 {
     for (size_t i = 0; i < mark->device_count; i++)
-        if (is_like(&mark->devices[i], live))
+        if (mark->devices[i].netns == live->netns && is_like(&mark->devices[i], live))
             return &mark->devices[i];
     return NULL;
 }
@@ -121,7 +139,7 @@ static bool was_made_since(const struct mark_match *match, const struct device *
 {
     int highest = match->mark->highest_ifindex;
     const struct link_topology *topology = topology_of(match->frame->devices, device->ifindex);
-    return highest && device->ifindex > highest &&
+    return highest && !device->netns_id && device->ifindex > highest &&
            (text_matches("bridge|bond|team", device->kind) ||
             (topology && topology->peer > highest));
 }
@@ -140,7 +158,7 @@ static struct device_match match_newcomer(const struct mark_match *match,
 static struct device_match match_link(const struct mark_match *match, const struct device *device,
                                       const struct saved_device *live)
 {
-    if (!match->is_same_netns)
+    if (live->netns ? !match->is_same_boot || live->netns == UNKNOWN_NETNS : !match->is_same_netns)
         return (struct device_match){device, NULL, match->booted_since ? FROM_ZERO : FROM_NOW,
                                      true};
     const struct saved_device *saved = find(match->mark, has_same_index, live);
@@ -148,6 +166,8 @@ static struct device_match match_link(const struct mark_match *match, const stru
     if (!saved || strcmp(saved->kind, live->kind) != 0 ||
         (has_serials && saved->serial != live->serial))
         return match_newcomer(match, device, find(match->mark, has_same_name, live));
+    if (device_is_namespace(device))
+        return (struct device_match){device, saved, FROM_SAVED, false};
     if (strcmp(saved->name, live->name) != 0)
         event_add(match->events, EVENT_RENAMED, device->name, "was called %.64s at '%s'",
                   saved->name, match->name);
@@ -191,7 +211,7 @@ struct device_match mark_match_device(const struct mark_match *match,
                                       const struct source_block *block)
 {
     const struct device *device = device_list_find(match->frame->devices, block->device_id);
-    struct saved_device live = saved_device_of(device, block, match->context);
+    struct saved_device live = saved_device_of(match->frame->devices, block, match->context);
     struct device_match found = !device ? match_host(match, &live)
                                 : device->origin == ORIGIN_KERNEL
                                     ? match_link(match, device, &live)
@@ -207,7 +227,7 @@ static bool begins_with_device(const struct device *device, const char *name)
         if (strcmp((*source)->name, name) == 0 &&
             ((*source)->starts_with_device || (*source)->counted_by_host))
             return true;
-    return !device || device_counts_in_software(device);
+    return !device || device_is_namespace(device) || device_counts_in_software(device);
 }
 
 /* A link's interrupts are older than the link. */
@@ -226,7 +246,7 @@ struct source_match mark_match_source(const struct mark_match *match,
     if (device->delta_base == FROM_ZERO && counts_from_zero(match, device->device, block->source))
         return (struct source_match){.delta_base = FROM_ZERO, .may_be_short = device->may_be_short};
     if (device->delta_base != FROM_SAVED ||
-        (block->scope == SCOPE_NAMESPACE && !match->is_same_netns))
+        (block->scope == SCOPE_NAMESPACE && !device->device && !match->is_same_netns))
         return unknown;
     const struct saved_source *saved = saved_device_source(device->saved, block->source);
     if (saved)

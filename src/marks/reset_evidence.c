@@ -59,7 +59,7 @@ struct reset_evidence reset_evidence_find(const struct mark_match *match,
                                           const struct device_match *device)
 {
     const struct device *link = device->device;
-    if (!link || link->origin != ORIGIN_KERNEL || !device->saved)
+    if (!link || link->origin != ORIGIN_KERNEL || device_is_namespace(link) || !device->saved)
         return (struct reset_evidence){0};
     struct findings findings = {.driver = ""};
     for (size_t i = 0; i < match->frame->entry_count; i++) {

@@ -90,11 +90,14 @@ static bool needs_target(const char *name)
     return false;
 }
 
-struct saved_device saved_device_of(const struct device *device, const struct source_block *block,
+struct saved_device saved_device_of(const struct device_list *devices,
+                                    const struct source_block *block,
                                     const struct device_context *context)
 {
     static const struct device none;
+    const struct device *device = device_list_find(devices, block->device_id);
     device = device ? device : &none;
+    const struct device *netns = device_list_find(devices, device->netns_id);
     struct buffer target = {0};
     if (device->origin == ORIGIN_USERSPACE && needs_target(block->source))
         device_append_target(&target, device, context);
@@ -105,6 +108,9 @@ struct saved_device saved_device_of(const struct device *device, const struct so
         .target = saved_text(buffer_text(&target)),
         .process = saved_text(process_of(block)),
         .ifindex = device->ifindex,
+        .netns = !device->netns_id     ? 0
+                 : netns && netns->key ? netns->key
+                                       : UNKNOWN_NETNS,
         .carrier_changes = device->ifindex ? (int64_t)device->carrier_changes : -1,
         .serial = device->ifindex ? device_serial(device, context) : 0,
     };
@@ -132,9 +138,12 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
 {
     const struct device_list *devices = frame->devices;
     struct saved_mark mark = {
-        .host = host_identity_of(frame),
+        .host = host_identity_of(frame, context),
         .highest_ifindex =
             devices->topology_count ? devices->topologies[devices->topology_count - 1].ifindex : 0};
+    /* That was the key of another namespace's link. */
+    if (mark.highest_ifindex < 0)
+        mark.highest_ifindex = 0;
     struct saved_device *device = NULL;
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct frame_entry *entry = &frame->entries[i];
@@ -144,7 +153,7 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
             continue;
         if (!device || entry[-1].block->device_id != block->device_id) {
             device = APPEND(mark.devices, mark.device_count, mark.device_capacity);
-            *device = saved_device_of(owner, block, context);
+            *device = saved_device_of(devices, block, context);
         }
         /* An empty list is saved too: it shows that a qdisc, say, came later. */
         if (!block->set || block_is_failing(block))

@@ -14,11 +14,15 @@ struct saved_source {
     size_t value_capacity;
 };
 
-/* With no name, the namespace and the host. */
+/* For another namespace whose cookie is not known, and which is never taken for the same again. */
+#define UNKNOWN_NETNS UINT64_MAX
+
+/* With no name, the namespace and the host. With a `netns` and no index, that namespace. */
 struct saved_device {
     char *name, *kind, *address;
     char *target, *process; /* of a userspace device; or empty */
     int ifindex;
+    uint64_t netns; /* the cookie of another namespace that it is or is in; or 0 */
     uint64_t serial;
     int64_t carrier_changes; /* -1 if unknown */
     struct saved_source *sources;
@@ -37,7 +41,8 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
 void saved_mark_free(struct saved_mark *mark);
 
 /* A device with no sources yet. `block` is any of its blocks. */
-struct saved_device saved_device_of(const struct device *device, const struct source_block *block,
+struct saved_device saved_device_of(const struct device_list *devices,
+                                    const struct source_block *block,
                                     const struct device_context *context);
 void saved_device_clear(struct saved_device *device);
 struct saved_source *saved_device_add_source(struct saved_device *device, const char *name);

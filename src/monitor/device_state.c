@@ -18,9 +18,25 @@ struct source_track *device_state_any_track(struct device_state *device_state, s
     return at == device_state->track_count && device_state->sums.block ? &device_state->sums : NULL;
 }
 
-const char *device_state_name(const struct device_state *device_state)
+const char *device_state_place(const struct device_state *device_state)
 {
     return device_state->device.id == NO_DEVICE ? NULL : device_state->label;
+}
+
+const char *device_state_name(const struct device_state *device_state)
+{
+    return device_is_namespace(&device_state->device) ? NULL : device_state_place(device_state);
+}
+
+const char *device_state_netns(const struct device_state *device_state)
+{
+    return device_state->netns[0] ? device_state->netns : NULL;
+}
+
+const char *device_state_bare_name(const struct device_state *device_state)
+{
+    const char *name = device_state_name(device_state);
+    return name && device_state->netns[0] ? name + strlen(device_state->netns) + 1 : name;
 }
 
 bool device_state_is_live_device(const struct device_state *device_state)

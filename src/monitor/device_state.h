@@ -1,4 +1,7 @@
-/* What the monitor knows of one device, or with the id NO_DEVICE of the namespace and the host. */
+/*
+ * What the monitor knows of one device, of another namespace, or with the id NO_DEVICE of the
+ * program's own namespace and the host.
+ */
 #ifndef MONITOR_DEVICE_STATE_H
 #define MONITOR_DEVICE_STATE_H
 
@@ -17,8 +20,9 @@ struct device_state {
     bool removed, has_sums;
     struct device device;
     struct device_details details;
-    /* Its name; once a removed device's name is taken again, with its ifindex. */
-    char label[DEVICE_NAME_SIZE + 24];
+    char netns[DEVICE_NAME_SIZE]; /* that it is or is in; empty for the program's own */
+    /* "eth0" or "blue/eth0"; once a removed device's name is taken again, with its ifindex. */
+    char label[DEVICE_NAME_SIZE + 40];
     int64_t appeared_at, removed_at;
     enum device_worth worth; /* once it is removed */
     /* As it last was, which outlasts the link. It keeps a master that it has left. */
@@ -39,8 +43,13 @@ const struct source_track *device_state_role_track(const struct device_state *de
 const struct source_track *device_state_track(const struct device_state *device_state,
                                               const char *source);
 
-/* NULL for the namespace and the host. */
+/* Its label; NULL for any namespace and the host. The second leaves out the namespace's name. */
 const char *device_state_name(const struct device_state *device_state);
+const char *device_state_bare_name(const struct device_state *device_state);
+/* Its label, where text has one column for both; NULL for the program's namespace and the host. */
+const char *device_state_place(const struct device_state *device_state);
+/* NULL for the program's own. */
+const char *device_state_netns(const struct device_state *device_state);
 bool device_state_is_live_device(const struct device_state *device_state);
 bool device_state_has_stats(const struct device_state *device_state);
 bool device_state_has_several_queues(const struct device_state *device_state);

@@ -114,6 +114,33 @@ const struct device_state *monitor_device_state_named(const struct monitor *moni
     return NULL;
 }
 
+const struct device_state *monitor_link_named(const struct monitor *monitor, const char *netns,
+                                              const char *name)
+{
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *link = &monitor->device_states[i];
+        if (device_state_is_live_device(link) && strcmp(link->device.name, name) == 0 &&
+            strcmp(link->netns, netns) == 0)
+            return link;
+    }
+    return NULL;
+}
+
+const struct device_state *monitor_main_link(const struct monitor *monitor, uint32_t netns_id)
+{
+    const struct device_state *best = NULL;
+    for (size_t i = 0, best_rank = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *link = &monitor->device_states[i];
+        size_t rank = 1U + 4U * !link->removed + 2U * link->device.up +
+                      (strcmp(link->device.kind, "loopback") != 0);
+        if (device_state_name(link) && link->device.netns_id == netns_id && rank > best_rank) {
+            best = link;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
 static struct device_state *find_or_add_device_state(struct monitor *monitor, uint32_t id)
 {
     struct device_state *device_state = find_device_state(monitor, id);
@@ -137,12 +164,28 @@ static void give_name(struct monitor *monitor, struct device_state *taker, const
         if (!old->removed || strcmp(old->label, name) != 0)
             continue;
         old->revision++;
-        snprintf(old->label, sizeof old->label, "%s (%s %u)", old->device.name,
+        size_t length = strlen(old->label);
+        snprintf(old->label + length, sizeof old->label - length, " (%s %u)",
                  old->device.ifindex ? "ifindex" : "number",
                  old->device.ifindex ? (unsigned)old->device.ifindex
                                      : old->device.id % IDS_PER_TARGET);
     }
     text_copy(taker->label, sizeof taker->label, name);
+}
+
+static void follow_name(struct monitor *monitor, struct device_state *device_state,
+                        const struct device *device)
+{
+    const struct device *netns =
+        device->netns_id ? device_list_find(monitor->devices, device->netns_id) : NULL;
+    char label[sizeof device_state->label];
+    bool is_inside = netns && netns != device;
+    text_copy(device_state->netns, sizeof device_state->netns, netns ? netns->name : "");
+    snprintf(label, sizeof label, "%s%s%.*s", is_inside ? netns->name : "", is_inside ? "/" : "",
+             is_inside ? LINK_WORD_SIZE : DEVICE_NAME_SIZE, device->name);
+    if (strcmp(device_state->label, label) != 0)
+        give_name(monitor, device_state, label);
+    monitor->has_namespaces |= netns != NULL;
 }
 
 static enum device_worth worth_of(const struct device_state *device_state)
@@ -161,19 +204,49 @@ static enum device_worth worth_of(const struct device_state *device_state)
     return worth;
 }
 
-/* The oldest of those that are worth least. */
-static void forget_one_removed(struct monitor *monitor, struct event_list *events)
+/* The namespace that a link is in, if that has gone. The two are kept and forgotten together. */
+static struct device_state *gone_namespace_of(const struct monitor *monitor,
+                                              const struct device_state *link)
+{
+    struct device_state *netns =
+        link->device.netns_id ? find_device_state(monitor, link->device.netns_id) : NULL;
+    return netns && netns != link && netns->removed && device_is_namespace(&netns->device) ? netns
+                                                                                           : NULL;
+}
+
+static bool may_be_forgotten(const struct monitor *monitor, const struct device_state *device_state)
+{
+    return device_state->removed && !gone_namespace_of(monitor, device_state);
+}
+
+/* Returns how many went. */
+static size_t drop_device_states(struct monitor *monitor, uint32_t id, bool is_namespace)
+{
+    size_t count = monitor->device_state_count;
+    monitor->device_state_count = 0;
+    for (struct device_state *at = monitor->device_states; at < monitor->device_states + count;
+         at++) {
+        if (at->device.id == id || (is_namespace && at->device.netns_id == id && at->removed))
+            device_state_clear(at);
+        else if (at != &monitor->device_states[monitor->device_state_count++])
+            monitor->device_states[monitor->device_state_count - 1] = *at;
+    }
+    return count - monitor->device_state_count;
+}
+
+/* The oldest of those that are worth least. Returns how many went with it, itself included. */
+static size_t forget_one_removed(struct monitor *monitor, struct event_list *events)
 {
     struct device_state *end = monitor->device_states + monitor->device_state_count;
     struct device_state *victim = monitor->device_states;
-    while (!victim->removed)
+    while (!may_be_forgotten(monitor, victim))
         victim++;
     for (struct device_state *next = victim; next < end && victim->worth; next++)
-        if (next->removed && next->worth < victim->worth)
+        if (next->worth < victim->worth && may_be_forgotten(monitor, next))
             victim = next;
     if (victim->worth)
         event_add(
-            events, EVENT_OVERFLOW, victim->device.name,
+            events, EVENT_OVERFLOW, victim->device.netns_id ? victim->label : victim->device.name,
             "its counts are forgotten, but not its losses, as only %d removed devices are kept",
             MAX_REMOVED_DEVICES);
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
@@ -182,9 +255,7 @@ static void forget_one_removed(struct monitor *monitor, struct event_list *event
         if (monitor->config.keep_losses)
             monitor->config.keep_losses(kept, monitor, mark, victim);
     }
-    device_state_clear(victim);
-    memmove(victim, victim + 1, (size_t)(end - victim - 1) * sizeof *victim);
-    monitor->device_state_count--;
+    return drop_device_states(monitor, victim->device.id, device_is_namespace(&victim->device));
 }
 
 static void end_device_state(const struct monitor *monitor, struct device_state *device_state)
@@ -193,6 +264,9 @@ static void end_device_state(const struct monitor *monitor, struct device_state 
     device_state->removed = true;
     device_state->removed_at = monitor->time;
     device_state->worth = worth_of(device_state);
+    struct device_state *netns = gone_namespace_of(monitor, device_state);
+    if (netns && netns->worth < device_state->worth)
+        netns->worth = device_state->worth;
     for (size_t at = 0; at < device_state->track_count; at++)
         device_state->tracks[at].ended = true;
     for (size_t at = 0; device_state_any_track(device_state, at); at++)
@@ -201,7 +275,8 @@ static void end_device_state(const struct monitor *monitor, struct device_state 
 
 static void follow_topology(const struct monitor *monitor, struct device_state *device_state)
 {
-    struct link_topology now = device_list_topology(monitor->devices, device_state->device.ifindex);
+    struct link_topology now =
+        device_list_topology(monitor->devices, device_link_key(&device_state->device));
     struct link_topology *kept = &device_state->topology;
     if (!now.ifindex)
         return;
@@ -225,13 +300,12 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         if (!device_state->removed)
             end_device_state(monitor, device_state);
     }
-    for (; removed > MAX_REMOVED_DEVICES; removed--)
-        forget_one_removed(monitor, &frame->events);
+    for (size_t gone = 0; gone + MAX_REMOVED_DEVICES < removed;)
+        gone += forget_one_removed(monitor, &frame->events);
     for (size_t i = 0; i < frame->devices->count; i++) {
         const struct device *device = &frame->devices->devices[i];
         struct device_state *device_state = find_or_add_device_state(monitor, device->id);
-        if (strcmp(device_state->label, device->name) != 0)
-            give_name(monitor, device_state, device->name);
+        follow_name(monitor, device_state, device);
         device_state->device = *device;
         /* At once, as a later device of this frame may take its name. */
         device_state->removed |= device->is_removed;
@@ -394,6 +468,21 @@ static void take_entry(struct monitor *monitor, struct device_state *device_stat
     track->idle_samples += entry->idle_samples;
 }
 
+/* It was read once more after its last process had left, so nothing is missing from its counts. */
+static void end_own_namespace(struct monitor *monitor)
+{
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        struct device_state *device_state = &monitor->device_states[i];
+        device_state->revision++;
+        for (size_t at = 0; at < device_state->track_count; at++) {
+            struct source_track *track = &device_state->tracks[at];
+            track->is_final |= !track->ended && !block_is_failing(track->block);
+            track->ended = true;
+            history_stop(track->history, &monitor->clock);
+        }
+    }
+}
+
 void monitor_consume(struct monitor *monitor, struct frame *frame)
 {
     bool is_fragment = frame->cause == FRAME_MARK && monitor->mark_count &&
@@ -424,6 +513,9 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
                    &frame->entries[i]);
     if (has_other_devices)
         end_removed_devices(monitor, frame->devices);
+    for (size_t i = 0; i < frame->events.count; i++)
+        if (event_ends_namespace(&frame->events.events[i]))
+            end_own_namespace(monitor);
     /* A frame that a mark cut short has no rates of its own, only those of the one before. */
     for (size_t i = 0;
          monitor->config.keeps_history && !is_fragment && i < monitor->device_state_count; i++)

@@ -12,12 +12,13 @@
 
 enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
 
-enum { MAX_FORGOTTEN_COUNTS = 48 };
+enum { MAX_FORGOTTEN_COUNTS = 48, MAX_FORGOTTEN_CAUSES = 128 };
 
 /* What the removed devices that are no longer kept had lost since a mark, by kind. */
 struct forgotten_losses {
     uint64_t counts[MAX_FORGOTTEN_COUNTS];
-    uint32_t devices;       /* those that had counted anything */
+    uint64_t of_namespaces[MAX_FORGOTTEN_CAUSES]; /* by cause, as each is forgotten whole */
+    uint32_t devices;                             /* those that had counted anything */
     uint32_t short_devices; /* those that may have lost more than they counted */
 };
 
@@ -36,7 +37,7 @@ struct monitor_config {
     uint32_t speed_mbit; /* overrides every link's speed, unless 0 */
     /* Required if it ever keeps history. Gives a new block, or NULL for a device with no sums. */
     struct source_block *(*measure_sums)(const struct monitor *, const struct device_state *);
-    /* Adds what a device that is about to be forgotten has lost since the mark. May be NULL. */
+    /* Adds what a device, or a namespace with its links, has lost since the mark. May be NULL. */
     void (*keep_losses)(struct forgotten_losses *, const struct monitor *, size_t mark,
                         const struct device_state *);
 };
@@ -51,6 +52,7 @@ struct monitor {
     struct device_list *devices;        /* of the latest frame */
     struct device_state *device_states; /* in order of id */
     size_t device_state_count, device_state_capacity;
+    bool has_namespaces; /* others than the program's own have been listed */
 
     struct mark marks[MAX_MARKS]; /* the first is the start, or what --since names */
     size_t mark_count, newest_mark;
@@ -87,7 +89,12 @@ double monitor_elapsed(const struct monitor *monitor, size_t mark);
 
 /* These give NULL if there is none. Names find only devices that still exist. */
 const struct device_state *monitor_device_state(const struct monitor *monitor, uint32_t id);
+/* `netns` is empty for the program's own. The second takes a label. */
+const struct device_state *monitor_link_named(const struct monitor *monitor, const char *netns,
+                                              const char *name);
 const struct device_state *monitor_device_state_named(const struct monitor *monitor,
                                                       const char *name);
+/* The link that best stands for a namespace, even if it was removed; or NULL. */
+const struct device_state *monitor_main_link(const struct monitor *monitor, uint32_t netns_id);
 
 #endif

@@ -74,7 +74,8 @@ struct stat_value track_since(const struct source_track *track, size_t mark, siz
         value.flags &= STAT_PRESENT;
     if (track->ended) {
         value.flags &= (uint16_t)~STAT_PRESENT;
-        if ((value.flags & STAT_COUNTED) && !(set->values[index].flags & STAT_FINAL))
+        if ((value.flags & STAT_COUNTED) && !track->is_final &&
+            !(set->values[index].flags & STAT_FINAL))
             value.flags |= STAT_LOWER_BOUND;
     }
     if (!(value.flags & STAT_PRESENT))

@@ -20,6 +20,7 @@ struct source_track {
     uint32_t source_order;              /* as in the block, which need not be touched to find it */
     bool awaits_reading;                /* one of its baselines does */
     bool ended;                         /* its device is gone */
+    bool is_final;                      /* nothing was counted after its last reading */
     uint8_t mark_count;                 /* it has nothing yet for the marks after these */
     uint64_t idle_samples;              /* that the baselines have yet to be given */
     struct read_window window;          /* of its reading */

@@ -40,7 +40,9 @@ struct options {
     bool records_to_stdout;
     struct time_spec from, to;
     const char *mark, *since, *unmark; /* names of baselines, or NULL */
-    const char *netns, *driver;        /* or NULL */
+    const char *driver;                /* or NULL */
+    const char **namespaces;
+    size_t namespace_count, namespace_capacity;
 
     const char *config; /* or NULL */
     struct settings settings;
@@ -51,7 +53,7 @@ struct options {
     enum tree_grouping grouping;
     bool interval_was_given;
     bool replay; /* the targets are files */
-    bool take_counts, profile, reasons;
+    bool take_counts, profile, reasons, all_namespaces;
     bool marks, strict;
     bool tree, all, list, summary, wire, quiet, help, version;
     bool no_config;

@@ -203,9 +203,7 @@ static int take_speed(struct options *options, const char *text, struct error *e
 
 static int take_netns(struct options *options, const char *text, struct error *error)
 {
-    if (options->netns)
-        return FAIL(error, "only one namespace can be watched");
-    options->netns = text;
+    *APPEND(options->namespaces, options->namespace_count, options->namespace_capacity) = text;
     return text[0] ? 0 : FAIL(error, "give a name, a PID or a path");
 }
 
@@ -308,7 +306,9 @@ const struct option_spec option_specs[] = {
     {0, "speed", VALUE("BITS", VALUE_TEXT, take_speed), FLAG_ONLY,
      "the links' true speed, such as 100M or 25G"},
     {'N', "netns", VALUE("NS", VALUE_NETNS, take_netns), FLAG_ONLY,
-     "watch another namespace: a name, a PID or a path"},
+     "watch a namespace or container: name, glob, PID, path"},
+    {'A', "all-netns", SWITCH(all_namespaces), FLAG_ONLY,
+     "watch every namespace, container and pod"},
     {'r', "replay", SWITCH(replay), FLAG_ONLY,
      "open recordings, pasted output or sosreports; - is stdin"},
     {0, "from", VALUE("TIME", VALUE_TEXT, take_from), FLAG_ONLY,

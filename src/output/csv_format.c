@@ -149,7 +149,7 @@ static void append_row(struct csv_writer *writer, const struct row *row,
         bool is_text;
         const char *text;
     } cells[VERDICT] = {
-        [DEVICE] = {true, device_state_name(row->device_state)},
+        [DEVICE] = {true, device_state_place(row->device_state)},
         [SOURCE] = {true, row->track->block->source},
         [NAME] = {true, decl->name},
         [KIND] = {true, stat_kind_name(decl->kind)},

@@ -37,7 +37,7 @@ static void append_gaps(struct buffer *out, const struct gaps *gaps)
         const struct gap *gap = &gaps->list[i];
         buffer_printf(out, "%s%s:%s:%s", i ? " " : "", gap_kind_name(gap->kind),
                       gap->packets ? format_integer(gap->packets).text : "",
-                      gap->device ? device_state_name(gap->device) : "");
+                      gap_owner(gap) ? gap_owner(gap) : "");
     }
 }
 

@@ -111,7 +111,9 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
     const struct baseline_view from = {.monitor = monitor};
     for (size_t i = 0; i < exporter->count; i++) {
         struct exported_device *exported = &exporter->devices[i];
-        for (enum stat_dir dir = STAT_RX; exported->id != NO_DEVICE && dir <= STAT_TX; dir++) {
+        for (enum stat_dir dir = STAT_RX;
+             device_state_name(monitor_device_state(monitor, exported->id)) && dir <= STAT_TX;
+             dir++) {
             struct traffic traffic =
                 traffic_of(&from, monitor_device_state(monitor, exported->id), dir);
             follow_peak(&exported->traffic[dir].packets, monitor->time, &traffic.packets);

@@ -28,7 +28,7 @@ static int compare_order(const void *a, const void *b)
 static void describe(struct buffer *text, const struct row *row)
 {
     const struct source_block *block = row->track->block;
-    const char *device = device_state_name(row->device_state);
+    const char *device = device_state_place(row->device_state);
     buffer_clear(text);
     buffer_printf(text, device ? "%s %s " : "(%s) %s ",
                   device ? device : source_scope_name(block->scope), block->source);
@@ -45,7 +45,7 @@ static void look_at_track(struct fail_check *check, struct error *doubt,
 {
     const struct source_block *block = track->block;
     const char *owner =
-        device_state_name(device) ? device_state_name(device) : source_scope_name(block->scope);
+        device_state_place(device) ? device_state_place(device) : source_scope_name(block->scope);
     /* Nobody knows the stats of a source that has never answered. */
     bool is_needed =
         !track_stat_count(track) && filter_covers_source(filter, device, block->source);

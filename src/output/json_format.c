@@ -136,7 +136,35 @@ static void put_userspace_facts(struct buffer *out, const struct monitor *monito
     put_properties(out, device_state);
 }
 
-static void put_device(struct buffer *out, const struct monitor *monitor,
+static void put_peer(struct buffer *out, const struct report *report, const struct device *link)
+{
+    if (!link->peer_netns[0] && !link->peer_name[0])
+        return;
+    json_open(out, "peer", '{');
+    put_text_or_null(out, "netns", link->peer_netns[0] ? link->peer_netns : report->namespace_name);
+    put_text_or_null(out, "device", link->peer_name);
+    json_close(out, '}');
+}
+
+static void put_namespaces(struct buffer *out, const struct monitor *monitor)
+{
+    json_open(out, "namespaces", '[');
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *netns = &monitor->device_states[i];
+        if (!device_is_namespace(&netns->device))
+            continue;
+        json_open(out, NULL, '{');
+        json_text(out, "netns", netns->netns);
+        put_text_or_null(out, "container", netns->device.container);
+        put_text_or_null(out, "runtime", netns->device.runtime);
+        json_text(out, "state", netns->removed ? "gone" : "present");
+        json_if_true(out, "not_entered", !netns->device.up);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+static void put_device(struct buffer *out, const struct report *report,
                        const struct device_state *device_state)
 {
     const struct device_details *details = &device_state->details;
@@ -144,6 +172,7 @@ static void put_device(struct buffer *out, const struct monitor *monitor,
     json_text(out, "state",
               device_state->removed ? "removed" : device_status_name(&device_state->device));
     put_if_known(out, "mtu", device_state->device.mtu);
+    put_peer(out, report, &device_state->device);
     put_if_text(out, "driver", details->driver);
     put_if_text(out, "firmware", details->firmware);
     if (details->speed_mbit) {
@@ -155,7 +184,7 @@ static void put_device(struct buffer *out, const struct monitor *monitor,
     put_if_known(out, "rx_queues", details->rx_queues);
     put_if_known(out, "tx_queues", details->tx_queues);
     if (device_state->device.origin == ORIGIN_USERSPACE)
-        put_userspace_facts(out, monitor, device_state);
+        put_userspace_facts(out, report->from.monitor, device_state);
     else if (device_state->track_count && device_state->tracks[0].block->properties.length)
         put_properties(out, device_state);
     json_close(out, '}');
@@ -201,6 +230,7 @@ static void put_events(struct buffer *out, const struct event_list *events)
         json_open(out, NULL, '{');
         put_time(out, event->wall);
         put_text_or_null(out, "device", event->device);
+        put_if_text(out, "netns", event->netns);
         json_text(out, "type", event_type_name(event->type));
         json_text(out, "message", event->message);
         json_close(out, '}');
@@ -287,8 +317,10 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     for (size_t i = 0; i < monitor->device_state_count; i++)
         if (device_state_name(&monitor->device_states[i]) &&
             row_query_covers(report->query, &monitor->device_states[i]))
-            put_device(out, monitor, &monitor->device_states[i]);
+            put_device(out, report, &monitor->device_states[i]);
     json_close(out, ']');
+    if (monitor->has_namespaces)
+        put_namespaces(out, monitor);
     if (report->tree)
         put_tree(out, report->tree);
     json_open(out, "sources", '[');

@@ -49,7 +49,7 @@ static void put_flow_end(struct buffer *out, const char *key, const char *addres
 static void put_kernel_reasons(struct buffer *out, const struct baseline_view *from,
                                const struct finding *finding)
 {
-    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    struct kernel_reasons told = finding_kernel_reasons(from, finding);
     if (!told.reason_count)
         return;
     if (told.segments)
@@ -113,7 +113,9 @@ static void put_gaps(struct buffer *out, const char *key, const struct gaps *gap
         const struct gap *gap = &gaps->list[i];
         json_open(out, NULL, '{');
         json_text(out, "kind", gap_kind_name(gap->kind));
-        json_text(out, "device", gap->device ? device_state_name(gap->device) : NULL);
+        json_text(out, "device", gap->device ? device_state_bare_name(gap->device) : NULL);
+        if (gap->netns)
+            json_text(out, "netns", gap->netns);
         if (gap->packets)
             json_integer(out, "packets", gap->packets);
         json_text(out, "message", gap->message);

@@ -107,7 +107,9 @@ void json_decimal(struct buffer *out, const char *key, double value)
 void json_open_device(struct buffer *out, const struct device_state *device_state)
 {
     json_open(out, NULL, '{');
-    json_text(out, "device", device_state_name(device_state));
+    json_text(out, "device", device_state_bare_name(device_state));
+    if (device_state_netns(device_state))
+        json_text(out, "netns", device_state->netns);
     json_integer_or_null(
         out, "ifindex", device_state->device.ifindex && device_state->device.origin != ORIGIN_SAVED,
         (uint64_t)device_state->device.ifindex);

@@ -29,10 +29,12 @@ struct metric_writer {
 static struct buffer *begin_labels(struct metric_writer *writer)
 {
     buffer_clear(&writer->labels);
-    if (writer->report->exporter->config.names_namespace)
+    if (writer->device_state && device_state_netns(writer->device_state))
+        labels_add(&writer->labels, "netns", writer->device_state->netns);
+    else if (writer->report->exporter->config.names_namespace)
         labels_add(&writer->labels, "netns", writer->report->namespace_name);
     labels_add(&writer->labels, "device",
-               writer->device_state ? device_state_name(writer->device_state) : NULL);
+               writer->device_state ? device_state_bare_name(writer->device_state) : NULL);
     return &writer->labels;
 }
 

@@ -54,13 +54,13 @@ static void put_gaps(struct series *series, struct metric_family family, const s
 
 static bool shares_series(const struct finding *one, const struct finding *other)
 {
-    return strcmp(device_state_name(one->device_state) ? finding_owner(one) : "",
-                  device_state_name(other->device_state) ? finding_owner(other) : "") == 0 &&
+    return strcmp(one->device_state->label, other->device_state->label) == 0 &&
            have_same_labels(cause_of(one), cause_of(other));
 }
 
 static void put_shares(struct series *series, const struct findings *findings)
 {
+    const char *of_run = series->first_labels;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         if (cause_of(finding)->intent == ONLY_A_WARNING || finding->device_state->removed)
@@ -71,11 +71,16 @@ static void put_shares(struct series *series, const struct findings *findings)
                 share += at < i ? NAN : findings->list[at].share;
         if (!isfinite(share))
             continue;
-        labels_add(&series->labels, "device", device_state_name(finding->device_state));
+        /* Its namespace takes the place of the run's, which is the only label that all share. */
+        const char *netns = device_state_netns(finding->device_state);
+        series->first_labels = netns ? "" : of_run;
+        labels_add(&series->labels, "netns", netns);
+        labels_add(&series->labels, "device", device_state_bare_name(finding->device_state));
         label_cause(series, cause_of(finding));
         put(series, GAUGE("loss_ratio", "A loss's share of the traffic, over the whole run."),
             format_decimal(share));
     }
+    series->first_labels = of_run;
 }
 
 void verdict_expose(struct exposition *exposition, const char *labels,

@@ -9,7 +9,7 @@ static bool watches_several(const struct monitor *monitor)
 {
     size_t count = 0;
     for (size_t i = 0; i < monitor->device_state_count; i++)
-        count += device_state_name(&monitor->device_states[i]) != NULL;
+        count += device_state_place(&monitor->device_states[i]) != NULL;
     return count > 1;
 }
 
@@ -18,7 +18,7 @@ static void make_name(struct buffer *name, const struct row *row, bool with_devi
 {
     const char *source = row->track->block->source;
     buffer_clear(name);
-    if (with_device && device_state_name(row->device_state))
+    if (with_device && device_state_place(row->device_state))
         buffer_printf(name, "%s/", row->device_state->label);
     if (row->device_state->device.origin == ORIGIN_KERNEL &&
         row->track->traits->role != SOURCE_ROLE_LINK)

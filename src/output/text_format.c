@@ -69,7 +69,7 @@ static void append_cell(struct buffer *out, const void *context, size_t at, size
     const struct report *report = context;
     const struct row *row = &report->rows->list[at];
     const struct source_block *block = row->track->block;
-    const char *device = device_state_name(row->device_state);
+    const char *device = device_state_place(row->device_state);
     if (column == DEVICE) {
         buffer_printf(out, device ? "%s" : "(%s)",
                       device ? device : source_scope_name(block->scope));
@@ -170,7 +170,9 @@ static void write_tree(struct buffer *out, const struct report *report)
 static void write_sources(struct buffer *out, const struct report *report,
                           const struct device_state *device_state, bool first_report)
 {
-    const char *device = device_state_name(device_state);
+    const char *device = device_state_place(device_state);
+    /* Hundreds of namespaces would each say the same. */
+    first_report &= !device_state->device.netns_id || report->with_meanings;
     if (device_state->removed)
         return;
     for (size_t i = 0; i < device_state->track_count; i++) {

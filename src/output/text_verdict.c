@@ -27,7 +27,7 @@ static void write_finding(struct buffer *out, const struct baseline_view *from,
     write_part(out, "  why:  ", text);
     finding_append_evidence(text, from, finding);
     write_part(out, "  seen: ", text);
-    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    struct kernel_reasons told = finding_kernel_reasons(from, finding);
     if (told.reason_count) {
         kernel_reasons_append_flows(text, &told, MAX_FINDING_FLOWS, ", ");
         write_part(out, "  flow: ", text);

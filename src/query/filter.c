@@ -48,13 +48,25 @@ static bool has_device(const struct term *term, const struct filter_candidate *c
 {
     if (has_device_name(term, candidate->device))
         return true;
-    if (!candidate->owner || !candidate->owner->device.altnames[0])
+    if (!candidate->owner || !device_state_name(candidate->owner))
+        return false;
+    if (device_state_netns(candidate->owner) && has_device_name(term, candidate->owner->label))
+        return true;
+    if (!candidate->owner->device.altnames[0])
         return false;
     struct device device = candidate->owner->device;
     for (char *rest = device.altnames; rest;)
         if (has_device_name(term, strsep(&rest, "\n")))
             return true;
     return false;
+}
+
+/* A pod is known by its name alone too. */
+static bool has_netns(const struct term *term, const struct filter_candidate *candidate)
+{
+    const char *name = candidate->owner ? device_state_netns(candidate->owner) : NULL;
+    const char *slash = name ? strchr(name, '/') : NULL;
+    return has_device_name(term, name) || (slash && has_device_name(term, slash + 1));
 }
 
 static bool has_number(const struct term *term, int32_t number)
@@ -69,6 +81,8 @@ static bool field_matches(const struct term *term, const struct filter_candidate
 {
     if (term->field == FIELD_DEVICE)
         return has_device(term, candidate);
+    if (term->field == FIELD_NETNS)
+        return has_netns(term, candidate);
     if (!candidate->row)
         return false;
     const struct stat_decl *decl = candidate->row->decl;
@@ -198,8 +212,8 @@ bool filter_covers_source(const struct filter *filter, const struct device_state
     for (size_t i = 0; filter && i < filter->count; i++) {
         const struct term *term = &filter->terms[i];
         if (term->type == TERM_FIELD && term->field <= FIELD_SOURCE &&
-            (term->field == FIELD_DEVICE ? has_device(term, &candidate) : has_word(term, source)) ==
-                term->negated)
+            (term->field == FIELD_SOURCE ? has_word(term, source)
+                                         : field_matches(term, &candidate)) == term->negated)
             return false;
     }
     return true;
@@ -208,6 +222,14 @@ bool filter_covers_source(const struct filter *filter, const struct device_state
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device)
 {
     return passes(filter, (struct filter_candidate){.text = text, .device = device});
+}
+
+bool filter_passes_device(const struct filter *filter, const struct device_state *device)
+{
+    return passes(filter,
+                  (struct filter_candidate){.text = device->label,
+                                            .device = device_state_bare_name(device),
+                                            .owner = device->device.netns_id ? device : NULL});
 }
 
 bool filter_names_devices(const struct filter *filter)

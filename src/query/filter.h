@@ -45,6 +45,8 @@ bool filter_covers_source(const struct filter *filter, const struct device_state
                           const char *source);
 /* For what is no stat: words look at `text`, `dev:` at `device`, and no other term matches. */
 bool filter_passes_text(const struct filter *filter, const char *text, const char *device);
+/* The same with its label as the text. */
+bool filter_passes_device(const struct filter *filter, const struct device_state *device);
 bool filter_names_devices(const struct filter *filter);
 
 #endif

@@ -9,6 +9,7 @@ enum term_type { TERM_SUBSTRING, TERM_GLOB, TERM_REGEX, TERM_FIELD, TERM_COMPARI
 
 enum filter_field {
     FIELD_DEVICE,
+    FIELD_NETNS,
     FIELD_SOURCE,
     FIELD_NAME,
     FIELD_DIR,

@@ -14,6 +14,7 @@ static const struct {
     const char *choices[5]; /* if its values are few and known */
 } fields[] = {
     [FIELD_DEVICE] = {"dev", {NULL}},
+    [FIELD_NETNS] = {"netns", {NULL}},
     [FIELD_SOURCE] = {"source", {NULL}},
     [FIELD_NAME] = {"name", {NULL}},
     [FIELD_DIR] = {"dir", {"rx", "tx"}},

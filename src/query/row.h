@@ -9,8 +9,30 @@
 struct baseline_view {
     const struct monitor *monitor;
     size_t mark;
-    bool mean_rates; /* over the time since the mark, not the last interval */
+    bool mean_rates;   /* over the time since the mark, not the last interval */
+    uint32_t netns_id; /* whose stack host_row() reads; 0 for the program's own */
 };
+
+/* The same view, from inside the namespace that this is or is in. */
+static inline struct baseline_view view_inside(const struct baseline_view *from,
+                                               const struct device_state *device_state)
+{
+    struct baseline_view inside = *from;
+    inside.netns_id = device_state->device.netns_id;
+    return inside;
+}
+
+/* What holds the stats of the view's namespace; NULL if there are none. */
+static inline const struct device_state *namespace_state(const struct baseline_view *from)
+{
+    return monitor_device_state(from->monitor, from->netns_id ? from->netns_id : NO_DEVICE);
+}
+
+static inline bool is_inside(const struct baseline_view *from,
+                             const struct device_state *device_state)
+{
+    return device_state->device.netns_id == from->netns_id;
+}
 
 struct row {
     const struct device_state *device_state;

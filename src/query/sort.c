@@ -67,8 +67,8 @@ static struct sort_item item_of(const struct row *row, size_t place, enum sort_k
     case SORT_SOURCE:
         return (struct sort_item){.number = (long double)place};
     case SORT_DEVICE:
-        return (struct sort_item){.number = device_state_name(row->device_state) ? 0 : NAN,
-                                  .text = device_state_name(row->device_state)};
+        return (struct sort_item){.number = device_state_place(row->device_state) ? 0 : NAN,
+                                  .text = device_state_place(row->device_state)};
     case SORT_NAME:
         return (struct sort_item){.text = row->decl->name};
     default:

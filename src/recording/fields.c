@@ -118,7 +118,8 @@ TABLE(device, UNSIGNED(id), CODE(origin, device_origin), UNSIGNED(parent_id), UN
       SIGNED(ifindex), TEXT(name), TEXT(kind), TEXT(address), UNSIGNED(mtu),
       UNSIGNED(real_speed_mbit), TRUTH(up), TRUTH(carrier), TRUTH(ethernet), TRUTH(is_over_ports),
       TRUTH(starts_at_zero), UNSIGNED(revision), UNSIGNED(carrier_losses), UNSIGNED(restarts),
-      TRUTH(is_removed), TRUTH(filters_frames), TRUTH(is_plain_tap), TEXT(altnames));
+      TRUTH(is_removed), TRUTH(filters_frames), TRUTH(is_plain_tap), TEXT(altnames),
+      UNSIGNED(netns_id), TEXT(peer_netns), TEXT(peer_name));
 #undef OWNER
 
 #define OWNER link_topology
@@ -148,7 +149,8 @@ TABLE(decl, CODE(kind, stat_kind), CODE(unit, stat_unit), CODE(dir, stat_dir), S
 #undef OWNER
 
 #define OWNER event
-TABLE(event, SIGNED(wall), CODE(type, event_type), TEXT(device), TEXT(message), TRUTH(is_gap));
+TABLE(event, SIGNED(wall), CODE(type, event_type), TEXT(device), TEXT(message), TRUTH(is_gap),
+      TEXT(netns));
 #undef OWNER
 
 #define OWNER burst

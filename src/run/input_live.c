@@ -6,8 +6,11 @@
 
 #include "sampler/sampler.h"
 #include "sources/kernel/namespace.h"
+#include "sources/kernel/procfs.h"
+#include "sources/netns/netns_holder.h"
 #include "util/alloc.h"
 #include "util/signals.h"
+#include "util/text.h"
 
 struct live_input {
     struct input input;
@@ -15,6 +18,7 @@ struct live_input {
     bool has_reasons;
     int sysfs; /* of the namespace that --netns entered, or -1 */
     struct short_text sysfs_path;
+    struct netns_name container; /* if --netns named one */
 };
 
 static struct sampler *sampler_of(const struct input *input)
@@ -115,23 +119,60 @@ static const struct input_ops ops = {
     .stop = stop,
 };
 
+static int enter(struct live_input *live, const char *wanted, struct error *error)
+{
+    struct buffer path = {0};
+    size_t matches =
+        namespace_inode(wanted) ? 0 : netns_find_container(wanted, &path, &live->container);
+    if (matches > 1)
+        error_set(
+            error,
+            "%zu containers or pods are called '%.256s'; give a pod as NAMESPACE/NAME, or a PID",
+            matches, wanted);
+    else
+        live->input.home_namespace = namespace_enter(matches ? path.data : wanted, error);
+    buffer_free(&path);
+    return live->input.home_namespace < 0 ? -1 : 0;
+}
+
 static int start_sampler(struct live_input *live, struct error *error)
 {
     struct pipeline *pipeline = live->input.pipeline;
     const struct options *options = pipeline->options;
-    if (options->netns && (live->input.home_namespace = namespace_enter(options->netns, error)) < 0)
+    /* A single namespace is entered, and is then watched as if the program had been started there.
+     */
+    bool is_single = options->namespace_count == 1 && !namespace_is_glob(options->namespaces[0]);
+    uint64_t home_inode = options->namespace_count ? netns_own_inode() : 0;
+    if (options->namespace_count || options->all_namespaces)
+        procfs_follow_threads();
+    if (is_single && enter(live, options->namespaces[0], error))
         return -1;
     namespace_name(pipeline->origin.namespace_name, sizeof pipeline->origin.namespace_name);
+    if (live->container.name[0])
+        text_copy(pipeline->origin.namespace_name, sizeof pipeline->origin.namespace_name,
+                  live->container.name);
     struct source_paths paths = SYSTEM_PATHS;
-    if (options->netns && (live->sysfs = namespace_open_sysfs()) >= 0) {
+    if (is_single && (live->sysfs = namespace_open_sysfs()) >= 0) {
         live->sysfs_path = format_short("/proc/self/fd/%d", live->sysfs);
         paths.sys = live->sysfs_path.text;
     }
-    pipeline->since.context = (struct device_context){paths.sys, options->userspace_targets};
+    pipeline->since.context =
+        (struct device_context){.sys = paths.sys, .userspace_targets = options->userspace_targets};
+    struct entered_netns entered = {0};
+    if (is_single && netns_own_inode() != home_inode) {
+        entered = (struct entered_netns){netns_own_inode(), options->namespaces[0],
+                                         live->input.home_namespace,
+                                         .ends_run = !options->command && !pipeline->on_screen};
+        pipeline->since.context.netns_inode = entered.inode;
+        pipeline->since.context.netns_cookie = namespace_cookie();
+    }
     const struct sampler_config config = {
         .sources = options->sources,
         .paths = paths,
         .targets = {options->targets, options->target_count},
+        .namespaces = {options->all_namespaces, options->namespaces,
+                       is_single ? 0 : options->namespace_count, pipeline->origin.namespace_name},
+        .entered = entered,
         .watches_links = options->target_count || !options->userspace_target_count,
         .userspace_targets = options->userspace_targets,
         .userspace_target_count = options->userspace_target_count,
@@ -149,6 +190,9 @@ static int start_sampler(struct live_input *live, struct error *error)
         .ticks = options->count,
     };
     live->sampler = sampler_start(&config, error);
+    /* Only the sampler's threads stay, so that the namespace can be let go. */
+    if (entered.inode)
+        (void)namespace_join(entered.home);
     return live->sampler ? 0 : -1;
 }
 

@@ -37,7 +37,8 @@ static void start_exporter(struct reporter *reporter)
     const struct options *options = reporter->options;
     if (reporter_exports(options))
         reporter->exporter = exporter_new((struct exporter_config){
-            .counts_growth = options->since != NULL, .names_namespace = options->netns != NULL});
+            .counts_growth = options->since != NULL,
+            .names_namespace = options->namespace_count || options->all_namespaces});
 }
 
 int reporter_open(struct reporter *reporter, struct error *error)

@@ -29,7 +29,7 @@ struct frame *since_baseline_frame(struct since *since, struct frame *first)
         return NULL;
     if (options->replay)
         return baseline_frame_from_zero(first, name, 0);
-    struct host_identity now = host_identity_of(first);
+    struct host_identity now = host_identity_of(first, &since->context);
     if (strcmp(name, BOOT_MARK) == 0)
         return baseline_frame_from_zero(first, name, now.uptime);
     struct frame *baseline =

@@ -243,6 +243,7 @@ static void absorb_readings(struct collector *collector, const struct collector_
                                     .period = period_of(round),
                                     .interval = round->interval,
                                     .stated_bits_s = round->stated_speed_mbit * 1e6,
+                                    .starts_at_zero = collector->starts_at_zero,
                                     .cut = round->cut,
                                     .is_untimed = round->is_untimed};
     if (device) {

@@ -69,6 +69,7 @@ struct collector {
 
     /* For the reading thread alone: what the source keeps from one reading to the next. */
     bool restarted, may_be_short;
+    bool starts_at_zero; /* its namespace came to be while we watched */
     enum counter_reset counter_reset;
     struct stat_layout *layout;
     uint64_t layout_hash;

@@ -1,10 +1,13 @@
 #include "sampler/sampler.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sampler/worker_pool.h"
+#include "sources/kernel/namespace.h"
+#include "sources/netns/netns_holder.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/format.h"
@@ -25,6 +28,9 @@ struct sampler {
     int wakeup_fd;
     uint64_t last_tick; /* or 0 */
     bool awaits_refresh;
+    struct entered_netns entered;
+    struct netns_holder holder;
+    int watched; /* a descriptor of the namespace that was entered, under the lock; or -1 */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
@@ -106,6 +112,21 @@ static int64_t await_refresh(struct sampler *sampler, struct frame *frame, bool 
     return waited;
 }
 
+/* Its sockets, files and threads would keep a deleted container's links and addresses in being. */
+static void leave_namespace(struct sampler *sampler, struct frame *frame)
+{
+    event_add(&frame->events, EVENT_REMOVED, NULL, "the namespace is gone");
+    worker_pool_retire(sampler->pool);
+    (void)namespace_join(sampler->entered.home);
+    sampler->holder.inode = 0;
+    close(sampler->watched);
+    sampler->watched = -1;
+    if (sampler->entered.ends_run && frame->cause == FRAME_TICK)
+        frame->cause = FRAME_FINAL;
+    else if (sampler->entered.ends_run)
+        sampler->finish_at = clock_monotonic();
+}
+
 static void *keep_sampling(void *argument)
 {
     struct sampler *sampler = argument;
@@ -127,8 +148,13 @@ static void *keep_sampling(void *argument)
             sampler->awaits_refresh = first;
         }
         pthread_mutex_unlock(&sampler->lock);
+        bool is_gone = !first && !netns_is_held(&sampler->holder);
+        round.cut |= is_gone;
+        wanted |= is_gone;
         worker_pool_fill(sampler->pool, frame, ticks, round, wanted);
         pthread_mutex_lock(&sampler->lock);
+        if (is_gone)
+            leave_namespace(sampler, frame);
 
         /* First readings take longer, as they learn the names; a full interval must follow them. */
         if (frame->cause == FRAME_MARK)
@@ -149,6 +175,12 @@ struct sampler *sampler_start(const struct sampler_config *config, struct error 
     struct sampler *sampler = xcalloc(1, sizeof *sampler);
     sampler->ticks.period = config->interval;
     sampler->sample = config->sample;
+    sampler->entered = config->entered;
+    sampler->holder.inode = config->entered.inode;
+    sampler->watched =
+        config->entered.inode ? open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC) : -1;
+    if (config->entered.inode && strchr(config->entered.word, '/'))
+        buffer_puts(&sampler->holder.path, config->entered.word);
     sampler->last_tick = config->ticks;
     sampler->awaits_refresh = config->awaits_refresh;
     sampler->burst_threshold = config->burst_threshold;
@@ -183,6 +215,9 @@ void sampler_stop(struct sampler *sampler)
         sampler->spare = frame->next;
     if (sampler->wakeup_fd >= 0)
         close(sampler->wakeup_fd);
+    if (sampler->watched >= 0)
+        close(sampler->watched);
+    buffer_free(&sampler->holder.path);
     pthread_cond_destroy(&sampler->changed);
     pthread_mutex_destroy(&sampler->lock);
     free(sampler);
@@ -267,13 +302,21 @@ void sampler_set_sampling(struct sampler *sampler, int64_t sample, double burst_
     pthread_mutex_lock(&sampler->lock);
     sampler->sample = sample;
     sampler->burst_threshold = burst_threshold;
-    pthread_mutex_unlock(&sampler->lock);
     worker_pool_set_sampling(sampler->pool, sample, burst_threshold);
+    pthread_mutex_unlock(&sampler->lock);
 }
 
 int sampler_add_source(struct sampler *sampler, const struct source *source, struct error *error)
 {
-    return worker_pool_add(sampler->pool, source, error);
+    pthread_mutex_lock(&sampler->lock);
+    /* Its thread must start in the namespace that is watched. */
+    int fault = sampler->watched >= 0 ? namespace_join(sampler->watched) : 0;
+    int result = fault ? FAIL(error, "cannot enter the namespace: %s", strerror(fault))
+                       : worker_pool_add(sampler->pool, source, error);
+    if (sampler->watched >= 0)
+        (void)namespace_join(sampler->entered.home);
+    pthread_mutex_unlock(&sampler->lock);
+    return result;
 }
 
 struct profile *sampler_profile(const struct sampler *sampler)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sampler/frame_merge.h"
+#include "sampler/netns_worker.h"
 #include "sources/api/found_devices.h"
 #include "sources/kernel/polled_file.h"
 #include "sources/links/link_watch.h"
@@ -24,6 +25,7 @@ struct pool_entry {
 
 struct worker_pool {
     struct link_watch *links;
+    struct netns_worker *namespaces; /* NULL unless others are watched */
     struct device_list *no_links;
     struct pool_entry *workers;
     size_t worker_count, worker_capacity;
@@ -41,7 +43,7 @@ struct worker_pool {
     struct device_list *devices;    /* of the latest round */
     bool has_nics;                  /* among those */
     uint32_t speed_mbit;
-    bool thorough, started;
+    bool thorough, started, has_stuck_worker, is_retired, leaves_out_home;
 };
 
 static void list_devices(struct worker_pool *pool, int64_t timeout_ns)
@@ -218,17 +220,24 @@ void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct sche
     frame->devices = device_list_ref(pool->devices);
     frame->time = clock_monotonic();
     frame->wall = clock_wall();
+    round.stated_speed_mbit = pool->speed_mbit;
+    int64_t wait =
+        pool->namespaces ? netns_worker_request(pool->namespaces, &round, timeout_ns) : 0;
     ask_sources(pool, round, timeout_ns);
     pool->started = true;
     if (is_wanted)
         event_list_take(&frame->events, &pool->events);
     gather_sources(pool, frame, is_wanted);
+    if (wait)
+        netns_worker_wait(pool->namespaces, frame->time + wait);
     span_end(timer);
     if (!is_wanted)
         return;
     gather_own_cost(pool, frame);
     frame_merge_finish(&pool->merge, frame);
     share_speeds(pool, frame);
+    if (pool->namespaces)
+        netns_worker_publish(pool->namespaces, frame);
     if (pool->links)
         link_watch_forget_removed(pool->links);
     count_samples(pool, frame);
@@ -293,12 +302,25 @@ static int start_discoverers(struct worker_pool *pool, const struct sampler_conf
 static int start_workers(struct worker_pool *pool, const struct sampler_config *config,
                          struct error *error)
 {
-    if (config->watches_links && !(pool->links = link_watch_start(&config->paths, config->targets,
-                                                                  config->globs_may_wait, error)))
+    struct netns_start found = {.wants_home = true};
+    if ((config->namespaces.is_all || config->namespaces.count) &&
+        !(pool->namespaces = netns_worker_start(config, &found, error)))
+        return -1;
+    pool->leaves_out_home = !found.wants_home;
+    struct targets targets = config->targets;
+    targets.knows_peers = pool->namespaces != NULL;
+    targets.may_be_elsewhere = found.has_links;
+    if (!found.wants_home && !found.has_links && targets.count && !config->globs_may_wait)
+        return FAIL(error, "no interface of those namespaces matches '%.128s'",
+                    targets.patterns[0]);
+    bool watches_links = config->watches_links && found.wants_home;
+    if (watches_links &&
+        !(pool->links = link_watch_start(&config->paths, targets, config->globs_may_wait, error)))
         return -1;
     for (const struct source *const *source = config->sources; *source; source++)
         if (!(*source)->needs_target && !(*source)->discover &&
-            (config->watches_links || (*source)->scope != SCOPE_DEVICE) &&
+            (watches_links || (*source)->scope != SCOPE_DEVICE) &&
+            (found.wants_home || (*source)->scope == SCOPE_HOST) &&
             start_worker(pool, config, (struct worker_config){.source = *source}, error))
             return -1;
     if (start_discoverers(pool, config, error))
@@ -333,8 +355,12 @@ struct worker_pool *worker_pool_start(const struct sampler_config *config, struc
 
 int worker_pool_add(struct worker_pool *pool, const struct source *source, struct error *error)
 {
+    if (pool->is_retired)
+        return FAIL(error, "the namespace is gone");
     if (pool->has_late_worker)
         return FAIL(error, "no further source can be added");
+    if (pool->leaves_out_home)
+        return FAIL(error, "with several --netns, start again with --%s", source->name);
     const struct worker_config own = {source, (uint32_t)pool->first_workers, pool->paths,
                                       .profile = pool->profile};
     struct worker *worker = worker_start(&own, error);
@@ -343,22 +369,41 @@ int worker_pool_add(struct worker_pool *pool, const struct source *source, struc
     pool->workers[pool->first_workers] =
         (struct pool_entry){worker, .role = source_role_of(source->name)};
     pool->has_late_worker = true;
+    if (pool->namespaces)
+        netns_worker_add(pool->namespaces, source);
     return 0;
+}
+
+void worker_pool_retire(struct worker_pool *pool)
+{
+    int64_t deadline = clock_monotonic() + READ_TIMEOUT;
+    if (pool->has_late_worker)
+        pool->worker_count = pool->first_workers + 1;
+    for (size_t i = 0; i < pool->worker_count; i++)
+        pool->has_stuck_worker |= !worker_stop(pool->workers[i].worker, deadline);
+    for (size_t i = 0; i < pool->merge.count; i++) {
+        pool->merge.parts[i].result.count = 0;
+        device_list_unref(pool->merge.parts[i].result.found);
+        pool->merge.parts[i].result.found = NULL;
+    }
+    netns_worker_stop(pool->namespaces, deadline);
+    link_watch_stop(pool->links);
+    if (!pool->has_stuck_worker)
+        polled_files_close_shared();
+    pool->worker_count = pool->first_workers = 0;
+    pool->has_late_worker = false;
+    pool->is_retired = true;
+    pool->namespaces = NULL;
+    pool->links = NULL;
 }
 
 void worker_pool_stop(struct worker_pool *pool)
 {
     if (!pool)
         return;
-    int64_t deadline = clock_monotonic() + READ_TIMEOUT;
-    bool all_stopped = true;
-    if (pool->has_late_worker)
-        pool->worker_count = pool->first_workers + 1;
-    for (size_t i = 0; i < pool->worker_count; i++)
-        all_stopped &= worker_stop(pool->workers[i].worker, deadline);
-    if (all_stopped)
+    worker_pool_retire(pool);
+    if (!pool->has_stuck_worker)
         profile_free(pool->profile);
-    link_watch_stop(pool->links);
     frame_merge_free(&pool->merge);
     if (pool->own_cost)
         collector_free(pool->own_cost);

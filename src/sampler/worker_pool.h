@@ -24,7 +24,10 @@ void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct sche
 /* Returns how far behind the counters of any NIC may be. If there is a NIC, that takes a round. */
 int64_t worker_pool_lag(struct worker_pool *pool, int64_t interval);
 
-/* Any thread may call these two. */
+/* Stops all sources for good, which closes all that they have open. Later frames are empty. */
+void worker_pool_retire(struct worker_pool *pool);
+
+/* Any thread may call these two, though not during that. */
 void worker_pool_set_sampling(struct worker_pool *pool, int64_t sample, double burst_threshold);
 struct profile *worker_pool_profile(const struct worker_pool *pool);
 

@@ -98,6 +98,8 @@ static void open_row(struct view *view)
         show_pane(view, view->covered_pane);
     } else if (view->pane == PANE_LOSS) {
         view->loss_in_full = !view->loss_in_full && table->row_count;
+    } else if (table->row_count && view->pane == PANE_DEVICES && view->fold_of_tree_row.key) {
+        devices_toggle_fold(view);
     } else if (table->row_count && view->pane == PANE_DEVICES) {
         show_pane(view, view->pane_of_tree_row);
     } else if (table->row_count && view->pane != PANE_EVENTS && view->pane != PANE_BURSTS) {

@@ -54,7 +54,8 @@ static void draw_identity(const struct view *view, struct pen line)
                               .text);
     }
     const char *name = view->run->pipeline.origin.namespace_name;
-    if (name[0] && pen_room(&line) > text_columns(line.theme, name) + 2) {
+    if (name[0] && !(device && device_state_netns(device)) &&
+        pen_room(&line) > text_columns(line.theme, name) + 2) {
         pen_put_right(&line, ROLE_DIM, " ");
         pen_put_right(&line, ROLE_DIM, name);
         if (strncmp(name, "net:[", strlen("net:[")) != 0)

@@ -3,6 +3,7 @@ import os
 import pytest
 
 import network
+from container_host import ContainerHost
 from program import CHECKED, RELEASE, FakeKernel
 from router import Router
 from terminal import Terminal
@@ -63,6 +64,12 @@ def veth(namespace):
 @pytest.fixture
 def router(namespace):
     with Router() as made:
+        yield made
+
+
+@pytest.fixture
+def host(namespace):
+    with ContainerHost() as made:
         yield made
 
 

@@ -76,7 +76,7 @@ void fuzz_mark(struct input_part input)
     check_round_trip(&mark);
     if (strcmp(mark.host.boot.text, "this") == 0) {
         const struct host_identity then = mark.host;
-        mark.host = host_identity_of(&(struct frame){0});
+        mark.host = host_identity_now();
         mark.host.wall = then.wall;
         mark.host.monotonic = then.monotonic;
         mark.host.uptime = then.uptime;

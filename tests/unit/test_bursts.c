@@ -125,7 +125,7 @@ static void step(struct bench *bench, int times, int period_samples, uint64_t pa
 
 static struct row packets_row(const struct bench *bench, size_t mark)
 {
-    return row_named(&(struct baseline_view){bench->monitor, mark, false},
+    return row_named(&(struct baseline_view){bench->monitor, mark, false, 0},
                      bench->monitor->device_states, "link", "rx_packets");
 }
 

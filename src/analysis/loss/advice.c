@@ -143,7 +143,7 @@ static bool append_connection(struct buffer *out, const struct baseline_view *fr
 static bool append_trace_chain(struct buffer *out, const struct baseline_view *from,
                                const struct finding *finding)
 {
-    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    struct kernel_reasons told = finding_kernel_reasons(from, finding);
     const char *port = told.flow_count ? told.flows->item->labels[FLOW_DESTINATION_PORT] : "";
     buffer_printf(out, "{ type filter hook %s priority -500; ",
                   cause_of(finding)->dir == STAT_TX ? "output" : "prerouting");
@@ -213,10 +213,14 @@ void finding_append_advice(struct buffer *out, const struct baseline_view *from,
                            const struct finding *finding)
 {
     const char *const *choices = cause_of(finding)->advice;
+    const struct baseline_view inside = view_inside(from, finding->device_state);
     struct buffer advice = {0};
+    /* Its commands are for that namespace, and would act on another's links here. */
+    if (device_state_netns(finding->device_state))
+        buffer_printf(out, "In the namespace %s: ", finding->device_state->netns);
     for (size_t i = 0; i < ADVICE_CHOICES && choices[i]; i++) {
         buffer_clear(&advice);
-        if (fill_in(&advice, from, finding, choices[i])) {
+        if (fill_in(&advice, &inside, finding, choices[i])) {
             buffer_puts(out, advice.data);
             break;
         }

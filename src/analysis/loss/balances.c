@@ -61,7 +61,7 @@ static uint64_t unjoined_multicast(const struct baseline_view *from, enum ip_bal
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
         /* A NIC filters most groups, and what it does count is largely not IP. */
-        if (!is_strict || device_counts_in_software(&link->device))
+        if (is_inside(from, link) && (!is_strict || device_counts_in_software(&link->device)))
             heard += row_in_role(from, link, SOURCE_ROLE_LINK, "multicast").value.count;
     }
     uint64_t taken = host_count(from, "IpExtInMcastPkts") + host_count(from, "Ip6InMcastPkts");

@@ -12,7 +12,8 @@ enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
 
 /* How the device of an echo stands to that of the drop. */
 enum relation {
-    ANYWHERE,
+    ANYWHERE, /* in the same namespace */
+    ON_HOST,  /* in any */
     PEER,     /* the other end of its pair */
     PAIRED,   /* either end of any pair */
     STACKED,  /* a link that sends through it, the nearest first */
@@ -52,7 +53,7 @@ static const struct echo_rule {
     /* Both ends of a pair count a frame that is too long, and one that a backlog refused. */
     {{T_TX_DROPPED}, PEER, {T_RX_DROPPED}, RECEIVER, false},
     {{T_BACKLOG}, PAIRED, {T_TX_DROPPED}, SENDER, false},
-    {{T_BACKLOG}, ANYWHERE, {T_RX_DROPPED}, RECEIVER, false},
+    {{T_BACKLOG}, ON_HOST, {T_RX_DROPPED}, RECEIVER, false},
 
     /* IP counts nothing for what netfilter or IPsec takes from it, so that is missing from a balance. */
     {{T_CONNTRACK_INSERT}, ANYWHERE, {T_CONNTRACK_DROP}, BALANCE, false}, /* and through that in one balance */
@@ -125,13 +126,23 @@ static int depth_below(const struct device_list *links, int ifindex,
     return 0;
 }
 
+/* The key of the link that has this index in the same namespace. */
+static int key_beside(const struct device_list *links, const struct device_state *link, int ifindex)
+{
+    for (size_t i = 0; link->device.netns_id && i < links->count; i++)
+        if (links->devices[i].netns_id == link->device.netns_id &&
+            links->devices[i].ifindex == ifindex)
+            return device_link_key(&links->devices[i]);
+    return link->device.netns_id ? 0 : ifindex;
+}
+
 static bool may_run_over(const struct device_list *links, const struct device_state *tunnel,
                          const struct device_state *device)
 {
     const char *underlay = device_state_property(tunnel, "underlay");
     if (underlay && strcmp(underlay, "none") == 0)
         return false;
-    if (device->device.id == NO_DEVICE)
+    if (!device_state_name(device))
         return true;
     if (!underlay)
         return device != tunnel && !depth_below(links, device->topology.lower, &tunnel->topology);
@@ -139,7 +150,7 @@ static bool may_run_over(const struct device_list *links, const struct device_st
         int ifindex = (int)strtol(underlay, &end, 10);
         if (end == underlay)
             break;
-        if (depth_below(links, ifindex, &device->topology))
+        if (depth_below(links, key_beside(links, tunnel, ifindex), &device->topology))
             return true;
     }
     return false;
@@ -155,6 +166,13 @@ static bool has_unknown_peer(const struct device_state *link)
 static bool may_have_been_paired(const struct device_state *link)
 {
     return has_unknown_peer(link) || (link->removed && link->topology.peer);
+}
+
+/* Where the forgotten links were is not known. */
+static bool share_namespace(const struct device_state *one, const struct device_state *other)
+{
+    return one->device.netns_id == other->device.netns_id || one == &forgotten_links ||
+           other == &forgotten_links;
 }
 
 /* 0 if they are not so related, and otherwise how far apart they are. */
@@ -174,7 +192,9 @@ static int distance(const struct device_list *links, enum relation relation,
     case STACKED:
         return depth_below(links, target->topology.lower, &origin->topology);
     case TUNNELED:
-        return may_run_over(links, target, origin);
+        return share_namespace(origin, target) && may_run_over(links, target, origin);
+    case ANYWHERE:
+        return share_namespace(origin, target);
     default:
         return 1;
     }
@@ -189,8 +209,9 @@ struct tally_index {
 /* A local send that IPsec blocks is in no balance, so it must not excuse what else may drop. */
 static bool may_excuse(const struct tally_graph *graph, uint32_t origin, enum tally target)
 {
+    const struct baseline_view inside = view_inside(graph->from, graph->nodes[origin].device);
     return graph->nodes[origin].tally != T_IPSEC_OUT_POLICY || target < T_INPUT_BALANCE4 ||
-           (target == T_INPUT_BALANCE4 && !balance_has_suspects(graph->from, IP4_INPUT));
+           (target == T_INPUT_BALANCE4 && !balance_has_suspects(&inside, IP4_INPUT));
 }
 
 static void add_edges(struct tally_graph *graph, const struct tally_index *index,

@@ -30,7 +30,8 @@ static struct link_traffic link_traffic_of(const struct baseline_view *from)
     struct link_traffic sent = {NAN, monitor->devices && !monitor->devices->unwatched ? 0 : NAN};
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL)
+        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL ||
+            !is_inside(from, link))
             continue;
         struct traffic traffic = traffic_of(from, link, STAT_TX);
         if (link->device.ifindex == LOOPBACK_IFINDEX)

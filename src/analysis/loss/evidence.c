@@ -29,8 +29,9 @@ void finding_append_evidence(struct buffer *out, const struct baseline_view *fro
     size_t socket_count = finding_sockets(from, finding, sockets);
     size_t start = out->length;
     buffer_puts(out, finding->remark.text);
-    append_connections(out, start, from, finding);
-    const struct item *full = finding->cause == NEARLY_FULL ? nearly_full_socket(from) : NULL;
+    const struct baseline_view inside = view_inside(from, finding->device_state);
+    append_connections(out, start, &inside, finding);
+    const struct item *full = finding->cause == NEARLY_FULL ? nearly_full_socket(&inside) : NULL;
     if (full)
         buffer_printf(out, ", socket %s%s%s", full->labels[SOCKET_ITEM_PLACE],
                       full->labels[SOCKET_ITEM_PROCESS][0] ? " " : "",
@@ -47,7 +48,7 @@ void finding_append_evidence(struct buffer *out, const struct baseline_view *fro
         buffer_printf(out, " %" PRIu64,
                       stat_accumulates(row->decl->kind) ? row->value.count : row->value.raw);
     }
-    struct kernel_reasons told = kernel_reasons_of(from, &finding->sites, finding->amount.count);
+    struct kernel_reasons told = finding_kernel_reasons(from, finding);
     for (size_t i = 0; i < told.reason_count; i++)
         buffer_printf(out, "%s%s in %s %" PRIu64, out->length > start ? ", " : "",
                       told.reasons[i].name, told.reasons[i].function, told.reasons[i].packets);

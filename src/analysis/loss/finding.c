@@ -49,6 +49,6 @@ void finding_append_why(struct buffer *out, const struct finding *finding)
 
 const char *finding_owner(const struct finding *finding)
 {
-    const char *device = device_state_name(finding->device_state);
+    const char *device = device_state_place(finding->device_state);
     return device ? device : source_scope_name(finding->scope);
 }

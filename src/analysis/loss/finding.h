@@ -35,6 +35,13 @@ static inline const struct cause *cause_of(const struct finding *finding)
     return &loss_causes[finding->cause];
 }
 
+static inline struct kernel_reasons finding_kernel_reasons(const struct baseline_view *from,
+                                                           const struct finding *finding)
+{
+    const struct baseline_view inside = view_inside(from, finding->device_state);
+    return kernel_reasons_of(&inside, &finding->sites, finding->amount.count);
+}
+
 /* When there are too many, those that counted least give way. */
 void finding_add_evidence(struct finding *finding, const struct row *row);
 
@@ -46,7 +53,7 @@ void finding_append_evidence(struct buffer *out, const struct baseline_view *fro
 /* What to try, with this machine's values. */
 void finding_append_advice(struct buffer *out, const struct baseline_view *from,
                            const struct finding *finding);
-/* "eth0", "namespace" or "host". */
+/* "eth0", "blue/eth0", "blue", "namespace" or "host". */
 const char *finding_owner(const struct finding *finding);
 
 #endif

@@ -16,7 +16,7 @@ bool device_is_bridge(const struct device_state *device)
 
 static bool is_port_of(const struct device_state *link, const struct device_state *bridge)
 {
-    return link->topology.master && link->topology.master == bridge->device.ifindex;
+    return link->topology.master && link->topology.master == device_link_key(&bridge->device);
 }
 
 bool bridge_is_watched(const struct monitor *monitor, const struct device_state *bridge)
@@ -26,7 +26,7 @@ bool bridge_is_watched(const struct monitor *monitor, const struct device_state 
     if (links->unwatched == 0)
         return true;
     for (size_t i = 0; i < links->topology_count; i++)
-        ports += links->topologies[i].master == bridge->device.ifindex;
+        ports += links->topologies[i].master == device_link_key(&bridge->device);
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
         ports -= ports && is_port_of(link, bridge) && !link->removed && !link->has_left_master;
@@ -76,12 +76,14 @@ static bool has_uncounted_rules(const struct baseline_view *from)
     return row_level(host_row(from, "uncounted_link")) > 0;
 }
 
-static uint64_t dropped_by_rules(const struct findings *findings, const char *counters)
+static uint64_t dropped_by_rules(const struct baseline_view *from, const struct findings *findings,
+                                 const char *counters)
 {
     uint64_t dropped = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
-        for (size_t at = 0; at < finding->evidence_count; at++)
+        for (size_t at = 0; is_inside(from, finding->device_state) && at < finding->evidence_count;
+             at++)
             if (text_matches(counters, finding->evidence[at].decl->name))
                 dropped += finding->evidence[at].value.count;
     }
@@ -133,7 +135,7 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
             is_port_of(finding->device_state, bridge))
             traffic.out += finding->amount.count;
     }
-    traffic.out += dropped_by_rules(findings, "bridge_drops");
+    traffic.out += dropped_by_rules(from, findings, "bridge_drops");
     uint64_t missing = missing_of(&traffic);
     if (missing && traffic.suspect)
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
@@ -148,12 +150,15 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
 }
 
 /* What is known to have been lost between the links and IP. */
-static uint64_t lost_below_ip(const struct findings *findings, enum stat_dir dir)
+static uint64_t lost_below_ip(const struct baseline_view *from, const struct findings *findings,
+                              enum stat_dir dir)
 {
-    uint64_t lost = dropped_by_rules(findings, dir == STAT_RX ? "ingress_drops" : "egress_drops");
+    uint64_t lost =
+        dropped_by_rules(from, findings, dir == STAT_RX ? "ingress_drops" : "egress_drops");
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
-        if (cause_of(finding)->intent == ONLY_A_WARNING || cause_of(finding)->dir != dir)
+        if (cause_of(finding)->intent == ONLY_A_WARNING || cause_of(finding)->dir != dir ||
+            !is_inside(from, finding->device_state))
             continue;
         if (finding->scope == SCOPE_DEVICE && (dir == STAT_TX || !loss_is_outside_traffic(finding)))
             lost += finding->amount.count;
@@ -175,7 +180,7 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
     const struct monitor *monitor = from->monitor;
     if (!has_uncounted_rules(from) || !host_row(from, "IpInReceives").decl)
         return;
-    struct frames rx = {.out = lost_below_ip(findings, STAT_RX)};
+    struct frames rx = {.out = lost_below_ip(from, findings, STAT_RX)};
     struct frames tx = {.is_short = monitor->devices->unwatched ||
                                     monitor->marks[from->mark].forgotten.devices};
     rx.out += count_in(&rx, host_row(from, "IpInReceives"));
@@ -184,7 +189,8 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
     tx.in += count_in(&tx, host_row(from, "Ip6OutTransmits"));
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL)
+        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL ||
+            !is_inside(from, link))
             continue;
         rx.in += feeds_ip(link) ? count_of(&rx, from, link, "rx_packets") : 0;
         tx.out += count_of(&tx, from, link, "tx_packets");
@@ -199,7 +205,7 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
                 missing_of(&rx));
     /* What the links dropped need not have come from IP, so it may not be the same packets. */
     uint64_t unsent = missing_of(&tx);
-    uint64_t lost = lost_below_ip(findings, STAT_TX);
+    uint64_t lost = lost_below_ip(from, findings, STAT_TX);
     if (unsent > lost)
         gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
                 "At least %" PRIu64 " left IP and no link sent them. Likely: a firewall rule at a "

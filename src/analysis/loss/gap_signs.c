@@ -119,7 +119,7 @@ static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
             continue;
         on_links += row.value.count;
         const struct device_state *link =
-            monitor_device_state_named(from->monitor, row.decl->instance);
+            monitor_link_named(from->monitor, total.device_state->netns, row.decl->instance);
         if (!device || link == device)
             gap_add(gaps, GAP_NEIGHBOUR, link, 0,
                     "A next hop did not answer, %" PRIu64 " time%s, and nothing counts the packets "
@@ -157,8 +157,21 @@ static void add_fragments(struct gaps *gaps, const struct baseline_view *from)
                 datagrams, datagrams == 1 ? " is" : "s are");
 }
 
-void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
-                        const struct device_state *device)
+static void add_unread(struct gaps *gaps, const struct monitor *monitor)
+{
+    size_t unread = 0;
+    for (size_t i = 0; monitor->has_namespaces && i < monitor->device_state_count; i++)
+        unread += device_is_namespace(&monitor->device_states[i].device) &&
+                  !monitor->device_states[i].device.up;
+    if (unread)
+        gap_add(gaps, GAP_NAMESPACES_UNREAD, NULL, 0,
+                "%zu namespace%s could not be entered, which takes root or CAP_SYS_ADMIN, and room "
+                "for 32 open files. At most the IP, TCP and UDP counters there are read.",
+                unread, unread == 1 ? "" : "s");
+}
+
+void gaps_add_run(struct gaps *gaps, const struct baseline_view *from,
+                  const struct device_state *device)
 {
     const struct monitor *monitor = from->monitor;
     const struct mark *mark = &monitor->marks[from->mark];
@@ -166,13 +179,21 @@ void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
     if (monitor->gap_events > mark->gap_events_before)
         gap_add(gaps, event->type == EVENT_REPLAY ? GAP_TEXT_SKIPPED : GAP_EVENTS_MISSED, NULL, 0,
                 "Something may have gone uncounted: %s.", event_line(event).text);
+    if (!device)
+        add_unread(gaps, monitor);
+}
+
+void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
+                        const struct device_state *device)
+{
+    const struct mark *mark = &from->monitor->marks[from->mark];
     if (device && device->device.origin != ORIGIN_KERNEL)
         return;
     if (!reasons_cover(from))
         add_neighbours(gaps, from, device);
     add_waiting(gaps, from);
     add_fragments(gaps, from);
-    if (!device && mark->forgotten.short_devices)
+    if (!device && !from->netns_id && mark->forgotten.short_devices)
         gap_add(gaps, GAP_LINK_REMOVED, NULL, 0,
                 "%" PRIu32 " of the links that were removed earlier may have dropped more after "
                 "their last reading.",

@@ -16,6 +16,8 @@ void gaps_add_device(struct gaps *gaps, const struct baseline_view *from,
 /* One for each warning that may stand for packets that were lost. */
 void gaps_add_warnings(struct gaps *gaps, const struct findings *findings);
 /* Neighbours, fragments, missed events and forgotten links. `device` may be NULL for all. */
+void gaps_add_run(struct gaps *gaps, const struct baseline_view *from,
+                  const struct device_state *device);
 void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
                         const struct device_state *device);
 

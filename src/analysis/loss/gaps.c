@@ -15,11 +15,17 @@ void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *d
         snprintf(gap->message, sizeof gap->message, "%zu more are not listed.", ++gaps->left_out);
         return;
     }
-    *gap = (struct gap){kind, device && device_state_name(device) ? device : NULL, packets, ""};
+    *gap = (struct gap){kind, device && device_state_name(device) ? device : NULL, packets, "",
+                        device ? device_state_netns(device) : gaps->netns};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(gap->message, sizeof gap->message, format, arguments);
     va_end(arguments);
+}
+
+const char *gap_owner(const struct gap *gap)
+{
+    return gap->device ? device_state_name(gap->device) : gap->netns;
 }
 
 void gaps_free(struct gaps *gaps)
@@ -48,6 +54,7 @@ const char *gap_kind_name(enum gap_kind kind)
         [GAP_TEXT_SKIPPED] = "text_skipped",
         [GAP_UNSETTLED] = "unsettled",
         [GAP_NOTHING_WATCHED] = "nothing_watched",
+        [GAP_NAMESPACES_UNREAD] = "namespaces_unread",
         [GAP_MORE] = "more",
     };
     return names[kind];

@@ -23,6 +23,7 @@ enum gap_kind {
     GAP_TEXT_SKIPPED,
     GAP_UNSETTLED,
     GAP_NOTHING_WATCHED,
+    GAP_NAMESPACES_UNREAD,
     GAP_MORE,
     GAP_KIND_COUNT,
 };
@@ -34,6 +35,7 @@ struct gap {
     const struct device_state *device; /* NULL for the namespace */
     uint64_t packets;                  /* 0 if its size is not known */
     char message[320];
+    const char *netns; /* NULL for the program's own */
 };
 
 /* Past MAX_GAPS, one last gap of unknown size stands for the rest. All zeros is empty. */
@@ -41,10 +43,13 @@ struct gaps {
     struct gap *list;
     size_t count, capacity;
     size_t left_out;
+    const char *netns; /* of the gaps that are added from now on with no device */
 };
 
 void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *device,
              uint64_t packets, const char *format, ...) PRINTF_LIKE(5);
+/* "eth0", "blue/eth0" or "blue"; NULL for the program's namespace. */
+const char *gap_owner(const struct gap *gap);
 void gaps_free(struct gaps *gaps);
 /* The fixed word of reports. */
 const char *gap_kind_name(enum gap_kind kind);

@@ -15,7 +15,9 @@ static const struct solver_node *solved(const struct tally_graph *graph, enum ta
                                         const struct device_state *device)
 {
     for (size_t i = 0; i < graph->count; i++)
-        if (graph->nodes[i].tally == tally && (!device || graph->nodes[i].device == device))
+        if (graph->nodes[i].tally == tally &&
+            (device ? graph->nodes[i].device == device
+                    : is_inside(graph->from, graph->nodes[i].device)))
             return &graph->solver.nodes[i];
     return NULL;
 }
@@ -132,6 +134,7 @@ static bool misses_some_refusals(const struct tally_graph *graph, const struct t
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *device = &monitor->device_states[i];
         if (device_state_name(device) && device->device.origin == ORIGIN_KERNEL &&
+            is_inside(graph->from, device) &&
             !(has_whole_qdiscs(graph->from, device) &&
               device_state_role_track(device, SOURCE_ROLE_LINK)))
             return true;
@@ -190,9 +193,12 @@ static const struct hint {
 enum loss_cause hinted_cause(const struct tally_graph *graph, uint32_t index)
 {
     const struct tally_node *node = &graph->nodes[index];
+    const struct baseline_view from = view_inside(graph->from, node->device);
+    struct tally_graph inside = *graph;
+    inside.from = &from;
     enum loss_cause cause = node->rule ? rule_cause(node->rule) : tally_causes[node->tally];
     for (const struct hint *hint = hints; hint < hints + COUNT_OF(hints); hint++)
-        if (hint->tally == node->tally && hint->before == cause && hint->applies(graph, node))
+        if (hint->tally == node->tally && hint->before == cause && hint->applies(&inside, node))
             return hint->after;
     return cause;
 }

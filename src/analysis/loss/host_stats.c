@@ -2,17 +2,43 @@
 
 #include <math.h>
 
-struct row host_row(const struct baseline_view *from, const char *name)
+bool next_namespace(struct baseline_view *view)
 {
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct monitor *monitor = view->monitor;
+    if (!monitor->has_namespaces)
+        return false;
+    const struct device_state *at =
+        view->netns_id ? namespace_state(view) + 1 : monitor->device_states;
+    for (; at < monitor->device_states + monitor->device_state_count; at++) {
+        if (device_is_namespace(&at->device)) {
+            view->netns_id = at->device.id;
+            return true;
+        }
+    }
+    return false;
+}
+
+static struct row row_of(const struct baseline_view *from, const struct device_state *host,
+                         const char *name, bool only_of_host)
+{
     for (size_t at = 0; host && at < host->track_count; at++) {
         const struct source_track *track = &host->tracks[at];
-        const struct stat_set *set = track->block->set;
+        const struct stat_set *set =
+            only_of_host && track->block->scope != SCOPE_HOST ? NULL : track->block->set;
         int index = set ? stat_layout_find_name(set->layout, name) : STAT_NONE;
         if (index != STAT_NONE)
             return row_at(from, host, track, (size_t)index);
     }
     return (struct row){.device_state = host, .value = stat_absent()};
+}
+
+struct row host_row(const struct baseline_view *from, const char *name)
+{
+    struct row row = row_of(from, namespace_state(from), name, false);
+    if (row.decl || !from->netns_id)
+        return row;
+    struct row of_host = row_of(from, monitor_device_state(from->monitor, NO_DEVICE), name, true);
+    return of_host.decl ? of_host : row;
 }
 
 uint64_t host_count(const struct baseline_view *from, const char *name)

@@ -7,6 +7,9 @@
 
 enum { LEVEL_UNKNOWN = -1 };
 
+/* Moves a view that starts at home on to the next namespace. False after the last. */
+bool next_namespace(struct baseline_view *view);
+
 /* Its decl is NULL if no source lists it. */
 struct row host_row(const struct baseline_view *from, const char *name);
 /* A counter's growth since the mark; 0 if there is none. */

@@ -14,7 +14,8 @@ bool loss_concerns(const struct monitor *monitor, const struct device_state *own
                    const struct device_state *device)
 {
     if (device && !device_state_name(owner))
-        return device->device.origin == ORIGIN_KERNEL && owner != &forgotten_links;
+        return device->device.origin == ORIGIN_KERNEL && owner != &forgotten_links &&
+               owner->device.netns_id == device->device.netns_id;
     while (device && owner && owner != device)
         owner = monitor_device_state(monitor, owner->device.parent_id);
     return owner != NULL;
@@ -110,6 +111,16 @@ static bool may_be_more(const struct tally_graph *graph, uint32_t index)
     return solver->nodes[index].fewest + all->fewest < all->most;
 }
 
+/* A namespace's balances come together. */
+static struct unbalanced *unbalanced_of(struct losses *losses, const struct device_state *owner)
+{
+    size_t count = losses->unbalanced_count;
+    if (!count || losses->unbalanced[count - 1].owner != owner)
+        *APPEND(losses->unbalanced, losses->unbalanced_count, losses->unbalanced_capacity) =
+            (struct unbalanced){.owner = owner};
+    return &losses->unbalanced[losses->unbalanced_count - 1];
+}
+
 struct losses losses_of(struct tally_graph *graph, const struct device_state *device)
 {
     struct losses losses = {0};
@@ -118,11 +129,14 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
     for (uint32_t i = 0; i < graph->count; i++) {
         const struct tally_node *node = &graph->nodes[i];
         const struct remainder *rest = &remainders[i];
-        if (!loss_concerns(graph->from->monitor, node->device, device))
+        bool is_of_host = node->track && node->track->block->scope == SCOPE_HOST;
+        if (!loss_concerns(graph->from->monitor, node->device, device) &&
+            !(is_of_host && device && device->device.netns_id))
             continue;
         if (node->tally >= T_INPUT_BALANCE4 && node->tally <= T_OUTPUT_BALANCE6)
-            losses.balances[node->tally - T_INPUT_BALANCE4] = (struct balance_rest){
-                rest->amount.count, node->reading.count - graph->solver.nodes[i].fewest};
+            unbalanced_of(&losses, node->device)->rests[node->tally - T_INPUT_BALANCE4] =
+                (struct balance_rest){rest->amount.count,
+                                      node->reading.count - graph->solver.nodes[i].fewest};
         bool is_only_evidence = node->rule && !node->views && !rule_cause(node->rule);
         losses.unsettled += is_only_evidence ? 0 : rest->unsettled;
         if (!(node->rule ? rule_cause(node->rule) : tally_causes[node->tally]) ||

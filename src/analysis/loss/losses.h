@@ -6,10 +6,17 @@
 #include "analysis/loss/finding.h"
 #include "analysis/loss/tally_graph.h"
 
+/* What IP's balances are left with in one namespace. */
+struct unbalanced {
+    const struct device_state *owner;
+    struct balance_rest rests[IP_BALANCE_COUNT];
+};
+
 struct losses {
     struct findings findings;
     uint64_t at_most, unsettled;
-    struct balance_rest balances[IP_BALANCE_COUNT];
+    struct unbalanced *unbalanced; /* for the caller to free */
+    size_t unbalanced_count, unbalanced_capacity;
 };
 
 /* Whether what belongs to `owner` matters to `device`, which is NULL for all. */

@@ -34,6 +34,8 @@ static enum nearness nearness_of(const struct ruled_site *site, const struct tal
     const struct device_state *owner = counter->device;
     if (owner->device.origin != ORIGIN_KERNEL || !counts(site->rule, counter->tally))
         return ELSEWHERE;
+    if (owner->device.netns_id != site->row.device_state->device.netns_id)
+        return owner == &forgotten_links || counter->tally == T_BACKLOG ? MAY_BE_SAME : ELSEWHERE;
     if (owner == site->link || owner == site->row.device_state)
         return SAME_PLACE;
     /*
@@ -68,13 +70,13 @@ static void add_sites(struct tally_graph *graph, const struct ruled_site *sites,
     for (enum nearness wanted = SAME_PLACE; wanted < ELSEWHERE; wanted++)
         for (uint32_t i = 0; i < count; i++)
             for (uint32_t at = 0; at < counters; at++)
-                if (nearness_of(&sites[i], &graph->nodes[at]) == wanted)
+                if (!graph->solver.nodes[at].is_event &&
+                    nearness_of(&sites[i], &graph->nodes[at]) == wanted)
                     solver_add_echo(&graph->solver, at, counters + i, ECHO_ALONE);
 }
 
-void reason_tallies_add(struct tally_graph *graph)
+void reason_tallies_add(struct tally_graph *graph, const struct baseline_view *from)
 {
-    const struct baseline_view *from = graph->from;
     struct row any = reasons_row(from, "drops_skipped");
     if (!any.decl)
         return;
@@ -86,7 +88,9 @@ void reason_tallies_add(struct tally_graph *graph)
         const struct reason_rule *rule =
             row.value.count && site_of(row.decl, &site) ? reason_rule_of(row.decl, &site) : NULL;
         const struct device_state *link =
-            rule && site.device[0] ? monitor_device_state_named(from->monitor, site.device) : NULL;
+            rule && site.device[0]
+                ? monitor_link_named(from->monitor, any.device_state->netns, site.device)
+                : NULL;
         if (rule && !is_of_unwatched_link(from, rule, &site, link))
             sites[count++] = (struct ruled_site){rule, row, link};
     }
@@ -130,7 +134,11 @@ void gaps_add_missed_reasons(struct gaps *gaps, const struct baseline_view *from
     if (block_is_failing(block))
         gap_add(gaps, block->state == STATE_FAILED ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE, NULL, 0,
                 "The kernel's reasons are not being read: %s.", block->message);
-    if (skipped.value.count)
+    /* Every namespace has the same count, of the whole host. */
+    bool is_told =
+        from->netns_id &&
+        reasons_row(&(struct baseline_view){.monitor = from->monitor}, "drops_skipped").decl;
+    if (skipped.value.count && !is_told)
         gap_add(gaps, GAP_EVENTS_MISSED, NULL, skipped.value.count,
                 "The kernel gave no reason for %" PRIu64 " of its drops, here or in another "
                 "namespace, as each came while another was being counted.",

@@ -7,7 +7,7 @@
 #include "analysis/loss/tally_graph.h"
 
 /* After all the counters' tallies, and before their echoes. */
-void reason_tallies_add(struct tally_graph *graph);
+void reason_tallies_add(struct tally_graph *graph, const struct baseline_view *from);
 /* Gives each finding its sites. `places` holds each node's finding, counted from 1. */
 void reason_tallies_attach(struct findings *findings, const struct tally_graph *graph,
                            const size_t *places);

@@ -56,7 +56,8 @@ static double offered_to_ip(const struct findings *findings, const struct baseli
     double lost = 0;
     for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
          finding++) {
-        if (finding->scope != SCOPE_NAMESPACE || finding->is_of_forgotten || !is_loss(finding, dir))
+        if (finding->scope != SCOPE_NAMESPACE || finding->is_of_forgotten ||
+            !is_loss(finding, dir) || !is_inside(from, finding->device_state))
             continue;
         lost += (double)finding->amount.count;
         offered += finding->cause == SEND_FULL ? (double)finding->amount.count : 0;
@@ -66,17 +67,15 @@ static double offered_to_ip(const struct findings *findings, const struct baseli
 
 void shares_set(struct findings *findings, const struct baseline_view *from)
 {
-    double of_ip[] = {[STAT_RX] = -1, [STAT_TX] = -1};
     for (struct finding *finding = findings->list; finding < findings->list + findings->count;
          finding++) {
         enum stat_dir dir = cause_of(finding)->dir;
         double count = (double)finding->amount.count;
         if (cause_of(finding)->intent == ONLY_A_WARNING || finding->is_of_forgotten)
             continue;
-        if (finding->scope == SCOPE_NAMESPACE && of_ip[dir] < 0)
-            of_ip[dir] = offered_to_ip(findings, from, dir);
+        const struct baseline_view inside = view_inside(from, finding->device_state);
         if (finding->scope == SCOPE_NAMESPACE)
-            finding->share = count / of_ip[dir];
+            finding->share = count / offered_to_ip(findings, &inside, dir);
         else if (finding->scope == SCOPE_HOST)
             finding->share = count / (count + (double)host_count(from, "processed"));
         else
@@ -89,22 +88,35 @@ static double offered_to_all(const struct findings *findings, const struct basel
                              enum stat_dir dir)
 {
     const struct monitor *monitor = from->monitor;
-    size_t count = monitor->device_state_count;
-    count -= count && !device_state_name(&monitor->device_states[count - 1]);
-    struct stacked_device *stacked = xcalloc(count, sizeof *stacked);
-    for (size_t i = 0; i < count; i++)
-        stacked[i].device = &monitor->device_states[i].device;
+    size_t count = 0;
+    struct stacked_device *stacked = xcalloc(monitor->device_state_count, sizeof *stacked);
+    for (size_t i = 0; i < monitor->device_state_count; i++)
+        if (device_state_name(&monitor->device_states[i]))
+            stacked[count++].device = &monitor->device_states[i].device;
     stacking_choose(monitor->devices, stacked, count);
     double sum = NAN;
     double most = NAN;
     for (size_t i = 0; i < count; i++) {
-        double offered = offered_to_device(findings, from, &monitor->device_states[i], dir);
+        double offered = offered_to_device(
+            findings, from, monitor_device_state(monitor, stacked[i].device->id), dir);
         most = fmax(most, offered);
         if (stacked[i].is_counted && !isnan(offered) && !stacked[i].device->parent_id)
             sum = fmax(sum, 0) + offered;
     }
     free(stacked);
     return fmax(sum, most);
+}
+
+/* One packet may pass through several namespaces, so theirs are not added. */
+static double most_offered_to_ip(const struct findings *findings, const struct baseline_view *from,
+                                 const struct device_state *device, enum stat_dir dir)
+{
+    struct baseline_view inside = device ? view_inside(from, device) : *from;
+    double most = NAN;
+    do
+        most = fmax(most, offered_to_ip(findings, &inside, dir));
+    while (!device && next_namespace(&inside));
+    return most;
 }
 
 double shares_offered(const struct findings *findings, const struct baseline_view *from,
@@ -127,7 +139,7 @@ double shares_offered(const struct findings *findings, const struct baseline_vie
         each[dir] = device ? offered_to_device(findings, from, device, dir)
                            : offered_to_all(findings, from, dir);
         if (is_clean || in_ip[dir])
-            each[dir] = fmax(each[dir], offered_to_ip(findings, from, dir));
+            each[dir] = fmax(each[dir], most_offered_to_ip(findings, from, device, dir));
     }
     double offered = fmax(each[STAT_RX], each[STAT_TX]);
     if (lost[STAT_RX] > 0 && lost[STAT_TX] > 0) {

@@ -178,10 +178,9 @@ static const struct bound {
     {T_MARTIAN, "martians", {{"martians"}, {"TcpExtIPReversePathFilter"}}},
 };
 
-void tally_graph_add_sums(struct tally_graph *graph)
+void tally_graph_add_sums(struct tally_graph *graph, const struct baseline_view *from)
 {
-    const struct baseline_view *from = graph->from;
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct device_state *host = namespace_state(from);
     for (const struct bound *bound = bounds; bound < bounds + COUNT_OF(bounds); bound++) {
         if (!host_count(from, bound->needs) ||
             (bound->tally == T_MARTIAN && balance_has_suspects(from, IP4_INPUT)))

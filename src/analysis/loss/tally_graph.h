@@ -33,8 +33,8 @@ extern const struct device_state forgotten_links;
 struct tally_node *tally_graph_add(struct tally_graph *graph, struct tally_node node);
 /* Adds one device's tallies, with the edges that their rules give. The matches are borrowed. */
 void tally_graph_add_device(struct tally_graph *graph, const struct loss_matches *matches);
-/* Adds the tallies that are sums of the namespace's counters. */
-void tally_graph_add_sums(struct tally_graph *graph);
+/* Adds the tallies that are sums of the counters of the view's namespace. */
+void tally_graph_add_sums(struct tally_graph *graph, const struct baseline_view *from);
 void tally_graph_free(struct tally_graph *graph);
 
 /* What the counters of one rule and source add up to. `*end` is set past them. */

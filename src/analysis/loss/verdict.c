@@ -10,6 +10,7 @@
 #include "analysis/loss/forgotten.h"
 #include "analysis/loss/frame_balances.h"
 #include "analysis/loss/gap_signs.h"
+#include "analysis/loss/host_stats.h"
 #include "analysis/loss/losses.h"
 #include "analysis/loss/reason_tallies.h"
 #include "analysis/loss/shares.h"
@@ -113,11 +114,19 @@ static struct losses solve(struct loss_cache *cache, const struct baseline_view 
     for (size_t i = 0; i < from->monitor->device_state_count; i++)
         if (cache->flags[i] & HAS_MATCHES)
             tally_graph_add_device(&graph, &cache->devices[i].matches);
-    tally_graph_add_sums(&graph);
-    reason_tallies_add(&graph);
+    struct baseline_view inside = *from;
+    do
+        tally_graph_add_sums(&graph, &inside);
+    while (next_namespace(&inside));
+    inside = *from;
+    do
+        reason_tallies_add(&graph, &inside);
+    while (next_namespace(&inside));
     echoes_add(&graph);
     struct losses losses = losses_of(&graph, device);
     tally_graph_free(&graph);
+    if (!device)
+        losses.at_most += forgotten_add_findings(&losses.findings, from);
     return losses;
 }
 
@@ -148,6 +157,7 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
         unsigned flags = cache->flags[i];
         if (device && !loss_concerns(monitor, own, device))
             continue;
+        const struct baseline_view inside = view_inside(from, own);
         all |= flags;
         if (flags & (SIGNS_ARE_OLD | HAS_WARNING_SIGNS))
             add_warnings(&verdict->findings, cache, from, i);
@@ -157,22 +167,64 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
             gaps_add_short_counters(&verdict->gaps, &cache->devices[i].matches);
         if ((flags & IS_BRIDGE) && !bridge_is_watched(monitor, own))
             all |= PLACE(PLACE_BRIDGE);
-        else if ((flags & IS_BRIDGE) && !device && !reasons_cover(from))
-            bridge_explain(&verdict->gaps, from, own, &verdict->findings);
+        else if ((flags & IS_BRIDGE) && !device && !reasons_cover(&inside))
+            bridge_explain(&verdict->gaps, &inside, own, &verdict->findings);
     }
     return all;
 }
 
-/* TCP's counters are the namespace's, so a drop on any device may explain them. */
-static void add_tcp(struct verdict *verdict, struct loss_cache *cache,
-                    const struct baseline_view *from, const struct device_state *device)
+/* TCP's counters are the namespace's, so a drop on any device may explain them. Returns the
+ * segments that it sent. */
+static uint64_t add_tcp(struct verdict *verdict, struct loss_cache *cache,
+                        const struct baseline_view *from, const struct device_state *device)
 {
     if (!tcp_has_signs(from))
-        return;
-    struct findings of_all = device ? solve(cache, from, NULL).findings : (struct findings){0};
-    verdict->elsewhere = tcp_add_warnings(&verdict->findings, &verdict->gaps, &verdict->notes, from,
-                                          device ? &of_all : &verdict->findings);
-    findings_free(&of_all);
+        return 0;
+    const struct baseline_view whole = {from->monitor, from->mark, from->mean_rates, 0};
+    struct losses of_all = device ? solve(cache, &whole, NULL) : (struct losses){0};
+    verdict->gaps.netns = verdict->notes.netns = device_state_netns(namespace_state(from));
+    verdict->elsewhere += tcp_add_warnings(&verdict->findings, &verdict->gaps, &verdict->notes,
+                                           from, device ? &of_all.findings : &verdict->findings);
+    verdict->gaps.netns = verdict->notes.netns = NULL;
+    findings_free(&of_all.findings);
+    free(of_all.unbalanced);
+    return tcp_totals_of(from).counts[TCP_SENT];
+}
+
+/* With --netns given twice, the program's own has only the host's stats. */
+static bool is_left_out(const struct baseline_view *from)
+{
+    const struct monitor *monitor = from->monitor;
+    const struct device_state *home = namespace_state(from);
+    if (from->netns_id || !monitor->has_namespaces || !monitor->device_states->device.netns_id)
+        return false;
+    for (size_t at = 0; home && at < home->track_count; at++)
+        if (home->tracks[at].block->scope == SCOPE_NAMESPACE)
+            return false;
+    return true;
+}
+
+static void add_namespace(struct verdict *verdict, const struct baseline_view *from,
+                          const struct device_state *device, const struct losses *losses)
+{
+    const struct device_state *own = namespace_state(from);
+    verdict->gaps.netns = verdict->notes.netns = own ? device_state_netns(own) : NULL;
+    for (size_t i = 0; i < losses->unbalanced_count; i++)
+        if (losses->unbalanced[i].owner == own)
+            verdict->at_most += balances_explain(&verdict->gaps, &verdict->notes, from,
+                                                 losses->unbalanced[i].rests);
+    /* What the balances can only suspect, the kernel's reasons would have shown. */
+    bool has_reasons = reasons_cover(from);
+    if (!has_reasons)
+        balance_explain_surplus(&verdict->gaps, from);
+    gaps_add_missed_reasons(&verdict->gaps, from);
+    gaps_add_namespace(&verdict->gaps, from, device);
+    if (!device && !has_reasons)
+        device_hooks_explain(&verdict->gaps, from, &verdict->findings);
+    unsigned covered =
+        has_reasons ? PLACE(PLACE_FIREWALL) | PLACE(PLACE_NEIGHBOUR) | PLACE(PLACE_CAPTURE) : 0;
+    if (!is_left_out(from))
+        verdict->unwatched |= unwatched_in_namespace(from) & ~covered;
 }
 
 static int compare_findings(const void *a, const void *b)
@@ -222,19 +274,21 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     catch_up(cache, from);
     struct losses losses = solve(cache, from, device);
     struct verdict verdict = {.findings = losses.findings, .at_most = losses.at_most};
-    verdict.at_most += balances_explain(&verdict.gaps, &verdict.notes, from, losses.balances);
-    /* What the balances can only suspect, the kernel's reasons would have shown. */
-    bool has_reasons = reasons_cover(from);
-    if (!has_reasons)
-        balance_explain_surplus(&verdict.gaps, from);
-    gaps_add_missed_reasons(&verdict.gaps, from);
-    gaps_add_namespace(&verdict.gaps, from, device);
+    gaps_add_run(&verdict.gaps, from, device);
+    struct baseline_view inside = device ? view_inside(from, device) : *from;
+    do
+        add_namespace(&verdict, &inside, device, &losses);
+    while (!device && next_namespace(&inside));
+    free(losses.unbalanced);
+    verdict.gaps.netns = verdict.notes.netns = NULL;
     unsigned flags = add_devices(&verdict, cache, from, device);
-    if (!device && !has_reasons)
-        device_hooks_explain(&verdict.gaps, from, &verdict.findings);
+    inside = device ? view_inside(from, device) : *from;
+    uint64_t segments = 0;
     if (!device || device->device.origin == ORIGIN_KERNEL) {
-        add_tcp(&verdict, cache, from, device);
-        loss_add_buffer_warning(&verdict.findings, from);
+        do {
+            segments += add_tcp(&verdict, cache, &inside, device);
+            loss_add_buffer_warning(&verdict.findings, &inside);
+        } while (!device && next_namespace(&inside));
     }
     gaps_add_warnings(&verdict.gaps, &verdict.findings);
     add_up(&verdict);
@@ -248,10 +302,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
         gap_add(&verdict.gaps, GAP_NOTHING_WATCHED, NULL, 0,
                 "No source that counts lost packets is being read.");
 
-    verdict.unwatched = (flags & (PLACE(PLACE_COUNT) - 1)) | unwatched_in_namespace(from);
-    if (has_reasons)
-        verdict.unwatched &=
-            ~(PLACE(PLACE_FIREWALL) | PLACE(PLACE_NEIGHBOUR) | PLACE(PLACE_CAPTURE));
+    verdict.unwatched |= flags & (PLACE(PLACE_COUNT) - 1);
     verdict.misses_source = (flags & HAS_FAILING_SOURCE) || (device && device->removed) ||
                             ((flags & IS_KERNEL_LINK) &&
                              (verdict.unwatched & (PLACE(PLACE_LINK) | PLACE(PLACE_STACK))));
@@ -261,7 +312,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     verdict.offered = is_clean ? NAN : shares_offered(&verdict.findings, from, device);
     /* A link may count bundles, where `elsewhere` counts segments. */
     if (verdict.state == VERDICT_PATH)
-        verdict.offered = (double)tcp_totals_of(from).counts[TCP_SENT];
+        verdict.offered = (double)segments;
     verdict.share = verdict.harmful ? (double)verdict.harmful / verdict.offered
                     : is_clean || !isnan(verdict.offered) ? 0
                                                           : NAN;

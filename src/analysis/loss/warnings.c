@@ -122,7 +122,7 @@ void loss_add_warnings(struct findings *findings, const struct baseline_view *fr
 
 const struct item *nearly_full_socket(const struct baseline_view *from)
 {
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct device_state *host = namespace_state(from);
     const struct source_track *track =
         host ? device_state_role_track(host, SOURCE_ROLE_SOCKETS) : NULL;
     const struct item_list *list = track ? track_items(track, from->mark) : NULL;
@@ -144,8 +144,7 @@ void loss_add_buffer_warning(struct findings *findings, const struct baseline_vi
     for (size_t i = 0; i < findings->count; i++)
         if (findings->list[i].cause == UDP_FULL)
             return;
-    struct finding *finding =
-        add(findings, monitor_device_state(from->monitor, NO_DEVICE), NEARLY_FULL);
+    struct finding *finding = add(findings, namespace_state(from), NEARLY_FULL);
     finding->scope = SCOPE_NAMESPACE;
     finding->remark =
         format_short("%" PRId64 "%% of %" PRId64 " bytes", socket->levels[SOCKET_ITEM_FILL],

@@ -21,7 +21,7 @@ static const struct {
 
 static size_t all_connections(const struct baseline_view *from, const struct item *all[MAX_ITEMS])
 {
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct device_state *host = namespace_state(from);
     const struct source_track *track = host ? device_state_track(host, "tcp") : NULL;
     return track
                ? item_list_largest(track_items(track, from->mark), CONNECTION_KIND, all, MAX_ITEMS)

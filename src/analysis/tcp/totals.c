@@ -7,7 +7,7 @@ const char *const tcp_figure_names[TCP_FIGURES] = {"sent",     "retransmitted", 
 
 struct row tcp_counter(const struct baseline_view *from, const char *name)
 {
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct device_state *host = namespace_state(from);
     if (!host)
         return (struct row){.value = stat_absent()};
     return row_named(from, host, name[0] == 'T' ? "snmp" : "tcp", name);

@@ -43,6 +43,10 @@ static int compare_places(const void *a, const void *b, void *context)
         return (left->type == NODE_TOTAL) - (right->type == NODE_TOTAL);
     if (left->relation != right->relation)
         return (int)left->relation - (int)right->relation;
+    if (left->lost != right->lost)
+        return left->lost > right->lost ? -1 : 1;
+    if (left->is_namespace && !left->netns_id != !right->netns_id)
+        return left->netns_id ? 1 : -1;
     const struct tree_query *query = &cache->query;
     int order = query->compare ? query->compare(left, right, query->context) : 0;
     if (order == 0 && left->type == NODE_DEVICE)
@@ -72,7 +76,8 @@ static void put_in_order(struct tree_cache *cache)
     size_t waiting = 0;
     for (int parent = NO_PARENT;;) {
         for (size_t i = children_end[parent + 1];
-             i-- > 0 && all->nodes[sorted[i]].parent == parent;)
+             i-- > 0 && all->nodes[sorted[i]].parent == parent &&
+             (parent == NO_PARENT || !all->nodes[parent].is_folded);)
             stack[waiting++] = sorted[i];
         if (waiting == 0)
             break;
@@ -168,7 +173,8 @@ static bool has_shape_for(const struct tree_cache *cache, const struct tree_quer
 const struct tree *tree_cached(struct tree_cache *cache, const struct baseline_view *from,
                                const struct tree_query *query)
 {
-    bool has_shape = changes_begin(&cache->changes, from) &&
+    /* The rows of namespaces follow the verdict, which any stat may change. */
+    bool has_shape = changes_begin(&cache->changes, from) && !from->monitor->has_namespaces &&
                      cache->devices == from->monitor->devices && has_shape_for(cache, query);
     bool is_in_order = cache->query.compare == query->compare && cache->query.order == query->order;
     cache->query = *query;

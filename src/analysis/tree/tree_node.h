@@ -24,14 +24,17 @@ enum { NO_PARENT = -1 };
 struct tree_node {
     enum node_type type;
     enum node_relation relation;
-    char name[DEVICE_NAME_SIZE + 24];
+    char name[DEVICE_NAME_SIZE + 40];
     uint64_t key; /* the same in every frame, never 0; a device's is its id */
     const struct device_state
         *device_state; /* the device, or the one that it belongs to; or NULL */
     int32_t queue;     /* or STAT_NONE */
     int parent, depth;
-    bool is_last;                               /* among its siblings */
-    bool is_counted;                            /* in the total */
+    bool is_last;                 /* among its siblings */
+    bool is_counted;              /* in the total */
+    bool is_namespace, is_folded; /* of a group; a folded one is listed without its children */
+    uint32_t netns_id;
+    uint64_t lost; /* in that namespace, as the verdict has it; intended drops are left out */
     struct stat_value figures[3][NODE_FIGURES]; /* by direction */
     struct row bytes[3];                        /* of a device */
 };
@@ -45,6 +48,8 @@ struct tree {
 
 enum tree_grouping { GROUP_BY_NOTHING, GROUP_BY_DRIVER, GROUP_BY_TYPE, GROUPING_COUNT };
 
+struct loss_cache;
+
 struct tree_query {
     const struct filter *filter; /* on the names of devices */
     bool filters_by_stats;       /* a device also passes if any of its stats does */
@@ -54,6 +59,10 @@ struct tree_query {
     /* Optional: the order of siblings, which is otherwise that of their indices. */
     int (*compare)(const struct tree_node *a, const struct tree_node *b, void *context);
     void *context;
+    /* These matter only with several namespaces, and are optional. */
+    const char *home_name;
+    struct loss_cache *losses;
+    bool (*is_folded)(const struct tree_node *netns, void *context);
     unsigned order; /* differs whenever what `compare` goes by does */
 };
 

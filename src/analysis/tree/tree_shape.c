@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/stacking.h"
+#include "analysis/tree/tree_namespaces.h"
 #include "util/alloc.h"
 
 struct tree_builder {
@@ -18,7 +19,7 @@ struct tree_builder {
 static bool passes(const struct tree_builder *builder, const struct device_state *device)
 {
     const struct filter *filter = builder->query->filter;
-    if (filter_passes_text(filter, device->label, device->label))
+    if (filter_passes_device(filter, device))
         return true;
     for (size_t at = 0; builder->query->filters_by_stats && at < device->track_count; at++) {
         for (size_t i = 0; i < track_stat_count(&device->tracks[at]); i++) {
@@ -154,7 +155,8 @@ static struct indexed_device *index_devices(const struct tree *all)
 {
     struct indexed_device *index = xcalloc(all->device_count, sizeof *index);
     for (size_t i = 0; i < all->device_count; i++)
-        index[i] = (struct indexed_device){all->nodes[i].device_state->device.ifindex, (int)i};
+        index[i] =
+            (struct indexed_device){device_link_key(&all->nodes[i].device_state->device), (int)i};
     qsort(index, all->device_count, sizeof *index, compare_ifindex);
     return index;
 }
@@ -184,18 +186,20 @@ static void stack_devices(struct tree_builder *builder)
     for (size_t i = 0; i < count; i++) {
         struct tree_node *node = &builder->all.nodes[i];
         struct link_topology topology =
-            device_list_topology(builder->links, node->device_state->device.ifindex);
+            device_list_topology(builder->links, device_link_key(&node->device_state->device));
         int master =
             topology.master ? find_device(index, count, topology.master) : builder->owners[i];
         int parent = master == NO_PARENT ? find_device(index, count, topology.lower) : master;
-        if (parent == NO_PARENT || descends_from(&builder->all, parent, (int)i))
+        if (parent == NO_PARENT || descends_from(&builder->all, parent, (int)i) ||
+            builder->all.nodes[parent].device_state->device.netns_id !=
+                node->device_state->device.netns_id)
             continue;
         node->parent = parent;
         node->relation = parent == master ? RELATION_MEMBER : RELATION_UPPER;
         members[parent] += parent == master && topology.master;
     }
     for (size_t i = 0; i < count; i++) {
-        int ifindex = builder->all.nodes[i].device_state->device.ifindex;
+        int ifindex = device_link_key(&builder->all.nodes[i].device_state->device);
         if (members[i] < 2 || device_list_topology(builder->links, ifindex).counts_members)
             continue;
         struct tree_node sum = node_new(NODE_GROUP, "all ports");
@@ -235,6 +239,14 @@ static void group_devices(struct tree_builder *builder)
         roll_up(builder, (int)place, place);
 }
 
+static void group_by_namespace(struct tree_builder *builder)
+{
+    size_t first_group = builder->all.count;
+    tree_add_namespaces(&builder->all, builder->from, builder->query);
+    for (size_t place = first_group; place < builder->all.count; place++)
+        roll_up(builder, (int)place, place);
+}
+
 static struct tree queues_of(const struct tree *all, size_t device,
                              const struct baseline_view *from, const struct tree_query *query)
 {
@@ -254,6 +266,8 @@ struct tree_shape tree_shape_build(const struct baseline_view *from, const struc
     add_devices(&builder, &total);
     tree_append(all, &total);
     roll_up(&builder, NO_PARENT, all->device_count);
+    if (!query->grouping && from->monitor->has_namespaces)
+        group_by_namespace(&builder);
     if (query->grouping)
         group_devices(&builder);
     else

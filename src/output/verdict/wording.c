@@ -64,8 +64,8 @@ void finding_append_facts(struct buffer *out, const struct finding *finding)
 
 void gap_append_line(struct buffer *out, const struct gap *gap)
 {
-    if (gap->device)
-        buffer_printf(out, "%s: ", device_state_name(gap->device));
+    if (gap_owner(gap))
+        buffer_printf(out, "%s: ", gap_owner(gap));
     buffer_puts(out, gap->message);
 }
 

@@ -80,6 +80,8 @@ struct source {
     bool starts_with_device;
     /* Its counters never lag as a NIC's may, and the link's speed does not limit them. */
     bool counted_by_host;
+    /* Some of its counters are the host's, so they do not begin at zero with a namespace. */
+    bool has_host_counters;
     bool is_cheap; /* so --sample applies to it unasked */
     /* Of the one kernel source that tells a device's bursts: the names that add up to its drops. */
     const char *device_drops;

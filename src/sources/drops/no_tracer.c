@@ -22,6 +22,10 @@ int tracer_watch(struct tracer *tracer, uint64_t netns_cookie)
     return -ENOSYS;
 }
 
+void tracer_unwatch(struct tracer *tracer, uint64_t netns_cookie)
+{
+}
+
 int tracer_read(struct tracer *tracer, site_visitor *on_site, flow_visitor *on_flow, void *context)
 {
     return -ENOSYS;

@@ -1,24 +1,17 @@
 /* The `reasons` source: why, where and from which flows the kernel has dropped buffers. */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "frame/drop_site.h"
 #include "sources/api/listing.h"
 #include "sources/drops/site_table.h"
 #include "util/alloc.h"
-
-/* Older headers lack it. */
-#ifndef SO_NETNS_COOKIE
-#define SO_NETNS_COOKIE 71
-#endif
+#include "util/text.h"
 
 struct reasons_source {
-    struct tracer *tracer;
-    uint64_t netns_cookie;
+    struct tracer_user *user;
+    char refusal[SOURCE_MESSAGE_SIZE]; /* if there is none */
     struct site_table table;
     bool has_started;
     /* Of this round. */
@@ -36,42 +29,30 @@ static void *reasons_open(const struct source_paths *paths)
 static void reasons_close(void *shared)
 {
     struct reasons_source *source = shared;
-    tracer_detach(source->tracer);
+    tracer_hub_leave(source->user);
     site_table_free(&source->table);
     free(source);
-}
-
-static int read_netns_cookie(uint64_t *cookie)
-{
-    socklen_t size = sizeof *cookie;
-    int any = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    int result =
-        any < 0 || getsockopt(any, SOL_SOCKET, SO_NETNS_COOKIE, cookie, &size) ? -errno : 0;
-    if (any >= 0)
-        close(any);
-    return result;
 }
 
 static int reasons_attach(void *shared, const struct target *target, struct error *error)
 {
     struct reasons_source *source = shared;
     (void)target;
-    if (!(source->tracer = tracer_attach(error)))
-        return -1;
-    int result = read_netns_cookie(&source->netns_cookie);
-    if (result || (result = tracer_watch(source->tracer, source->netns_cookie)))
-        return FAIL(error, "cannot count this namespace's drops: %s", strerror(-result));
-    return 0;
+    source->user = tracer_hub_join(error);
+    if (!source->user)
+        text_copy(source->refusal, sizeof source->refusal, error->text);
+    return source->user ? 0 : -1;
 }
 
 static void reasons_prepare(void *shared, const struct device_list *devices)
 {
     struct reasons_source *source = shared;
-    source->window.begun = clock_monotonic();
-    source->error = -site_table_read(&source->table, source->tracer, devices);
-    source->window.ended = clock_monotonic();
+    if (!source->user)
+        return;
+    source->error = -site_table_read(&source->table, tracer_hub_lock(), source->user, devices);
     if (!source->error)
-        source->error = -tracer_read_misses(source->tracer, source->netns_cookie, &source->misses);
+        source->error = -tracer_hub_misses(source->user, &source->misses, &source->window);
+    tracer_hub_unlock();
     /* The first reading is where counting begins. */
     if (!source->has_started)
         item_list_clear(&source->table.flows);
@@ -122,6 +103,8 @@ static void list_total(const struct site_total *total, struct listing *listing)
 static enum source_status reasons_list(struct source_call *call, struct listing *listing)
 {
     struct reasons_source *source = call->shared;
+    if (!source->user)
+        return source_call_say(call, SOURCE_FAILED, "%s", source->refusal);
     if (source->error)
         return source_call_say(call, SOURCE_FAILED, "cannot read the counts of drops: %s",
                                strerror(source->error));
@@ -138,6 +121,7 @@ const struct source reasons_source = {
     .summary = "the kernel's reason for each drop, and its flow; needs BPF",
     .scope = SCOPE_NAMESPACE,
     .off_by_default = true,
+    .has_host_counters = true,
     .open = reasons_open,
     .close = reasons_close,
     .attach = reasons_attach,

@@ -172,11 +172,11 @@ static void forget_removed_links(const struct reading *reading)
     table->site_count = kept;
 }
 
-int site_table_read(struct site_table *table, struct tracer *tracer,
+int site_table_read(struct site_table *table, struct tracer *tracer, struct tracer_user *user,
                     const struct device_list *links)
 {
     struct reading reading = {table, tracer, links};
-    int result = tracer_read(tracer, take_site, take_flow, &reading);
+    int result = tracer_hub_read(user, take_site, take_flow, &reading);
     if (result == 0)
         forget_removed_links(&reading);
     return result;

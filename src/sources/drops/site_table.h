@@ -5,7 +5,7 @@
 #include "frame/device.h"
 #include "frame/items.h"
 #include "sources/drops/reason_facts.h"
-#include "sources/drops/tracer.h"
+#include "sources/drops/tracer_hub.h"
 
 /* From the first number on, new totals name no device, and from the second there are none. */
 enum { MAX_TOTALS_BY_DEVICE = 384, MAX_TOTALS = 768 };
@@ -30,7 +30,7 @@ struct site_table {
 };
 
 /* Adds what was counted since the last time. Returns 0 or -errno. */
-int site_table_read(struct site_table *table, struct tracer *tracer,
+int site_table_read(struct site_table *table, struct tracer *tracer, struct tracer_user *user,
                     const struct device_list *links);
 void site_table_free(struct site_table *table);
 

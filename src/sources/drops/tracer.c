@@ -118,6 +118,11 @@ int tracer_watch(struct tracer *tracer, uint64_t netns_cookie)
                                               BPF_NOEXIST);
 }
 
+void tracer_unwatch(struct tracer *tracer, uint64_t netns_cookie)
+{
+    tracer->libbpf.bpf_map_delete_elem(tracer->maps[NAMESPACES], &netns_cookie);
+}
+
 struct batch {
     uint32_t position, count;
     bool has_begun;

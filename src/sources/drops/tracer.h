@@ -16,6 +16,7 @@ void tracer_detach(struct tracer *tracer);
 
 /* These return 0 or -errno. Drops are counted only in the namespaces that are watched. */
 int tracer_watch(struct tracer *tracer, uint64_t netns_cookie);
+void tracer_unwatch(struct tracer *tracer, uint64_t netns_cookie);
 
 /* A site's count is since it was first seen, and a flow's is since the reading before. */
 typedef void site_visitor(void *context, const struct site_key *site, struct site_count count);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -67,6 +68,44 @@ int namespace_enter(const char *wanted, struct error *error)
         return FAIL(error, "'%.512s' is not a network namespace", wanted);
     return FAIL(error, "cannot enter network namespace '%.512s': %s%s", wanted, strerror(fault),
                 fault == EPERM ? "; that takes root, or CAP_SYS_ADMIN" : "");
+}
+
+uint64_t namespace_inode(const char *wanted)
+{
+    struct error unused;
+    struct stat file;
+    int descriptor = open_wanted(wanted, &unused);
+    if (descriptor < 0)
+        return 0;
+    uint64_t inode = fstat(descriptor, &file) ? 0 : file.st_ino;
+    close(descriptor);
+    return inode;
+}
+
+uint64_t namespace_cookie(void)
+{
+    uint64_t cookie = 0;
+#ifdef SO_NETNS_COOKIE
+    int any = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (any < 0)
+        return 0;
+    (void)getsockopt(any, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){sizeof cookie});
+    close(any);
+#endif
+    return cookie;
+}
+
+bool namespace_is_glob(const char *wanted)
+{
+    return strpbrk(wanted, "*?[") && strncmp(wanted, "net:[", strlen("net:[")) != 0 &&
+           !namespace_inode(wanted);
+}
+
+const char *namespace_name_in(const char *path)
+{
+    static const char folder[] = NAMED_NAMESPACES "/";
+    path += strncmp(path, "/var/", strlen("/var/")) == 0 ? strlen("/var") : 0;
+    return strncmp(path, folder, strlen(folder)) == 0 ? path + strlen(folder) : NULL;
 }
 
 int namespace_open_sysfs(void)

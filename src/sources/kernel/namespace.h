@@ -2,7 +2,9 @@
 #ifndef SOURCES_KERNEL_NAMESPACE_H
 #define SOURCES_KERNEL_NAMESPACE_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "util/error.h"
 
@@ -20,6 +22,14 @@ int namespace_join(int descriptor);
  * which is attached nowhere; or -1, as before Linux 5.2.
  */
 int namespace_open_sysfs(void);
+
+/* The inode of what namespace_enter() would open, or 0. */
+uint64_t namespace_inode(const char *wanted);
+/* That of the calling thread's namespace. It is never used again, and is 0 before Linux 5.14. */
+uint64_t namespace_cookie(void);
+bool namespace_is_glob(const char *wanted);
+/* The `ip netns` name that ends this path, or NULL if it is no such path. */
+const char *namespace_name_in(const char *path);
 
 /* Its name under `ip netns` if it has one, else "net:[INODE]"; empty without /proc. */
 void namespace_name(char *name, size_t size);

@@ -14,6 +14,16 @@
 
 enum { FIRST_BUFFER_SIZE = 64 << 10, NOTIFICATION_QUEUE_SIZE = 4 << 20 };
 
+/* Only its buffer is used. */
+static _Thread_local struct netlink shared;
+
+void netlink_share_buffer(bool shares)
+{
+    free(shared.buffer);
+    shared.buffer_size = FIRST_BUFFER_SIZE;
+    shared.buffer = shares ? must_have(malloc(shared.buffer_size)) : NULL;
+}
+
 /* libnl folds errno into codes of its own, but leaves it set. */
 static int last_error(void)
 {
@@ -34,7 +44,8 @@ int netlink_open(struct netlink *netlink, int protocol)
     nl_socket_disable_auto_ack(netlink->socket);
     netlink->descriptor = nl_socket_get_fd(netlink->socket);
     netlink->buffer_size = FIRST_BUFFER_SIZE;
-    netlink->buffer = must_have(malloc(netlink->buffer_size));
+    netlink->shares_buffer = shared.buffer != NULL;
+    netlink->buffer = shared.buffer ? NULL : must_have(malloc(netlink->buffer_size));
     return 0;
 }
 
@@ -53,17 +64,18 @@ int netlink_descriptor(const struct netlink *netlink)
 /* Returns the datagram's size or -errno. One too big is lost, but the next such will fit. */
 HOT static int receive(struct netlink *netlink, int flags)
 {
+    struct netlink *owner = netlink->shares_buffer ? &shared : netlink;
     ssize_t size;
     do
-        size = recv(netlink_descriptor(netlink), netlink->buffer, netlink->buffer_size,
-                    flags | MSG_TRUNC);
+        size =
+            recv(netlink_descriptor(netlink), owner->buffer, owner->buffer_size, flags | MSG_TRUNC);
     while (size < 0 && errno == EINTR);
     if (size < 0)
         return -errno;
-    if ((size_t)size <= netlink->buffer_size)
+    if ((size_t)size <= owner->buffer_size)
         return (int)size;
-    netlink->buffer_size = 2 * (size_t)size;
-    netlink->buffer = must_have(realloc(netlink->buffer, netlink->buffer_size));
+    owner->buffer_size = 2 * (size_t)size;
+    owner->buffer = must_have(realloc(owner->buffer, owner->buffer_size));
     return -EMSGSIZE;
 }
 
@@ -91,7 +103,8 @@ static struct nlmsghdr *next_message(const struct netlink *netlink, int size, si
 {
     if (size < 0 || *at + sizeof(struct nlmsghdr) > (size_t)size)
         return NULL;
-    struct nlmsghdr *message = (void *)((char *)netlink->buffer + *at);
+    struct nlmsghdr *message =
+        (void *)((char *)(netlink->shares_buffer ? shared.buffer : netlink->buffer) + *at);
     if (message->nlmsg_len < sizeof *message || message->nlmsg_len > (size_t)size - *at)
         return NULL;
     *at += NLMSG_ALIGN(message->nlmsg_len);

@@ -7,6 +7,7 @@
 
 #include <linux/filter.h>
 #include <linux/netlink.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,7 @@ struct netlink {
     size_t buffer_size;
     int descriptor;
     uint32_t sequence;
+    bool shares_buffer;
 };
 
 typedef void netlink_handler(struct nlmsghdr *message, void *context);
@@ -28,6 +30,12 @@ struct netlink_request {
     void *payload;
     size_t size;
 };
+
+/*
+ * While this is on, the sockets that the calling thread opens have one buffer between them, so that
+ * it can have thousands. They are for that thread alone, and no handler may ask in turn.
+ */
+void netlink_share_buffer(bool shares);
 
 /* All of these return 0 or -errno. Opening an open socket does nothing. */
 int netlink_open(struct netlink *netlink, int protocol);

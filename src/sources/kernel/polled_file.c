@@ -7,10 +7,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "sources/kernel/procfs.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -39,6 +41,31 @@ void polled_files_begin_round(void)
     present_round++;
 }
 
+void polled_files_close_shared(void)
+{
+    for (size_t i = 0; i < COUNT_OF(shared_readings); i++)
+        polled_file_close(&shared_readings[i].file);
+}
+
+/* Only their texts are shared, as each namespace has its own files. */
+static _Thread_local struct shared_reading *visit_readings;
+static _Thread_local uint64_t present_visit;
+
+void polled_files_begin_visit(void)
+{
+    if (!visit_readings)
+        visit_readings = xcalloc(COUNT_OF(shared_readings), sizeof *visit_readings);
+    present_visit++;
+}
+
+void polled_files_end_visits(void)
+{
+    for (size_t i = 0; visit_readings && i < COUNT_OF(shared_readings); i++)
+        buffer_free(&visit_readings[i].text);
+    free(visit_readings);
+    visit_readings = NULL;
+}
+
 void polled_file_close(struct polled_file *file)
 {
     if (file->is_open)
@@ -55,7 +82,7 @@ static int read_anew(struct polled_file *file, struct buffer *text, const char *
                    ? -errno
                    : buffer_read_descriptor(text, file->descriptor);
     char full[PATH_MAX];
-    snprintf(full, sizeof full, "%s/%s", proc, path);
+    procfs_path(full, sizeof full, proc, path);
     file->descriptor = open(full, O_RDONLY | O_CLOEXEC);
     if (file->descriptor < 0)
         return -errno;
@@ -85,6 +112,22 @@ static void copy_text(struct buffer *to, const struct buffer *from)
     buffer_append(to, buffer_text(from), from->length);
 }
 
+static int read_in_visit(struct polled_file *file, struct buffer *text, const char *proc,
+                         const char *path)
+{
+    struct shared_reading *shared = &visit_readings[file->shared - shared_readings];
+    if (shared->round < present_visit || shared->number == file->last_reading) {
+        shared->result = read_timed(file, &shared->text, proc, path);
+        shared->file.window = file->window;
+        shared->round = present_visit;
+        shared->number++;
+    }
+    copy_text(text, &shared->text);
+    file->window = shared->file.window;
+    file->last_reading = shared->number;
+    return shared->result;
+}
+
 int polled_file_read(struct polled_file *file, struct buffer *text, const char *proc,
                      const char *path)
 {
@@ -94,6 +137,8 @@ int polled_file_read(struct polled_file *file, struct buffer *text, const char *
     file->has_looked = true;
     struct shared_reading *shared = file->shared;
     uint64_t round = present_round;
+    if (shared && visit_readings)
+        return read_in_visit(file, text, proc, path);
     if (!shared || round == 0)
         return read_timed(file, text, proc, path);
 

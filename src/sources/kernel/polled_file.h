@@ -29,5 +29,13 @@ void polled_file_close(struct polled_file *file);
  * Neither is ever given the same reading twice.
  */
 void polled_files_begin_round(void);
+/* An open file of /proc/net keeps its namespace alive. No source may be reading. */
+void polled_files_close_shared(void);
+/*
+ * The same for a thread that reads one namespace after another, and calls this at each. It shares
+ * no reading with other threads. The second frees what it has kept.
+ */
+void polled_files_begin_visit(void);
+void polled_files_end_visits(void);
 
 #endif

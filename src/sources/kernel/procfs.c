@@ -8,10 +8,23 @@
 
 enum { DIGITS_THAT_FIT = 19 }; /* in 64 bits, whatever they are */
 
+static bool follows_thread;
+
+void procfs_follow_threads(void)
+{
+    follows_thread = true;
+}
+
+void procfs_path(char *full, size_t size, const char *root, const char *path)
+{
+    bool is_own = follows_thread && strcmp(root, "/proc") == 0 && strncmp(path, "net/", 4) == 0;
+    snprintf(full, size, "%s/%s%s", root, is_own ? "thread-self/" : "", path);
+}
+
 int procfs_read(struct buffer *contents, const char *root, const char *path)
 {
     char full[PATH_MAX];
-    snprintf(full, sizeof full, "%s/%s", root, path);
+    procfs_path(full, sizeof full, root, path);
     return buffer_read_file(contents, full);
 }
 

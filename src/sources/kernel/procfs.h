@@ -13,6 +13,12 @@ struct span {
     size_t length;
 };
 
+/*
+ * /proc/net is the main thread's namespace. After this, which must come before any thread,
+ * a path leads to the one that its thread is in when it opens it.
+ */
+void procfs_follow_threads(void);
+void procfs_path(char *full, size_t size, const char *root, const char *path);
 /* Returns 0 or -errno. */
 int procfs_read(struct buffer *contents, const char *root, const char *path);
 

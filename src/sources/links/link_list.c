@@ -44,9 +44,10 @@ static void report_link(struct nl_object *object, void *context)
     device->up = rtnl_link_get_flags(link) & IFF_UP;
     device->carrier = rtnl_link_get_flags(link) & FLAG_LOWER_UP;
     report->master = rtnl_link_get_master(link);
-    int32_t other_namespace;
-    if (rtnl_link_get_link_netnsid(link, &other_namespace) < 0)
+    if (rtnl_link_get_link_netnsid(link, &device->far_nsid) < 0)
         report->link = rtnl_link_get_link(link);
+    else
+        device->far_ifindex = rtnl_link_get_link(link);
     rtnl_link_get_carrier_changes(link, &report->carrier_changes);
     report->unused = true;
     for (rtnl_link_stat_id_t id = RTNL_LINK_RX_PACKETS; id <= RTNL_LINK_TX_DROPPED; id++)

@@ -9,7 +9,7 @@
 #include "util/buffer.h"
 #include "util/text.h"
 
-enum { LISTED_NAMES_SIZE = 800, MAX_REMOVED = 4096 };
+enum { LISTED_NAMES_SIZE = 800, MAX_REMOVED = 4096, PEER_LOOKS = 2 };
 
 /* The first link counters. */
 enum { RX_PACKETS, TX_PACKETS, RX_BYTES, TX_BYTES, TRAFFIC_COUNTERS };
@@ -19,6 +19,7 @@ struct entry {
     struct link_topology topology;
     uint32_t carrier_changes;
     bool listed;
+    unsigned peer_looks; /* that are still to come */
     /* A link that is being deleted no longer tells these, so they are the last that it did. */
     int peer;
     char qdisc[LINK_WORD_SIZE];
@@ -38,7 +39,8 @@ struct link_table {
     struct removal *removals; /* in the order that they happened */
     size_t removal_count, removal_capacity, removals_in_snapshot;
     bool has_lost_removals;
-    uint32_t last_id, last_serial;
+    uint32_t own_last_id, *last_id, last_serial;
+    bool is_in_new_namespace, has_peers_to_find;
     bool started;                 /* what appears from now on is an event */
     struct device_list *snapshot; /* NULL once out of date */
     struct event_list events;
@@ -48,8 +50,15 @@ struct link_table *link_table_new(struct targets targets)
 {
     struct link_table *table = xcalloc(1, sizeof *table);
     table->targets = targets;
+    table->last_id = &table->own_last_id;
     table->target_matched = xcalloc(targets.count, sizeof *table->target_matched);
     return table;
+}
+
+void link_table_join(struct link_table *table, uint32_t *last_id, bool is_new)
+{
+    table->last_id = last_id;
+    table->is_in_new_namespace = is_new;
 }
 
 static void outdate_snapshot(struct link_table *table)
@@ -175,6 +184,15 @@ void link_table_update(struct link_table *table, const struct link_report *repor
             now.peer = entry->peer;
         if (!now.qdisc[0])
             memcpy(now.qdisc, entry->qdisc, sizeof now.qdisc);
+        /* The kernel stops telling of the other end once either is being deleted. */
+        if (!now.device.far_ifindex && !now.topology.peer) {
+            now.device.far_ifindex = was->far_ifindex;
+            now.device.far_nsid = was->far_nsid;
+        }
+        if (now.device.far_ifindex && !now.topology.peer) {
+            memcpy(now.device.peer_netns, was->peer_netns, sizeof was->peer_netns);
+            memcpy(now.device.peer_name, was->peer_name, sizeof was->peer_name);
+        }
         now.device.id = was->id;
         now.device.starts_at_zero = was->starts_at_zero;
         now.device.revision = was->revision + (!report->polled || restarted);
@@ -190,16 +208,22 @@ void link_table_update(struct link_table *table, const struct link_report *repor
     } else {
         entry = insert_entry(table, position);
         /* One that moved in from another namespace brings its old counts along. */
-        now.device.starts_at_zero = table->started && report->unused;
+        now.device.starts_at_zero =
+            table->started ? report->unused
+                           : table->is_in_new_namespace && device_counts_in_software(&now.device);
     }
     /* Once watched, a device stays so under any name. */
     if (is_target(table, report) && !now.device.id) {
-        now.device.id = ++table->last_id;
+        now.device.id = ++*table->last_id;
         if (table->started)
             event_add(&table->events, EVENT_ADDED, now.device.name,
                       "appeared as ifindex %d; counting from %s", now.device.ifindex,
                       now.device.starts_at_zero ? "zero" : "its first reading");
     }
+    if (now.device.id && now.device.far_ifindex && device_is_paired(&now.device) &&
+        !table->targets.knows_peers)
+        now.peer_looks = PEER_LOOKS;
+    table->has_peers_to_find |= now.peer_looks > 0;
     *entry = now;
     outdate_snapshot(table);
 }
@@ -286,6 +310,35 @@ void link_table_set_filtering(struct link_table *table, int ifindex, bool filter
     outdate_snapshot(table);
 }
 
+struct far_peer *link_table_take_far_peers(struct link_table *table, size_t *count)
+{
+    struct far_peer *peers = NULL;
+    size_t capacity = *count = 0;
+    for (size_t i = 0; table->has_peers_to_find && i < table->count; i++) {
+        struct entry *entry = &table->entries[i];
+        if (!entry->peer_looks)
+            continue;
+        entry->peer_looks--;
+        *APPEND(peers, *count, capacity) = (struct far_peer){
+            entry->device.ifindex, entry->device.far_ifindex, .nsid = entry->device.far_nsid};
+    }
+    table->has_peers_to_find = *count > 0;
+    return peers;
+}
+
+void link_table_set_peer(struct link_table *table, const struct far_peer *peer)
+{
+    size_t position = position_of(table, peer->ifindex);
+    if (!holds(table, position, peer->ifindex) || !peer->netns[0])
+        return;
+    struct device *link = &table->entries[position].device;
+    if (strcmp(link->peer_netns, peer->netns) == 0 && strcmp(link->peer_name, peer->name) == 0)
+        return;
+    text_copy(link->peer_netns, sizeof link->peer_netns, peer->netns);
+    text_copy(link->peer_name, sizeof link->peer_name, peer->name);
+    outdate_snapshot(table);
+}
+
 void link_table_set_speed(struct link_table *table, const struct device *device, uint32_t mbit)
 {
     size_t position = position_of(table, device->ifindex);
@@ -317,7 +370,8 @@ int link_table_check_targets(const struct link_table *table, bool globs_may_wait
     for (size_t i = 0; i < table->targets.count; i++) {
         const char *pattern = table->targets.patterns[i];
         bool is_glob = strpbrk(pattern, "*?[") != NULL;
-        if (table->target_matched[i] || (is_glob && globs_may_wait))
+        if (table->target_matched[i] || table->targets.may_be_elsewhere ||
+            (is_glob && globs_may_wait))
             continue;
         struct buffer names = {0};
         size_t shown = 0;
@@ -385,6 +439,10 @@ static struct device_list *list_watched(struct link_table *table)
         list->labels[i] = (struct link_label){.is_watched = device->id != 0,
                                               .is_ifb = strcmp(device->kind, "ifb") == 0};
         text_copy(list->labels[i].name, sizeof list->labels[i].name, device->name);
+        size_t peer = position_of(table, table->entries[i].topology.peer);
+        if (holds(table, peer, table->entries[i].topology.peer))
+            text_copy(device->peer_name, sizeof device->peer_name,
+                      table->entries[peer].device.name);
         if (device->id)
             list->devices[out++] = *device;
         else

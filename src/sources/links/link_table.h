@@ -8,6 +8,8 @@
 struct targets {
     char *const *patterns;
     size_t count;
+    bool knows_peers;      /* other namespaces are watched too, which tells whose end a veth is */
+    bool may_be_elsewhere; /* so it is no error if this namespace has none of them */
 };
 
 /* What the kernel says about one link. */
@@ -21,9 +23,20 @@ struct link_report {
     bool unused;       /* it has counted nothing yet */
 };
 
+/* The other end of a veth that leads into another namespace. */
+struct far_peer {
+    int ifindex, far_ifindex, nsid;
+    char netns[DEVICE_NAME_SIZE], name[LINK_WORD_SIZE]; /* empty until they are found */
+};
+
 struct link_table;
 
 struct link_table *link_table_new(struct targets targets);
+/*
+ * Makes it one of several, which draw their ids from `last_id`. In a namespace that `is_new`, the
+ * virtual links of the first listing count from zero.
+ */
+void link_table_join(struct link_table *table, uint32_t *last_id, bool is_new);
 void link_table_free(struct link_table *table);
 
 void link_table_update(struct link_table *table, const struct link_report *report);
@@ -33,6 +46,12 @@ void link_table_remove(struct link_table *table, int ifindex, const struct remov
 /* Removed links are in each snapshot until this is called after one. */
 void link_table_forget_removed(struct link_table *table);
 void link_table_set_filtering(struct link_table *table, int ifindex, bool filters_frames);
+/*
+ * Gives, for the caller to free, the peers of watched links that have changed lately. Each is given
+ * a few times, as a container gets its name and its link's a moment after the pair is made.
+ */
+struct far_peer *link_table_take_far_peers(struct link_table *table, size_t *count);
+void link_table_set_peer(struct link_table *table, const struct far_peer *peer);
 void link_table_set_speed(struct link_table *table, const struct device *device, uint32_t mbit);
 
 /* Links not updated between these two calls are removed, but only if the listing was complete. */

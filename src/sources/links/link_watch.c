@@ -10,6 +10,7 @@
 
 #include "sources/kernel/netlink.h"
 #include "sources/links/link_list.h"
+#include "sources/links/link_peers.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/thread.h"
@@ -18,10 +19,14 @@ enum { LISTING_TRIES = 3 };
 
 #define STOP_TIMEOUT (200 * MILLISECOND)
 
+/* Looking for peers goes through every process, so it gets a small share of the time. */
+enum { REST_PER_PEER_SEARCH = 200 };
+
 struct link_watch {
     struct source_paths paths;
     struct netlink requests, notifications; /* closed if netlink is denied us */
     bool needs_listing;
+    int64_t peers_due;
     int wakeup_fd;
     pthread_t thread;
 
@@ -68,6 +73,24 @@ static int list_by_proc(struct link_watch *watch)
     return result;
 }
 
+static void find_peers(struct link_watch *watch)
+{
+    size_t count;
+    pthread_mutex_lock(&watch->lock);
+    struct far_peer *peers = link_table_take_far_peers(watch->table, &count);
+    pthread_mutex_unlock(&watch->lock);
+    if (count == 0)
+        return;
+    int64_t begun = clock_thread();
+    link_peers_find(&watch->requests, peers, count);
+    watch->peers_due = clock_monotonic() + REST_PER_PEER_SEARCH * (clock_thread() - begun);
+    pthread_mutex_lock(&watch->lock);
+    for (size_t i = 0; i < count; i++)
+        link_table_set_peer(watch->table, &peers[i]);
+    pthread_mutex_unlock(&watch->lock);
+    free(peers);
+}
+
 /* A listing waits until someone asks, so that a storm of changes does not cause a storm of dumps.
  */
 static void catch_up(struct link_watch *watch, bool asked)
@@ -86,6 +109,8 @@ static void catch_up(struct link_watch *watch, bool asked)
     }
     if (watch->needs_listing && asked)
         (void)list_by_netlink(watch);
+    if (asked && clock_monotonic() >= watch->peers_due)
+        find_peers(watch);
 }
 
 static void *follow_links(void *argument)

@@ -332,6 +332,7 @@ const struct source route_source = {
     .name = "route",
     .summary = "dead neighbours, rejecting routes and waiting fragments",
     .scope = SCOPE_NAMESPACE,
+    .has_host_counters = true,
     .open = route_open,
     .close = route_close,
     .prepare = route_prepare,

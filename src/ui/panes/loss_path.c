@@ -79,7 +79,8 @@ static const char *scope_of(enum loss_stage stage, const struct stage_total *tot
 
 static unsigned stages_seen(const struct view *view, enum stat_dir dir)
 {
-    const struct device_state *host = monitor_device_state(view->from.monitor, NO_DEVICE);
+    const struct device_state *host = view_namespace(view);
+    const struct baseline_view inside = view_inside(&view->from, view->device);
     unsigned seen = loss_stages_seen(&view->from, view->device, dir);
     /* Every link lists these counters, but where there is no hardware they never move. */
     if (view->device->device.origin == ORIGIN_KERNEL &&
@@ -89,7 +90,7 @@ static unsigned stages_seen(const struct view *view, enum stat_dir dir)
         seen |= loss_stages_seen(&view->from, host, dir);
     /* Only a sender can count what the path loses, and only while TCP sends. */
     if (dir == STAT_TX && view->device->device.origin == ORIGIN_KERNEL &&
-        tcp_count(&view->from, "TcpOutSegs"))
+        tcp_count(&inside, "TcpOutSegs"))
         seen |= 1U << STAGE_PATH;
     return seen;
 }
@@ -213,7 +214,7 @@ void loss_verdict_draw(const struct view *view, struct pen line, const struct de
     if (count)
         pen_put_right(&line, ROLE_DIM,
                       count > 1 ? format_short(" +%zu more: 5 ", count - 1).text : " why: 5 ");
-    if (worst && !device && device_state_name(worst->device_state))
+    if (worst && !device && device_state_place(worst->device_state))
         pen_printf(&line, ROLE_STRONG, "%s: ", finding_owner(worst));
     if (worst)
         put_finding(view, &line, worst);

@@ -64,7 +64,8 @@ static void list_path_loss(struct loss_listing *listing)
 
 static void list_connections(struct loss_listing *listing)
 {
-    const struct connections connections = connections_of(&listing->view->from, 0);
+    const struct baseline_view inside = view_inside(&listing->view->from, listing->view->device);
+    const struct connections connections = connections_of(&inside, 0);
     for (size_t i = 0; i < connections.count; i++)
         *APPEND(listing->rows, listing->count, listing->capacity) =
             (struct loss_row){.connection = connections.list[i]};
@@ -96,6 +97,8 @@ static uint64_t key_of(void *context, size_t at)
     if (!row->gap)
         return 1;
     uint64_t kind = CAUSE_COUNT + 2 * (uint64_t)row->gap->kind + row->is_note;
+    if (row->gap->netns)
+        kind = hash_bytes(kind, row->gap->netns, strlen(row->gap->netns));
     return hash_number(kind, row->gap->device ? row->gap->device->device.id : NO_DEVICE) | 1;
 }
 
@@ -117,7 +120,10 @@ static enum role finding_text(const struct units *units, const struct finding *f
         buffer_printf(out, "%-2s %s", cause->dir ? stat_dir_name(cause->dir) : "",
                       loss_stage_name(cause->stage));
     else if (column == OWNER)
-        buffer_puts(out, finding->scope == SCOPE_NAMESPACE ? "netns" : finding_owner(finding));
+        buffer_puts(out,
+                    finding->scope == SCOPE_NAMESPACE && !device_state_netns(finding->device_state)
+                        ? "netns"
+                        : finding_owner(finding));
     else if (column == REASON)
         buffer_puts(out, cause_reason(cause));
     else if (column >= WHAT)
@@ -133,7 +139,7 @@ static enum role gap_text(const struct units *units, const struct loss_row *row,
     if (column == LOST)
         buffer_puts(out, gap->packets ? figure_delta(units, &size, STAT_UNIT_PACKETS).text : "?");
     else if (column == OWNER)
-        buffer_puts(out, gap->device ? device_state_name(gap->device) : "netns");
+        buffer_puts(out, gap_owner(gap) ? gap_owner(gap) : "netns");
     else if (column == WHAT)
         buffer_puts(out, gap_kind_name(gap->kind));
     else if (column == INTENT)
@@ -194,8 +200,7 @@ static void draw_part(struct area *area, const char *label, enum role role, stru
 static void explain_reasons(const struct view *view, struct area *area,
                             const struct finding *finding)
 {
-    struct kernel_reasons told =
-        kernel_reasons_of(&view->from, &finding->sites, finding->amount.count);
+    struct kernel_reasons told = finding_kernel_reasons(&view->from, finding);
     if (!told.reason_count)
         return;
     struct buffer text = {0};

@@ -128,6 +128,9 @@ void overview_device(const struct view *view, struct area area)
     const struct short_text tx_ring = size_of(details->tx_ring, details->tx_ring_max);
     const struct short_text mtu = format_short("%u", device->mtu);
     const struct short_text ifindex = format_short("%d", device->ifindex);
+    char peer[DEVICE_NAME_SIZE + LINK_WORD_SIZE];
+    snprintf(peer, sizeof peer, "%s%s%s", device->peer_netns,
+             device->peer_netns[0] && device->peer_name[0] ? "/" : "", device->peer_name);
     const struct {
         const char *label, *text;
     } facts[] = {
@@ -143,6 +146,7 @@ void overview_device(const struct view *view, struct area area)
                                                                          : details->driver},
         {"version", details->version},
         {"bus", details->bus},
+        {"peer", peer},
         {"ifindex", device->ifindex && device->origin != ORIGIN_SAVED ? ifindex.text : ""},
     };
     struct box box = draw_box(area, ROLE_STRONG, "Device");

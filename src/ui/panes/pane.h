@@ -28,6 +28,8 @@ void counters_set_order(struct view *view, struct sort_order order);
 void devices_sort_by_name(struct view *view);
 /* Puts the Loss pane on the worst loss, and on its device unless the user has chosen one. */
 void loss_lead_to_worst(struct view *view);
+/* Folds or opens the namespace under the cursor. */
+void devices_toggle_fold(struct view *view);
 
 /* A row's name and figures stand out when it is trouble that has happened. */
 enum role role_of_row(const struct row *row);

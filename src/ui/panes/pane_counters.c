@@ -59,7 +59,7 @@ static enum role text_of(void *context, size_t at, size_t column, struct buffer 
     const struct row *row = &listing->rows.list[at];
     switch (column) {
     case DEVICE:
-        buffer_puts(out, device_state_name(row->device_state) ? row->device_state->label : "-");
+        buffer_puts(out, device_state_place(row->device_state) ? row->device_state->label : "-");
         return ROLE_PLAIN;
     case SOURCE:
         buffer_puts(out, row->track->block->source);
@@ -137,7 +137,7 @@ static void draw(struct view *view, struct area area)
 
     struct box box = draw_box(area, ROLE_ACCENT, "Counters");
     draw_captions(&box, &listing.rows);
-    pane_source_notes(view, &box.inside, monitor_device_state(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &box.inside, view_namespace(view));
     pane_source_notes(view, &box.inside, view->device);
     pane_unsupported_note(&box.inside, view->device);
     struct area meaning = area_take_bottom(&box.inside, area.height >= MEANING_FROM_HEIGHT ? 3 : 0);

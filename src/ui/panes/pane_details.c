@@ -9,7 +9,7 @@ static void describe(struct buffer *text, const struct row *row)
 {
     const struct stat_decl *decl = row->decl;
     const struct source_block *block = row->track->block;
-    const char *device = device_state_name(row->device_state);
+    const char *device = device_state_place(row->device_state);
     buffer_printf(text, "A %s from %s, for %s%s", stat_kind_name(decl->kind), block->source,
                   device ? "" : "the whole ", device ? device : source_scope_name(block->scope));
     if (decl->unit != STAT_UNIT_COUNT)

@@ -131,10 +131,38 @@ static enum role name_of(const struct device_listing *listing, const struct tree
     const char *slash = node->relation == RELATION_MEMBER && node->device_state->device.parent_id
                             ? strrchr(node->name, '/')
                             : NULL;
-    buffer_puts(out, slash ? slash + 1 : node->name);
+    if (node->is_namespace)
+        buffer_puts(out, node->is_folded ? "+ " : "- ");
+    if (node->type == NODE_DEVICE && node->device_state->device.netns_id &&
+        !listing->view->grouping)
+        buffer_puts(out, device_state_bare_name(node->device_state));
+    else
+        buffer_puts(out, slash ? slash + 1 : node->name);
+    if (node->type == NODE_DEVICE && !node->device_state->device.netns_id &&
+        node->device_state->device.peer_netns[0])
+        buffer_printf(out, " (%s)", node->device_state->device.peer_netns);
     if (node->type == NODE_GROUP && !node->device_state)
         return ROLE_ACCENT;
     return node->type == NODE_DEVICE || node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_DIM;
+}
+
+/* Its drops are the verdict's, as most are in sockets and rules, which no link counts. */
+static enum role namespace_text(const struct view *view, const struct tree_node *node,
+                                size_t column, struct buffer *out)
+{
+    const struct device_state *own = monitor_device_state(view->from.monitor, node->netns_id);
+    if (column == DROPS) {
+        const struct stat_value lost = {.count = node->lost,
+                                        .flags = STAT_PRESENT | STAT_COUNTED |
+                                                 (own && !own->device.up ? STAT_LOWER_BOUND : 0)};
+        buffer_puts(out, figure_delta(&view->units, &lost, STAT_UNIT_PACKETS).text);
+        return node->lost ? ROLE_BAD : ROLE_DIM;
+    }
+    if (own && column == DRIVER)
+        buffer_puts(out, own->device.runtime);
+    if (own && column == STATE)
+        buffer_puts(out, own->removed ? "gone" : own->device.up ? "" : "denied");
+    return column == STATE ? ROLE_WARN : ROLE_DIM;
 }
 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
@@ -143,8 +171,10 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
     const struct tree_node *node = &listing->tree->nodes[row];
     if (column == NAME)
         return name_of(listing, node, out);
-    if (column >= RX_BYTES)
+    if (column >= RX_BYTES && !(node->is_namespace && column == DROPS))
         return figure_of(listing->view, node, column, out);
+    if (node->is_namespace)
+        return namespace_text(listing->view, node, column, out);
     if (node->type != NODE_DEVICE)
         return ROLE_DIM;
     if (column == INDEX && node->device_state->device.ifindex &&
@@ -187,12 +217,36 @@ static void draw_captions(const struct device_listing *listing, struct box *box)
 
 static void follow_cursor(struct view *view, const struct tree_node *node)
 {
-    if (node->device_state)
-        view_select_device(view, node->device_state->device.id);
+    const struct device_state *device = node->is_namespace
+                                            ? monitor_main_link(view->from.monitor, node->netns_id)
+                                            : node->device_state;
+    if (device)
+        view_select_device(view, device->device.id);
+    view->fold_of_tree_row = (struct fold){node->is_namespace ? node->key : 0, node->is_folded};
     view->device_of_tree_row = view->device_id;
     view->pane_of_tree_row = node->device_state ? PANE_OVERVIEW : PANE_DEVICES;
     if (node->relation >= RELATION_QUEUE)
         view->pane_of_tree_row = PANE_QUEUES;
+}
+
+/* Until the user chooses, only home and the namespaces that have lost packets are open. */
+static bool is_folded(const struct tree_node *netns, void *context)
+{
+    const struct view *view = context;
+    for (size_t i = 0; i < MAX_FOLDS; i++)
+        if (view->folds[i].key == netns->key)
+            return view->folds[i].is_folded;
+    return netns->netns_id && !netns->lost && !view->filters[FILTER_DEVICES];
+}
+
+void devices_toggle_fold(struct view *view)
+{
+    size_t at = 0;
+    while (at < MAX_FOLDS - 1 && view->folds[at].key != view->fold_of_tree_row.key)
+        at++;
+    memmove(view->folds + 1, view->folds, at * sizeof *view->folds);
+    view->fold_of_tree_row.is_folded ^= true;
+    view->folds[0] = view->fold_of_tree_row;
 }
 
 static void draw(struct view *view, struct area area)
@@ -205,6 +259,9 @@ static void draw(struct view *view, struct area area)
         .most_queues = view->every_queue ? 0 : FEW_QUEUES,
         .compare = compare_nodes,
         .context = view,
+        .home_name = view->run->pipeline.origin.namespace_name,
+        .losses = view->losses,
+        .is_folded = is_folded,
         .order = (unsigned)table->sort_column << 2 | (unsigned)table->descending << 1 |
                  view_has_rates(view),
     };

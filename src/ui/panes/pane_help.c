@@ -11,7 +11,7 @@ static const struct {
     {"Filters", "words that must all match, ignoring case"},
     {"  drop  rx_*  /^tx.*s$/", "in the name: text, a glob, a regular expression"},
     {"  !xdp  \"pkts rx\"", "not this; text with blanks or signs"},
-    {"  dev:eth0  queue:0-3", "also source, dir, trouble, kind, unit, cpu, priority"},
+    {"  dev:eth0  queue:0-3", "also netns, source, dir, trouble, kind, unit, cpu, priority"},
     {"  is:NAME", "a filter named in the settings file"},
     {"  rate>1k  delta>0", "also value and peak; byte counters are in bytes"},
     {"", ""},

@@ -43,7 +43,7 @@ static void draw(struct view *view, struct area area)
     if (of_all > own)
         box_caption(&box.top, ROLE_WARN,
                     format_short("%zu on other devices: 7", of_all - own).text);
-    pane_source_notes(view, &box.inside, monitor_device_state(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &box.inside, view_namespace(view));
     pane_source_notes(view, &box.inside, view->device);
     draw_headline(view, area_take_line(&box.inside), &verdict);
     if (!view->loss_in_full) {
@@ -58,7 +58,8 @@ static void draw(struct view *view, struct area area)
     verdict_free(&verdict);
 }
 
-static const struct device_state *worst_device(const struct verdict *verdict)
+static const struct device_state *worst_device(const struct monitor *monitor,
+                                               const struct verdict *verdict)
 {
     const struct findings *findings = &verdict->findings;
     for (size_t i = 0; i < findings->count; i++) {
@@ -66,6 +67,9 @@ static const struct device_state *worst_device(const struct verdict *verdict)
         if (cause_of(finding)->intent < INTENDED && finding->scope == SCOPE_DEVICE &&
             !finding->is_of_forgotten)
             return finding->device_state;
+        if (cause_of(finding)->intent < INTENDED && monitor->has_namespaces &&
+            !finding->is_of_forgotten)
+            return monitor_main_link(monitor, finding->device_state->device.netns_id);
     }
     for (size_t i = 0; i < verdict->gaps.count; i++)
         if (verdict->gaps.list[i].device)
@@ -82,7 +86,7 @@ void loss_lead_to_worst(struct view *view)
     if (view->tables[PANE_DEVICES].follows_cursor)
         return;
     struct verdict verdict = verdict_cached(view->losses, &view->from, NULL);
-    const struct device_state *worst = worst_device(&verdict);
+    const struct device_state *worst = worst_device(view->from.monitor, &verdict);
     if (worst)
         view_select_device(view, worst->device.id);
     verdict_free(&verdict);

@@ -117,7 +117,7 @@ static void draw_direction(const struct view *view, struct area area, enum stat_
 
 static void draw(struct view *view, struct area area)
 {
-    pane_source_notes(view, &area, monitor_device_state(view->from.monitor, NO_DEVICE));
+    pane_source_notes(view, &area, view_namespace(view));
     pane_source_notes(view, &area, view->device);
     loss_verdict_draw(view, area_take_line(&area), view->device);
     struct area lower = area_take_bottom(&area, area.height / 6 + 4);

@@ -67,9 +67,19 @@ struct action_spec view_action(const struct view *view, enum action action)
     return view_input_has(view, CAN_SEEK) ? action_on_timeline(action) : action_specs[action];
 }
 
+const struct device_state *view_namespace(const struct view *view)
+{
+    uint32_t id = view->device ? view->device->device.netns_id : 0;
+    return monitor_device_state(view->from.monitor, id ? id : NO_DEVICE);
+}
+
 size_t view_device_count(const struct view *view)
 {
-    return view->from.monitor->devices->count;
+    const struct device_list *devices = view->from.monitor->devices;
+    size_t count = devices->count;
+    for (size_t i = 0; view->from.monitor->has_namespaces && i < devices->count; i++)
+        count -= device_is_namespace(&devices->devices[i]);
+    return count;
 }
 
 void view_select_device(struct view *view, uint32_t id)
@@ -84,7 +94,7 @@ static void follow_device(struct view *view)
     view_select_device(view, view->device_id);
     const struct device_state *replacement = NULL;
     if (view->device && view->device->removed)
-        replacement = monitor_device_state_named(monitor, view->device->device.name);
+        replacement = monitor_link_named(monitor, view->device->netns, view->device->device.name);
     for (size_t i = 0; !view->device && !replacement && i < monitor->device_state_count; i++)
         if (device_state_is_live_device(&monitor->device_states[i]))
             replacement = &monitor->device_states[i];
@@ -99,7 +109,8 @@ static bool is_announced(const struct view *view, const struct event *event)
     if (view->pane == PANE_DEVICES)
         return true;
     return event->type != EVENT_SOURCE && (!event->device[0] || !view->device ||
-                                           strcmp(event->device, view->device->device.name) == 0);
+                                           (strcmp(event->device, view->device->device.name) == 0 &&
+                                            strcmp(event->netns, view->device->netns) == 0));
 }
 
 enum role role_of_event(const struct event *event)

@@ -57,6 +57,14 @@ struct hotspot {
     int argument;
 };
 
+enum { MAX_FOLDS = 64 };
+
+/* Whether a namespace's row hides its links. */
+struct fold {
+    uint64_t key;
+    bool is_folded;
+};
+
 struct view {
     struct run *run;
     struct canvas canvas;
@@ -84,6 +92,8 @@ struct view {
     bool loss_in_full;           /* the findings have the whole pane */
     uint32_t device_of_tree_row; /* under the cursor, when the tree was last drawn */
     enum pane_id pane_of_tree_row;
+    struct fold fold_of_tree_row; /* its key is 0 unless that row is a namespace */
+    struct fold folds[MAX_FOLDS]; /* the latest first */
     uint64_t details_key;
     int help_top;
 
@@ -109,6 +119,8 @@ struct action_spec view_action(const struct view *view, enum action action);
 bool view_allows(const struct view *view, enum action action);
 /* Says why a key that is not allowed does nothing. */
 void view_refuse(struct view *view, enum action action);
+/* What holds the stats of the selected device's namespace; or NULL. */
+const struct device_state *view_namespace(const struct view *view);
 size_t view_device_count(const struct view *view);
 /* Lets columns shrink again, after a change to what they hold or to the window. */
 void view_forget_widths(struct view *view);

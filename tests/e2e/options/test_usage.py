@@ -35,7 +35,7 @@ from program import run
         ("-r a.txt -N blue", "--replay cannot go with --netns"),
         ("-r a.txt --sources link", "--sources leaves out ethtool"),
         ("lo --driver igb", "--driver goes only with --replay"),
-        ("-N a -N b", "only one namespace"),
+        ("-A -N b", "--all-netns cannot go with --netns"),
         ("--group colour", "'colour' is neither driver nor type"),
         ("--fail-if rate>x", "--fail-if: 'rate>x' must end in a number"),
         ("--fail-if a --fail-if b", "give one filter"),

@@ -12,7 +12,7 @@
 
 struct row reasons_row(const struct baseline_view *from, const char *name)
 {
-    const struct device_state *host = monitor_device_state(from->monitor, NO_DEVICE);
+    const struct device_state *host = namespace_state(from);
     return host ? row_named(from, host, REASONS_SOURCE, name)
                 : (struct row){.value = stat_absent()};
 }
@@ -24,6 +24,9 @@ bool reasons_cover(const struct baseline_view *from)
     if (!row.decl || block_is_failing(row.track->block) ||
         (from->mark == 0 ? strcmp(mark->name, START_MARK) != 0
                          : strcmp(mark->name, BOOT_MARK) == 0))
+        return false;
+    /* A namespace that came later was found only after it had begun. */
+    if (from->netns_id && row.device_state->appeared_at > mark->time)
         return false;
     struct track_mark first = track_mark(row.track, from->mark);
     return first.baseline && first.read_at - mark->time < LATEST_START && !row_is_lower_bound(&row);
