@@ -16,6 +16,9 @@ build/bpf/drops_object.c: build/bpf/drops.o
 		echo '}; const size_t drops_object_size = sizeof drops_object;'; } >$@
 
 # Linking again is what notices that clang or libbpf has come or gone.
+ifeq ($(wildcard $(BPF_STAMP)),)
+.PHONY: $(BPF_STAMP)
+endif
 $(BPF_STAMP):
 	@mkdir -p $(@D)
 	@rm -f build/bpf/has-*
