@@ -7,8 +7,9 @@
 #include "frame/drop_site.h"
 #include "util/clock.h"
 
-/* A first reading that comes later than this was of a source that had yet to be attached. */
+/* A first reading that is this far behind the others was of a source yet to be attached. */
 #define LATEST_START (250 * MILLISECOND)
+#define LONGEST_DELAY (5 * SECOND)
 
 struct row reasons_row(const struct baseline_view *from, const char *name)
 {
@@ -29,7 +30,17 @@ bool reasons_cover(const struct baseline_view *from)
     if (from->netns_id && row.device_state->appeared_at > mark->time)
         return false;
     struct track_mark first = track_mark(row.track, from->mark);
-    return first.baseline && first.read_at - mark->time < LATEST_START && !row_is_lower_bound(&row);
+    /* A busy machine delays every source's reading. */
+    int64_t others_at = mark->time;
+    const struct device_state *host = row.device_state;
+    for (const struct source_track *other = host->tracks; other < host->tracks + host->track_count;
+         other++) {
+        struct track_mark its = track_mark(other, from->mark);
+        if (other != row.track && other->traits->role != SOURCE_ROLE_OWN_COST && its.baseline &&
+            its.read_at > others_at && its.read_at - mark->time < LONGEST_DELAY)
+            others_at = its.read_at;
+    }
+    return first.baseline && first.read_at - others_at < LATEST_START && !row_is_lower_bound(&row);
 }
 
 bool site_of(const struct stat_decl *decl, struct site *site)
