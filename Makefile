@@ -151,13 +151,17 @@ build/vm/idle-socket: tests/vm/idle_socket.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) $(CFLAGS) -o $@ $<
 
+build/vm/xdp-socket: tests/vm/xdp_socket.c Makefile
+	@mkdir -p $(@D)
+	@$(COMPILE) $(CFLAGS) -o $@ $<
+
 build/vm/own-nic: tests/vm/own_nic.c Makefile
 	@mkdir -p $(@D)
 	@$(COMPILE) $(CFLAGS) -o $@ $<
 
 build/vm/%/initramfs: tests/vm/make-initramfs tests/vm/init build/vm/%/standin/standin.ko \
 		build/nicstat-tui build/vm/send-frames build/vm/own-nic build/vm/idle-socket \
-		$(wildcard packaging/systemd/* tests/vm/units/*)
+		build/vm/xdp-socket $(wildcard packaging/systemd/* tests/vm/units/*)
 	@echo PACK $@
 	@tests/vm/make-initramfs $(@D) $(filter-out %.ko,$(filter build/%,$^)) >$@
 

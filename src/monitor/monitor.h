@@ -12,7 +12,7 @@
 
 enum { MAX_REMOVED_DEVICES = 256, NO_MARK = -1 };
 
-enum { MAX_FORGOTTEN_COUNTS = 48, MAX_FORGOTTEN_CAUSES = 128 };
+enum { MAX_FORGOTTEN_COUNTS = 64, MAX_FORGOTTEN_CAUSES = 160 };
 
 /* What the removed devices that are no longer kept had lost since a mark, by kind. */
 struct forgotten_losses {

@@ -53,7 +53,7 @@ struct options {
     enum tree_grouping grouping;
     bool interval_was_given;
     bool replay; /* the targets are files */
-    bool take_counts, profile, reasons, all_namespaces;
+    bool take_counts, profile, reasons, optics, all_namespaces;
     bool marks, strict;
     bool tree, all, list, summary, wire, quiet, help, version;
     bool no_config;

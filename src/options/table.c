@@ -316,6 +316,8 @@ const struct option_spec option_specs[] = {
     {0, "to", VALUE("TIME", VALUE_TEXT, take_to), FLAG_ONLY, "end it there"},
     {0, "driver", VALUE("NAME", VALUE_TEXT, take_driver), FLAG_ONLY,
      "the driver that such text came from"},
+    {0, "optics", SWITCH(optics), FLAG_OR_FILE,
+     "read transceivers too; slow, and needs CAP_NET_ADMIN"},
     {0, "take-counts", SWITCH(take_counts), FLAG_ONLY,
      "let pci: read, which clears a NIC's registers"},
     {0, "profile", SWITCH(profile), FLAG_ONLY, "report this program's own cost"},

@@ -83,6 +83,15 @@ static size_t close_gaps(const struct source **sources)
     return chosen;
 }
 
+static size_t add_source(const struct source **sources, size_t count, const struct source *source)
+{
+    for (size_t i = 0; i < count; i++)
+        if (sources[i] == source)
+            return count;
+    sources[count] = source;
+    return count + 1;
+}
+
 static void settle_sources(struct options *options)
 {
     close_gaps(options->fast_sources);
@@ -95,11 +104,10 @@ static void settle_sources(struct options *options)
             (with_kernel && !source_registry[i]->off_by_default))
             options->sources[chosen++] = source_registry[i];
     /* Its counts begin with each run, so a saved baseline has no use for them. */
-    bool has_reasons = false;
-    for (size_t i = 0; i < chosen; i++)
-        has_reasons |= options->sources[i] == &reasons_source;
-    if (options->reasons && !has_reasons && !options->mark)
-        options->sources[chosen++] = &reasons_source;
+    if (options->reasons && !options->mark)
+        chosen = add_source(options->sources, chosen, &reasons_source);
+    if (options->optics)
+        chosen = add_source(options->sources, chosen, &optics_source);
     options->sources[chosen] = NULL;
 }
 

@@ -250,6 +250,7 @@ static void absorb_readings(struct collector *collector, const struct collector_
         context.restarted = device->restarts != collector->restarts;
         context.starts_at_zero = device->starts_at_zero &&
                                  (collector->in_software || collector->source->starts_with_device);
+        context.starts_at_zero |= round->has_slept && collector->source->starts_with_device;
         context.may_lag = !collector->in_software && !collector->source->counted_by_host;
         context.link_bits_s =
             collector->source->counted_by_host ? 0 : device->real_speed_mbit * 1e6;

@@ -14,6 +14,7 @@ struct read_request {
     int64_t period; /* how often this source is read; 0 for once an interval */
     bool cut;       /* a mark or the end falls here */
     bool is_last;
+    bool has_slept;      /* the source had nothing to watch at the start */
     bool follows_driver; /* `ethtool -S` has just been read */
     bool must_be_fresh;  /* counters that lag by more than `waited` are lower bounds */
     int64_t waited;

@@ -20,13 +20,23 @@
 /* A sleep that nothing can end costs about a tenth less, and a request can wait this long. */
 #define LONGEST_NAP MILLISECOND
 
-enum { PERIOD_PER_SLACK = 20 };
+/* Some things that a source watches come without a link event. */
+#define NEED_PERIOD (5 * SECOND)
+
+/* The readings that it takes for a source's rates to fall to zero once it is no longer needed. */
+enum { PERIOD_PER_SLACK = 20, LAST_READINGS = 2 };
 
 struct worker {
     struct worker_config config;
     pthread_t thread;
     struct found_devices *found_devices; /* if the source finds its own devices */
     struct collector_reader reader;
+
+    /* For a source with is_needed(), and the sampler's thread alone. */
+    int64_t next_need_check;
+    uint32_t checked_serial;
+    int readings_left;
+    bool is_needed, has_thread, has_slept;
 
     pthread_mutex_t lock; /* for the rest; never held while the source is called */
     pthread_cond_t done;
@@ -79,6 +89,8 @@ static void add_collectors(struct worker *worker, const struct device_list *devi
         worker->last_device_id = devices->devices[i].id;
         if (devices->devices[i].is_removed && !worker->config.source->reads_removed)
             continue;
+        if (worker->config.source->only_on_nics && device_counts_in_software(&devices->devices[i]))
+            continue;
         *end = collector_new(worker->config.source, worker->config.order, &devices->devices[i]);
         end = &(*end)->next;
     }
@@ -98,8 +110,9 @@ static const struct device *device_of(const struct collector *collector,
 }
 
 /* The devices last until the next discovery pass. */
-static struct device_list *discover(struct worker *worker)
+static struct device_list *discover(struct worker *worker, const struct device_list *links)
 {
+    found_devices_begin(worker->found_devices, links);
     span_begin(worker->reader.timer, "survey");
     worker->config.source->discover(worker->reader.shared, worker->found_devices);
     struct device_list *found = found_devices_end(worker->found_devices);
@@ -119,7 +132,8 @@ HOT static void read_collectors(struct worker *worker, const struct read_request
                                 bool is_on_request)
 {
     struct collector_reader *reader = &worker->reader;
-    const struct device_list *devices = worker->found_devices ? discover(worker) : round->devices;
+    const struct device_list *devices =
+        worker->found_devices ? discover(worker, round->devices) : round->devices;
     if (worker->config.source->prepare) {
         span_begin(reader->timer, "prepare");
         worker->config.source->prepare(reader->shared, devices);
@@ -317,6 +331,13 @@ static void destroy(struct worker *worker)
     free(worker);
 }
 
+static int start_thread(struct worker *worker, struct error *error)
+{
+    worker->has_thread =
+        thread_start(&worker->thread, worker->config.source->name, work, worker, error) == 0;
+    return worker->has_thread ? 0 : -1;
+}
+
 struct worker *worker_start(const struct worker_config *config, struct error *error)
 {
     const struct source *source = config->source;
@@ -331,7 +352,7 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
     if (source->attach)
         worker->reader.shared = source->open(&worker->config.paths);
     if ((!source->attach || source->attach(worker->reader.shared, config->target, error) == 0) &&
-        thread_start(&worker->thread, source->name, work, worker, error) == 0)
+        (source->is_needed || start_thread(worker, error) == 0))
         return worker;
     if (source->attach)
         source->close(worker->reader.shared);
@@ -352,7 +373,8 @@ bool worker_stop(struct worker *worker, int64_t deadline)
         pthread_detach(worker->thread);
         return false;
     }
-    pthread_join(worker->thread, NULL);
+    if (worker->has_thread)
+        pthread_join(worker->thread, NULL);
     destroy(worker);
     return true;
 }
@@ -362,9 +384,32 @@ static bool may_rest(const struct worker *worker, const struct read_request *rou
                      bool has_new_links)
 {
     int64_t period = throttle_period(&worker->throttle, worker->config.source->least_period);
-    return period > round->interval && !worker->samples.period && !round->cut && !round->is_last &&
-           !has_new_links &&
-           clock_monotonic() + round->interval / 2 < worker->began_reading + period;
+    if (worker->samples.period || round->cut || round->is_last || has_new_links)
+        return false;
+    return (worker->config.source->is_needed && !worker->readings_left) ||
+           (period > round->interval &&
+            clock_monotonic() + round->interval / 2 < worker->began_reading + period);
+}
+
+/* Starts the thread of a source that has become needed. False while it has none. */
+static bool check_need(struct worker *worker, const struct read_request *round)
+{
+    const struct worker_config *config = &worker->config;
+    if (!round->cut && !round->is_last && round->devices->serial == worker->checked_serial &&
+        clock_monotonic() < worker->next_need_check)
+        return worker->has_thread;
+    worker->checked_serial = round->devices->serial;
+    worker->next_need_check = clock_monotonic() + NEED_PERIOD;
+    worker->is_needed = config->source->is_needed(&config->paths, round->devices);
+    if (worker->is_needed)
+        worker->readings_left = LAST_READINGS;
+    struct error error;
+    if (worker->is_needed && !worker->has_thread && start_thread(worker, &error))
+        event_add(&worker->events, EVENT_SOURCE, NULL, "%s is not read: %.128s",
+                  config->source->name, error.text)
+            ->is_gap = true;
+    worker->has_slept |= !worker->is_needed && !worker->has_thread;
+    return worker->has_thread;
 }
 
 /* One that is already late is not waited for again, or it would delay every frame. */
@@ -382,6 +427,8 @@ static int64_t time_to_wait(const struct worker *worker, const struct read_reque
 
 int64_t worker_request(struct worker *worker, const struct read_request *round, int64_t timeout)
 {
+    if (worker->config.source->is_needed && !check_need(worker, round))
+        return 0;
     pthread_mutex_lock(&worker->lock);
     bool is_behind = worker->is_on_request || worker->wanted.devices;
     bool has_new_links = worker->config.source->scope == SCOPE_DEVICE && !worker->found_devices &&
@@ -396,6 +443,8 @@ int64_t worker_request(struct worker *worker, const struct read_request *round, 
         device_list_unref(worker->wanted.devices);
         worker->wanted = *round;
         worker->wanted.cut = cut;
+        worker->wanted.has_slept = worker->has_slept;
+        worker->readings_left -= !worker->is_needed && worker->readings_left;
         device_list_ref(round->devices);
     }
     int64_t wait = is_asked ? time_to_wait(worker, round, is_behind, timeout) : 0;

@@ -1,6 +1,7 @@
 #include "sampler/worker_pool.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "sampler/frame_merge.h"
 #include "sampler/netns_worker.h"
@@ -275,6 +276,15 @@ static void warn_if_none_is_fast(struct worker_pool *pool)
               "none of these sources is sampled fast or watched for bursts; see --sample-sources");
 }
 
+/* Its targets then take the place of what it would find by itself. */
+static bool has_target(const struct sampler_config *config, const struct source *source)
+{
+    for (size_t i = 0; i < config->userspace_target_count; i++)
+        if (strcmp(config->userspace_targets[i].source->name, source->name) == 0)
+            return true;
+    return false;
+}
+
 /* They start in the order of their devices' ids, and an id tells which target found its device. */
 static int start_discoverers(struct worker_pool *pool, const struct sampler_config *config,
                              struct error *error)
@@ -288,7 +298,7 @@ static int start_discoverers(struct worker_pool *pool, const struct sampler_conf
             return -1;
     }
     for (const struct source *const *source = config->sources; *source; source++) {
-        if ((*source)->needs_target || !(*source)->discover)
+        if ((*source)->needs_target || !(*source)->discover || has_target(config, *source))
             continue;
         if (number == MAX_DISCOVERERS)
             return FAIL(error, "there are too many targets to read %s as well", (*source)->name);

@@ -19,6 +19,14 @@
     X(firewall)                                                                                    \
     X(tcp)                                                                                         \
     X(reasons)                                                                                     \
+    X(rdma)                                                                                        \
+    X(rdma_target)                                                                                 \
+    X(vf)                                                                                          \
+    X(pcie)                                                                                        \
+    X(devlink)                                                                                     \
+    X(xsk)                                                                                         \
+    X(linkdown)                                                                                    \
+    X(optics)                                                                                      \
     X(dpdk)                                                                                        \
     X(shm)                                                                                         \
     X(pci)

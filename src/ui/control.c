@@ -234,6 +234,9 @@ static void act(struct view *view, enum action action, int argument)
     case ACTION_PANE:
         show_numbered_pane(view, argument);
         break;
+    case ACTION_HARDWARE:
+        show_pane(view, PANE_HARDWARE);
+        break;
     case ACTION_NEXT_PANE:
     case ACTION_PREVIOUS_PANE:
         step_pane(view, action == ACTION_NEXT_PANE ? 1 : TAB_COUNT - 1);

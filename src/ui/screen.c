@@ -173,7 +173,8 @@ static void draw_tabs(struct view *view, struct pen line)
         struct pen tab = pen_take(&line, (int)strlen(title.text) + 3 - is_tight);
         add_hotspot(view, tab, ACTION_PANE, panes[id]->number);
         tab.highlighted = id == shown;
-        pen_printf(&tab, ROLE_ACCENT, is_tight ? "%d " : " %d ", panes[id]->number % 10);
+        pen_printf(&tab, ROLE_ACCENT, is_tight ? "%c " : " %c ",
+                   panes[id]->letter ? panes[id]->letter : '0' + panes[id]->number % 10);
         pen_put(&tab, ROLE_PLAIN, title.text);
     }
 }

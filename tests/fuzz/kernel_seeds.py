@@ -154,6 +154,46 @@ def netlink():
         yield script(source, links, *replies(5), ROUND, *replies(900), ROUND)
 
 
+def module_replies(count):
+    """An SFP, in the order that it is read."""
+    limits = struct.pack(">4H", 900, 10, 800, 20)
+    reads = [bytes(128), b"\x03", b"A" * 72 + b"\x68", *[limits] * 5]
+    for data in reads + [struct.pack(">H", count)] * 5:
+        yield generic(31, attrs(7, data))
+
+
+def reporter_replies(count):
+    place = attrs(1, b"pci\0", 2, b"0000:01:00.0\0", 3, 1)
+    yield reply(3, FAMILY, bytes(4) + attrs(1, struct.pack("=H", FAMILY), 2, b"devlink\0"))
+    reporter = attrs(115, b"tx\0", 116, b"\1", 117, u64(count), 118, u64(1))
+    yield generic(52, place + attrs(114, reporter))
+    yield generic(5, place + attrs(6, 1))
+
+
+def down_replies(count):
+    yield generic(6, attrs(5, bytes([count % 11]), 6, b"\2"))
+
+
+def xsk_replies(count):
+    yield "module/xsk_diag\n"
+    counters = attrs(1, u32(1, 2), 9, u64(*[count] * 6))
+    yield reply(SOCK_DIAG, SOCK_DIAG, u32(44, 1, count, 0) + counters)
+
+
+def vf_replies(count):
+    yield from ("class/net/eth0/ifindex\n1\n", "class/net/eth0/device/sriov_numvfs\n2\n")
+    vf = attrs(1, attrs(8, attrs(0, u64(count), 7, u64(count))))
+    yield reply(GETLINK, NEWLINK, link(1, b"", 22, vf * 2))
+
+
+def hardware():
+    no_carrier = struct.pack("=BBHiII", 0, 0, 1, 1, 1, 0) + attrs(3, b"eth0\0")
+    links = reply(GETLINK, NEWLINK, no_carrier)
+    kinds = (module_replies, reporter_replies, down_replies, xsk_replies, vf_replies)
+    for source, replies in enumerate(kinds):
+        yield script(source, links, *replies(5), ROUND, links, *replies(900), ROUND)
+
+
 def net_dev(count):
     rows = (f"  eth{i}:{count} {' '.join(map(str, range(15)))}\n" for i in range(2))
     yield "net/dev\nInter-|   Receive\n face |bytes packets\n" + "".join(rows)

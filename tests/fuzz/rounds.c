@@ -61,8 +61,10 @@ void rounds_take(struct rounds *rounds, struct device_list *links, bool is_last)
         text_copy(frame->mark, sizeof frame->mark, START_MARK);
     }
     if (rounds->found_devices) {
+        found_devices_begin(rounds->found_devices, links);
         source->discover(rounds->reader.shared, rounds->found_devices);
         frame->devices = found_devices_end(rounds->found_devices);
+        device_list_unref(links);
         event_list_take(&frame->events, found_devices_events(rounds->found_devices));
     }
     if (source->prepare)
@@ -100,6 +102,8 @@ static const char *const kernel_files[] = {
     "devices/system/cpu/online",
     "class/net/eth0/ifindex",
     "class/net/eth0/address",
+    "class/net/eth0/device/sriov_numvfs",
+    "module/xsk_diag",
 };
 
 /* The first line names it. Gives a bit for the file, or 0 if the part is none. */
@@ -145,6 +149,8 @@ void rounds_read_kernel(struct rounds *rounds, const struct parts *parts,
 {
     world_start(parts);
     rounds_start(rounds, source);
+    if (source->discover)
+        rounds->found_devices = found_devices_new(0);
     struct link_table *directory = link_table_new((struct targets){0});
     struct netlink netlink = {0};
     INSIST(netlink_open(&netlink, NETLINK_ROUTE) == 0);

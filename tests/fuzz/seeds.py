@@ -164,6 +164,7 @@ def seeds(open_recording):
         "dump": [*dumps(), *paste_seeds.PASTES],
         "filter": FILTERS,
         "frames": [random.Random(size).randbytes(size) for size in range(2000, 2013)],
+        "hardware": kernel_seeds.hardware(),
         "line": DATES + COMMANDS,
         "mark": marks(),
         "names": ["\n".join([driver, *names.split(), *VMXNET3]) for driver, names in NAMES.items()],

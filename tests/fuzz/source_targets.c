@@ -13,7 +13,8 @@
 
 extern const struct source link_source, std_source, qstats_source, pagepool_source, qdisc_source,
     irq_source, irq_host_source, softnet_source, snmp_source, sockets_source, sysctl_source,
-    route_source, dpdk_source, shm_source, netfilter_source, firewall_source, tcp_source;
+    route_source, dpdk_source, shm_source, xsk_source, vf_source, devlink_source, linkdown_source,
+    netfilter_source, firewall_source, tcp_source;
 
 /* The first byte picks the source. */
 static void read_one_of(const struct source *const *sources, size_t count, struct input_part input)
@@ -38,6 +39,13 @@ void fuzz_netlink(struct input_part input)
     static const struct source *const sources[] = {&link_source,     &std_source,   &qstats_source,
                                                    &pagepool_source, &qdisc_source, &sockets_source,
                                                    &irq_source,      &route_source, &tcp_source};
+    read_one_of(sources, COUNT_OF(sources), input);
+}
+
+void fuzz_hardware(struct input_part input)
+{
+    static const struct source *const sources[] = {&optics_source, &devlink_source,
+                                                   &linkdown_source, &xsk_source, &vf_source};
     read_one_of(sources, COUNT_OF(sources), input);
 }
 

@@ -29,6 +29,7 @@ typedef void fuzz_target(struct input_part input);
     X(dump)                                                                                        \
     X(filter)                                                                                      \
     X(frames)                                                                                      \
+    X(hardware)                                                                                    \
     X(line)                                                                                        \
     X(mark)                                                                                        \
     X(names)                                                                                       \

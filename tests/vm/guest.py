@@ -20,11 +20,11 @@ CPUS = 2
 
 
 class Guest:
-    def __init__(self, series, nics, manager="shell"):
+    def __init__(self, series, nics, manager="shell", machine="pc", devices=(), cpus=CPUS):
         self.series = series
         self.nics = {nic.name: nic for nic in nics}
         self.directory = ROOT / "build/vm" / series
-        self.console = self.directory / f"console-{manager}.log"
+        self.console = self.directory / f"console-{manager}-{machine}.log"
         self.line, far_line = socket.socketpair()
         self.terminal, far_terminal = socket.socketpair()
         self.line.settimeout(PATIENCE)
@@ -33,13 +33,14 @@ class Guest:
         # QEMU 7.2 has crashed a guest with corrupt flags where the kernel uses cmpxchg16b.
         command = f"""
             setpriv --pdeathsig KILL qemu-system-x86_64 -accel tcg,thread=single
-            -M pc -cpu qemu64,-cx16 -smp {CPUS} -m 512 -nodefaults -display none -no-reboot
+            -M {machine} -cpu qemu64,-cx16 -smp {cpus} -m 512 -nodefaults -display none -no-reboot
             -kernel vmlinuz -initrd initramfs -serial stdio
             -chardev socket,id=shell,fd={far_line.fileno()} -serial chardev:shell
             -chardev socket,id=terminal,fd={far_terminal.fileno()} -serial chardev:terminal
         """.split()
         command += ["-append", f"{KERNEL_OPTIONS} {MANAGERS[manager]}"]
         command += [option for nic in nics for option in nic.qemu_options()]
+        command += devices
         shared = [far_line, far_terminal, *(tap for nic in nics for tap in nic.taps)]
         with far_line, far_terminal, self.console.open("wb") as log:
             self.qemu = subprocess.Popen(

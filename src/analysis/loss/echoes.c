@@ -14,6 +14,7 @@ enum { DEEPEST_STACK = 8 }; /* as the kernel allows */
 enum relation {
     ANYWHERE, /* in the same namespace */
     ON_HOST,  /* in any */
+    SAME,
     PEER,     /* the other end of its pair */
     PAIRED,   /* either end of any pair */
     STACKED,  /* a link that sends through it, the nearest first */
@@ -54,6 +55,9 @@ static const struct echo_rule {
     {{T_TX_DROPPED}, PEER, {T_RX_DROPPED}, RECEIVER, false},
     {{T_BACKLOG}, PAIRED, {T_TX_DROPPED}, SENDER, false},
     {{T_BACKLOG}, ON_HOST, {T_RX_DROPPED}, RECEIVER, false},
+
+    /* To the driver, a packet that an AF_XDP socket refused is a redirection that failed. */
+    {{T_XSK_FULL, T_XSK_NO_BUFFER}, SAME, {T_XDP_FAILED, T_RX_DRIVER, T_XDP_DROP}, RECEIVER, false},
 
     /* IP counts nothing for what netfilter or IPsec takes from it, so that is missing from a balance. */
     {{T_CONNTRACK_INSERT}, ANYWHERE, {T_CONNTRACK_DROP}, BALANCE, false}, /* and through that in one balance */
@@ -182,6 +186,8 @@ static int distance(const struct device_list *links, enum relation relation,
     if (target->device.origin == ORIGIN_USERSPACE)
         return 0;
     switch (relation) {
+    case SAME:
+        return origin == target;
     case PEER:
         if (has_unknown_peer(origin) || has_unknown_peer(target))
             return origin != target ? may_have_been_paired(origin) && may_have_been_paired(target)

@@ -10,7 +10,7 @@ static bool may_hide_loss(const struct loss_match *match)
 {
     enum loss_intent intent = loss_causes[rule_cause(match->rule)].intent;
     return row_is_lower_bound(&match->row) && !match->rule->is_backed &&
-           (intent == HARMFUL || intent == PERHAPS_INTENDED);
+           (intent == HARMFUL || intent == PERHAPS_INTENDED || match->rule->tally == T_RDMA_LINK);
 }
 
 static void add_short_counter(struct gaps *gaps, const struct row *row)
@@ -26,6 +26,15 @@ static void add_short_counter(struct gaps *gaps, const struct row *row)
         gap_add(gaps, GAP_QDISC_REPLACED, device, 0,
                 "A qdisc was replaced or removed, and the last of its %s is not known.",
                 buffer_text(&label));
+    else if (strcmp(row->track->block->source, "rdma") == 0)
+        gap_add(gaps, GAP_COUNTER_SHORT, device, 0,
+                "The rdma counter %s has stopped at its maximum, was reset or was not always read, "
+                "so it may be short. To clear a stopped one: perfquery -R",
+                buffer_text(&label));
+    else if (strcmp(row->track->block->source, "xsk") == 0)
+        gap_add(gaps, GAP_COUNTER_SHORT, device, 0,
+                "An AF_XDP socket was closed, and what it dropped after the last reading is not "
+                "known.");
     else
         gap_add(gaps, GAP_COUNTER_SHORT, device, 0,
                 "The %s counter %s was reset, may have wrapped or was not always read, so it may "

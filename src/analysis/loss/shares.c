@@ -20,6 +20,7 @@ bool loss_is_outside_traffic(const struct finding *finding)
     if (cause->dir == STAT_TX)
         return true;
     return cause->stage != STAGE_STACK && finding->cause != XDP_DROP &&
+           finding->cause != XSK_FULL && finding->cause != XSK_NO_BUFFER &&
            finding->cause != XDP_FAILED && finding->cause != RX_DROPPED &&
            finding->cause != RX_DROPPED_BY_MACVLAN;
 }

@@ -291,6 +291,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
         } while (!device && next_namespace(&inside));
     }
     gaps_add_warnings(&verdict.gaps, &verdict.findings);
+    loss_add_wire_remarks(&verdict.findings, from);
     add_up(&verdict);
     if (losses.unsettled && (!verdict.harmful || from->mean_rates))
         gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,

@@ -4,9 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/hardware/wire.h"
 #include "analysis/loss/host_stats.h"
 #include "analysis/traffic.h"
 #include "frame/socket_item.h"
+#include "stats/combine.h"
 #include "util/alloc.h"
 
 /* One light flow always lands on one queue, and that is no danger. */
@@ -43,12 +45,26 @@ static void find_delay(struct warning_signs *signs, const struct baseline_view *
     }
 }
 
+static bool has_hardware_warning(const struct baseline_view *from,
+                                 const struct device_state *device)
+{
+    struct health health = {0};
+    health_check_parts(&health, from, device);
+    bool any = false;
+    for (size_t i = 0; i < health.count; i++)
+        any |= health.list[i].warning != NO_LOSS;
+    health_free(&health);
+    return any;
+}
+
 bool warning_signs_find(struct warning_signs *signs, const struct baseline_view *from,
                         const struct device_state *device)
 {
     signs->carrier_losses = device->device.carrier_losses - device->carrier_losses_at[from->mark];
     find_delay(signs, from, device);
     bool any = signs->carrier_losses > 0 || signs->most_delay >= LONG_DELAY_MS;
+    signs->has_hardware_warning = has_hardware_warning(from, device);
+    any |= signs->has_hardware_warning;
     struct queue_table table = {0};
     if (device_state_has_several_queues(device))
         queue_table_build(&table, from, device, NULL);
@@ -100,11 +116,46 @@ static void add_delay(struct findings *findings, const struct baseline_view *fro
     finding->remark = format_short("up to %" PRId64 " ms of delay", row_highest_level(row));
 }
 
+/* The checks that give one warning are evidence for the first of them. */
+static void add_hardware(struct findings *findings, const struct baseline_view *from,
+                         const struct device_state *device)
+{
+    struct health health = {0};
+    health_check_parts(&health, from, device);
+    size_t first = findings->count;
+    for (size_t i = 0; i < health.count; i++) {
+        const struct health_check *check = &health.list[i];
+        if (!check->warning)
+            continue;
+        size_t at = first;
+        while (at < findings->count && findings->list[at].cause != check->warning)
+            at++;
+        if (at == findings->count)
+            add(findings, device, check->warning)->remark = check->remark;
+        struct finding *finding = &findings->list[at];
+        if (finding->evidence_count < MAX_EVIDENCE)
+            finding->evidence[finding->evidence_count++] = check->evidence;
+        if (check->evidence.decl->kind == STAT_COUNTER)
+            finding->amount = stat_add_counts(finding->amount, check->evidence.value);
+    }
+    health_free(&health);
+}
+
+void loss_add_wire_remarks(struct findings *findings, const struct baseline_view *from)
+{
+    for (size_t i = 0; i < findings->count; i++)
+        if (!findings->list[i].remark.text[0])
+            findings->list[i].remark =
+                wire_remark(from, findings->list[i].device_state, findings->list[i].cause);
+}
+
 void loss_add_warnings(struct findings *findings, const struct baseline_view *from,
                        const struct device_state *device, const struct warning_signs *signs)
 {
     if (signs->most_delay >= LONG_DELAY_MS)
         add_delay(findings, from, device, signs->delay_stat);
+    if (signs->has_hardware_warning)
+        add_hardware(findings, from, device);
     if (signs->carrier_losses)
         add_flaps(findings, device, signs->carrier_losses);
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {

@@ -7,6 +7,7 @@
 
 /* What a device's figures hold that may call for a warning. */
 struct warning_signs {
+    bool has_hardware_warning;
     uint32_t carrier_losses;
     size_t delay_stat;  /* the `delay_ms` of the qdisc with the longest */
     int64_t most_delay; /* in milliseconds */
@@ -29,5 +30,7 @@ void loss_add_warnings(struct findings *findings, const struct baseline_view *fr
 const struct item *nearly_full_socket(const struct baseline_view *from);
 /* Only if none has overflowed. */
 void loss_add_buffer_warning(struct findings *findings, const struct baseline_view *from);
+/* Gives warnings of pauses their share of the time, and those of FEC their bit error rate. */
+void loss_add_wire_remarks(struct findings *findings, const struct baseline_view *from);
 
 #endif

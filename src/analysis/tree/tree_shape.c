@@ -66,7 +66,9 @@ static void roll_up_objects(const struct baseline_view *from, struct tree *devic
     for (size_t at = devices->count; at-- > 0;) {
         struct tree_node *node = &devices->nodes[at];
         const struct device *device = &node->device_state->device;
-        node_cover_figures(node, &sums[at]);
+        /* A link's RDMA ports and VFs count other packets than it does, or the same again. */
+        const struct tree_node nothing_below = node_new(NODE_GROUP, "");
+        node_cover_figures(node, device->origin == ORIGIN_KERNEL ? &nothing_below : &sums[at]);
         int owner = find_owner(from->monitor, devices, node->device_state);
         if (owner != NO_PARENT)
             node_add_figures(&sums[owner], node);

@@ -21,6 +21,7 @@ struct found_devices {
     bool started, ran_out;
     struct event_list events;
     struct device_list *latest;
+    const struct device_list *links;
 };
 
 struct found_devices *found_devices_new(uint32_t number)
@@ -39,6 +40,16 @@ void found_devices_free(struct found_devices *found_devices)
     device_list_unref(found_devices->latest);
     free(found_devices->list);
     free(found_devices);
+}
+
+void found_devices_begin(struct found_devices *found_devices, const struct device_list *links)
+{
+    found_devices->links = links;
+}
+
+const struct device_list *found_devices_links(const struct found_devices *found_devices)
+{
+    return found_devices->links;
 }
 
 struct event_list *found_devices_events(struct found_devices *found_devices)
@@ -87,7 +98,7 @@ static struct found_device *add_new(struct found_devices *found_devices,
 void found_devices_add(struct found_devices *found_devices, const struct found_device_info *entry)
 {
     const struct found_device *parent = find(found_devices, entry->parent_key, 0);
-    uint32_t parent_id = parent ? parent->device.id : 0;
+    uint32_t parent_id = parent ? parent->device.id : entry->link_id;
     struct found_device *found = find(found_devices, entry->key, found_devices->last_found);
     if (!found && !(found = add_new(found_devices, entry)))
         return;

@@ -88,10 +88,17 @@ struct source {
     bool reads_removed;  /* it is called once more for a device that `is_removed` */
     bool needs_target;   /* it runs once for each target that names it, and only then */
     bool off_by_default; /* it runs only if --sources names it */
+    bool only_on_nics;   /* it is not read on links that count in software */
     /* It is read no more often than this, except at a mark, at the end and for a new link. */
     int64_t least_period;
     size_t state_size;
 
+    /*
+     * Optional, for a source that most machines have no use for: until this is true it has no
+     * thread and is in no frame. It is asked on the sampler's thread, at each link event and mark
+     * and every few seconds, so it must be quick and never block.
+     */
+    bool (*is_needed)(const struct source_paths *paths, const struct device_list *links);
     /* Sets up what all calls share. Anything that can fail belongs in the other hooks. */
     void *(*open)(const struct source_paths *paths);
     void (*close)(void *shared);
@@ -150,6 +157,9 @@ void recheck_later(struct recheck *recheck, const struct device *device);
 
 /* Whether one dump of the whole namespace is better than a request for each watched device. */
 bool worth_a_dump(const struct device_list *devices);
+
+/* The one that --optics adds. */
+extern const struct source optics_source;
 
 /* Every source, in the order that reports list them; ends with NULL. */
 extern const struct source *const source_registry[];

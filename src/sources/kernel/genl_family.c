@@ -65,6 +65,21 @@ int genl_family_ask(struct genl_family *family, uint8_t command, enum genl_famil
                (struct reply_handler){handler, context});
 }
 
+static void take_id_if_named(struct attr reply, void *context)
+{
+    const struct genl_family *family = context;
+    if (strcmp(attr_text(attr_find(reply, CTRL_ATTR_FAMILY_NAME)), family->name) == 0)
+        take_id(reply, context);
+}
+
+bool genl_family_is_loaded(struct genl_family *family)
+{
+    if (!family->id && netlink_open(&family->netlink, NETLINK_GENERIC) == 0)
+        (void)ask(&family->netlink, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, FAMILY_DUMP, NULL,
+                  (struct reply_handler){take_id_if_named, family});
+    return family->id;
+}
+
 void genl_family_close(struct genl_family *family)
 {
     netlink_close(&family->netlink);

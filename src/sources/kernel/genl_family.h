@@ -20,6 +20,8 @@ typedef void genl_family_handler(struct attr reply, void *context);
 /* Returns 0 or -errno; -EOPNOTSUPP also if the kernel lacks the family. `request` may be NULL. */
 int genl_family_ask(struct genl_family *family, uint8_t command, enum genl_family_scope scope,
                     const struct attr_writer *request, genl_family_handler *handler, void *context);
+/* Unlike a request, this never makes the kernel load a module. */
+bool genl_family_is_loaded(struct genl_family *family);
 void genl_family_close(struct genl_family *family);
 
 /* Reports such an error. `what` names the request. */

@@ -9,7 +9,8 @@
 
 struct pane {
     const char *title;
-    int number; /* its key, with 10 for 0; 0 for none */
+    int number;  /* its key, with 10 for 0; 0 for none */
+    char letter; /* its key instead, if its number is past those */
     bool needs_device;
     bool has_table;
     const struct column *columns; /* optional: those that settings may choose among */
@@ -21,8 +22,8 @@ struct pane {
 };
 
 extern const struct pane overview_pane, counters_pane, queues_pane, histograms_pane, loss_pane,
-    cpus_pane, devices_pane, events_pane, spans_pane, bursts_pane, details_pane, profile_pane,
-    help_pane;
+    cpus_pane, devices_pane, events_pane, spans_pane, bursts_pane, hardware_pane, details_pane,
+    profile_pane, help_pane;
 
 void counters_set_order(struct view *view, struct sort_order order);
 void devices_sort_by_name(struct view *view);

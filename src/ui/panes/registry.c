@@ -7,7 +7,7 @@ const struct pane *const panes[PANE_COUNT] = {
     [PANE_DEVICES] = &devices_pane,   [PANE_EVENTS] = &events_pane,
     [PANE_SPANS] = &spans_pane,       [PANE_BURSTS] = &bursts_pane,
     [PANE_PROFILE] = &profile_pane,   [PANE_DETAILS] = &details_pane,
-    [PANE_HELP] = &help_pane,
+    [PANE_HARDWARE] = &hardware_pane, [PANE_HELP] = &help_pane,
 };
 
 bool pane_has_tab(const struct view *view, enum pane_id id)

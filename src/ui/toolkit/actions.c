@@ -32,6 +32,7 @@ const struct action_spec action_specs[ACTION_COUNT] = {
     [ACTION_EXACT] = {{'x'}, "x", "exact", "exact digits"},
     [ACTION_SAVE_VIEW] = {{'W'}, "W", NULL, "save this view as settings"},
     [ACTION_PANE] = {{0}, "0-9", NULL, "go to that pane"},
+    [ACTION_HARDWARE] = {{'H'}, "H", NULL, "the Hardware pane"},
     [ACTION_NEXT_PANE] = {{'\t'}, "Tab", "pane", "next pane"},
     [ACTION_PREVIOUS_PANE] = {{SPECIAL(KEY_BTAB)}, "Shift-Tab", NULL, "previous pane"},
     [ACTION_UP] = {{SPECIAL(KEY_UP), 'k'}, "Up k", NULL, "row up"},

@@ -32,6 +32,7 @@ enum action {
     ACTION_EXACT,
     ACTION_SAVE_VIEW,
     ACTION_PANE, /* its argument is the pane's number */
+    ACTION_HARDWARE,
     ACTION_NEXT_PANE,
     ACTION_PREVIOUS_PANE,
     ACTION_UP,

@@ -19,6 +19,7 @@ enum pane_id {
     PANE_EVENTS,
     PANE_SPANS,
     PANE_BURSTS,
+    PANE_HARDWARE,
     PANE_DETAILS, /* this and those after it lie over another pane, and have no tab */
     PANE_PROFILE,
     PANE_HELP,

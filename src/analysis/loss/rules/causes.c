@@ -400,6 +400,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         {"Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
          "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
          "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"}},
+#include "analysis/loss/rules/hardware_causes.inc"
+
     [SQUEEZED] = {"time_squeeze", STAT_RX, STAGE_BACKLOG, ONLY_A_WARNING, "receive budget used up",
         "Receive processing stopped with work left. If that lasts, rings overflow.",
         {"The budget is {net.core.netdev_budget}: sysctl -w net.core.netdev_budget={4*net.core.netdev_budget}",

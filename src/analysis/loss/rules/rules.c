@@ -42,6 +42,8 @@ const struct loss_rule loss_rules[] = {
 
 #include "analysis/loss/rules/nic_rules.inc"
 
+#include "analysis/loss/rules/hardware_rules.inc"
+
     /* No loss: the stack checks these packets again, and counts them if it drops them. */
     {NAMED "|qstats", ANY, "*csum*|*chksum*|*checksum*|rx_eipe_error*", .tally = NO_TALLY},
     {"dpdk", ANY, "rx_missed_errors|rx_errors|tx_errors|rx_mbuf_allocation_errors", .tally = NO_TALLY},
