@@ -9,6 +9,8 @@ import os
 import re
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -23,7 +25,7 @@ FLOOR = str(BUILD / "bench/floor")
 FAKE_KERNEL = {"LD_PRELOAD": str(BUILD / "fake_kernel.so"), "FAKE_KERNEL": "."}
 
 MANY_LINKS, MANY_COUNTERS, BUSY_PAIRS = 1003, 20000, 4
-MANY_CONNECTIONS = 50000
+MANY_CONNECTIONS, MANY_PODS = 50000, 200
 WARM_UP = 3
 PANES = {"1": "Overview", "2": "Counters", "3": "Queues", "4": "Histograms", "5": "Loss",
          "6": "CPUs", "7": "Devices", "8": "Events"}
@@ -252,10 +254,23 @@ def connections() -> Iterator[Result]:
                  share < 2 and bool(tcp["connections"]))
 
 
+def namespaces() -> Iterator[Result]:
+    enter_new_namespace()
+    script = str(Path(__file__).with_name("pods.py"))
+    apart = ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-ec",
+             'mount -t tmpfs none /run; exec "$@"', "sh"]
+    command = [*apart, sys.executable, script, OURS, str(MANY_PODS)]
+    share, bare, memory, threads = json.loads(subprocess.check_output(command))
+    work = f"{MANY_PODS} idle namespaces"
+    yield Result(work, f"{share:.2f}%, where the bare reading takes {bare:.2f}%", "twice that",
+                 share <= 2 * bare)
+    yield Result(work, f"{memory:.1f} MiB, {threads} threads", "40 MiB", memory <= 40)
+
+
 ROWS: Dict[str, Callable[[], Iterator[Result]]] = {
     "fast": fast, "one-link": one_link, "link-source": link_source, "all-sources": all_sources,
     "keys": keys, "start": start, "scaling": scaling, "flat-memory": flat_memory,
-    "connections": connections,
+    "connections": connections, "namespaces": namespaces,
 }
 
 

@@ -19,9 +19,11 @@ define newline
 endef
 
 # Each keeps its folder under DOCDIR, so that the links between the pages still work.
-DOCUMENTS = $(wildcard *.md docs/*.* docs/*/*.md examples/*.[ch] packaging/prometheus/*) LICENSE
+DOCUMENTS = $(wildcard *.md docs/*.* docs/*/*.md examples/*.[ch] packaging/prometheus/* \
+	packaging/container/* packaging/kubernetes/*) LICENSE
 # In the order of their removal: a folder comes before its parent.
-DOCUMENT_FOLDERS = $(sort $(dir $(wildcard docs/*/*.md))) docs examples packaging/prometheus packaging
+DOCUMENT_FOLDERS = $(sort $(dir $(wildcard docs/*/*.md))) docs examples packaging/prometheus \
+	packaging/container packaging/kubernetes packaging
 
 # $(call each_file,F) calls F with the mode, source and destination of all that is installed.
 define each_file

@@ -7,10 +7,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "sources/kernel/polled_file.h"
 #include "sources/links/link_list.h"
 #include "util/alloc.h"
 #include "util/text.h"
+
+/* How often the costlier sources are read in a namespace where no packet moves. */
+#define IDLE_PERIOD (10 * SECOND)
 
 struct netns_reader *netns_reader_new(struct netns_common *common, int descriptor, int pid,
                                       bool is_new)
@@ -146,12 +150,32 @@ static bool find_device(const struct netns_reader *netns, const struct collector
                    : collector->device_id == netns->self.id;
 }
 
-static bool may_rest(const struct netns_source *own, const struct source *source,
-                     const struct read_request *round)
+static bool is_sign(const struct source *source)
 {
-    return source->least_period > round->interval && own->shared && !round->cut &&
-           !round->is_last &&
-           clock_monotonic() + round->interval / 2 < own->read_at + source->least_period;
+    enum source_role role = source_role_of(source->name);
+    return role == SOURCE_ROLE_LINK || role == SOURCE_ROLE_QDISC || role == SOURCE_ROLE_PROTOCOLS;
+}
+
+/* A packet that any of the stack's sources counts also moves a link, a qdisc or snmp. */
+static bool may_rest(const struct netns_reader *netns, const struct netns_source *own,
+                     const struct source *source, const struct read_request *round)
+{
+    int64_t period = source->least_period;
+    if (source->scope == SCOPE_NAMESPACE && !is_sign(source) && netns->has_read_stack &&
+        netns->signs == netns->last_signs && !netns->links->unwatched && period < IDLE_PERIOD)
+        period = IDLE_PERIOD;
+    return period > round->interval && own->shared && !round->cut && !round->is_last &&
+           clock_monotonic() + round->interval / 2 < own->read_at + period;
+}
+
+static void note_signs(struct netns_reader *netns, const struct collector *collector,
+                       const struct collector_reader *reader)
+{
+    if (reader->status != SOURCE_OK || !is_sign(collector->source))
+        return;
+    for (size_t i = 0; i < collector->layout->count; i++)
+        netns->signs = hash_number(netns->signs, reader->readings[i].value);
+    netns->has_read_stack |= collector->source->scope == SCOPE_NAMESPACE;
 }
 
 /* Called and returns with the lock held. */
@@ -163,7 +187,7 @@ static void read_source(struct netns_reader *netns, struct netns_common *common,
     struct collector_reader *reader = &common->readers[at];
     uint32_t last_device_id = own->last_device_id;
     add_collectors(netns, own, source, (uint32_t)at);
-    bool rests = last_device_id == own->last_device_id && may_rest(own, source, round);
+    bool rests = last_device_id == own->last_device_id && may_rest(netns, own, source, round);
     for (struct collector *collector = own->collectors; rests && collector;
          collector = collector->next)
         collector_hold(collector);
@@ -195,6 +219,7 @@ static void read_source(struct netns_reader *netns, struct netns_common *common,
             continue;
         pthread_mutex_unlock(&common->lock);
         collector_read(collector, reader, device);
+        note_signs(netns, collector, reader);
         pthread_mutex_lock(&common->lock);
         size_t first = common->events.count;
         collector_absorb(collector, reader, round,
@@ -220,6 +245,9 @@ void netns_reader_read(struct netns_reader *netns, struct netns_common *common,
     if (is_inside && common->watches_links)
         follow_links(netns, common);
     polled_files_begin_visit();
+    netns->last_signs = netns->signs;
+    netns->signs = 0;
+    netns->has_read_stack = false;
     pthread_mutex_lock(&common->lock);
     for (size_t at = 0; at < common->source_count; at++)
         if (is_readable(common->sources[at], is_inside))

@@ -51,7 +51,8 @@ struct netns_reader {
     struct short_text proc;
     struct netlink requests, notifications;
     struct link_table *table;
-    bool needs_listing, far_is_stale;
+    uint64_t signs, last_signs; /* hashes of its link, qdisc and snmp readings */
+    bool has_read_stack, needs_listing, far_is_stale;
 };
 
 /*

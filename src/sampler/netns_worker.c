@@ -7,6 +7,7 @@
 
 #include "sampler/netns_set.h"
 #include "sources/kernel/polled_file.h"
+#include "sources/stack/snmp_table.h"
 #include "util/alloc.h"
 #include "util/thread.h"
 
@@ -109,6 +110,7 @@ static void *work(void *argument)
     pthread_mutex_unlock(lock);
     netlink_share_buffer(false);
     polled_files_end_visits();
+    snmp_table_end_visits();
     return NULL;
 }
 
@@ -191,9 +193,10 @@ int64_t netns_worker_request(struct netns_worker *worker, const struct read_requ
     worker->round.devices = NULL;
     worker->round.cut = cut;
     worker->is_wanted = true;
-    /* There may be hundreds, and a first reading of each learns its names. */
-    int64_t wait = timeout + 2 * worker->reading_time +
-                   (int64_t)worker->set.readers.count * (cut ? 10 : 1) * MILLISECOND;
+    /* There may be hundreds, and what a mark does not wait for is in doubt. */
+    int64_t wait =
+        timeout + 2 * worker->reading_time +
+        (int64_t)worker->set.readers.count * (cut || round->is_last ? 100 : 1) * MILLISECOND;
     pthread_cond_broadcast(&worker->done);
     pthread_mutex_unlock(&worker->set.common.lock);
     wakeup_fd_signal(worker->wakeup_fd);
@@ -277,6 +280,9 @@ void netns_worker_publish(struct netns_worker *worker, struct frame *frame)
         netns_reader_publish(netns, &set->common, &worker->result);
         set->common.version += netns->self.is_removed;
     }
+    if (worker->round.cut && (worker->is_reading || worker->is_wanted))
+        event_add(&frame->events, EVENT_SOURCE, NULL, "some namespaces were not read in time")
+            ->is_gap = true;
     event_list_take(&frame->events, &set->common.events);
     pthread_mutex_unlock(&set->common.lock);
     insert_entries(frame, &worker->result);

@@ -165,6 +165,12 @@ def seeds(open_recording):
         "filter": FILTERS,
         "frames": [random.Random(size).randbytes(size) for size in range(2000, 2013)],
         "hardware": kernel_seeds.hardware(),
+        "container": [
+            f"0::/kubepods/pod{'1-' * 18}/{'ab' * 32}\n",
+            f"1:cpu:/\n0::/machine.slice/libpod-{'ab' * 32}.scope\n",
+            "0::/machine.slice/machine-a\\x2db.scope/payload\n",
+            "9 8 0:4 net:[4026532001] /run/netns/a\\040b rw - nsfs nsfs rw\n",
+        ],
         "line": DATES + COMMANDS,
         "mark": marks(),
         "names": ["\n".join([driver, *names.split(), *VMXNET3]) for driver, names in NAMES.items()],

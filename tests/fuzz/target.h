@@ -30,6 +30,7 @@ typedef void fuzz_target(struct input_part input);
     X(filter)                                                                                      \
     X(frames)                                                                                      \
     X(hardware)                                                                                    \
+    X(container)                                                                                   \
     X(line)                                                                                        \
     X(mark)                                                                                        \
     X(names)                                                                                       \

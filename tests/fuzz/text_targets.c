@@ -8,6 +8,7 @@
 #include "options/table.h"
 #include "output/formats.h"
 #include "outputs.h"
+#include "sources/netns/netns_name.h"
 #include "util/alloc.h"
 
 /* One file, or two. */
@@ -43,6 +44,21 @@ void fuzz_line(struct input_part input)
     const struct dump_line line = dump_line_read(text, &command);
     INSIST(line.kind != LINE_COUNTER || line.name_length <= strlen(line.name));
     INSIST(line.kind != LINE_COMMAND || command.stats.count <= MAX_COMMAND_INTERFACES);
+    free(text);
+}
+
+/* As a process's cgroups, and as a list of mounts. */
+void fuzz_container(struct input_part input)
+{
+    char *text = text_of(input);
+    const struct netns_name name = container_of_cgroup(text, "/nonexistent");
+    INSIST(name.runtime[0] || !name.container[0]);
+    struct netns_scan scan = {0};
+    buffer_puts(&scan.text, text);
+    netns_parse_mounts(&scan);
+    for (size_t i = 0; i < scan.mount_count; i++)
+        INSIST(scan.mounts[i].inode && strlen(scan.mounts[i].path) < input.size);
+    netns_scan_free(&scan);
     free(text);
 }
 

@@ -1,6 +1,10 @@
 #include "analysis/loss/host_stats.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
+
+#include "base/hash.h"
 
 bool next_namespace(struct baseline_view *view)
 {
@@ -18,6 +22,23 @@ bool next_namespace(struct baseline_view *view)
     return false;
 }
 
+/* Each of hundreds of namespaces is asked for the same names, and most share their layouts. */
+static int find_name(const struct source_track *track, const char *name)
+{
+    enum { HINTS = 512 };
+    static int hints[HINTS]; /* only the main thread judges */
+    const struct stat_layout *layout = track->block->set->layout;
+    if (track->traits->role != SOURCE_ROLE_PROTOCOLS)
+        return stat_layout_find_name(layout, name);
+    /* Its names are unique, and begin with a capital. */
+    if (!isupper((unsigned char)name[0]))
+        return STAT_NONE;
+    int *hint = &hints[hash_bytes(HASH_START, name, strlen(name)) % HINTS];
+    if ((size_t)*hint >= layout->count || strcmp(layout->stats[*hint].name, name) != 0)
+        *hint = stat_layout_find_name(layout, name);
+    return *hint;
+}
+
 static struct row row_of(const struct baseline_view *from, const struct device_state *host,
                          const char *name, bool only_of_host)
 {
@@ -25,7 +46,7 @@ static struct row row_of(const struct baseline_view *from, const struct device_s
         const struct source_track *track = &host->tracks[at];
         const struct stat_set *set =
             only_of_host && track->block->scope != SCOPE_HOST ? NULL : track->block->set;
-        int index = set ? stat_layout_find_name(set->layout, name) : STAT_NONE;
+        int index = set ? find_name(track, name) : STAT_NONE;
         if (index != STAT_NONE)
             return row_at(from, host, track, (size_t)index);
     }

@@ -48,8 +48,10 @@ void tree_add_namespaces(struct tree *all, const struct baseline_view *from,
             all->nodes[i].parent = (int)all->count;
             is_listed = true;
         }
-        if (is_listed)
-            tree_append(all, &node);
+        if (!is_listed)
+            continue;
+        tree_append(all, &node);
+        all->nodes[all->device_count].lost += node.lost; /* the total */
     } while (next_namespace(&inside));
     verdict_free(&verdict);
 }

@@ -58,6 +58,11 @@ void polled_files_begin_visit(void)
     present_visit++;
 }
 
+uint64_t polled_files_visit(void)
+{
+    return present_visit;
+}
+
 void polled_files_end_visits(void)
 {
     for (size_t i = 0; visit_readings && i < COUNT_OF(shared_readings); i++)

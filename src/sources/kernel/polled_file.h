@@ -37,5 +37,7 @@ void polled_files_close_shared(void);
  */
 void polled_files_begin_visit(void);
 void polled_files_end_visits(void);
+/* The number of the calling thread's present visit; 0 if it makes none. */
+uint64_t polled_files_visit(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "sources/api/source.h"
 #include "sources/stack/snmp_facts.h"
 #include "sources/stack/snmp_settle.h"
@@ -29,6 +30,23 @@ static void snmp_close(void *shared)
     free(source);
 }
 
+/* Looking a name up is slow, and the one thread that visits namespaces meets it in each. */
+static struct stat_decl declare(const struct buffer *name)
+{
+    static struct known_name {
+        uint64_t hash;
+        struct stat_decl decl;
+    } known_names[2048];
+    if (!polled_files_visit())
+        return snmp_declare(buffer_text(name));
+    uint64_t hash = hash_bytes(HASH_START, buffer_text(name), name->length);
+    struct known_name *known = &known_names[hash % COUNT_OF(known_names)];
+    if (known->hash != hash)
+        *known = (struct known_name){hash, snmp_declare(buffer_text(name))};
+    known->decl.name = buffer_text(name);
+    return known->decl;
+}
+
 static enum source_status snmp_describe(struct source_call *call, struct stat_layout *layout)
 {
     struct snmp_source *source = call->shared;
@@ -38,7 +56,7 @@ static enum source_status snmp_describe(struct source_call *call, struct stat_la
         buffer_clear(&name);
         buffer_append(&name, entry->protocol.start, entry->protocol.length);
         buffer_append(&name, entry->name.start, entry->name.length);
-        struct stat_decl decl = snmp_declare(buffer_text(&name));
+        struct stat_decl decl = declare(&name);
         must_succeed(stat_layout_add_numbered(layout, &decl));
     }
     buffer_free(&name);

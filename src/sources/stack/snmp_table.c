@@ -58,14 +58,14 @@ static void parse_single_lines(struct snmp_table *table, struct span rest)
     }
 }
 
-int snmp_table_read(struct snmp_table *table, const char *proc)
+static int read_files(struct snmp_table *table, struct polled_file *open_files, const char *proc)
 {
     table->count = 0;
     table->layout_hash = 0;
     size_t file_count = SNMP_FILES - (size_t)table->skips_xfrm;
     for (size_t i = 0; i < file_count; i++) {
         table->failed_path = files[i].path;
-        int result = polled_file_read(&table->files[i], &table->texts[i], proc, files[i].path);
+        int result = polled_file_read(&open_files[i], &table->texts[i], proc, files[i].path);
         if (result && !(result == -ENOENT && files[i].optional))
             return result;
         if (!files[i].paired_lines)
@@ -73,9 +73,49 @@ int snmp_table_read(struct snmp_table *table, const char *proc)
         else if (!parse_paired_lines(table, span_of(&table->texts[i])))
             return -EBADMSG;
     }
-    table->window = (struct read_window){table->files[0].window.begun,
-                                         table->files[file_count - 1].window.ended};
+    table->window =
+        (struct read_window){open_files[0].window.begun, open_files[file_count - 1].window.ended};
     return 0;
+}
+
+/* A table takes 50 KB, and a source needs it only while it is called. So namespaces share one. */
+static _Thread_local struct {
+    struct snmp_table *table;
+    uint64_t visit, readings;
+    int result;
+} shared;
+
+static int borrow(struct snmp_table *table, const char *proc)
+{
+    if (!shared.table)
+        shared.table = xcalloc(1, sizeof *shared.table);
+    if (shared.visit != polled_files_visit() || table->borrowed == shared.readings ||
+        (shared.table->skips_xfrm && !table->skips_xfrm)) {
+        shared.table->skips_xfrm = table->skips_xfrm;
+        shared.result = read_files(shared.table, table->files, proc);
+        shared.visit = polled_files_visit();
+        shared.readings++;
+    }
+    table->borrowed = shared.readings;
+    table->entries = shared.table->entries;
+    table->count = shared.table->count;
+    table->layout_hash = shared.table->layout_hash;
+    table->window = shared.table->window;
+    table->failed_path = shared.table->failed_path;
+    return shared.result;
+}
+
+int snmp_table_read(struct snmp_table *table, const char *proc)
+{
+    return polled_files_visit() ? borrow(table, proc) : read_files(table, table->files, proc);
+}
+
+void snmp_table_end_visits(void)
+{
+    if (shared.table)
+        snmp_table_free(shared.table);
+    free(shared.table);
+    shared.table = NULL;
 }
 
 void snmp_table_free(struct snmp_table *table)
@@ -84,7 +124,8 @@ void snmp_table_free(struct snmp_table *table)
         polled_file_close(&table->files[i]);
         buffer_free(&table->texts[i]);
     }
-    free(table->entries);
+    if (!table->borrowed)
+        free(table->entries);
 }
 
 size_t snmp_table_find(const struct snmp_table *table, const char *name)

@@ -22,10 +22,13 @@ struct snmp_table {
     uint64_t layout_hash; /* a hash of the names */
     struct read_window window;
     const char *failed_path; /* under /proc */
+    uint64_t borrowed;       /* which of the visiting thread's readings its entries are of; or 0 */
 };
 
 /* Returns 0 or -errno, which is -EBADMSG for names without values. */
 int snmp_table_read(struct snmp_table *table, const char *proc);
+/* Frees the one table that a thread which visits namespaces has for them all. */
+void snmp_table_end_visits(void);
 void snmp_table_free(struct snmp_table *table);
 
 /* The entry's place, or `count` if there is none. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/loss/host_stats.h"
 #include "analysis/loss/rules/match.h"
 #include "analysis/loss/verdict.h"
 #include "analysis/tcp/totals.h"
@@ -88,6 +89,8 @@ static unsigned stages_seen(const struct view *view, enum stat_dir dir)
         seen &= ~(1U << STAGE_WIRE | 1U << STAGE_NIC | 1U << STAGE_RING);
     if (host && view->device->device.origin == ORIGIN_KERNEL)
         seen |= loss_stages_seen(&view->from, host, dir);
+    if (inside.netns_id && dir == STAT_RX && host_row(&inside, "time_squeeze").decl)
+        seen |= 1U << STAGE_BACKLOG;
     /* Only a sender can count what the path loses, and only while TCP sends. */
     if (dir == STAT_TX && view->device->device.origin == ORIGIN_KERNEL &&
         tcp_count(&inside, "TcpOutSegs"))

@@ -171,6 +171,8 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
     const struct tree_node *node = &listing->tree->nodes[row];
     if (column == NAME)
         return name_of(listing, node, out);
+    if (column == DROPS && node->type == NODE_TOTAL && node->lost)
+        return namespace_text(listing->view, node, column, out);
     if (column >= RX_BYTES && !(node->is_namespace && column == DROPS))
         return figure_of(listing->view, node, column, out);
     if (node->is_namespace)

@@ -2,11 +2,12 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
-from program import report, reports, run
+from program import CHECKED, report, reports, run
 
 
 def losses(seen):
@@ -176,6 +177,40 @@ def test_pods_that_are_forgotten_keep_their_losses(host):
     # Each also fails to send the error for the one packet that it is sent.
     assert sum(x["packets"] for x in seen["losses"] if x["dir"] == "tx") == 44
     assert sum(x["packets"] for x in seen["losses"] if x["dir"] == "rx") == 4
+
+
+def test_a_rule_that_wakes_in_an_idle_pod_is_read_at_once(host):
+    host.sh(
+        """
+        pod a 1
+        ip netns exec a nft 'add table ip t; add chain ip t c { type filter hook input priority 0; }
+                             add rule ip t c udp dport 5000 counter drop'
+        (await 'test $(wc -l <run.jsonl) -ge 3'; act send 10.9.1.2 25
+         await 'grep unclear.:25 run.jsonl'; kill $(cat program.pid)) >/dev/null 2>&1 &
+        """
+    )
+    wrapper = [*host.wrapper, "sh", "-c", 'echo $$ >program.pid; exec "$@"', "sh"]
+    seen = reports("-A", "-i", "50ms", "-f", "name:none", "-w", "run.jsonl", wrapper=wrapper)
+    assert seen[-1]["verdict"]["unclear"] == 25 and seen[-1]["elapsed"] < 9
+
+
+def test_the_screen_leads_with_the_worst_pod_and_folds(host, launch):
+    host.sh("pod calm 1; pod lossy 2; act_in lossy stall reader; act send 10.9.2.2 5")
+    inside = Path("inside").absolute()
+    inside.write_text(f'#!/bin/sh\nexec {shlex.join(host.wrapper)} {CHECKED} "$@"\n')
+    inside.chmod(0o755)
+    screen = launch("-A", binary=inside)
+    screen.shows("+ calm", "+ lossy", "veth1 (calm)")
+    host.sh("act send 10.9.2.2 44")
+    screen.matches(r"NAME.*\n.*- lossy .* 44 .*\n.* lo .*\n.* eth0 ")
+    screen.press("5")
+    screen.shows("lossy/eth0", "reader[")
+    screen.press("7", "Home")
+    screen.cursor_is_on("lossy")
+    screen.press("Enter")
+    screen.shows("+ lossy")
+    screen.lacks(" eth0 ")
+    screen.quit()
 
 
 ID = "0123456789abcdef" * 4

@@ -9,7 +9,7 @@ from program import ROOT, run
 
 FUZZ = ROOT / "tests/fuzz"
 TARGETS = re.findall(r"^ +X\((\w+)\)", (FUZZ / "target.h").read_text(), re.MULTILINE)
-WITHOUT_FRAMES = {"line", "names", "paste", "value"}
+WITHOUT_FRAMES = {"container", "line", "names", "paste", "value"}
 
 
 @pytest.fixture(scope="module")
