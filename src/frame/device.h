@@ -12,8 +12,8 @@ enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33, ALTNAMES_SIZE = 128 };
 /* The ids of one target's devices begin at a multiple of this. */
 #define IDS_PER_TARGET (UINT32_C(1) << 24)
 
-/* Other network namespaces, and their links, have ids above this. */
-#define FIRST_FOREIGN_ID (UINT32_C(1) << 31)
+/* Other network namespaces, and their links, have ids above this and those of found devices. */
+#define FIRST_FOREIGN_ID (UINT32_C(3) << 30)
 
 enum device_origin {
     ORIGIN_KERNEL,

@@ -114,8 +114,9 @@ static bool suits(const struct source *source, const struct device *device)
         return true;
     if (role == SOURCE_ROLE_DRIVER)
         return strcmp(device->kind, "loopback") != 0;
-    /* Interrupts are found through /sys, which shows another namespace's devices. */
-    return role != SOURCE_ROLE_INTERRUPTS && !device_counts_in_software(device);
+    /* Interrupts and hardware are found through /sys, which shows another namespace's devices. */
+    return role != SOURCE_ROLE_INTERRUPTS && !source->is_needed &&
+           !device_counts_in_software(device);
 }
 
 static void add_collectors(struct netns_reader *netns, struct netns_source *own,

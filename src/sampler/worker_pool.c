@@ -290,6 +290,10 @@ static int start_discoverers(struct worker_pool *pool, const struct sampler_conf
                              struct error *error)
 {
     uint32_t number = 0;
+    /* The upper half of the ids then goes to the other namespaces. */
+    uint32_t most = pool->namespaces ? MAX_DISCOVERERS / 2 : MAX_DISCOVERERS;
+    if (config->userspace_target_count > most)
+        return FAIL(error, "there are too many targets that are no interfaces");
     for (; number < config->userspace_target_count; number++) {
         const struct target *target = &config->userspace_targets[number];
         const struct worker_config own = {target->source, .target = target,
@@ -298,9 +302,10 @@ static int start_discoverers(struct worker_pool *pool, const struct sampler_conf
             return -1;
     }
     for (const struct source *const *source = config->sources; *source; source++) {
-        if ((*source)->needs_target || !(*source)->discover || has_target(config, *source))
+        if ((*source)->needs_target || !(*source)->discover || has_target(config, *source) ||
+            pool->leaves_out_home)
             continue;
-        if (number == MAX_DISCOVERERS)
+        if (number == most)
             return FAIL(error, "there are too many targets to read %s as well", (*source)->name);
         const struct worker_config own = {*source, .found_devices_number = number++};
         if (start_worker(pool, config, own, error))

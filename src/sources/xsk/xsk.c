@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/sock_diag.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sources/kernel/attrs.h"
@@ -69,7 +69,7 @@ struct xsk_source {
     size_t socket_count, socket_capacity;
     struct xsk_queue *queues;
     size_t queue_count, queue_capacity;
-    bool has_searched_symbols, has_diag;
+    bool has_read_list, is_built_in;
     int error;
 };
 
@@ -106,20 +106,27 @@ static void xsk_close(void *shared)
     free(source);
 }
 
-/* A request would load the module. Only the kernel's symbols show it when it is built in. */
+static bool is_built_in(void)
+{
+    struct utsname kernel;
+    struct buffer list = {0};
+    if (uname(&kernel) == 0)
+        (void)buffer_read_file(&list,
+                               sysfs_path("/lib/modules/%s/modules.builtin", kernel.release).text);
+    bool is_listed = strstr(buffer_text(&list), "/xsk_diag.ko") != NULL;
+    buffer_free(&list);
+    return is_listed;
+}
+
+/* A request would load the module. */
 static bool has_diag(struct xsk_source *source)
 {
     if (sysfs_has(source->paths.sys, "module/xsk_diag"))
         return true;
-    FILE *symbols = source->has_searched_symbols
-                        ? NULL
-                        : fopen(sysfs_path("%s/kallsyms", source->paths.proc).text, "re");
-    source->has_searched_symbols = true;
-    for (char line[256]; symbols && !source->has_diag && fgets(line, sizeof line, symbols);)
-        source->has_diag = strstr(line, " xsk_diag_dump\n") != NULL;
-    if (symbols)
-        fclose(symbols);
-    return source->has_diag;
+    if (!source->has_read_list)
+        source->is_built_in = is_built_in();
+    source->has_read_list = true;
+    return source->is_built_in;
 }
 
 /* NULL if its link is not watched. */

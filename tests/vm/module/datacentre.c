@@ -95,8 +95,9 @@ static void fill_module(struct port *port)
                      (u8 *[]){three + 128, three + 144, three + 184, three + 192, three + 176}, 4);
     } else {
         zero[1] = 0x40;
-        zero[85] = 2; /* single-mode fibre */
-        one[159] = 3; /* all five monitors */
+        zero[85] = 2;    /* single-mode fibre */
+        one[151] = 0x10; /* average power */
+        one[159] = 3;    /* all five monitors */
         one[160] = 7;
         put_identity(zero, 0x18, 129, 148, 222);
         put_monitors((u8 *[]){zero + 14, zero + 16, lanes + 170, lanes + 154, lanes + 186},
