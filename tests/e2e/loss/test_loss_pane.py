@@ -50,7 +50,7 @@ def test_a_gap_is_not_green_and_is_explained(launch):
     assert colour_before(screen, "Cannot tell") != green
     assert "No loss" not in screen.text() and "None counted" not in screen.text()
     screen.press("5")
-    screen.shows("unsure: packets may have been lost", "text_skipped", "were passed over")
+    screen.shows("unsure: packets may have been lost", "text_skipped", "looks like counters")
     screen.press("Down")
     screen.shows("not watched", "No source covers", "firewall")
     screen.quit()

@@ -181,7 +181,9 @@ def test_slow_readers_are_named_at_either_end(path):
         fill(sending[0])
         fill(receiving[1])
         stream.until(lambda now: warning(now, "peer_zero_window"))
-        seen = stream.until(lambda now: warning(now, "zero_window"))
+        stream.until(lambda now: warning(now, "zero_window"))
+        # The owner is looked up after the connection is first listed.
+        seen = stream.until(lambda now: "python" in warning(now, "zero_window")["detail"])
     far, near = warning(seen, "peer_zero_window"), warning(seen, "zero_window")
     assert far["cause"] == "zero_window" and "%s:%d" % sending[0].getpeername() in far["detail"]
     assert "%s:%d to" % receiving[0].getsockname() in near["detail"] and "python" in near["detail"]

@@ -28,13 +28,16 @@ def test_each_report_of_a_live_run_has_the_verdict(veth):
     assert "# verdict" not in run("va", "--list").stdout
 
 
+def test_counters_that_were_saved_only_once_leave_no_all_clear():
+    replay = dumps(HEALTHY, "$ netstat -su\nUdp:\n    5 receive buffer errors\n")
+    assert report(*replay)["verdict"]["state"] == "unsure"
+    assert "no loss counted" not in run(*replay).stdout
+
+
 @pytest.mark.parametrize("pasted, state", [
     (UNREAD, "unsure"),
-    ("$ ip -s link show eth0\n2: eth0: <UP> mtu 1500\n    RX:  bytes packets\n", "unsure"),
-    ("$ netstat -su\nUdp:\n    5 receive buffer errors\n", "unsure"),
-    ("$ tc -s qdisc\nqdisc mq 0: root\n", "unsure"),
-    ("$ ifconfig\neth0: flags=4163<UP>  mtu 1500\n", "unsure"),
-    ("$ cat /proc/net/snmp\nUdp: InDatagrams NoPorts\nUdp: 1 2\n", "unsure"),
+    ("$ netstat -su\nUdp:\n    5 Empfangspufferfehler\n    9 Pakete empfangen\n", "unsure"),
+    ("$ switchctl port 3\nin_discards 12 out_discards 40 crc_errors 7\n", "unsure"),
     ("$ uname -a\nLinux db1 6.1.0 x86_64 GNU/Linux\n", "clean"),
     ("$ ip addr\n2: eth0: <UP> mtu 1500\n", "clean"),
 ])

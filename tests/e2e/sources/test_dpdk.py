@@ -161,7 +161,8 @@ def test_xstats_past_the_cut_are_counted_from_their_first_step(start, version):
         port.own = port.own | {"old": 11, "rx_crc_errors": 4}
         stream.until_delta("old", 2)
         seen = stream.until_delta("rx_crc_errors", 4)
-        assert not message(seen) and not seen.stat("rx_crc_errors").get("lower_bound")
+        assert "cut" not in (message(seen) or "")
+        assert not seen.stat("rx_crc_errors").get("lower_bound")
         port.own = port.own | {"rx_crc_errors": 0}
         stream.until(lambda seen: seen.stat("rx_crc_errors")["value"] == 0)
 

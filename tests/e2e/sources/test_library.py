@@ -256,6 +256,7 @@ def test_the_monitors_counts_equal_the_frames_forwarded(namespace):
                                  if k.startswith("fwd/port1/tx.packets")) == sent)
         network.send("right", 123)
         stream.until_delta("tx.packets", 123, device="fwd/port0", **TOTAL)
+        stream.until_delta("rx_packets", 123, device="left")
         stream.next()
         seen = stream.next()
         ways = [(0, 1, "right", 2700, 100), (1, 0, "left", 123, 60)]

@@ -1,5 +1,6 @@
 """Sources that are odd, missing, failing or slow, and links that come and go."""
 
+import csv
 import errno
 from pathlib import Path
 
@@ -67,7 +68,7 @@ def test_a_driver_reset_is_an_event_and_no_spike(kernel):
     assert frames["peak"] <= 1000 / 0.025
     [event] = stream.events("reset")
     assert "frames jumped from 901000 to 40" in event["message"]
-    assert Path("a.csv").read_text().endswith(",true\n")
+    assert list(csv.DictReader(Path("a.csv").read_text().splitlines()))[-1]["lower_bound"] == "true"
 
 
 def test_a_failing_source_says_why_and_is_retried(kernel):
