@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,8 @@
 
 enum { QUEUES = 100, PER_QUEUE = 20, COUNTERS = QUEUES * PER_QUEUE, HOUR = 3600, DAY = 24 * HOUR };
 enum { MOMENTS = 25, SIZE_TARGET_MB = 50, OPEN_TARGET_MS = 200, MEMORY_SLACK_KB = 2048 };
+
+enum { LOSS_COUNTER = 2, LOSS_PERIOD = 600, LOSS_SECONDS = 5, EPISODES_TARGET_MS = 5000 };
 
 #define MIDNIGHT INT64_C(1767225600)
 
@@ -47,6 +50,11 @@ static void declare_counters(struct traffic_source *source)
         decl.queue = i / PER_QUEUE;
         decl.packets = part == 1 ? i - 1 : STAT_NONE;
         decl.coverage = part > 1 ? STAT_COVERS_SOME : STAT_COVERS_ALL;
+        if (i == LOSS_COUNTER) {
+            decl.name = "rx_missed_errors";
+            decl.queue = STAT_NONE;
+            decl.trouble = STAT_DROP;
+        }
         must_succeed(stat_layout_add(layout, &decl));
         source->readings[i] =
             (struct stat_reading){i % 3 && part > 1 ? 0 : (uint64_t)nrand48(source->seed), true};
@@ -57,6 +65,8 @@ static void declare_counters(struct traffic_source *source)
 
 static void count_traffic(struct traffic_source *source, int second)
 {
+    if ((second + LOSS_PERIOD / 2) % LOSS_PERIOD < LOSS_SECONDS)
+        source->readings[LOSS_COUNTER].value += 100;
     double load = 1 + 0.5 * sin(2 * M_PI * second / DAY);
     for (int queue = 0; queue < QUEUES; queue++) {
         double mean = load * pow(10, 2 + 4.0 * queue / (QUEUES - 1));
@@ -165,14 +175,14 @@ static int open_for_screen(const char *const *arguments)
 }
 
 /* The memory is the child's own, as this process is small when it forks. */
-static struct cost run_program(const char *const *arguments, bool for_screen)
+static struct cost run_program(const char *const *arguments, bool for_screen, const char *output)
 {
     int64_t begun = clock_monotonic();
     pid_t child = fork();
     if (child == 0 && for_screen)
         _exit(open_for_screen(arguments));
     if (child == 0) {
-        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        dup2(open(output, O_WRONLY | O_CREAT | O_TRUNC, 0600), STDOUT_FILENO);
         execv(arguments[0], (char *const *)arguments);
         _exit(EXIT_FAILURE);
     }
@@ -203,7 +213,7 @@ static void time_moments(const char *program, const char *path, bool for_screen,
         struct cost cost =
             run_program((const char *[]){program, "--no-config", "--replay", path, "--from",
                                          from.text, "-n", "1", "-o", "json", NULL},
-                        for_screen);
+                        for_screen, "/dev/null");
         times[i] = cost.elapsed_ms;
         most_cpu = fmax(most_cpu, cost.cpu_ms);
     }
@@ -212,6 +222,29 @@ static void time_moments(const char *program, const char *path, bool for_screen,
            for_screen ? "for the screen" : "as a report", times[MOMENTS / 2], MOMENTS,
            times[MOMENTS - 1], most_cpu, OPEN_TARGET_MS,
            verdict(times[MOMENTS - 1] < OPEN_TARGET_MS, all_met));
+}
+
+static void time_episodes(const char *program, const char *path, bool *all_met)
+{
+    struct buffer output = {0};
+    struct buffer text = {0};
+    buffer_printf(&output, "%s.out", path);
+    struct cost cost = run_program((const char *[]){program, "--replay", path, "--summary", NULL},
+                                   false, output.data);
+    int count = 0;
+    must_succeed(buffer_read_file(&text, output.data));
+    for (const char *at = buffer_text(&text); (at = strstr(at, "\n# episode ")); at++)
+        count++;
+    printf("%-23s %d of %d in %.1f s (CPU %.1f s); target %d s: %s\n", "its episodes", count,
+           DAY / LOSS_PERIOD, cost.elapsed_ms / 1000, cost.cpu_ms / 1000, EPISODES_TARGET_MS / 1000,
+           verdict(count == DAY / LOSS_PERIOD && cost.elapsed_ms < EPISODES_TARGET_MS, all_met));
+    run_program((const char *[]){program, "--replay", path, "-o", "html", NULL}, false,
+                output.data);
+    must_succeed(buffer_read_file(&text, output.data));
+    printf("%-23s %.0f kB; target 1 MB: %s\n", "its HTML", (double)text.length / 1e3,
+           verdict(text.length < 1000000, all_met));
+    buffer_free(&output);
+    buffer_free(&text);
 }
 
 static bool record_in_child(const char *hour, const char *day)
@@ -243,12 +276,14 @@ int main(int argc, char **argv)
 
     struct cost whole[2];
     for (size_t i = 0; i < COUNT_OF(paths); i++)
-        whole[i] = run_program(
-            (const char *[]){argv[1], "--replay", paths[i].data, "--summary", NULL}, false);
+        whole[i] =
+            run_program((const char *[]){argv[1], "--replay", paths[i].data, "--summary", NULL},
+                        false, "/dev/null");
     printf("%-23s %.1f s of CPU; %.1f MB of memory, and %.1f MB for an hour: %s\n",
            "replaying all of it", whole[1].cpu_ms / 1000, (double)whole[1].kilobytes / 1024,
            (double)whole[0].kilobytes / 1024,
            verdict(whole[1].kilobytes < whole[0].kilobytes + MEMORY_SLACK_KB, &all_met));
+    time_episodes(argv[1], paths[1].data, &all_met);
     time_moments(argv[1], paths[1].data, false, &all_met);
     time_moments(argv[1], paths[1].data, true, &all_met);
     buffer_free(&paths[0]);

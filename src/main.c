@@ -6,10 +6,13 @@
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "cli/compare_command.h"
 #include "cli/mark_commands.h"
 #include "options/complete.h"
 #include "options/help.h"
 #include "options/parse.h"
+#include "run/compare.h"
+#include "ui/comparison_screen.h"
 #include "ui/preferences.h"
 #include "ui/toolkit/actions.h"
 #include "ui/ui.h"
@@ -44,10 +47,26 @@ static void close_standard_input(void)
     }
 }
 
+static int compare(const struct options *options)
+{
+    struct comparison comparison;
+    struct error error;
+    int result = compare_recordings(&comparison, options);
+    if (result == 0 && (options_want_screen(options) ? comparison_screen_loop : comparison_print)(
+                           &comparison, options, &error)) {
+        log_error("%s", error.text);
+        result = -1;
+    }
+    comparison_free(&comparison);
+    return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 static int watch(const struct options *options)
 {
     if (options_ask_for_mark_command(options))
         return marks_run(options);
+    if (options->compare)
+        return compare(options);
     bool on_screen = options_want_screen(options);
     if (options->format == &raw_format && isatty(STDOUT_FILENO)) {
         log_error("raw output is binary; send it to a file or a pipe");

@@ -119,7 +119,13 @@ bool device_details_equal(const struct device_details *a, const struct device_de
            a->rx_ring_max == b->rx_ring_max && a->tx_ring == b->tx_ring &&
            a->tx_ring_max == b->tx_ring_max && a->rx_queues == b->rx_queues &&
            a->rx_queues_max == b->rx_queues_max && a->tx_queues == b->tx_queues &&
-           a->tx_queues_max == b->tx_queues_max;
+           a->tx_queues_max == b->tx_queues_max && a->known_offloads == b->known_offloads &&
+           a->offloads == b->offloads && a->rx_usecs == b->rx_usecs &&
+           a->rx_frames == b->rx_frames && a->tx_usecs == b->tx_usecs &&
+           a->tx_frames == b->tx_frames && a->knows_coalescing == b->knows_coalescing &&
+           a->adaptive_rx == b->adaptive_rx && a->adaptive_tx == b->adaptive_tx &&
+           a->knows_pause == b->knows_pause && a->pause_autoneg == b->pause_autoneg &&
+           a->pause_rx == b->pause_rx && a->pause_tx == b->pause_tx;
 }
 
 enum trait {

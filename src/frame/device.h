@@ -66,6 +66,22 @@ struct device {
 /* A link's byte counters should leave out the FCS, but some drivers pass on the MAC's own. */
 enum link_fcs { LINK_FCS_EXCLUDED, LINK_FCS_INCLUDED, LINK_FCS_UNKNOWN };
 
+/* The bits of `offloads`. Recordings hold them, so new ones go on the end. */
+enum offload {
+    OFFLOAD_RX_CHECKSUM,
+    OFFLOAD_TX_CHECKSUM,
+    OFFLOAD_SG,
+    OFFLOAD_TSO,
+    OFFLOAD_GSO,
+    OFFLOAD_GRO,
+    OFFLOAD_LRO,
+    OFFLOAD_RX_VLAN,
+    OFFLOAD_TX_VLAN,
+    OFFLOAD_NTUPLE,
+    OFFLOAD_RX_HASH,
+    OFFLOAD_COUNT,
+};
+
 /* From the driver. Zero or empty is unknown. */
 struct device_details {
     char driver[DEVICE_WORD_SIZE], version[DEVICE_WORD_SIZE];
@@ -77,6 +93,10 @@ struct device_details {
     enum link_fcs link_fcs;
     uint32_t rx_ring, rx_ring_max, tx_ring, tx_ring_max;
     uint32_t rx_queues, rx_queues_max, tx_queues, tx_queues_max;
+    uint32_t known_offloads, offloads;
+    uint32_t rx_usecs, rx_frames, tx_usecs, tx_frames;
+    bool knows_coalescing, adaptive_rx, adaptive_tx;
+    bool knows_pause, pause_autoneg, pause_rx, pause_tx;
 };
 
 /* How one link, watched or not, is stacked on others. Each is a device_link_key(), or 0 for none.

@@ -17,7 +17,7 @@ const char *event_type_name(enum event_type type)
         [EVENT_CARRIER] = "carrier", [EVENT_LINK] = "link",         [EVENT_LAYOUT] = "layout",
         [EVENT_RESET] = "reset",     [EVENT_SOURCE] = "source",     [EVENT_MARK] = "mark",
         [EVENT_LOG] = "log",         [EVENT_OVERFLOW] = "overflow", [EVENT_REPLAY] = "replay",
-        [EVENT_PACE] = "pace",
+        [EVENT_PACE] = "pace",       [EVENT_SETTING] = "setting",
     };
     return names[type];
 }

@@ -21,6 +21,7 @@ enum event_type {
     EVENT_OVERFLOW,
     EVENT_REPLAY,
     EVENT_PACE,
+    EVENT_SETTING, /* found from the frames, and so never recorded */
 };
 
 struct event {

@@ -68,6 +68,23 @@ static int check_sources(const struct options *options, struct error *error)
     return 0;
 }
 
+static int check_comparison(const struct options *options, struct error *error)
+{
+    static const char *const others[] = {
+        "mark",    "unmark", "marks", "since",     "count",   "list",
+        "tree",    "group",  "log",   "quiet",     "fail-if", "fail-on-loss",
+        "sources", "driver", "netns", "all-netns", "sort",    "profile",
+    };
+    if (!options->compare)
+        return options->pair_count ? FAIL(error, "--pair goes only with --compare") : 0;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (options_has_flag(options, others[i]))
+            return FAIL(error, "--compare cannot go with --%s", others[i]);
+    if (options->target_count != 2 || options->command)
+        return FAIL(error, "--compare takes two recordings, BEFORE and AFTER");
+    return options->format == &raw_format ? FAIL(error, "--compare cannot be written as raw") : 0;
+}
+
 static bool names_recording(const struct options *options)
 {
     struct error no_such_format;
@@ -78,7 +95,7 @@ static bool names_recording(const struct options *options)
 
 int options_check_combinations(const struct options *options, struct error *error)
 {
-    if (check_marks(options, error))
+    if (check_comparison(options, error) || check_marks(options, error))
         return -1;
     const struct {
         bool wrong;
@@ -88,6 +105,8 @@ int options_check_combinations(const struct options *options, struct error *erro
         {options->command && options->count,
          "--count cannot go with a command, which sets the end"},
         {options->command && options->list, "--list cannot go with a command"},
+        {options->list && options->format && options->format->is_document,
+         "--list cannot be written as a document"},
         {options->summary && options->list, "--list cannot go with --summary"},
         {options->replay && !options->target_count,
          "--replay needs a file, or - for standard input"},

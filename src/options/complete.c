@@ -231,7 +231,7 @@ static void complete_target(struct request *request)
 static void note_option(struct request *request, const struct option_spec *spec, const char *value)
 {
     request->awaited = spec->take && !value ? spec : NULL;
-    request->replay |= strcmp(spec->name, "replay") == 0;
+    request->replay |= strcmp(spec->name, "replay") == 0 || strcmp(spec->name, "compare") == 0;
     request->no_config |= strcmp(spec->name, "no-config") == 0;
     if (spec->kind == VALUE_NETNS)
         request->netns = value;

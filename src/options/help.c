@@ -16,6 +16,7 @@ void options_print_help(FILE *out)
 {
     fputs("Usage: nicstat-tui [OPTION...] [TARGET...] [-- COMMAND [ARG...]]\n"
           "       nicstat-tui --replay [OPTION...] FILE...\n"
+          "       nicstat-tui --compare [OPTION...] BEFORE AFTER\n"
           "Watch network interface counters against a baseline.\n\n"
           "A TARGET is an interface's name, altname or glob; none means all of them. For a\n"
           "NIC driven from userspace it is dpdk:PREFIX, shm:PATH or pci:ADDRESS. With a\n"

@@ -13,6 +13,7 @@ void options_free(struct options *options)
     free(options->fast_sources);
     free(options->logs);
     free(options->namespaces);
+    free(options->pairs);
     free(options->has_flag);
     for (size_t i = 0; i < options->named_filters.count; i++)
         filter_free(options->named_filters.list[i].filter);

@@ -39,6 +39,8 @@ struct options {
     uint64_t log_limit; /* in bytes, or 0 */
     bool records_to_stdout;
     struct time_spec from, to;
+    const char **pairs; /* each is OLD=NEW */
+    size_t pair_count, pair_capacity;
     const char *mark, *since, *unmark; /* names of baselines, or NULL */
     const char *driver;                /* or NULL */
     const char **namespaces;
@@ -52,7 +54,8 @@ struct options {
     uint32_t speed_mbit;
     enum tree_grouping grouping;
     bool interval_was_given;
-    bool replay; /* the targets are files */
+    bool replay;  /* the targets are files */
+    bool compare; /* two of them, and `replay` is set too */
     bool take_counts, profile, reasons, optics, all_namespaces;
     bool marks, strict;
     bool tree, all, list, summary, wire, quiet, help, version;

@@ -33,11 +33,12 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
     free(flags.given);
     if (failed)
         return -1;
+    options->replay |= options->compare;
     options_settle_targets(options);
     if (options->help || options->version)
         return 0;
     if (options_check_combinations(options, error))
         return -1;
-    options->summary |= options->command != NULL;
+    options->summary |= options->command || (options->format && options->format->is_document);
     return 0;
 }

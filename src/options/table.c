@@ -184,12 +184,18 @@ static int take_log_limit(struct options *options, const char *text, struct erro
 
 static int take_from(struct options *options, const char *text, struct error *error)
 {
-    return time_spec_parse(text, &options->from, error);
+    return time_spec_parse_or_mark(text, &options->from, error);
 }
 
 static int take_to(struct options *options, const char *text, struct error *error)
 {
-    return time_spec_parse(text, &options->to, error);
+    return time_spec_parse_or_mark(text, &options->to, error);
+}
+
+static int take_pair(struct options *options, const char *text, struct error *error)
+{
+    *APPEND(options->pairs, options->pair_count, options->pair_capacity) = text;
+    return strchr(text, '=') ? 0 : FAIL(error, "give two devices as OLD=NEW");
 }
 
 static int take_speed(struct options *options, const char *text, struct error *error)
@@ -272,7 +278,7 @@ const struct option_spec option_specs[] = {
      "a burst is more packets a second than this, or auto"},
     {'n', "count", VALUE("N", VALUE_TEXT, take_count), FLAG_ONLY, "stop after N reports"},
     {'o', "output", VALUE("FORMAT", VALUE_FORMAT, take_format), FLAG_ONLY,
-     "no screen; print text, json, csv, prometheus or raw"},
+     "text, json, csv, prometheus, raw, markdown or html"},
     {'a', "all", SWITCH(all), FLAG_OR_VIEW, "also show stats unchanged since the baseline"},
     {'l', "list", SWITCH(list), FLAG_ONLY, "list every stat with its meaning, and exit"},
     {0, "summary", SWITCH(summary), FLAG_ONLY, "print one report, from the baseline to the end"},
@@ -298,7 +304,7 @@ const struct option_spec option_specs[] = {
     {0, "sources", VALUE("A,B", VALUE_SOURCES, take_sources), FLAG_OR_FILE,
      "read only these sources"},
     {'w', "log", VALUE("FILE", VALUE_FILE, take_log), FLAG_ONLY,
-     "also write FILE.csv, .jsonl, .txt, .prom or .nicstat"},
+     "also write FILE: .csv, .jsonl, .html, .nicstat, ..."},
     {0, "log-limit", VALUE("SIZE", VALUE_TEXT, take_log_limit), FLAG_ONLY,
      "delete a log's oldest files beyond this size in all"},
     {'q', "quiet", SWITCH(quiet), FLAG_ONLY, "no screen and no reports, only logs"},
@@ -312,8 +318,11 @@ const struct option_spec option_specs[] = {
     {'r', "replay", SWITCH(replay), FLAG_ONLY,
      "open recordings, pasted output or sosreports; - is stdin"},
     {0, "from", VALUE("TIME", VALUE_TEXT, take_from), FLAG_ONLY,
-     "start a recording there: 03:10, a date, +10m or -10m"},
+     "start a recording there: 03:10, a date, +10m, a mark"},
     {0, "to", VALUE("TIME", VALUE_TEXT, take_to), FLAG_ONLY, "end it there"},
+    {0, "compare", SWITCH(compare), FLAG_ONLY, "compare two recordings, BEFORE and AFTER"},
+    {0, "pair", VALUE("OLD=NEW", VALUE_TEXT, take_pair), FLAG_ONLY,
+     "take these as one device in that"},
     {0, "driver", VALUE("NAME", VALUE_TEXT, take_driver), FLAG_ONLY,
      "the driver that such text came from"},
     {0, "optics", SWITCH(optics), FLAG_OR_FILE,

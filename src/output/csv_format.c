@@ -66,7 +66,7 @@ static bool is_plain_word(const char *text)
     return !*text;
 }
 
-static void append_text(struct buffer *out, const char *text)
+void csv_append_text(struct buffer *out, const char *text)
 {
     if (!text)
         return;
@@ -99,7 +99,7 @@ static void append_verdict(struct csv_writer *writer, size_t column)
         return;
     buffer_clear(&writer->scratch);
     verdict_append_cell(&writer->scratch, &writer->verdict, column);
-    append_text(writer->out, buffer_text(&writer->scratch));
+    csv_append_text(writer->out, buffer_text(&writer->scratch));
 }
 
 static struct short_text label_text(int32_t label)
@@ -165,11 +165,11 @@ static void append_row(struct csv_writer *writer, const struct row *row,
         if (column >= VERDICT) {
             append_verdict(writer, column - VERDICT);
         } else if (cells[column].is_text) {
-            append_text(writer->out, cells[column].text);
+            csv_append_text(writer->out, cells[column].text);
         } else if (column == MEANING) {
             buffer_clear(&writer->scratch);
             row_append_meaning(&writer->scratch, row);
-            append_text(writer->out, buffer_text(&writer->scratch));
+            csv_append_text(writer->out, buffer_text(&writer->scratch));
         } else {
             buffer_puts(writer->out, own_cell(writer, row, column).text);
         }
@@ -214,7 +214,7 @@ static void write_tree(struct csv_writer *writer, struct stream_state *state)
         for (size_t i = 0; tree_field_name(i); i++) {
             struct tree_field field = tree_field(tree, node, i);
             buffer_printf(out, ",%s", field.figure.text);
-            append_text(out, field.text);
+            csv_append_text(out, field.text);
         }
         for (size_t i = 0; !state->csv_tree_lacks_verdict && i < VERDICT_CSV_COLUMNS; i++) {
             buffer_puts(out, ",");
@@ -223,6 +223,41 @@ static void write_tree(struct csv_writer *writer, struct stream_state *state)
         buffer_puts(out, "\n");
         writer->has_rows = true;
     }
+}
+
+struct csv_facts {
+    struct csv_writer *writer;
+    const struct stream_state *state;
+};
+
+void csv_append_fact(const struct csv_facts *facts, const struct csv_fact *fact)
+{
+    struct csv_writer *writer = facts->writer;
+    const struct short_text time = format_utc(fact->wall);
+    const struct short_text queue = label_text(fact->queue);
+    const char *const cells[VERDICT] = {
+        [TIME] = time.text,
+        [DEVICE] = fact->device,
+        [SOURCE] = fact->source,
+        [NAME] = fact->name,
+        [VALUE] = fact->value.text,
+        [KIND] = stat_kind_name(STAT_GAUGE),
+        [UNIT] = stat_unit_name(STAT_UNIT_COUNT),
+        [DIR] = stat_dir_name(fact->dir),
+        [QUEUE] = queue.text,
+        [INSTANCE] = fact->instance,
+        [LOWER_BOUND] = fact->is_lower_bound ? "true" : NULL,
+    };
+    for (size_t i = 0; i < facts->state->csv_column_count; i++) {
+        enum csv_column column = facts->state->csv_columns[i];
+        buffer_puts(writer->out, i ? "," : "");
+        if (column >= VERDICT)
+            append_verdict(writer, column - VERDICT);
+        else
+            csv_append_text(writer->out, cells[column]);
+    }
+    buffer_puts(writer->out, "\n");
+    writer->has_rows = true;
 }
 
 static void write_csv(struct buffer *out, const struct report *report, struct stream_state *state)
@@ -235,6 +270,13 @@ static void write_csv(struct buffer *out, const struct report *report, struct st
         append_header(out, report, state);
     for (size_t i = 0; !report->tree && i < report->rows->count; i++)
         append_row(&writer, &report->rows->list[i], state);
+    /* Whoever chose stats with a filter expects no other rows. */
+    if (!report->tree && !filter_text(report->query->filter)[0]) {
+        const struct csv_facts facts = {&writer, state};
+        bursts_write_csv(&facts, report_take_bursts(report, state));
+        if (report->journal)
+            journal_write_csv(&facts, report);
+    }
     verdict_free(&writer.verdict);
     buffer_free(&writer.scratch);
 }

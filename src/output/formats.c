@@ -5,8 +5,9 @@
 #include "recording/records.h"
 #include "util/alloc.h"
 
-static const struct report_format *const formats[] = {&text_format, &json_format, &csv_format,
-                                                      &prometheus_format, &raw_format};
+static const struct report_format *const formats[] = {
+    &text_format, &json_format,     &csv_format, &prometheus_format,
+    &raw_format,  &markdown_format, &html_format};
 
 const struct report_format *report_format_at(size_t index)
 {

@@ -332,6 +332,8 @@ static void write_json(struct buffer *out, const struct report *report, struct s
     verdict_write_json(out, &report->from, &verdict);
     verdict_free(&verdict);
     tcp_write_json(out, &report->from);
+    if (report->journal)
+        journal_write_json(out, report);
     put_bursts(out, report_take_bursts(report, state));
     if (monitor_is_profiled(monitor))
         put_profile(out, &report->from);

@@ -114,3 +114,12 @@ void json_open_device(struct buffer *out, const struct device_state *device_stat
         out, "ifindex", device_state->device.ifindex && device_state->device.origin != ORIGIN_SAVED,
         (uint64_t)device_state->device.ifindex);
 }
+
+void json_setting(struct buffer *out, const char *key, const char *value)
+{
+    size_t digits = strspn(value, "0123456789");
+    if (digits && !value[digits] && digits < 20 && (value[0] != '0' || digits == 1))
+        json_number(out, key, format_short("%s", value));
+    else
+        json_text(out, key, value);
+}

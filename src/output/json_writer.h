@@ -26,6 +26,8 @@ void json_integer(struct buffer *out, const char *key, uint64_t value);
 void json_integer_or_null(struct buffer *out, const char *key, bool is_known, uint64_t value);
 /* NAN is null. */
 void json_decimal(struct buffer *out, const char *key, double value);
+/* A number if it is a whole one, and otherwise text. */
+void json_setting(struct buffer *out, const char *key, const char *value);
 /* Opens an element of an array, with its `device` and `ifindex`. */
 void json_open_device(struct buffer *out, const struct device_state *device_state);
 

@@ -92,6 +92,7 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
     struct log *log = APPEND(logs->list, logs->count, logs->capacity);
     log->file = file;
     log->takes_frames = !format->write;
+    log->is_document = format->is_document;
     log->writer = writer;
     copy_name(log);
     logs->are_on = true;
@@ -257,7 +258,7 @@ void logs_write(struct logs *logs, const struct report *report, struct event_lis
     int64_t wall = report->from.monitor->wall;
     for (size_t i = 0; logs->are_on && i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (log->takes_frames)
+        if (log->takes_frames || log->is_document != report->is_for_documents)
             continue;
         bool has_turned = begin_write(logs, log, wall, report->events, events);
         if (has_turned) {

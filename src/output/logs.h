@@ -16,7 +16,7 @@ struct log {
     struct io_thread *writer;
     void (*late_step)(void *); /* no longer waited for; until it ends, the file is the writer's */
     struct buffer name;
-    bool takes_frames, failing, lost_its_reader;
+    bool takes_frames, is_document, failing, lost_its_reader;
     uint64_t lost_reports;
     struct log_gap gap;
     struct log_gap in_flight; /* what the write under way makes up for, unless it fails */

@@ -7,7 +7,9 @@
 #include "util/format.h"
 
 struct exporter;
+struct journal;
 struct loss_cache;
+struct origin;
 
 struct report {
     struct baseline_view from;
@@ -16,11 +18,14 @@ struct report {
     const struct tree *tree; /* or NULL */
     const struct event_list *events;
     const char *namespace_name;
-    const int64_t *previous_time; /* of the report before, if the stream may not have had it */
-    struct exporter *exporter;    /* for prometheus_format */
-    struct loss_cache *losses;    /* or NULL */
-    bool with_idle;               /* in text; the other formats always have idle stats */
-    bool is_closing;              /* it sums up a run, so its text ends with the verdict again */
+    const int64_t *previous_time;  /* of the report before, if the stream may not have had it */
+    struct exporter *exporter;     /* for prometheus_format */
+    struct loss_cache *losses;     /* or NULL */
+    const struct journal *journal; /* of a report that sums up a run; else NULL */
+    const struct origin *origin;   /* NULL if it is not known */
+    bool is_for_documents;         /* then it goes to no other log */
+    bool with_idle;                /* in text; the other formats always have idle stats */
+    bool is_closing;               /* it sums up a run, so its text ends with the verdict again */
     bool with_meanings, with_wire;
 };
 
@@ -39,6 +44,7 @@ struct report_format {
     const char *name;
     const char *extensions[3];
     bool holds_events;
+    bool is_document;   /* it takes one report, at the end of a run */
     bool replaces_file; /* a file holds only the latest report */
     /* Optional: learns from an existing file's first line, or refuses it. Returns 0 or -1. */
     int (*resume)(struct stream_state *state, const char *first_line, struct error *error);
@@ -54,7 +60,7 @@ struct report_format {
 };
 
 extern const struct report_format text_format, json_format, csv_format, prometheus_format,
-    raw_format;
+    raw_format, markdown_format, html_format;
 
 /* For logs only. */
 extern const struct report_format recording_format;
@@ -75,5 +81,27 @@ struct report_bursts report_take_bursts(const struct report *report, struct stre
 
 /* A figure as all formats spell it: an exact integer or a plain decimal. Empty if absent. */
 struct short_text report_figure(const struct row *row, enum row_measure measure);
+
+/* A row of CSV that is no stat, but one figure of a burst, an episode or a stretch. */
+struct csv_fact {
+    int64_t wall;
+    const char *device, *source, *instance, *name;
+    enum stat_dir dir;
+    int32_t queue;
+    struct short_text value;
+    bool is_lower_bound;
+};
+
+struct csv_facts;
+
+void csv_append_fact(const struct csv_facts *facts, const struct csv_fact *fact);
+/* Quotes it where need be, and keeps a spreadsheet from taking it for a formula. */
+void csv_append_text(struct buffer *out, const char *text);
+
+/* output/episodes has these parts. The report must have a journal. */
+void journal_write_text(struct buffer *out, const struct report *report);
+void journal_write_json(struct buffer *out, const struct report *report);
+void journal_write_csv(const struct csv_facts *facts, const struct report *report);
+void bursts_write_csv(const struct csv_facts *facts, struct report_bursts bursts);
 
 #endif

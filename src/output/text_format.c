@@ -257,6 +257,8 @@ static void write_text(struct buffer *out, const struct report *report, struct s
     if (!report->with_meanings || verdict_has_readings(&report->from))
         verdict_write_text(out, &report->from, &verdict);
     tcp_write_text(out, &report->from);
+    if (report->journal)
+        journal_write_text(out, report);
     (report->tree ? write_tree : write_stats)(out, report);
     write_lag(out, report->rows);
     write_samples(out, report, state);

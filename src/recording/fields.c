@@ -41,7 +41,7 @@ struct codes {
     X(STAT_LARGEST_OF_NAMES)
 #define EVENTS(X) X(EVENT_REPLAY) X(EVENT_ADDED) X(EVENT_REMOVED) X(EVENT_RENAMED) \
     X(EVENT_CARRIER) X(EVENT_LINK) X(EVENT_LAYOUT) X(EVENT_RESET) X(EVENT_SOURCE) X(EVENT_MARK) \
-    X(EVENT_LOG) X(EVENT_OVERFLOW) X(EVENT_PACE)
+    X(EVENT_LOG) X(EVENT_OVERFLOW) X(EVENT_PACE) X(EVENT_SETTING)
 
 CODES(frame_cause, CAUSES)
 CODES(device_origin, ORIGINS)
@@ -100,7 +100,8 @@ struct field_table {
 
 #define OWNER segment_head
 TABLE(segment, UNSIGNED(origin.run), UNSIGNED(first_number), SIGNED(wall), TEXT(origin.host),
-      TEXT(origin.namespace_name), UNSIGNED(origin.speed_mbit), TRUTH(repeats_baseline));
+      TEXT(origin.namespace_name), UNSIGNED(origin.speed_mbit), TRUTH(repeats_baseline),
+      TEXT(origin.kernel));
 #undef OWNER
 
 #define OWNER frame_label
@@ -131,7 +132,11 @@ TABLE(topology, SIGNED(ifindex), SIGNED(master), SIGNED(lower), SIGNED(peer),
 TABLE(details, TEXT(driver), TEXT(version), TEXT(firmware), TEXT(bus), UNSIGNED(speed_mbit),
       TRUTH(speed_nominal), TRUTH(half_duplex), TRUTH(single_frames), CODE(link_fcs, link_fcs),
       UNSIGNED(rx_ring), UNSIGNED(rx_ring_max), UNSIGNED(tx_ring), UNSIGNED(tx_ring_max),
-      UNSIGNED(rx_queues), UNSIGNED(rx_queues_max), UNSIGNED(tx_queues), UNSIGNED(tx_queues_max));
+      UNSIGNED(rx_queues), UNSIGNED(rx_queues_max), UNSIGNED(tx_queues), UNSIGNED(tx_queues_max),
+      UNSIGNED(known_offloads), UNSIGNED(offloads), UNSIGNED(rx_usecs), UNSIGNED(rx_frames),
+      UNSIGNED(tx_usecs), UNSIGNED(tx_frames), TRUTH(knows_coalescing), TRUTH(adaptive_rx),
+      TRUTH(adaptive_tx), TRUTH(knows_pause), TRUTH(pause_autoneg), TRUTH(pause_rx),
+      TRUTH(pause_tx));
 #undef OWNER
 
 #define OWNER source_block

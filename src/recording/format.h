@@ -75,6 +75,7 @@ struct origin {
     char host[DEVICE_NAME_SIZE + 1];
     char namespace_name[256];
     uint32_t speed_mbit; /* from --speed, or 0 */
+    char kernel[96];     /* its release and machine; empty if not known */
 };
 
 struct segment_head {

@@ -91,6 +91,16 @@ int time_spec_parse(const char *text, struct time_spec *spec, struct error *erro
     return 0;
 }
 
+int time_spec_parse_or_mark(const char *text, struct time_spec *spec, struct error *error)
+{
+    static const char prefix[] = "mark:";
+    if (strchr("0123456789+-@.", text[0]))
+        return time_spec_parse(text, spec, error);
+    bool has_prefix = strncmp(text, prefix, strlen(prefix)) == 0;
+    *spec = (struct time_spec){TIME_OF_MARK, .mark = text + (has_prefix ? strlen(prefix) : 0)};
+    return 0;
+}
+
 static int64_t on_day(int64_t since_midnight, int64_t start, int days_later)
 {
     time_t seconds = (time_t)(start / SECOND);

@@ -9,8 +9,9 @@
 
 /* All zeros is none. */
 struct time_spec {
-    enum { TIME_NONE, TIME_EXACT, TIME_OF_DAY, TIME_AFTER, TIME_BEFORE } kind;
+    enum { TIME_NONE, TIME_EXACT, TIME_OF_DAY, TIME_AFTER, TIME_BEFORE, TIME_OF_MARK } kind;
     int64_t nanoseconds;
+    const char *mark; /* borrowed */
 };
 
 /*
@@ -18,6 +19,8 @@ struct time_spec {
  * plus is optional) or "-10m". Local time unless it has a zone. Returns 0 or -1.
  */
 int time_spec_parse(const char *text, struct time_spec *spec, struct error *error);
+/* The same, but "mark:NAME", and what does not begin as a time does, names a mark. */
+int time_spec_parse_or_mark(const char *text, struct time_spec *spec, struct error *error);
 
 /*
  * A duration counts on from `start`, or back from `end`. A time of day is the first such between

@@ -1,7 +1,9 @@
 #include "run/input_live.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sampler/sampler.h"
@@ -147,6 +149,10 @@ static int start_sampler(struct live_input *live, struct error *error)
         procfs_follow_threads();
     if (is_single && enter(live, options->namespaces[0], error))
         return -1;
+    struct utsname system;
+    if (uname(&system) == 0)
+        snprintf(pipeline->origin.kernel, sizeof pipeline->origin.kernel, "%.64s %.24s",
+                 system.release, system.machine);
     namespace_name(pipeline->origin.namespace_name, sizeof pipeline->origin.namespace_name);
     if (live->container.name[0])
         text_copy(pipeline->origin.namespace_name, sizeof pipeline->origin.namespace_name,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "options/table.h"
+#include "run/mark_times.h"
 #include "run/timeline.h"
 #include "util/alloc.h"
 
@@ -25,8 +26,16 @@ static int settle_range(struct recording_input *recording, int64_t start, int64_
         return FAIL(error, "this recording has no dates, which --from and --to need");
     if (end == NO_WALL_TIME)
         end = start + 86400 * SECOND;
-    if (options->from.kind)
+    if (options->from.kind == TIME_OF_MARK) {
+        if (mark_time_find(cursor->stream, options->from.mark, INT64_MIN, &cursor->from, error))
+            return -1;
+        /* A frame holds what came before it. The screen stands on the mark itself. */
+        cursor->from += !cursor->pipeline->on_screen;
+    } else if (options->from.kind) {
         cursor->from = catalog_resolve_time(catalog, options->from, start, end);
+    }
+    if (options->to.kind == TIME_OF_MARK)
+        return mark_time_find(cursor->stream, options->to.mark, cursor->from, &cursor->to, error);
     /* Reports give times to the microsecond, and one that is quoted from there must be met. */
     if (options->to.kind)
         cursor->to = catalog_resolve_time(catalog, options->to,
@@ -70,6 +79,8 @@ static int check_options(const struct pipeline *pipeline, bool has_files, struct
          "a recording's sources are chosen with a filter, such as -f source:link"},
         {!has_files && (options->from.kind == TIME_BEFORE || options->to.kind == TIME_BEFORE),
          "the end of a pipe is not known, so --from and --to cannot count back from it"},
+        {!has_files && (options->from.kind == TIME_OF_MARK || options->to.kind == TIME_OF_MARK),
+         "a pipe cannot be searched for a mark, so --from and --to need times there"},
         {has_files && pipeline->on_screen && options->log_count,
          "the screen moves to and fro in a recording, so --log needs -q or -o"},
         {has_files && pipeline->on_screen && options->loss_limit.text,
@@ -127,6 +138,22 @@ static int64_t steady_time(struct recording_input *recording)
     return frame->wall - recording->pipe_offset;
 }
 
+static void mark_range(struct pipeline *pipeline)
+{
+    const struct options *options = pipeline->options;
+    const char *name = NULL;
+    if (options->loss_limit.text || pipeline->take_run || reporter_writes_documents(options))
+        pipeline_mark(pipeline, name = RANGE_MARK);
+    if (options->summary && !pipeline->take_run)
+        pipeline_mark(pipeline, name = RESET_MARK);
+    /* The stretch keeps the name that the user knows. */
+    if (name && options->from.kind == TIME_OF_MARK &&
+        monitor_find_mark(pipeline->monitor, options->from.mark) != NO_MARK)
+        name = options->from.mark;
+    if (name)
+        journal_begin_at(pipeline->journal, pipeline->monitor, name);
+}
+
 static enum input_status advance(struct input *input)
 {
     if (input->timeline)
@@ -148,10 +175,8 @@ static enum input_status advance(struct input *input)
         return end(recording);
     if (!recording->is_in_range && !ahead->is_seek_summary && time >= cursor->from) {
         recording->is_in_range = true;
-        if (input->pipeline->options->loss_limit.text && !ahead->begins_run)
-            pipeline_mark(input->pipeline, RANGE_MARK);
-        if (input->pipeline->options->summary && !ahead->begins_run)
-            pipeline_mark(input->pipeline, RESET_MARK);
+        if (!ahead->begins_run)
+            mark_range(input->pipeline);
     }
     cursor_take_ahead(cursor, recording->is_in_range);
     return INPUT_ADVANCED;

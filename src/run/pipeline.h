@@ -3,6 +3,7 @@
 #ifndef RUN_PIPELINE_H
 #define RUN_PIPELINE_H
 
+#include "analysis/episodes/journal.h"
 #include "run/reporter.h"
 #include "run/since.h"
 
@@ -11,13 +12,18 @@ struct pipeline {
     bool on_screen;
     struct reporter *reporter; /* borrowed; or NULL */
     struct monitor *monitor;   /* replaced by pipeline_restart() */
+    struct journal *journal;   /* the same */
+    /* Optional: is given each run as it is left, by pipeline_restart() or pipeline_end(). */
+    void (*take_run)(void *context, const struct pipeline *pipeline);
+    void *context;
+    uint64_t position; /* of the frame to come, in a recording */
     uint64_t monitors_made;
     struct origin origin; /* of the frames */
     struct since since;
     struct frame *previous; /* the frame taken last, or NULL */
     bool starts_at_zero;    /* the first frame counts its devices from zero */
     bool awaits_start;      /* the frame taken last was the baseline frame */
-    bool has_last_frame;
+    bool has_reported_frames, has_last_frame;
 };
 
 void pipeline_init(struct pipeline *pipeline, const struct options *options, bool on_screen);

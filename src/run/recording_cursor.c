@@ -29,6 +29,7 @@ void cursor_take_ahead(struct recording_cursor *cursor, bool is_reported)
     struct pipeline *pipeline = cursor->pipeline;
     if (cursor->ahead.begins_run)
         pipeline_restart(pipeline, cursor->ahead.origin);
+    pipeline->position = cursor->ahead_index;
     warn(cursor, cursor->ahead.frame->wall);
     frame_free(
         pipeline_take_frame(pipeline, cursor->ahead.frame, cursor->ahead.missing, is_reported));

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "analysis/episodes/journal.h"
 #include "analysis/loss/verdict.h"
+#include "analysis/tree/tree_sort.h"
 #include "frame/frame_copy.h"
 #include "marks/baseline_frame.h"
 #include "output/exporter.h"
@@ -30,6 +32,15 @@ bool reporter_exports(const struct options *options)
     for (size_t i = 0; i < options->log_count; i++)
         is_wanted |= report_format_of_file(options->logs[i], &unused) == &prometheus_format;
     return is_wanted;
+}
+
+bool reporter_writes_documents(const struct options *options)
+{
+    struct error unused;
+    for (size_t i = 0; i < options->log_count; i++)
+        if (report_format_of_file(options->logs[i], &unused)->is_document)
+            return true;
+    return false;
 }
 
 static void start_exporter(struct reporter *reporter)
@@ -85,9 +96,10 @@ int reporter_close(struct reporter *reporter, struct printer *out)
     return failed ? -1 : 0;
 }
 
-void reporter_restart(struct reporter *reporter, struct monitor *monitor)
+void reporter_restart(struct reporter *reporter, struct monitor *monitor, struct journal *journal)
 {
     reporter->monitor = monitor;
+    reporter->journal = journal;
     reporter->frame_number = 0;
     frame_free(reporter->baseline);
     reporter->baseline = NULL;
@@ -198,6 +210,38 @@ static void end_report_period(struct reporter *reporter, bool to_logs_only)
     reporter->has_unreported_frames = false;
 }
 
+/* Saved text does not tell where it was taken. */
+static const struct origin *known_origin(const struct reporter *reporter)
+{
+    return has(reporter, FOLLOWS_CLOCK) || has(reporter, KNOWS_ORIGIN) ? reporter->origin : NULL;
+}
+
+/* A document among the logs sums up the run, whatever the other outputs get. */
+static void write_documents(struct reporter *reporter)
+{
+    if (!reporter_writes_documents(reporter->options) || !logs_are_on(&reporter->logs))
+        return;
+    int reset = monitor_find_mark(reporter->monitor, RESET_MARK);
+    int mark = reset == NO_MARK ? monitor_find_mark(reporter->monitor, RANGE_MARK) : reset;
+    const struct row_query query = {.filter = reporter->options->filter,
+                                    .order = reporter->options->order,
+                                    .with_removed = true};
+    const struct report report = {
+        .from = {reporter->monitor, mark == NO_MARK ? 0 : (size_t)mark, true, 0},
+        .query = &query,
+        .rows = &reporter->rows,
+        .namespace_name = reporter->origin->namespace_name,
+        .journal = reporter->journal,
+        .origin = known_origin(reporter),
+        .is_for_documents = true,
+    };
+    struct event_list pending = {0};
+    journal_settle(reporter->journal, reporter->monitor);
+    rows_select(&reporter->rows, &report.from, &query);
+    write_to_logs(reporter, report, &pending);
+    reporter_take_events(reporter, &pending);
+}
+
 static void write_report(struct reporter *reporter, bool to_logs_only)
 {
     const struct options *options = reporter->options;
@@ -205,7 +249,8 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
     const struct row_query query = {
         .filter = options->filter, .order = options->order, .with_removed = options->summary};
     struct tree tree = {0};
-    const struct report report = {
+    struct sort_order order = options->order;
+    struct report report = {
         .from = {reporter->monitor, reset == NO_MARK ? 0 : (size_t)reset, options->summary},
         .query = &query,
         .rows = &reporter->rows,
@@ -221,7 +266,12 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
                                  reporter->monitor->ticks_taken && !options->list),
         .with_meanings = options->list,
         .with_wire = options->wire,
+        .origin = known_origin(reporter),
     };
+    if (options->summary) {
+        journal_settle(reporter->journal, reporter->monitor);
+        report.journal = reporter->journal;
+    }
     struct event_list pending = {0};
     bool is_written = reporter->out || logs_take(&reporter->logs, false);
     struct nicstat_shard *timer =
@@ -234,7 +284,9 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
     if (report.tree)
         tree = tree_build(&report.from, &(struct tree_query){.filter = options->filter,
                                                              .filters_by_stats = true,
-                                                             .grouping = options->grouping});
+                                                             .grouping = options->grouping,
+                                                             .compare = tree_compare_by_order,
+                                                             .context = &order});
     /* Logs come first, as standard output may block. */
     if (logs_take(&reporter->logs, false))
         write_to_logs(reporter, report, &pending);
@@ -301,6 +353,7 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
         (is_reported ? write_report : end_report_period)(reporter, !is_whole);
     if (closes_logs && reporter->is_closing_logs) {
         reporter->is_closing_logs = false;
+        write_documents(reporter);
         logs_stop(&reporter->logs);
     }
 }
@@ -329,6 +382,7 @@ void reporter_judge_run(struct reporter *reporter)
     if (!reporter->has_unjudged_frames)
         return;
     reporter->has_unjudged_frames = false;
+    write_documents(reporter);
     fail_check_end_run(&reporter->fail_check);
     int range = options->from.kind ? monitor_find_mark(reporter->monitor, RANGE_MARK) : NO_MARK;
     if (options->loss_limit.text)

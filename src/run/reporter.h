@@ -21,7 +21,8 @@ struct reporter {
     bool on_screen;
     unsigned abilities;      /* of the input */
     struct profile *profile; /* or NULL */
-    struct monitor *monitor; /* borrowed, as is the origin */
+    struct monitor *monitor; /* borrowed, as are the next two */
+    struct journal *journal;
     const struct origin *origin;
 
     struct printer *out; /* NULL on screen, and with --quiet */
@@ -47,6 +48,7 @@ struct reporter {
 
 /* Whether any output is for Prometheus. */
 bool reporter_exports(const struct options *options);
+bool reporter_writes_documents(const struct options *options);
 
 /* Opens the outputs, once the first group of members is set. Returns 0 or -1. */
 int reporter_open(struct reporter *reporter, struct error *error);
@@ -56,7 +58,7 @@ int reporter_open(struct reporter *reporter, struct error *error);
  */
 int reporter_close(struct reporter *reporter, struct printer *out);
 /* Goes on with the monitor of another run. */
-void reporter_restart(struct reporter *reporter, struct monitor *monitor);
+void reporter_restart(struct reporter *reporter, struct monitor *monitor, struct journal *journal);
 
 /* Each frame comes here before the monitor has it. `previous` is the one before, or NULL. */
 void reporter_record(struct reporter *reporter, const struct frame *frame,
@@ -70,7 +72,7 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
 void reporter_take_events(struct reporter *reporter, struct event_list *events);
 /* The same, but off screen it says them on stderr at once. */
 void reporter_warn(struct reporter *reporter, struct event_list *warnings);
-/* Has the gates judge the monitor's run, which has no further frame. */
+/* Has the gates judge, and documents sum up, the monitor's run, which has no further frame. */
 void reporter_judge_run(struct reporter *reporter);
 /* The same, after writing the summary or the list if frames have come that it would cover. */
 void reporter_leave_run(struct reporter *reporter);

@@ -28,6 +28,7 @@ int run_open_outputs(struct run *run, struct error *error)
         .abilities = run->input->abilities,
         .profile = run->input->profile,
         .monitor = run->pipeline.monitor,
+        .journal = run->pipeline.journal,
         .origin = &run->pipeline.origin,
     };
     run->pipeline.reporter = &run->reporter;

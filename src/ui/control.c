@@ -1,5 +1,7 @@
 #include "ui/control.h"
 
+#include <stdlib.h>
+
 #include "ui/files.h"
 #include "ui/panes/registry.h"
 #include "ui/preferences.h"
@@ -82,6 +84,10 @@ static void toggle_pause(struct view *view)
     struct monitor *was_paused = view->paused;
     view->paused = was_paused ? NULL : monitor_clone(view->run->pipeline.monitor);
     monitor_free(was_paused);
+    struct episodes *still = &view->paused_episodes;
+    free(still->list);
+    *still = view->run->pipeline.journal->growth.episodes;
+    still->list = xmemdup(still->list, still->count * sizeof *still->list);
     view_catch_up(view);
 }
 
@@ -91,11 +97,22 @@ static void toggle(struct view *view, bool *setting)
     view_forget_widths(view);
 }
 
+static void show_episodes(struct view *view, bool shows)
+{
+    view->shows_episodes = shows;
+    view->tables[PANE_LOSS] = (struct table){0};
+    show_pane(view, PANE_LOSS);
+}
+
 static void open_row(struct view *view)
 {
     const struct table *table = &view->tables[view->pane];
     if (!panes[view->pane]->number) {
         show_pane(view, view->covered_pane);
+    } else if (view->pane == PANE_LOSS && view->shows_episodes) {
+        if (table->row_count)
+            timeline_show_frame(view, view->episode_position);
+        show_episodes(view, false);
     } else if (view->pane == PANE_LOSS) {
         view->loss_in_full = !view->loss_in_full && table->row_count;
     } else if (table->row_count && view->pane == PANE_DEVICES && view->fold_of_tree_row.key) {
@@ -113,6 +130,8 @@ static void go_back(struct view *view)
     enum filter_slot slot = panes[view->pane]->filter;
     if (!panes[view->pane]->number)
         show_pane(view, view->covered_pane);
+    else if (view->pane == PANE_LOSS && view->shows_episodes)
+        show_episodes(view, false);
     else if (view->pane == PANE_LOSS && view->loss_in_full)
         view->loss_in_full = false;
     else if (panes[view->pane]->has_table && filter_text(view->filters[slot])[0])
@@ -175,6 +194,12 @@ static void act(struct view *view, enum action action, int argument)
         break;
     case ACTION_SNAPSHOT:
         files_save_snapshot(view);
+        break;
+    case ACTION_DOCUMENT:
+        files_save_document(view);
+        break;
+    case ACTION_EPISODES:
+        show_episodes(view, !view->shows_episodes || view->pane != PANE_LOSS);
         break;
     case ACTION_LOG:
         files_toggle_logging(view);

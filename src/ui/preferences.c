@@ -246,6 +246,18 @@ void preferences_apply(struct view *view)
     theme_init(&view->theme, &palette);
 }
 
+void preferences_apply_theme(struct theme *theme, const struct options *options)
+{
+    struct palette palette = {0};
+    struct error impossible;
+    for (size_t i = 0; i < options->settings.count; i++) {
+        const struct setting *entry = &options->settings.entries[i];
+        if (entry->section == SECTION_COLOURS)
+            (void)palette_choose(&palette, entry->name, entry->value, &impossible);
+    }
+    theme_init(theme, &palette);
+}
+
 /* What the screen would start with, were there no flags and no [screen]. */
 static void start_as_usual(struct view *usual, const struct view *view)
 {

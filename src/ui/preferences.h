@@ -11,4 +11,7 @@ void preferences_apply(struct view *view);
 /* Writes the view to the file, and says how that went. */
 void preferences_save(struct view *view);
 
+/* Only the colours, for a screen that has no panes. */
+void preferences_apply_theme(struct theme *theme, const struct options *options);
+
 #endif

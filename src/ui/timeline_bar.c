@@ -54,11 +54,26 @@ static uint32_t *find_notes(const struct timeline *timeline, int width)
     return columns;
 }
 
-static void draw_track(const struct timeline *timeline, struct pen track)
+/* A recording notes any drop. Once the episodes are known, they take the place of those notes. */
+static void place_episodes(const struct timeline *timeline, uint32_t *columns, int width,
+                           const struct episode_listing *episodes)
+{
+    for (int column = 0; column < width; column++)
+        columns[column] &= ~(uint32_t)NOTE_LOSS;
+    for (size_t i = 0; i < episodes->count; i++)
+        for (int column = column_of(timeline, episodes->list[i].first_position, width);
+             column <= column_of(timeline, episodes->list[i].end.position, width); column++)
+            columns[column] |= NOTE_LOSS;
+}
+
+static void draw_track(const struct timeline *timeline, const struct episode_scan *scan,
+                       struct pen track)
 {
     int width = pen_room(&track);
     const struct glyphs *glyphs = track.theme->glyphs;
     uint32_t *notes = find_notes(timeline, width);
+    if (scan->has_ended)
+        place_episodes(timeline, notes, width, &scan->episodes);
     int here = column_of(timeline, timeline->index, width);
     for (int column = 0; column < width; column++) {
         const char *glyph = glyphs->horizontal;
@@ -110,7 +125,7 @@ void timeline_bar_draw(struct view *view, struct area *area)
     pen_put(&line, ROLE_DIM, format_local(timeline->first_wall, format).text);
     pen_put_right(&line, ROLE_DIM, format_local(timeline->last_wall, format).text);
     view->timeline_bar = line;
-    draw_track(timeline, line);
+    draw_track(timeline, &view->scan, line);
 
     if (!sums_lack_frames(view, timeline))
         return;

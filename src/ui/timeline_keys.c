@@ -56,16 +56,27 @@ int timeline_go_to_typed(struct view *view, const char *text, struct error *erro
     return 0;
 }
 
-static void jump(struct view *view, uint32_t notes, const char *name, bool forward)
+void timeline_show_frame(struct view *view, uint64_t index)
 {
     struct timeline *timeline = view->run->input->timeline;
-    struct moment found = timeline_find(timeline, notes, forward);
-    if (found.index == NO_FRAME) {
-        view_notify(view, ROLE_PLAIN, "There is no %s %s.", forward ? "later" : "earlier", name);
+    if (!timeline)
         return;
-    }
     timeline->is_playing = false;
-    go_to(view, found.index);
+    go_to(view, index);
+}
+
+static void jump(struct view *view, uint32_t notes, const char *name, bool forward)
+{
+    const struct timeline *timeline = view->run->input->timeline;
+    if (notes == NOTE_LOSS)
+        episode_scan_finish(&view->scan, view->run);
+    uint64_t index = notes == NOTE_LOSS && view->scan.has_ended
+                         ? episode_scan_find(&view->scan, timeline->index, forward)
+                         : timeline_find(timeline, notes, forward).index;
+    if (index == NO_FRAME)
+        view_notify(view, ROLE_PLAIN, "There is no %s %s.", forward ? "later" : "earlier", name);
+    else
+        timeline_show_frame(view, index);
 }
 
 static void step(struct view *view, bool forward)

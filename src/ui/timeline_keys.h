@@ -11,4 +11,7 @@ bool timeline_click(struct view *view, int y, int x);
 /* Goes to the time that was typed. Returns 0 or -1. */
 int timeline_go_to_typed(struct view *view, const char *text, struct error *error);
 
+/* Pauses there. It does nothing without a timeline. */
+void timeline_show_frame(struct view *view, uint64_t index);
+
 #endif

@@ -36,7 +36,7 @@ static int milliseconds_to_draw(const struct loop *loop)
 
 static int milliseconds_to_wait(const struct loop *loop)
 {
-    int milliseconds = milliseconds_to_draw(loop);
+    int milliseconds = loop->view.scan.survey ? 0 : milliseconds_to_draw(loop);
     int timeout_ms = input_timeout_ms(loop->view.run->input);
     return timeout_ms >= 0 && timeout_ms < milliseconds ? timeout_ms : milliseconds;
 }
@@ -121,6 +121,7 @@ static void take_turn(struct loop *loop)
     }
     if (!view->quitting && terminal_is_ready(&loop->terminal))
         serve_terminal(loop, waits[WAIT_KEYBOARD].revents != 0);
+    loop->outdated |= episode_scan_go_on(&view->scan, view->run);
 }
 
 void ui_init_view(struct view *view, struct run *run)

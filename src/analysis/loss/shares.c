@@ -66,6 +66,22 @@ static double offered_to_ip(const struct findings *findings, const struct baseli
     return isnan(offered) ? NAN : fmax(offered, lost);
 }
 
+double shares_offered_at(const struct findings *findings, const struct baseline_view *from,
+                         const struct device_state *owner, enum source_scope scope,
+                         enum stat_dir dir)
+{
+    if (scope == SCOPE_DEVICE)
+        return offered_to_device(findings, from, owner, dir);
+    const struct baseline_view inside = view_inside(from, owner);
+    if (scope == SCOPE_NAMESPACE)
+        return offered_to_ip(findings, &inside, dir);
+    double offered = (double)host_count(from, "processed");
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->list[i].scope == SCOPE_HOST && is_loss(&findings->list[i], dir))
+            offered += (double)findings->list[i].amount.count;
+    return offered;
+}
+
 void shares_set(struct findings *findings, const struct baseline_view *from)
 {
     for (struct finding *finding = findings->list; finding < findings->list + findings->count;

@@ -320,6 +320,15 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     return verdict;
 }
 
+struct findings verdict_findings(struct loss_cache *cache, const struct baseline_view *from)
+{
+    catch_up(cache, from);
+    struct losses losses = solve(cache, from, NULL);
+    free(losses.unbalanced);
+    shares_set(&losses.findings, from);
+    return losses.findings;
+}
+
 struct verdict verdict_find(const struct baseline_view *from, const struct device_state *device)
 {
     struct loss_cache *cache = loss_cache_new();

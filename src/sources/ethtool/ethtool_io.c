@@ -183,18 +183,57 @@ static void read_rings_and_channels(const struct ethtool_io *io, struct device_d
     }
 }
 
-static bool counts_single_frames(const struct ethtool_io *io)
+/* The kernel answers these without asking the driver. */
+static void read_offloads(const struct ethtool_io *io, struct device_details *details)
 {
     static const struct {
-        uint32_t command, merging;
-    } offloads[] = {
-        {ETHTOOL_GTSO, UINT32_MAX}, {ETHTOOL_GGRO, UINT32_MAX}, {ETHTOOL_GFLAGS, ETH_FLAG_LRO}};
-    for (size_t i = 0; i < COUNT_OF(offloads); i++) {
-        struct ethtool_value value = {.cmd = offloads[i].command};
-        if (ethtool_io_call(io, &value) || (value.data & offloads[i].merging))
-            return false;
+        uint32_t command, mask;
+    } offloads[OFFLOAD_COUNT] = {
+        [OFFLOAD_RX_CHECKSUM] = {ETHTOOL_GRXCSUM, UINT32_MAX},
+        [OFFLOAD_TX_CHECKSUM] = {ETHTOOL_GTXCSUM, UINT32_MAX},
+        [OFFLOAD_SG] = {ETHTOOL_GSG, UINT32_MAX},
+        [OFFLOAD_TSO] = {ETHTOOL_GTSO, UINT32_MAX},
+        [OFFLOAD_GSO] = {ETHTOOL_GGSO, UINT32_MAX},
+        [OFFLOAD_GRO] = {ETHTOOL_GGRO, UINT32_MAX},
+        [OFFLOAD_LRO] = {ETHTOOL_GFLAGS, ETH_FLAG_LRO},
+        [OFFLOAD_RX_VLAN] = {ETHTOOL_GFLAGS, ETH_FLAG_RXVLAN},
+        [OFFLOAD_TX_VLAN] = {ETHTOOL_GFLAGS, ETH_FLAG_TXVLAN},
+        [OFFLOAD_NTUPLE] = {ETHTOOL_GFLAGS, ETH_FLAG_NTUPLE},
+        [OFFLOAD_RX_HASH] = {ETHTOOL_GFLAGS, ETH_FLAG_RXHASH},
+    };
+    struct ethtool_value value = {0};
+    bool is_known = false;
+    for (size_t i = 0; i < OFFLOAD_COUNT; i++) {
+        if (i == 0 || offloads[i].command != offloads[i - 1].command) {
+            value = (struct ethtool_value){.cmd = offloads[i].command};
+            is_known = ethtool_io_call(io, &value) == 0;
+        }
+        details->known_offloads |= (uint32_t)is_known << i;
+        details->offloads |= (uint32_t)(is_known && (value.data & offloads[i].mask)) << i;
     }
-    return true;
+    uint32_t merging = 1U << OFFLOAD_TSO | 1U << OFFLOAD_GRO | 1U << OFFLOAD_LRO;
+    details->single_frames = (details->known_offloads & ~details->offloads & merging) == merging;
+}
+
+static void read_coalescing_and_pause(const struct ethtool_io *io, struct device_details *details)
+{
+    struct ethtool_coalesce coalescing = {.cmd = ETHTOOL_GCOALESCE};
+    if (ethtool_io_call(io, &coalescing) == 0) {
+        details->knows_coalescing = true;
+        details->adaptive_rx = coalescing.use_adaptive_rx_coalesce;
+        details->adaptive_tx = coalescing.use_adaptive_tx_coalesce;
+        details->rx_usecs = coalescing.rx_coalesce_usecs;
+        details->rx_frames = coalescing.rx_max_coalesced_frames;
+        details->tx_usecs = coalescing.tx_coalesce_usecs;
+        details->tx_frames = coalescing.tx_max_coalesced_frames;
+    }
+    struct ethtool_pauseparam pause = {.cmd = ETHTOOL_GPAUSEPARAM};
+    if (ethtool_io_call(io, &pause) == 0) {
+        details->knows_pause = true;
+        details->pause_autoneg = pause.autoneg;
+        details->pause_rx = pause.rx_pause;
+        details->pause_tx = pause.tx_pause;
+    }
 }
 
 static enum link_fcs link_fcs_of(const char *driver)
@@ -217,6 +256,7 @@ void ethtool_io_details(const struct ethtool_io *io, const struct device *device
     read_speed(io, details);
     read_rings_and_channels(io, details);
     details->speed_nominal = speed_is_nominal(device, details->driver);
-    details->single_frames = counts_single_frames(io);
+    read_offloads(io, details);
+    read_coalescing_and_pause(io, details);
     details->link_fcs = link_fcs_of(details->driver);
 }

@@ -8,6 +8,7 @@
 #include "util/format.h"
 
 #define REREAD_PERIOD (5 * SECOND)
+#define OTHERS_PERIOD (30 * SECOND)
 #define PREFIX "net.core."
 
 static const struct {
@@ -29,11 +30,25 @@ static const struct {
      "The longest accept queue that listen() grants; a listener keeps the limit that it got."},
 };
 
+/* Advice names these too. Some hold several numbers, so they are properties and not stats. */
+static const char *const others[] = {
+    "ip_forward",
+    "ipfrag_high_thresh",
+    "tcp_max_syn_backlog",
+    "tcp_mem",
+    "tcp_rmem",
+    "tcp_wmem",
+    "tcp_syncookies",
+    "udp_mem",
+    "conf/all/log_martians",
+    "conf/all/rp_filter",
+};
+
 struct sysctl_source {
     struct source_paths paths;
     struct numbers numbers;
-    int64_t due;
-    struct buffer text;
+    int64_t due, others_due;
+    struct buffer text, properties;
 };
 
 static void *sysctl_open(const struct source_paths *paths)
@@ -47,17 +62,33 @@ static void sysctl_close(void *shared)
 {
     struct sysctl_source *source = shared;
     buffer_free(&source->text);
+    buffer_free(&source->properties);
     free(source);
 }
 
-static void sysctl_prepare(void *shared, const struct device_list *devices)
+static void replace_all(char *text, char from, char to)
 {
-    (void)devices;
-    struct sysctl_source *source = shared;
-    int64_t now = clock_monotonic();
-    if (now < source->due)
-        return;
-    source->due = now + REREAD_PERIOD;
+    while ((text = strchr(text, from)))
+        *text++ = to;
+}
+
+static void read_others(struct sysctl_source *source)
+{
+    buffer_clear(&source->properties);
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        struct short_text path = format_short("sys/net/ipv4/%s", others[i]);
+        if (procfs_read(&source->text, source->paths.proc, path.text))
+            continue;
+        const char *text = buffer_text(&source->text);
+        struct short_text value = format_short("%.*s", (int)strcspn(text, "\n"), text);
+        replace_all(value.text, '\t', ' ');
+        replace_all(path.text, '/', '.');
+        properties_add(&source->properties, path.text + strlen("sys."), value.text);
+    }
+}
+
+static void read_settings(struct sysctl_source *source)
+{
     source->numbers = (struct numbers){0};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         const struct short_text path =
@@ -74,7 +105,18 @@ static void sysctl_prepare(void *shared, const struct device_list *devices)
 
 static enum source_status sysctl_list(struct source_call *call, struct listing *listing)
 {
-    const struct sysctl_source *source = call->shared;
+    struct sysctl_source *source = call->shared;
+    int64_t now = clock_monotonic();
+    /* A mark often follows a change, and the stretch that it begins must have the new value. */
+    if (now >= source->due || call->is_for_mark) {
+        source->due = now + REREAD_PERIOD;
+        read_settings(source);
+    }
+    if (now >= source->others_due || call->is_for_mark) {
+        source->others_due = now + OTHERS_PERIOD;
+        read_others(source);
+    }
+    call->properties = &source->properties;
     if (!source->numbers.present)
         return source_call_say(call, SOURCE_UNSUPPORTED,
                                "/proc/sys/net/core shows none of them here");
@@ -94,7 +136,6 @@ const struct source sysctl_source = {
     .scope = SCOPE_NAMESPACE,
     .open = sysctl_open,
     .close = sysctl_close,
-    .prepare = sysctl_prepare,
     .describe = listing_describe,
     .sample = listing_sample,
     .list = sysctl_list,

@@ -1,5 +1,6 @@
 /* Where the device's packets were lost, why, and what to try. */
 #include "output/verdict/wording.h"
+#include "ui/panes/loss_episodes.h"
 #include "ui/panes/loss_path.h"
 #include "ui/panes/loss_rows.h"
 #include "ui/panes/pane.h"
@@ -29,6 +30,10 @@ static void draw_headline(const struct view *view, struct pen line, const struct
 
 static void draw(struct view *view, struct area area)
 {
+    if (view->shows_episodes) {
+        loss_episodes_draw(view, area);
+        return;
+    }
     struct verdict verdict = verdict_cached(view->losses, &view->from, NULL);
     size_t of_all = verdict.findings.count + verdict.gaps.count;
     verdict_free(&verdict);
@@ -44,6 +49,7 @@ static void draw(struct view *view, struct area area)
         box_caption(&box.top, ROLE_WARN,
                     format_short("%zu on other devices: 7", of_all - own).text);
     pane_source_notes(view, &box.inside, view_namespace(view));
+    loss_episodes_draw_brief(view, &box);
     pane_source_notes(view, &box.inside, view->device);
     draw_headline(view, area_take_line(&box.inside), &verdict);
     if (!view->loss_in_full) {

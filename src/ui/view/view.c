@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define NOTICE_TIME (6 * SECOND)
@@ -12,6 +13,8 @@ void view_free(struct view *view)
     tree_cache_free(view->tree);
     loss_cache_free(view->losses);
     monitor_free(view->paused);
+    free(view->paused_episodes.list);
+    episode_scan_free(&view->scan);
     for (size_t slot = 0; slot < FILTER_SLOTS; slot++)
         filter_free(view->filters[slot]);
 }

@@ -6,6 +6,7 @@
 #include "run/run.h"
 #include "ui/toolkit/canvas.h"
 #include "ui/toolkit/table.h"
+#include "ui/view/episode_scan.h"
 #include "ui/view/figures.h"
 
 enum pane_id {
@@ -77,6 +78,8 @@ struct view {
     double burst_threshold;
 
     struct monitor *paused; /* a still copy, or NULL */
+    struct episodes paused_episodes;
+    struct episode_scan scan;
     struct baseline_view from;
     uint64_t monitors_seen, marks_seen, events_seen;
     struct tree_cache *tree;
@@ -91,6 +94,8 @@ struct view {
     enum tree_grouping grouping;
     bool every_queue;
     bool loss_in_full;           /* the findings have the whole pane */
+    bool shows_episodes;         /* in their place */
+    uint64_t episode_position;   /* of the one under the cursor, when last drawn */
     uint32_t device_of_tree_row; /* under the cursor, when the tree was last drawn */
     enum pane_id pane_of_tree_row;
     struct fold fold_of_tree_row; /* its key is 0 unless that row is a namespace */

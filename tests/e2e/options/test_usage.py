@@ -20,7 +20,7 @@ from program import run
         ("-n 0", "'0' is not a whole number"),
         ("-n -1", "'-1' is not a whole number"),
         ("-n 99999999999999999999", "not a whole number"),
-        ("-o xml", "no format 'xml' (there are text, json, csv, prometheus, raw)"),
+        ("-o xml", "no format 'xml' (there are text, json, csv, prometheus, raw, markdown, html)"),
         ("-f /a(/", "--filter: the regular expression '/a(/' is wrong"),
         ("-f rate>fast", "'rate>fast' must end in a number"),
         ("-f source:ethtol", "no source 'ethtol'"),
