@@ -112,7 +112,7 @@ static bool suits(const struct source *source, const struct device *device)
     enum source_role role = source_role_of(source->name);
     if (role == SOURCE_ROLE_LINK || role == SOURCE_ROLE_QDISC)
         return true;
-    if (role == SOURCE_ROLE_DRIVER)
+    if (role == SOURCE_ROLE_DRIVER || source->is_needed)
         return strcmp(device->kind, "loopback") != 0;
     /* Interrupts and hardware are found through /sys, which shows another namespace's devices. */
     return role != SOURCE_ROLE_INTERRUPTS && !source->is_needed &&
@@ -180,12 +180,31 @@ static void note_signs(struct netns_reader *netns, const struct collector *colle
 }
 
 /* Called and returns with the lock held. */
+static bool has_become_needed(struct netns_reader *netns, struct netns_common *common, size_t at,
+                              const struct source_paths *paths, const struct read_request *round)
+{
+    struct netns_source *own = &netns->sources[at];
+    int64_t now = clock_monotonic();
+    if (own->read_at && now < own->read_at + IDLE_PERIOD && !round->cut && !round->is_last)
+        return false;
+    const struct source *source = common->sources[at];
+    own->read_at = now;
+    pthread_mutex_unlock(&common->lock);
+    bool is_needed = source->is_needed(paths, netns->links);
+    pthread_mutex_lock(&common->lock);
+    return is_needed;
+}
+
+/* Called and returns with the lock held. */
 static void read_source(struct netns_reader *netns, struct netns_common *common, size_t at,
                         const struct read_request *round)
 {
     const struct source *source = common->sources[at];
     struct netns_source *own = &netns->sources[at];
     struct collector_reader *reader = &common->readers[at];
+    const struct source_paths paths = {netns->proc.text, SYSTEM_PATHS.sys};
+    if (source->is_needed && !own->shared && !has_become_needed(netns, common, at, &paths, round))
+        return;
     uint32_t last_device_id = own->last_device_id;
     add_collectors(netns, own, source, (uint32_t)at);
     bool rests = last_device_id == own->last_device_id && may_rest(netns, own, source, round);
@@ -198,7 +217,7 @@ static void read_source(struct netns_reader *netns, struct netns_common *common,
     own->read_at = clock_monotonic();
     if (!own->shared) {
         struct error told_by_its_readings;
-        own->shared = source->open(&(struct source_paths){netns->proc.text, SYSTEM_PATHS.sys});
+        own->shared = source->open(&paths);
         if (source->attach)
             (void)source->attach(own->shared, NULL, &told_by_its_readings);
     }

@@ -236,23 +236,26 @@ static void insert_entries(struct frame *frame, const struct worker_result *resu
     memcpy(frame->entries + at, result->entries, result->count * sizeof *frame->entries);
 }
 
-/* Such a link is the only trace of a namespace that came and went between two scans. */
-static void tell_of_missed(const struct netns_worker *worker, const struct device_list *joined,
-                           struct event_list *events)
+/*
+ * A link outlasts the namespace at its other end for a moment, and keeps its name. One that never
+ * had any is the only trace of a namespace that was missed.
+ */
+static void follow_peers(const struct netns_worker *worker, struct device_list *joined,
+                         struct event_list *events)
 {
-    /* It may have been the other end of one that was read, and whose own end is not known. */
-    bool has_gone = false;
-    for (size_t i = 0; i < joined->count; i++)
-        has_gone |= joined->devices[i].netns_id && joined->devices[i].is_removed &&
-                    device_is_paired(&joined->devices[i]) && !joined->devices[i].peer_netns[0];
-    for (size_t i = 0; worker->joined && worker->set.selection.is_all && i < joined->count; i++) {
-        const struct device *link = &joined->devices[i];
+    for (size_t i = 0; worker->joined && i < joined->count; i++) {
+        struct device *link = &joined->devices[i];
         const struct device *before = device_list_find(worker->joined, link->id);
-        if (link->is_removed && !link->netns_id && link->far_ifindex && device_is_paired(link) &&
-            !link->peer_netns[0] && !before && !has_gone)
+        if (!link->far_ifindex || !device_is_paired(link) || link->peer_netns[0])
+            continue;
+        if (before && before->peer_netns[0]) {
+            memcpy(link->peer_netns, before->peer_netns, sizeof link->peer_netns);
+            memcpy(link->peer_name, before->peer_name, sizeof link->peer_name);
+        } else if (link->is_removed && !link->netns_id && worker->set.selection.is_all) {
             event_add(events, EVENT_OVERFLOW, link->name,
-                      "the namespace at its other end came and went between two readings")
+                      "the namespace at its other end may never have been read")
                 ->is_gap = true;
+        }
     }
 }
 
@@ -263,7 +266,7 @@ void netns_worker_publish(struct netns_worker *worker, struct frame *frame)
     if (worker->home != frame->devices || worker->joined_version != set->common.version) {
         struct device_list *joined =
             netns_join(frame->devices, set->selection.home_name, &set->readers);
-        tell_of_missed(worker, joined, &frame->events);
+        follow_peers(worker, joined, &frame->events);
         device_list_unref(worker->joined);
         device_list_unref(worker->home);
         worker->joined = joined;

@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "sources/kernel/polled_file.h"
+
 struct sysfs_text sysfs_path(const char *format, ...)
 {
     struct sysfs_text path;
@@ -78,7 +80,8 @@ bool sysfs_list(const char *directory, sysfs_visitor *visit, void *context)
 bool sysfs_nic_device(struct sysfs_text *directory, const struct source_paths *paths,
                       const struct device *link)
 {
-    if (link->is_removed || device_counts_in_software(link))
+    /* /sys shows home's links, where a pod's eth0 may have a namesake with the same index. */
+    if (link->is_removed || device_counts_in_software(link) || polled_files_visit())
         return false;
     const struct sysfs_text home = sysfs_path("%s/class/net/%s", paths->sys, link->name);
     *directory = sysfs_path("%s/device", home.text);

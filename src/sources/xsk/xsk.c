@@ -9,6 +9,7 @@
 
 #include "sources/kernel/attrs.h"
 #include "sources/kernel/netlink.h"
+#include "sources/kernel/procfs.h"
 #include "sources/kernel/sysfs.h"
 #include "util/alloc.h"
 
@@ -77,7 +78,9 @@ struct xsk_source {
 static bool xsk_is_needed(const struct source_paths *paths, const struct device_list *links)
 {
     (void)links;
-    int file = open(sysfs_path("%s/net/protocols", paths->proc).text, O_RDONLY | O_CLOEXEC);
+    struct sysfs_text path;
+    procfs_path(path.text, sizeof path.text, paths->proc, "net/protocols");
+    int file = open(path.text, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
     char text[8192];
