@@ -1,6 +1,7 @@
 """Episodes, stretches between marks, comparisons and documents, of real losses on a veth."""
 
 import csv
+import datetime
 import html.parser
 import io
 import re
@@ -234,6 +235,19 @@ def test_saved_text_gives_a_document_that_claims_no_host():
     Path("stats.txt").write_text("NIC statistics:\n     rx_packets: 90\n     rx_crc_errors: 10\n")
     markdown = run("--replay", "stats.txt", "--since", "boot", "-o", "markdown").stdout
     assert "**loss: 10 lost" in markdown and "| host | not known | kernel | not known |" in markdown
+
+
+def test_beyond_the_bound_the_smallest_episodes_go_and_that_is_said():
+    start = datetime.datetime(2026, 1, 1)
+    Path("many.txt").write_text("".join(
+        f"{(start + datetime.timedelta(seconds=5 * step)).isoformat()}Z\nNIC statistics:\n"
+        f"     rx_packets: {9000 * step}\n     rx_crc_errors: {step and 1000 + (step - 1) // 3}\n"
+        for step in range(3 * 2100)
+    ))
+    summary = report("--replay", "many.txt", "--summary")
+    assert summary["episodes_left_out"] == {"episodes": 512, "packets": 512}
+    sizes = [episode["packets"] for episode in summary["episodes"]]
+    assert sizes[0] == 1000 and sum(sizes) + 512 == summary["verdict"]["harmful"]
 
 
 def test_a_document_is_not_appended_to_a_file_of_another_kind(veth):

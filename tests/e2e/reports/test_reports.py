@@ -74,7 +74,9 @@ def test_csv_and_json_agree():
     assert output.splitlines()[0] == HEADER + (
         ",lower_bound,verdict,harmful,unclear,intended,elsewhere,at_most,loss_share,losses,gaps"
         ",notes,unwatched")
-    assert len(table(output)) == len(stats) > 100
+    assert len(stats) > 100
+    assert [row["name"] for row in table(output)[len(stats):]] == [
+        "episode_packets", "episode_seconds", "episode_share"]
     for row, stat in zip(table(output), stats):
         for column in HEADER.split(",")[1:]:
             value = stat.get(column)
