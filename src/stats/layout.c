@@ -92,6 +92,25 @@ static int32_t *slot_for(const struct stat_layout *layout, const struct stat_dec
     }
 }
 
+/* The slot that holds the first stat of this name, or the empty one where it belongs. */
+static int32_t *slot_for_name(const struct stat_layout *layout, const char *name)
+{
+    size_t mask = 2 * layout->capacity - 1;
+    uint64_t hash = hash_bytes(HASH_START, name, strlen(name));
+    for (size_t at = (size_t)(hash ^ hash >> 32) & mask;; at = (at + 1) & mask) {
+        int32_t *slot = &layout->slots[2 * layout->capacity + at];
+        if (*slot == STAT_NONE || strcmp(layout->stats[*slot].name, name) == 0)
+            return slot;
+    }
+}
+
+static void index_name(struct stat_layout *layout, size_t index)
+{
+    int32_t *slot = slot_for_name(layout, layout->stats[index].name);
+    if (*slot == STAT_NONE)
+        *slot = (int32_t)index;
+}
+
 static int make_room(struct stat_layout *layout)
 {
     if (layout->count < layout->capacity)
@@ -101,15 +120,17 @@ static int make_room(struct stat_layout *layout)
     if (!stats)
         return -ENOMEM;
     layout->stats = stats;
-    int32_t *slots = realloc(layout->slots, 2 * capacity * sizeof *slots);
+    int32_t *slots = realloc(layout->slots, 4 * capacity * sizeof *slots);
     if (!slots)
         return -ENOMEM;
     layout->slots = slots;
     layout->capacity = capacity;
-    for (size_t i = 0; i < 2 * capacity; i++)
+    for (size_t i = 0; i < 4 * capacity; i++)
         slots[i] = STAT_NONE;
-    for (size_t i = 0; i < layout->count; i++)
+    for (size_t i = 0; i < layout->count; i++) {
         *slot_for(layout, &stats[i]) = (int32_t)i;
+        index_name(layout, i);
+    }
     return 0;
 }
 
@@ -156,6 +177,7 @@ int stat_layout_add(struct stat_layout *layout, const struct stat_decl *decl)
     added->is_total = false;
     if (decl->shard_of != STAT_NONE)
         layout->stats[decl->shard_of].is_total = true;
+    index_name(layout, layout->count);
     *slot = (int32_t)layout->count++;
     return *slot;
 }
@@ -238,10 +260,7 @@ int stat_layout_find(const struct stat_layout *layout, const struct stat_decl *l
 
 int stat_layout_find_name(const struct stat_layout *layout, const char *name)
 {
-    for (size_t i = 0; i < layout->count; i++)
-        if (strcmp(layout->stats[i].name, name) == 0)
-            return (int)i;
-    return STAT_NONE;
+    return layout->count ? *slot_for_name(layout, name) : STAT_NONE;
 }
 
 static bool same_decl(const struct stat_decl *a, const struct stat_decl *b)

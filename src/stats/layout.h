@@ -91,7 +91,7 @@ struct stat_layout {
     atomic_uint references;
     size_t count, capacity;
     struct stat_decl *stats;
-    int32_t *slots; /* hash table of 2 * capacity indices into stats */
+    int32_t *slots; /* two hash tables of 2 * capacity indices into stats: by identity, by name */
 };
 
 /* A 64-bit stat with no labels. */
@@ -120,7 +120,7 @@ int stat_layout_nest(struct stat_layout *layout, const char *prefix,
 
 /* The index of the stat with the identity and kind of `like`, or STAT_NONE. */
 int stat_layout_find(const struct stat_layout *layout, const struct stat_decl *like);
-/* The first stat of that name whatever its labels, or STAT_NONE. Linear. */
+/* The first stat of that name whatever its labels, or STAT_NONE. */
 int stat_layout_find_name(const struct stat_layout *layout, const char *name);
 bool stat_layout_equal(const struct stat_layout *a, const struct stat_layout *b);
 
