@@ -98,7 +98,8 @@ def test_a_sanitizers_report_of_a_crash_is_kept():
 def test_every_ctrl_z_is_obeyed_while_it_paints():
     # Without a shell above it nothing stops, but the terminal is given back each time.
     with BareTerminal("-i", "1ms", binary=RELEASE) as screen:
-        for count in range(1, 201):
+        # The screen is entered twice at the start.
+        for count in range(2, 202):
             screen.type("\x0c" * 20)
             screen.wait_for(lambda: not screen.keys_waiting())
             screen.process.send_signal(signal.SIGTSTP)

@@ -86,6 +86,9 @@ int terminal_open(struct terminal *terminal, struct error *error)
     terminal->writer = io_thread_new("paint", signals_stop_was_asked);
     rescue_save_exit_sequence();
     set_rescue(rescue_terminal);
+    /* ncurses makes a write() of each cursor movement until it has been left and entered again. */
+    endwin();
+    refresh();
     cbreak();
     noecho();
     keypad(stdscr, TRUE);
@@ -96,6 +99,8 @@ int terminal_open(struct terminal *terminal, struct error *error)
         set_escdelay(ESCAPE_DELAY_MS);
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
+    /* Or a repaint would poll for keys every few lines. */
+    typeahead(-1);
     terminal_refit();
     return 0;
 }
