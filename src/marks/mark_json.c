@@ -84,6 +84,17 @@ static void write_device(json_object *object, const struct saved_device *device)
     }
 }
 
+/* Frees the object. */
+static void append_json(struct buffer *out, json_object *object)
+{
+    const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
+                                                                  JSON_C_TO_STRING_NOSLASHESCAPE);
+    if (!text)
+        out_of_memory();
+    buffer_puts(out, text);
+    json_object_put(object);
+}
+
 void mark_json_write(struct buffer *out, const struct saved_mark *mark)
 {
     const struct host_identity *host = &mark->host;
@@ -99,15 +110,17 @@ void mark_json_write(struct buffer *out, const struct saved_mark *mark)
     put(root, "monotonic", json_object_new_int64(host->monotonic));
     put(root, "uptime", json_object_new_int64(host->uptime));
     put(root, "highest_ifindex", json_object_new_int(mark->highest_ifindex));
-    json_object *devices = put(root, "devices", json_object_new_array());
-    for (size_t i = 0; i < mark->device_count; i++)
-        write_device(push(devices, json_object_new_object()), &mark->devices[i]);
-    const char *text = json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN |
-                                                                JSON_C_TO_STRING_NOSLASHESCAPE);
-    if (!text)
-        out_of_memory();
-    buffer_printf(out, "%s\n", text);
-    json_object_put(root);
+    put(root, "devices", json_object_new_array());
+    append_json(out, root);
+    /* The list is filled one device at a time, as json-c's objects are large. */
+    out->length -= strlen("]}");
+    for (size_t i = 0; i < mark->device_count; i++) {
+        json_object *device = must_have(json_object_new_object());
+        write_device(device, &mark->devices[i]);
+        buffer_puts(out, i ? "," : "");
+        append_json(out, device);
+    }
+    buffer_puts(out, "]}\n");
 }
 
 struct mark_reader {

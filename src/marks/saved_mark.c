@@ -134,6 +134,16 @@ static void save_readings(struct saved_source *source, const struct stat_set *se
     }
 }
 
+/* Devices of one driver tend to come together, and their names are most of a mark's size. */
+static void share_layout(struct saved_source *source, const struct saved_device *previous)
+{
+    const struct saved_source *like = saved_device_source(previous, source->name);
+    if (!like || !stat_layout_equal(like->layout, source->layout))
+        return;
+    stat_layout_unref(source->layout);
+    source->layout = stat_layout_ref(like->layout);
+}
+
 struct saved_mark saved_mark_of(const struct frame *frame, const struct device_context *context)
 {
     const struct device_list *devices = frame->devices;
@@ -162,6 +172,7 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
         source->delay = entry->window.ended - frame->time;
         source->has_caveat = block->state == STATE_OK && block->message[0];
         save_readings(source, block->set);
+        share_layout(source, device > mark.devices ? device - 1 : NULL);
     }
     return mark;
 }
