@@ -233,6 +233,7 @@ static void append_findings(struct buffer *out, const struct baseline_view *from
     const struct findings findings = verdict.findings;
     buffer_printf(out, "\n%d %u %d %" PRIu64, verdict.state, verdict.unwatched,
                   verdict.misses_source, verdict.at_most);
+    buffer_printf(out, " of %.0f ", verdict.offered);
     for (size_t i = 0; i < verdict.gaps.count; i++)
         buffer_puts(out, verdict.gaps.list[i].message);
     for (const struct finding *finding = findings.list; finding < findings.list + findings.count;

@@ -8,6 +8,19 @@
 #include "analysis/traffic.h"
 #include "util/alloc.h"
 
+void traffic_cache_reset(struct traffic_cache *cache, size_t device_state_count)
+{
+    traffic_cache_free(cache);
+    cache->devices = xcalloc(device_state_count, sizeof *cache->devices);
+}
+
+void traffic_cache_free(struct traffic_cache *cache)
+{
+    free(cache->devices);
+    device_list_unref(cache->links);
+    *cache = (struct traffic_cache){0};
+}
+
 static bool is_loss(const struct finding *finding, enum stat_dir dir)
 {
     return cause_of(finding)->intent != ONLY_A_WARNING && cause_of(finding)->dir == dir;
@@ -25,11 +38,17 @@ bool loss_is_outside_traffic(const struct finding *finding)
            finding->cause != RX_DROPPED_BY_MACVLAN;
 }
 
-static double offered_to_device(const struct findings *findings, const struct baseline_view *from,
-                                const struct device_state *device, enum stat_dir dir)
+static double packets_of(const struct baseline_view *from, const struct device_state *device,
+                         enum stat_dir dir)
 {
     struct traffic traffic = traffic_of(from, device, dir);
-    double offered = stat_known_count(&traffic.packets.value);
+    return stat_known_count(&traffic.packets.value);
+}
+
+static double offered_to_device(const struct findings *findings, const struct device_state *device,
+                                enum stat_dir dir, double packets)
+{
+    double offered = packets;
     double lost = 0;
     for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
          finding++) {
@@ -71,7 +90,7 @@ double shares_offered_at(const struct findings *findings, const struct baseline_
                          enum stat_dir dir)
 {
     if (scope == SCOPE_DEVICE)
-        return offered_to_device(findings, from, owner, dir);
+        return offered_to_device(findings, owner, dir, packets_of(from, owner, dir));
     const struct baseline_view inside = view_inside(from, owner);
     if (scope == SCOPE_NAMESPACE)
         return offered_to_ip(findings, &inside, dir);
@@ -96,31 +115,51 @@ void shares_set(struct findings *findings, const struct baseline_view *from)
         else if (finding->scope == SCOPE_HOST)
             finding->share = count / (count + (double)host_count(from, "processed"));
         else
-            finding->share = count / offered_to_device(findings, from, finding->device_state, dir);
+            finding->share =
+                count / offered_to_device(findings, finding->device_state, dir,
+                                          packets_of(from, finding->device_state, dir));
     }
 }
 
-/* Of links that see the same packets, one is enough, unless another was offered more. */
-static double offered_to_all(const struct findings *findings, const struct baseline_view *from,
-                             enum stat_dir dir)
+static void choose_counted(struct traffic_cache *cache, const struct monitor *monitor)
 {
-    const struct monitor *monitor = from->monitor;
     size_t count = 0;
     struct stacked_device *stacked = xcalloc(monitor->device_state_count, sizeof *stacked);
     for (size_t i = 0; i < monitor->device_state_count; i++)
         if (device_state_name(&monitor->device_states[i]))
             stacked[count++].device = &monitor->device_states[i].device;
     stacking_choose(monitor->devices, stacked, count);
-    double sum = NAN;
-    double most = NAN;
-    for (size_t i = 0; i < count; i++) {
-        double offered = offered_to_device(
-            findings, from, monitor_device_state(monitor, stacked[i].device->id), dir);
-        most = fmax(most, offered);
-        if (stacked[i].is_counted && !isnan(offered) && !stacked[i].device->parent_id)
-            sum = fmax(sum, 0) + offered;
+    for (size_t i = 0, at = 0; at < count; i++) {
+        const struct device *device = &monitor->device_states[i].device;
+        if (stacked[at].device == device)
+            cache->devices[i].is_counted = stacked[at++].is_counted && !device->parent_id;
     }
     free(stacked);
+    device_list_unref(cache->links);
+    cache->links = device_list_ref(monitor->devices);
+}
+
+/* Of links that see the same packets, one is enough, unless another was offered more. */
+static double offered_to_all(struct traffic_cache *cache, const struct findings *findings,
+                             const struct baseline_view *from, enum stat_dir dir)
+{
+    const struct monitor *monitor = from->monitor;
+    if (cache->links != monitor->devices)
+        choose_counted(cache, monitor);
+    double sum = NAN;
+    double most = NAN;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device = &monitor->device_states[i];
+        struct device_packets *packets = &cache->devices[i];
+        for (enum stat_dir each = STAT_RX; !packets->is_known && each <= STAT_TX; each++)
+            packets->counts[each] =
+                device_state_name(device) ? packets_of(from, device, each) : NAN;
+        packets->is_known = true;
+        double offered = offered_to_device(findings, device, dir, packets->counts[dir]);
+        most = fmax(most, offered);
+        if (packets->is_counted && !isnan(offered))
+            sum = fmax(sum, 0) + offered;
+    }
     return fmax(sum, most);
 }
 
@@ -136,8 +175,8 @@ static double most_offered_to_ip(const struct findings *findings, const struct b
     return most;
 }
 
-double shares_offered(const struct findings *findings, const struct baseline_view *from,
-                      const struct device_state *device)
+double shares_offered_cached(struct traffic_cache *cache, const struct findings *findings,
+                             const struct baseline_view *from, const struct device_state *device)
 {
     double lost[STAT_TX + 1] = {0};
     bool in_ip[STAT_TX + 1] = {0};
@@ -153,8 +192,8 @@ double shares_offered(const struct findings *findings, const struct baseline_vie
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         if (!is_clean && lost[dir] == 0)
             continue;
-        each[dir] = device ? offered_to_device(findings, from, device, dir)
-                           : offered_to_all(findings, from, dir);
+        each[dir] = device ? offered_to_device(findings, device, dir, packets_of(from, device, dir))
+                           : offered_to_all(cache, findings, from, dir);
         if (is_clean || in_ip[dir])
             each[dir] = fmax(each[dir], most_offered_to_ip(findings, from, device, dir));
     }
@@ -165,4 +204,14 @@ double shares_offered(const struct findings *findings, const struct baseline_vie
         offered = fmax(offered, each[STAT_RX] + each[STAT_TX] - (double)both);
     }
     return isnan(offered) ? NAN : fmax(offered, lost[STAT_RX] + lost[STAT_TX]);
+}
+
+double shares_offered(const struct findings *findings, const struct baseline_view *from,
+                      const struct device_state *device)
+{
+    struct traffic_cache cache = {0};
+    traffic_cache_reset(&cache, from->monitor->device_state_count);
+    double offered = shares_offered_cached(&cache, findings, from, device);
+    traffic_cache_free(&cache);
+    return offered;
 }

@@ -43,6 +43,7 @@ struct loss_cache {
     unsigned *flags;
     struct device_cache *devices;
     size_t count;
+    struct traffic_cache traffic;
 };
 
 struct loss_cache *loss_cache_new(void)
@@ -66,6 +67,7 @@ void loss_cache_free(struct loss_cache *cache)
     }
     free(cache->devices);
     free(cache->flags);
+    traffic_cache_free(&cache->traffic);
     free(cache);
 }
 
@@ -92,7 +94,9 @@ static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
 {
     const struct monitor *monitor = from->monitor;
     size_t count = monitor->device_state_count;
-    if (!changes_begin(&cache->changes, from) && count > cache->count) {
+    if (!changes_begin(&cache->changes, from))
+        traffic_cache_reset(&cache->traffic, count);
+    if (count > cache->count) {
         cache->flags = must_have(reallocarray(cache->flags, count, sizeof *cache->flags));
         cache->devices = must_have(reallocarray(cache->devices, count, sizeof *cache->devices));
         memset(cache->devices + cache->count, 0, (count - cache->count) * sizeof *cache->devices);
@@ -102,6 +106,7 @@ static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
         const struct device_state *device = &monitor->device_states[i];
         struct loss_matches *matches = &cache->devices[i].matches;
         loss_matches_find(matches, from, device);
+        cache->traffic.devices[i].is_known = false;
         cache->flags[i] = flags_of(from, device) | (matches->count ? HAS_MATCHES : 0);
     }
 }
@@ -310,7 +315,8 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     verdict.state = state_of(&verdict);
     shares_set(&verdict.findings, from);
     bool is_clean = verdict.state == VERDICT_CLEAN;
-    verdict.offered = is_clean ? NAN : shares_offered(&verdict.findings, from, device);
+    verdict.offered =
+        is_clean ? NAN : shares_offered_cached(&cache->traffic, &verdict.findings, from, device);
     /* A link may count bundles, where `elsewhere` counts segments. */
     if (verdict.state == VERDICT_PATH)
         verdict.offered = (double)segments;
