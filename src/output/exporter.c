@@ -12,11 +12,19 @@ struct exporter *exporter_new(struct exporter_config config)
     return exporter;
 }
 
+static void layout_unref(struct exported_layout *layout)
+{
+    if (!layout || --layout->references)
+        return;
+    metric_names_free(layout->names, layout->stats->count);
+    stat_layout_unref(layout->stats);
+    free(layout);
+}
+
 static void clear_track(struct exported_track *track)
 {
-    metric_names_free(track->names, track->layout ? track->layout->count : 0);
+    layout_unref(track->layout);
     free(track->counts);
-    stat_layout_unref(track->layout);
 }
 
 static void free_devices(struct exporter *exporter)
@@ -25,14 +33,18 @@ static void free_devices(struct exporter *exporter)
         for (size_t at = 0; at < exporter->devices[i].track_count; at++)
             clear_track(&exporter->devices[i].tracks[at]);
         free(exporter->devices[i].tracks);
+        loss_ledger_free(&exporter->devices[i].losses);
     }
     free(exporter->devices);
 }
 
 void exporter_free(struct exporter *exporter)
 {
-    if (exporter)
-        free_devices(exporter);
+    if (!exporter)
+        return;
+    free_devices(exporter);
+    for (size_t i = 0; i < RECENT_LAYOUTS; i++)
+        layout_unref(exporter->recent[i]);
     free(exporter);
 }
 
@@ -129,22 +141,35 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
     }
 }
 
-static void follow_layout(struct exported_track *track, const char *source,
-                          struct stat_layout *layout)
+static struct exported_layout *find_layout(struct exporter *exporter, const char *source,
+                                           struct stat_layout *stats)
 {
-    struct exported_count *counts = xcalloc(layout->count, sizeof *counts);
-    for (size_t i = 0; i < layout->count; i++) {
-        int old = stat_layout_find(track->layout, &layout->stats[i]);
+    struct exported_layout **recent = exporter->recent;
+    for (size_t i = 0; i < RECENT_LAYOUTS && recent[i]; i++)
+        if (recent[i]->stats == stats && recent[i]->source == source)
+            return recent[i];
+    struct exported_layout **oldest = &recent[exporter->layouts_named++ % RECENT_LAYOUTS];
+    layout_unref(*oldest);
+    const struct exported_layout layout = {1, source, stat_layout_ref(stats),
+                                           metric_names_new(source, stats)};
+    return *oldest = xmemdup(&layout, sizeof layout);
+}
+
+static void follow_layout(struct exported_track *track, struct exported_layout *layout)
+{
+    struct exported_count *counts = xcalloc(layout->stats->count, sizeof *counts);
+    for (size_t i = 0; track->layout && i < layout->stats->count; i++) {
+        int old = stat_layout_find(track->layout->stats, &layout->stats->stats[i]);
         if (old != STAT_NONE)
             counts[i] = track->counts[old];
     }
+    layout->references++;
     clear_track(track);
-    track->layout = stat_layout_ref(layout);
-    track->names = metric_names_new(source, layout);
+    track->layout = layout;
     track->counts = counts;
 }
 
-struct exported_track *exporter_track(struct exported_device *device,
+struct exported_track *exporter_track(struct exporter *exporter, struct exported_device *device,
                                       const struct source_track *track)
 {
     const struct source_block *block = track->block;
@@ -154,9 +179,10 @@ struct exported_track *exporter_track(struct exported_device *device,
     if (at == device->track_count)
         APPEND(device->tracks, device->track_count, device->track_capacity)->source_order =
             block->source_order;
-    if (device->tracks[at].layout != block->set->layout)
-        follow_layout(&device->tracks[at], block->source, block->set->layout);
-    return &device->tracks[at];
+    struct exported_track *exported = &device->tracks[at];
+    if (!exported->layout || exported->layout->stats != block->set->layout)
+        follow_layout(exported, find_layout(exporter, block->source, block->set->layout));
+    return exported;
 }
 
 /* Prometheus takes any fall for a reset to zero, so a wrap or a bad read would be a spike there. */

@@ -6,17 +6,25 @@
 #include "analysis/recent_peak.h"
 #include "output/metric_names.h"
 
+enum { RECENT_LAYOUTS = 16 };
+
 struct exported_count {
     uint64_t offset; /* from its growth since the first baseline to what is exported */
     bool is_known;
 };
 
-/* By the index of a stat in `layout`. */
+/* Devices whose source gives them one layout share its names. */
+struct exported_layout {
+    size_t references;
+    const char *source;
+    struct stat_layout *stats;
+    struct metric_name *names; /* by the index of a stat */
+};
+
 struct exported_track {
     uint32_t source_order;
-    struct stat_layout *layout;
-    struct metric_name *names;
-    struct exported_count *counts;
+    struct exported_layout *layout;
+    struct exported_count *counts; /* by the index of a stat */
 };
 
 struct exported_traffic {
@@ -30,6 +38,7 @@ struct exported_device {
     size_t track_count, track_capacity;
     struct exported_traffic traffic[STAT_TX + 1];
     struct loss_ledger losses;
+    uint64_t opened_revision; /* 1 more than the device's when the ledger was last opened */
 };
 
 struct exporter_config {
@@ -41,6 +50,8 @@ struct exporter {
     struct exporter_config config;
     struct exported_device *devices; /* in order of id, without those that were removed */
     size_t count;
+    struct exported_layout *recent[RECENT_LAYOUTS]; /* named last, or NULL */
+    size_t layouts_named;
 };
 
 struct exporter *exporter_new(struct exporter_config config);
@@ -53,7 +64,7 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
 /* NULL if it is removed. */
 struct exported_device *exporter_device(const struct exporter *exporter, uint32_t id);
 /* The track must have a set. */
-struct exported_track *exporter_track(struct exported_device *device,
+struct exported_track *exporter_track(struct exporter *exporter, struct exported_device *device,
                                       const struct source_track *track);
 /* What a counter stands at. The row must be present, and seen from the first baseline. */
 uint64_t exporter_count(const struct exporter *exporter, struct exported_track *track,

@@ -1,17 +1,24 @@
 #include "output/exposition.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "stats/layout.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"
 
-struct exposed {
+/* A series that is further out of place than this leaves its family to be sorted at the end. */
+enum { MOST_STEPS_BACK = 16 };
+/* Stands in the place of a histogram's value, before a count and that many buckets. */
+enum { BUCKETS_FOLLOW = '\n' };
+
+struct exposed_family {
     struct metric_family family;
-    size_t labels_at, lines_at; /* in the exposition's text */
-    const char *labels;         /* once that has stopped growing */
+    struct buffer text; /* the labels and the value of each series, as strings */
+    size_t *series;     /* where each begins in that */
+    size_t count, capacity;
+    bool needs_sorting;
 };
 
 void labels_join(struct buffer *labels, const char *more)
@@ -20,102 +27,189 @@ void labels_join(struct buffer *labels, const char *more)
     buffer_puts(labels, more);
 }
 
-void labels_add(struct buffer *labels, const char *name, const char *value)
+static bool is_plain(const char *text)
 {
-    if (!value || !value[0])
-        return;
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+        text++;
+    return !*text;
+}
+
+static void append_escaped(struct buffer *labels, const char *value)
+{
     struct buffer printable = {0};
     text_append_escaped(&printable, value, TEXT_UTF8);
-    labels_join(labels, name);
-    buffer_puts(labels, "=\"");
     for (const char *at = buffer_text(&printable); *at; at++) {
         if (*at == '"' || *at == '\\')
             buffer_puts(labels, "\\");
         buffer_append(labels, at, 1);
     }
-    buffer_puts(labels, "\"");
     buffer_free(&printable);
 }
 
-static void begin_series(struct exposition *exposition, struct metric_family family,
-                         const char *labels)
+void labels_add(struct buffer *labels, const char *name, const char *value)
 {
-    struct exposed *series = APPEND(exposition->series, exposition->count, exposition->capacity);
-    series->family = family;
-    /* This ends the lines of the series before. */
-    buffer_append(&exposition->text, "", 1);
-    series->labels_at = exposition->text.length;
-    buffer_append(&exposition->text, labels, strlen(labels) + 1);
-    series->lines_at = exposition->text.length;
+    if (!value || !value[0])
+        return;
+    labels_join(labels, name);
+    buffer_puts(labels, "=\"");
+    (is_plain(value) ? buffer_puts : append_escaped)(labels, value);
+    buffer_puts(labels, "\"");
+}
+
+static struct exposed_family *find_family(struct exposition *exposition,
+                                          struct metric_family family)
+{
+    if (!exposition->names)
+        exposition->names = must_have(stat_layout_new());
+    int index = stat_layout_find_name(exposition->names, family.name);
+    if (index == STAT_NONE) {
+        const struct stat_decl name = stat_declare(family.name, STAT_COUNTER, STAT_UNIT_COUNT);
+        index = must_succeed(stat_layout_add(exposition->names, &name));
+        APPEND(exposition->families, exposition->count, exposition->capacity)->family = family;
+    }
+    return &exposition->families[index];
+}
+
+/* As strverscmp(), which is slow to pass over what they have in common. */
+static int compare_labels(const char *left, const char *right)
+{
+    size_t same = 0;
+    while (left[same] && left[same] == right[same])
+        same++;
+    while (same > 0 && left[same - 1] >= '0' && left[same - 1] <= '9')
+        same--;
+    return strverscmp(left + same, right + same);
+}
+
+/* Returns the text that its value or buckets are to be appended to. */
+static struct buffer *begin_series(struct exposition *exposition, struct metric_family family,
+                                   const char *labels)
+{
+    struct exposed_family *exposed = find_family(exposition, family);
+    struct buffer *text = &exposed->text;
+    size_t at = exposed->count;
+    (void)APPEND(exposed->series, exposed->count, exposed->capacity);
+    for (; at > 0 && !exposed->needs_sorting &&
+           compare_labels(text->data + exposed->series[at - 1], labels) > 0;
+         at--) {
+        exposed->series[at] = exposed->series[at - 1];
+        exposed->needs_sorting = exposed->count - at > MOST_STEPS_BACK;
+    }
+    exposed->series[at] = text->length;
+    buffer_append(text, labels, strlen(labels) + 1);
+    return text;
 }
 
 static void add_line(struct buffer *text, const char *name, const char *suffix, const char *labels,
                      const char *value)
 {
-    buffer_printf(text, labels[0] ? "%s%s{%s} %s\n" : "%s%s%s %s\n", name, suffix, labels, value);
+    buffer_puts(text, name);
+    if (suffix)
+        buffer_puts(text, suffix);
+    if (labels[0]) {
+        buffer_append(text, "{", 1);
+        buffer_puts(text, labels);
+    }
+    buffer_puts(text, labels[0] ? "} " : " ");
+    buffer_puts(text, value);
+    buffer_append(text, "\n", 1);
 }
 
 void expose(struct exposition *exposition, struct metric_family family, const char *labels,
             const char *value)
 {
-    begin_series(exposition, family, labels);
-    add_line(&exposition->text, family.name, "", labels, value);
+    buffer_append(begin_series(exposition, family, labels), value, strlen(value) + 1);
 }
 
 static void add_bucket(struct buffer *text, const char *name, const char *labels, const char *bound,
                        uint64_t count)
 {
-    buffer_printf(text, "%s_bucket{%s%sle=\"%s\"} %" PRIu64 "\n", name, labels,
-                  labels[0] ? "," : "", bound, count);
+    buffer_puts(text, name);
+    buffer_puts(text, "_bucket{");
+    buffer_puts(text, labels);
+    buffer_puts(text, labels[0] ? ",le=\"" : "le=\"");
+    buffer_puts(text, bound);
+    buffer_puts(text, "\"} ");
+    buffer_puts(text, format_integer(count).text);
+    buffer_append(text, "\n", 1);
 }
 
 void expose_histogram(struct exposition *exposition, struct metric_family family,
                       const char *labels, const struct metric_bucket *buckets, size_t count)
 {
-    struct buffer *text = &exposition->text;
-    uint64_t total = 0;
-    begin_series(exposition, family, labels);
-    for (size_t i = 0; i < count; i++) {
-        total += buckets[i].count;
-        if (buckets[i].high != UINT64_MAX)
-            add_bucket(text, family.name, labels, format_short("%" PRIu64, buckets[i].high).text,
-                       total);
-    }
-    add_bucket(text, family.name, labels, "+Inf", total);
-    /* No source has the sum, and node_exporter would turn a missing one into 0. */
-    add_line(text, family.name, "_sum", labels, "NaN");
-    add_line(text, family.name, "_count", labels, format_short("%" PRIu64, total).text);
+    struct buffer *text = begin_series(exposition, family, labels);
+    buffer_append(text, &(char){BUCKETS_FOLLOW}, 1);
+    buffer_append(text, (const char *)&count, sizeof count);
+    buffer_append(text, (const char *)buckets, count * sizeof *buckets);
 }
 
-static int compare_series(const void *a, const void *b)
+static void write_histogram(struct buffer *out, const char *name, const char *labels,
+                            const char *stored)
 {
-    const struct exposed *left = a;
-    const struct exposed *right = b;
-    int order = strcmp(left->family.name, right->family.name);
-    order = order ? order : strverscmp(left->labels, right->labels);
-    return order ? order : (left->lines_at > right->lines_at) - (left->lines_at < right->lines_at);
+    size_t count;
+    uint64_t total = 0;
+    memcpy(&count, stored, sizeof count);
+    for (size_t i = 0; i < count; i++) {
+        struct metric_bucket bucket;
+        memcpy(&bucket, stored + sizeof count + i * sizeof bucket, sizeof bucket);
+        total += bucket.count;
+        if (bucket.high != UINT64_MAX)
+            add_bucket(out, name, labels, format_integer(bucket.high).text, total);
+    }
+    add_bucket(out, name, labels, "+Inf", total);
+    /* No source has the sum, and node_exporter would turn a missing one into 0. */
+    add_line(out, name, "_sum", labels, "NaN");
+    add_line(out, name, "_count", labels, format_integer(total).text);
+}
+
+static int compare_families(const void *a, const void *b)
+{
+    const struct exposed_family *left = a;
+    const struct exposed_family *right = b;
+    return strcmp(left->family.name, right->family.name);
+}
+
+static int compare_series(const void *a, const void *b, void *text)
+{
+    size_t left = *(const size_t *)a;
+    size_t right = *(const size_t *)b;
+    int order = compare_labels((char *)text + left, (char *)text + right);
+    return order ? order : (left > right) - (left < right);
+}
+
+static void write_family(struct buffer *out, struct exposed_family *exposed)
+{
+    static const char *const types[] = {"counter", "gauge", "histogram"};
+    const struct metric_family *family = &exposed->family;
+    char *text = exposed->text.data;
+    if (exposed->needs_sorting)
+        qsort_r(exposed->series, exposed->count, sizeof *exposed->series, compare_series, text);
+    buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help, family->name,
+                  types[family->type]);
+    for (size_t i = 0; i < exposed->count; i++) {
+        const char *labels = text + exposed->series[i];
+        const char *rest = labels + strlen(labels) + 1;
+        /* Two devices' names can look alike once cut or escaped, and a repeat spoils a scrape. */
+        if (i > 0 && strcmp(text + exposed->series[i - 1], labels) == 0)
+            continue;
+        if (rest[0] != BUCKETS_FOLLOW)
+            add_line(out, family->name, NULL, labels, rest);
+        else
+            write_histogram(out, family->name, labels, rest + 1);
+    }
 }
 
 void exposition_finish(struct exposition *exposition, struct buffer *out)
 {
-    static const char *const types[] = {"counter", "gauge", "histogram"};
-    const char *text = buffer_text(&exposition->text);
-    for (size_t i = 0; i < exposition->count; i++)
-        exposition->series[i].labels = text + exposition->series[i].labels_at;
+    struct exposed_family *families = exposition->families;
     if (exposition->count > 1)
-        qsort(exposition->series, exposition->count, sizeof *exposition->series, compare_series);
+        qsort(families, exposition->count, sizeof *families, compare_families);
     for (size_t i = 0; i < exposition->count; i++) {
-        const struct exposed *series = &exposition->series[i];
-        const struct metric_family *family = &series->family;
-        bool is_first = i == 0 || strcmp(series[-1].family.name, family->name) != 0;
-        if (is_first)
-            buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help,
-                          family->name, types[family->type]);
-        /* Two devices' names can look alike once cut or escaped, and a repeat spoils a scrape. */
-        if (is_first || strcmp(series[-1].labels, series->labels) != 0)
-            buffer_puts(out, text + series->lines_at);
+        write_family(out, &families[i]);
+        buffer_free(&families[i].text);
+        free(families[i].series);
     }
-    free(exposition->series);
-    buffer_free(&exposition->text);
+    free(families);
+    stat_layout_unref(exposition->names);
     *exposition = (struct exposition){0};
 }

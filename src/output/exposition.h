@@ -23,11 +23,11 @@ struct metric_bucket {
     uint64_t count;
 };
 
-/* All zeros is empty. */
+/* All zeros is empty. It is quickest when each family's series come roughly in order of labels. */
 struct exposition {
-    struct exposed *series;
+    struct exposed_family *families;
     size_t count, capacity;
-    struct buffer text;
+    struct stat_layout *names; /* finds a family by its name */
 };
 
 /* Appends name="value" to a list of labels, unless the value is NULL or empty. */

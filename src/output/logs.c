@@ -92,6 +92,7 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
     struct log *log = APPEND(logs->list, logs->count, logs->capacity);
     log->file = file;
     log->takes_frames = !format->write;
+    log->takes_rows = format->write && format != &prometheus_format;
     log->is_document = format->is_document;
     log->writer = writer;
     copy_name(log);
@@ -102,6 +103,14 @@ int logs_add(struct logs *logs, const char *pattern, int64_t wall, struct error 
 bool logs_are_on(const struct logs *logs)
 {
     return logs->are_on;
+}
+
+bool logs_take_rows(const struct logs *logs)
+{
+    for (size_t i = 0; logs->are_on && i < logs->count; i++)
+        if (logs->list[i].takes_rows)
+            return true;
+    return false;
 }
 
 bool logs_take(const struct logs *logs, bool frames)

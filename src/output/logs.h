@@ -16,7 +16,7 @@ struct log {
     struct io_thread *writer;
     void (*late_step)(void *); /* no longer waited for; until it ends, the file is the writer's */
     struct buffer name;
-    bool takes_frames, is_document, failing, lost_its_reader;
+    bool takes_frames, takes_rows, is_document, failing, lost_its_reader;
     uint64_t lost_reports;
     struct log_gap gap;
     struct log_gap in_flight; /* what the write under way makes up for, unless it fails */
@@ -45,6 +45,8 @@ const char *log_name(const struct log *log);
 bool logs_are_on(const struct logs *logs);
 /* Whether any takes frames, or else reports. */
 bool logs_take(const struct logs *logs, bool frames);
+/* Whether any needs a report's `rows`. */
+bool logs_take_rows(const struct logs *logs);
 size_t logs_failing(const struct logs *logs);
 /* True if there is none, or the only one was a pipe whose reader has left. */
 bool logs_are_over(const struct logs *logs);

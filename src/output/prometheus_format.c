@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/loss/rules/match.h"
 #include "analysis/traffic.h"
 #include "output/exporter.h"
 #include "output/report.h"
@@ -23,18 +24,31 @@ struct metric_writer {
     const struct device_state *device_state;
     struct exported_device *exported;
     struct buffer labels;
+    size_t first_labels_length; /* those of the namespace and the device, which stay there */
+    struct loss_matches learnt;
 };
+
+struct labelled_device {
+    struct exported_device *exported;
+    char *labels;
+};
+
+/* `device_state` is NULL for what is of the whole run. */
+static void add_first_labels(struct buffer *labels, const struct report *report,
+                             const struct device_state *device_state)
+{
+    if (device_state && device_state_netns(device_state))
+        labels_add(labels, "netns", device_state->netns);
+    else if (report->exporter->config.names_namespace)
+        labels_add(labels, "netns", report->namespace_name);
+    labels_add(labels, "device", device_state ? device_state_bare_name(device_state) : NULL);
+}
 
 /* Starts the labels of a series with those of its namespace and device. */
 static struct buffer *begin_labels(struct metric_writer *writer)
 {
-    buffer_clear(&writer->labels);
-    if (writer->device_state && device_state_netns(writer->device_state))
-        labels_add(&writer->labels, "netns", writer->device_state->netns);
-    else if (writer->report->exporter->config.names_namespace)
-        labels_add(&writer->labels, "netns", writer->report->namespace_name);
-    labels_add(&writer->labels, "device",
-               writer->device_state ? device_state_bare_name(writer->device_state) : NULL);
+    writer->labels.length = writer->first_labels_length;
+    buffer_append(&writer->labels, "", 0);
     return &writer->labels;
 }
 
@@ -43,19 +57,16 @@ static void put(struct metric_writer *writer, struct metric_family family, struc
     expose(&writer->exposition, family, buffer_text(&writer->labels), value.text);
 }
 
-static struct short_text integer(uint64_t value)
-{
-    return format_short("%" PRIu64, value);
-}
-
 static void put_if_known(struct metric_writer *writer, struct metric_family family, uint64_t value)
 {
     if (value)
-        put(writer, family, integer(value));
+        put(writer, family, format_integer(value));
 }
 
 static struct short_text shifted(bool is_negative, uint64_t size, int decimals)
 {
+    if (!is_negative && decimals == 0)
+        return format_integer(size);
     uint64_t unit = 1;
     for (int i = 0; i < decimals; i++)
         unit *= 10;
@@ -92,7 +103,7 @@ static void write_buckets(struct metric_writer *writer, const struct source_trac
     bool is_whole = true;
     bool is_wanted = false;
     for (int32_t at = (int32_t)first; is_whole && at != STAT_NONE;
-         at = exported->names[at].next_bucket) {
+         at = exported->layout->names[at].next_bucket) {
         struct row row = row_at(&writer->from, writer->device_state, track, (size_t)at);
         is_whole = has_figure(&row);
         is_wanted |= filter_passes(writer->report->query->filter, &row);
@@ -100,9 +111,9 @@ static void write_buckets(struct metric_writer *writer, const struct source_trac
             *APPEND(buckets, count, capacity) = (struct metric_bucket){
                 row.decl->bucket.high, exporter_count(writer->report->exporter, exported, &row)};
     }
-    labels_join(begin_labels(writer), exported->names[first].labels);
+    labels_join(begin_labels(writer), exported->layout->names[first].labels);
     if (is_whole && is_wanted)
-        expose_histogram(&writer->exposition, family_of(&exported->names[first]),
+        expose_histogram(&writer->exposition, family_of(&exported->layout->names[first]),
                          buffer_text(&writer->labels), buckets, count);
     free(buckets);
 }
@@ -110,7 +121,7 @@ static void write_buckets(struct metric_writer *writer, const struct source_trac
 static void write_stat(struct metric_writer *writer, struct exported_track *exported,
                        const struct row *row)
 {
-    const struct metric_name *name = &exported->names[row->index];
+    const struct metric_name *name = &exported->layout->names[row->index];
     bool is_negative = name->type == METRIC_GAUGE && (int64_t)row->value.raw < 0;
     uint64_t size = is_negative ? -row->value.raw : row->value.raw;
     if (name->type == METRIC_COUNTER)
@@ -124,11 +135,12 @@ static void write_track(struct metric_writer *writer, const struct source_track 
     const struct source_block *block = track->block;
     if (block->state == STATE_UNSUPPORTED)
         return;
-    struct exported_track *exported = block->set ? exporter_track(writer->exported, track) : NULL;
+    struct exported_track *exported =
+        block->set ? exporter_track(writer->report->exporter, writer->exported, track) : NULL;
     uint64_t lower_bounds = 0;
     for (size_t i = 0; exported && i < track_stat_count(track); i++) {
         struct row row = row_at(&writer->from, writer->device_state, track, i);
-        const struct metric_name *name = &exported->names[i];
+        const struct metric_name *name = &exported->layout->names[i];
         lower_bounds += has_figure(&row) && row_is_lower_bound(&row) && !row.decl->repeats_total;
         if (name->family && name->type == METRIC_HISTOGRAM)
             write_buckets(writer, track, exported, i);
@@ -138,17 +150,19 @@ static void write_track(struct metric_writer *writer, const struct source_track 
     }
     labels_add(begin_labels(writer), "source", block->source);
     put(writer, GAUGE("source_up", "1 if the source answered, 0 if it failed or is stale."),
-        integer(block->state == STATE_OK));
+        format_integer(block->state == STATE_OK));
     if (block->state == STATE_OK)
         put(writer,
             GAUGE("source_lower_bounds", "How many of its counters may have missed growth."),
-            integer(lower_bounds));
+            format_integer(lower_bounds));
 }
 
 static void write_losses(struct metric_writer *writer)
 {
     struct loss_ledger *ledger = &writer->exported->losses;
-    loss_ledger_open(ledger, &writer->from, writer->device_state);
+    if (writer->exported->opened_revision != writer->device_state->revision + 1)
+        loss_ledger_open(ledger, &writer->learnt, &writer->from, writer->device_state);
+    writer->exported->opened_revision = writer->device_state->revision + 1;
     verdict_expose_ledger(&writer->exposition, buffer_text(begin_labels(writer)), ledger);
 }
 
@@ -202,14 +216,15 @@ static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
     int64_t now = writer->from.monitor->time;
     if (!isnan(recent_peak_at(&traffic->packets, now)))
         put(writer, GAUGE("recent_peak_ambiguous", "1 if a slow refresh may pass for a burst."),
-            integer(recent_peak_is_ambiguous(&traffic->packets, now) ||
-                    recent_peak_is_ambiguous(&traffic->bytes, now)));
+            format_integer(recent_peak_is_ambiguous(&traffic->packets, now) ||
+                           recent_peak_is_ambiguous(&traffic->bytes, now)));
     struct row packets = traffic_of(&writer->from, writer->device_state, dir).packets;
     if (!packets.track)
         return;
     write_rates(writer, &packets);
     if (writer->from.monitor->sampling.period || traffic->bursts)
-        put(writer, COUNTER("bursts_total", "Bursts that have ended."), integer(traffic->bursts));
+        put(writer, COUNTER("bursts_total", "Bursts that have ended."),
+            format_integer(traffic->bursts));
 }
 
 static void write_device(struct metric_writer *writer)
@@ -218,14 +233,14 @@ static void write_device(struct metric_writer *writer)
     const struct device_details *details = &writer->device_state->details;
     labels_add(begin_labels(writer), "driver", device_state_driver(writer->device_state));
     labels_add(&writer->labels, "firmware", details->firmware);
-    put(writer, GAUGE("device_info", "Always 1."), integer(1));
+    put(writer, GAUGE("device_info", "Always 1."), format_integer(1));
     begin_labels(writer);
     if (device->origin == ORIGIN_KERNEL || device->up) {
-        put(writer, GAUGE("device_up", "1 if it is configured up."), integer(device->up));
+        put(writer, GAUGE("device_up", "1 if it is configured up."), format_integer(device->up));
         put(writer, GAUGE("device_carrier", "1 if it is up and has a carrier."),
-            integer(device->up && device->carrier));
+            format_integer(device->up && device->carrier));
         put(writer, COUNTER("device_carrier_losses_total", "Times that its carrier was lost."),
-            integer(device->carrier_losses));
+            format_integer(device->carrier_losses));
     }
     put_if_known(writer, GAUGE("device_mtu_bytes", "Its MTU."), device->mtu);
     put_if_known(writer,
@@ -239,14 +254,15 @@ static void write_run(struct metric_writer *writer)
 {
     const struct monitor *monitor = writer->from.monitor;
     labels_add(begin_labels(writer), "version", VERSION);
-    put(writer, GAUGE("build_info", "Always 1."), integer(1));
+    put(writer, GAUGE("build_info", "Always 1."), format_integer(1));
     begin_labels(writer);
     if (monitor->wall >= 0)
         put(writer, GAUGE("report_timestamp_seconds", "When the sources were read."),
             shifted(false, (uint64_t)(monitor->wall / MILLISECOND), 3));
-    put(writer, COUNTER("samples_taken_total", "Samples taken."), integer(monitor->sampling.taken));
+    put(writer, COUNTER("samples_taken_total", "Samples taken."),
+        format_integer(monitor->sampling.taken));
     put(writer, COUNTER("samples_missed_total", "Samples that were due and not taken."),
-        integer(monitor->sampling.missed));
+        format_integer(monitor->sampling.missed));
 }
 
 static void write_verdict(struct metric_writer *writer)
@@ -264,16 +280,47 @@ static void write_verdict(struct metric_writer *writer)
     verdict_free(&verdict);
 }
 
+static int compare_labels(const void *a, const void *b)
+{
+    const struct labelled_device *left = a;
+    const struct labelled_device *right = b;
+    int order = strverscmp(left->labels, right->labels);
+    return order ? order : (left->exported > right->exported) - (left->exported < right->exported);
+}
+
+/* In the order of their labels, which leaves the exposition little to sort. */
+static struct labelled_device *label_devices(const struct report *report)
+{
+    const struct exporter *exporter = report->exporter;
+    struct labelled_device *devices = xcalloc(exporter->count, sizeof *devices);
+    struct buffer labels = {0};
+    for (size_t i = 0; i < exporter->count; i++) {
+        buffer_clear(&labels);
+        add_first_labels(&labels, report,
+                         monitor_device_state(report->from.monitor, exporter->devices[i].id));
+        devices[i] = (struct labelled_device){&exporter->devices[i], xstrdup(buffer_text(&labels))};
+    }
+    buffer_free(&labels);
+    qsort(devices, exporter->count, sizeof *devices, compare_labels);
+    return devices;
+}
+
 static void write_prometheus(struct buffer *out, const struct report *report,
                              struct stream_state *state)
 {
-    const struct exporter *exporter = report->exporter;
     struct metric_writer writer = {.report = report, .from = report->from};
     writer.from.mark = 0;
+    add_first_labels(&writer.labels, report, NULL);
+    writer.first_labels_length = writer.labels.length;
     write_run(&writer);
     write_verdict(&writer);
-    for (size_t i = 0; i < exporter->count; i++) {
-        writer.exported = &exporter->devices[i];
+    struct labelled_device *devices = label_devices(report);
+    for (size_t i = 0; i < report->exporter->count; i++) {
+        buffer_clear(&writer.labels);
+        buffer_puts(&writer.labels, devices[i].labels);
+        free(devices[i].labels);
+        writer.first_labels_length = writer.labels.length;
+        writer.exported = devices[i].exported;
         writer.device_state = monitor_device_state(writer.from.monitor, writer.exported->id);
         if (device_state_name(writer.device_state))
             write_device(&writer);
@@ -281,6 +328,8 @@ static void write_prometheus(struct buffer *out, const struct report *report,
             write_track(&writer, &writer.device_state->tracks[at]);
         write_losses(&writer);
     }
+    free(devices);
+    loss_matches_free(&writer.learnt);
     buffer_puts(out, state->has_reports ? "\n" : "");
     exposition_finish(&writer.exposition, out);
     buffer_free(&writer.labels);

@@ -125,7 +125,7 @@ void verdict_expose(struct exposition *exposition, const char *labels,
 
 static void put_reasons(struct series *series, const struct loss_ledger *ledger)
 {
-    for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
+    for (size_t cause = 0; ledger->by_cause && cause < CAUSE_COUNT; cause++) {
         uint64_t packets = 0;
         for (size_t at = 0; ledger->by_cause[cause] && at < CAUSE_COUNT; at++) {
             if (!ledger->by_cause[at] || !have_same_labels(&loss_causes[cause], &loss_causes[at]))

@@ -277,7 +277,7 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
     struct nicstat_shard *timer =
         is_written && reporter->profile ? profile_timer(reporter->profile, PROFILE_WHOLE) : NULL;
     span_begin(timer, "report");
-    if (is_written)
+    if ((reporter->out && options->format != &prometheus_format) || logs_take_rows(&reporter->logs))
         rows_select(&reporter->rows, &report.from, &query);
     if (options->fail_if)
         fail_check_report(&reporter->fail_check, &report.from, options->fail_if);

@@ -68,6 +68,7 @@ TEST(a_loss_that_shrinks_or_is_renamed_is_not_counted_again)
         loss_ledger_book(&ledger, &(struct findings){hooks, 2, 2}, &hooks[i % 2]);
     assert_int_equal(ledger.by_cause[TC_INGRESS], 30);
     assert_int_equal(ledger.by_cause[TC_EGRESS], 20);
+    loss_ledger_free(&ledger);
 }
 
 TEST(a_spike_from_a_slow_counter_is_withdrawn_from_the_recent_peak)

@@ -82,13 +82,15 @@ static unsigned stages_seen(const struct view *view, enum stat_dir dir)
 {
     const struct device_state *host = view_namespace(view);
     const struct baseline_view inside = view_inside(&view->from, view->device);
-    unsigned seen = loss_stages_seen(&view->from, view->device, dir);
+    struct loss_matches learnt = {0};
+    unsigned seen = loss_stages_seen(&learnt, &view->from, view->device, dir);
     /* Every link lists these counters, but where there is no hardware they never move. */
     if (view->device->device.origin == ORIGIN_KERNEL &&
         device_counts_in_software(&view->device->device))
         seen &= ~(1U << STAGE_WIRE | 1U << STAGE_NIC | 1U << STAGE_RING);
     if (host && view->device->device.origin == ORIGIN_KERNEL)
-        seen |= loss_stages_seen(&view->from, host, dir);
+        seen |= loss_stages_seen(&learnt, &view->from, host, dir);
+    loss_matches_free(&learnt);
     if (inside.netns_id && dir == STAT_RX && host_row(&inside, "time_squeeze").decl)
         seen |= 1U << STAGE_BACKLOG;
     /* Only a sender can count what the path loses, and only while TCP sends. */
@@ -208,7 +210,7 @@ static void put_doubt(struct pen *line, const struct verdict *verdict)
     buffer_free(&text);
 }
 
-void loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device)
+bool loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device)
 {
     struct verdict verdict = verdict_cached(view->losses, &view->from, device);
     const struct finding *worst = leading_finding(&verdict, device != NULL);
@@ -230,5 +232,7 @@ void loss_verdict_draw(const struct view *view, struct pen line, const struct de
     else
         pen_put(&line, ROLE_GOOD,
                 verdict.intended ? "No loss counted, only intended drops." : "No loss counted.");
+    bool is_clear = verdict.state == VERDICT_CLEAN && !verdict.misses_source;
     verdict_free(&verdict);
+    return is_clear;
 }

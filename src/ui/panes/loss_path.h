@@ -12,7 +12,7 @@ void loss_path_draw(const struct view *view, struct area *area, const struct fin
 enum role role_of_finding(const struct finding *finding);
 /* It says nothing of any one device, so it never leads what is said of one. */
 bool is_host_warning(const struct finding *finding);
-/* The worst finding or gap of the device, or with NULL of any. */
-void loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device);
+/* The worst finding or gap of the device, or with NULL of any. True for a full all-clear. */
+bool loss_verdict_draw(const struct view *view, struct pen line, const struct device_state *device);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analysis/loss/verdict.h"
 #include "ui/panes/pane.h"
 #include "util/alloc.h"
 
@@ -56,18 +55,15 @@ static size_t list_trouble(const struct view *view, struct rows *rows)
     return count;
 }
 
-static void draw_no_trouble(const struct view *view, struct area area)
+static void draw_no_trouble(const struct view *view, struct area area, bool is_clear)
 {
     static const char *const names[] = {"rx_dropped", "rx_errors", "tx_dropped", "tx_errors"};
-    struct verdict found = verdict_cached(view->losses, &view->from, view->device);
-    bool is_in_doubt = found.misses_source || found.state != VERDICT_CLEAN;
-    verdict_free(&found);
     struct pen verdict = area_take_line(&area);
     if (view_awaits_reading(view))
         pen_put(&verdict, ROLE_DIM, AWAITING_READING);
     else if (!device_state_has_stats(view->device))
         pen_put(&verdict, ROLE_DIM, "It has no counters of its own.");
-    else if (is_in_doubt)
+    else if (!is_clear)
         pen_put(&verdict, ROLE_WARN, "None among the counters that are read.");
     else
         pen_put(&verdict, ROLE_GOOD, "None counted since the baseline.");
@@ -78,7 +74,7 @@ static void draw_no_trouble(const struct view *view, struct area area)
     }
 }
 
-void overview_trouble(const struct view *view, struct area area)
+void overview_trouble(const struct view *view, struct area area, bool is_clear)
 {
     struct rows rows = {0};
     size_t count = list_trouble(view, &rows);
@@ -91,7 +87,7 @@ void overview_trouble(const struct view *view, struct area area)
     for (size_t i = 0; i < count && i < room; i++)
         draw_trouble_row(view, area_take_line(&box.inside), &rows.list[i]);
     if (count == 0) {
-        draw_no_trouble(view, box.inside);
+        draw_no_trouble(view, box.inside, is_clear);
     } else {
         struct buffer meaning = {0};
         if (count > 1)

@@ -4,7 +4,8 @@
 
 #include "ui/view/view.h"
 
-void overview_trouble(const struct view *view, struct area area);
+/* `is_clear` is what loss_verdict_draw() says of the device. */
+void overview_trouble(const struct view *view, struct area area, bool is_clear);
 void overview_device(const struct view *view, struct area area);
 void overview_events(const struct view *view, struct area area);
 

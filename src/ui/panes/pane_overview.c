@@ -119,14 +119,15 @@ static void draw(struct view *view, struct area area)
 {
     pane_source_notes(view, &area, view_namespace(view));
     pane_source_notes(view, &area, view->device);
-    loss_verdict_draw(view, area_take_line(&area), view->device);
+    bool is_clear = loss_verdict_draw(view, area_take_line(&area), view->device);
     struct area lower = area_take_bottom(&area, area.height / 6 + 4);
     int half = area.width / 2;
     draw_direction(view, area_take_left(&area, half), STAT_RX);
     draw_direction(view, area, STAT_TX);
 
     bool with_events = lower.width >= EVENTS_FROM_WIDTH;
-    overview_trouble(view, area_take_left(&lower, with_events ? half : lower.width * 3 / 5));
+    overview_trouble(view, area_take_left(&lower, with_events ? half : lower.width * 3 / 5),
+                     is_clear);
     overview_device(view, area_take_left(&lower, with_events ? lower.width * 2 / 5 : lower.width));
     if (with_events)
         overview_events(view, lower);

@@ -108,10 +108,13 @@ static struct track_rules *rules_of(struct loss_matches *matches, size_t at,
     text_copy(rules->driver, sizeof rules->driver, driver);
     text_copy(rules->kind, sizeof rules->kind, kind);
     rules->first_fits = xcalloc(rules->layout->count, sizeof *rules->first_fits);
-    uint16_t *usable = rules->usable = xcalloc(loss_rule_count + 1, sizeof *usable);
+    uint16_t *usable = xcalloc(loss_rule_count + 1, sizeof *usable);
+    size_t count = 0;
     for (size_t i = 0; i <= loss_rule_count; i++)
         if (i == loss_rule_count || is_for(&loss_rules[i], block->source, driver, kind))
-            *usable++ = (uint16_t)i;
+            usable[count++] = (uint16_t)i;
+    rules->usable = xmemdup(usable, count * sizeof *usable);
+    free(usable);
     return rules;
 }
 
@@ -130,10 +133,9 @@ static const struct loss_rule *cached_rule(struct track_rules *rules,
     return rule_from(first, from, row, rules->driver);
 }
 
-unsigned loss_stages_seen(const struct baseline_view *from, const struct device_state *device_state,
-                          enum stat_dir dir)
+unsigned loss_stages_seen(struct loss_matches *learnt, const struct baseline_view *from,
+                          const struct device_state *device_state, enum stat_dir dir)
 {
-    struct loss_matches learnt = {0};
     unsigned stages = 0;
     for (size_t at = 0; at < device_state->track_count; at++) {
         const struct source_track *track = &device_state->tracks[at];
@@ -143,7 +145,7 @@ unsigned loss_stages_seen(const struct baseline_view *from, const struct device_
             if (!decl->trouble || decl->queue > 0 || decl->cpu != STAT_NONE)
                 continue;
             if (!rules)
-                rules = rules_of(&learnt, at, device_state);
+                rules = rules_of(learnt, at, device_state);
             struct row row = row_at(from, device_state, track, i);
             const struct loss_rule *rule =
                 row.value.flags & STAT_PRESENT ? cached_rule(rules, from, &row) : NULL;
@@ -152,7 +154,6 @@ unsigned loss_stages_seen(const struct baseline_view *from, const struct device_
                 stages |= 1U << cause->stage;
         }
     }
-    loss_matches_free(&learnt);
     return stages;
 }
 

@@ -26,9 +26,12 @@ void loss_matches_find(struct loss_matches *matches, const struct baseline_view 
                        const struct device_state *device_state);
 void loss_matches_free(struct loss_matches *matches);
 
-/* A bit for each stage at which the device has any counter of losses this way. */
-unsigned loss_stages_seen(const struct baseline_view *from, const struct device_state *device_state,
-                          enum stat_dir dir);
+/*
+ * A bit for each stage at which the device has any counter of losses this way. What `learnt` keeps
+ * from one call serves the next, if that is for a device of the same kind.
+ */
+unsigned loss_stages_seen(struct loss_matches *learnt, const struct baseline_view *from,
+                          const struct device_state *device_state, enum stat_dir dir);
 bool loss_source_has_rules(const char *source);
 /* The cause that this counter counts; NO_LOSS for none. */
 enum loss_cause loss_cause_of(const struct baseline_view *from, const struct row *row);
