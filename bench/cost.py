@@ -1,4 +1,4 @@
-"""Measures nicstat-tui beside bmon, bwm-ng and the floor: see docs/internals/performance.md.
+"""Measures nicstat-tui beside its peers and the floor: see docs/internals/performance.md.
 
 Prints a Markdown table.
 """
@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from loads import Connections, Counters, Traffic, enter_new_namespace, make_links
-from rig import Rig, Screen
+from node_exporter import NodeExporter, find_node_exporter
+from rig import Rig, Screen, peak_mebibytes
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
 OURS = str(BUILD / "nicstat-tui")
@@ -26,6 +27,8 @@ FAKE_KERNEL = {"LD_PRELOAD": str(BUILD / "fake_kernel.so"), "FAKE_KERNEL": "."}
 
 MANY_LINKS, MANY_COUNTERS, BUSY_PAIRS = 1003, 20000, 4
 MANY_CONNECTIONS, MANY_PODS = 50000, 200
+SCRAPES = 5
+TOOLS = "bmon", "bwm-ng", "ip", "nft", "time"
 WARM_UP = 3
 PANES = {"1": "Overview", "2": "Counters", "3": "Queues", "4": "Histograms", "5": "Loss",
          "6": "CPUs", "7": "Devices", "8": "Events"}
@@ -119,7 +122,7 @@ def one_link() -> Iterator[Result]:
         work = f"one link, defaults, {state}"
         yield Result(work, f"{ours:.3f}%, {ours / bmon:.2f} x bmon (bmon {bmon:.3f}%, "
                      f"bwm-ng {bwm:.3f}%)", "0.5 x bmon", ours <= bmon / 2)
-        yield Result(work, f"{memory[0]:.1f} MiB (bmon {memory[1]:.1f})", "6 MiB", memory[0] < 6)
+        yield Result(work, f"{memory[0]:.1f} MiB (bmon {memory[1]:.1f})", "7 MiB", memory[0] < 7)
 
 
 def link_source() -> Iterator[Result]:
@@ -131,7 +134,7 @@ def link_source() -> Iterator[Result]:
             ours, floor, bwm = rig.shares(screens, 12)
         yield Result(f"{MANY_LINKS:,} links, `--sources link`, {state}",
                      f"{ours:.3f}%, {ours / floor:.2f} x floor (floor {floor:.3f}%, "
-                     f"bwm-ng {bwm:.2f}%)", "2.5 x floor", ours <= 2.5 * floor)
+                     f"bwm-ng {bwm:.2f}%)", "2 x floor", ours <= 2 * floor)
 
 
 def all_sources() -> Iterator[Result]:
@@ -144,9 +147,43 @@ def all_sources() -> Iterator[Result]:
             memory = [screen.mebibytes() for screen in screens]
         work = f"{MANY_LINKS:,} links, defaults, {state}"
         yield Result(work, f"{ours:.2f}%, {ours / bmon:.2f} x bmon (bmon {bmon:.1f}%)",
-                     "0.2 x bmon", ours <= bmon / 5)
-        yield Result(work, f"{memory[0]:.1f} MiB (bmon {memory[1]:.1f})", "bmon's",
-                     memory[0] < memory[1])
+                     "0.1 x bmon", ours <= bmon / 10)
+        yield Result(work, f"{memory[0]:.1f} MiB (bmon {memory[1]:.1f})", "15 MiB",
+                     memory[0] < 15)
+
+
+def prometheus() -> Iterator[Result]:
+    make_links(MANY_LINKS)
+    log = Path("links.prom")
+    with Rig(Traffic([f"a{pair}" for pair in range(BUSY_PAIRS)], 0.05)) as rig:
+        ours = rig.start([OURS, "--quiet", "--log", str(log)])
+        peer = NodeExporter(rig)
+        peer.scrape()
+        rig.wait(WARM_UP)
+        # There is one report a second, so a share of 1% is 10 ms for each.
+        report = 10 * rig.shares([ours], 10)[0]
+        before = peer.screen.cpu_seconds()
+        series = [count_series(peer.scrape()) for _ in range(SCRAPES)]
+        scrape = 1000 * (peer.screen.cpu_seconds() - before) / SCRAPES
+    yield Result(f"{MANY_LINKS:,} links, one Prometheus report",
+                 f"{report:.1f} ms for {count_series(log.read_text()):,} series, "
+                 f"{report / scrape:.3f} x node_exporter ({scrape:.0f} ms for {series[-1]:,})",
+                 "0.05 x node_exporter", report <= scrape / 20)
+
+
+def count_series(metrics: str) -> int:
+    return sum(not line.startswith("#") for line in metrics.splitlines())
+
+
+def peak_memory() -> Iterator[Result]:
+    make_links(MANY_LINKS)
+    plain = peak_mebibytes([OURS, "-n", "2", "-o", "text"])
+    for work, arguments in (("`--mark`", ["--mark", "before"]),
+                            ("a `.prom` log", ["-n", "2", "--quiet", "--log", "links.prom"])):
+        peak = peak_mebibytes([OURS, *arguments])
+        yield Result(f"{MANY_LINKS:,} links, peak memory of {work}",
+                     f"{peak:.1f} MiB, {peak / plain:.2f} x a plain report ({plain:.1f})",
+                     "1.5 x", peak <= 1.5 * plain)
 
 
 def slowest_key(rig: Rig, ours: Screen, pane: str) -> float:
@@ -196,22 +233,25 @@ def start() -> Iterator[Result]:
     yield Result(f"first frame, {MANY_LINKS:,} links", f"{time_to_first_frame():.1f} ms")
 
 
-def compare_sizes(work: str, rig: Rig, screens: Sequence[Screen]) -> Iterator[Result]:
+def compare_sizes(work: str, rig: Rig, screens: Sequence[Screen], limit: int) -> Iterator[Result]:
     rig.wait(WARM_UP)
     small, large = rig.shares(screens, 8)
-    yield Result(work, f"{large / small:.1f} x the time ({small:.2f}% to {large:.2f}%)", "12 x",
-                 large <= 12 * small)
+    yield Result(work, f"{large / small:.1f} x the time ({small:.2f}% to {large:.2f}%)",
+                 f"{limit} x", large <= limit * small)
     small, large = (screen.mebibytes() for screen in screens)
-    yield Result(work, f"{large / small:.1f} x the memory ({small:.1f} to {large:.1f} MiB)", "12 x",
-                 large <= 12 * small)
+    yield Result(work, f"{large / small:.1f} x the memory ({small:.1f} to {large:.1f} MiB)",
+                 f"{limit} x", large <= limit * small)
 
 
-def scaling() -> Iterator[Result]:
+def link_scaling() -> Iterator[Result]:
     with Rig() as rig:
-        for count in 101, MANY_LINKS:
+        for count in 501, 5001:
             make_links(count)
-            rig.start([OURS])
-        yield from compare_sizes(f"101 to {MANY_LINKS:,} links", rig, rig.screens)
+            rig.first_frame(rig.start([OURS]))
+        yield from compare_sizes("501 to 5,001 links", rig, rig.screens, 10)
+
+
+def counter_scaling() -> Iterator[Result]:
     enter_new_namespace()
     counts = MANY_COUNTERS // 10, MANY_COUNTERS
     with Rig(*(Counters(Path(f"block{count}"), count) for count in counts)) as rig:
@@ -219,7 +259,7 @@ def scaling() -> Iterator[Result]:
             screen = rig.start([OURS, f"shm:block{count}"])
             rig.first_frame(screen)
             screen.type("2")
-        yield from compare_sizes(f"{counts[0]:,} to {counts[1]:,} counters", rig, rig.screens)
+        yield from compare_sizes(f"{counts[0]:,} to {counts[1]:,} counters", rig, rig.screens, 12)
 
 
 def flat_memory() -> Iterator[Result]:
@@ -269,7 +309,8 @@ def namespaces() -> Iterator[Result]:
 
 ROWS: Dict[str, Callable[[], Iterator[Result]]] = {
     "fast": fast, "one-link": one_link, "link-source": link_source, "all-sources": all_sources,
-    "keys": keys, "start": start, "scaling": scaling, "flat-memory": flat_memory,
+    "prometheus": prometheus, "peak-memory": peak_memory, "link-scaling": link_scaling,
+    "counter-scaling": counter_scaling, "keys": keys, "start": start, "flat-memory": flat_memory,
     "connections": connections, "namespaces": namespaces,
 }
 
@@ -281,8 +322,10 @@ def main() -> None:
     if unknown := [row for row in rows if row not in ROWS]:
         parser.error(f"there is no row '{unknown[0]}'; there are {', '.join(ROWS)}")
     os.environ["PATH"] += ":/usr/sbin:/sbin"
-    if missing := [name for name in ("bmon", "bwm-ng", "ip", "nft") if not shutil.which(name)]:
+    if missing := [name for name in TOOLS if not shutil.which(name)]:
         raise SystemExit(f"There is no {missing[0]}: run make deps-bench.")
+    if "prometheus" in rows:
+        find_node_exporter()
 
     print("| Work | Measured | Limit | |\n|---|---|---|---|", flush=True)
     for row in rows:

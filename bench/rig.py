@@ -21,6 +21,13 @@ PATIENCE = 20.0
 QUIET = 0.008
 
 
+def peak_mebibytes(command: Sequence[str]) -> float:
+    """Of a program that ends by itself. A child of this large process would inherit its peak."""
+    subprocess.run(["time", "--format=%M", "--output=peak", *command], check=True,
+                   stdout=subprocess.DEVNULL, env={"PATH": os.environ["PATH"], "HOME": os.getcwd()})
+    return int(Path("peak").read_text()) / 1024
+
+
 class Screen:
     """One program in a terminal of its own."""
 
