@@ -24,6 +24,6 @@ struct host_sum {
     bool has_all_terms, is_exact;
 };
 
-struct host_sum host_sum_of(const struct baseline_view *from, const struct counter_sum *sum);
+struct host_sum host_sum_of(const struct baseline_view *from, const struct counter_sum *terms);
 
 #endif

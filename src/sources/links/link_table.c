@@ -163,6 +163,37 @@ static struct entry *insert_entry(struct link_table *table, size_t position)
     return entry;
 }
 
+static void keep_far_end(struct entry *now, const struct device *was)
+{
+    if (now->topology.peer)
+        return;
+    /* The kernel stops telling of the other end once either is being deleted. */
+    if (!now->device.far_ifindex) {
+        now->device.far_ifindex = was->far_ifindex;
+        now->device.far_nsid = was->far_nsid;
+    }
+    if (now->device.far_ifindex) {
+        memcpy(now->device.peer_netns, was->peer_netns, sizeof was->peer_netns);
+        memcpy(now->device.peer_name, was->peer_name, sizeof was->peer_name);
+    }
+}
+
+static void plan_peer_looks(struct link_table *table, struct entry *entry)
+{
+    const struct device *link = &entry->device;
+    if (!link->id || !link->far_ifindex || !device_is_paired(link) || table->targets.knows_peers)
+        return;
+    entry->peer_looks = PEER_LOOKS;
+    table->has_peers_to_find = true;
+}
+
+static bool starts_at_zero(const struct link_table *table, const struct link_report *report)
+{
+    return table->started
+               ? report->unused
+               : table->is_in_new_namespace && device_counts_in_software(&report->device);
+}
+
 void link_table_update(struct link_table *table, const struct link_report *report)
 {
     size_t position = position_of(table, report->device.ifindex);
@@ -184,15 +215,7 @@ void link_table_update(struct link_table *table, const struct link_report *repor
             now.peer = entry->peer;
         if (!now.qdisc[0])
             memcpy(now.qdisc, entry->qdisc, sizeof now.qdisc);
-        /* The kernel stops telling of the other end once either is being deleted. */
-        if (!now.device.far_ifindex && !now.topology.peer) {
-            now.device.far_ifindex = was->far_ifindex;
-            now.device.far_nsid = was->far_nsid;
-        }
-        if (now.device.far_ifindex && !now.topology.peer) {
-            memcpy(now.device.peer_netns, was->peer_netns, sizeof was->peer_netns);
-            memcpy(now.device.peer_name, was->peer_name, sizeof was->peer_name);
-        }
+        keep_far_end(&now, was);
         now.device.id = was->id;
         now.device.starts_at_zero = was->starts_at_zero;
         now.device.revision = was->revision + (!report->polled || restarted);
@@ -208,9 +231,7 @@ void link_table_update(struct link_table *table, const struct link_report *repor
     } else {
         entry = insert_entry(table, position);
         /* One that moved in from another namespace brings its old counts along. */
-        now.device.starts_at_zero =
-            table->started ? report->unused
-                           : table->is_in_new_namespace && device_counts_in_software(&now.device);
+        now.device.starts_at_zero = starts_at_zero(table, report);
     }
     /* Once watched, a device stays so under any name. */
     if (is_target(table, report) && !now.device.id) {
@@ -220,10 +241,7 @@ void link_table_update(struct link_table *table, const struct link_report *repor
                       "appeared as ifindex %d; counting from %s", now.device.ifindex,
                       now.device.starts_at_zero ? "zero" : "its first reading");
     }
-    if (now.device.id && now.device.far_ifindex && device_is_paired(&now.device) &&
-        !table->targets.knows_peers)
-        now.peer_looks = PEER_LOOKS;
-    table->has_peers_to_find |= now.peer_looks > 0;
+    plan_peer_looks(table, &now);
     *entry = now;
     outdate_snapshot(table);
 }
