@@ -15,6 +15,8 @@
 #include "run/run.h"
 #include "run/timeline.h"
 #include "util/alloc.h"
+#include "util/io_thread.h"
+#include "util/signals.h"
 #include "util/text.h"
 
 enum { QUEUES = 100, PER_QUEUE = 20, COUNTERS = QUEUES * PER_QUEUE, HOUR = 3600, DAY = 24 * HOUR };
@@ -116,7 +118,7 @@ static double record(const char *path, int seconds, int64_t *spent)
     source.devices->devices[0] = (struct device){.id = 1, .ifindex = 2, .name = "eth0", .up = true};
     declare_counters(&source);
     struct origin origin = origin_here("", 0);
-    struct logs logs = {0};
+    struct logs logs = {.stop_requested = signals_stop_was_asked, .timeout_ns = NO_TIMEOUT};
     struct event_list faults = {0};
     struct error error;
     unlink(path);
