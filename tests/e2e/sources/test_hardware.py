@@ -86,6 +86,15 @@ def test_a_port_is_found_once_where_it_is_wanted(port, targets, found):
     assert len(watch("--all", *targets).find("out_of_buffer")) == found
 
 
+def test_a_port_is_kept_apart_from_other_namespaces(port):
+    pod = "mount -t tmpfs none /run && ip netns add pod && " + OWN_SYS[-1]
+    wrapper = ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", pod]
+    during = change(f"{PORT}/hw_counters", out_of_buffer=20)
+    result = report("--all-netns", "--all", "--", "sh", "-c", during, wrapper=wrapper)
+    assert [(loss["device"], loss["packets"]) for loss in result["losses"]] == [("mlx5_0/1", 30)]
+    assert result.delta("rx_packets", netns="pod", device="lo", source="link") == 0
+
+
 def test_a_port_that_does_not_exist_is_an_error(port):
     result = run("-o", "json", "rdma:mlx5_0/2", status=1, wrapper=OWN_SYS)
     assert "no RDMA device or port 'mlx5_0/2'" in result.stderr
