@@ -164,7 +164,6 @@ def module_replies(count):
 
 def reporter_replies(count):
     place = attrs(1, b"pci\0", 2, b"0000:01:00.0\0", 3, 1)
-    yield reply(3, FAMILY, bytes(4) + attrs(1, struct.pack("=H", FAMILY), 2, b"devlink\0"))
     reporter = attrs(115, b"tx\0", 116, b"\1", 117, u64(count), 118, u64(1))
     yield generic(52, place + attrs(114, reporter))
     yield generic(5, place + attrs(6, 1))

@@ -71,9 +71,13 @@ static const struct input_part *genl_family_reply(void)
         struct genlmsghdr generic;
         struct nlattr attr;
         uint16_t id, padding;
+        struct nlattr name_attr;
+        char name[sizeof "devlink"]; /* the one family that is looked for in a list */
     } message = {{.nlmsg_len = sizeof message, .nlmsg_type = GENL_ID_CTRL},
                  .attr = {sizeof(struct nlattr) + sizeof(uint16_t), CTRL_ATTR_FAMILY_ID},
-                 .id = FAMILY_ID};
+                 .id = FAMILY_ID,
+                 .name_attr = {sizeof(struct nlattr) + sizeof "devlink", CTRL_ATTR_FAMILY_NAME},
+                 .name = "devlink"};
     static const struct input_part reply = {(const char *)&message, sizeof message};
     return &reply;
 }

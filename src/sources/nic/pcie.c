@@ -27,7 +27,7 @@ enum {
 
 #define LEVEL(name, text)                                                                          \
     {                                                                                              \
-        name, .kind = STAT_GAUGE, .meaning = text                                                  \
+        name, .kind = STAT_GAUGE, .meaning = (text)                                                \
     }
 
 static const struct field levels[LEVEL_COUNT] = {
