@@ -62,7 +62,8 @@ static int find_range(struct recording_input *recording, const struct catalog *c
     /* Prometheus reports have recent peaks, which a seek summary cannot tell from older ones. */
     if (first.index && !reporter_exports(cursor->pipeline->options))
         recording_stream_skip_to(cursor->stream, first.index - 1);
-    if (cursor->pipeline->on_screen)
+    cursor->pipeline->seeks = cursor->pipeline->on_screen;
+    if (cursor->pipeline->seeks)
         recording->input.timeline = timeline_new(cursor, first.index);
     return 0;
 }

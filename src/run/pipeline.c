@@ -16,7 +16,7 @@ static struct monitor *new_monitor(const struct pipeline *pipeline, uint32_t spe
 static struct journal *new_journal(const struct pipeline *pipeline)
 {
     const struct options *options = pipeline->options;
-    return journal_new(options->summary || pipeline->on_screen ||
+    return journal_new(options->summary || (pipeline->on_screen && !pipeline->seeks) ||
                        reporter_writes_documents(options));
 }
 

@@ -10,6 +10,7 @@
 struct pipeline {
     const struct options *options;
     bool on_screen;
+    bool seeks;                /* it passes over frames, so its episodes must come from a survey */
     struct reporter *reporter; /* borrowed; or NULL */
     struct monitor *monitor;   /* replaced by pipeline_restart() */
     struct journal *journal;   /* the same */
