@@ -13,10 +13,14 @@ enum { MOST_STEPS_BACK = 16 };
 /* Stands in the place of a histogram's value, before a count and that many buckets. */
 enum { BUCKETS_FOLLOW = '\n' };
 
+/* Places in the exposition's text. */
+struct exposed_series {
+    uint32_t labels, value;
+};
+
 struct exposed_family {
     struct metric_family family;
-    struct buffer text; /* the labels and the value of each series, as strings */
-    size_t *series;     /* where each begins in that */
+    struct exposed_series *series;
     size_t count, capacity;
     bool needs_sorting;
 };
@@ -81,23 +85,44 @@ static int compare_labels(const char *left, const char *right)
     return strverscmp(left + same, right + same);
 }
 
+static uint32_t end_of_text(const struct exposition *exposition)
+{
+    if (exposition->text.length > UINT32_MAX)
+        out_of_memory();
+    return (uint32_t)exposition->text.length;
+}
+
+/* Most of a device's series have one of a few lists of labels, which differ at the end. */
+static uint32_t store_labels(struct exposition *exposition, const char *labels)
+{
+    size_t length = strlen(labels);
+    uint64_t ending = 0;
+    if (length >= sizeof ending)
+        memcpy(&ending, labels + length - sizeof ending, sizeof ending);
+    uint32_t *place = &exposition->recent_labels[(ending + length) % RECENT_LABELS];
+    if (!exposition->text.length || strcmp(exposition->text.data + *place, labels) != 0) {
+        *place = end_of_text(exposition);
+        buffer_append(&exposition->text, labels, length + 1);
+    }
+    return *place;
+}
+
 /* Returns the text that its value or buckets are to be appended to. */
 static struct buffer *begin_series(struct exposition *exposition, struct metric_family family,
                                    const char *labels)
 {
     struct exposed_family *exposed = find_family(exposition, family);
-    struct buffer *text = &exposed->text;
+    uint32_t stored = store_labels(exposition, labels);
     size_t at = exposed->count;
     (void)APPEND(exposed->series, exposed->count, exposed->capacity);
     for (; at > 0 && !exposed->needs_sorting &&
-           compare_labels(text->data + exposed->series[at - 1], labels) > 0;
+           compare_labels(exposition->text.data + exposed->series[at - 1].labels, labels) > 0;
          at--) {
         exposed->series[at] = exposed->series[at - 1];
         exposed->needs_sorting = exposed->count - at > MOST_STEPS_BACK;
     }
-    exposed->series[at] = text->length;
-    buffer_append(text, labels, strlen(labels) + 1);
-    return text;
+    exposed->series[at] = (struct exposed_series){stored, end_of_text(exposition)};
+    return &exposition->text;
 }
 
 static void add_line(struct buffer *text, const char *name, const char *suffix, const char *labels,
@@ -171,26 +196,25 @@ static int compare_families(const void *a, const void *b)
 
 static int compare_series(const void *a, const void *b, void *text)
 {
-    size_t left = *(const size_t *)a;
-    size_t right = *(const size_t *)b;
-    int order = compare_labels((char *)text + left, (char *)text + right);
-    return order ? order : (left > right) - (left < right);
+    const struct exposed_series *left = a;
+    const struct exposed_series *right = b;
+    int order = compare_labels((char *)text + left->labels, (char *)text + right->labels);
+    return order ? order : (left->value > right->value) - (left->value < right->value);
 }
 
-static void write_family(struct buffer *out, struct exposed_family *exposed)
+static void write_family(struct buffer *out, struct exposed_family *exposed, char *text)
 {
     static const char *const types[] = {"counter", "gauge", "histogram"};
     const struct metric_family *family = &exposed->family;
-    char *text = exposed->text.data;
     if (exposed->needs_sorting)
         qsort_r(exposed->series, exposed->count, sizeof *exposed->series, compare_series, text);
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help, family->name,
                   types[family->type]);
     for (size_t i = 0; i < exposed->count; i++) {
-        const char *labels = text + exposed->series[i];
-        const char *rest = labels + strlen(labels) + 1;
+        const char *labels = text + exposed->series[i].labels;
+        const char *rest = text + exposed->series[i].value;
         /* Two devices' names can look alike once cut or escaped, and a repeat spoils a scrape. */
-        if (i > 0 && strcmp(text + exposed->series[i - 1], labels) == 0)
+        if (i > 0 && strcmp(text + exposed->series[i - 1].labels, labels) == 0)
             continue;
         if (rest[0] != BUCKETS_FOLLOW)
             add_line(out, family->name, NULL, labels, rest);
@@ -205,11 +229,11 @@ void exposition_finish(struct exposition *exposition, struct buffer *out)
     if (exposition->count > 1)
         qsort(families, exposition->count, sizeof *families, compare_families);
     for (size_t i = 0; i < exposition->count; i++) {
-        write_family(out, &families[i]);
-        buffer_free(&families[i].text);
+        write_family(out, &families[i], exposition->text.data);
         free(families[i].series);
     }
     free(families);
+    buffer_free(&exposition->text);
     stat_layout_unref(exposition->names);
     *exposition = (struct exposition){0};
 }

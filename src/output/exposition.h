@@ -18,6 +18,8 @@ struct metric_family {
 #define COUNTER(name, help) ((struct metric_family){"nicstat_" name, METRIC_COUNTER, (help)})
 #define GAUGE(name, help) ((struct metric_family){"nicstat_" name, METRIC_GAUGE, (help)})
 
+enum { RECENT_LABELS = 251 };
+
 struct metric_bucket {
     uint64_t high; /* UINT64_MAX if it is open-ended */
     uint64_t count;
@@ -27,7 +29,9 @@ struct metric_bucket {
 struct exposition {
     struct exposed_family *families;
     size_t count, capacity;
-    struct stat_layout *names; /* finds a family by its name */
+    struct stat_layout *names;             /* finds a family by its name */
+    struct buffer text;                    /* the labels and the values of the series, as strings */
+    uint32_t recent_labels[RECENT_LABELS]; /* places in that, by a hash */
 };
 
 /* Appends name="value" to a list of labels, unless the value is NULL or empty. */
