@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,6 +24,14 @@ static void occupy_standard_descriptors(void)
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
             exit(EXIT_FAILURE);
+}
+
+/* glibc would give most of the threads a heap each, though they seldom allocate. */
+static void share_one_heap(void)
+{
+#ifdef M_ARENA_MAX
+    (void)mallopt(M_ARENA_MAX, 1);
+#endif
 }
 
 static int print_about(const struct options *options)
@@ -94,6 +103,7 @@ static int watch(const struct options *options)
 int main(int argc, char **argv)
 {
     occupy_standard_descriptors();
+    share_one_heap();
     /* Only the character set: numbers are written the same way everywhere. */
     (void)setlocale(LC_CTYPE, "");
 
