@@ -15,18 +15,20 @@ void recent_peak_add(struct recent_peak *peak, int64_t time, const struct stat_v
     if (!(value->flags & STAT_HAS_PEAK))
         return;
     uint64_t turn = (uint64_t)time / SLOT_TIME;
-    __typeof__(*peak->slots) *slot = &peak->slots[turn % RECENT_PEAK_SLOTS];
-    bool is_current = slot->used && (uint64_t)slot->time / SLOT_TIME == turn;
+    size_t at = turn % RECENT_PEAK_SLOTS;
+    __typeof__(*peak->slots) *slot = &peak->slots[at];
+    bool is_current = peak->is_used[at] && (uint64_t)slot->time / SLOT_TIME == turn;
     slot->rate = is_current ? fmax(slot->rate, value->peak.rate) : value->peak.rate;
-    slot->is_ambiguous = (is_current && slot->is_ambiguous) || (value->flags & STAT_AMBIGUOUS);
+    peak->is_ambiguous[at] =
+        (is_current && peak->is_ambiguous[at]) || (value->flags & STAT_AMBIGUOUS);
     slot->time = time;
-    slot->used = true;
+    peak->is_used[at] = true;
 }
 
 static bool is_recent(const struct recent_peak *peak, size_t slot, int64_t time)
 {
     int64_t age = time - peak->slots[slot].time;
-    return peak->slots[slot].used && age >= 0 && age <= WINDOW;
+    return peak->is_used[slot] && age >= 0 && age <= WINDOW;
 }
 
 double recent_peak_at(const struct recent_peak *peak, int64_t time)
@@ -41,7 +43,7 @@ double recent_peak_at(const struct recent_peak *peak, int64_t time)
 bool recent_peak_is_ambiguous(const struct recent_peak *peak, int64_t time)
 {
     for (size_t i = 0; i < RECENT_PEAK_SLOTS; i++)
-        if (is_recent(peak, i, time) && peak->slots[i].is_ambiguous)
+        if (is_recent(peak, i, time) && peak->is_ambiguous[i])
             return true;
     return false;
 }

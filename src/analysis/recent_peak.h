@@ -11,8 +11,8 @@ struct recent_peak {
     struct {
         int64_t time; /* of its latest sample */
         double rate;
-        bool used, is_ambiguous;
     } slots[RECENT_PEAK_SLOTS];
+    bool is_used[RECENT_PEAK_SLOTS], is_ambiguous[RECENT_PEAK_SLOTS]; /* apart, to save padding */
 };
 
 /* Takes a counter's value in one frame. */
