@@ -63,6 +63,9 @@ void labels_add(struct buffer *labels, const char *name, const char *value)
 static struct exposed_family *find_family(struct exposition *exposition,
                                           struct metric_family family)
 {
+    struct recent_name *recent = &exposition->recent_names[(uintptr_t)family.name % RECENT_NAMES];
+    if (recent->name == family.name)
+        return &exposition->families[recent->family];
     if (!exposition->names)
         exposition->names = must_have(stat_layout_new());
     int index = stat_layout_find_name(exposition->names, family.name);
@@ -71,6 +74,7 @@ static struct exposed_family *find_family(struct exposition *exposition,
         index = must_succeed(stat_layout_add(exposition->names, &name));
         APPEND(exposition->families, exposition->count, exposition->capacity)->family = family;
     }
+    *recent = (struct recent_name){family.name, (size_t)index};
     return &exposition->families[index];
 }
 

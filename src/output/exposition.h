@@ -18,7 +18,7 @@ struct metric_family {
 #define COUNTER(name, help) ((struct metric_family){"nicstat_" name, METRIC_COUNTER, (help)})
 #define GAUGE(name, help) ((struct metric_family){"nicstat_" name, METRIC_GAUGE, (help)})
 
-enum { RECENT_LABELS = 251 };
+enum { RECENT_LABELS = 251, RECENT_NAMES = 1021 };
 
 struct metric_bucket {
     uint64_t high; /* UINT64_MAX if it is open-ended */
@@ -32,6 +32,10 @@ struct exposition {
     struct stat_layout *names;             /* finds a family by its name */
     struct buffer text;                    /* the labels and the values of the series, as strings */
     uint32_t recent_labels[RECENT_LABELS]; /* places in that, by a hash */
+    struct recent_name {
+        const char *name;
+        size_t family;
+    } recent_names[RECENT_NAMES]; /* by address, as devices share their names */
 };
 
 /* Appends name="value" to a list of labels, unless the value is NULL or empty. */
