@@ -74,9 +74,10 @@ run: | $(AFTER_DEPS)
 
 test: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) test-programs
-	@for test in $(UNIT_TESTS); do $$test || exit; done
+	@printf '%s\n' $(UNIT_TESTS) | \
+		xargs -P $(JOBS) -I {} sh -c '{} >{}.log 2>&1; status=$$?; cat {}.log; exit $$status'
 ifeq ($(PYTEST_ARGS),)
-	printf '%s\n' 0 1 2 3 | xargs -P 4 -I {} env TEST_PART={}/4 $(PYTEST) tests/e2e
+	seq 0 5 | xargs -P 6 -I {} env TEST_PART={}/6 $(PYTEST) tests/e2e
 else
 	$(PYTEST) tests/e2e $(PYTEST_ARGS)
 endif

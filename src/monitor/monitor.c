@@ -355,7 +355,9 @@ static void mark_track(const struct monitor *monitor, struct source_track *track
     struct stat_baseline *baseline = must_have(stat_baseline_new());
     must_succeed(stat_baseline_mark(baseline, block->set, late));
     track_set_mark(track, mark,
-                   (struct track_mark){.baseline = baseline, .read_at = track->window.ended});
+                   (struct track_mark){.baseline = baseline,
+                                       .read_at = track->window.ended,
+                                       .read_took = track->window.ended - track->window.begun});
     /* Nobody knows on which side of the mark these grew. */
     if (late && !item_list_is_empty(block->items))
         item_list_merge(&track->marks[mark].items, &(struct item_list){.is_short = true});

@@ -11,6 +11,7 @@ enum { MAX_MARKS = 16 };
 struct track_mark {
     struct stat_baseline *baseline; /* NULL until the source has been read after the mark */
     int64_t read_at;                /* when that reading came */
+    int64_t read_took;              /* how long before that it was asked for */
     struct item_list *items;        /* NULL until there has been one since */
 };
 

@@ -188,7 +188,7 @@ TEST(unknown_records_sections_and_fields_are_skipped)
     put_number(&later, 1000);
     put_group(&later, "more", 4);
     put_number(&later, BODY_EVENT);
-    put_group(&later, "\x02\x63\x01x\x02hi\x07\x07", 9);
+    put_group(&later, "\x02\x63\x01x\x02hi\x00\x00\x07\x07", 11);
     struct frame *frame = decoder_get(decoder, later.data, later.length);
     assert_int_equal(frame->events.events[0].type, EVENT_REPLAY);
     assert_string_equal(frame->events.events[0].message, "hi");

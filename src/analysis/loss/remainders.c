@@ -37,8 +37,8 @@ static double seconds_ahead(const struct baseline_view *from, const struct tally
         return SECONDS_WITHIN_READING;
     struct read_window first = origin->track->window;
     struct read_window second = echo->track->window;
-    int64_t at_mark = track_mark(origin->track, from->mark).read_at -
-                      track_mark(echo->track, from->mark).read_at + second.ended - second.begun;
+    struct track_mark then = track_mark(echo->track, from->mark);
+    int64_t at_mark = track_mark(origin->track, from->mark).read_at - then.read_at + then.read_took;
     int64_t now = second.ended - first.begun + origin->reading.step_ms * MILLISECOND;
     /* Neither makes up for the other, as the sender may have paused at either time. */
     bool had_begun = origin->reading.raw != origin->reading.count;

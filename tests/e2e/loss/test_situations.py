@@ -9,6 +9,7 @@ import pytest
 
 import network
 from causes import CAUSES, FULL_QDISC, TC_DROP
+from conftest import give_up
 from network import ip
 from program import RELEASE, Stream, report, run
 from router import FAR, address, found, gap_kinds, repeat, send_udp, shell, summary_of, sysctl
@@ -110,7 +111,7 @@ def test_ipv6_on_a_link_where_it_is_off_is_no_loss(router):
 
 def test_without_privileges_a_firewalls_drops_are_a_gap(router):
     if not shutil.which(POWERLESS[0]):
-        pytest.skip("setpriv is not installed")
+        give_up("setpriv is not installed")
     lose = losing(router, counted_rule_forward=30, full_qdisc_local=20, closed_port=10)
     seen, _ = summary_of(lose, wrapper=POWERLESS, binary=RELEASE)
     assert found(seen) == {"qdisc": 20, "no_socket": 10}
