@@ -93,14 +93,22 @@ static bool names_recording(const struct options *options)
            access(options->targets[0], F_OK) == 0;
 }
 
-int options_check_combinations(const struct options *options, struct error *error)
+struct combination {
+    bool wrong;
+    const char *reason;
+};
+
+static int refuse_first_wrong(const struct combination *rules, size_t count, struct error *error)
 {
-    if (check_comparison(options, error) || check_marks(options, error))
-        return -1;
-    const struct {
-        bool wrong;
-        const char *reason;
-    } rules[] = {
+    for (size_t i = 0; i < count; i++)
+        if (rules[i].wrong)
+            return FAIL(error, "%s", rules[i].reason);
+    return 0;
+}
+
+static int check_input(const struct options *options, struct error *error)
+{
+    const struct combination rules[] = {
         {options->command && !options->command[0], "'--' must be followed by a command"},
         {options->command && options->count,
          "--count cannot go with a command, which sets the end"},
@@ -123,6 +131,16 @@ int options_check_combinations(const struct options *options, struct error *erro
         {!options->replay && names_recording(options), "a recording is opened with --replay"},
         {(options->from.kind || options->to.kind) && !options->replay,
          "--from and --to go only with --replay"},
+    };
+    return refuse_first_wrong(rules, COUNT_OF(rules), error);
+}
+
+int options_check_combinations(const struct options *options, struct error *error)
+{
+    if (check_comparison(options, error) || check_marks(options, error) ||
+        check_input(options, error))
+        return -1;
+    const struct combination rules[] = {
         {options->log_limit && options->log_count == options->records_to_stdout,
          "--log-limit needs --log and a file"},
         {options->records_to_stdout && options->format,
@@ -141,8 +159,7 @@ int options_check_combinations(const struct options *options, struct error *erro
              !options->fail_if && !options->loss_limit.text,
          "--quiet needs --log, or nothing would be written"},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].wrong)
-            return FAIL(error, "%s", rules[i].reason);
+    if (refuse_first_wrong(rules, COUNT_OF(rules), error))
+        return -1;
     return check_sources(options, error);
 }

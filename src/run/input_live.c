@@ -175,7 +175,7 @@ static int start_sampler(struct live_input *live, struct error *error)
     const struct sampler_config config = {
         .sources = options->sources,
         .paths = paths,
-        .targets = {options->targets, options->target_count},
+        .targets = {.patterns = options->targets, .count = options->target_count},
         .namespaces = {options->all_namespaces, options->namespaces,
                        is_single ? 0 : options->namespace_count, pipeline->origin.namespace_name},
         .entered = entered,

@@ -251,7 +251,9 @@ static void write_report(struct reporter *reporter, bool to_logs_only)
     struct tree tree = {0};
     struct sort_order order = options->order;
     struct report report = {
-        .from = {reporter->monitor, reset == NO_MARK ? 0 : (size_t)reset, options->summary},
+        .from = {.monitor = reporter->monitor,
+                 .mark = reset == NO_MARK ? 0 : (size_t)reset,
+                 .mean_rates = options->summary},
         .query = &query,
         .rows = &reporter->rows,
         .tree = options->tree ? &tree : NULL,

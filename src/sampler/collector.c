@@ -156,7 +156,7 @@ static void absorb_details(struct collector *collector, const struct source_call
         announce_details(collector->details, &call->details, device_name(call->device), events);
     free(collector->details);
     collector->details = xmemdup(&call->details, sizeof call->details);
-    if (!collector->in_software && call->device->origin == ORIGIN_KERNEL)
+    if (!collector->in_software && call->device && call->device->origin == ORIGIN_KERNEL)
         collector->timing = driver_timing_of(call->details.driver);
     collector->has_changes = true;
 }

@@ -61,6 +61,7 @@ void rounds_take(struct rounds *rounds, struct device_list *links, bool is_last)
         text_copy(frame->mark, sizeof frame->mark, START_MARK);
     }
     if (rounds->found_devices) {
+        INSIST(source->discover != NULL);
         found_devices_begin(rounds->found_devices, links);
         source->discover(rounds->reader.shared, rounds->found_devices);
         frame->devices = found_devices_end(rounds->found_devices);

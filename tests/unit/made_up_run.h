@@ -200,7 +200,7 @@ static struct made_up_run made_up_run(size_t count, uint64_t seed)
         .seed = seed,
         .frames = xcalloc(count, sizeof(struct frame *)),
         .count = count,
-        .origin = {seed, "host", "blue", 100},
+        .origin = {.run = seed, .host = "host", .namespace_name = "blue", .speed_mbit = 100},
         .ends = xcalloc(count, sizeof *run.ends),
     };
     for (size_t i = 0; i < DEVICE_COUNT; i++) {

@@ -183,9 +183,9 @@ enum { FIRST_OF_LANES = 2, MAX_LANES = 8 };
 
 static struct short_text monitor_text(const struct monitor_kind *kind, double value)
 {
-    if (!kind->scale && value <= 0)
+    if (kind->scale == 0 && value <= 0)
         return format_short("dark");
-    return format_short("%.2f %s", kind->scale ? value * kind->scale : 10 * log10(value / 1e6),
+    return format_short("%.2f %s", kind->scale != 0 ? value * kind->scale : 10 * log10(value / 1e6),
                         kind->unit);
 }
 

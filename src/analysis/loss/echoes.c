@@ -37,38 +37,38 @@ enum { MAX_ORIGINS = 10, MAX_TARGETS = 6 };
 /* clang-format off */
 static const struct echo_rule {
     uint8_t origins[MAX_ORIGINS];
-    enum relation relation;
     uint8_t targets[MAX_TARGETS]; /* tried in this order, as are the rules of one list */
+    enum relation relation;
     enum list list;
     bool is_passed_up; /* only where the device hands its errors to the sender */
 } echo_rules[] = {
     /* The narrowest sender comes first. One that is stacked has senders in turn; a tunnel has none. */
-    {{REFUSALS}, STACKED, {T_TX_DROPPED}, SENDER, true},
-    {{REFUSALS}, TUNNELED, {TUNNEL_REFUSALS}, SENDER, true},
-    {{REFUSALS}, ANYWHERE, {T_SEND_BUFFER}, SENDER, true},
-    {{REFUSALS}, ANYWHERE, {T_FRAG_FAILS4, T_FRAG_FAILS6}, BALANCE, true},
-    {{T_FRAG_FAILS4, T_FRAG_FAILS6, T_RULE_OUTPUT, T_IPSEC_OUT, NETFILTER_ANYWHERE}, TUNNELED, {TUNNEL_REFUSALS}, SENDER, false},
-    {{T_TOO_BIG4}, ANYWHERE, {T_FRAG_FAILS4}, ALONE, false},
-    {{T_TOO_BIG6}, ANYWHERE, {T_FRAG_FAILS6}, ALONE, false},
+    {{REFUSALS}, {T_TX_DROPPED}, STACKED, SENDER, true},
+    {{REFUSALS}, {TUNNEL_REFUSALS}, TUNNELED, SENDER, true},
+    {{REFUSALS}, {T_SEND_BUFFER}, ANYWHERE, SENDER, true},
+    {{REFUSALS}, {T_FRAG_FAILS4, T_FRAG_FAILS6}, ANYWHERE, BALANCE, true},
+    {{T_FRAG_FAILS4, T_FRAG_FAILS6, T_RULE_OUTPUT, T_IPSEC_OUT, NETFILTER_ANYWHERE}, {TUNNEL_REFUSALS}, TUNNELED, SENDER, false},
+    {{T_TOO_BIG4}, {T_FRAG_FAILS4}, ANYWHERE, ALONE, false},
+    {{T_TOO_BIG6}, {T_FRAG_FAILS6}, ANYWHERE, ALONE, false},
 
     /* Both ends of a pair count a frame that is too long, and one that a backlog refused. */
-    {{T_TX_DROPPED}, PEER, {T_RX_DROPPED}, RECEIVER, false},
-    {{T_BACKLOG}, PAIRED, {T_TX_DROPPED}, SENDER, false},
-    {{T_BACKLOG}, ON_HOST, {T_RX_DROPPED}, RECEIVER, false},
+    {{T_TX_DROPPED}, {T_RX_DROPPED}, PEER, RECEIVER, false},
+    {{T_BACKLOG}, {T_TX_DROPPED}, PAIRED, SENDER, false},
+    {{T_BACKLOG}, {T_RX_DROPPED}, ON_HOST, RECEIVER, false},
 
     /* To the driver, a packet that an AF_XDP socket refused is a redirection that failed. */
-    {{T_XSK_FULL, T_XSK_NO_BUFFER}, SAME, {T_XDP_FAILED, T_RX_DRIVER, T_XDP_DROP}, RECEIVER, false},
+    {{T_XSK_FULL, T_XSK_NO_BUFFER}, {T_XDP_FAILED, T_RX_DRIVER, T_XDP_DROP}, SAME, RECEIVER, false},
 
     /* IP counts nothing for what netfilter or IPsec takes from it, so that is missing from a balance. */
-    {{T_CONNTRACK_INSERT}, ANYWHERE, {T_CONNTRACK_DROP}, BALANCE, false}, /* and through that in one balance */
-    {{T_RULE_INPUT}, ANYWHERE, {INPUT_BALANCES}, BALANCE, false},
-    {{T_RULE_OUTPUT}, ANYWHERE, {OUTPUT_BALANCES}, BALANCE, false},
-    {{T_RULE_FORWARD, T_IPSEC_OUT, T_IPSEC_OUT_POLICY, NETFILTER_ANYWHERE}, ANYWHERE, {OUTPUT_BALANCES, INPUT_BALANCES}, BALANCE, false},
-    {{T_IPSEC_IN_POLICY, T_IPSEC_OUT_POLICY}, ANYWHERE, {T_DISCARD6}, BALANCE, false},
-    {{T_IPSEC_IN_POLICY}, ANYWHERE, {T_UDP_ERRORS, INPUT_BALANCES}, BALANCE, false},
-    {{T_REASON_ON_INPUT}, ANYWHERE, {INPUT_BALANCES}, BALANCE, false},
-    {{T_REASON_IN_IP}, ANYWHERE, {OUTPUT_BALANCES, INPUT_BALANCES}, BALANCE, false},
-    {{T_MARTIAN}, ANYWHERE, {T_INPUT_BALANCE4}, BALANCE, false},
+    {{T_CONNTRACK_INSERT}, {T_CONNTRACK_DROP}, ANYWHERE, BALANCE, false}, /* and through that in one balance */
+    {{T_RULE_INPUT}, {INPUT_BALANCES}, ANYWHERE, BALANCE, false},
+    {{T_RULE_OUTPUT}, {OUTPUT_BALANCES}, ANYWHERE, BALANCE, false},
+    {{T_RULE_FORWARD, T_IPSEC_OUT, T_IPSEC_OUT_POLICY, NETFILTER_ANYWHERE}, {OUTPUT_BALANCES, INPUT_BALANCES}, ANYWHERE, BALANCE, false},
+    {{T_IPSEC_IN_POLICY, T_IPSEC_OUT_POLICY}, {T_DISCARD6}, ANYWHERE, BALANCE, false},
+    {{T_IPSEC_IN_POLICY}, {T_UDP_ERRORS, INPUT_BALANCES}, ANYWHERE, BALANCE, false},
+    {{T_REASON_ON_INPUT}, {INPUT_BALANCES}, ANYWHERE, BALANCE, false},
+    {{T_REASON_IN_IP}, {OUTPUT_BALANCES, INPUT_BALANCES}, ANYWHERE, BALANCE, false},
+    {{T_MARTIAN}, {T_INPUT_BALANCE4}, ANYWHERE, BALANCE, false},
 };
 /* clang-format on */
 

@@ -209,8 +209,8 @@ void dump_series_join(struct dumps *dumps, size_t series_count)
     free(lengths);
     size_t kept = 0;
     for (struct dump *dump = dumps->list; dump < dumps->list + dumps->count; dump++) {
-        struct dump *best = kept ? &dumps->list[kept - 1] : NULL;
-        if (!best || best->sample != dump->sample || best->device != dump->device ||
+        struct dump *best = &dumps->list[kept ? kept - 1 : 0];
+        if (!kept || best->sample != dump->sample || best->device != dump->device ||
             best->source != dump->source) {
             dumps->list[kept++] = *dump;
             continue;

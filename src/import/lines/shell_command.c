@@ -332,7 +332,7 @@ bool shell_command_read(const char *line, struct shell_command *command)
 {
     struct buffer copy = {0};
     buffer_printf(&copy, "%s ", line);
-    char *typed = after_prompt(copy.data);
+    char *typed = after_prompt(must_have(copy.data));
     bool has_prompt = typed != NULL;
     typed = typed ? typed : find_quoted_command(copy.data);
     if (typed) {

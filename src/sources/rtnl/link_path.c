@@ -74,7 +74,7 @@ static struct address address_in(struct attr nest, unsigned type, unsigned other
     struct attr attr = type ? attr_find(nest, type) : (struct attr){0};
     if (!attr.data && other_type)
         attr = attr_find(nest, other_type);
-    if ((attr.size == IPV4_SIZE || attr.size == IPV6_SIZE) &&
+    if (attr.data && (attr.size == IPV4_SIZE || attr.size == IPV6_SIZE) &&
         memcmp(attr.data, address.bytes, attr.size) != 0) {
         address.size = (uint32_t)attr.size;
         memcpy(address.bytes, attr.data, attr.size);
