@@ -379,12 +379,13 @@ bool worker_stop(struct worker *worker, int64_t deadline)
     return true;
 }
 
-/* A mark, the end and a new device each need a reading, whatever it costs. */
+/* A mark, the end, and a link that is new or removed each need a reading, whatever it costs. */
 static bool may_rest(const struct worker *worker, const struct read_request *round,
                      bool has_new_links)
 {
     int64_t period = throttle_period(&worker->throttle, worker->config.source->least_period);
-    if (worker->samples.period || round->cut || round->is_last || has_new_links)
+    if (worker->samples.period || round->cut || round->is_last || has_new_links ||
+        (worker->config.source->reads_removed && round->devices->removed_count))
         return false;
     return (worker->config.source->is_needed && !worker->readings_left) ||
            (period > round->interval &&

@@ -13,6 +13,7 @@
 /* How long a frame waits for a source before calling it stale. */
 #define READ_TIMEOUT (250 * MILLISECOND)
 #define FIRST_READ_TIMEOUT SECOND
+#define LAST_COUNTS_TIMEOUT (2 * SECOND)
 #define THOROUGH_TIMEOUT (5 * SECOND)
 /* How long the link's counters wait for the driver's between marks. */
 #define DRIVER_TIMEOUT (10 * MILLISECOND)
@@ -20,6 +21,7 @@
 struct pool_entry {
     struct worker *worker;
     bool is_fast; /* --sample applies to it */
+    bool reads_removed;
     enum source_role role;
     int64_t deadline; /* of the present round; 0 if it is not waited for */
 };
@@ -71,6 +73,9 @@ static int64_t timeout_of(const struct worker_pool *pool, bool is_last)
 static void ask_source(struct pool_entry *one, struct read_request round, int64_t timeout_ns)
 {
     round.finds_bursts = one->is_fast;
+    /* A removed link is in one list only, so a source that is late for it loses its last counts. */
+    if (one->reads_removed && round.devices->removed_count && timeout_ns < LAST_COUNTS_TIMEOUT)
+        timeout_ns = LAST_COUNTS_TIMEOUT;
     int64_t wait = worker_request(one->worker, &round, timeout_ns);
     if (wait > THOROUGH_TIMEOUT || timeout_ns == THOROUGH_TIMEOUT)
         wait = THOROUGH_TIMEOUT;
@@ -261,9 +266,9 @@ static int start_worker(struct worker_pool *pool, const struct sampler_config *c
     own.profile = pool->profile;
     struct worker *worker = worker_start(&own, error);
     if (worker)
-        *APPEND(pool->workers, pool->worker_count, pool->worker_capacity) =
-            (struct pool_entry){worker, .is_fast = is_sampled_fast(config, own.source),
-                                .role = source_role_of(own.source->name)};
+        *APPEND(pool->workers, pool->worker_count, pool->worker_capacity) = (struct pool_entry){
+            worker, .is_fast = is_sampled_fast(config, own.source),
+            .reads_removed = own.source->reads_removed, .role = source_role_of(own.source->name)};
     return worker ? 0 : -1;
 }
 

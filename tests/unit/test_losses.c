@@ -129,6 +129,32 @@ TEST(link_counters_repeat_the_drivers_own)
     check("ena", COUNTS(LINK("rx_dropped", 8)), "eth0 dropped_or_missed 8; ");
 }
 
+TEST(a_source_that_was_late_for_a_removed_link_leaves_a_gap)
+{
+    struct monitor *monitor = monitor_new((struct monitor_config){0});
+    add_frame(monitor, "", COUNTS(LINK("rx_packets", 0)), true);
+    struct frame *frame = xcalloc(1, sizeof *frame);
+    frame->time = 1;
+    frame->devices = device_list_new(DEVICES + 1);
+    memcpy(frame->devices->devices, monitor->devices->devices, DEVICES * sizeof(struct device));
+    frame->devices->devices[DEVICES] =
+        (struct device){.id = DEVICES + 1, .name = "brief", .kind = "veth", .is_removed = true};
+    struct source_block *block = block_new();
+    block->device_id = DEVICES + 1;
+    block->source = "qdisc";
+    block->state = STATE_STALE;
+    frame_add(frame, (struct frame_entry){.block = block});
+    monitor_consume(monitor, frame);
+    frame_free(frame);
+
+    struct verdict verdict = verdict_find(&(struct baseline_view){.monitor = monitor}, NULL);
+    assert_int_equal(verdict.state, VERDICT_UNSURE);
+    assert_int_equal(verdict.gaps.count, 1);
+    assert_string_equal(verdict.gaps.list->device->label, "brief");
+    verdict_free(&verdict);
+    monitor_free(monitor);
+}
+
 TEST(every_cause_has_words_and_advice_that_needs_no_value)
 {
     for (enum loss_cause cause = NO_LOSS + 1; cause < CAUSE_COUNT; cause++) {
@@ -147,4 +173,5 @@ TEST(every_cause_has_words_and_advice_that_needs_no_value)
 RUN_TESTS(CASE(link_counters_repeat_the_drivers_own), CASE(a_bond_repeats_its_members),
           CASE(a_vlan_repeats_the_qdisc_below_it),
           CASE(backlog_drops_are_the_hosts_and_excuse_each_devices_only_once),
+          CASE(a_source_that_was_late_for_a_removed_link_leaves_a_gap),
           CASE(every_cause_has_words_and_advice_that_needs_no_value))

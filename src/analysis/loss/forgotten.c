@@ -106,6 +106,7 @@ void forgotten_keep(struct forgotten_losses *kept, const struct monitor *monitor
             kept->counts[graph.nodes[i].tally] += graph.solver.nodes[i].fewest;
     struct gaps gaps = {0};
     gaps_add_short_counters(&gaps, &matches);
+    gaps_add_device(&gaps, &from, device);
     kept->short_devices += gaps.count > 0;
     gaps_free(&gaps);
     tally_graph_free(&graph);

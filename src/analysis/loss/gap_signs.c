@@ -62,8 +62,15 @@ void gaps_add_short_counters(struct gaps *gaps, const struct loss_matches *match
     }
 }
 
-static bool hides_loss(const struct baseline_view *from, const struct source_track *track)
+static bool hides_loss(const struct baseline_view *from, const struct device_state *device,
+                       const struct source_track *track)
 {
+    /* These two have a link's last counts, unless they were late for them. */
+    if (device->removed)
+        return block_is_failing(track->block) &&
+               device->removed_at > from->monitor->marks[from->mark].time &&
+               (track->traits->role == SOURCE_ROLE_LINK ||
+                track->traits->role == SOURCE_ROLE_QDISC);
     bool awaits = track->block->set && !track_mark(track, from->mark).baseline;
     return (block_is_failing(track->block) || awaits) &&
            loss_source_has_rules(track->block->source);
@@ -78,8 +85,8 @@ static uint32_t carrier_losses(const struct baseline_view *from, const struct de
 
 bool device_has_gap_signs(const struct baseline_view *from, const struct device_state *device)
 {
-    for (size_t at = 0; !device->removed && at < device->track_count; at++)
-        if (hides_loss(from, &device->tracks[at]))
+    for (size_t at = 0; at < device->track_count; at++)
+        if (hides_loss(from, device, &device->tracks[at]))
             return true;
     return carrier_losses(from, device);
 }
@@ -87,9 +94,9 @@ bool device_has_gap_signs(const struct baseline_view *from, const struct device_
 void gaps_add_device(struct gaps *gaps, const struct baseline_view *from,
                      const struct device_state *device)
 {
-    for (size_t at = 0; !device->removed && at < device->track_count; at++) {
+    for (size_t at = 0; at < device->track_count; at++) {
         const struct source_block *block = device->tracks[at].block;
-        if (!hides_loss(from, &device->tracks[at]))
+        if (!hides_loss(from, device, &device->tracks[at]))
             continue;
         bool has_failed = block->state == STATE_FAILED;
         gap_add(gaps, has_failed ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE, device, 0,

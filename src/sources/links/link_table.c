@@ -274,7 +274,8 @@ static bool keep_removal(struct link_table *table, const struct entry *entry,
     if (table->removal_count == MAX_REMOVED) {
         if (entry->device.id && !table->has_lost_removals)
             event_add(&table->events, EVENT_OVERFLOW, NULL,
-                      "links were removed too fast, and the last counts of some are lost");
+                      "links were removed too fast, and the last counts of some are lost")
+                ->is_gap = true;
         table->has_lost_removals |= entry->device.id != 0;
         return false;
     }

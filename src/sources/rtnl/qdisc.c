@@ -480,7 +480,8 @@ static enum source_status qdisc_list(struct source_call *call, struct listing *l
     call->restarted |= source->lost_changes;
     if (source->must_tell_of_loss)
         event_add(&call->events, EVENT_OVERFLOW, NULL,
-                  "qdiscs changed too fast, and the last counts of some are lost");
+                  "qdiscs changed too fast, and the last counts of some are lost")
+            ->is_gap = true;
     source->must_tell_of_loss = false;
     if (source->replies.error)
         return source_call_errno(call, -source->replies.error, "RTM_GETQDISC");
