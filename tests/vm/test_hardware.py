@@ -229,6 +229,7 @@ def test_a_health_reporter_and_weak_light_reach_the_verdict_and_the_screen(guest
         read_until(guest, drawn, b"lane 7")
     finally:
         guest.terminal.sendall(b"q")
-    read_until(guest, drawn, LEAVE_SCREEN)
-    (guest.directory / "hardware.screen").write_bytes(drawn[: drawn.index(LEAVE_SCREEN)])
+    # The screen is also left once at the start.
+    read_until(guest, bytearray(), LEAVE_SCREEN)
+    (guest.directory / "hardware.screen").write_bytes(drawn)
     assert guest.run("cat ended errors") == "status 0\n"

@@ -30,6 +30,7 @@ def test_the_queues_pane_opens_on_a_serial_terminal(guest, name, driver):
         read_until(guest, drawn, b"SHARE")
     finally:
         guest.terminal.sendall(b"q")
-    read_until(guest, drawn, LEAVE_SCREEN)
-    (guest.directory / f"{name}.screen").write_bytes(drawn[: drawn.index(LEAVE_SCREEN)])
+    # The screen is also left once at the start.
+    read_until(guest, bytearray(), LEAVE_SCREEN)
+    (guest.directory / f"{name}.screen").write_bytes(drawn)
     assert guest.run("cat ended errors") == "status 0\n"
