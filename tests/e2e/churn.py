@@ -1,4 +1,4 @@
-"""Links, qdiscs and sockets that come and go, each losing a known number of packets."""
+"""Links, qdiscs, sockets and namespaces that come and go, each losing a known number of packets."""
 
 import collections
 import contextlib
@@ -8,6 +8,7 @@ import subprocess
 import network
 
 SOCKETS_OPEN = 20
+PODS_ALIVE = 3
 
 
 def offer(interface, count):
@@ -71,6 +72,34 @@ class Churn:
     def __exit__(self, *_):
         for receiver in self.sockets:
             receiver.close()
+
+
+class PodChurn:
+    """Namespaces of a ContainerHost, in which the process `watcher` runs with --all-netns."""
+
+    def __init__(self, host, watcher):
+        self.host, self.watcher = host, watcher
+        self.lost = collections.Counter()
+        self.made = 0
+
+    def pass_pod(self):
+        """A new one loses packets at once, and the oldest loses more just before it goes."""
+        self.made += 1
+        new, old = self.made, self.made - PODS_ALIVE
+        script = f"""
+            pod pod{new} {new % 250}
+            refuse_all pod{new}
+            act_in pod{new} send 10.9.{new % 250}.1 4
+        """
+        self.lost["qdisc"] += 4
+        if old > 0:
+            script += f"""
+                await_watched pod{old} {self.watcher}
+                act_in pod{old} send 10.9.{old % 250}.1 3
+                ip netns delete pod{old}
+            """
+            self.lost["qdisc"] += 3
+        self.host.sh(script)
 
 
 def losses_of(report):

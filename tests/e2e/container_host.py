@@ -44,8 +44,10 @@ END
 }} >/dev/null
 refuse_all() {{ tc -n $1 qdisc add dev eth0 root pfifo limit 0; }}
 await() {{ until eval "$1" >/dev/null 2>&1; do sleep 0.01; done; }}
-# For the program's own command: it has that namespace open.
-await_watched() {{ await "stat -Lc %i /proc/$PPID/fd/* | grep -x $(stat -Lc %i /run/netns/$1)"; }}
+# The program, which is process $2 or else runs this command, has that namespace open.
+await_watched() {{
+    await "stat -Lc %i /proc/${{2:-$PPID}}/fd/* | grep -x $(stat -Lc %i /run/netns/$1)"
+}}
 await_gone() {{ await "! ip link show $1"; }}
 """
 
