@@ -115,12 +115,12 @@ static void append_places(struct buffer *out, enum ip_balance balance, struct su
             buffer_printf(out, "%s%s", out->length ? "; " : "", places[i]);
 }
 
-static void add_unexplained(struct gaps *gaps, enum ip_balance balance, uint64_t packets,
-                            struct suspects suspects)
+static void add_unexplained(struct gaps *gaps, const struct baseline_view *from,
+                            enum ip_balance balance, uint64_t packets, struct suspects suspects)
 {
     struct buffer places = {0};
     append_places(&places, balance, suspects);
-    gap_add(gaps, GAP_UNEXPLAINED, NULL, packets,
+    gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), packets,
             "%" PRIu64 " IPv%d packets %s, with no drop counted. Likely: %s.", packets,
             is_ipv6(balance) ? 6 : 4,
             is_input(balance) ? "came in and went nowhere" : "were to be sent and never left",
@@ -138,7 +138,7 @@ static uint64_t explain(struct gaps *gaps, struct gaps *notes, const struct base
         if (other == balance || !rests[other].explained || !balance_has_suspects(from, other) ||
             balance_has_suspects(from, balance))
             continue;
-        add_unexplained(gaps, other, missing, suspects_of(from, other));
+        add_unexplained(gaps, from, other, missing, suspects_of(from, other));
         return 0;
     }
     bool may_drop = suspects.rules || suspects.routes || !is_input(balance);
@@ -146,10 +146,10 @@ static uint64_t explain(struct gaps *gaps, struct gaps *notes, const struct base
     if (may_drop && is_input(balance))
         harmless = unjoined_multicast(from, balance, suspects.rules > 0 || suspects.routes > 0);
     if (harmless < missing) {
-        add_unexplained(gaps, balance, missing, suspects);
+        add_unexplained(gaps, from, balance, missing, suspects);
         return 0;
     }
-    add_unexplained(notes, balance, missing, suspects);
+    add_unexplained(notes, from, balance, missing, suspects);
     return may_drop ? missing : 0;
 }
 
@@ -177,7 +177,7 @@ void balance_explain_surplus(struct gaps *gaps, const struct baseline_view *from
     for (size_t i = 0; left > made && i < from->monitor->device_state_count; i++)
         has_tunnel |= device_is_tunnel(&from->monitor->device_states[i].device);
     if (has_tunnel && (double)(left - made) > balance_read(from, IP6_OUTPUT).doubt + 1)
-        gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
+        gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), 0,
                 "A tunnel over IPv6 hides what a firewall rule or policy that has no counter may "
                 "drop on the way out. Give it a counter.");
 }

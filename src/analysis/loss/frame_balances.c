@@ -198,7 +198,7 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
         tx.is_short |= !device_state_role_track(link, SOURCE_ROLE_LINK);
     }
     if (missing_of(&rx))
-        gap_add(gaps, GAP_UNEXPLAINED, NULL, missing_of(&rx),
+        gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), missing_of(&rx),
                 "%" PRIu64 " came in on the links and never reached IP. Likely: a firewall rule "
                 "at a device's ingress that has no counter; frames that are not IP, such as ARP, "
                 "which is harmless.",
@@ -207,12 +207,12 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
     uint64_t unsent = missing_of(&tx);
     uint64_t lost = lost_below_ip(from, findings, STAT_TX);
     if (unsent > lost)
-        gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
+        gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), 0,
                 "At least %" PRIu64 " left IP and no link sent them. Likely: a firewall rule at a "
                 "device's egress that has no counter.",
                 unsent - lost);
     else if (unsent)
-        gap_add(gaps, GAP_UNEXPLAINED, NULL, 0,
+        gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), 0,
                 "The links' own drops hide what a firewall rule at a device that has no counter "
                 "may drop on the way out. Give it a counter.");
 }

@@ -137,25 +137,25 @@ static void add_neighbours(struct gaps *gaps, const struct baseline_view *from,
         const struct device_state *link =
             monitor_link_named(from->monitor, total.device_state->netns, row.decl->instance);
         if (!device || link == device)
-            gap_add(gaps, GAP_NEIGHBOUR, link, 0,
+            gap_add(gaps, GAP_NEIGHBOUR, link ? link : namespace_state(from), 0,
                     "A next hop did not answer, %" PRIu64 " time%s, and nothing counts the packets "
                     "that waited for it%s%s. See: ip neigh show nud failed",
                     row.value.count, row.value.count == 1 ? "" : "s", last ? ". The last was " : "",
                     last ? last : "");
     }
     if (total.value.count > on_links)
-        gap_add(gaps, GAP_NEIGHBOUR, NULL, 0,
+        gap_add(gaps, GAP_NEIGHBOUR, namespace_state(from), 0,
                 "A next hop did not answer, on one of too many links to list. See: ip neigh show "
                 "nud failed");
     if (row_is_lower_bound(&total) && !block_is_failing(total.track->block))
-        gap_add(gaps, GAP_EVENTS_MISSED, NULL, 0,
+        gap_add(gaps, GAP_EVENTS_MISSED, namespace_state(from), 0,
                 "Some news of neighbours was missed, so one may have failed to answer.");
 }
 
 static void add_waiting(struct gaps *gaps, const struct baseline_view *from)
 {
     if (row_level(host_row(from, "neigh_waiting")) > 0)
-        gap_add(gaps, GAP_NEIGHBOUR, NULL, 0,
+        gap_add(gaps, GAP_NEIGHBOUR, namespace_state(from), 0,
                 "Packets are waiting for a next hop that has not answered yet. See: ip neigh show "
                 "nud incomplete");
 }
@@ -167,7 +167,7 @@ static void add_fragments(struct gaps *gaps, const struct baseline_view *from)
         waiting > 0 ? host_count(from, "IpReasmReqds") + host_count(from, "Ip6ReasmReqds") : 0;
     uint64_t datagrams = came < (uint64_t)waiting ? came : (uint64_t)waiting;
     if (datagrams)
-        gap_add(gaps, GAP_FRAGMENTS, NULL, datagrams,
+        gap_add(gaps, GAP_FRAGMENTS, namespace_state(from), datagrams,
                 "%" PRIu64 " datagram%s still waiting for a fragment, and will count as lost only "
                 "when that times out.",
                 datagrams, datagrams == 1 ? " is" : "s are");
@@ -210,7 +210,7 @@ void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
     add_waiting(gaps, from);
     add_fragments(gaps, from);
     if (!device && !from->netns_id && mark->forgotten.short_devices)
-        gap_add(gaps, GAP_LINK_REMOVED, NULL, 0,
+        gap_add(gaps, GAP_LINK_REMOVED, namespace_state(from), 0,
                 "%" PRIu32 " of the links that were removed earlier may have dropped more after "
                 "their last reading.",
                 mark->forgotten.short_devices);

@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 
-void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *device,
+void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *owner,
              uint64_t packets, const char *format, ...)
 {
     struct gap *gap = gaps->count > MAX_GAPS ? &gaps->list[MAX_GAPS]
@@ -15,8 +15,8 @@ void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *d
         snprintf(gap->message, sizeof gap->message, "%zu more are not listed.", ++gaps->left_out);
         return;
     }
-    *gap = (struct gap){kind, device && device_state_name(device) ? device : NULL, packets, "",
-                        device ? device_state_netns(device) : gaps->netns};
+    *gap = (struct gap){kind, owner && device_state_name(owner) ? owner : NULL, packets, "",
+                        owner ? device_state_netns(owner) : NULL};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(gap->message, sizeof gap->message, format, arguments);

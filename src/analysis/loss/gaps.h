@@ -43,10 +43,10 @@ struct gaps {
     struct gap *list;
     size_t count, capacity;
     size_t left_out;
-    const char *netns; /* of the gaps that are added from now on with no device */
 };
 
-void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *device,
+/* `owner` is a device or a namespace, or NULL for the whole run. */
+void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *owner,
              uint64_t packets, const char *format, ...) PRINTF_LIKE(5);
 /* "eth0", "blue/eth0" or "blue"; NULL for the program's namespace. */
 const char *gap_owner(const struct gap *gap);

@@ -132,19 +132,20 @@ void gaps_add_missed_reasons(struct gaps *gaps, const struct baseline_view *from
     uint64_t unlisted = reasons_row(from, "drops_unlisted").value.count;
     const struct source_block *block = skipped.track->block;
     if (block_is_failing(block))
-        gap_add(gaps, block->state == STATE_FAILED ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE, NULL, 0,
-                "The kernel's reasons are not being read: %s.", block->message);
+        gap_add(gaps, block->state == STATE_FAILED ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE,
+                namespace_state(from), 0, "The kernel's reasons are not being read: %s.",
+                block->message);
     /* Every namespace has the same count, of the whole host. */
     bool is_told =
         from->netns_id &&
         reasons_row(&(struct baseline_view){.monitor = from->monitor}, "drops_skipped").decl;
     if (skipped.value.count && !is_told)
-        gap_add(gaps, GAP_EVENTS_MISSED, NULL, skipped.value.count,
+        gap_add(gaps, GAP_EVENTS_MISSED, namespace_state(from), skipped.value.count,
                 "The kernel gave no reason for %" PRIu64 " of its drops, here or in another "
                 "namespace, as each came while another was being counted.",
                 skipped.value.count);
     if (unlisted)
-        gap_add(gaps, GAP_EVENTS_MISSED, NULL, unlisted,
+        gap_add(gaps, GAP_EVENTS_MISSED, namespace_state(from), unlisted,
                 "The table of the kernel's reasons was full, so %" PRIu64 " of its drops are not "
                 "listed. Starting again empties it.",
                 unlisted);

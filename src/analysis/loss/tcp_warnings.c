@@ -51,7 +51,7 @@ static void add_timeouts(struct findings *findings, struct gaps *gaps,
     if (tcp_count(from, "black_hole_stalls")) {
         add(findings, from, BLACK_HOLE, "black_hole_stalls", "TcpExtTCPTimeouts");
         if (!is_placed)
-            gap_add(gaps, GAP_TCP_STALLED, NULL, 0,
+            gap_add(gaps, GAP_TCP_STALLED, namespace_state(from), 0,
                     "A TCP connection timed out again and again on its first full-sized segments, "
                     "as at an MTU black hole. Nothing here counted their loss.");
     } else if (tcp_count_matters(timeouts, sent) ||
@@ -61,11 +61,12 @@ static void add_timeouts(struct findings *findings, struct gaps *gaps,
 }
 
 /* Where the path reorders ACKs too, some reports of duplicates come too late to be counted. */
-static uint64_t unless_reordered(struct gaps *notes, uint64_t unexplained, uint64_t spurious)
+static uint64_t unless_reordered(struct gaps *notes, const struct baseline_view *from,
+                                 uint64_t unexplained, uint64_t spurious)
 {
     if (!unexplained || unexplained > spurious / 2)
         return unexplained;
-    gap_add(notes, GAP_TCP_REORDERED, NULL, unexplained,
+    gap_add(notes, GAP_TCP_REORDERED, namespace_state(from), unexplained,
             "TCP sent %" PRIu64 " segments again that were not proven needless, beside %" PRIu64
             " that were. On a path that reorders so much, they were likely needless too.",
             unexplained, spurious);
@@ -76,7 +77,7 @@ uint64_t tcp_add_warnings(struct findings *findings, struct gaps *gaps, struct g
                           const struct baseline_view *from, const struct findings *of_all)
 {
     const struct tcp_totals totals = tcp_totals_of(from);
-    uint64_t elsewhere = unless_reordered(notes, elsewhere_count(from, &totals, of_all),
+    uint64_t elsewhere = unless_reordered(notes, from, elsewhere_count(from, &totals, of_all),
                                           totals.counts[TCP_SPURIOUS]);
     uint64_t received = tcp_count(from, "TcpInSegs");
     bool is_reordered = tcp_count_matters(totals.counts[TCP_OUT_OF_ORDER], received) &&

@@ -187,10 +187,8 @@ static uint64_t add_tcp(struct verdict *verdict, struct loss_cache *cache,
         return 0;
     const struct baseline_view whole = {from->monitor, from->mark, from->mean_rates, 0};
     struct losses of_all = device ? solve(cache, &whole, NULL) : (struct losses){0};
-    verdict->gaps.netns = verdict->notes.netns = device_state_netns(namespace_state(from));
     verdict->elsewhere += tcp_add_warnings(&verdict->findings, &verdict->gaps, &verdict->notes,
                                            from, device ? &of_all.findings : &verdict->findings);
-    verdict->gaps.netns = verdict->notes.netns = NULL;
     findings_free(&of_all.findings);
     free(of_all.unbalanced);
     return tcp_totals_of(from).counts[TCP_SENT];
@@ -213,7 +211,6 @@ static void add_namespace(struct verdict *verdict, const struct baseline_view *f
                           const struct device_state *device, const struct losses *losses)
 {
     const struct device_state *own = namespace_state(from);
-    verdict->gaps.netns = verdict->notes.netns = own ? device_state_netns(own) : NULL;
     for (size_t i = 0; i < losses->unbalanced_count; i++)
         if (losses->unbalanced[i].owner == own)
             verdict->at_most += balances_explain(&verdict->gaps, &verdict->notes, from,
@@ -285,7 +282,6 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
         add_namespace(&verdict, &inside, device, &losses);
     while (!device && next_namespace(&inside));
     free(losses.unbalanced);
-    verdict.gaps.netns = verdict.notes.netns = NULL;
     unsigned flags = add_devices(&verdict, cache, from, device);
     inside = device ? view_inside(from, device) : *from;
     uint64_t segments = 0;
