@@ -69,7 +69,9 @@ static void keep_namespace(struct forgotten_losses *kept, const struct baseline_
     reason_tallies_add(&graph, from);
     echoes_add(&graph);
     gaps_add_namespace(&gaps, from, NULL);
-    struct losses losses = losses_of(&graph, NULL);
+    struct remainder *remainders = remainders_find(&graph);
+    struct losses losses = losses_of(&graph, remainders, NULL);
+    free(remainders);
     keep_pair_drops(kept, &graph, &losses.findings);
     for (size_t i = 0; i < losses.findings.count; i++)
         if (cause_of(&losses.findings.list[i])->intent != ONLY_A_WARNING)
@@ -77,8 +79,8 @@ static void keep_namespace(struct forgotten_losses *kept, const struct baseline_
                 losses.findings.list[i].amount.count;
     kept->short_devices +=
         gaps.count || has_unexplained(&losses, from) || !namespace_state(from)->device.up;
-    findings_free(&losses.findings);
-    free(losses.unbalanced);
+    struct findings findings = losses_keep_findings(losses);
+    findings_free(&findings);
     gaps_free(&gaps);
     tally_graph_free(&graph);
     for (size_t i = 0; i < monitor->device_state_count; i++)

@@ -5,7 +5,6 @@
 
 #include "analysis/loss/hints.h"
 #include "analysis/loss/reason_tallies.h"
-#include "analysis/loss/remainders.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
 
@@ -121,10 +120,10 @@ static struct unbalanced *unbalanced_of(struct losses *losses, const struct devi
     return &losses->unbalanced[losses->unbalanced_count - 1];
 }
 
-struct losses losses_of(struct tally_graph *graph, const struct device_state *device)
+struct losses losses_of(const struct tally_graph *graph, const struct remainder *remainders,
+                        const struct device_state *device)
 {
     struct losses losses = {0};
-    struct remainder *remainders = remainders_find(graph);
     size_t *places = xcalloc(graph->count, sizeof *places);
     for (uint32_t i = 0; i < graph->count; i++) {
         const struct tally_node *node = &graph->nodes[i];
@@ -155,6 +154,11 @@ struct losses losses_of(struct tally_graph *graph, const struct device_state *de
     add_echoes(&losses.findings, graph, places);
     reason_tallies_attach(&losses.findings, graph, places);
     free(places);
-    free(remainders);
     return losses;
+}
+
+struct findings losses_keep_findings(struct losses losses)
+{
+    free(losses.unbalanced);
+    return losses.findings;
 }

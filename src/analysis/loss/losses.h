@@ -4,6 +4,7 @@
 
 #include "analysis/loss/balances.h"
 #include "analysis/loss/finding.h"
+#include "analysis/loss/remainders.h"
 #include "analysis/loss/tally_graph.h"
 
 /* What IP's balances are left with in one namespace. */
@@ -15,7 +16,7 @@ struct unbalanced {
 struct losses {
     struct findings findings;
     uint64_t at_most, unsettled;
-    struct unbalanced *unbalanced; /* for the caller to free */
+    struct unbalanced *unbalanced;
     size_t unbalanced_count, unbalanced_capacity;
 };
 
@@ -23,7 +24,10 @@ struct losses {
 bool loss_concerns(const struct monitor *monitor, const struct device_state *owner,
                    const struct device_state *device);
 
-/* Solves the graph, which has every device, and keeps what concerns this one. */
-struct losses losses_of(struct tally_graph *graph, const struct device_state *device);
+/* Of a solved graph, which has every device, keeps what concerns this one. */
+struct losses losses_of(const struct tally_graph *graph, const struct remainder *remainders,
+                        const struct device_state *device);
+/* Frees the rest, and returns the findings. */
+struct findings losses_keep_findings(struct losses losses);
 
 #endif

@@ -111,8 +111,19 @@ static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
     }
 }
 
+static struct losses select_losses(const struct tally_graph *graph,
+                                   const struct remainder *remainders,
+                                   const struct device_state *device)
+{
+    struct losses losses = losses_of(graph, remainders, device);
+    if (!device)
+        losses.at_most += forgotten_add_findings(&losses.findings, graph->from);
+    return losses;
+}
+
+/* `of_all`, unless it is NULL, gets the findings of every device too. */
 static struct losses solve(struct loss_cache *cache, const struct baseline_view *from,
-                           const struct device_state *device)
+                           const struct device_state *device, struct findings *of_all)
 {
     struct tally_graph graph = {.from = from};
     forgotten_add_tallies(&graph);
@@ -128,10 +139,12 @@ static struct losses solve(struct loss_cache *cache, const struct baseline_view 
         reason_tallies_add(&graph, &inside);
     while (next_namespace(&inside));
     echoes_add(&graph);
-    struct losses losses = losses_of(&graph, device);
+    struct remainder *remainders = remainders_find(&graph);
+    struct losses losses = select_losses(&graph, remainders, device);
+    if (of_all)
+        *of_all = losses_keep_findings(select_losses(&graph, remainders, NULL));
+    free(remainders);
     tally_graph_free(&graph);
-    if (!device)
-        losses.at_most += forgotten_add_findings(&losses.findings, from);
     return losses;
 }
 
@@ -180,17 +193,13 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
 
 /* TCP's counters are the namespace's, so a drop on any device may explain them. Returns the
  * segments that it sent. */
-static uint64_t add_tcp(struct verdict *verdict, struct loss_cache *cache,
-                        const struct baseline_view *from, const struct device_state *device)
+static uint64_t add_tcp(struct verdict *verdict, const struct baseline_view *from,
+                        const struct findings *of_all)
 {
     if (!tcp_has_signs(from))
         return 0;
-    const struct baseline_view whole = {from->monitor, from->mark, from->mean_rates, 0};
-    struct losses of_all = device ? solve(cache, &whole, NULL) : (struct losses){0};
-    verdict->elsewhere += tcp_add_warnings(&verdict->findings, &verdict->gaps, &verdict->notes,
-                                           from, device ? &of_all.findings : &verdict->findings);
-    findings_free(&of_all.findings);
-    free(of_all.unbalanced);
+    verdict->elsewhere +=
+        tcp_add_warnings(&verdict->findings, &verdict->gaps, &verdict->notes, from, of_all);
     return tcp_totals_of(from).counts[TCP_SENT];
 }
 
@@ -222,7 +231,7 @@ static void add_namespace(struct verdict *verdict, const struct baseline_view *f
     gaps_add_missed_reasons(&verdict->gaps, from);
     gaps_add_namespace(&verdict->gaps, from, device);
     if (!device && !has_reasons)
-        device_hooks_explain(&verdict->gaps, from, &verdict->findings);
+        device_hooks_explain(&verdict->gaps, from, &losses->findings);
     unsigned covered =
         has_reasons ? PLACE(PLACE_FIREWALL) | PLACE(PLACE_NEIGHBOUR) | PLACE(PLACE_CAPTURE) : 0;
     if (!is_left_out(from))
@@ -274,23 +283,26 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
                               const struct device_state *device)
 {
     catch_up(cache, from);
-    struct losses losses = solve(cache, from, device);
-    struct verdict verdict = {.findings = losses.findings, .at_most = losses.at_most};
-    gaps_add_run(&verdict.gaps, from, device);
     struct baseline_view inside = device ? view_inside(from, device) : *from;
+    struct findings of_all = {0};
+    struct losses losses =
+        solve(cache, from, device, device && tcp_has_signs(&inside) ? &of_all : NULL);
+    struct verdict verdict = {.at_most = losses.at_most};
+    gaps_add_run(&verdict.gaps, from, device);
     do
         add_namespace(&verdict, &inside, device, &losses);
     while (!device && next_namespace(&inside));
-    free(losses.unbalanced);
+    verdict.findings = losses_keep_findings(losses);
     unsigned flags = add_devices(&verdict, cache, from, device);
     inside = device ? view_inside(from, device) : *from;
     uint64_t segments = 0;
     if (!device || device->device.origin == ORIGIN_KERNEL) {
         do {
-            segments += add_tcp(&verdict, cache, &inside, device);
+            segments += add_tcp(&verdict, &inside, device ? &of_all : &verdict.findings);
             loss_add_buffer_warning(&verdict.findings, &inside);
         } while (!device && next_namespace(&inside));
     }
+    findings_free(&of_all);
     gaps_add_warnings(&verdict.gaps, &verdict.findings);
     loss_add_wire_remarks(&verdict.findings, from);
     add_up(&verdict);
@@ -325,10 +337,9 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
 struct findings verdict_findings(struct loss_cache *cache, const struct baseline_view *from)
 {
     catch_up(cache, from);
-    struct losses losses = solve(cache, from, NULL);
-    free(losses.unbalanced);
-    shares_set(&losses.findings, from);
-    return losses.findings;
+    struct findings findings = losses_keep_findings(solve(cache, from, NULL, NULL));
+    shares_set(&findings, from);
+    return findings;
 }
 
 struct verdict verdict_find(const struct baseline_view *from, const struct device_state *device)
