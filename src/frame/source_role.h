@@ -22,6 +22,8 @@ enum source_role {
     SOURCE_ROLE_POLL_MODE, /* ports of a process, whose id is the first property, "pid" */
     SOURCE_ROLE_PUBLISHED, /* a program's counter block, with shards and spans */
     SOURCE_ROLE_OWN_COST,
+    SOURCE_ROLE_RDMA,        /* some of its counters stop at their maximum */
+    SOURCE_ROLE_XDP_SOCKETS, /* a socket's counts go when it closes */
 };
 
 /* Where several sources count the same traffic, the highest is believed. */

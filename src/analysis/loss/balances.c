@@ -7,9 +7,6 @@
 #include "analysis/loss/host_stats.h"
 #include "util/alloc.h"
 
-/* Between two counters of one file. A packet in flight, the source has already waited out. */
-#define SECONDS_BETWEEN_TERMS 10e-6
-
 static bool is_input(enum ip_balance balance)
 {
     return balance == IP4_INPUT || balance == IP6_INPUT;
@@ -44,9 +41,9 @@ struct balance_reading balance_read(const struct baseline_view *from, enum ip_ba
     if (!sum.has_all_terms || is_upset(from, balance) ||
         device_state_property(sum.first.device_state, MIXED_MOMENTS_PROPERTY))
         return (struct balance_reading){.missing = stat_absent()};
-    /* A term that is short is a gap of its own. */
+    /* A term that is short is a gap of its own. The source has waited out any packet in flight. */
     return (struct balance_reading){true, sum.is_exact ? sum.value : stat_absent(),
-                                    highest_rate(from, &sum.first.value) * SECONDS_BETWEEN_TERMS,
+                                    highest_rate(from, &sum.first.value) * SECONDS_WITHIN_READING,
                                     sum.first.track};
 }
 

@@ -26,12 +26,12 @@ static void add_short_counter(struct gaps *gaps, const struct row *row)
         gap_add(gaps, GAP_QDISC_REPLACED, device, 0,
                 "A qdisc was replaced or removed, and the last of its %s is not known.",
                 buffer_text(&label));
-    else if (strcmp(row->track->block->source, "rdma") == 0)
+    else if (row->track->traits->role == SOURCE_ROLE_RDMA)
         gap_add(gaps, GAP_COUNTER_SHORT, device, 0,
                 "The rdma counter %s has stopped at its maximum, was reset or was not always read, "
                 "so it may be short. To clear a stopped one: perfquery -R",
                 buffer_text(&label));
-    else if (strcmp(row->track->block->source, "xsk") == 0)
+    else if (row->track->traits->role == SOURCE_ROLE_XDP_SOCKETS)
         gap_add(gaps, GAP_COUNTER_SHORT, device, 0,
                 "An AF_XDP socket was closed, and what it dropped after the last reading is not "
                 "known.");

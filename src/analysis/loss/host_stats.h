@@ -7,6 +7,9 @@
 
 enum { LEVEL_UNKNOWN = -1 };
 
+/* Between two counters of one reading. */
+#define SECONDS_WITHIN_READING 10e-6
+
 /* Moves a view that starts at home on to the next namespace. False after the last. */
 bool next_namespace(struct baseline_view *view);
 

@@ -7,11 +7,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/loss/host_stats.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
-/* Between two counters of one reading. */
-#define SECONDS_WITHIN_READING 10e-6
 /* A peak is the mean of an interval. A sender that shares its CPU is faster while it runs. */
 #define BURSTINESS 4
 /* Of a tally, what a summary may leave to `at_most` without a gap. */
