@@ -19,19 +19,29 @@ static bool is_port_of(const struct device_state *link, const struct device_stat
     return link->topology.master && link->topology.master == device_link_key(&bridge->device);
 }
 
-bool bridge_is_watched(const struct monitor *monitor, const struct device_state *bridge)
+size_t bridge_unread_ports(const struct monitor *monitor, const struct device_state *bridge)
 {
     const struct device_list *links = monitor->devices;
     size_t ports = 0;
     if (links->unwatched == 0)
-        return true;
+        return 0;
     for (size_t i = 0; i < links->topology_count; i++)
         ports += links->topologies[i].master == device_link_key(&bridge->device);
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
         ports -= ports && is_port_of(link, bridge) && !link->removed && !link->has_left_master;
     }
-    return ports == 0;
+    return ports;
+}
+
+/* Other links count what is refused below them, but a bridge tells nobody. */
+void bridge_explain_unread(struct gaps *gaps, const struct device_state *bridge, size_t ports)
+{
+    gap_add(
+        gaps, GAP_NOTHING_WATCHED, bridge, 0,
+        "A bridge counts neither what it forwards nor what its ports drop, and %zu of its ports %s "
+        "not watched. Add what this lists to the targets: ip link show master %s",
+        ports, ports == 1 ? "is" : "are", bridge->device.name);
 }
 
 /* Floods only add to what leaves, so this finds too few rather than too many. */
@@ -112,7 +122,7 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
                     const struct device_state *bridge, const struct findings *findings)
 {
     const struct monitor *monitor = from->monitor;
-    if (!bridge_is_watched(monitor, bridge) || monitor->marks[from->mark].forgotten.devices)
+    if (monitor->marks[from->mark].forgotten.devices)
         return;
     struct frames traffic = {.suspect = bridge->device.filters_frames ? bridge : NULL};
     const struct device_state *narrowest = NULL;

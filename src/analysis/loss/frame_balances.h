@@ -9,9 +9,10 @@
 #include "analysis/loss/gaps.h"
 
 bool device_is_bridge(const struct device_state *device);
-/* False if some of its ports are not watched. */
-bool bridge_is_watched(const struct monitor *monitor, const struct device_state *bridge);
-/* Adds a gap if its ports took in more than left it, and something is set to drop. */
+/* How many of its ports are not watched, and the gap that they leave. */
+size_t bridge_unread_ports(const struct monitor *monitor, const struct device_state *bridge);
+void bridge_explain_unread(struct gaps *gaps, const struct device_state *bridge, size_t ports);
+/* With all of them watched: a gap if they took in more than left, and something is set to drop. */
 void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
                     const struct device_state *bridge, const struct findings *findings);
 /* The same between the links and IP, if a rule on a device can drop without counting. */

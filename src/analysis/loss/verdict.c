@@ -183,10 +183,13 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
             gaps_add_device(&verdict->gaps, from, own);
         if (flags & HAS_MATCHES)
             gaps_add_short_counters(&verdict->gaps, &cache->devices[i].matches);
-        if ((flags & IS_BRIDGE) && !bridge_is_watched(monitor, own))
+        size_t unread_ports = flags & IS_BRIDGE ? bridge_unread_ports(monitor, own) : 0;
+        if (unread_ports) {
             all |= PLACE(PLACE_BRIDGE);
-        else if ((flags & IS_BRIDGE) && !device && !reasons_cover(&inside))
+            bridge_explain_unread(&verdict->gaps, own, unread_ports);
+        } else if ((flags & IS_BRIDGE) && !device && !reasons_cover(&inside)) {
             bridge_explain(&verdict->gaps, &inside, own, &verdict->findings);
+        }
     }
     return all;
 }

@@ -60,8 +60,12 @@ def test_a_firewall_and_a_qdisc_below_one_tunnel_invent_no_third_cause(router):
 
 def test_a_bridge_watched_alone_is_not_clean_when_it_drops(router):
     lose = losing(router, bridge_port_blocked=30)
-    seen, _ = summary_of(lose, f"br{router.nets - 1}")
-    assert gap_kinds(seen) == {"bridge"} or "bridge" in seen["verdict"]["unwatched"]
+    bridge, ports = f"br{router.nets - 1}", [f"r{router.nets - 1}", f"r{router.nets}"]
+    seen, _ = summary_of(lose, bridge)
+    [gap] = seen["verdict"]["gaps"]
+    assert (seen["verdict"]["state"], gap["kind"]) == ("unsure", "nothing_watched")
+    assert gap["device"] == bridge and "2 of its ports" in gap["message"]
+    assert gap_kinds(summary_of(lose, bridge, *ports)[0]) == {"bridge"}
 
 
 def test_a_bridges_own_rule_without_a_counter(router):
