@@ -235,8 +235,9 @@ static void add_namespace(struct verdict *verdict, const struct baseline_view *f
     gaps_add_namespace(&verdict->gaps, from, device);
     if (!device && !has_reasons)
         device_hooks_explain(&verdict->gaps, from, &losses->findings);
-    unsigned covered =
-        has_reasons ? PLACE(PLACE_FIREWALL) | PLACE(PLACE_NEIGHBOUR) | PLACE(PLACE_CAPTURE) : 0;
+    /* A capture that has no room frees no buffer, as the stack still holds it: no reason is given.
+     */
+    unsigned covered = has_reasons ? PLACE(PLACE_FIREWALL) | PLACE(PLACE_NEIGHBOUR) : 0;
     if (!is_left_out(from))
         verdict->unwatched |= unwatched_in_namespace(from) & ~covered;
 }

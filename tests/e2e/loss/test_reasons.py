@@ -6,6 +6,7 @@ import random
 import re
 import signal
 import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from router import (
 )
 
 UDP_SEGMENT = 103
+SOL_PACKET, PACKET_RX_RING, PACKET_STATISTICS, ETH_P_ALL = 263, 5, 6, 3
 
 
 @functools.lru_cache
@@ -132,6 +134,15 @@ def test_packets_that_waited_for_a_dead_neighbour_are_counted(host):
     assert [(x["reason"], x["device"], x["packets"]) for x in losses(seen)] == [
         ("neighbour", name, 7)]
     assert own_gaps(seen) == set()
+
+
+def test_the_kernel_gives_no_reason_for_a_full_capture_ring(host):
+    with socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0) as capture:
+        capture.setsockopt(SOL_PACKET, PACKET_RX_RING, struct.pack("4I", 4096, 1, 2048, 2))
+        capture.bind((host.inlet.name, ETH_P_ALL))
+        seen, _ = with_reasons(lambda: host.inlet.receive(30, host.outlet.far(4)))
+        assert struct.unpack("2I", capture.getsockopt(SOL_PACKET, PACKET_STATISTICS, 8)) == (30, 28)
+    assert losses(seen) == [] and "capture" in seen["verdict"]["unwatched"]
 
 
 def test_a_bundle_is_one_packet_and_shows_its_segments(host):
