@@ -56,6 +56,9 @@ static const struct echo_rule {
     {{T_BACKLOG}, {T_TX_DROPPED}, PAIRED, SENDER, false},
     {{T_BACKLOG}, {T_RX_DROPPED}, ON_HOST, RECEIVER, false},
 
+    /* One counter has the frames of an unknown VLAN together with those for other hosts. */
+    {{T_UNKNOWN_VLAN}, {T_OTHER_HOST}, SAME, RECEIVER, false},
+
     /* To the driver, a packet that an AF_XDP socket refused is a redirection that failed. */
     {{T_XSK_FULL, T_XSK_NO_BUFFER}, {T_XDP_FAILED, T_RX_DRIVER, T_XDP_DROP}, SAME, RECEIVER, false},
 

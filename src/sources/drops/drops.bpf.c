@@ -30,6 +30,7 @@ struct netdev_queue {
 };
 struct net_device {
     int ifindex;
+    const unsigned char *dev_addr;
     struct netdev_queue *_tx;
     possible_net_t nd_net;
 };
@@ -53,14 +54,14 @@ struct sk_buff {
     int skb_iif;
     __u8 pkt_type : 3;
     __be16 protocol;
-    __u16 network_header;
+    __u16 network_header, mac_header;
     unsigned int tail, end;
     unsigned char *head;
 };
 #pragma clang attribute pop
 
 enum { AF_INET = 2, AF_INET6 = 10, AF_PACKET = 17 };
-enum { PACKET_BROADCAST = 1, PACKET_MULTICAST = 2 };
+enum { PACKET_BROADCAST = 1, PACKET_MULTICAST = 2, PACKET_OTHERHOST = 3 };
 enum { HOP_OPTIONS = 0, ROUTING = 43, FRAGMENT = 44, ICMPV6 = 58, DESTINATION_OPTIONS = 60 };
 enum { IPV4_SIZE = 20, IPV6_SIZE = 40, MAX_EXTENSIONS = 4 };
 enum { PORTS_SIZE = 4, TCP_FLAGS_AT = 13, TCP_SYN = 0x02, TCP_ACK = 0x10 };
@@ -186,6 +187,16 @@ static __always_inline enum traffic_class read_transport(struct flow_key *flow,
     return is_udp ? CLASS_UDP : CLASS_OTHER;
 }
 
+/* The kernel marks a frame of an unknown VLAN as another host's, and takes off its tag. */
+static __always_inline bool is_for_own_address(struct sk_buff *skb)
+{
+    __u64 target = 0;
+    __u64 own = 0;
+    return read_header(&target, ETH_ALEN, skb, skb->mac_header) &&
+           bpf_probe_read_kernel(&own, ETH_ALEN, BPF_CORE_READ(skb, dev, dev_addr)) == 0 &&
+           target == own;
+}
+
 static __always_inline void read_flow(struct flow_key *flow, struct sk_buff *skb)
 {
     __u32 transport = 0;
@@ -200,6 +211,8 @@ static __always_inline void read_flow(struct flow_key *flow, struct sk_buff *skb
         flow->site.traffic_class = CLASS_ARP;
     else if (addressed_to == PACKET_BROADCAST || addressed_to == PACKET_MULTICAST)
         flow->site.traffic_class = CLASS_MULTICAST;
+    else if (addressed_to == PACKET_OTHERHOST && is_for_own_address(skb))
+        flow->site.traffic_class = CLASS_VLAN;
     else if (flow->site.traffic_class != CLASS_MULTICAST)
         flow->site.traffic_class = class;
 }

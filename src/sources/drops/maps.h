@@ -24,6 +24,7 @@ enum traffic_class {
     CLASS_TCP,
     CLASS_SYN,
     CLASS_MULTICAST, /* or broadcast, of any protocol */
+    CLASS_VLAN,      /* for this link's address, in a VLAN that it does not have */
     CLASS_COUNT,
 };
 

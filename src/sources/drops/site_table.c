@@ -39,8 +39,8 @@ static size_t find_total(const struct site_table *table, const struct site_total
 
 static size_t total_for(const struct reading *reading, const struct site_key *key)
 {
-    static const char *const classes[CLASS_COUNT] = {"other", "arp", "icmp",     "udp",
-                                                     "tcp",   "syn", "multicast"};
+    static const char *const classes[CLASS_COUNT] = {"other", "arp", "icmp",      "udp",
+                                                     "tcp",   "syn", "multicast", "vlan"};
     struct site_table *table = reading->table;
     struct site_total total = {0};
     char function[FUNCTION_SIZE];

@@ -16,7 +16,8 @@ from causes import CAUSES
 from network import ip
 from program import CHECKED, RELEASE, Stream, reports, run, wait_for
 from router import (
-    FAR, NOBODY, address, found, gap_kinds, packet, send_udp, shell, summary_of, sysctl,
+    FAR, NOBODY, address, found, gap_kinds, mac, packet, repeat, send_udp, shell, summary_of,
+    sysctl,
 )
 
 UDP_SEGMENT = 103
@@ -143,6 +144,20 @@ def test_the_kernel_gives_no_reason_for_a_full_capture_ring(host):
         seen, _ = with_reasons(lambda: host.inlet.receive(30, host.outlet.far(4)))
         assert struct.unpack("2I", capture.getsockopt(SOL_PACKET, PACKET_STATISTICS, 8)) == (30, 28)
     assert losses(seen) == [] and "capture" in seen["verdict"]["unwatched"]
+
+
+def test_an_unknown_vlan_is_told_from_frames_for_another_host(host):
+    link = host.inlet
+    tagged = struct.pack("!HH", 7, 0x0800) + packet(link.far(4), link.near(4))
+
+    def act():
+        repeat(30, link.wire.send, link.frame(tagged, 0x8100))
+        repeat(5, link.wire.send, link.frame(tagged, 0x8100, to=mac(link.net, NOBODY)))
+        link.receive(15, link.near(4), to=mac(link.net, NOBODY))
+
+    seen, _ = with_reasons(act)
+    assert [(x["reason"], x["packets"], x["intended"], x["kernel_reasons"][0]["packets"])
+            for x in losses(seen)] == [("unknown_vlan", 30, False, 30), ("other_host", 20, True, 20)]
 
 
 def test_a_bundle_is_one_packet_and_shows_its_segments(host):

@@ -104,7 +104,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [OTHER_HOST] = {"other_host", STAT_RX, STAGE_STACK, INTENDED, "for another host",
         "They were addressed to another MAC address, as a switch floods them, or tagged for a VLAN "
         "that this host does not have.",
-        .advice = {"Nothing, unless the sender's ARP entry is out of date or a VLAN is missing"}},
+        .advice = {"Nothing, unless the sender's ARP entry is out of date or a VLAN is missing. --reasons "
+                   "tells a missing VLAN apart"}},
     [NO_HANDLER] = {"no_handler", STAT_RX, STAGE_STACK, INTENDED, "on a standby link",
         "They came in on a link that is not meant to receive, such as a bond's backup.",
         .advice = {"Nothing"}},
@@ -360,6 +361,10 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         "A bridge had no port to send them to: that port is down, blocked or isolated, lacks their "
         "VLAN, or has a smaller MTU.",
         .advice = {"Check the ports: bridge -d link; bridge fdb; bridge vlan"}},
+    [UNKNOWN_VLAN] = {"unknown_vlan", STAT_RX, STAGE_STACK, HARMFUL, "no such VLAN",
+        "They were addressed to this link, and tagged for a VLAN that it does not have.",
+        .advice = {"Add the VLAN, or correct the switch's port. See the tags: tcpdump -eni {dev} vlan",
+                   "Add the VLAN, or correct the switch's port"}},
     [ROUTE_DISCARD] = {"route_rejected", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "rejected by a route",
         "Their route, or a routing rule, is a blackhole, or is of the type prohibit or unreachable.",
         .advice = {"Check the routes: ip route show table all; ip -6 route show table all; ip rule"}},

@@ -120,6 +120,7 @@ enum loss_cause {
     /* Only the kernel's reasons show these. */
     NEIGHBOUR_DEAD,
     BRIDGE_DROP,
+    UNKNOWN_VLAN,
     ROUTE_DISCARD,
     NO_TCP_PORT,
     KERNEL_DROP_IN,

@@ -114,6 +114,7 @@ enum tally {
     T_REASON_ON_INPUT,
     T_REASON_IN_IP,
     T_REASON,
+    T_UNKNOWN_VLAN,
     T_MARTIAN,
 
     /* No findings: packets that are merely waiting, and what the balances lack. */
