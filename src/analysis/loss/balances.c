@@ -68,7 +68,8 @@ static uint64_t unjoined_multicast(const struct baseline_view *from, enum ip_bal
 /* How many things could drop there unseen; LEVEL_UNKNOWN if they cannot be read. */
 struct suspects {
     int64_t rules, routes;
-    bool martians; /* some were counted, here or in another namespace */
+    bool martians;      /* some were counted, here or in another namespace */
+    bool legacy_tables; /* nothing tells of a rule that came and went in one of those */
 };
 
 static struct suspects suspects_of(const struct baseline_view *from, enum ip_balance balance)
@@ -79,12 +80,15 @@ static struct suspects suspects_of(const struct baseline_view *from, enum ip_bal
     if (rules != LEVEL_UNKNOWN && is_input(balance) == !host_row(from, "IpOutTransmits").decl)
         rules += forward;
     const char *routes = is_ipv6(balance) ? "rejecting_routes6" : "rejecting_routes";
-    struct suspects suspects = {rules, is_input(balance) ? highest(from, routes) : 0,
-                                balance == IP4_INPUT && host_count(from, "martians")};
+    struct suspects suspects = {
+        rules, is_input(balance) ? highest(from, routes) : 0,
+        balance == IP4_INPUT && host_count(from, "martians"),
+        highest(from, is_ipv6(balance) ? "legacy_tables6" : "legacy_tables") > 0};
     /* What there was before the run began is not known. */
     const char *mark = from->monitor->marks[from->mark].name;
     if (from->mark == 0 ? strcmp(mark, START_MARK) != 0 : strcmp(mark, BOOT_MARK) == 0)
-        return (struct suspects){rules ? rules : 1, is_input(balance), suspects.martians};
+        return (struct suspects){rules ? rules : 1, is_input(balance), suspects.martians,
+                                 suspects.legacy_tables};
     return suspects;
 }
 
@@ -94,12 +98,22 @@ bool balance_has_suspects(const struct baseline_view *from, enum ip_balance bala
     return suspects.rules > 0 || suspects.routes > 0;
 }
 
-static void append_places(struct buffer *out, enum ip_balance balance, struct suspects suspects)
+static const char *unread_firewall(const struct baseline_view *from)
+{
+    const struct source_track *track = device_state_track(namespace_state(from), "firewall");
+    return track && strstr(track->block->message, "CAP_NET_ADMIN")
+               ? "the firewall, whose rules cannot be read without CAP_NET_ADMIN"
+               : "the firewall, whose rules were not read";
+}
+
+static void append_places(struct buffer *out, const struct baseline_view *from,
+                          enum ip_balance balance, struct suspects suspects)
 {
     const char *const places[] = {
         suspects.rules > 0 ? "a firewall rule or policy that has no counter" : NULL,
-        suspects.rules < 0 ? "the firewall, whose rules cannot be read without CAP_NET_ADMIN"
-                           : NULL,
+        suspects.rules < 0 ? unread_firewall(from) : NULL,
+        !suspects.rules && suspects.legacy_tables ? "an iptables-legacy rule that came and went"
+                                                  : NULL,
         suspects.routes ? "a blackhole, prohibit or unreachable route" : NULL,
         suspects.martians ? "an impossible address" : NULL,
         !is_input(balance) ? "a cgroup's BPF program" : NULL,
@@ -116,7 +130,7 @@ static void add_unexplained(struct gaps *gaps, const struct baseline_view *from,
                             enum ip_balance balance, uint64_t packets, struct suspects suspects)
 {
     struct buffer places = {0};
-    append_places(&places, balance, suspects);
+    append_places(&places, from, balance, suspects);
     gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), packets,
             "%" PRIu64 " IPv%d packets %s, with no drop counted. Likely: %s.", packets,
             is_ipv6(balance) ? 6 : 4,
@@ -138,7 +152,8 @@ static uint64_t explain(struct gaps *gaps, struct gaps *notes, const struct base
         add_unexplained(gaps, from, other, missing, suspects_of(from, other));
         return 0;
     }
-    bool may_drop = suspects.rules || suspects.routes || !is_input(balance);
+    bool may_drop =
+        suspects.rules || suspects.routes || suspects.legacy_tables || !is_input(balance);
     uint64_t harmless = !may_drop ? missing : 0;
     if (may_drop && is_input(balance))
         harmless = unjoined_multicast(from, balance, suspects.rules > 0 || suspects.routes > 0);

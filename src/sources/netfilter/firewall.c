@@ -46,6 +46,18 @@ static const struct field uncounted_fields[UNCOUNTED_GAUGES] = {
     [UNCOUNTED_LINK] = UNCOUNTED("uncounted_link", "of devices, bridges or ARP"),
 };
 
+#define LEGACY(name, tool)                                                                         \
+    {                                                                                              \
+        name, .kind = STAT_GAUGE,                                                                  \
+              .meaning = "Tables of " tool " in which a rule can drop. One that comes and goes "   \
+                         "between two readings leaves no trace."                                   \
+    }
+
+static const struct field legacy_fields[XTABLES_FAMILIES] = {
+    [XTABLES_IPV4] = LEGACY("legacy_tables", "iptables-legacy"),
+    [XTABLES_IPV6] = LEGACY("legacy_tables6", "ip6tables-legacy"),
+};
+
 static const char *const table_names[] = {"filter", "raw", "mangle", "security", "nat"};
 static const char *const name_files[] = {"net/ip_tables_names", "net/ip6_tables_names"};
 
@@ -234,6 +246,18 @@ static void list_uncounted(const struct firewall_source *source, struct listing 
     }
 }
 
+static void list_legacy_tables(const struct firewall_source *source, struct listing *listing)
+{
+    for (size_t family = 0; family < XTABLES_FAMILIES; family++) {
+        uint64_t count = 0;
+        for (size_t at = 0; at < TABLES; at++)
+            count += source->tables[family][at].rules && strcmp(table_names[at], "nat") != 0;
+        const struct stat_decl decl = field_declare(legacy_fields, family, NULL);
+        if (count)
+            listing_add(listing, &decl, count);
+    }
+}
+
 static void list_rule(const struct rule_total *rule, struct source_call *call,
                       struct listing *listing)
 {
@@ -263,6 +287,7 @@ static enum source_status firewall_list(struct source_call *call, struct listing
                                "loaded, and asking would load it");
     source->was_listed = true;
     list_uncounted(source, listing);
+    list_legacy_tables(source, listing);
     size_t left_out = 0;
     for (size_t i = 0; i < PARTS; i++) {
         left_out += source->parts[i]->left_out;

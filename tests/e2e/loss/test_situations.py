@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,9 @@ from router import FAR, address, found, gap_kinds, repeat, send_udp, shell, summ
 
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
 UDP_SEGMENT = 103
+INPUT_TERMS = """IpInReceives IpReasmOKs IpReasmReqds IpInDelivers IpForwDatagrams IpInHdrErrors
+    IpInAddrErrors IpInUnknownProtos IpInDiscards IpExtInNoRoutes IpExtInTruncatedPkts
+    TcpExtIPReversePathFilter""".split()
 
 
 def losing(router, **counts):
@@ -77,6 +81,26 @@ def test_a_bridges_own_rule_without_a_counter(router):
     assert gap_kinds(summary_of(lose)[0]) == {"bridge"}
 
 
+def test_a_legacy_rule_that_came_and_went_between_two_readings(router):
+    def lose():
+        shell("iptables-legacy -A INPUT -p udp -j DROP")
+        router.inlet.receive(30, router.inlet.near(4))
+        shell("iptables-legacy -D INPUT 1")
+
+    shell("iptables-legacy -P INPUT ACCEPT")
+    [gap] = summary_of(lose, "-i", "60s")[0]["verdict"]["gaps"]
+    assert gap["packets"] == 30 and "iptables-legacy" in gap["message"]
+
+
+def test_saved_text_is_not_said_to_lack_a_privilege():
+    Path("nstat.txt").write_text("".join(
+        "$ nstat -az\n#kernel\n" + "".join(
+            f"{name} {count if name == 'IpInReceives' else 0} 0.0\n" for name in INPUT_TERMS)
+        for count in (100, 130)))
+    [gap] = report("-r", "nstat.txt")["verdict"]["gaps"]
+    assert gap["packets"] == 30 and "the firewall, whose rules were not read" in gap["message"]
+
+
 def test_a_martian_is_named_unless_a_route_may_have_dropped_it(router):
     def lose():
         router.inlet.receive(30, router.outlet.far(4), source="127.0.0.9")
@@ -120,6 +144,7 @@ def test_without_privileges_a_firewalls_drops_are_a_gap(router):
     seen, _ = summary_of(lose, wrapper=POWERLESS, binary=RELEASE)
     assert found(seen) == {"qdisc": 20, "no_socket": 10}
     assert [gap["packets"] for gap in seen["verdict"]["gaps"]] == [30]
+    assert "CAP_NET_ADMIN" in seen["verdict"]["gaps"][0]["message"]
     assert "firewall" in seen["verdict"]["unwatched"]
 
 
