@@ -87,10 +87,10 @@ def send(address, count):
             udp.sendto(bytes(1000), (address, 5000))
 
 
-def stall(name):
+def stall(name, room=1):
     """Leaves a process of that name with a socket that it never reads."""
     udp = socket.socket(type=socket.SOCK_DGRAM)
-    udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+    udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, int(room))
     udp.bind(("0.0.0.0", 5000))
     Path("/proc/self/comm").write_text(name)
     if pid := os.fork():

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/loss/host_stats.h"
 #include "analysis/stacking.h"
@@ -148,6 +149,7 @@ static double offered_to_all(struct traffic_cache *cache, const struct findings 
         choose_counted(cache, monitor);
     double sum = NAN;
     double most = NAN;
+    double at_far_ends = NAN;
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *device = &monitor->device_states[i];
         struct device_packets *packets = &cache->devices[i];
@@ -159,8 +161,37 @@ static double offered_to_all(struct traffic_cache *cache, const struct findings 
         most = fmax(most, offered);
         if (packets->is_counted && !isnan(offered))
             sum = fmax(sum, 0) + offered;
+        /* What pods receive, the host's ends count as sent, and the other way round. */
+        else if (device->device.netns_id && device->topology.peer && !isnan(offered))
+            at_far_ends = fmax(at_far_ends, 0) + offered;
     }
-    return fmax(sum, most);
+    return fmax(fmax(sum, most), at_far_ends);
+}
+
+/*
+ * What passes between namespaces is both sent and received, but it began only once: in some
+ * namespace's IP, or beyond a link. NAN where that is not known. It follows offered_to_all().
+ */
+static double packets_begun(const struct traffic_cache *cache, const struct findings *findings,
+                            const struct baseline_view *from)
+{
+    const struct monitor *monitor = from->monitor;
+    if (!monitor->has_namespaces || monitor->devices->unwatched)
+        return NAN;
+    double begun = 0;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *link = &monitor->device_states[i];
+        const struct device_packets *packets = &cache->devices[i];
+        if (packets->is_counted && !link->topology.peer &&
+            strcmp(link->device.kind, "loopback") != 0)
+            begun += fmax(offered_to_device(findings, link, STAT_RX, packets->counts[STAT_RX]), 0);
+    }
+    struct baseline_view inside = *from;
+    do
+        begun +=
+            (double)(host_count(&inside, "IpOutRequests") + host_count(&inside, "Ip6OutRequests"));
+    while (next_namespace(&inside));
+    return begun;
 }
 
 /* One packet may pass through several namespaces, so theirs are not added. */
@@ -201,7 +232,10 @@ double shares_offered_cached(struct traffic_cache *cache, const struct findings 
     if (lost[STAT_RX] > 0 && lost[STAT_TX] > 0) {
         uint64_t both =
             host_count(from, "IpForwDatagrams") + host_count(from, "Ip6OutForwDatagrams");
-        offered = fmax(offered, each[STAT_RX] + each[STAT_TX] - (double)both);
+        double sum = each[STAT_RX] + each[STAT_TX] - (double)both;
+        if (!device && !isnan(sum))
+            sum = fmin(sum, packets_begun(cache, findings, from));
+        offered = fmax(offered, sum);
     }
     return isnan(offered) ? NAN : fmax(offered, lost[STAT_RX] + lost[STAT_TX]);
 }

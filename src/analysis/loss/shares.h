@@ -29,7 +29,8 @@ double shares_offered_at(const struct findings *findings, const struct baseline_
                          enum stat_dir dir);
 /*
  * The packets offered to the device, or with NULL to all: in the directions that have harmful
- * losses, or else the busier one. A packet that IP forwards counts once. NAN if not known.
+ * losses, or else the busier one. A packet that IP forwards, or that passes between two
+ * namespaces, counts once. NAN if not known.
  */
 double shares_offered(const struct findings *findings, const struct baseline_view *from,
                       const struct device_state *device);

@@ -84,6 +84,18 @@ def test_a_drop_between_two_ends_counts_once_and_so_does_traffic(host):
     assert (total["rx_packets"], total["tx_packets"]) == (0, 1)
 
 
+def test_the_share_counts_each_packet_for_a_pod_once(host):
+    host.sh("""
+        pod full 1; act_in full stall reader; act send 10.9.1.2 10
+        pod roomy 2; act_in roomy stall reader 200000
+    """)
+    to_both = "act send 10.9.1.2 30; act send 10.9.2.2 30"
+    refused = "; tc qdisc add dev veth1 root pfifo limit 0; act send 10.9.1.2 20"
+    for script, lost, sent in (to_both, 30, 60), (to_both + refused, 50, 80):
+        verdict = summary(host, script, "-f", "name:none")["verdict"]
+        assert (verdict["harmful"], verdict["share"]) == (lost, lost / sent)
+
+
 def test_one_pods_loss_does_not_excuse_anothers(host):
     host.sh("pod a 1; pod b 2; refuse_all a; ip -n b route add blackhole 10.8.0.0/16")
     host.sh(
