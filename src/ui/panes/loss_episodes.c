@@ -67,7 +67,8 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
     else if (column == SHARE)
         buffer_puts(out, share_text(episode_share(episode)).text);
     else if (column == OWNER)
-        buffer_puts(out, episode->scope == SCOPE_NAMESPACE ? "netns" : episode->owner);
+        buffer_puts(out, episode->scope == SCOPE_NAMESPACE && !episode->netns[0] ? "netns"
+                                                                                 : episode->owner);
     else if (column == WHAT)
         buffer_puts(out, cause->title);
     else if (column == STAGE)
@@ -103,7 +104,7 @@ static void explain(struct area area, const struct episode *episode)
 {
     const struct cause *cause = &loss_causes[episode->cause];
     struct buffer text = {0};
-    buffer_printf(&text, "%s: reason %s%s.%s",
+    buffer_printf(&text, "From %s; reason %s%s.%s",
                   format_local(episode->start.wall, "%Y-%m-%d %H:%M:%S").text, cause_reason(cause),
                   intent_remark(cause),
                   episode->bursts || episode->note_count ? " Meanwhile: " : "");
@@ -131,7 +132,7 @@ void loss_episodes_draw(struct view *view, struct area area)
     struct box box = draw_box(area, ROLE_ACCENT,
                               view_input_has(view, CAN_SEEK) ? "Episodes of the recording"
                                                              : "Episodes since the baseline");
-    box_caption(&box.top, ROLE_DIM, "E findings");
+    box_caption(&box.top, ROLE_DIM, "E goes back to the findings");
     struct buffer left_out = {0};
     if (episodes_append_left_out(&left_out, &shown.all))
         draw_paragraph(&box.inside, ROLE_WARN, left_out.data);
@@ -173,7 +174,10 @@ void loss_episodes_draw_brief(const struct view *view, struct box *box)
         /* As pinned rows, they have no cursor. */
         struct table_model model = model_of(&shown, 0);
         model.pinned_count = rows;
-        table_draw(&(struct table){0}, &model, area_take_bottom(&box->inside, (int)rows + 2));
+        struct area lines = area_take_bottom(&box->inside, (int)rows + 3);
+        struct pen title = area_take_line(&lines);
+        pen_put(&title, ROLE_ACCENT, "Episodes of loss");
+        table_draw(&(struct table){0}, &model, lines);
     }
     free(shown.own);
 }

@@ -218,7 +218,7 @@ bool loss_verdict_draw(const struct view *view, struct pen line, const struct de
     pen_take(&line, 1);
     if (count)
         pen_put_right(&line, ROLE_DIM,
-                      count > 1 ? format_short(" +%zu more: 5 ", count - 1).text : " why: 5 ");
+                      count > 1 ? format_short(" +%zu more in Loss ", count - 1).text : " why: 5 ");
     if (worst && !device && device_state_place(worst->device_state))
         pen_printf(&line, ROLE_STRONG, "%s: ", finding_owner(worst));
     if (worst)

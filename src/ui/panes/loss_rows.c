@@ -136,7 +136,8 @@ static enum role gap_text(const struct units *units, const struct loss_row *row,
 {
     const struct gap *gap = row->gap;
     const struct stat_value size = {.count = gap->packets, .flags = STAT_PRESENT | STAT_COUNTED};
-    if (column == LOST)
+    /* A note's packets were likely not lost, so only its explanation counts them. */
+    if (column == LOST && !row->is_note)
         buffer_puts(out, gap->packets ? figure_delta(units, &size, STAT_UNIT_PACKETS).text : "?");
     else if (column == OWNER)
         buffer_puts(out, gap_owner(gap) ? gap_owner(gap) : "netns");

@@ -2,7 +2,7 @@
 #include "ui/panes/pane.h"
 #include "util/alloc.h"
 
-enum { KEY_WIDTH = 10, ENTRY_WIDTH = 38, EXAMPLE_WIDTH = 24 };
+enum { KEY_WIDTH = 10, ENTRY_WIDTH = 38, MOST_COLUMNS = 3, EXAMPLE_WIDTH = 24 };
 
 static const struct {
     const char *example, *meaning;
@@ -11,7 +11,8 @@ static const struct {
     {"Filters", "words that must all match, ignoring case"},
     {"  drop  rx_*  /^tx.*s$/", "in the name: text, a glob, a regular expression"},
     {"  !xdp  \"pkts rx\"", "not this; text with blanks or signs"},
-    {"  dev:eth0  queue:0-3", "also netns, source, dir, trouble, kind, unit, cpu, priority"},
+    {"  dev:eth0  queue:0-3", "also netns, source, name, dir, trouble, kind,"},
+    {"", "unit, cpu and priority"},
     {"  is:NAME", "a filter named in the settings file"},
     {"  rate>1k  delta>0", "also value and peak; byte counters are in bytes"},
     {"", ""},
@@ -34,8 +35,10 @@ static void draw_keys(const struct view *view, struct pen line, int first, int p
     for (int action = first + 1; action < end_of_keys(view); action += per_column) {
         struct pen entry = pen_take(&line, ENTRY_WIDTH);
         struct pen key = pen_take(&entry, KEY_WIDTH);
-        pen_put(&key, ROLE_ACCENT, action_specs[action].key_name);
-        pen_put(&entry, ROLE_PLAIN, view_action(view, (enum action)action).help);
+        bool applies = view_allows(view, (enum action)action);
+        pen_put(&key, applies ? ROLE_ACCENT : ROLE_DIM, action_specs[action].key_name);
+        pen_put(&entry, applies ? ROLE_PLAIN : ROLE_DIM,
+                view_action(view, (enum action)action).help);
     }
 }
 
@@ -43,7 +46,8 @@ static void draw(struct view *view, struct area area)
 {
     struct box box = draw_box(area, ROLE_ACCENT, "Help");
     box_caption(&box.top, ROLE_DIM, "nicstat-tui " VERSION);
-    int columns = box.inside.width >= 2 * ENTRY_WIDTH ? 2 : 1;
+    int columns = box.inside.width / ENTRY_WIDTH;
+    columns = columns < MOST_COLUMNS ? columns : MOST_COLUMNS;
     int key_lines = (end_of_keys(view) - 1 + columns - 1) / columns;
     int last_top = key_lines + (int)COUNT_OF(notes) - box.inside.height;
     if (view->help_top > last_top)

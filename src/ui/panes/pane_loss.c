@@ -46,15 +46,14 @@ static void draw(struct view *view, struct area area)
         box_caption(&box.top, ROLE_DIM,
                     format_short("%zu finding%s", findings, findings == 1 ? "" : "s").text);
     if (of_all > own)
-        box_caption(&box.top, ROLE_WARN,
-                    format_short("%zu on other devices: 7", of_all - own).text);
+        box_caption(&box.top, ROLE_WARN, format_short("%zu more in Devices", of_all - own).text);
     pane_source_notes(view, &box.inside, view_namespace(view));
     loss_episodes_draw_brief(view, &box);
     pane_source_notes(view, &box.inside, view->device);
     draw_headline(view, area_take_line(&box.inside), &verdict);
     if (!view->loss_in_full) {
         bool is_brief = box.inside.height < ROOM_FOR_RATES;
-        box_caption(&box.bottom, ROLE_DIM, "- has no counter   * and intended drops");
+        box_caption(&box.bottom, ROLE_DIM, "- no counter   * also intended drops");
         loss_path_draw(view, &box.inside, &verdict.findings, STAT_RX, is_brief);
         area_take_top(&box.inside, box.inside.height > 24);
         loss_path_draw(view, &box.inside, &verdict.findings, STAT_TX, is_brief);

@@ -15,7 +15,7 @@ def test_the_pane_opens_on_the_device_and_the_advice_of_the_worst_loss(launch, v
     screen = launch(size=size)
     send("vb", 500)
     subprocess.check_call(overflow)
-    screen.matches(r"va: \d+ lost at tx qdisc: qdisc dropped, \d+% .*more: 5")
+    screen.matches(r"va: \d+ lost at tx qdisc: qdisc dropped, \d+% .*more in Loss")
     screen.press("5")
     screen.shows("tbf 7: root", "limit of 3000", "dev va", "reason qdisc", "counted in buffers")
     screen.matches(r"loss: \d+ lost \(\d+% of the traffic\)")

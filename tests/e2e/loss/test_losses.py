@@ -340,5 +340,5 @@ def test_a_loss_on_another_device_is_pointed_to(launch, veth):
     screen.press("Home")
     screen.cursor_is_on("vb")
     screen.press("5")
-    screen.shows("1 on other devices: 7", "No loss counted since the baseline")
+    screen.shows("1 more in Devices", "No loss counted since the baseline")
     screen.quit()

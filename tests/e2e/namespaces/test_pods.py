@@ -217,6 +217,8 @@ def test_the_screen_leads_with_the_worst_pod_and_folds(host, launch):
     screen.matches(r"NAME.*\n.*- lossy .* 44 .*\n.* lo .*\n.* eth0 ")
     screen.press("5")
     screen.shows("lossy/eth0", "reader[")
+    screen.press("E")
+    screen.matches(r"% +lossy +UDP buffer full +rx socket")
     screen.press("7", "Home")
     screen.cursor_is_on("lossy")
     screen.press("Enter")
