@@ -163,10 +163,7 @@ static void write_tree(struct buffer *out, const struct report *report)
     buffer_free(&left_out);
 }
 
-/*
- * What lasts is said once, and what may pass is said while it holds. Most devices lack several
- * sources, so only a listing says why.
- */
+/* What lasts is said once, and what may pass is said while it holds. */
 static void write_sources(struct buffer *out, const struct report *report,
                           const struct device_state *device_state, bool first_report)
 {
@@ -182,10 +179,27 @@ static void write_sources(struct buffer *out, const struct report *report,
             text_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
                         block->source, source_state_name(block->state), block->message);
     }
+}
+
+/* Nearly every device lacks several sources, so only a listing has a line for each. */
+static void write_unsupported(struct buffer *out, const struct monitor *monitor)
+{
     struct buffer names = {0};
-    if (device && first_report && !report->with_meanings &&
-        device_state_append_unsupported(&names, device_state))
-        text_remark(out, "%s %s unsupported; --list says why", device, names.data);
+    const char *last = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device_state = &monitor->device_states[i];
+        const char *device = device_state_place(device_state);
+        if (device && !device_state->removed && !device_state->device.netns_id &&
+            device_state_append_unsupported(&names, device_state)) {
+            last = device;
+            count++;
+        }
+    }
+    if (count == 1)
+        text_remark(out, "%s %s unsupported; --list says why", last, names.data);
+    else if (count)
+        text_remark(out, "some sources are unsupported on %zu devices; --list says which", count);
     buffer_free(&names);
 }
 
@@ -264,6 +278,8 @@ static void write_text(struct buffer *out, const struct report *report, struct s
     write_samples(out, report, state);
     for (size_t i = 0; i < monitor->device_state_count; i++)
         write_sources(out, report, &monitor->device_states[i], !state->has_reports);
+    if (!state->has_reports && !report->with_meanings)
+        write_unsupported(out, monitor);
     for (size_t i = 0; i < report->events->count; i++) {
         const struct event *event = &report->events->events[i];
         text_remark(out, "%s%s", stamp(event->wall).text, event_line(event).text);

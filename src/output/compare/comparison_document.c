@@ -151,8 +151,8 @@ static struct short_text ratio_text(double before, double after)
 static void write_stats(struct document *document, const struct compared_rows *rows, bool with_all)
 {
     static const struct text_column columns[] = {
-        {"Rate", true},  {"Before/s", true}, {"After/s", true}, {"Before", true},
-        {"After", true}, {"Of", false},      {"Source", false}, {"Name", false},
+        {"Change", true}, {"Before/s", true}, {"After/s", true}, {"Of", false},
+        {"Name", false},  {"Source", false},  {"Before", true},  {"After", true},
     };
     size_t shown = with_all || rows->count < MOST_STATS ? rows->count : MOST_STATS;
     document_heading(document, 2, "Stats that differ most");
@@ -162,11 +162,11 @@ static void write_stats(struct document *document, const struct compared_rows *r
         document_cell(document, "%s", ratio_text(row->sides[0].rate, row->sides[1].rate).text);
         for (enum side side = BEFORE; side < SIDES; side++)
             document_cell(document, "%s", rate_text(row->sides[side].rate).text);
+        document_cell(document, "%s", owner_of(row));
+        document_cell(document, "%s", row->keys[BY_NAME]);
+        document_cell(document, "%s", row->keys[BY_PLACE]);
         for (enum side side = BEFORE; side < SIDES; side++)
             document_cell(document, "%s", count_text(&row->sides[side]).text);
-        document_cell(document, "%s", owner_of(row));
-        document_cell(document, "%s", row->keys[BY_PLACE]);
-        document_cell(document, "%s", row->keys[BY_NAME]);
     }
     document_end_table(document);
     if (!rows->count)
@@ -203,6 +203,6 @@ void comparison_write_document(struct document *document, const struct compariso
     write_recordings(document, comparison);
     write_caveats(document, comparison);
     write_losses(document, &comparison->rows[COMPARED_LOSSES]);
-    write_stats(document, &comparison->rows[COMPARED_STATS], with_all);
     write_settings(document, &comparison->rows[COMPARED_SETTINGS]);
+    write_stats(document, &comparison->rows[COMPARED_STATS], with_all);
 }

@@ -30,7 +30,8 @@ static const char style[] =
     "svg path{fill:none;stroke:currentColor;stroke-width:1.6}svg path.tx{stroke-dasharray:5 3}"
     "svg path.bad{fill:currentColor;stroke-width:.6}"
     "svg line.mark{stroke:var(--dim);stroke-dasharray:2 3}\n"
-    "@media print{body{margin:0;max-width:none;font-size:10pt}div{overflow:visible}}\n";
+    "@media print{body{margin:0;max-width:none;font-size:10pt}div{overflow:visible}"
+    "table{font-size:8.5pt}th,td{padding:.1rem .5rem}}\n";
 
 void document_append_text(struct document *document, const char *text)
 {

@@ -63,7 +63,6 @@ static void write_verdict(struct document *document, const struct report *report
         buffer_printf(text, ", up to %s UTC", document_time(monitor->wall).text);
     write_part(document, "Period", text);
     write_gaps(document, "Gap in the count", &verdict->gaps, text);
-    write_gaps(document, "Note", &verdict->notes, text);
     unwatched_append_names(text, verdict->unwatched, ", ");
     write_part(document, "Not watched", text);
 }
@@ -84,6 +83,10 @@ static void write_finding(struct document *document, const struct baseline_view 
     write_part(document, "Why", text);
     finding_append_evidence(text, from, finding);
     write_part(document, "Seen", text);
+    struct kernel_reasons told = finding_kernel_reasons(from, finding);
+    if (told.reason_count)
+        kernel_reasons_append_flows(text, &told, MAX_FINDING_FLOWS, ", ");
+    write_part(document, "Flows", text);
     finding_append_advice(text, from, finding);
     write_part(document, "Try", text);
     if (cause->intent != ONLY_A_WARNING)
@@ -109,6 +112,9 @@ static void write_document(struct document *document, const struct report *repor
     if (verdict.findings.count > MOST_FINDINGS)
         document_paragraph(document, "Not listed", "%zu lesser findings.",
                            verdict.findings.count - MOST_FINDINGS);
+    if (verdict.notes.count)
+        document_heading(document, 2, "Likely harmless");
+    write_gaps(document, "Note", &verdict.notes, &text);
     verdict_free(&verdict);
     buffer_free(&text);
     if (report->journal) {

@@ -85,6 +85,8 @@ def test_one_finding_has_both_flows_live_and_in_replay(host, version, rules):
         assert loss["flows"] == [{**ends, "dport": 53, "packets": 300},
                                  {**ends, "dport": 123, "packets": 20}]
         assert not {"lower_bound", "flows_lower_bound", "flows_shared", "segments"} & set(loss)
+    page = run("--replay", "run.nicstat", "-o", "markdown").stdout
+    assert re.search(r"Flows:\*\* 300 udp \S+:5000 &gt; \S+:53, 20 udp", page)
 
 
 def test_the_trace_that_is_advised_is_a_valid_ruleset(host):

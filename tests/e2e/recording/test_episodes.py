@@ -122,8 +122,10 @@ def test_two_losses_six_seconds_apart_are_two_episodes_and_compare_with_a_later_
     assert compared["settings"] == [{"device": "va", "name": "mtu", "before": 1500, "after": 1400}]
     assert compare("after.nicstat", "night.nicstat")["change"] == "worse"
     screen = launch("--compare", "night.nicstat", "after.nicstat", interval=None, ready="better:")
-    screen.press("G")
     screen.matches(r"va +mtu +1500 +1400")
+    screen.matches(r"va +drops\[[^]…]+\]")
+    screen.press("z", "G")
+    screen.lacks("better:")
     screen.quit()
 
 

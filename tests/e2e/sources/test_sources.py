@@ -46,6 +46,8 @@ def test_devices_are_separate_and_an_unsupported_one_is_explained(kernel):
     assert last.delta("pps_allowance_exceeded", device="va") == 0
     assert last.source("ethtool", "vb")["state"] == "unsupported"
     assert "vb ethtool unsupported: the driver has no" in run("-l", env=kernel.env).stdout
+    text = run("-n", "1", "-i", "10ms", env=kernel.env).stdout
+    assert text.count("unsupported") == 1 and "unsupported on 3 devices" in text
 
 
 @pytest.mark.parametrize("count", [1, 3, 20_000])
