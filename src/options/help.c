@@ -19,8 +19,9 @@ void options_print_help(FILE *out)
           "       nicstat-tui --compare [OPTION...] BEFORE AFTER\n"
           "Watch network interface counters against a baseline.\n\n"
           "A TARGET is an interface's name, altname or glob; none means all of them. For a\n"
-          "NIC driven from userspace it is dpdk:PREFIX, shm:PATH or pci:ADDRESS. With a\n"
-          "COMMAND, run it and report what it added to every counter.\n\n"
+          "NIC driven from userspace it is dpdk:PREFIX, shm:PATH or pci:ADDRESS, and for\n"
+          "RDMA it is rdma:DEVICE/PORT. With a COMMAND, run it and report what was lost and\n"
+          "counted meanwhile.\n\n"
           "Options:\n",
           out);
     for (const struct option_spec *spec = option_specs; spec < option_specs + option_spec_count;
