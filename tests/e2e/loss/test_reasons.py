@@ -158,8 +158,9 @@ def test_an_unknown_vlan_is_told_from_frames_for_another_host(host):
         link.receive(15, link.near(4), to=mac(link.net, NOBODY))
 
     seen, _ = with_reasons(act)
-    assert [(x["reason"], x["packets"], x["intended"], x["kernel_reasons"][0]["packets"])
-            for x in losses(seen)] == [("unknown_vlan", 30, False, 30), ("other_host", 20, True, 20)]
+    told = [(x["reason"], x["packets"], x["intended"], x["kernel_reasons"][0]["packets"])
+            for x in losses(seen)]
+    assert told == [("unknown_vlan", 30, False, 30), ("other_host", 20, True, 20)]
 
 
 def test_a_bundle_is_one_packet_and_shows_its_segments(host):

@@ -10,23 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from conftest import give_up
 from network import TAP_WITHOUT_HEADER, TUNSETIFF, add_veth, frame, ip, packet_socket, send
 from program import Stream, report, run
+from traffic_control import tc
 
 pytestmark = pytest.mark.usefixtures("namespace")
 
 RTM_GETQDISC = 38
 TAP_MULTI_QUEUE = 0x100
-
-
-def tc(*commands):
-    result = subprocess.run(
-        ["tc", "-batch", "-"], input="\n".join(commands) + "\n", text=True, stderr=subprocess.PIPE
-    )
-    if "unknown" in result.stderr or "not found" in result.stderr:
-        give_up(f"this kernel lacks it: {result.stderr}")
-    assert result.returncode == 0, result.stderr
 
 
 def tc_shows(device):

@@ -8,24 +8,15 @@ import subprocess
 
 import pytest
 
-from conftest import give_up
 from network import TAP_WITHOUT_HEADER, TUNSETIFF, add_veth, frame, ip, packet_socket
 from program import CHECKED, PATIENCE, Report, Stream, parse_json, report, wait_for
+from traffic_control import tc
 
 pytestmark = pytest.mark.usefixtures("namespace")
 
 FULL = "pfifo limit 0"
 DROP_ALL = "bpf da bytecode '1,6 0 0 2'"
 TAP_VNET_HEADER = 0x4000
-
-
-def tc(*commands):
-    result = subprocess.run(
-        ["tc", "-batch", "-"], input="\n".join(commands) + "\n", text=True, stderr=subprocess.PIPE
-    )
-    if "unknown" in result.stderr or "not found" in result.stderr:
-        give_up(f"this kernel lacks it: {result.stderr}")
-    assert result.returncode == 0, result.stderr
 
 
 def offer(interface, count, size=100):
