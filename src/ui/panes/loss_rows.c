@@ -315,6 +315,7 @@ void loss_rows_draw(struct view *view, const struct verdict *verdict, struct are
     const struct table_model model = {
         .columns = columns,
         .column_count = COUNT_OF(columns),
+        .starts_on_top = true, /* on the worst, and not on what came first */
         .row_count = listing.count,
         .context = &listing,
         .key = key_of,
@@ -323,9 +324,6 @@ void loss_rows_draw(struct view *view, const struct verdict *verdict, struct are
     table->row_count = listing.count;
     if (listing.count == 0)
         return;
-    /* Until the user moves it, the cursor is on the worst, and not on what came first. */
-    if (!table->follows_cursor)
-        table->cursor_key = 0;
     table_draw(
         table, &model,
         area_take_top(&area, 1 + (listing.count < (size_t)room ? (int)listing.count : room)));

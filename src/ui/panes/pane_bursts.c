@@ -186,14 +186,13 @@ static void draw(struct view *view, struct area area)
     const struct table_model model = {
         .columns = columns,
         .column_count = COUNT_OF(columns),
+        .starts_on_top = true,
         .row_count = listing.count,
         .context = &listing,
         .key = key_of,
         .text = text_of,
         .graph = graph_of,
     };
-    if (!table->follows_cursor)
-        table->cursor_key = 0;
     table_draw(table, &model, box.inside);
     if (listing.count == 0)
         draw_message(table->body, ROLE_DIM,

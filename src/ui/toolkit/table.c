@@ -227,6 +227,8 @@ static void draw_scroll_bar(const struct table *table)
 
 void table_draw(struct table *table, const struct table_model *model, struct area area)
 {
+    if (model->starts_on_top && !table->follows_cursor)
+        table->cursor_key = 0;
     struct pen headings = area_take_line(&area);
     struct area pinned =
         area_take_bottom(&area, model->pinned_count ? (int)model->pinned_count + 1 : 0);

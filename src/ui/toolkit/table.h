@@ -26,7 +26,8 @@ struct column {
 struct table_model {
     const struct column *columns;
     size_t column_count;
-    uint32_t omitted; /* a bit for each column that does not apply now */
+    uint32_t omitted;   /* a bit for each column that does not apply now */
+    bool starts_on_top; /* until the user moves it, the cursor keeps to the top and to no row */
     size_t row_count;
     size_t pinned_count; /* further rows, such as totals, that stay in view below the others */
     void *context;
