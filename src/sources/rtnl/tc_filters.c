@@ -82,20 +82,25 @@ const struct link_filters *tc_filters_of(const struct tc_filters *filters, int i
                : NULL;
 }
 
-int tc_filters_listen(struct tc_filters *filters)
+int tc_listen(struct netlink *notifications, uint16_t created, uint16_t deleted)
 {
-    struct netlink *notifications = &filters->notifications;
     if (notifications->socket)
         return 0;
-    /* A socket of its own, so that a flood of filters cannot crowd out a qdisc's last counts. */
     int result = netlink_open(notifications, NETLINK_ROUTE);
     if (result)
         return result;
-    (void)netlink_keep_only(notifications, RTM_NEWTFILTER, RTM_DELTFILTER);
+    /* Without it, a flood of other changes may overflow the socket, which is noticed. */
+    (void)netlink_keep_only(notifications, created, deleted);
     result = netlink_subscribe(notifications, RTNLGRP_TC);
     if (result)
         netlink_close(notifications);
     return result;
+}
+
+/* A socket of its own, so that a flood of filters cannot crowd out a qdisc's last counts. */
+int tc_filters_listen(struct tc_filters *filters)
+{
+    return tc_listen(&filters->notifications, RTM_NEWTFILTER, RTM_DELTFILTER);
 }
 
 /* A preference of 0 is every one. */

@@ -36,6 +36,9 @@ struct tc_filters {
     size_t count, capacity;
 };
 
+/* Opens a socket, unless it is open, for those two messages of tc. Returns 0 or -errno. */
+int tc_listen(struct netlink *notifications, uint16_t created, uint16_t deleted);
+
 /* Must come before the first round. Returns 0 or -errno. */
 int tc_filters_listen(struct tc_filters *filters);
 /* Begins a round, in which each watched link that has or had such a qdisc is then read. */
