@@ -209,8 +209,8 @@ static void add_growth(struct growth *growth, const struct monitor *monitor,
                              loss_causes[other->cause].title);
 }
 
-static void book(struct growth *growth, const struct monitor *monitor, struct instant before,
-                 struct instant now)
+static void book(struct growth *growth, struct findings *findings, const struct monitor *monitor,
+                 struct instant before, struct instant now)
 {
     struct account *end = growth->accounts + growth->account_count;
     for (struct account *account = growth->accounts; account < end; account++) {
@@ -222,9 +222,16 @@ static void book(struct growth *growth, const struct monitor *monitor, struct in
             follow_new_cause(growth, account);
         take_back(growth, account);
     }
-    for (struct account *account = growth->accounts; account < end; account++)
-        if (!is_warning(account) && account->count > account->booked)
-            add_growth(growth, monitor, account, before, now);
+    /* Shares may take a pass over every queue, and most bookings find no growth. */
+    bool has_shares = false;
+    for (struct account *account = growth->accounts; account < end; account++) {
+        if (is_warning(account) || account->count <= account->booked)
+            continue;
+        if (!has_shares)
+            shares_set(findings, &(struct baseline_view){.monitor = monitor});
+        has_shares = true;
+        add_growth(growth, monitor, account, before, now);
+    }
     close_books(growth);
     growth->offer_count = 0;
 }
@@ -234,7 +241,7 @@ void growth_book(struct growth *growth, const struct monitor *monitor, struct in
 {
     struct findings findings = read_counts(growth, monitor);
     if (growth->account_count)
-        book(growth, monitor, before, now);
+        book(growth, &findings, monitor, before, now);
     growth->offer_count = 0;
     findings_free(&findings);
 }
@@ -257,7 +264,7 @@ void growth_prepare(struct growth *growth, const struct monitor *monitor,
 {
     struct findings findings = read_counts(growth, monitor);
     if (growth->account_count)
-        book(growth, monitor, before, now);
+        book(growth, &findings, monitor, before, now);
     for (size_t i = 0; i < signs->count; i++)
         if (signs->list[i].device_id != NO_DEVICE)
             add_offer(growth, &findings, monitor, signs->list[i].device_id, SCOPE_DEVICE);

@@ -341,9 +341,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
 struct findings verdict_findings(struct loss_cache *cache, const struct baseline_view *from)
 {
     catch_up(cache, from);
-    struct findings findings = losses_keep_findings(solve(cache, from, NULL, NULL));
-    shares_set(&findings, from);
-    return findings;
+    return losses_keep_findings(solve(cache, from, NULL, NULL));
 }
 
 struct verdict verdict_find(const struct baseline_view *from, const struct device_state *device)

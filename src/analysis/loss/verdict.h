@@ -40,7 +40,7 @@ void loss_cache_forget(struct loss_cache *cache);
 struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_view *from,
                               const struct device_state *device);
 
-/* Only what the counters of loss give, with their shares, in no order. It costs far less. */
+/* Only what the counters of loss give, with no shares and in no order. It costs far less. */
 struct findings verdict_findings(struct loss_cache *cache, const struct baseline_view *from);
 
 #endif
