@@ -27,8 +27,10 @@ struct stat_set *stat_set_new(struct stat_layout *layout)
     set->layout = stat_layout_ref(layout);
     set->bins = NULL;
     set->bin_count = set->bin_capacity = 0;
+    /* Not stat_absent(), which GCC builds anew on the stack for each, and then waits to copy. */
+    static const struct stat_value absent = {.rate = NAN};
     for (size_t i = 0; i < layout->count; i++)
-        set->values[i] = stat_absent();
+        set->values[i] = absent;
     return set;
 }
 
