@@ -278,8 +278,8 @@ static void explain_unwatched(struct area area, unsigned unwatched)
         [PLACE_BRIDGE] = "those of a bridge whose ports are not all read",
         [PLACE_BACKLOG] = "those of the CPUs' queues",
         [PLACE_STACK] = "those of IP, UDP and TCP",
-        [PLACE_INPUT_BALANCE] = "incoming ones that no counter holds, which only adding up shows",
-        [PLACE_OUTPUT_BALANCE] = "outgoing ones that no counter holds, which only adding up shows",
+        [PLACE_INPUT_BALANCE] = "uncounted incoming ones, which only adding up shows",
+        [PLACE_OUTPUT_BALANCE] = "uncounted outgoing ones, which only adding up shows",
         [PLACE_FIREWALL] = "those of rules with no counter, or that only root can read",
         [PLACE_CONNTRACK] = "those of connection tracking",
         [PLACE_NFQUEUE] = "those of netfilter queues",
@@ -300,7 +300,7 @@ static void explain_unwatched(struct area area, unsigned unwatched)
         if (!(unwatched & PLACE(place)))
             continue;
         struct pen line = area_take_line(&area);
-        pen_printf(&line, ROLE_PLAIN, "%-12s", loss_place_name(place));
+        pen_printf(&line, ROLE_PLAIN, "%-16s", loss_place_name(place));
         pen_put(&line, ROLE_DIM, drops[place] ? drops[place] : "");
     }
 }

@@ -58,3 +58,11 @@ def test_a_gap_is_not_green_and_is_explained(launch):
 
 def test_the_screen_exits_with_the_gates_status(launch):
     launch(*dumps(LOSSY), "--fail-on-loss", "0", ready="baseline").quit(status=3)
+
+
+def test_each_place_that_is_not_watched_is_explained_whole(launch, tmp_path):
+    (tmp_path / "eth0.txt").write_text("NIC statistics:\n     rx_packets: 5\n")
+    screen = launch("--replay", "eth0.txt", size=(80, 40), interval=None, ready="baseline boot")
+    screen.press("5", "End")
+    assert "…" not in screen.shows("output_balance  uncounted outgoing", "tcpdump's")
+    screen.quit()
