@@ -123,12 +123,20 @@ static enum role figure_of(const struct view *view, const struct tree_node *node
     return node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_PLAIN;
 }
 
+static bool is_below_link(const struct tree *tree, const struct tree_node *node)
+{
+    const struct device_state *parent =
+        node->parent == NO_PARENT ? NULL : tree->nodes[node->parent].device_state;
+    return parent && parent->device.origin == ORIGIN_KERNEL;
+}
+
 static enum role name_of(const struct device_listing *listing, const struct tree_node *node,
                          struct buffer *out)
 {
     tree_append_branches(out, listing->tree, node, listing->view->theme.glyphs->branches);
-    /* An object is named by its path, which its place in the tree already shows. */
-    const char *slash = node->relation == RELATION_MEMBER && node->device_state->device.parent_id
+    /* An object is named by its path, which the tree already shows. An RDMA port is not. */
+    const char *slash = node->relation == RELATION_MEMBER && node->device_state->device.parent_id &&
+                                !is_below_link(listing->tree, node)
                             ? strrchr(node->name, '/')
                             : NULL;
     if (node->is_namespace)

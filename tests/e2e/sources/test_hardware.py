@@ -124,6 +124,8 @@ def test_the_screen_shows_a_port_beside_its_link(port, launch, tmp_path):
     screen.shows("no RDMA receive buffer")
     screen.press("H")
     screen.matches(r"LOSS +mlx5_0/1 +no RDMA receive buffer: 7")
+    screen.press("7")
+    screen.shows("└ mlx5_0/1 ")
 
 
 def replay_of(driver, **counters):
