@@ -283,6 +283,22 @@ static enum verdict_state state_of(const struct verdict *verdict)
     return verdict->unclear || verdict->gaps.count ? VERDICT_UNSURE : VERDICT_CLEAN;
 }
 
+static void set_shares(struct verdict *verdict, struct traffic_cache *traffic,
+                       const struct baseline_view *from, const struct device_state *device,
+                       uint64_t segments)
+{
+    shares_set(&verdict->findings, from);
+    bool is_clean = verdict->state == VERDICT_CLEAN;
+    verdict->offered =
+        is_clean ? NAN : shares_offered_cached(traffic, &verdict->findings, from, device);
+    /* A link may count bundles, where `elsewhere` counts segments. */
+    if (verdict->state == VERDICT_PATH)
+        verdict->offered = (double)segments;
+    verdict->share = verdict->harmful ? (double)verdict->harmful / verdict->offered
+                     : is_clean || !isnan(verdict->offered) ? 0
+                                                            : NAN;
+}
+
 struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_view *from,
                               const struct device_state *device)
 {
@@ -325,16 +341,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
                             ((flags & IS_KERNEL_LINK) &&
                              (verdict.unwatched & (PLACE(PLACE_LINK) | PLACE(PLACE_STACK))));
     verdict.state = state_of(&verdict);
-    shares_set(&verdict.findings, from);
-    bool is_clean = verdict.state == VERDICT_CLEAN;
-    verdict.offered =
-        is_clean ? NAN : shares_offered_cached(&cache->traffic, &verdict.findings, from, device);
-    /* A link may count bundles, where `elsewhere` counts segments. */
-    if (verdict.state == VERDICT_PATH)
-        verdict.offered = (double)segments;
-    verdict.share = verdict.harmful ? (double)verdict.harmful / verdict.offered
-                    : is_clean || !isnan(verdict.offered) ? 0
-                                                          : NAN;
+    set_shares(&verdict, &cache->traffic, from, device, segments);
     return verdict;
 }
 
