@@ -5,7 +5,7 @@ OBJCOPY ?= objcopy
 SONAME := libnicstat.so.1
 SHARED_LIBRARY := $(SONAME).0.0
 LIBRARY_SOURCES := $(wildcard src/lib/*.c) \
-	$(patsubst %,src/stats/%.c,baseline combine histogram layout remainder set)
+	$(patsubst %,src/stats/%.c,baseline combine histogram layout remainder set slots)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=build/pic/%.o)
 LIBRARIES := build/libnicstat.a build/$(SHARED_LIBRARY)
 EXAMPLES := build/examples/forwarder build/examples/ixy_mock

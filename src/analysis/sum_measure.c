@@ -72,14 +72,14 @@ static struct stat_layout *layout_for(const struct sums *sums, struct stat_layou
 static void put_sample(struct stat_set *set, const struct stat_set *previous, const struct sum *sum)
 {
     size_t index = (size_t)stat_layout_find(set->layout, &sum->decl);
-    struct stat_value *value = &set->values[index];
+    struct stat_value *value = stat_set_edit(set, index);
     double rate = sum->value.rate;
     *value = (struct stat_value){.rate = rate,
                                  .flags = STAT_PRESENT | (sum->value.flags & STAT_AMBIGUOUS),
                                  .step_ms = sum->value.step_ms};
     /* The parts have just proved to be refreshed slowly, so the earlier rates were spikes. */
     if (value->step_ms && previous && index < previous->layout->count &&
-        !previous->values[index].step_ms)
+        !stat_set_value(previous, index)->step_ms)
         value->flags |= STAT_RUN_IS_VOID;
     if (isnan(rate))
         return;

@@ -247,7 +247,7 @@ static void hold(struct source_block *block, const struct dump *dump)
              "no dump in this sample; its last was at %.90s:%zu", dump->place.file,
              dump->place.line);
     for (size_t i = 0; i < block->set->layout->count; i++)
-        block->set->values[i].rate = NAN;
+        stat_set_edit(block->set, i)->rate = NAN;
 }
 
 static void hint_at_mixing(struct imported_device *imported, const struct feed *feed,

@@ -116,7 +116,7 @@ static void gather_spans(const struct nicstat_object *object, struct stat_set *s
 static uint64_t watched_level(const struct nicstat_object *object, const struct stat_set *set,
                               size_t number)
 {
-    return set->values[hiwmark_decl(object, number)->watches].raw;
+    return stat_set_value(set, (size_t)hiwmark_decl(object, number)->watches)->raw;
 }
 
 /* The raw values, which are also a sample. NULL when out of memory. */
@@ -216,7 +216,7 @@ static struct stat_set *read_since(struct nicstat_object *object, struct object_
         return NULL;
     const uint64_t *peaks = mark->peaks ? mark->peaks : object->hiwmarks;
     for (size_t i = 0; i < object->hiwmark_count; i++) {
-        struct stat_value *gauge = &set->values[hiwmark_decl(object, i)->watches];
+        struct stat_value *gauge = stat_set_edit(set, (size_t)hiwmark_decl(object, i)->watches);
         stat_raise_peak(STAT_GAUGE, &gauge->peak, &gauge->flags,
                         (union stat_peak){.level = (int64_t)peaks[i]});
     }

@@ -94,7 +94,7 @@ const char *nicstat_name(const struct nicstat_snapshot *snapshot, int id, enum n
 
 bool snapshot_value(const struct nicstat_snapshot *snapshot, size_t id, int64_t *value)
 {
-    const struct stat_value *held = &snapshot->set->values[id];
+    const struct stat_value *held = stat_set_value(snapshot->set, id);
     if (!(held->flags & STAT_PRESENT))
         return false;
     *value = (int64_t)(held->flags & STAT_COUNTED ? held->count : held->raw);

@@ -85,23 +85,23 @@ static void count_stat_growth(struct unwatched_time *unwatched, size_t index)
 {
     const struct stat_decl *decls = unwatched->now->layout->stats;
     const struct stat_decl *decl = &decls[index];
-    const struct stat_value *now = &unwatched->now->values[index];
+    const struct stat_value *now = stat_set_value(unwatched->now, index);
     if (!(now->flags & STAT_PRESENT))
         return;
     const uint64_t *saved =
         unwatched->from.saved ? saved_source_value(unwatched->from.saved, decl) : NULL;
     unwatched->found += saved && stat_accumulates(decl->kind);
     if (saved)
-        unwatched->then->values[index].raw = *saved;
+        stat_set_edit(unwatched->then, index)->raw = *saved;
     if (!stat_accumulates(decl->kind) || decl->is_total)
         return;
     struct widen_step step = step_of(unwatched, decl, saved, now->raw);
     for (int32_t at = (int32_t)index; at != STAT_NONE; at = decls[at].shard_of) {
-        unwatched->then->values[at].count -= step.increment;
-        unwatched->now->values[at].flags |= step.lower_bound ? STAT_LOWER_BOUND : 0;
+        stat_set_edit(unwatched->then, (size_t)at)->count -= step.increment;
+        stat_set_edit(unwatched->now, (size_t)at)->flags |= step.lower_bound ? STAT_LOWER_BOUND : 0;
     }
     if (!saved)
-        unwatched->then->values[index].raw -= step.increment;
+        stat_set_edit(unwatched->then, index)->raw -= step.increment;
 }
 
 static size_t count_vanished(const struct unwatched_time *unwatched)
@@ -117,8 +117,8 @@ static void count_set_growth(struct unwatched_time *unwatched)
 {
     const struct stat_layout *layout = unwatched->now->layout;
     for (size_t i = 0; i < layout->count; i++) {
-        struct stat_value *now = &unwatched->now->values[i];
-        unwatched->then->values[i] = (struct stat_value){
+        struct stat_value *now = stat_set_edit(unwatched->now, i);
+        *stat_set_edit(unwatched->then, i) = (struct stat_value){
             .raw = now->raw,
             .count = now->count,
             .rate = NAN,
@@ -132,7 +132,7 @@ static void count_set_growth(struct unwatched_time *unwatched)
         unwatched->from.may_be_short || unwatched->fallen || count_vanished(unwatched);
     for (size_t i = 0; may_be_short && i < layout->count; i++)
         if (stat_accumulates(layout->stats[i].kind))
-            unwatched->now->values[i].flags |= STAT_LOWER_BOUND;
+            stat_set_edit(unwatched->now, i)->flags |= STAT_LOWER_BOUND;
 }
 
 static void announce(const struct unwatched_time *unwatched, const char *source, const char *mark,

@@ -30,7 +30,7 @@ static void compare_block(struct findings *findings, const struct source_block *
     enum source_role role = source_role_of(block->source);
     for (size_t i = 0; i < block->set->layout->count; i++) {
         const struct stat_decl *decl = &block->set->layout->stats[i];
-        const struct stat_value *value = &block->set->values[i];
+        const struct stat_value *value = stat_set_value(block->set, i);
         const uint64_t *saved = saved_source_value(source, decl);
         if (!saved || !stat_accumulates(decl->kind) || !(value->flags & STAT_PRESENT))
             continue;

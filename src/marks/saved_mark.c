@@ -122,13 +122,13 @@ static void save_readings(struct saved_source *source, const struct stat_set *se
 {
     for (size_t i = 0; i < set->layout->count; i++) {
         struct stat_decl decl = set->layout->stats[i];
-        if (!(set->values[i].flags & STAT_PRESENT) || decl.clear_on_read)
+        if (!(stat_set_value(set, i)->flags & STAT_PRESENT) || decl.clear_on_read)
             continue;
         char *name = saved_text(decl.name);
         char *instance = saved_text(decl.instance);
         decl.name = name;
         decl.instance = instance;
-        saved_source_add(source, &decl, set->values[i].raw);
+        saved_source_add(source, &decl, stat_set_value(set, i)->raw);
         free(name);
         free(instance);
     }

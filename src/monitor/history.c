@@ -21,10 +21,21 @@ struct series {
 
 struct history {
     struct stat_layout *layout;
-    struct series *series;
+    struct stat_slots *slots; /* as a rule those of the latest set */
+    struct series *series;    /* by slot */
     uint64_t count; /* of the intervals filled in; those after them are like the last */
     uint8_t was_read[HISTORY_LENGTH / 8];
 };
+
+static size_t count_series(const struct history *history)
+{
+    return history->layout ? stat_slots_count(history->slots, history->layout->count) : 0;
+}
+
+static struct series *series_of(const struct history *history, size_t index)
+{
+    return &history->series[stat_slot(history->slots, index)];
+}
 
 void history_clock_advance(struct history_clock *clock, int64_t time)
 {
@@ -44,8 +55,9 @@ struct history *history_clone(const struct history *history)
     if (!history->layout)
         return clone;
     stat_layout_ref(clone->layout);
-    clone->series = xmemdup(history->series, history->layout->count * sizeof *history->series);
-    for (size_t i = 0; i < history->layout->count; i++) {
+    stat_slots_ref(clone->slots);
+    clone->series = xmemdup(history->series, count_series(history) * sizeof *history->series);
+    for (size_t i = 0; i < count_series(history); i++) {
         struct trace **trace = &clone->series[i].trace;
         if (*trace)
             *trace = xmemdup(*trace, sizeof **trace);
@@ -58,12 +70,13 @@ struct history *history_clone(const struct history *history)
 
 static void drop_series(struct history *history)
 {
-    for (size_t i = 0; history->layout && i < history->layout->count; i++) {
+    for (size_t i = 0; i < count_series(history); i++) {
         if (history->series[i].trace)
             free(history->series[i].trace->spreads);
         free(history->series[i].trace);
     }
     free(history->series);
+    stat_slots_unref(history->slots);
     stat_layout_unref(history->layout);
 }
 
@@ -75,9 +88,26 @@ void history_free(struct history *history)
     free(history);
 }
 
-static void follow_layout(struct history *history, struct stat_layout *layout)
+static void take_slots(struct history *history, struct stat_slots *slots)
 {
-    struct series *series = xcalloc(layout->count, sizeof *series);
+    if (history->slots == slots)
+        return;
+    struct series *series = must_have(stat_slots_spread(
+        history->series, sizeof *series, history->layout->count, history->slots, slots));
+    free(history->series);
+    stat_slots_unref(history->slots);
+    history->series = series;
+    history->slots = stat_slots_ref(slots);
+}
+
+static void follow_layout(struct history *history, struct stat_layout *layout,
+                          struct stat_slots *slots)
+{
+    /* After the first layout, counters that read zero have different pasts. */
+    if (history->layout)
+        slots = NULL;
+    take_slots(history, NULL);
+    struct series *series = xcalloc(stat_slots_count(slots, layout->count), sizeof *series);
     for (size_t i = 0; history->layout && i < layout->count; i++) {
         int old = stat_layout_find(history->layout, &layout->stats[i]);
         if (old != STAT_NONE) {
@@ -87,6 +117,7 @@ static void follow_layout(struct history *history, struct stat_layout *layout)
     }
     drop_series(history);
     history->layout = stat_layout_ref(layout);
+    history->slots = stat_slots_ref(slots);
     history->series = series;
 }
 
@@ -110,7 +141,7 @@ static void catch_up(struct history *history, uint64_t end)
         bool is_read = was_read(history, last);
         for (uint64_t at = begin; at < end; at++)
             set_read(history, at, is_read);
-        for (size_t i = 0; i < history->layout->count; i++) {
+        for (size_t i = 0; i < count_series(history); i++) {
             struct trace *trace = history->series[i].trace;
             float sample = trace ? trace->ring[last % HISTORY_LENGTH] : 0;
             for (uint64_t at = begin; trace && at < end; at++) {
@@ -167,8 +198,8 @@ static const struct stat_rate_bin *add_spread(struct history *history, const str
     size_t index = bin->stat;
     const struct stat_decl *decl = &set->layout->stats[index];
     bool is_kept = decl->unit == STAT_UNIT_PACKETS && decl->coverage == STAT_COVERS_ALL &&
-                   decl->queue == STAT_NONE && history->series[index].first;
-    uint64_t counts[SPREAD_BANDS] = {set->values[index].idle_samples};
+                   decl->queue == STAT_NONE && series_of(history, index)->first;
+    uint64_t counts[SPREAD_BANDS] = {stat_set_value(set, index)->idle_samples};
     uint64_t total = counts[0];
     for (; bin < set->bins + set->bin_count && bin->stat == index; bin++) {
         if (is_kept)
@@ -177,7 +208,7 @@ static const struct stat_rate_bin *add_spread(struct history *history, const str
     }
     if (!is_kept || total < 2)
         return bin;
-    struct trace *trace = trace_of(&history->series[index]);
+    struct trace *trace = trace_of(series_of(history, index));
     if (!trace->spreads)
         trace->spreads = xcalloc(SPREAD_LENGTH, sizeof *trace->spreads);
     struct rate_spread *spread = &trace->spreads[history->count % SPREAD_LENGTH];
@@ -191,14 +222,15 @@ void history_add(struct history *history, const struct history_clock *clock,
 {
     catch_up(history, clock->count - 1);
     if (history->layout != set->layout)
-        follow_layout(history, set->layout);
+        follow_layout(history, set->layout, set->slots);
+    take_slots(history, stat_slots_covering(history->slots, set->slots));
     bool is_read = false;
-    for (size_t i = 0; i < set->layout->count; i++) {
-        const struct stat_value *value = &set->values[i];
+    for (size_t i = 0; i < set->layout->count; i = stat_slots_next(history->slots, i)) {
+        const struct stat_value *value = stat_set_value(set, i);
         is_read |= (value->flags & STAT_PRESENT) != 0;
         bool is_rate = stat_accumulates(set->layout->stats[i].kind);
         double sample = is_rate ? value->rate : (double)(int64_t)value->raw;
-        add_sample(&history->series[i], history->count,
+        add_sample(series_of(history, i), history->count,
                    value->flags & STAT_PRESENT ? (float)sample : NAN);
     }
     for (const struct stat_rate_bin *bin = set->bins; bin && bin < set->bins + set->bin_count;)
@@ -230,9 +262,9 @@ static struct history_walk walk_start(const struct history *history,
                                       struct time_columns columns)
 {
     struct history_walk walk = {history, clock, .columns = columns};
-    if (!history || !history->series[index].first)
+    if (!history || !series_of(history, index)->first)
         return walk;
-    walk.series = &history->series[index];
+    walk.series = series_of(history, index);
     walk.at = clock->count;
     uint64_t age = (clock->count - (walk.series->first - 1)) % UINT32_MAX;
     walk.oldest = clock->count - (age < HISTORY_LENGTH ? age : HISTORY_LENGTH - 1);

@@ -67,7 +67,7 @@ const struct stat_decl *track_decl(const struct source_track *track, size_t inde
 struct stat_value track_since(const struct source_track *track, size_t mark, size_t index)
 {
     const struct stat_set *set = track->block->set;
-    struct stat_value value = set->values[index];
+    struct stat_value value = *stat_set_value(set, index);
     if (track_mark(track, mark).baseline)
         value = stat_baseline_since(track_mark(track, mark).baseline, set, index);
     else
@@ -75,7 +75,7 @@ struct stat_value track_since(const struct source_track *track, size_t mark, siz
     if (track->ended) {
         value.flags &= (uint16_t)~STAT_PRESENT;
         if ((value.flags & STAT_COUNTED) && !track->is_final &&
-            !(set->values[index].flags & STAT_FINAL))
+            !(stat_set_value(set, index)->flags & STAT_FINAL))
             value.flags |= STAT_LOWER_BOUND;
     }
     if (!(value.flags & STAT_PRESENT))
@@ -88,7 +88,7 @@ struct histogram track_rates(const struct source_track *track, size_t mark, size
     if (!track_mark(track, mark).baseline)
         return (struct histogram){0};
     struct histogram rates = stat_baseline_rates(track_mark(track, mark).baseline, index);
-    uint64_t idle = isnan(track->block->set->values[index].rate) ? 0 : track->idle_samples;
+    uint64_t idle = isnan(stat_set_value(track->block->set, index)->rate) ? 0 : track->idle_samples;
     rates.lowest += idle;
     rates.total += idle;
     return rates;

@@ -96,7 +96,7 @@ static void follow_devices(struct exporter *exporter, const struct monitor *moni
 static void follow_peak(struct recent_peak *peak, int64_t time, const struct row *row)
 {
     if (row->track)
-        recent_peak_add(peak, time, &row->track->block->set->values[row->index]);
+        recent_peak_add(peak, time, stat_set_value(row->track->block->set, row->index));
 }
 
 /* Within one interval, the peaks of packets and of bytes are taken to be of the same sample. */
@@ -107,9 +107,9 @@ static void follow_wire_peak(struct recent_peak *peak, const struct baseline_vie
     const struct row *packets = &traffic->packets;
     if (!bytes->track || !packets->track)
         return;
-    struct stat_value value = bytes->track->block->set->values[bytes->index];
+    struct stat_value value = *stat_set_value(bytes->track->block->set, bytes->index);
     double framing = row_wire_rate(from, bytes).bits_per_second / 8 - bytes->value.rate;
-    double packet_peak = stat_peak_rate(&packets->track->block->set->values[packets->index]);
+    double packet_peak = stat_peak_rate(stat_set_value(packets->track->block->set, packets->index));
     if (framing > 0 && packets->value.rate > 0 && packet_peak > 0)
         value.peak.rate += framing / packets->value.rate * packet_peak;
     recent_peak_add(peak, from->monitor->time, &value);

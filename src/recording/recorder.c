@@ -168,13 +168,13 @@ static bool begins_loss(const struct stat_set *set, const struct stat_set *old)
 {
     for (size_t i = 0; i < set->layout->count; i++) {
         const struct stat_decl *decl = &set->layout->stats[i];
-        if (set->layout == old->layout && set->values[i].count == old->values[i].count)
+        if (set->layout == old->layout && stat_set_value(set, i)->count == stat_set_value(old, i)->count)
             continue;
         if (decl->trouble == STAT_NO_TROUBLE || decl->remainder)
             continue;
         int at = set->layout == old->layout ? (int)i : stat_layout_find(old->layout, decl);
-        const struct stat_value was = at == STAT_NONE ? stat_absent() : old->values[at];
-        if (set->values[i].count != was.count && !(was.rate > 0))
+        const struct stat_value was = at == STAT_NONE ? stat_absent() : *stat_set_value(old, (size_t)at);
+        if (stat_set_value(set, i)->count != was.count && !(was.rate > 0))
             return true;
     }
     return false;

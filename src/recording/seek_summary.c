@@ -105,8 +105,8 @@ static bool sets_can_merge(const struct stat_set *set, const struct stat_set *ol
     if (set->layout != old->layout)
         return false;
     for (size_t i = 0; i < set->layout->count; i++) {
-        unsigned flags = set->values[i].flags;
-        bool comes_or_goes = (flags ^ old->values[i].flags) & STAT_PRESENT;
+        unsigned flags = stat_set_value(set, i)->flags;
+        bool comes_or_goes = (flags ^ stat_set_value(old, i)->flags) & STAT_PRESENT;
         if ((flags & (STAT_RUN_IS_VOID | STAT_CHANGED)) ||
             (comes_or_goes && !stat_accumulates(set->layout->stats[i].kind)))
             return false;
@@ -160,7 +160,7 @@ static void tally_value(struct summary_tally *tally, enum stat_kind kind,
 static void tally_idle_entries(struct merged_entry *merged, const struct stat_set *set)
 {
     for (size_t i = 0; merged->idle_samples && i < set->layout->count; i++)
-        if (!isnan(set->values[i].rate))
+        if (!isnan(stat_set_value(set, i)->rate))
             merged->tallies[i].idle_samples += merged->idle_samples;
     merged->idle_samples = 0;
 }
@@ -172,7 +172,7 @@ static void tally_set(struct merged_entry *merged, const struct stat_set *set,
         merged->tallies = xcalloc(set->layout->count, sizeof *merged->tallies);
     tally_idle_entries(merged, old);
     for (size_t i = 0; i < set->layout->count; i++)
-        tally_value(&merged->tallies[i], set->layout->stats[i].kind, &set->values[i]);
+        tally_value(&merged->tallies[i], set->layout->stats[i].kind, stat_set_value(set, i));
     for (const struct stat_rate_bin *bin = set->bins; bin && bin < set->bins + set->bin_count;
          bin++)
         must_succeed(histogram_add(&merged->tallies[bin->stat].rates, bin->bucket, bin->samples));
@@ -217,8 +217,8 @@ static struct stat_set *part_of_set(const struct stat_set *last,
     for (size_t i = 0; i < last->layout->count; i++) {
         const struct summary_tally *tally = &tallies[i];
         const struct summary_part *part = is_early ? &tally->early : &tally->late;
-        struct stat_value *value = &set->values[i];
-        *value = last->values[i];
+        struct stat_value *value = stat_set_edit(set, i);
+        *value = *stat_set_value(last, i);
         value->flags = (value->flags & (uint16_t)~PEAK_FLAGS) | part->flags;
         value->peak = part->flags & STAT_HAS_PEAK ? part->peak : tally->early.peak;
         value->idle_samples = is_early ? tally->idle_samples : 0;

@@ -79,7 +79,7 @@ static struct value_step step_at(const struct value_context *context, const stru
     int32_t packets = set->layout->stats[index].packets;
     return (struct value_step){
         .model = &context->models[index],
-        .old = context->previous ? &context->previous->values[index] : &absent,
+        .old = context->previous ? stat_set_value(context->previous, index) : &absent,
         .packets = packets >= 0 && (size_t)packets < index ? context->models[packets].growth : 0,
         .seconds = context->seconds,
         .samples = samples,
@@ -214,11 +214,11 @@ static struct stat_rate_bin *sorted_bins(const struct stat_set *set)
 /* Most stats of a set are sampled equally often, so any one tells. */
 static uint32_t count_samples(const struct stat_set *set, const struct stat_rate_bin *bins)
 {
-    uint32_t samples = set->bin_count ? set->values[bins->stat].idle_samples : 0;
+    uint32_t samples = set->bin_count ? stat_set_value(set, bins->stat)->idle_samples : 0;
     for (size_t i = 0; i < set->bin_count && bins[i].stat == bins->stat; i++)
         samples += bins[i].samples;
     for (size_t i = 0; !samples && i < set->layout->count; i++)
-        samples = set->values[i].idle_samples;
+        samples = stat_set_value(set, i)->idle_samples;
     return samples;
 }
 
@@ -235,7 +235,7 @@ void values_put(struct buffer *out, struct bit_writer *numbers, const struct val
         for (; next_bin < set->bin_count && all_bins[next_bin].stat == i; next_bin++)
             bins.count++;
         const struct value_step step = step_at(context, set, i, samples);
-        const struct stat_value *value = &set->values[i];
+        const struct stat_value *value = stat_set_value(set, i);
         unsigned form =
             !bins.count && is_unchanged(step.old, value) ? 0 : choose_form(&step, value, bins);
         if (form != step.model->form || value->flags != step.old->flags ||
@@ -312,7 +312,7 @@ static void get_rate_and_peak(struct bit_reader *in, const struct value_step *st
 
 static void get_value(struct filling *filling, const struct value_step *step, size_t index)
 {
-    struct stat_value *value = &filling->set->values[index];
+    struct stat_value *value = stat_set_edit(filling->set, index);
     uint16_t *scales = step->model->scales;
     unsigned form = step->model->form;
     uint64_t growth = 0;
@@ -348,7 +348,7 @@ void values_get(struct cursor *in, struct bit_reader *numbers, const struct valu
     size_t count = set->layout->count;
     struct filling filling = {numbers, set, *bins_allowed};
     if (context->previous)
-        memcpy(set->values, context->previous->values, count * sizeof set->values[0]);
+        stat_set_embed(set, 0, context->previous);
     uint32_t samples = (uint32_t)get_at_most(in, UINT32_MAX);
     size_t listed = get_at_most(in, count);
     for (size_t i = 0; i < count; i++) {
@@ -356,15 +356,15 @@ void values_get(struct cursor *in, struct bit_reader *numbers, const struct valu
         if (i + 1 == listed) {
             model->form = (uint8_t)get_at_most(in, UINT8_MAX);
             size_t flags = get_at_most(in, UINT32_MAX);
-            set->values[i].flags = (uint16_t)flags;
-            set->values[i].step_ms = (uint16_t)(flags >> STEP_SHIFT);
+            stat_set_edit(set, i)->flags = (uint16_t)flags;
+            stat_set_edit(set, i)->step_ms = (uint16_t)(flags >> STEP_SHIFT);
             listed += get_at_most(in, count - listed);
         } else if (!model->form) {
             continue;
         }
         const struct value_step step = step_at(context, set, i, samples);
         get_value(&filling, &step, i);
-        *in->failed |= !is_sound(&set->layout->stats[i], &set->values[i]);
+        *in->failed |= !is_sound(&set->layout->stats[i], stat_set_value(set, i));
     }
     forget_first_values(context, count);
     *bins_allowed -= set->bin_count;

@@ -54,7 +54,7 @@ static void flag_lower_bounds(struct frame_entry *entry, const struct source_tra
             entry->block->set = must_have(stat_set_new(set->layout));
             stat_set_embed(entry->block->set, 0, set);
         }
-        entry->block->set->values[i].flags |= STAT_LOWER_BOUND;
+        stat_set_edit(entry->block->set, i)->flags |= STAT_LOWER_BOUND;
     }
 }
 

@@ -314,7 +314,7 @@ static struct frame_entry publish_last(struct collector *collector, const struct
     struct frame_entry entry = collector_publish_own(collector, device, "", events);
     struct stat_set *set = entry.block->set;
     for (size_t i = 0; set && !block_is_failing(entry.block) && i < set->layout->count; i++)
-        set->values[i].flags |= STAT_FINAL;
+        stat_set_edit(set, i)->flags |= STAT_FINAL;
     return entry;
 }
 

@@ -25,8 +25,14 @@ struct baseline_stat {
 
 struct stat_baseline {
     struct stat_layout *layout;
-    struct baseline_stat *stats;
+    struct stat_slots *slots; /* as a rule those of the latest set */
+    struct baseline_stat *by_slot;
 };
+
+static struct baseline_stat *baseline_stat(const struct stat_baseline *baseline, size_t index)
+{
+    return &baseline->by_slot[stat_slot(baseline->slots, index)];
+}
 
 struct stat_baseline *stat_baseline_new(void)
 {
@@ -48,9 +54,11 @@ static struct baseline_motion *motion_of(struct baseline_stat *stat)
 
 static void drop_stats(struct stat_baseline *baseline)
 {
-    for (size_t i = 0; baseline->layout && i < baseline->layout->count; i++)
-        drop_motion(&baseline->stats[i]);
-    free(baseline->stats);
+    size_t count = baseline->layout ? baseline->layout->count : 0;
+    for (size_t slot = 0; slot < stat_slots_count(baseline->slots, count); slot++)
+        drop_motion(&baseline->by_slot[slot]);
+    free(baseline->by_slot);
+    stat_slots_unref(baseline->slots);
     stat_layout_unref(baseline->layout);
 }
 
@@ -85,30 +93,58 @@ static int find_same(const struct stat_layout *layout, const struct stat_decl *d
                : STAT_NONE;
 }
 
-static int follow_layout(struct stat_baseline *baseline, struct stat_layout *layout)
+static int take_slots(struct stat_baseline *baseline, struct stat_slots *slots)
 {
-    if (baseline->layout == layout)
+    if (baseline->slots == slots)
         return 0;
-    struct baseline_stat *stats = calloc(layout->count ? layout->count : 1, sizeof *stats);
+    struct baseline_stat *stats = stat_slots_spread(
+        baseline->by_slot, sizeof *stats, baseline->layout->count, baseline->slots, slots);
     if (!stats)
         return -ENOMEM;
-    for (size_t i = 0; baseline->layout && i < layout->count; i++) {
+    free(baseline->by_slot);
+    stat_slots_unref(baseline->slots);
+    baseline->by_slot = stats;
+    baseline->slots = stat_slots_ref(slots);
+    return 0;
+}
+
+static void move_stats(struct stat_baseline *baseline, const struct stat_layout *layout,
+                       struct baseline_stat *stats)
+{
+    for (size_t i = 0; i < layout->count; i++) {
         int old = find_same(baseline->layout, &layout->stats[i]);
         if (old != STAT_NONE) {
-            stats[i] = baseline->stats[old];
-            baseline->stats[old].motion = NULL;
+            stats[i] = baseline->by_slot[old];
+            baseline->by_slot[old].motion = NULL;
         }
     }
-    for (size_t i = 0; baseline->layout && i < baseline->layout->count; i++) {
+    for (size_t i = 0; i < baseline->layout->count; i++) {
         const struct stat_decl *decl = &baseline->layout->stats[i];
         bool has_gone = stat_accumulates(decl->kind) && find_same(layout, decl) == STAT_NONE;
         int at = has_gone ? remainder_find(layout, decl) : STAT_NONE;
         if (at != STAT_NONE)
-            add_to_remainder(&stats[at], layout->stats[at].remainder, &baseline->stats[i]);
+            add_to_remainder(&stats[at], layout->stats[at].remainder, &baseline->by_slot[i]);
     }
+}
+
+static int follow_layout(struct stat_baseline *baseline, struct stat_layout *layout,
+                         struct stat_slots *slots)
+{
+    if (baseline->layout == layout)
+        return take_slots(baseline, stat_slots_covering(baseline->slots, slots));
+    /* After the first layout, counters that read zero have different pasts. */
+    if (baseline->layout)
+        slots = NULL;
+    if (take_slots(baseline, NULL))
+        return -ENOMEM;
+    struct baseline_stat *stats =
+        calloc(layout->count ? stat_slots_count(slots, layout->count) : 1, sizeof *stats);
+    if (!stats)
+        return -ENOMEM;
+    if (baseline->layout)
+        move_stats(baseline, layout, stats);
     drop_stats(baseline);
-    baseline->layout = stat_layout_ref(layout);
-    baseline->stats = stats;
+    *baseline = (struct stat_baseline){stat_layout_ref(layout), stat_slots_ref(slots), stats};
     return 0;
 }
 
@@ -128,11 +164,12 @@ struct stat_baseline *stat_baseline_clone(const struct stat_baseline *baseline)
     struct stat_baseline *clone = stat_baseline_new();
     if (!clone || !baseline->layout)
         return clone;
-    int failed = follow_layout(clone, baseline->layout);
-    for (size_t i = 0; !failed && i < baseline->layout->count; i++) {
-        clone->stats[i] = baseline->stats[i];
-        clone->stats[i].motion = NULL;
-        failed = copy_motion(&clone->stats[i], baseline->stats[i].motion);
+    int failed = follow_layout(clone, baseline->layout, baseline->slots);
+    size_t count = stat_slots_count(baseline->slots, baseline->layout->count);
+    for (size_t slot = 0; !failed && slot < count; slot++) {
+        clone->by_slot[slot] = baseline->by_slot[slot];
+        clone->by_slot[slot].motion = NULL;
+        failed = copy_motion(&clone->by_slot[slot], baseline->by_slot[slot].motion);
     }
     if (!failed)
         return clone;
@@ -152,11 +189,11 @@ static void consume_level(struct baseline_stat *stat, enum stat_kind kind, uint6
 
 int stat_baseline_mark(struct stat_baseline *baseline, const struct stat_set *set, bool late)
 {
-    if (follow_layout(baseline, set->layout))
+    if (follow_layout(baseline, set->layout, set->slots))
         return -ENOMEM;
-    for (size_t i = 0; i < set->layout->count; i++) {
-        struct baseline_stat *stat = &baseline->stats[i];
-        const struct stat_value *value = &set->values[i];
+    for (size_t i = 0; i < set->layout->count; i = stat_slots_next(baseline->slots, i)) {
+        struct baseline_stat *stat = baseline_stat(baseline, i);
+        const struct stat_value *value = stat_set_value(set, i);
         enum stat_kind kind = set->layout->stats[i].kind;
         drop_motion(stat);
         stat->idle_samples = 0;
@@ -233,31 +270,33 @@ static void consume_hiwmark(struct stat_baseline *baseline, const struct stat_se
                             size_t index)
 {
     const struct stat_decl *decl = &set->layout->stats[index];
-    if (decl->kind != STAT_HIWMARK || !(set->values[index].flags & STAT_PRESENT) ||
-        !(baseline->stats[index].flags & STAT_CHANGED) ||
+    if (decl->kind != STAT_HIWMARK || !(stat_set_value(set, index)->flags & STAT_PRESENT) ||
+        !(baseline_stat(baseline, index)->flags & STAT_CHANGED) ||
         set->layout->stats[decl->watches].kind != STAT_GAUGE)
         return;
-    struct baseline_stat *gauge = &baseline->stats[decl->watches];
+    struct baseline_stat *gauge = baseline_stat(baseline, (size_t)decl->watches);
     stat_raise_peak(STAT_GAUGE, &gauge->peak, &gauge->flags,
-                    (union stat_peak){.level = (int64_t)set->values[index].raw});
+                    (union stat_peak){.level = (int64_t)stat_set_value(set, index)->raw});
 }
 
 int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set *set)
 {
-    if (follow_layout(baseline, set->layout))
+    if (follow_layout(baseline, set->layout, set->slots))
         return -ENOMEM;
-    for (size_t i = 0; i < set->layout->count; i++) {
+    for (size_t i = 0; i < set->layout->count; i = stat_slots_next(baseline->slots, i)) {
         enum stat_kind kind = set->layout->stats[i].kind;
-        if (stat_accumulates(kind) && follow_run(&baseline->stats[i], &set->values[i]))
+        struct baseline_stat *stat = baseline_stat(baseline, i);
+        const struct stat_value *value = stat_set_value(set, i);
+        if (stat_accumulates(kind) && follow_run(stat, value))
             return -ENOMEM;
-        if (follow_growth(&baseline->stats[i], &set->layout->stats[i], set->values[i].count))
+        if (follow_growth(stat, &set->layout->stats[i], value->count))
             return -ENOMEM;
-        consume_value(&baseline->stats[i], kind, &set->values[i]);
+        consume_value(stat, kind, value);
         consume_hiwmark(baseline, set, i);
     }
     for (size_t i = 0; i < set->bin_count; i++) {
         const struct stat_rate_bin *bin = &set->bins[i];
-        struct baseline_motion *motion = motion_of(&baseline->stats[bin->stat]);
+        struct baseline_motion *motion = motion_of(baseline_stat(baseline, bin->stat));
         if (!motion || histogram_add(&motion->rates, bin->bucket, bin->samples))
             return -ENOMEM;
     }
@@ -267,9 +306,9 @@ int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set 
 void stat_baseline_add_idle(struct stat_baseline *baseline, const struct stat_set *set,
                             uint64_t samples)
 {
-    for (size_t i = 0; i < set->layout->count; i++)
-        if (!isnan(set->values[i].rate))
-            baseline->stats[i].idle_samples += samples;
+    for (size_t i = 0; i < set->layout->count; i = stat_slots_next(baseline->slots, i))
+        if (!isnan(stat_set_value(set, i)->rate))
+            baseline_stat(baseline, i)->idle_samples += samples;
 }
 
 /* Twice the rate, halved upwards, rounds it. */
@@ -280,7 +319,7 @@ static uint64_t whole_rate(double rate)
 
 static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_t watched)
 {
-    const struct baseline_stat *stat = &baseline->stats[watched];
+    const struct baseline_stat *stat = baseline_stat(baseline, (size_t)watched);
     struct stat_value value = stat_absent();
     if (!(stat->flags & STAT_HAS_PEAK))
         return value;
@@ -296,8 +335,8 @@ struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
     const struct stat_decl *decl = &set->layout->stats[index];
     if (decl->kind == STAT_HIWMARK)
         return hiwmark_of(baseline, decl->watches);
-    const struct baseline_stat *stat = &baseline->stats[index];
-    struct stat_value value = set->values[index];
+    const struct baseline_stat *stat = baseline_stat(baseline, index);
+    struct stat_value value = *stat_set_value(set, index);
     value.peak = stat->peak;
     value.flags = (value.flags & (STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD | STAT_AMBIGUOUS)) |
                   (stat->flags & (STAT_HAS_PEAK | STAT_LOWER_BOUND | STAT_CHANGED));
@@ -306,7 +345,7 @@ struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
         if (value.count)
             value.flags |= STAT_CHANGED;
         /* It may have gone on counting after we last saw it. */
-        if (!(set->values[index].flags & (STAT_PRESENT | STAT_FINAL)))
+        if (!(stat_set_value(set, index)->flags & (STAT_PRESENT | STAT_FINAL)))
             value.flags |= STAT_LOWER_BOUND;
     }
     return value;
@@ -317,13 +356,13 @@ struct stat_set *stat_baseline_since_all(const struct stat_baseline *baseline,
 {
     struct stat_set *since = stat_set_new(set->layout);
     for (size_t i = 0; since && i < set->layout->count; i++)
-        since->values[i] = stat_baseline_since(baseline, set, i);
+        *stat_set_edit(since, i) = stat_baseline_since(baseline, set, i);
     return since;
 }
 
 struct histogram stat_baseline_rates(const struct stat_baseline *baseline, size_t index)
 {
-    const struct baseline_stat *stat = &baseline->stats[index];
+    const struct baseline_stat *stat = baseline_stat(baseline, index);
     struct histogram rates = stat->motion ? stat->motion->rates : (struct histogram){0};
     rates.lowest += stat->idle_samples;
     rates.total += stat->idle_samples;

@@ -37,7 +37,7 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
                         const struct meter_context *context, struct meter_breaks *breaks)
 {
     const struct stat_decl *decl = &meter->layout->stats[index];
-    struct meter_stat *stat = &meter->stats[index];
+    struct meter_stat *stat = meter_stat(meter, index);
     bool returned = stat->seen && !(stat->value.flags & STAT_PRESENT);
     const struct widen_context known = {
         .seconds =
@@ -77,7 +77,7 @@ static int read_counter(struct stat_meter *meter, size_t index, uint64_t raw,
         *breaks = (struct meter_breaks){.count = 1, .name = decl->name, .from = last, .to = raw};
     /* Each shard is differenced by itself, so that it can wrap by itself. */
     for (int32_t at = (int32_t)index; at != STAT_NONE; at = meter->layout->stats[at].shard_of)
-        add_step(&meter->stats[at], step);
+        add_step(meter_stat(meter, (size_t)at), step);
     return 0;
 }
 
@@ -85,7 +85,7 @@ static int read_noted_counter(struct stat_meter *meter, const struct reading_not
                               uint64_t raw, const struct meter_context *context,
                               struct meter_breaks *breaks)
 {
-    struct meter_stat *stat = &meter->stats[note->index];
+    struct meter_stat *stat = meter_stat(meter, note->index);
     uint8_t width = meter->layout->stats[note->index].width;
     uint64_t whole = (raw + note->carried) & (UINT64_MAX >> (64 - width));
     if (note->is_new && !(stat->value.flags & STAT_PRESENT))
@@ -119,7 +119,7 @@ static uint64_t with_sign(const struct stat_decl *decl, uint64_t raw)
 static void flag_new_level(struct stat_meter *meter, size_t index,
                            const struct meter_context *context)
 {
-    struct meter_stat *stat = &meter->stats[index];
+    struct meter_stat *stat = meter_stat(meter, index);
     bool has_level = stat->value.flags & STAT_PRESENT;
     bool is_new =
         meter->ever_read && !context->was_replaced ? !stat->had_level : context->starts_at_zero;
@@ -148,12 +148,12 @@ static bool stands_still(const struct meter_stat *stat, const struct stat_decl *
 static void finish_values(struct stat_meter *meter, const struct meter_context *context)
 {
     const struct stat_decl *decls = meter->layout->stats;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct stat_value *value = &meter->stats[i].value;
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        struct stat_value *value = &meter_stat(meter, i)->value;
         if (!stat_accumulates(decls[i].kind))
             flag_new_level(meter, i, context);
         if (!(value->flags & STAT_PRESENT))
-            meter->stats[i].span_timed = false;
+            meter_stat(meter, i)->span_timed = false;
         else if (decls[i].kind == STAT_GAUGE)
             stat_raise_peak(STAT_GAUGE, &value->peak, &value->flags,
                             (union stat_peak){.level = (int64_t)value->raw});
@@ -174,14 +174,14 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
     const struct stat_decl *decls = meter->layout->stats;
     size_t may_stand = is_uneventful(context) && !meter->relaid ? meter->listed : 0;
     size_t noted = 0;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        if (i < may_stand && stands_still(&meter->stats[i], &decls[i], readings[i]))
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        if (i < may_stand && stands_still(meter_stat(meter, i), &decls[i], readings[i]))
             continue;
-        struct stat_value *value = &meter->stats[i].value;
+        struct stat_value *value = &meter_stat(meter, i)->value;
         const struct reading_note *note = take_note(context, &noted, i);
         /* One that is out of view now has been replaced like the rest. */
-        if (context->was_replaced && meter->stats[i].seen) {
-            meter->stats[i].seen = meter->stats[i].is_in_doubt = false;
+        if (context->was_replaced && meter_stat(meter, i)->seen) {
+            meter_stat(meter, i)->seen = meter_stat(meter, i)->is_in_doubt = false;
             value->flags |= STAT_LOWER_BOUND;
         }
         /* Totals come before their shards, which fill them in again. */
@@ -192,9 +192,9 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
         if (!answered || withheld) {
             value->flags &= (uint16_t)~STAT_PRESENT;
             /* One that is yet to be created does all its counting after the mark. */
-            bool is_yet_to_exist = decls[i].created_on_use && !meter->stats[i].seen;
-            meter->stats[i].missed_mark =
-                !is_yet_to_exist && (meter->stats[i].missed_mark || context->cut);
+            bool is_yet_to_exist = decls[i].created_on_use && !meter_stat(meter, i)->seen;
+            meter_stat(meter, i)->missed_mark =
+                !is_yet_to_exist && (meter_stat(meter, i)->missed_mark || context->cut);
             continue;
         }
         if (stat_accumulates(decls[i].kind) &&
@@ -204,25 +204,56 @@ static int read_values(struct stat_meter *meter, const struct stat_reading *read
         value->raw = with_sign(&decls[i], readings[i].value);
         value->flags |= STAT_PRESENT;
         for (int32_t at = decls[i].shard_of; at != STAT_NONE; at = decls[at].shard_of)
-            add_to_total(&meter->stats[at].value, decls[i].kind, value->raw);
+            add_to_total(&meter_stat(meter, (size_t)at)->value, decls[i].kind, value->raw);
     }
     finish_values(meter, context);
     return 0;
 }
 
-/* Remembers the readings, and says whether they are those of last time. */
-static bool repeats(struct stat_meter *meter, const struct stat_reading *readings)
+static bool is_same_reading(struct stat_reading a, struct stat_reading b)
 {
-    bool *was_present = (bool *)(meter->last_values + meter->listed);
-    bool is_same = true;
-    for (size_t i = 0; i < meter->listed; i++) {
-        if (readings[i].value == meter->last_values[i] && readings[i].present == was_present[i])
-            continue;
-        meter->last_values[i] = readings[i].value;
-        was_present[i] = readings[i].present;
-        is_same = false;
-    }
-    return is_same;
+    return a.value == b.value && a.present == b.present;
+}
+
+static bool repeats(const struct stat_meter *meter, const struct stat_reading *readings)
+{
+    size_t i = 0;
+    while (i < meter->listed &&
+           is_same_reading(readings[i], meter->last_readings[stat_slot(meter->slots, i)]))
+        i++;
+    return i == meter->listed;
+}
+
+struct sharing {
+    const struct stat_slots *slots;
+    const struct stat_reading *readings;
+};
+
+static bool still_shares(size_t index, const void *context)
+{
+    const struct sharing *sharing = context;
+    return stat_slot_is_shared(sharing->slots, index) &&
+           is_same_reading(sharing->readings[index], (struct stat_reading){0, true});
+}
+
+/* A counter that reads anything but zero first gets a slot of its own. Returns 0 or -ENOMEM. */
+static int remember_readings(struct stat_meter *meter, const struct stat_reading *readings,
+                             const struct meter_context *context)
+{
+    const struct sharing sharing = {meter->slots, readings};
+    bool has_leaver = false;
+    for (size_t i = 0; meter->slots && i < meter->listed; i++)
+        has_leaver |= stat_slot_is_shared(meter->slots, i) && !still_shares(i, &sharing);
+    /* Sources that make notes have few counters, so those all get their own. */
+    struct stat_slots *slots = NULL;
+    if (has_leaver && !context->note_count &&
+        stat_slots_new(&slots, meter->listed, still_shares, &sharing))
+        return -ENOMEM;
+    if ((has_leaver || (meter->slots && context->note_count)) && meter_take_slots(meter, slots))
+        return -ENOMEM;
+    for (size_t i = 0; i < meter->listed; i = stat_slots_next(meter->slots, i))
+        meter->last_readings[stat_slot(meter->slots, i)] = readings[i];
+    return 0;
 }
 
 HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *readings,
@@ -234,7 +265,7 @@ HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *rea
     meter->is_fast = context->period < context->interval;
     *breaks = (struct meter_breaks){0};
     int result = 0;
-    if (repeats(meter, readings) && meter->is_resting && is_uneventful(context)) {
+    if (meter->is_resting && is_uneventful(context) && repeats(meter, readings)) {
         meter_tally_rest(meter, context);
     } else {
         if (meter->read_in_interval || meter->earlier_rest_seconds > 0)
@@ -242,7 +273,8 @@ HOT int stat_meter_read(struct stat_meter *meter, const struct stat_reading *rea
         meter->may_lag = context->may_lag;
         meter->lag = context->lag;
         meter->period = (double)context->period / 1e9;
-        result = read_values(meter, readings, context, breaks);
+        result = remember_readings(meter, readings, context);
+        result = result ? result : read_values(meter, readings, context, breaks);
         result = result ? result : meter_take_rates(meter, context);
         meter->is_resting &= is_uneventful(context);
         meter->woke_in_interval = true;
@@ -276,20 +308,20 @@ void stat_meter_pass(struct stat_meter *meter)
 
 int stat_meter_take(struct stat_meter *meter, struct stat_set **set)
 {
-    if (!*set || (*set)->layout != meter->layout) {
+    if (!*set || (*set)->layout != meter->layout || (*set)->slots != meter->slots) {
         stat_set_free(*set);
-        if (!(*set = stat_set_new(meter->layout)))
+        if (!(*set = stat_set_new_with_slots(meter->layout, meter->slots)))
             return -ENOMEM;
     }
     if (meter->read_in_interval)
         meter_settle_rest(meter);
-    struct stat_value *values = (*set)->values;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct meter_stat *stat = &meter->stats[i];
-        values[i] = stat->value;
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        struct meter_stat *stat = meter_stat(meter, i);
+        struct stat_value *value = stat_set_edit(*set, i);
+        *value = stat->value;
         if (!meter->read_in_interval) {
-            values[i].flags &= (uint16_t) ~(STAT_PRESENT | STAT_WITHHELD);
-            values[i].rate = NAN;
+            value->flags &= (uint16_t) ~(STAT_PRESENT | STAT_WITHHELD);
+            value->rate = NAN;
         }
         stat->value.flags &=
             STAT_PRESENT | STAT_COUNTED | STAT_WITHHELD | STAT_AMBIGUOUS | STAT_FINAL;
@@ -306,5 +338,5 @@ HOT bool stat_meter_is_resting(const struct stat_meter *meter)
 
 HOT uint64_t stat_meter_count(const struct stat_meter *meter, size_t index)
 {
-    return meter->stats[index].value.count;
+    return meter_stat(meter, index)->value.count;
 }

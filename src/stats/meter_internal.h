@@ -42,19 +42,27 @@ struct stat_meter {
     bool read_in_interval, woke_in_interval;
     bool may_lag, is_fast; /* as of the latest reading */
     size_t listed;         /* how many stats the source has */
-    uint64_t *last_values; /* of those, followed by whether each was present */
+    struct stat_slots *slots;
+    struct stat_reading *last_readings; /* by slot */
 
     struct stat_layout *layout; /* the source's stats, then the retired ones */
-    struct meter_stat *stats;
+    struct meter_stat *by_slot;
     uint32_t most_listed;
     uint32_t generation; /* rises whenever counters are let go */
     double period, lag;
 };
 
+static inline struct meter_stat *meter_stat(const struct stat_meter *meter, size_t index)
+{
+    return &meter->by_slot[stat_slot(meter->slots, index)];
+}
+
 /* The most that the stat can grow in a second on such a link, or 0 if unknown. */
 double meter_ceiling(const struct stat_decl *decl, double link_bits_s);
 
 void meter_drop_stats(struct stat_meter *meter);
+/* Takes over slots that cover its present ones. Returns 0 or -ENOMEM. */
+int meter_take_slots(struct stat_meter *meter, struct stat_slots *slots);
 
 /* NULL when out of memory. */
 struct meter_motion *meter_motion_of(struct stat_meter *meter, size_t index);

@@ -106,15 +106,13 @@ static void move_stats(struct stat_meter *meter, const struct stat_layout *merge
 {
     for (size_t i = 0; i < merged->count; i++) {
         int old = stat_layout_find(meter->layout, &merged->stats[i]);
-        if (old == STAT_NONE) {
-            stats[i].value = stat_absent();
-        } else {
-            stats[i] = meter->stats[old];
-            meter->stats[old] = (struct meter_stat){0};
+        if (old != STAT_NONE) {
+            stats[i] = meter->by_slot[old];
+            meter->by_slot[old] = (struct meter_stat){0};
         }
     }
-    for (size_t i = 0; meter->layout && i < meter->layout->count; i++) {
-        const struct stat_value *value = &meter->stats[i].value;
+    for (size_t i = 0; i < meter->layout->count; i++) {
+        const struct stat_value *value = &meter->by_slot[i].value;
         int at = value->flags & STAT_COUNTED ? remainder_find(merged, &meter->layout->stats[i])
                                              : STAT_NONE;
         if (at != STAT_NONE)
@@ -124,37 +122,80 @@ static void move_stats(struct stat_meter *meter, const struct stat_layout *merge
 
 void meter_drop_stats(struct stat_meter *meter)
 {
-    for (size_t i = 0; meter->layout && i < meter->layout->count; i++) {
-        if (meter->stats[i].motion)
-            histogram_free(&meter->stats[i].motion->rates);
-        free(meter->stats[i].motion);
+    size_t count = meter->layout ? stat_slots_count(meter->slots, meter->layout->count) : 0;
+    for (size_t slot = 0; slot < count; slot++) {
+        if (meter->by_slot[slot].motion)
+            histogram_free(&meter->by_slot[slot].motion->rates);
+        free(meter->by_slot[slot].motion);
     }
-    free(meter->stats);
-    free(meter->last_values);
+    free(meter->by_slot);
+    free(meter->last_readings);
+    stat_slots_unref(meter->slots);
     stat_layout_unref(meter->layout);
+}
+
+int meter_take_slots(struct stat_meter *meter, struct stat_slots *slots)
+{
+    size_t count = meter->layout->count;
+    struct meter_stat *stats =
+        stat_slots_spread(meter->by_slot, sizeof *stats, count, meter->slots, slots);
+    struct stat_reading *readings =
+        stat_slots_spread(meter->last_readings, sizeof *readings, count, meter->slots, slots);
+    if (!stats || !readings) {
+        free(stats);
+        free(readings);
+        stat_slots_unref(slots);
+        return -ENOMEM;
+    }
+    free(meter->by_slot);
+    free(meter->last_readings);
+    stat_slots_unref(meter->slots);
+    meter->by_slot = stats;
+    meter->last_readings = readings;
+    meter->slots = slots;
+    return 0;
+}
+
+/* While such a counter reads zero, nothing in its declaration bears on its state. */
+static bool is_plain_counter(size_t index, const void *layout)
+{
+    const struct stat_decl *decl = &((const struct stat_layout *)layout)->stats[index];
+    return stat_accumulates(decl->kind) && !decl->is_total && decl->shard_of == STAT_NONE &&
+           !decl->clear_on_read && !decl->created_on_use && !decl->zero_is_no_value &&
+           decl->refresh_ms != STAT_REFRESH_LIVE;
 }
 
 int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
 {
+    /* After the first layout, counters that read zero have different pasts. */
+    struct stat_slots *slots = NULL;
+    if (meter->layout ? meter->slots && meter_take_slots(meter, NULL)
+                      : stat_slots_new(&slots, layout->count, is_plain_counter, layout))
+        return -ENOMEM;
     if (layout->count > meter->most_listed)
         meter->most_listed = (uint32_t)layout->count;
     struct stat_layout *merged = with_retired(meter, layout);
-    struct meter_stat *stats =
-        merged ? calloc(merged->count ? merged->count : 1, sizeof *stats) : NULL;
-    uint64_t *last_values = calloc(layout->count + 1, sizeof *last_values + sizeof(bool));
-    if (!stats || !last_values) {
+    size_t count = merged && merged->count ? stat_slots_count(slots, merged->count) : 1;
+    struct meter_stat *stats = calloc(count, sizeof *stats);
+    struct stat_reading *last_readings = calloc(count, sizeof *last_readings);
+    if (!merged || !stats || !last_readings) {
+        stat_slots_unref(slots);
         stat_layout_unref(merged);
         free(stats);
-        free(last_values);
+        free(last_readings);
         return -ENOMEM;
     }
+    for (size_t slot = 0; slot < count; slot++)
+        stats[slot].value = stat_absent();
     meter_settle_rest(meter);
-    move_stats(meter, merged, stats);
+    if (meter->layout)
+        move_stats(meter, merged, stats);
     meter_drop_stats(meter);
     meter->layout = merged;
     meter->listed = layout->count;
-    meter->stats = stats;
-    meter->last_values = last_values;
+    meter->slots = slots;
+    meter->by_slot = stats;
+    meter->last_readings = last_readings;
     meter->relaid = true;
     meter->is_resting = false;
     return 0;

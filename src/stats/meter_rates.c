@@ -82,7 +82,7 @@ static struct refresh_detector_sample detect_refresh(struct stat_meter *meter, s
                                                      double seconds)
 {
     const struct stat_decl *decl = &meter->layout->stats[index];
-    struct meter_stat *stat = &meter->stats[index];
+    struct meter_stat *stat = meter_stat(meter, index);
     struct meter_motion *motion = stat->motion;
     double speed = context->stated_bits_s > 0 ? context->stated_bits_s : context->link_bits_s;
     const struct refresh_detector_step step = {
@@ -118,7 +118,7 @@ static struct refresh_detector_sample detect_refresh(struct stat_meter *meter, s
 
 HOT struct meter_motion *meter_motion_of(struct stat_meter *meter, size_t index)
 {
-    struct meter_stat *stat = &meter->stats[index];
+    struct meter_stat *stat = meter_stat(meter, index);
     if (!stat->motion && (stat->motion = calloc(1, sizeof *stat->motion)))
         stat->motion->refresh =
             refresh_detector_start(meter->layout->stats[index].refresh_ms, meter->period);
@@ -139,7 +139,7 @@ static void add_idle_time(struct meter_stat *stat, uint32_t samples, double seco
 static int sample_rate(struct stat_meter *meter, size_t index, const struct meter_context *context,
                        double seconds)
 {
-    struct meter_stat *stat = &meter->stats[index];
+    struct meter_stat *stat = meter_stat(meter, index);
     uint64_t growth = stat->value.count - stat->span_start;
     if (!growth && !stat->motion) {
         add_idle_time(stat, 1, seconds);
@@ -181,7 +181,7 @@ static double lag_of(const struct stat_meter *meter, size_t index)
 static void sample_fragment(struct stat_meter *meter, size_t index,
                             const struct meter_context *context, const struct rate_span *span)
 {
-    struct meter_stat *stat = &meter->stats[index];
+    struct meter_stat *stat = meter_stat(meter, index);
     double seconds = span->longest_seconds;
     if (meter->is_fast && stat_meter_delay(meter, index) > 0)
         seconds = fmax(seconds, (double)context->interval / 1e9);
@@ -205,8 +205,8 @@ HOT int meter_take_rates(struct stat_meter *meter, const struct meter_context *c
     const struct rate_span span = measure_span(meter, context);
     bool is_resting = span.is_usable;
     int result = 0;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct meter_stat *stat = &meter->stats[i];
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        struct meter_stat *stat = meter_stat(meter, i);
         if (!stat_accumulates(meter->layout->stats[i].kind))
             continue;
         if (span.is_usable && stat->span_timed && sample_rate(meter, i, context, span.seconds))
@@ -238,8 +238,8 @@ HOT void meter_settle_rest(struct stat_meter *meter)
 {
     if (!meter->is_resting)
         return;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct meter_stat *stat = &meter->stats[i];
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        struct meter_stat *stat = meter_stat(meter, i);
         if (!(stat->value.flags & STAT_PRESENT))
             continue;
         enum stat_kind kind = meter->layout->stats[i].kind;
@@ -260,8 +260,8 @@ HOT void meter_settle_rest(struct stat_meter *meter)
 static int make_room_for_bins(const struct stat_meter *meter, struct stat_set *set)
 {
     size_t count = 0;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        const struct meter_motion *motion = meter->stats[i].motion;
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        const struct meter_motion *motion = meter_stat(meter, i)->motion;
         count += motion ? motion->rates.length : 0;
     }
     if (count <= set->bin_capacity)
@@ -279,14 +279,15 @@ int meter_end_rates(struct stat_meter *meter, struct stat_set *set)
     set->bin_count = 0;
     if (make_room_for_bins(meter, set))
         return -ENOMEM;
-    for (size_t i = 0; i < meter->layout->count; i++) {
-        struct meter_stat *stat = &meter->stats[i];
+    for (size_t i = 0; i < meter->layout->count; i = stat_slots_next(meter->slots, i)) {
+        struct meter_stat *stat = meter_stat(meter, i);
         struct meter_motion *motion = stat->motion;
+        struct stat_value *value = stat_set_edit(set, i);
         /* Samples of a counter that may lag are rated cautiously, but a mean over longer than the
          * lag was reached. */
-        if (meter->is_fast && stat->interval_seconds > 0 && set->values[i].rate > 0 &&
+        if (meter->is_fast && stat->interval_seconds > 0 && value->rate > 0 &&
             lag_of(meter, i) <= stat->interval_seconds)
-            raise_peak_rate(&set->values[i], set->values[i].rate);
+            raise_peak_rate(value, value->rate);
         stat->interval_seconds = 0;
         if (!motion)
             continue;
@@ -308,7 +309,7 @@ HOT bool stat_meter_has_sample(const struct stat_meter *meter)
 
 HOT double stat_meter_sample_rate(const struct stat_meter *meter, size_t index)
 {
-    const struct meter_stat *stat = &meter->stats[index];
+    const struct meter_stat *stat = meter_stat(meter, index);
     if (isnan(stat->value.rate))
         return NAN;
     return stat->motion ? stat->motion->sample_rate : 0;
@@ -316,7 +317,7 @@ HOT double stat_meter_sample_rate(const struct stat_meter *meter, size_t index)
 
 HOT double stat_meter_delay(const struct stat_meter *meter, size_t index)
 {
-    const struct meter_motion *motion = meter->stats[index].motion;
+    const struct meter_motion *motion = meter_stat(meter, index)->motion;
     if (!meter->may_lag)
         return 0;
     const struct refresh_detector refresh =
@@ -329,7 +330,8 @@ double stat_meter_longest_refresh(const struct stat_meter *meter)
 {
     double longest = 0;
     for (size_t i = 0; i < meter->listed; i++)
-        if (meter->stats[i].motion)
-            longest = fmax(longest, refresh_detector_period(&meter->stats[i].motion->refresh));
+        if (meter_stat(meter, i)->motion)
+            longest =
+                fmax(longest, refresh_detector_period(&meter_stat(meter, i)->motion->refresh));
     return longest;
 }

@@ -3,6 +3,7 @@
 #define STATS_SET_H
 
 #include "stats/layout.h"
+#include "stats/slots.h"
 
 enum stat_flag {
     STAT_PRESENT = 1 << 0,     /* `raw` holds a reading */
@@ -41,10 +42,22 @@ struct stat_rate_bin {
 
 struct stat_set {
     struct stat_layout *layout;
+    struct stat_slots *slots; /* only a meter's sets have any */
     struct stat_rate_bin *bins;
     size_t bin_count, bin_capacity;
-    struct stat_value values[];
+    struct stat_value by_slot[];
 };
+
+static inline const struct stat_value *stat_set_value(const struct stat_set *set, size_t index)
+{
+    return &set->by_slot[stat_slot(set->slots, index)];
+}
+
+/* A change is to every stat of its slot. */
+static inline struct stat_value *stat_set_edit(struct stat_set *set, size_t index)
+{
+    return &set->by_slot[stat_slot(set->slots, index)];
+}
 
 struct stat_value stat_absent(void);
 /* For comparing and drawing; both are NAN if unknown. */
@@ -53,6 +66,7 @@ double stat_peak_rate(const struct stat_value *value);
 
 /* Every stat starts absent. NULL when out of memory. */
 struct stat_set *stat_set_new(struct stat_layout *layout);
+struct stat_set *stat_set_new_with_slots(struct stat_layout *layout, struct stat_slots *slots);
 void stat_set_free(struct stat_set *set);
 
 /* Stores a value that needs no widening: a 64-bit count or a level. */

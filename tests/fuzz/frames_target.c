@@ -95,7 +95,7 @@ static struct stat_set *make_set(struct maker *maker, struct stat_layout *layout
 {
     struct stat_set *set = must_have(stat_set_new(layout));
     for (size_t i = 0; i < layout->count; i++) {
-        struct stat_value *value = &set->values[i];
+        struct stat_value *value = stat_set_edit(set, i);
         value->raw = value->count = mostly(maker, 1000 * number * (i + 1), UINT64_MAX);
         value->rate = value->peak.rate = rate(maker);
         value->flags = (uint16_t)mostly(maker, 0x17, 0x1ff);

@@ -99,7 +99,7 @@ static struct frame *frame_of(struct stat_decl decl, uint32_t device_id, uint64_
     block->device_id = device_id;
     block->source = "ethtool";
     block->set = stat_set_new(layout);
-    block->set->values[0] = (struct stat_value){.raw = raw, .flags = STAT_PRESENT | STAT_COUNTED};
+    *stat_set_edit(block->set, 0) = (struct stat_value){.raw = raw, .flags = STAT_PRESENT | STAT_COUNTED};
     frame_add(frame, (struct frame_entry){.block = block});
     stat_layout_unref(layout);
     return frame;

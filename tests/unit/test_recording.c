@@ -291,8 +291,8 @@ TEST(version_1_decodes_to_the_same_bits_on_every_machine)
             const struct stat_set *set = played.frame->entries[at].block->set;
             for (size_t i = 0; set && i < set->layout->count; i++)
                 hash = hash_double(
-                    hash_number(hash, set->values[i].count ^ (uint64_t)set->values[i].peak.level),
-                    set->values[i].rate);
+                    hash_number(hash, stat_set_value(set, i)->count ^ (uint64_t)stat_set_value(set, i)->peak.level),
+                    stat_set_value(set, i)->rate);
         }
         frame_free(played.frame);
     }

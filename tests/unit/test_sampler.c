@@ -87,7 +87,7 @@ TEST(a_source_is_read_only_at_the_start_and_the_end_within_its_least_period)
     for (int i = 0; i < 5; i++) {
         struct frame *frame = next_frame(sampler);
         assert_int_equal(frame->entries[0].block->state, STATE_OK);
-        assert_true(frame->entries[0].block->set->values[0].flags & STAT_PRESENT);
+        assert_true(stat_set_value(frame->entries[0].block->set, 0)->flags & STAT_PRESENT);
         assert_int_equal(frame->sampling.period, 0);
         frame_free(frame);
     }

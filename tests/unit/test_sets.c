@@ -93,12 +93,12 @@ TEST(each_kind_behaves_at_a_mark_as_declared)
             assert_int_equal(stat_baseline_since(baseline, set, HIWMARK).raw, (uint64_t)-4);
     }
     struct stat_set *since = must_have(stat_baseline_since_all(baseline, set));
-    assert_int_equal(since->values[COUNTER].count, 26);
-    assert_int_equal(since->values[GAUGE].raw, 5);
-    assert_int_equal(since->values[HIWMARK].raw, 7);
-    assert_int_equal(since->values[LOWEST].raw, 2);
-    assert_int_equal(since->values[HIGHEST].raw, 80);
-    assert_int_equal(since->values[SIZES].count, 2);
+    assert_int_equal(stat_set_value(since, COUNTER)->count, 26);
+    assert_int_equal(stat_set_value(since, GAUGE)->raw, 5);
+    assert_int_equal(stat_set_value(since, HIWMARK)->raw, 7);
+    assert_int_equal(stat_set_value(since, LOWEST)->raw, 2);
+    assert_int_equal(stat_set_value(since, HIGHEST)->raw, 80);
+    assert_int_equal(stat_set_value(since, SIZES)->count, 2);
 
     stat_set_free(since);
     stat_set_free(set);
@@ -204,10 +204,10 @@ TEST(sets_nest_under_a_dotted_prefix_and_names_are_unique)
     struct stat_set *parent = must_have(stat_set_new(port));
     stat_set_put(child, 0, 12);
     stat_set_embed(parent, 3, child);
-    assert_int_equal(parent->values[3].raw, 12);
-    assert_false(parent->values[1].flags & STAT_PRESENT);
+    assert_int_equal(stat_set_value(parent, 3)->raw, 12);
+    assert_false(stat_set_value(parent, 1)->flags & STAT_PRESENT);
     assert_int_equal(stat_set_combine(parent, STAT_SUM, (const struct stat_set *[]){child}, 1), 0);
-    assert_false(parent->values[3].flags & STAT_PRESENT);
+    assert_false(stat_set_value(parent, 3)->flags & STAT_PRESENT);
     stat_set_free(child);
     stat_set_free(parent);
     stat_layout_unref(ring);

@@ -58,8 +58,8 @@ static void make_room(struct frame_signs *signs)
     signs->class_count = kept ? signs->class_count : 0;
     signs->classes = xcalloc(signs->class_capacity, sizeof *signs->classes);
     for (size_t i = 0; i < kept; i++)
-        if (old[i].key)
-            *slot_of(signs, old[i].key) = old[i];
+        if (old->key)
+            *slot_of(signs, old->key) = old[i];
     free(old);
 }
 
@@ -80,16 +80,16 @@ static unsigned signs_of_stats(struct frame_signs *signs, const struct monitor *
                                const struct device_state *device, const struct source_track *track,
                                const struct stat_set *set)
 {
-    const struct stat_value *old = track->block->set->values;
     /* The rules go by these, so links of one driver share what is learnt. */
     uint64_t kind = add_text(add_text(add_text(0, track->block->source), device->details.driver),
                              device->device.kind);
     uint64_t balances[IP_BALANCE_COUNT] = {0};
     unsigned found = 0;
     for (size_t i = 0, count = set->layout->count; i < count; i++) {
-        const struct stat_value *value = &set->values[i];
-        bool came_or_went = (value->flags ^ old[i].flags) & STAT_PRESENT;
-        if (value->raw == old[i].raw && value->count == old[i].count && !came_or_went)
+        const struct stat_value *value = stat_set_value(set, i);
+        const struct stat_value *old = stat_set_value(track->block->set, i);
+        bool came_or_went = (value->flags ^ old->flags) & STAT_PRESENT;
+        if (value->raw == old->raw && value->count == old->count && !came_or_went)
             continue;
         const struct stat_decl *decl = &set->layout->stats[i];
         found |= came_or_went ? SIGN_OF_LOSS | SIGN_OF_SETTING : 0;
@@ -107,7 +107,7 @@ static unsigned signs_of_stats(struct frame_signs *signs, const struct monitor *
         }
         found |= class->signs;
         for (size_t at = 0; at < IP_BALANCE_COUNT; at++)
-            balances[at] += (uint64_t) class->weights[at] * (value->count - old[i].count);
+            balances[at] += (uint64_t) class->weights[at] * (value->count - old->count);
     }
     for (size_t at = 0; at < IP_BALANCE_COUNT; at++)
         found |= balances[at] ? SIGN_OF_LOSS : 0;

@@ -109,7 +109,7 @@ static void add_driver_settings(struct parameters *parameters, const struct devi
 static void add_stat(struct parameters *parameters, const struct source_track *track, size_t index)
 {
     const struct stat_decl *decl = track_decl(track, index);
-    const struct stat_value *value = &track->block->set->values[index];
+    const struct stat_value *value = stat_set_value(track->block->set, index);
     bool is_qdisc = track->traits->role == SOURCE_ROLE_QDISC;
     if (!(value->flags & STAT_PRESENT) || decl->remainder)
         return;
