@@ -97,10 +97,10 @@ static struct frame *next_frame(struct traffic_source *source, int second)
     struct meter_breaks breaks;
     must_succeed(stat_meter_read(source->meter, source->readings, &context, &breaks));
     struct source_block *block = block_new();
-    block->device_id = 1;
     block->source = "ethtool";
     must_succeed(stat_meter_take(source->meter, &block->set));
-    frame_add(frame, (struct frame_entry){.block = block, .window = context.window});
+    frame_add(frame,
+              (struct frame_entry){.block = block, .device_id = 1, .window = context.window});
     return frame;
 }
 

@@ -104,6 +104,7 @@ struct source_block *sums_measure(const struct monitor *monitor, const struct de
     struct stat_layout *layout = layout_for(&sums, sums_layout(device));
     struct source_block *block = block_new();
     block->source = "sum";
+    block->source_order = UINT32_MAX;
     block->set = must_have(stat_set_new(layout));
     block->set->bins = xcalloc(sums.count, sizeof *block->set->bins);
     block->set->bin_capacity = sums.count;

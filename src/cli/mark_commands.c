@@ -41,10 +41,10 @@ static void log_failures(const struct frame *frame)
 {
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct source_block *block = frame->entries[i].block;
-        const struct device *device = device_list_find(frame->devices, block->device_id);
+        const struct device *device = device_list_find(frame->devices, frame->entries[i].device_id);
         if (block_is_failing(block))
             log_error("%s%s%s is left out: %s", device ? device->name : "", device ? " " : "",
-                      block->source, block->message);
+                      block->source, block->remarks->message);
     }
 }
 

@@ -4,11 +4,23 @@
 
 #include "util/alloc.h"
 
-struct source_block *block_new(void)
+/* Takes over the reference. */
+static struct source_block *block_owning(struct source_remarks *remarks)
 {
     struct source_block *block = xcalloc(1, sizeof *block);
     atomic_init(&block->references, 1);
+    block->remarks = remarks;
     return block;
+}
+
+struct source_block *block_new(void)
+{
+    return block_owning(remarks_new());
+}
+
+struct source_block *block_new_with_remarks(struct source_remarks *remarks)
+{
+    return block_owning(remarks_ref(remarks));
 }
 
 struct source_block *block_ref(struct source_block *block)
@@ -23,8 +35,7 @@ void block_unref(struct source_block *block)
         return;
     stat_set_free(block->set);
     item_list_delete(block->items);
-    free(block->details);
-    buffer_free(&block->properties);
+    remarks_unref(block->remarks);
     free(block);
 }
 

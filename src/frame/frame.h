@@ -6,11 +6,11 @@
 #include "frame/device.h"
 #include "frame/event.h"
 #include "frame/items.h"
+#include "frame/remarks.h"
 #include "frame/source_role.h"
 #include "stats/meter.h"
-#include "util/buffer.h"
 
-enum { MARK_NAME_SIZE = 32, SOURCE_MESSAGE_SIZE = 160 };
+enum { MARK_NAME_SIZE = 32 };
 
 enum source_scope { SCOPE_DEVICE, SCOPE_NAMESPACE, SCOPE_HOST };
 enum source_state { STATE_OK, STATE_UNSUPPORTED, STATE_STALE, STATE_FAILED };
@@ -20,20 +20,18 @@ enum source_state { STATE_OK, STATE_UNSUPPORTED, STATE_STALE, STATE_FAILED };
 
 /*
  * What one source gave for one device. Immutable and shared. One that tells of no change may be in
- * many frames in a row, so a consumer that has seen it can skip it.
+ * many frames in a row, so a consumer that has seen it can skip it. One without stats may serve
+ * many devices.
  */
 struct source_block {
     atomic_uint references;
-    uint32_t device_id;
     uint32_t source_order;
     const char *source; /* static */
     enum source_scope scope;
     enum source_state state;
-    struct device_details *details; /* owned; NULL unless this source supplies them */
-    char message[SOURCE_MESSAGE_SIZE];
-    struct buffer properties; /* of its device: keys and values in turn, each terminated */
-    struct stat_set *set;     /* owned; NULL until there has been a reading */
-    struct item_list *items;  /* owned, or NULL: what they grew by since the block before */
+    struct source_remarks *remarks;
+    struct stat_set *set;    /* owned; NULL until there has been a reading */
+    struct item_list *items; /* owned, or NULL: what they grew by since the block before */
 };
 
 /* A block's place in one frame. */
@@ -42,6 +40,7 @@ struct frame_entry {
     struct read_window window; /* of the latest reading */
     /* Samples in which nothing moved, beyond the set's own: one more zero for each known rate. */
     uint32_t idle_samples;
+    uint32_t device_id;
 };
 
 /* Of the fast samples, or of the ticks while there are none. The counts are since the start. */
@@ -73,7 +72,7 @@ struct frame {
     uint64_t ticks_taken; /* since the start */
     struct sampling sampling;
     struct device_list *devices;
-    struct frame_entry *entries; /* in order of block_key() */
+    struct frame_entry *entries; /* in order of entry_key() */
     size_t entry_count, entry_capacity;
     struct burst *bursts; /* those that ended in this interval */
     size_t burst_count, burst_capacity;
@@ -81,9 +80,15 @@ struct frame {
     struct frame *next; /* for the queue that holds it */
 };
 
-static inline uint64_t block_key(const struct source_block *block)
+static inline uint64_t entry_key(const struct frame_entry *entry)
 {
-    return (uint64_t)block->device_id << 32 | block->source_order;
+    return (uint64_t)entry->device_id << 32 | entry->block->source_order;
+}
+
+/* Of two frames: they are of one device and source, and nothing changed. */
+static inline bool entry_repeats(const struct frame_entry *entry, const struct frame_entry *earlier)
+{
+    return entry->block == earlier->block && entry->device_id == earlier->device_id;
 }
 
 /* Not working now, but it may at any time. */
@@ -92,7 +97,9 @@ static inline bool block_is_failing(const struct source_block *block)
     return block->state == STATE_STALE || block->state == STATE_FAILED;
 }
 
+/* With remarks of its own, to be filled in. */
 struct source_block *block_new(void);
+struct source_block *block_new_with_remarks(struct source_remarks *remarks);
 struct source_block *block_ref(struct source_block *block);
 void block_unref(struct source_block *block);
 /* Takes over the reference to the entry's block. */

@@ -1,7 +1,5 @@
 #include "frame/frame_copy.h"
 
-#include <string.h>
-
 #include "util/alloc.h"
 
 struct frame *frame_copy(const struct frame *frame)
@@ -22,15 +20,10 @@ struct frame *frame_copy(const struct frame *frame)
 
 struct source_block *block_copy_without_set(const struct source_block *block)
 {
-    struct source_block *copy = block_new();
-    copy->device_id = block->device_id;
+    struct source_block *copy = block_new_with_remarks(block->remarks);
     copy->source_order = block->source_order;
     copy->source = block->source;
     copy->scope = block->scope;
     copy->state = block->state;
-    memcpy(copy->message, block->message, sizeof copy->message);
-    if (block->details)
-        copy->details = xmemdup(block->details, sizeof *block->details);
-    buffer_copy(&copy->properties, &block->properties);
     return copy;
 }

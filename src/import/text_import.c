@@ -243,9 +243,12 @@ static void feed_dump(struct text_import *import, const struct dump *dump)
 static void hold(struct source_block *block, const struct dump *dump)
 {
     block->state = STATE_STALE;
-    snprintf(block->message, sizeof block->message,
-             "no dump in this sample; its last was at %.90s:%zu", dump->place.file,
-             dump->place.line);
+    char message[SOURCE_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "no dump in this sample; its last was at %.90s:%zu",
+             dump->place.file, dump->place.line);
+    struct remarks_parts parts = remarks_parts(block->remarks);
+    parts.message = message;
+    remarks_set(&block->remarks, parts);
     for (size_t i = 0; i < block->set->layout->count; i++)
         stat_set_edit(block->set, i)->rate = NAN;
 }

@@ -180,7 +180,9 @@ static bool add_baseline_entry(struct frame *baseline, struct frame *first,
         return false;
     struct source_block *then = copy_block(entry->block);
     int64_t read_at = baseline->time + (from.saved ? from.saved->delay : 0);
-    frame_add(baseline, (struct frame_entry){.block = then, .window = {read_at, read_at}});
+    frame_add(baseline, (struct frame_entry){.block = then,
+                                             .window = {read_at, read_at},
+                                             .device_id = entry->device_id});
     if (!then->set)
         return false;
     struct source_block *now = copy_block(entry->block);
@@ -188,7 +190,7 @@ static bool add_baseline_entry(struct frame *baseline, struct frame *first,
     entry->block = now;
     struct unwatched_time unwatched = {
         .from = from,
-        .device = device_list_find(first->devices, now->device_id),
+        .device = device_list_find(first->devices, entry->device_id),
         .seconds = baseline->is_untimed ? INFINITY : clock_seconds(first->time - baseline->time),
         .then = then->set,
         .now = now->set,
@@ -245,8 +247,8 @@ struct frame *baseline_frame_from_mark(struct frame *first, const char *name,
     for (size_t i = 0; i < first->entry_count; i++) {
         struct frame_entry *entry = &first->entries[i];
         size_t first_event = first->events.count;
-        if (i == 0 || entry[-1].block->device_id != entry->block->device_id) {
-            device = mark_match_device(&match, entry->block);
+        if (i == 0 || entry[-1].device_id != entry->device_id) {
+            device = mark_match_device(&match, entry);
             evidence = reset_evidence_find(&match, &device);
         }
         struct source_match from = mark_match_source(&match, &device, entry->block);

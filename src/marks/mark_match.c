@@ -208,10 +208,10 @@ static struct device_match match_host(const struct mark_match *match,
 }
 
 struct device_match mark_match_device(const struct mark_match *match,
-                                      const struct source_block *block)
+                                      const struct frame_entry *entry)
 {
-    const struct device *device = device_list_find(match->frame->devices, block->device_id);
-    struct saved_device live = saved_device_of(match->frame->devices, block, match->context);
+    const struct device *device = device_list_find(match->frame->devices, entry->device_id);
+    struct saved_device live = saved_device_of(match->frame->devices, entry, match->context);
     struct device_match found = !device ? match_host(match, &live)
                                 : device->origin == ORIGIN_KERNEL
                                     ? match_link(match, device, &live)

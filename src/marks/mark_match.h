@@ -40,7 +40,7 @@ struct mark_match {
 void mark_match_begin(struct mark_match *match);
 /* `block` is any of the device's. */
 struct device_match mark_match_device(const struct mark_match *match,
-                                      const struct source_block *block);
+                                      const struct frame_entry *entry);
 struct source_match mark_match_source(const struct mark_match *match,
                                       const struct device_match *device,
                                       const struct source_block *block);

@@ -64,11 +64,11 @@ struct reset_evidence reset_evidence_find(const struct mark_match *match,
     struct findings findings = {.driver = ""};
     for (size_t i = 0; i < match->frame->entry_count; i++) {
         const struct source_block *block = match->frame->entries[i].block;
-        if (block->device_id != link->id)
+        if (match->frame->entries[i].device_id != link->id)
             continue;
         const struct saved_source *saved = saved_device_source(device->saved, block->source);
-        if (block->details)
-            findings.driver = block->details->driver;
+        if (block->remarks->details)
+            findings.driver = block->remarks->details->driver;
         if (saved && block->set)
             compare_block(&findings, block, saved);
     }

@@ -76,7 +76,7 @@ const struct saved_source *saved_device_source(const struct saved_device *device
 /* A block's own properties are its writer's words, which prove nothing. */
 static const char *process_of(const struct source_block *block)
 {
-    const char *first = buffer_text(&block->properties);
+    const char *first = buffer_text(&block->remarks->properties);
     bool is_told =
         source_role_of(block->source) == SOURCE_ROLE_POLL_MODE && strcmp(first, "pid") == 0;
     return is_told ? first + sizeof "pid" : NULL;
@@ -91,11 +91,12 @@ static bool needs_target(const char *name)
 }
 
 struct saved_device saved_device_of(const struct device_list *devices,
-                                    const struct source_block *block,
+                                    const struct frame_entry *entry,
                                     const struct device_context *context)
 {
     static const struct device none;
-    const struct device *device = device_list_find(devices, block->device_id);
+    const struct source_block *block = entry->block;
+    const struct device *device = device_list_find(devices, entry->device_id);
     device = device ? device : &none;
     const struct device *netns = device_list_find(devices, device->netns_id);
     struct buffer target = {0};
@@ -158,19 +159,19 @@ struct saved_mark saved_mark_of(const struct frame *frame, const struct device_c
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct frame_entry *entry = &frame->entries[i];
         const struct source_block *block = entry->block;
-        const struct device *owner = device_list_find(devices, block->device_id);
+        const struct device *owner = device_list_find(devices, entry->device_id);
         if (owner && owner->is_removed)
             continue;
-        if (!device || entry[-1].block->device_id != block->device_id) {
+        if (!device || entry[-1].device_id != entry->device_id) {
             device = APPEND(mark.devices, mark.device_count, mark.device_capacity);
-            *device = saved_device_of(devices, block, context);
+            *device = saved_device_of(devices, entry, context);
         }
         /* An empty list is saved too: it shows that a qdisc, say, came later. */
         if (!block->set || block_is_failing(block))
             continue;
         struct saved_source *source = saved_device_add_source(device, block->source);
         source->delay = entry->window.ended - frame->time;
-        source->has_caveat = block->state == STATE_OK && block->message[0];
+        source->has_caveat = block->state == STATE_OK && block->remarks->message[0];
         save_readings(source, block->set);
         share_layout(source, device > mark.devices ? device - 1 : NULL);
     }

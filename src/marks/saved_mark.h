@@ -42,7 +42,7 @@ void saved_mark_free(struct saved_mark *mark);
 
 /* A device with no sources yet. `block` is any of its blocks. */
 struct saved_device saved_device_of(const struct device_list *devices,
-                                    const struct source_block *block,
+                                    const struct frame_entry *entry,
                                     const struct device_context *context);
 void saved_device_clear(struct saved_device *device);
 struct saved_source *saved_device_add_source(struct saved_device *device, const char *name);

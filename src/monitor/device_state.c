@@ -75,7 +75,7 @@ bool device_state_next_property(const struct device_state *device_state, size_t 
 {
     if (device_state->track_count == 0)
         return false;
-    const struct buffer *properties = &device_state->tracks[0].block->properties;
+    const struct buffer *properties = &device_state->tracks[0].block->remarks->properties;
     if (*at >= properties->length)
         return false;
     *key = properties->data + *at;
@@ -114,7 +114,7 @@ const struct source_track *device_state_track(const struct device_state *device_
 const char *device_state_property(const struct device_state *device_state, const char *key)
 {
     for (size_t i = 0; i < device_state->track_count; i++) {
-        const struct buffer *all = &device_state->tracks[i].block->properties;
+        const struct buffer *all = &device_state->tracks[i].block->remarks->properties;
         for (size_t at = 0, value; at < all->length; at = value + strlen(all->data + value) + 1) {
             value = at + strlen(all->data + at) + 1;
             if (value >= all->length)

@@ -23,7 +23,7 @@ struct history {
     struct stat_layout *layout;
     struct stat_slots *slots; /* as a rule those of the latest set */
     struct series *series;    /* by slot */
-    uint64_t count; /* of the intervals filled in; those after them are like the last */
+    uint64_t count;           /* of the intervals filled in; those after them are like the last */
     uint8_t was_read[HISTORY_LENGTH / 8];
 };
 

@@ -441,17 +441,16 @@ static void take_details(const struct monitor *monitor, struct device_state *dev
 
 /* Entries and device states are both in order of id, so the search goes on from `*at`. */
 static struct device_state *device_state_of(struct monitor *monitor,
-                                            const struct source_block *block, size_t *at)
+                                            const struct frame_entry *entry, size_t *at)
 {
-    if (block->device_id == NO_DEVICE && source_role_of(block->source) == SOURCE_ROLE_OWN_COST)
+    uint32_t id = entry->device_id;
+    if (id == NO_DEVICE && source_role_of(entry->block->source) == SOURCE_ROLE_OWN_COST)
         return &monitor->own_cost;
-    while (*at < monitor->device_state_count &&
-           monitor->device_states[*at].device.id < block->device_id)
+    while (*at < monitor->device_state_count && monitor->device_states[*at].device.id < id)
         ++*at;
-    if (*at < monitor->device_state_count &&
-        monitor->device_states[*at].device.id == block->device_id)
+    if (*at < monitor->device_state_count && monitor->device_states[*at].device.id == id)
         return &monitor->device_states[*at];
-    return find_or_add_device_state(monitor, block->device_id);
+    return find_or_add_device_state(monitor, id);
 }
 
 static void take_entry(struct monitor *monitor, struct device_state *device_state,
@@ -461,8 +460,8 @@ static void take_entry(struct monitor *monitor, struct device_state *device_stat
     track->window = entry->window;
     /* A baseline may be waiting for a reading, even one that tells of no change. */
     if (track->block != entry->block || track->awaits_reading) {
-        if (entry->block->details)
-            take_details(monitor, device_state, entry->block->details);
+        if (entry->block->remarks->details)
+            take_details(monitor, device_state, entry->block->remarks->details);
         take_block(monitor, track, entry->block);
         track->awaits_reading = awaits_reading(monitor, track);
         device_state->revision++;
@@ -511,8 +510,7 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
         follow_devices(monitor, frame);
     }
     for (size_t i = 0, at = 0; i < frame->entry_count; i++)
-        take_entry(monitor, device_state_of(monitor, frame->entries[i].block, &at),
-                   &frame->entries[i]);
+        take_entry(monitor, device_state_of(monitor, &frame->entries[i], &at), &frame->entries[i]);
     if (has_other_devices)
         end_removed_devices(monitor, frame->devices);
     for (size_t i = 0; i < frame->events.count; i++)

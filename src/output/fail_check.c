@@ -61,7 +61,7 @@ static void look_at_track(struct fail_check *check, struct error *doubt,
     }
     if (is_needed && block_is_failing(block) && !device->removed)
         error_set(doubt, "%s %s is %s: %s", owner, block->source, source_state_name(block->state),
-                  block->message);
+                  block->remarks->message);
 }
 
 static void look_for_doubt(struct fail_check *check, const struct baseline_view *from,

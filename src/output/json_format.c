@@ -185,7 +185,7 @@ static void put_device(struct buffer *out, const struct report *report,
     put_if_known(out, "tx_queues", details->tx_queues);
     if (device_state->device.origin == ORIGIN_USERSPACE)
         put_userspace_facts(out, report->from.monitor, device_state);
-    else if (device_state->track_count && device_state->tracks[0].block->properties.length)
+    else if (device_state->track_count && device_state->tracks[0].block->remarks->properties.length)
         put_properties(out, device_state);
     json_close(out, '}');
 }
@@ -198,7 +198,7 @@ static void put_sources(struct buffer *out, const struct device_state *device_st
         json_text(out, "source", block->source);
         json_text(out, "scope", source_scope_name(block->scope));
         json_text(out, "state", source_state_name(block->state));
-        put_text_or_null(out, "message", block->message);
+        put_text_or_null(out, "message", block->remarks->message);
         json_close(out, '}');
     }
 }

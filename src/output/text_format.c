@@ -175,9 +175,9 @@ static void write_sources(struct buffer *out, const struct report *report,
     for (size_t i = 0; i < device_state->track_count; i++) {
         const struct source_block *block = device_state->tracks[i].block;
         bool is_usual = device && block->state == STATE_UNSUPPORTED && !report->with_meanings;
-        if (block->message[0] && !is_usual && (first_report || block_is_failing(block)))
+        if (block->remarks->message[0] && !is_usual && (first_report || block_is_failing(block)))
             text_remark(out, "%s%s%s %s: %s", device ? device : "", device ? " " : "",
-                        block->source, source_state_name(block->state), block->message);
+                        block->source, source_state_name(block->state), block->remarks->message);
     }
 }
 

@@ -84,21 +84,24 @@ struct row row_beside(const struct baseline_view *from, const struct row *row, c
     return (struct row){.device_state = row->device_state, .value = stat_absent()};
 }
 
-static uint64_t key_at(const struct source_track *track, size_t index)
+static uint64_t key_at(const struct device_state *device_state, const struct source_track *track,
+                       size_t index)
 {
-    return hash_number(track_decl(track, index)->id, block_key(track->block)) | 1;
+    const struct frame_entry entry = {track->block, .device_id = device_state->device.id};
+    return hash_number(track_decl(track, index)->id, entry_key(&entry)) | 1;
 }
 
 uint64_t row_key(const struct row *row)
 {
-    return key_at(row->track, row->index);
+    return key_at(row->device_state, row->track, row->index);
 }
 
 /* track_stat_count() if there is none. */
-static size_t index_of_key(const struct source_track *track, uint64_t key)
+static size_t index_of_key(const struct device_state *device_state,
+                           const struct source_track *track, uint64_t key)
 {
     size_t index = 0;
-    while (index < track_stat_count(track) && key_at(track, index) != key)
+    while (index < track_stat_count(track) && key_at(device_state, track, index) != key)
         index++;
     return index;
 }
@@ -109,7 +112,7 @@ struct row row_with_key(const struct baseline_view *from, uint64_t key)
         const struct device_state *device_state = &from->monitor->device_states[i];
         for (size_t at = 0; at < device_state->track_count; at++) {
             const struct source_track *track = &device_state->tracks[at];
-            size_t index = index_of_key(track, key);
+            size_t index = index_of_key(device_state, track, key);
             if (index == track_stat_count(track))
                 continue;
             struct row row = row_at(from, device_state, track, index);

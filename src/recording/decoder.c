@@ -196,15 +196,20 @@ static struct stat_layout *get_description(struct decoder *decoder, struct curso
                                            struct source_block *block)
 {
     block->source = get_kept_text(decoder, &in);
-    fields_get(&in, &block_fields, block);
+    struct block_status status = {0};
+    fields_get(&in, &block_status_fields, &status);
+    block->scope = status.scope;
+    block->state = status.state;
+    memcpy(block->remarks->message, status.message, sizeof status.message);
     size_t number = get_at_most(&in, decoder->layout_count);
     struct cursor properties = get_group(&in);
     decoder->failed |= !block->source || cursor_left(&properties) > MAX_RECORDED_PROPERTIES;
     if (cursor_left(&properties))
-        buffer_append(&block->properties, (const char *)properties.at, cursor_left(&properties));
+        buffer_append(&block->remarks->properties, (const char *)properties.at,
+                      cursor_left(&properties));
     if (get_number(&in)) {
-        block->details = xcalloc(1, sizeof *block->details);
-        fields_get(&in, &details_fields, block->details);
+        block->remarks->details = xcalloc(1, sizeof *block->remarks->details);
+        fields_get(&in, &details_fields, block->remarks->details);
     }
     if (cursor_left(&in))
         block->items = get_items(decoder, &in);
@@ -225,7 +230,6 @@ static struct source_block *get_block(struct decoder *decoder, struct cursor *in
     bool is_described = (tag & ENTRY_DESCRIBED) || !state->last.block;
     struct source_block *block =
         is_described ? block_new() : block_copy_without_set(state->last.block);
-    block->device_id = (uint32_t)(state->key >> 32);
     block->source_order = (uint32_t)state->key;
     struct stat_layout *layout = is_described ? get_description(decoder, get_group(in), block)
                                               : layout_of_block(state->last.block);
@@ -271,6 +275,7 @@ static void get_entry(struct decoder *decoder, struct cursor *in, struct bit_rea
         decoder->failed |= !is_time(shared->begun) || !is_time(shared->ended);
     }
     struct frame_entry entry = state->last;
+    entry.device_id = (uint32_t)(state->key >> 32);
     if (!(tag & ENTRY_OLD_WINDOW))
         entry.window = *shared;
     if (tag & ENTRY_NEW_IDLE)

@@ -85,14 +85,14 @@ static void put_keys(struct encoder *encoder, struct buffer *out, const struct f
 {
     bool is_same = frame->entry_count == encoder->states.count;
     for (size_t i = 0; is_same && i < frame->entry_count; i++)
-        is_same = block_key(frame->entries[i].block) == encoder->states.list[i].key;
+        is_same = entry_key(&frame->entries[i]) == encoder->states.list[i].key;
     if (is_same)
         return;
     uint64_t *keys = xcalloc(frame->entry_count, sizeof *keys);
     size_t start = open_section(out, BODY_KEYS);
     put_number(out, frame->entry_count);
     for (size_t i = 0; i < frame->entry_count; i++) {
-        keys[i] = block_key(frame->entries[i].block);
+        keys[i] = entry_key(&frame->entries[i]);
         put_number(out, keys[i] - (i ? keys[i - 1] : 0));
     }
     close_group(out, start);
@@ -110,10 +110,7 @@ static bool is_described_alike(const struct source_block *a, const struct source
     return a == b ||
            (a && item_list_is_empty(b->items) && layout_of_block(a) == layout_of_block(b) &&
             a->source == b->source && a->scope == b->scope && a->state == b->state &&
-            strcmp(a->message, b->message) == 0 &&
-            is_same_memory(a->details, b->details, sizeof *a->details) &&
-            a->properties.length == b->properties.length &&
-            is_same_memory(a->properties.data, b->properties.data, a->properties.length));
+            remarks_say(a->remarks, remarks_parts(b->remarks)));
 }
 
 static void put_items(struct buffer *out, const struct item_list *list)
@@ -129,12 +126,14 @@ static void put_description(struct buffer *out, const struct source_block *block
 {
     size_t start = out->length;
     put_optional_text(out, block->source);
-    fields_put(out, &block_fields, block, NULL);
+    struct block_status status = {block->scope, block->state, ""};
+    memcpy(status.message, block->remarks->message, sizeof status.message);
+    fields_put(out, &block_status_fields, &status, NULL);
     put_number(out, layout_number);
-    put_group(out, block->properties.data, block->properties.length);
-    put_number(out, block->details != NULL);
-    if (block->details)
-        fields_put(out, &details_fields, block->details, NULL);
+    put_group(out, block->remarks->properties.data, block->remarks->properties.length);
+    put_number(out, block->remarks->details != NULL);
+    if (block->remarks->details)
+        fields_put(out, &details_fields, block->remarks->details, NULL);
     if (!item_list_is_empty(block->items))
         put_items(out, block->items);
     close_group(out, start);
@@ -189,11 +188,11 @@ static void put_entries(struct encoder *encoder, struct buffer *out, const struc
         /* A block may repeat one that was not written for this key, as across segments. */
         bool looks_back = before && state->last.block != frame->entries[i].block;
         while (looks_back && old < before->entry_count &&
-               block_key(before->entries[old].block) < state->key)
+               entry_key(&before->entries[old]) < state->key)
             old++;
         put_entry(encoder, out, state, &frame->entries[i],
                   looks_back && old < before->entry_count &&
-                      before->entries[old].block == frame->entries[i].block);
+                      entry_repeats(&frame->entries[i], &before->entries[old]));
     }
     bit_writer_flush(&encoder->numbers);
     put_number(out, BODY_ENTRIES);
@@ -212,7 +211,7 @@ static bool is_within_limits(const struct frame *frame)
         values += block->set ? block->set->layout->count : 0;
         bins += block->set ? block->set->bin_count : 0;
         items += block->items ? block->items->count : 0;
-        if (block->properties.length > MAX_RECORDED_PROPERTIES)
+        if (block->remarks->properties.length > MAX_RECORDED_PROPERTIES)
             return false;
     }
     return values <= MAX_FRAME_VALUES && bins <= MAX_FRAME_BINS && items <= MAX_FRAME_ITEMS &&

@@ -139,8 +139,8 @@ TABLE(details, TEXT(driver), TEXT(version), TEXT(firmware), TEXT(bus), UNSIGNED(
       TRUTH(pause_tx));
 #undef OWNER
 
-#define OWNER source_block
-TABLE(block, CODE(scope, source_scope), CODE(state, source_state), TEXT(message));
+#define OWNER block_status
+TABLE(block_status, CODE(scope, source_scope), CODE(state, source_state), TEXT(message));
 #undef OWNER
 
 #define OWNER stat_decl

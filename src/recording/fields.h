@@ -7,8 +7,15 @@
 
 struct field_table;
 
+/* The fields of a block and of its remarks that are recorded together. */
+struct block_status {
+    enum source_scope scope;
+    enum source_state state;
+    char message[SOURCE_MESSAGE_SIZE];
+};
+
 extern const struct field_table segment_fields, label_fields, head_fields, device_fields,
-    topology_fields, details_fields, block_fields, decl_fields, event_fields, burst_fields,
+    topology_fields, details_fields, block_status_fields, decl_fields, event_fields, burst_fields,
     item_list_fields, item_fields;
 
 /* Numbers are written as differences from those of `reference`, or with NULL from zero. */

@@ -168,12 +168,14 @@ static bool begins_loss(const struct stat_set *set, const struct stat_set *old)
 {
     for (size_t i = 0; i < set->layout->count; i++) {
         const struct stat_decl *decl = &set->layout->stats[i];
-        if (set->layout == old->layout && stat_set_value(set, i)->count == stat_set_value(old, i)->count)
+        if (set->layout == old->layout &&
+            stat_set_value(set, i)->count == stat_set_value(old, i)->count)
             continue;
         if (decl->trouble == STAT_NO_TROUBLE || decl->remainder)
             continue;
         int at = set->layout == old->layout ? (int)i : stat_layout_find(old->layout, decl);
-        const struct stat_value was = at == STAT_NONE ? stat_absent() : *stat_set_value(old, (size_t)at);
+        const struct stat_value was =
+            at == STAT_NONE ? stat_absent() : *stat_set_value(old, (size_t)at);
         if (stat_set_value(set, i)->count != was.count && !(was.rate > 0))
             return true;
     }
@@ -184,13 +186,12 @@ static uint32_t notes_of(const struct frame *frame, const struct frame *before)
 {
     uint32_t notes = (frame->burst_count ? NOTE_BURST : 0) | (frame->mark[0] ? NOTE_MARK : 0);
     for (size_t i = 0, at = 0; before && i < frame->entry_count; i++) {
-        const struct source_block *block = frame->entries[i].block;
-        while (at < before->entry_count && block_key(before->entries[at].block) < block_key(block))
+        const struct frame_entry *entry = &frame->entries[i];
+        while (at < before->entry_count && entry_key(&before->entries[at]) < entry_key(entry))
             at++;
-        const struct source_block *old =
-            at < before->entry_count ? before->entries[at].block : block;
-        if (old != block && block_key(old) == block_key(block) && block->set && old->set &&
-            begins_loss(block->set, old->set))
+        const struct frame_entry *old = at < before->entry_count ? &before->entries[at] : entry;
+        if (old->block != entry->block && entry_key(old) == entry_key(entry) && entry->block->set &&
+            old->block->set && begins_loss(entry->block->set, old->block->set))
             return notes | NOTE_LOSS;
     }
     return notes;

@@ -124,9 +124,10 @@ static bool can_merge(const struct frame *frame, const struct frame *before)
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct source_block *block = frame->entries[i].block;
         const struct source_block *old = before->entries[i].block;
-        if (block == old)
+        if (entry_repeats(&frame->entries[i], &before->entries[i]))
             continue;
-        if (block_key(block) != block_key(old) || block->state != old->state ||
+        if (entry_key(&frame->entries[i]) != entry_key(&before->entries[i]) ||
+            block->state != old->state ||
             !(block->set && old->set ? sets_can_merge(block->set, old->set)
                                      : block->set == old->set))
             return false;

@@ -63,7 +63,7 @@ struct frame *since_flag_lower_bounds(const void *monitor, const struct frame *f
     struct frame *copy = frame_copy(frame);
     for (struct frame_entry *entry = copy->entries; entry < copy->entries + copy->entry_count;
          entry++) {
-        const struct device_state *state = monitor_device_state(monitor, entry->block->device_id);
+        const struct device_state *state = monitor_device_state(monitor, entry->device_id);
         for (size_t i = 0; state && i < state->track_count; i++)
             if (state->tracks[i].block == entry->block)
                 flag_lower_bounds(entry, &state->tracks[i]);

@@ -36,15 +36,14 @@ void collector_free(struct collector *collector)
     block_unref(collector->block);
     block_unref(collector->spare);
     item_list_delete(collector->items);
-    free(collector->message);
-    free(collector->details);
-    buffer_free(&collector->properties);
+    remarks_unref(collector->remarks);
     free(collector);
 }
 
 void collector_reader_free(struct collector_reader *reader)
 {
     stat_layout_unref(reader->recent);
+    remarks_unref(reader->recent_remarks);
     free(reader->readings);
     free(reader->call.notes);
     event_list_free(&reader->call.events);
@@ -147,18 +146,13 @@ static void announce_details(const struct device_details *was, const struct devi
                   is->tx_queues);
 }
 
-static void absorb_details(struct collector *collector, const struct source_call *call,
-                           struct event_list *events)
+static void absorb_details(struct collector *collector, const struct device_details *old,
+                           const struct source_call *call, struct event_list *events)
 {
-    if (collector->details && device_details_equal(collector->details, &call->details))
-        return;
-    if (collector->details)
-        announce_details(collector->details, &call->details, device_name(call->device), events);
-    free(collector->details);
-    collector->details = xmemdup(&call->details, sizeof call->details);
+    if (old)
+        announce_details(old, &call->details, device_name(call->device), events);
     if (!collector->in_software && call->device && call->device->origin == ORIGIN_KERNEL)
         collector->timing = driver_timing_of(call->details.driver);
-    collector->has_changes = true;
 }
 
 /* Rows that are listed from their first use, such as ICMP types, are no event. */
@@ -216,7 +210,7 @@ static int64_t lag_of_driver(const struct collector *collector, const struct rea
     const struct driver_timing *timing = collector->timing;
     if (!timing)
         return 0;
-    bool is_link = !collector->details;
+    bool is_link = !collector->remarks->details;
     return (is_link && !round->follows_driver ? timing->link_lag_ms : timing->lag_ms) * MILLISECOND;
 }
 
@@ -281,34 +275,24 @@ static void absorb_readings(struct collector *collector, const struct collector_
               breaks.count > 1 ? format_short(", as did %zu more", breaks.count - 1).text : "");
 }
 
-static bool is_same_buffer(const struct buffer *a, const struct buffer *b)
-{
-    return a->length == b->length && (!a->length || memcmp(a->data, b->data, a->length) == 0);
-}
-
-static bool has_message(const struct collector *collector, const char *message)
-{
-    if (!collector->message)
-        return !message[0];
-    return memcmp(collector->message, message, strlen(collector->message) + 1) == 0;
-}
-
-static void absorb_remarks(struct collector *collector, const struct source_call *call,
+static void absorb_remarks(struct collector *collector, struct collector_reader *reader,
                            struct event_list *events)
 {
-    if (!has_message(collector, call->message)) {
-        free(collector->message);
-        collector->message = call->message[0] ? xstrdup(call->message) : NULL;
-        collector->has_changes = true;
-    }
-    if (call->properties && !is_same_buffer(&collector->properties, call->properties)) {
-        buffer_copy(&collector->properties, call->properties);
-        collector->has_changes = true;
-    }
+    static const struct source_remarks none;
+    const struct source_call *call = &reader->call;
+    const struct source_remarks *old = collector->remarks ? collector->remarks : &none;
+    const struct remarks_parts parts = {call->message,
+                                        call->has_details ? &call->details : old->details,
+                                        call->properties ? call->properties : &old->properties};
     if (call->timing)
         collector->timing = call->timing;
-    if (call->has_details)
-        absorb_details(collector, call, events);
+    if (!collector->remarks || !remarks_say(old, parts)) {
+        if (call->has_details)
+            absorb_details(collector, old->details, call, events);
+        remarks_set(&reader->recent_remarks, parts);
+        remarks_share(&collector->remarks, reader->recent_remarks);
+        collector->has_changes = true;
+    }
     if (call->events.count)
         event_list_append(events, &call->events);
 }
@@ -320,7 +304,7 @@ static enum source_state state_of(const struct collector *collector, enum source
     return collector->layout->count || collector->source->discover ? STATE_OK : STATE_UNSUPPORTED;
 }
 
-HOT void collector_absorb(struct collector *collector, const struct collector_reader *reader,
+HOT void collector_absorb(struct collector *collector, struct collector_reader *reader,
                           const struct read_request *round, struct collector_changes changes)
 {
     const struct source_call *call = &reader->call;
@@ -331,7 +315,7 @@ HOT void collector_absorb(struct collector *collector, const struct collector_re
     collector->answered_at = call->window.ended;
     collector->gone = reader->status == SOURCE_GONE;
     collector->has_ended = call->device && call->device->is_removed;
-    absorb_remarks(collector, call, changes.events);
+    absorb_remarks(collector, reader, changes.events);
     /* An empty reading is still metered, so that what appears later can count from zero. */
     if (reader->status != SOURCE_OK)
         return;

@@ -28,8 +28,9 @@ struct read_request {
 struct collector_reader {
     void *shared;                /* the source's */
     struct nicstat_shard *timer; /* or NULL */
-    struct stat_layout
-        *recent; /* described last, and shared by any collector that describes the same */
+    /* The latest, shared by any collector that comes to the same. */
+    struct stat_layout *recent;
+    struct source_remarks *recent_remarks;
     struct stat_reading *readings;
     size_t capacity;
     struct source_call call; /* of the collector that was read last */
@@ -56,15 +57,13 @@ struct collector {
     struct source_block *spare; /* published before, and filled again once nobody holds it */
     struct read_window window;
     int64_t answered_at;
-    char *message;                      /* or NULL */
-    struct device_details *details;     /* or NULL */
+    struct source_remarks *remarks;     /* NULL until it has been read or published */
     const struct driver_timing *timing; /* NULL unless it reads a NIC through its driver */
-    struct buffer properties;
-    struct item_list *items; /* since the previous block; or NULL */
+    struct item_list *items;            /* since the previous block; or NULL */
     enum source_state state, published_state;
     uint32_t restarts;
     bool answered;       /* since the previous block */
-    bool has_changes;    /* of state, message, details or properties, since then */
+    bool has_changes;    /* of state or remarks, since then */
     bool block_is_still; /* it tells of no change, and may be published again */
     bool has_repeated, gone, has_ended, in_software, ever_published;
 
@@ -94,7 +93,7 @@ static inline void collector_prefetch(const struct collector *collector)
 void collector_read(struct collector *collector, struct collector_reader *reader,
                     const struct device *device);
 /* Takes in what collector_read() has just got. */
-void collector_absorb(struct collector *collector, const struct collector_reader *reader,
+void collector_absorb(struct collector *collector, struct collector_reader *reader,
                       const struct read_request *round, struct collector_changes changes);
 /* How far behind its counters may be in such a round. */
 int64_t collector_lag(const struct collector *collector, const struct read_request *round);
@@ -103,7 +102,14 @@ void collector_hold(struct collector *collector);
 /* Ends the collector's interval. `caveat`, if not empty, goes before the source's message. */
 struct frame_entry collector_publish(struct collector *collector, const struct device *device,
                                      const char *caveat, struct event_list *events);
-
+/*
+ * The same for one of many devices. Those that have no stats, and for the same reason, share a
+ * block. `*recent` holds the latest such block, or is NULL.
+ */
+struct frame_entry collector_publish_shared(struct collector *collector,
+                                            const struct device *device, const char *caveat,
+                                            struct event_list *events,
+                                            struct source_block **recent);
 /* The same, with a block that is in no other frame, so that the caller may still alter it. */
 struct frame_entry collector_publish_own(struct collector *collector, const struct device *device,
                                          const char *caveat, struct event_list *events);

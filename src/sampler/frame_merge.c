@@ -45,13 +45,13 @@ static void merge_entries(struct frame_merge *merge, struct frame *frame)
         for (size_t i = 0; i < merge->count; i++) {
             struct frame_merge_part *part = &merge->parts[i];
             const struct frame_entry *entry = next_of(part);
-            if (entry && entry->block->device_id == id) {
+            if (entry && entry->device_id == id) {
                 frame_add(frame, *entry);
                 part->merged++;
                 entry = next_of(part);
             }
-            if (entry && entry->block->device_id < next_id)
-                next_id = entry->block->device_id;
+            if (entry && entry->device_id < next_id)
+                next_id = entry->device_id;
         }
     }
 }

@@ -214,8 +214,8 @@ void netns_worker_wait(struct netns_worker *worker, int64_t deadline)
 
 static int compare_entries(const void *a, const void *b)
 {
-    uint64_t left = block_key(((const struct frame_entry *)a)->block);
-    uint64_t right = block_key(((const struct frame_entry *)b)->block);
+    uint64_t left = entry_key(a);
+    uint64_t right = entry_key(b);
     return (left > right) - (left < right);
 }
 
@@ -226,7 +226,7 @@ static void insert_entries(struct frame *frame, const struct worker_result *resu
     size_t at = count;
     if (result->count == 0)
         return;
-    while (at > 0 && frame->entries[at - 1].block->device_id == NO_DEVICE)
+    while (at > 0 && frame->entries[at - 1].device_id == NO_DEVICE)
         at--;
     qsort(result->entries, result->count, sizeof *result->entries, compare_entries);
     for (size_t i = 0; i < result->count; i++)

@@ -50,6 +50,7 @@ struct worker {
     struct device_list *found;    /* by its latest discovery pass */
     struct event_list events;
     struct burst_queue bursts;
+    struct source_block *recent_block; /* for collector_publish_shared() */
 
     int64_t wanted_period; /* of fast samples; 0 for none */
     double burst_threshold;
@@ -320,6 +321,7 @@ static void destroy(struct worker *worker)
         collector_free(collector);
     }
     collector_reader_free(&worker->reader);
+    block_unref(worker->recent_block);
     device_list_unref(worker->wanted.devices);
     device_list_unref(worker->standing.devices);
     device_list_unref(worker->found);
@@ -516,8 +518,8 @@ void worker_publish(struct worker *worker, struct frame *frame, struct worker_re
             continue;
         if (worker->is_holding)
             collector_hold(collector);
-        *APPEND(result->entries, result->count, result->capacity) =
-            collector_publish(collector, device, worker->caveat, &worker->events);
+        *APPEND(result->entries, result->count, result->capacity) = collector_publish_shared(
+            collector, device, worker->caveat, &worker->events, &worker->recent_block);
     }
     result->sampling = (struct sampling){.period = worker->samples.period,
                                          .taken = worker->samples.taken,

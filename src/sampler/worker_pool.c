@@ -180,10 +180,11 @@ static void share_speeds(struct worker_pool *pool, const struct frame *frame)
 {
     for (size_t i = 0; i < frame->entry_count; i++) {
         const struct source_block *block = frame->entries[i].block;
-        if (!block->details)
+        if (!block->remarks->details)
             continue;
-        const struct device *device = device_list_find(frame->devices, block->device_id);
-        uint32_t speed = block->details->speed_nominal ? 0 : block->details->speed_mbit;
+        const struct device *device = device_list_find(frame->devices, frame->entries[i].device_id);
+        uint32_t speed =
+            block->remarks->details->speed_nominal ? 0 : block->remarks->details->speed_mbit;
         if (device && device->origin == ORIGIN_KERNEL && device->real_speed_mbit != speed)
             link_watch_set_speed(pool->links, device, speed);
     }

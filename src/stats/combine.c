@@ -83,7 +83,8 @@ int stat_set_combine(struct stat_set *result, enum stat_combination how,
     for (size_t i = 0; i < layout->count; i++) {
         for (size_t part = 0; part < count; part++) {
             int at = stat_layout_find(parts[part]->layout, &layout->stats[i]);
-            column[part] = at == STAT_NONE ? stat_absent() : *stat_set_value(parts[part], (size_t)at);
+            column[part] =
+                at == STAT_NONE ? stat_absent() : *stat_set_value(parts[part], (size_t)at);
         }
         *stat_set_edit(result, i) = stat_combine(layout->stats[i].kind, how, column, count);
     }

@@ -144,21 +144,21 @@ static void add_entry(struct maker *maker, struct frame *frame, uint32_t owner, 
     if (oddity == 31)
         return;
     struct source_block *block = block_new();
-    block->device_id = owner == DEVICES ? NO_DEVICE : owner + 1;
+    uint32_t device_id = owner == DEVICES ? NO_DEVICE : owner + 1;
     block->source_order = order;
     block->source = lane->source;
     block->scope = (owner == DEVICES) != (oddity == 30) ? SCOPE_HOST : SCOPE_DEVICE;
     block->state = oddity == 29 ? STATE_STALE : STATE_OK;
     block->set = oddity == 28 ? NULL : make_set(maker, lane->layout, frame->ticks_taken);
     if (oddity == 27)
-        buffer_append(&block->properties, "key\0cut", below(maker, 8));
+        buffer_append(&block->remarks->properties, "key\0cut", below(maker, 8));
     if (oddity < 4) {
-        block->details = xcalloc(1, sizeof *block->details);
-        block->details->speed_mbit = (uint32_t)mostly(maker, 1000, UINT32_MAX);
-        block->details->rx_queues = (uint32_t)mostly(maker, 2, UINT32_MAX);
+        block->remarks->details = xcalloc(1, sizeof *block->remarks->details);
+        block->remarks->details->speed_mbit = (uint32_t)mostly(maker, 1000, UINT32_MAX);
+        block->remarks->details->rx_queues = (uint32_t)mostly(maker, 2, UINT32_MAX);
     }
     int64_t read_at = oddity == 26 ? moment(maker, 0, MAX_RECORDED_TIME) : frame->time;
-    frame_add(frame, (struct frame_entry){block, {read_at, read_at}, 0});
+    frame_add(frame, (struct frame_entry){block, {read_at, read_at}, 0, device_id});
 }
 
 static void add_burst(struct maker *maker, struct frame *frame)

@@ -97,17 +97,16 @@ static struct frame_entry made_up_entry(struct made_up_run *run, size_t index, s
     }
     if (rests)
         return (struct frame_entry){block_ref(device->last.block), context.window,
-                                    number % 2 ? 1 : 2};
+                                    number % 2 ? 1 : 2, device->last.device_id};
     struct source_block *block = block_new();
-    block->device_id = (uint32_t)index + 1;
     block->source_order = (uint32_t)index % 2;
     block->source = index % 2 ? "ethtool" : "link";
     assert_int_equal(stat_meter_take(device->meter, &block->set), 0);
     if (index == BUSY) {
-        block->details = xcalloc(1, sizeof *block->details);
-        *block->details = (struct device_details){
+        block->remarks->details = xcalloc(1, sizeof *block->remarks->details);
+        *block->remarks->details = (struct device_details){
             .driver = "ice", .speed_mbit = 25000, .rx_ring = 512U << number / 300 % 2};
-        buffer_append(&block->properties, "key\0value", sizeof "key\0value");
+        buffer_append(&block->remarks->properties, "key\0value", sizeof "key\0value");
     }
     if (index == BUSY && number % 3) {
         struct item_list items = {0};
@@ -120,9 +119,9 @@ static struct frame_entry made_up_entry(struct made_up_run *run, size_t index, s
     }
     if (index == LAGGING && number % 700 == 12) {
         block->state = STATE_STALE;
-        text_copy(block->message, sizeof block->message, "no answer");
+        text_copy(block->remarks->message, sizeof block->remarks->message, "no answer");
     }
-    device->last = (struct frame_entry){block, context.window, 0};
+    device->last = (struct frame_entry){block, context.window, 0, (uint32_t)index + 1};
     return device->last;
 }
 

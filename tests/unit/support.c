@@ -73,12 +73,13 @@ void rig_frame(struct rig *rig, const uint64_t *values, const char *mark)
     if (!rig->device_gone) {
         frame->devices->devices[0] = rig->device;
         struct source_block *block = block_new();
-        block->device_id = rig->device.id;
         block->source = "ethtool";
         block->state = values ? STATE_OK : STATE_STALE;
-        block->details = xmemdup(&rig->details, sizeof rig->details);
+        block->remarks->details = xmemdup(&rig->details, sizeof rig->details);
         must_succeed(stat_meter_take(rig->meter, &block->set));
-        frame_add(frame, (struct frame_entry){.block = block, .window = rig->context.window});
+        frame_add(frame, (struct frame_entry){.block = block,
+                                              .device_id = rig->device.id,
+                                              .window = rig->context.window});
     }
     monitor_consume(rig->monitor, frame);
     if (mark)

@@ -56,14 +56,13 @@ static void add_frame(struct monitor *monitor, const char *driver, const char *r
     frame->devices->devices[0] = (struct device){.id = 1, .ifindex = 1, .name = "eth0"};
     for (uint32_t i = 0; i < COUNT_OF(sources); i++) {
         struct source_block *block = block_new();
-        block->device_id = 1;
         block->source_order = i;
         block->source = sources[i];
         block->scope = SCOPE_DEVICE;
-        block->details = xcalloc(1, sizeof *block->details);
-        text_copy(block->details->driver, sizeof block->details->driver, driver);
+        block->remarks->details = xcalloc(1, sizeof *block->remarks->details);
+        text_copy(block->remarks->details->driver, sizeof block->remarks->details->driver, driver);
         block->set = set_of(sources[i], driver, rises, is_first);
-        frame_add(frame, (struct frame_entry){.block = block});
+        frame_add(frame, (struct frame_entry){.block = block, .device_id = 1});
     }
     monitor_consume(monitor, frame);
     if (is_first)

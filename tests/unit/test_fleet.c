@@ -96,11 +96,11 @@ static struct frame *frame_of(struct stat_decl decl, uint32_t device_id, uint64_
     struct stat_layout *layout = stat_layout_new();
     stat_layout_add(layout, &decl);
     struct source_block *block = block_new();
-    block->device_id = device_id;
     block->source = "ethtool";
     block->set = stat_set_new(layout);
-    *stat_set_edit(block->set, 0) = (struct stat_value){.raw = raw, .flags = STAT_PRESENT | STAT_COUNTED};
-    frame_add(frame, (struct frame_entry){.block = block});
+    *stat_set_edit(block->set, 0) =
+        (struct stat_value){.raw = raw, .flags = STAT_PRESENT | STAT_COUNTED};
+    frame_add(frame, (struct frame_entry){.block = block, .device_id = device_id});
     stat_layout_unref(layout);
     return frame;
 }

@@ -136,7 +136,7 @@ TEST(the_sys_of_another_namespace_is_not_believed)
     /* Had it been read, the source would have failed. */
     put_file(&fixture, "interrupts", "rubbish\n");
     assert_int_equal(read_once(&fixture), STATE_UNSUPPORTED);
-    assert_non_null(strstr(fixture.block->message, "/sys"));
+    assert_non_null(strstr(fixture.block->remarks->message, "/sys"));
     close_fixture(&fixture);
 }
 
@@ -160,7 +160,7 @@ TEST(a_shared_line_says_so_and_is_not_ours_while_we_are_down)
     put_file(&fixture, "interrupts", "CPU0\n11: 8  IO-APIC  11-fasteoi   uhci_hcd:usb1, eth0\n");
     assert_int_equal(read_once(&fixture), STATE_OK);
     assert_int_equal(stat_of(&fixture, "eth0", "11").value.raw, 8);
-    assert_non_null(strstr(fixture.block->message, "uhci_hcd:usb1"));
+    assert_non_null(strstr(fixture.block->remarks->message, "uhci_hcd:usb1"));
     fixture.devices->devices[0].up = false;
     put_file(&fixture, "interrupts", "CPU0\n11: 9  IO-APIC  11-fasteoi   uhci_hcd:usb1\n");
     assert_int_equal(read_once(&fixture), STATE_UNSUPPORTED);
@@ -256,7 +256,7 @@ TEST(softirqs_are_still_read_where_a_container_masks_the_interrupts)
     assert_int_equal(read_once(&fixture), STATE_UNSUPPORTED);
     put_file(&fixture, "softirqs", "CPU0\nNET_RX: 10\n");
     assert_int_equal(read_once(&fixture), STATE_OK);
-    assert_non_null(strstr(fixture.block->message, "/proc/interrupts"));
+    assert_non_null(strstr(fixture.block->remarks->message, "/proc/interrupts"));
     assert_int_equal(stat_count(&fixture), 2);
     close_fixture(&fixture);
 }

@@ -34,16 +34,15 @@ static void add_frame(struct monitor *monitor, const char *driver, const struct 
         decl.instance = count->instance;
         must_succeed(stat_layout_add(layout, &decl));
         struct source_block *block = block_new();
-        block->device_id = count->device;
         block->source_order = (uint32_t)(count - counts);
         block->source = count->source;
-        block->details = xcalloc(1, sizeof *block->details);
-        text_copy(block->details->driver, sizeof block->details->driver, driver);
+        block->remarks->details = xcalloc(1, sizeof *block->remarks->details);
+        text_copy(block->remarks->details->driver, sizeof block->remarks->details->driver, driver);
         block->scope = count->device == NO_DEVICE ? SCOPE_HOST : SCOPE_DEVICE;
         block->set = must_have(stat_set_new(layout));
         stat_set_put(block->set, 0, is_first ? 0 : count->value);
         stat_layout_unref(layout);
-        frame_add(frame, (struct frame_entry){.block = block});
+        frame_add(frame, (struct frame_entry){.block = block, .device_id = count->device});
     }
     monitor_consume(monitor, frame);
     if (is_first)
@@ -140,10 +139,9 @@ TEST(a_source_that_was_late_for_a_removed_link_leaves_a_gap)
     frame->devices->devices[DEVICES] =
         (struct device){.id = DEVICES + 1, .name = "brief", .kind = "veth", .is_removed = true};
     struct source_block *block = block_new();
-    block->device_id = DEVICES + 1;
     block->source = "qdisc";
     block->state = STATE_STALE;
-    frame_add(frame, (struct frame_entry){.block = block});
+    frame_add(frame, (struct frame_entry){.block = block, .device_id = DEVICES + 1});
     monitor_consume(monitor, frame);
     frame_free(frame);
 

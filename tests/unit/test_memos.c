@@ -137,13 +137,12 @@ static void renew_block(struct fleet *fleet, struct fake_link *link, int source,
     collector->unsettled -= collector->unsettled > 0;
     block_unref(collector->block);
     collector->block = block_new();
-    collector->block->device_id = link->device.id;
     collector->block->source_order = (uint32_t)source;
     collector->block->source = NAMES("link", "ethtool", "qdisc")[source];
     collector->block->state = collector->is_failing ? STATE_FAILED : STATE_OK;
     collector->block->set = set;
     if (source == ETHTOOL)
-        collector->block->details = xmemdup(&link->details, sizeof link->details);
+        collector->block->remarks->details = xmemdup(&link->details, sizeof link->details);
 }
 
 static void add_frame(struct fleet *fleet, const char *mark)
@@ -161,13 +160,13 @@ static void add_frame(struct fleet *fleet, const char *mark)
             renew_block(fleet, link, source, mark != NULL);
             frame_add(frame,
                       (struct frame_entry){.block = block_ref(link->collectors[source].block),
-                                           .window = {fleet->time, fleet->time}});
+                                           .window = {fleet->time, fleet->time},
+                                           .device_id = link->device.id});
         }
     }
     struct source_block *host = block_new();
-    host->device_id = NO_DEVICE;
     host->source = "snmp";
-    frame_add(frame, (struct frame_entry){.block = host});
+    frame_add(frame, (struct frame_entry){.block = host, .device_id = NO_DEVICE});
     monitor_consume(fleet->monitor, frame);
     if (mark)
         monitor_mark(fleet->monitor, mark, &frame->events);

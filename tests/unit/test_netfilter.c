@@ -38,7 +38,7 @@ TEST(conntrack_that_hides_its_counters_is_not_taken_for_zero)
              "  -> RemoteAddress:Port\nTCP  0A000001:0050 rr\n  -> 0A000002:0050\nFWM  1 rr\n");
     assert_int_equal(read_once(&fixture), STATE_OK);
     assert_int_equal(index_of(&fixture, "conntrack_drop", NULL, STAT_NONE), STAT_NONE);
-    assert_non_null(strstr(fixture.block->message, "NF_CONNTRACK_PROCFS"));
+    assert_non_null(strstr(fixture.block->remarks->message, "NF_CONNTRACK_PROCFS"));
     assert_int_equal(stat_of(&fixture, "conntrack_count", NULL).value.raw, 9);
     assert_int_equal(stat_of(&fixture, "ipvs_services", NULL).value.raw, 2);
     close_fixture(&fixture);
@@ -52,11 +52,11 @@ TEST(queues_add_up_and_the_last_to_drop_is_named)
     assert_int_equal(growth_of(&fixture, "nfqueue_dropped"), 0);
     put_file(&fixture, QUEUES, "0 70 0 2 64 1 3 9 1\n7 71 0 2 64 10 0 50 1\n");
     assert_int_equal(growth_of(&fixture, "nfqueue_dropped"), 5);
-    assert_memory_equal(fixture.block->properties.data, "nfqueue\0queue 0", 16);
+    assert_memory_equal(fixture.block->remarks->properties.data, "nfqueue\0queue 0", 16);
     /* The same reader has made queue 7 again, so its packets are numbered anew. */
     put_file(&fixture, QUEUES, "7 71 0 2 64 12 0 4 1\n");
     assert_int_equal(growth_of(&fixture, "nfqueue_dropped"), 17);
-    assert_memory_equal(fixture.block->properties.data, "nfqueue\0queue 7", 16);
+    assert_memory_equal(fixture.block->remarks->properties.data, "nfqueue\0queue 7", 16);
     close_fixture(&fixture);
 }
 

@@ -148,7 +148,7 @@ TEST(std_asks_only_what_was_answered_until_there_is_changes)
 
     world.error = -EIO;
     assert_int_equal(read_once(&fixture), STATE_OK);
-    assert_non_null(strstr(fixture.block->message, "pause"));
+    assert_non_null(strstr(fixture.block->remarks->message, "pause"));
     assert_false(value_of(&fixture, "tx_pause_frames", STAT_NONE).flags & STAT_PRESENT);
 
     world = (struct world){.count = 9};
@@ -168,7 +168,7 @@ TEST(a_missing_family_is_named_and_looked_for_once)
         read_once(&fixture);
         fixture.devices->devices[0].revision++;
         assert_int_equal(read_once(&fixture), STATE_UNSUPPORTED);
-        assert_non_null(strstr(fixture.block->message, "netlink family"));
+        assert_non_null(strstr(fixture.block->remarks->message, "netlink family"));
         assert_int_equal(kernel.asked[0], 1);
         close_fixture(&fixture);
     }
@@ -279,7 +279,7 @@ TEST(page_pools_have_their_gauges_on_a_kernel_without_their_counters)
     read_once(&fixture);
     assert_int_equal(read_once(&fixture), STATE_OK);
     assert_int_equal(stat_count(&fixture), 2);
-    assert_non_null(strstr(fixture.block->message, "CONFIG_PAGE_POOL_STATS"));
+    assert_non_null(strstr(fixture.block->remarks->message, "CONFIG_PAGE_POOL_STATS"));
     assert_int_equal(kernel.asked[POOL_STATS_GET], 1);
     close_fixture(&fixture);
 }

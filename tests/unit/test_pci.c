@@ -320,7 +320,7 @@ TEST(old_counts_are_discarded_and_later_ones_add_up)
     assert_int_equal(value(&nic, "tx_good_packets").count, 42);
     assert_near(value(&nic, "tx_good_packets").rate, 12, 0);
     assert_false(value(&nic, "tx_good_packets").flags & STAT_LOWER_BOUND);
-    assert_says(nic.fixture.block->message, "both short");
+    assert_says(nic.fixture.block->remarks->message, "both short");
     finish(&nic);
 }
 
@@ -360,7 +360,7 @@ TEST(a_full_register_gives_a_lower_bound)
     assert_int_equal(read_round(&nic), STATE_OK);
     assert_int_equal(value(&nic, "rx_good_bytes").count, UINT32_MAX + UINT64_C(0xfffffffff));
     assert_true(value(&nic, "rx_good_bytes").flags & STAT_LOWER_BOUND);
-    assert_says(nic.fixture.block->message, "was full");
+    assert_says(nic.fixture.block->remarks->message, "was full");
     finish(&nic);
 }
 
@@ -369,7 +369,7 @@ static void expect_lapse(struct nic *nic, const char *reason)
 {
     uint64_t before = value(nic, "tx_good_packets").count;
     assert_int_equal(read_once(&nic->fixture), STATE_FAILED);
-    assert_says(nic->fixture.block->message, reason);
+    assert_says(nic->fixture.block->remarks->message, reason);
     assert_int_equal(value(nic, "tx_good_packets").count, before);
     assert_false(value(nic, "tx_good_packets").flags & STAT_PRESENT);
 }
@@ -434,7 +434,7 @@ TEST(reading_stops_while_a_driver_is_bound_or_the_device_sleeps)
         expect_lapse(&nic, "kernel driver ixgbe");
         /* Nothing is known of its carrier. */
         assert_int_equal(found_devices_events(nic.found_devices)->count, 0);
-        assert_int_equal(nic.fixture.block->details->speed_mbit, 0);
+        assert_int_equal(nic.fixture.block->remarks->details->speed_mbit, 0);
     }
     bind_driver(&nic, NULL);
     expect_recovery(&nic);
@@ -485,8 +485,8 @@ TEST(link_state_and_speed)
         assert_string_equal(nic.found->devices[0].name, "pci:0000:0a:00.1");
         assert_string_equal(nic.found->devices[0].kind, "pci");
         assert_int_equal(nic.found->devices[0].carrier, cases[i].up);
-        assert_int_equal(nic.fixture.block->details->speed_mbit, cases[i].speed);
-        assert_int_equal(nic.fixture.block->details->half_duplex, cases[i].half);
+        assert_int_equal(nic.fixture.block->remarks->details->speed_mbit, cases[i].speed);
+        assert_int_equal(nic.fixture.block->remarks->details->half_duplex, cases[i].half);
         finish(&nic);
     }
 }

@@ -57,7 +57,7 @@ TEST(a_missing_or_damaged_file_is_named_and_tried_again)
     struct fixture fixture;
     open_fixture(&fixture, &softnet_source);
     assert_int_equal(read_once(&fixture), STATE_UNSUPPORTED);
-    assert_non_null(strstr(fixture.block->message, "/proc/net/softnet_stat"));
+    assert_non_null(strstr(fixture.block->remarks->message, "/proc/net/softnet_stat"));
     put_file(&fixture, "net/softnet_stat", "not hex\n");
     assert_int_equal(read_once(&fixture), STATE_FAILED);
     put_softnet(&fixture, 13, (unsigned[]){0, 1, 2});

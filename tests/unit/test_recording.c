@@ -33,18 +33,19 @@ static void assert_same_entry(const struct frame_entry *a, const struct frame_en
 {
     assert_same_bits(window);
     assert_same(idle_samples);
-    assert_int_equal(block_key(a->block), block_key(b->block));
+    assert_int_equal(entry_key(a), entry_key(b));
     assert_string_equal(a->block->source, b->block->source);
-    assert_string_equal(a->block->message, b->block->message);
+    assert_string_equal(a->block->remarks->message, b->block->remarks->message);
     assert_same(block->state);
-    assert_same(block->properties.length);
-    assert_memory_equal(buffer_text(&a->block->properties), buffer_text(&b->block->properties),
-                        a->block->properties.length);
-    assert_int_equal(!a->block->details, !b->block->details);
-    if (a->block->details && b->block->details) {
-        assert_string_equal(a->block->details->driver, b->block->details->driver);
-        assert_same(block->details->link_fcs);
-        assert_same(block->details->rx_ring);
+    assert_same(block->remarks->properties.length);
+    assert_memory_equal(buffer_text(&a->block->remarks->properties),
+                        buffer_text(&b->block->remarks->properties),
+                        a->block->remarks->properties.length);
+    assert_int_equal(!a->block->remarks->details, !b->block->remarks->details);
+    if (a->block->remarks->details && b->block->remarks->details) {
+        assert_string_equal(a->block->remarks->details->driver, b->block->remarks->details->driver);
+        assert_same(block->remarks->details->link_fcs);
+        assert_same(block->remarks->details->rx_ring);
     }
     assert_same_set(a->block->set, b->block->set);
 }
@@ -290,9 +291,10 @@ TEST(version_1_decodes_to_the_same_bits_on_every_machine)
         for (size_t at = 0; at < played.frame->entry_count; at++) {
             const struct stat_set *set = played.frame->entries[at].block->set;
             for (size_t i = 0; set && i < set->layout->count; i++)
-                hash = hash_double(
-                    hash_number(hash, stat_set_value(set, i)->count ^ (uint64_t)stat_set_value(set, i)->peak.level),
-                    stat_set_value(set, i)->rate);
+                hash =
+                    hash_double(hash_number(hash, stat_set_value(set, i)->count ^
+                                                      (uint64_t)stat_set_value(set, i)->peak.level),
+                                stat_set_value(set, i)->rate);
         }
         frame_free(played.frame);
     }

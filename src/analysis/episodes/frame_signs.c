@@ -116,17 +116,16 @@ static unsigned signs_of_stats(struct frame_signs *signs, const struct monitor *
 
 static bool has_same_remarks(const struct source_block *a, const struct source_block *b)
 {
-    return (a->details && b->details ? device_details_equal(a->details, b->details)
-                                     : a->details == b->details) &&
-           a->properties.length == b->properties.length &&
-           (!a->properties.length ||
-            memcmp(a->properties.data, b->properties.data, a->properties.length) == 0);
+    struct remarks_parts parts = remarks_parts(b->remarks);
+    parts.message = a->remarks->message;
+    return a->remarks == b->remarks || remarks_say(a->remarks, parts);
 }
 
 static unsigned signs_of_block(struct frame_signs *signs, const struct monitor *monitor,
-                               const struct source_block *block)
+                               const struct frame_entry *entry)
 {
-    const struct device_state *device = monitor_device_state(monitor, block->device_id);
+    const struct source_block *block = entry->block;
+    const struct device_state *device = monitor_device_state(monitor, entry->device_id);
     const struct source_track *track = NULL;
     for (size_t i = 0; device && i < device->track_count; i++)
         if (device->tracks[i].source_order == block->source_order)
@@ -158,16 +157,14 @@ void frame_signs_find(struct frame_signs *signs, const struct monitor *monitor,
     signs->count = signs->all = 0;
     signs->has_traffic = false;
     for (size_t i = 0, at = 0; i < frame->entry_count; i++) {
-        const struct source_block *block = frame->entries[i].block;
-        if (at < previous->entry_count && previous->entries[at].block == block) {
+        const struct frame_entry *entry = &frame->entries[i];
+        while (at < previous->entry_count && !entry_repeats(entry, &previous->entries[at]) &&
+               entry_key(&previous->entries[at]) < entry_key(entry))
             at++;
-            continue;
-        }
-        while (at < previous->entry_count &&
-               block_key(previous->entries[at].block) < block_key(block))
+        if (at < previous->entry_count && entry_repeats(entry, &previous->entries[at]))
             at++;
-        if (at == previous->entry_count || previous->entries[at].block != block)
-            note(signs, block->device_id, signs_of_block(signs, monitor, block));
+        else
+            note(signs, entry->device_id, signs_of_block(signs, monitor, entry));
     }
     for (size_t i = 0; frame->devices != previous->devices && i < frame->devices->count; i++) {
         const struct device *device = &frame->devices->devices[i];

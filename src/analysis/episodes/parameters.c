@@ -152,8 +152,9 @@ void parameters_find(struct parameters *parameters, const struct device_state *d
             if (track_decl(track, i)->kind == STAT_GAUGE)
                 add_stat(parameters, track, i);
         if (track->traits->role == SOURCE_ROLE_SETTINGS)
-            add_properties(parameters, &track->block->properties);
-        if (track->traits->role == SOURCE_ROLE_QDISC && strstr(track->block->message, "no qdisc") &&
+            add_properties(parameters, &track->block->remarks->properties);
+        if (track->traits->role == SOURCE_ROLE_QDISC &&
+            strstr(track->block->remarks->message, "no qdisc") &&
             device_state->device.origin == ORIGIN_KERNEL && device_state_name(device_state) &&
             !parameter_named(parameters, "qdisc"))
             add(parameters, "qdisc", "none");

@@ -101,7 +101,7 @@ bool balance_has_suspects(const struct baseline_view *from, enum ip_balance bala
 static const char *unread_firewall(const struct baseline_view *from)
 {
     const struct source_track *track = device_state_track(namespace_state(from), "firewall");
-    return track && strstr(track->block->message, "CAP_NET_ADMIN")
+    return track && strstr(track->block->remarks->message, "CAP_NET_ADMIN")
                ? "the firewall, whose rules cannot be read without CAP_NET_ADMIN"
                : "the firewall, whose rules were not read";
 }

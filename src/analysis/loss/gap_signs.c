@@ -101,8 +101,8 @@ void gaps_add_device(struct gaps *gaps, const struct baseline_view *from,
         bool has_failed = block->state == STATE_FAILED;
         gap_add(gaps, has_failed ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE, device, 0,
                 "The %s source %s, so its drops are not known%s%s.", block->source,
-                has_failed ? "is failing" : "has not answered", block->message[0] ? ": " : "",
-                block->message);
+                has_failed ? "is failing" : "has not answered",
+                block->remarks->message[0] ? ": " : "", block->remarks->message);
     }
     if (carrier_losses(from, device))
         gap_add(gaps, GAP_CARRIER, device, 0,

@@ -134,7 +134,7 @@ void gaps_add_missed_reasons(struct gaps *gaps, const struct baseline_view *from
     if (block_is_failing(block))
         gap_add(gaps, block->state == STATE_FAILED ? GAP_SOURCE_FAILED : GAP_SOURCE_STALE,
                 namespace_state(from), 0, "The kernel's reasons are not being read: %s.",
-                block->message);
+                block->remarks->message);
     /* Every namespace has the same count, of the whole host. */
     bool is_told =
         from->netns_id &&

@@ -29,11 +29,11 @@ void pane_source_notes(const struct view *view, struct area *area, const struct 
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
                        state->tracks[i].traits->role == SOURCE_ROLE_LINK ||
                        view->pane == PANE_BURSTS || state->device.origin == ORIGIN_USERSPACE;
-        if (!block->message[0] || block->state == STATE_UNSUPPORTED || !matters)
+        if (!block->remarks->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);
         buffer_printf(&note, "%s %s: %s", block->source, source_state_name(block->state),
-                      block->message);
+                      block->remarks->message);
         int height = paragraph_height(*area, note.data);
         struct area lines = area_take_bottom(area, height < NOTE_LINES ? height : NOTE_LINES);
         draw_paragraph(&lines, block_is_failing(block) ? ROLE_WARN : ROLE_DIM, note.data);

@@ -112,8 +112,8 @@ static void draw_notes(struct area *area, const struct device_state *device)
         buffer_puts(&note, "The transceiver is read only with --optics. ");
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const struct source_track *track = device_state_track(device, sources[i]);
-        if (track && track->block->message[0] && !block_is_failing(track->block))
-            buffer_printf(&note, "%s: %s. ", sources[i], track->block->message);
+        if (track && track->block->remarks->message[0] && !block_is_failing(track->block))
+            buffer_printf(&note, "%s: %s. ", sources[i], track->block->remarks->message);
     }
     if (note.length) {
         struct area lines = area_take_bottom(area, paragraph_height(*area, note.data));
