@@ -209,7 +209,8 @@ static void write_tree(struct csv_writer *writer, struct stream_state *state)
         buffer_puts(out, "\n");
     }
     state->csv_holds_tree = true;
-    for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+    for (size_t row = 0; row < tree->row_count; row++) {
+        const struct tree_node *node = tree_row(tree, row);
         buffer_puts(out, writer->time.text);
         for (size_t i = 0; tree_field_name(i); i++) {
             struct tree_field field = tree_field(tree, node, i);

@@ -206,7 +206,8 @@ static void put_sources(struct buffer *out, const struct device_state *device_st
 static void put_tree(struct buffer *out, const struct tree *tree)
 {
     json_open(out, "tree", '[');
-    for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+    for (size_t row = 0; row < tree->row_count; row++) {
+        const struct tree_node *node = tree_row(tree, row);
         json_open(out, NULL, '{');
         for (size_t i = 0; tree_field_name(i); i++) {
             struct tree_field field = tree_field(tree, node, i);

@@ -125,7 +125,7 @@ static void append_tree_cell(struct buffer *out, const void *context, size_t at,
 {
     static const char *const branches[] = {"|  ", "   ", "|- ", "`- "};
     const struct tree *tree = ((const struct report *)context)->tree;
-    const struct tree_node *node = &tree->nodes[at];
+    const struct tree_node *node = tree_row(tree, at);
     if (column == 0) {
         tree_append_branches(out, tree, node, branches);
         buffer_puts(out, node->name);
@@ -151,7 +151,7 @@ static void write_tree(struct buffer *out, const struct report *report)
     const struct text_table table = {
         .columns = tree_columns,
         .column_count = COUNT_OF(tree_columns),
-        .row_count = report->tree->count,
+        .row_count = report->tree->row_count,
         .context = report,
         .append = append_tree_cell,
     };

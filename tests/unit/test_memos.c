@@ -214,7 +214,8 @@ static void append_value(struct buffer *out, struct stat_value value)
 
 static void append_tree(struct buffer *out, const struct tree *tree)
 {
-    for (const struct tree_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+    for (size_t row = 0; row < tree->row_count; row++) {
+        const struct tree_node *node = tree_row(tree, row);
         buffer_printf(out, "\n%s %jx %p %d %d %d %d", node->name, (uintmax_t)node->key,
                       (const void *)node->device_state, node->parent, node->depth, node->is_last,
                       node->is_counted);

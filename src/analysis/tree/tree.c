@@ -15,10 +15,9 @@ struct tree_cache {
     char *filter_text;
 
     struct tree_shape shape;
-    size_t *sorted;         /* the shape's nodes by parent, and in order among siblings */
-    size_t *ranks, *places; /* of each of them in `sorted`, and in the tree */
-    size_t *touched;        /* those with new figures */
-    struct tree tree;
+    size_t *sorted;  /* the shape's nodes by parent, and in order among siblings */
+    size_t *ranks;   /* of each of them in `sorted` */
+    size_t *touched; /* those with new figures */
 };
 
 const char *tree_grouping_name(enum tree_grouping grouping)
@@ -59,7 +58,7 @@ static int compare_places(const void *a, const void *b, void *context)
 /* Walks the tree with a stack of the nodes still to come. */
 static void put_in_order(struct tree_cache *cache)
 {
-    const struct tree *all = &cache->shape.all;
+    struct tree *all = &cache->shape.all;
     size_t *sorted = cache->sorted;
     size_t *stack = xcalloc(all->count, sizeof *stack);
     size_t *children_end = xcalloc(all->count + 1, sizeof *children_end); /* by parent + 1 */
@@ -69,10 +68,7 @@ static void put_in_order(struct tree_cache *cache)
         cache->ranks[sorted[i]] = i;
     }
 
-    struct tree *tree = &cache->tree;
-    tree_reserve(tree, all->count);
-    tree->count = tree->left_out_count = 0;
-    tree->device_count = all->device_count;
+    all->row_count = all->left_out_count = 0;
     size_t waiting = 0;
     for (int parent = NO_PARENT;;) {
         for (size_t i = children_end[parent + 1];
@@ -82,14 +78,11 @@ static void put_in_order(struct tree_cache *cache)
         if (waiting == 0)
             break;
         parent = (int)stack[--waiting];
-        cache->places[parent] = tree->count;
-        struct tree_node *node = tree_append(tree, &all->nodes[parent]);
+        all->rows[all->row_count++] = (size_t)parent;
+        struct tree_node *node = &all->nodes[parent];
         node->is_last = cache->ranks[parent] + 1 == children_end[node->parent + 1];
-        tree->left_out_count += is_left_out(node);
-        if (node->parent != NO_PARENT) {
-            node->parent = (int)cache->places[node->parent];
-            node->depth = tree->nodes[node->parent].depth + 1;
-        }
+        node->depth = node->parent == NO_PARENT ? 0 : all->nodes[node->parent].depth + 1;
+        all->left_out_count += is_left_out(node);
     }
     free(stack);
     free(children_end);
@@ -107,10 +100,10 @@ static void rebuild(struct tree_cache *cache, const struct baseline_view *from)
 
     size_t count = cache->shape.all.count;
     free(cache->sorted);
-    cache->sorted = xcalloc(count, 4 * sizeof *cache->sorted);
+    cache->sorted = xcalloc(count, 3 * sizeof *cache->sorted);
     cache->ranks = cache->sorted + count;
-    cache->places = cache->ranks + count;
-    cache->touched = cache->places + count;
+    cache->touched = cache->ranks + count;
+    cache->shape.all.rows = xcalloc(count, sizeof *cache->shape.all.rows);
     for (size_t i = 0; i < count; i++)
         cache->sorted[i] = i;
     put_in_order(cache);
@@ -122,16 +115,6 @@ static bool keeps_its_place(struct tree_cache *cache, size_t node)
     return (rank == 0 || compare_places(&cache->sorted[rank - 1], &node, cache) < 0) &&
            (rank + 1 == cache->shape.all.count ||
             compare_places(&node, &cache->sorted[rank + 1], cache) < 0);
-}
-
-static void show_anew(struct tree_cache *cache, size_t node)
-{
-    struct tree_node *shown = &cache->tree.nodes[cache->places[node]];
-    struct tree_node fresh = cache->shape.all.nodes[node];
-    fresh.parent = shown->parent;
-    fresh.depth = shown->depth;
-    fresh.is_last = shown->is_last;
-    *shown = fresh;
 }
 
 /* False if the tree has to be rebuilt. */
@@ -152,10 +135,8 @@ static bool refresh(struct tree_cache *cache, const struct baseline_view *from, 
     }
     for (size_t at = 0, node; tree_sums_next(&shape->sums, &at, from, &shape->all, &node); at++)
         cache->touched[count++] = node;
-    for (size_t i = 0; is_in_order && i < count; i++) {
+    for (size_t i = 0; is_in_order && i < count; i++)
         is_in_order = keeps_its_place(cache, cache->touched[i]);
-        show_anew(cache, cache->touched[i]);
-    }
     if (!is_in_order)
         put_in_order(cache);
     return true;
@@ -179,14 +160,14 @@ const struct tree *tree_cached(struct tree_cache *cache, const struct baseline_v
     bool is_in_order = cache->query.compare == query->compare && cache->query.order == query->order;
     cache->query = *query;
     if (has_shape && refresh(cache, from, is_in_order))
-        return &cache->tree;
+        return &cache->shape.all;
     /* Held, so that no other list can come to have its address. */
     device_list_unref(cache->devices);
     cache->devices = device_list_ref(from->monitor->devices);
     free(cache->filter_text);
     cache->filter_text = xstrdup(filter_text(query->filter));
     rebuild(cache, from);
-    return &cache->tree;
+    return &cache->shape.all;
 }
 
 struct tree_cache *tree_cache_new(void)
@@ -208,7 +189,6 @@ void tree_cache_free(struct tree_cache *cache)
     free(cache->filter_text);
     tree_shape_free(&cache->shape);
     free(cache->sorted);
-    tree_free(&cache->tree);
     free(cache);
 }
 
@@ -216,7 +196,7 @@ struct tree tree_build(const struct baseline_view *from, const struct tree_query
 {
     struct tree_cache *cache = tree_cache_new();
     struct tree tree = *tree_cached(cache, from, query);
-    cache->tree = (struct tree){0};
+    cache->shape.all = (struct tree){0};
     tree_cache_free(cache);
     return tree;
 }
@@ -236,9 +216,10 @@ void tree_append_left_out(struct buffer *out, const struct tree *tree, size_t mo
 {
     size_t count = tree->left_out_count;
     size_t named = 0;
-    for (const struct tree_node *node = tree->nodes; named < count && named < most_names; node++)
-        if (is_left_out(node))
-            buffer_printf(out, "%s%s", named++ ? ", " : "total leaves out ", node->name);
+    for (size_t row = 0; named < count && named < most_names; row++)
+        if (is_left_out(tree_row(tree, row)))
+            buffer_printf(out, "%s%s", named++ ? ", " : "total leaves out ",
+                          tree_row(tree, row)->name);
     if (count > most_names)
         buffer_printf(out, " and %zu more", count - most_names);
     if (count)

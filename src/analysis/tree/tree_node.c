@@ -44,6 +44,7 @@ void tree_reserve(struct tree *tree, size_t count)
 void tree_free(struct tree *tree)
 {
     free(tree->nodes);
+    free(tree->rows);
     *tree = (struct tree){0};
 }
 

@@ -43,6 +43,8 @@ struct tree_node {
 struct tree {
     struct tree_node *nodes;
     size_t count, capacity;
+    size_t *rows; /* of a finished tree: the nodes that are listed, in their order */
+    size_t row_count;
     size_t device_count, left_out_count; /* the latter of the total */
 };
 
@@ -65,6 +67,11 @@ struct tree_query {
     bool (*is_folded)(const struct tree_node *netns, void *context);
     unsigned order; /* differs whenever what `compare` goes by does */
 };
+
+static inline const struct tree_node *tree_row(const struct tree *tree, size_t row)
+{
+    return &tree->nodes[tree->rows[row]];
+}
 
 struct tree_node *tree_append(struct tree *tree, const struct tree_node *node);
 /* Nodes are large, so growing by steps would leave much behind. */

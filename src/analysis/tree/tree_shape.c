@@ -60,24 +60,27 @@ static int find_owner(const struct monitor *monitor, const struct tree *devices,
 static void roll_up_objects(const struct baseline_view *from, struct tree *devices,
                             struct tree_node *total)
 {
-    struct tree_node *sums = xcalloc(devices->count, sizeof *sums);
-    for (size_t at = 0; at < devices->count; at++)
-        sums[at] = node_new(NODE_GROUP, "");
+    const struct tree_node nothing_below = node_new(NODE_GROUP, "");
+    struct tree_node **sums = xcalloc(devices->count, sizeof(struct tree_node *));
     for (size_t at = devices->count; at-- > 0;) {
         struct tree_node *node = &devices->nodes[at];
         const struct device *device = &node->device_state->device;
         /* A link's RDMA ports and VFs count other packets than it does, or the same again. */
-        const struct tree_node nothing_below = node_new(NODE_GROUP, "");
-        node_cover_figures(node, device->origin == ORIGIN_KERNEL ? &nothing_below : &sums[at]);
+        node_cover_figures(node,
+                           sums[at] && device->origin != ORIGIN_KERNEL ? sums[at] : &nothing_below);
         int owner = find_owner(from->monitor, devices, node->device_state);
+        if (owner != NO_PARENT && !sums[owner])
+            sums[owner] = xmemdup(&nothing_below, sizeof nothing_below);
         if (owner != NO_PARENT)
-            node_add_figures(&sums[owner], node);
+            node_add_figures(sums[owner], node);
         else if (node->device_state->removed && device->origin == ORIGIN_USERSPACE &&
                  !device->is_over_ports)
             node_add_figures(total, node);
         else if (node->device_state->removed) /* It may have been stacked on one that is counted. */
             node_miss_figures(total, node);
     }
+    for (size_t at = 0; at < devices->count; at++)
+        free(sums[at]);
     free(sums);
 }
 
@@ -294,8 +297,12 @@ static bool refresh_queues(struct tree_shape *shape, size_t device,
     struct tree rows = queues_of(&shape->all, device, from, query);
     size_t first = shape->first_queues[device];
     bool fits = rows.count == shape->first_queues[device + 1] - first;
-    for (size_t i = 0; fits && i < rows.count; i++)
-        shape->all.nodes[first + i] = rows.nodes[i];
+    for (size_t i = 0; fits && i < rows.count; i++) {
+        struct tree_node *node = &shape->all.nodes[first + i];
+        rows.nodes[i].depth = node->depth;
+        rows.nodes[i].is_last = node->is_last;
+        *node = rows.nodes[i];
+    }
     tree_free(&rows);
     return fits;
 }

@@ -104,7 +104,7 @@ void devices_sort_by_name(struct view *view)
 
 static uint64_t key_of(void *context, size_t row)
 {
-    return ((struct device_listing *)context)->tree->nodes[row].key;
+    return tree_row(((struct device_listing *)context)->tree, row)->key;
 }
 
 static enum role figure_of(const struct view *view, const struct tree_node *node, size_t column,
@@ -176,7 +176,7 @@ static enum role namespace_text(const struct view *view, const struct tree_node 
 static enum role text_of(void *context, size_t row, size_t column, struct buffer *out)
 {
     const struct device_listing *listing = context;
-    const struct tree_node *node = &listing->tree->nodes[row];
+    const struct tree_node *node = tree_row(listing->tree, row);
     if (column == NAME)
         return name_of(listing, node, out);
     if (column == DROPS && node->type == NODE_TOTAL && node->lost)
@@ -199,7 +199,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
 static void graph_of(void *context, size_t row, struct pen pen)
 {
     const struct device_listing *listing = context;
-    const struct tree_node *node = &listing->tree->nodes[row];
+    const struct tree_node *node = tree_row(listing->tree, row);
     chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1), &node->bytes[STAT_RX]);
     pen_take(&pen, 2);
     chart_sparkline(listing->view, pen, &node->bytes[STAT_TX]);
@@ -284,7 +284,7 @@ static void draw(struct view *view, struct area area)
         .column_count = COUNT_OF(columns),
         .omitted =
             !view_input_has(view, KNOWS_SYSTEM) ? 1U << INDEX | 1U << STATE | 1U << SPEED : 0,
-        .row_count = listing.tree->count - 1,
+        .row_count = listing.tree->row_count - 1,
         .pinned_count = listing.tree->device_count > 1,
         .context = &listing,
         .key = key_of,
@@ -297,7 +297,7 @@ static void draw(struct view *view, struct area area)
         table->cursor_key = view->device_id;
     table_draw(table, &model, box.inside);
     if (model.row_count)
-        follow_cursor(view, &listing.tree->nodes[table->cursor]);
+        follow_cursor(view, tree_row(listing.tree, table->cursor));
     else
         draw_message(table->body, ROLE_DIM,
                      view_device_count(view) ? "No interface passes the filter. Esc clears it."
