@@ -8,6 +8,7 @@
 
 #include "sources/api/source.h"
 #include "sources/ethtool/ethtool_counters.h"
+#include "sources/ethtool/idle_veths.h"
 #include "sources/kernel/netlink.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -21,6 +22,7 @@ enum { NOTIFICATION_HEADER = 1, HEADER_DEV_INDEX = 1 };
 
 struct ethtool_source {
     struct ethtool_io io;
+    struct idle_veths veths;
     struct netlink notifications;
     /* The devices reconfigured since the previous round. */
     int reconfigured[64];
@@ -37,6 +39,7 @@ struct ethtool_state {
     uint32_t count;
     uint64_t layout_hash; /* of its names */
     char name[IFNAMSIZ];
+    struct idle_veth veth;
 };
 
 static void *ethtool_open(const struct source_paths *paths)
@@ -54,6 +57,7 @@ static void ethtool_close(void *shared)
 {
     struct ethtool_source *source = shared;
     ethtool_io_close(&source->io);
+    idle_veths_free(&source->veths);
     netlink_close(&source->notifications);
     free(source);
 }
@@ -74,7 +78,6 @@ static void note_reconfigured(struct nlmsghdr *message, void *context)
 
 static void ethtool_prepare(void *shared, const struct device_list *devices)
 {
-    (void)devices;
     struct ethtool_source *source = shared;
     source->round++;
     source->now = clock_monotonic();
@@ -83,6 +86,7 @@ static void ethtool_prepare(void *shared, const struct device_list *devices)
     if (source->notifications.socket &&
         netlink_drain(&source->notifications, note_reconfigured, source) < 0)
         source->all_reconfigured = true;
+    idle_veths_prepare(&source->veths, devices);
 }
 
 /* Names can change while their number does not, so they are read again at any notification. */
@@ -194,7 +198,7 @@ static enum source_status ethtool_sample(struct source_call *call, struct stat_r
                                          size_t count)
 {
     struct ethtool_source *source = call->shared;
-    const struct ethtool_state *state = call->state;
+    struct ethtool_state *state = call->state;
     if (needs_describing(call))
         return SOURCE_CHANGED;
     ethtool_io_select_again(&source->io, call->device->ifindex, state->name);
@@ -202,9 +206,14 @@ static enum source_status ethtool_sample(struct source_call *call, struct stat_r
         return SOURCE_CHANGED;
     if (state->count == 0)
         return no_counters(call);
+    if (idle_veth_recall(&source->veths, &state->veth, call, readings, count))
+        return SOURCE_OK;
 
     int result = ethtool_counters_read(&source->io, readings, count);
-    return result ? failure(call, result) : SOURCE_OK;
+    if (result)
+        return failure(call, result);
+    idle_veth_note(&source->veths, &state->veth, call->device, readings, count);
+    return SOURCE_OK;
 }
 
 const struct source ethtool_source = {

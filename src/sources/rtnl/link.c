@@ -2,8 +2,6 @@
 #include "sources/rtnl/link.h"
 
 #include <errno.h>
-#include <netlink/attr.h>
-#include <netlink/msg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,7 +9,7 @@
 #include "base/compiler.h"
 #include "sources/api/source.h"
 #include "sources/kernel/ifreq.h"
-#include "sources/kernel/netlink.h"
+#include "sources/kernel/link_stats.h"
 #include "sources/kernel/procfs.h"
 #include "sources/rtnl/link_path.h"
 #include "sources/rtnl/link_refresh.h"
@@ -105,12 +103,7 @@ static const struct {
 };
 
 enum { FIELD_COUNT = COUNT_OF(fields) };
-
-struct link_counters {
-    int ifindex;
-    uint32_t present; /* a bit for each field */
-    uint64_t values[FIELD_COUNT];
-};
+_Static_assert((int)FIELD_COUNT == MAX_LINK_COUNTERS, "each link counter needs a field");
 
 struct link_place {
     int ifindex;
@@ -162,50 +155,16 @@ static void link_close(void *shared)
     free(source);
 }
 
-/* The one attribute that is asked for comes first, but for padding. */
-static const struct nlattr *find_stats(struct nlmsghdr *message)
-{
-    const size_t offset = NLMSG_LENGTH(sizeof(struct if_stats_msg));
-    if (message->nlmsg_type != RTM_NEWSTATS || message->nlmsg_len < offset + sizeof(struct nlattr))
-        return NULL;
-    const struct nlattr *first = (const void *)((const char *)message + offset);
-    if (first->nla_type != IFLA_STATS_LINK_64)
-        return nlmsg_find_attr(message, sizeof(struct if_stats_msg), IFLA_STATS_LINK_64);
-    return first->nla_len >= sizeof(struct nlattr) && first->nla_len <= message->nlmsg_len - offset
-               ? first
-               : NULL;
-}
-
-HOT static void parse_reply(struct nlmsghdr *message, void *context)
-{
-    struct link_counters *link = context;
-    const struct nlattr *stats = find_stats(message);
-    if (!stats)
-        return;
-    /* Older kernels send fewer fields, and newer ones may send more. */
-    size_t count = (stats->nla_len - sizeof *stats) / sizeof link->values[0];
-    if (count > FIELD_COUNT)
-        count = FIELD_COUNT;
-    memcpy(link->values, stats + 1, count * sizeof link->values[0]);
-    link->present = (UINT32_C(1) << count) - 1;
-    link->ifindex = (int)((const struct if_stats_msg *)(message + 1))->ifindex;
-}
-
 static void collect_reply(struct nlmsghdr *message, void *context)
 {
     struct link_source *source = context;
-    parse_reply(message, APPEND(source->links, source->link_count, source->link_capacity));
+    link_stats_parse(message, APPEND(source->links, source->link_count, source->link_capacity));
 }
 
-/* Index 0 asks for every link. */
 HOT static int ask_stats(struct link_source *source, int ifindex, netlink_handler *handler,
                          void *context)
 {
-    struct if_stats_msg header = {.ifindex = (uint32_t)ifindex,
-                                  .filter_mask = IFLA_STATS_FILTER_BIT(IFLA_STATS_LINK_64)};
-    const struct netlink_request request = {RTM_GETSTATS, ifindex ? 0 : NLM_F_DUMP, &header,
-                                            sizeof header};
-    int result = netlink_ask(&source->netlink, &request, handler, context);
+    int result = link_stats_ask(&source->netlink, ifindex, handler, context);
     /* The two count drops differently, so there is no changing over once counting has begun. */
     source->netlink_has_worked |= result == 0;
     source->use_proc = !source->netlink_has_worked && (result == -EOPNOTSUPP || result == -EINVAL ||
@@ -367,7 +326,7 @@ HOT static enum source_status link_sample(struct source_call *call, struct stat_
                                   : SOURCE_GONE;
     } else {
         single = (struct link_counters){0};
-        int result = ask_stats(source, call->device->ifindex, parse_reply, &single);
+        int result = ask_stats(source, call->device->ifindex, link_stats_parse, &single);
         if (source->use_proc) {
             link_prepare(source, source->devices);
             return SOURCE_CHANGED;
