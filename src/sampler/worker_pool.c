@@ -179,12 +179,11 @@ static void gather_own_cost(struct worker_pool *pool, struct frame *frame)
 static void share_speeds(struct worker_pool *pool, const struct frame *frame)
 {
     for (size_t i = 0; i < frame->entry_count; i++) {
-        const struct source_block *block = frame->entries[i].block;
-        if (!block->remarks->details)
+        const struct device_details *details = frame->entries[i].block->remarks->details;
+        if (!details)
             continue;
         const struct device *device = device_list_find(frame->devices, frame->entries[i].device_id);
-        uint32_t speed =
-            block->remarks->details->speed_nominal ? 0 : block->remarks->details->speed_mbit;
+        uint32_t speed = details->speed_nominal ? 0 : details->speed_mbit;
         if (device && device->origin == ORIGIN_KERNEL && device->real_speed_mbit != speed)
             link_watch_set_speed(pool->links, device, speed);
     }
@@ -242,7 +241,8 @@ void worker_pool_fill(struct worker_pool *pool, struct frame *frame, struct sche
         return;
     gather_own_cost(pool, frame);
     frame_merge_finish(&pool->merge, frame);
-    share_speeds(pool, frame);
+    if (pool->has_nics)
+        share_speeds(pool, frame);
     if (pool->namespaces)
         netns_worker_publish(pool->namespaces, frame);
     if (pool->links)

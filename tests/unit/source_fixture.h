@@ -110,7 +110,7 @@ static inline struct stat_value value_of(const struct fixture *fixture, const ch
                                          int32_t cpu)
 {
     int index = index_of(fixture, name, NULL, cpu);
-    return index == STAT_NONE ? stat_absent() : *stat_set_value(fixture->block->set, index);
+    return index == STAT_NONE ? stat_absent() : *stat_set_value(fixture->block->set, (size_t)index);
 }
 
 struct found {
@@ -123,7 +123,7 @@ static inline struct found stat_at(const struct fixture *fixture, int index)
 {
     const struct stat_set *set = fixture->block->set;
     assert_in_range(index, 0, set->layout->count - 1);
-    return (struct found){index, set->layout->stats[index], *stat_set_value(set, index)};
+    return (struct found){index, set->layout->stats[index], *stat_set_value(set, (size_t)index)};
 }
 
 /* It has to exist. */

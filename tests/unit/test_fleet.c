@@ -142,8 +142,8 @@ TEST(a_gap_gives_the_true_growth_or_a_lower_bound)
             now = (struct host_identity){.boot = {"second"}, .wall = gap, SECOND, SECOND};
         struct frame *first = frame_of(decl, cases[i].device_id, cases[i].raw);
         struct frame *lead = baseline_frame_from_mark(first, "before", &mark, &now, &context);
-        const struct stat_value *value = first->entries[0].block->set->values;
-        assert_int_equal(value->count - lead->entries[0].block->set->values->count,
+        const struct stat_value *value = stat_set_value(first->entries[0].block->set, 0);
+        assert_int_equal(value->count - stat_set_value(lead->entries[0].block->set, 0)->count,
                          cases[i].growth);
         assert_int_equal(!!(value->flags & STAT_LOWER_BOUND), cases[i].is_lower_bound);
         assert_int_equal(first->events.count > 0, cases[i].is_lower_bound);

@@ -12,18 +12,22 @@
 #define assert_same(member) assert_true(a->member == b->member)
 #define assert_same_bits(member) assert_memory_equal(&a->member, &b->member, sizeof a->member)
 
+static void assert_same_value(const struct stat_value *a, const struct stat_value *b)
+{
+    assert_same(raw);
+    assert_same(count);
+    assert_same_bits(rate);
+    assert_same(peak.level);
+    assert_same(idle_samples);
+    assert_same(flags);
+    assert_same(step_ms);
+}
+
 static void assert_same_set(const struct stat_set *a, const struct stat_set *b)
 {
     assert_true(stat_layout_equal(a->layout, b->layout));
-    for (size_t i = 0; i < a->layout->count; i++) {
-        assert_same(values[i].raw);
-        assert_same(values[i].count);
-        assert_same_bits(values[i].rate);
-        assert_same(values[i].peak.level);
-        assert_same(values[i].idle_samples);
-        assert_same(values[i].flags);
-        assert_same(values[i].step_ms);
-    }
+    for (size_t i = 0; i < a->layout->count; i++)
+        assert_same_value(stat_set_value(a, i), stat_set_value(b, i));
     assert_same(bin_count);
     for (size_t i = 0; i < a->bin_count; i++)
         assert_same_bits(bins[i]);

@@ -7,7 +7,7 @@ import pytest
 from network import add_veth, count_by_queue, ip, send
 from program import Stream
 
-WATCH = "--all", "--sources", "ethtool", "--filter", "peer_ifindex|xdp_packets"
+WATCH = "--all", "--sources", "ethtool"
 
 
 @pytest.fixture(autouse=True)
