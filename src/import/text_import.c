@@ -10,6 +10,7 @@
 #include "import/dumps/dump_times.h"
 #include "import/dumps/dump_topology.h"
 #include "import/folder.h"
+#include "import/tools/formats.h"
 #include "import/transcript.h"
 #include "names/names.h"
 #include "sampler/collector.h"
@@ -23,6 +24,7 @@ struct feed {
     struct collector *collector;
     const struct dump *dump; /* the latest */
     const struct dump_names *described;
+    bool described_ip_errors; /* those names were of `ip -s -s link` */
     int32_t *stat_of; /* by counter */
     bool starts_at_zero;
 };
@@ -54,6 +56,17 @@ static bool is_cut(const struct feed *feed)
     return feed->dump->may_be_cut && feed->dump->names->count < feed->found->most_counters;
 }
 
+/* `ip -s -s link` leaves out these columns while they are zero. */
+static void mark_late_columns(struct feed *feed, struct stat_layout *layout)
+{
+    bool has_ip_errors = feed->dump->tool == &ip_link_tool &&
+                         stat_layout_find_name(layout, "rx_crc_errors") != STAT_NONE;
+    for (size_t i = 0; has_ip_errors && feed->described_ip_errors && i < layout->count; i++)
+        layout->stats[i].created_on_use |=
+            text_matches("rx_nohandler|rx_otherhost_dropped", layout->stats[i].name);
+    feed->described_ip_errors = has_ip_errors;
+}
+
 static enum source_status describe_dump(struct source_call *call, struct stat_layout *layout)
 {
     struct feed *feed = call->shared;
@@ -65,6 +78,7 @@ static enum source_status describe_dump(struct source_call *call, struct stat_la
     saved_source_declare(dump->source, counters, layout, feed->stat_of);
     for (size_t i = 0; dump->follows_zeros && i < layout->count; i++)
         layout->stats[i].created_on_use = true;
+    mark_late_columns(feed, layout);
     feed->described = dump->names;
     call->details = feed->found->details;
     call->has_details = dump->source == SAVED_ETHTOOL ||

@@ -131,6 +131,7 @@ static void list_delay(struct listing *listing, const struct visit *visit, const
     struct stat_decl decl = stat_declare("delay_ms", STAT_GAUGE, STAT_UNIT_COUNT);
     decl.dir = STAT_TX;
     decl.instance = instance;
+    decl.created_on_use = true;
     decl.meaning = "Milliseconds that the backlog takes to leave this qdisc. Under fair queueing, "
                    "light flows wait less. Worry above 50.";
     listing_add(listing, &decl, qdisc->state == QDISC_LIVE ? qdisc->delay.milliseconds : 0);
