@@ -15,6 +15,9 @@ enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33, ALTNAMES_SIZE = 128 };
 /* Other network namespaces, and their links, have ids above this and those of found devices. */
 #define FIRST_FOREIGN_ID (UINT32_C(3) << 30)
 
+/* A property of a saved link that has never been up. */
+#define NO_QDISC_PROPERTY "root qdisc"
+
 enum device_origin {
     ORIGIN_KERNEL,
     ORIGIN_SAVED,     /* known only from saved text, which tells no index, state or MTU */

@@ -91,6 +91,8 @@ static enum source_status sample_dump(struct source_call *call, struct stat_read
 {
     static char mixed[] = MIXED_MOMENTS_PROPERTY "\0several times";
     static const struct buffer mixed_moments = {mixed, sizeof mixed, 0};
+    static char noop[] = NO_QDISC_PROPERTY "\0noop";
+    static const struct buffer no_qdisc = {noop, sizeof noop, 0};
     const struct feed *feed = call->shared;
     const struct dump *dump = feed->dump;
     if (feed->described != dump->names || count == 0)
@@ -100,6 +102,8 @@ static enum source_status sample_dump(struct source_call *call, struct stat_read
     readings[count - 1].present &= !is_cut(feed);
     call->window = (struct read_window){dump->date.time, dump->date.time};
     call->properties = dump->mixes_moments ? &mixed_moments : NULL;
+    if (dump->source == SAVED_LINK && feed->found->has_no_qdisc)
+        call->properties = &no_qdisc;
     return SOURCE_OK;
 }
 

@@ -29,6 +29,7 @@ struct link_facts {
     char host[DEVICE_NAME_SIZE], name[DEVICE_NAME_SIZE];
     char lower[DEVICE_NAME_SIZE], master[DEVICE_NAME_SIZE], kind[DEVICE_WORD_SIZE];
     bool is_bond, is_member;
+    bool was_noop, was_not_noop;         /* the root qdisc of a link that has never been up */
     bool tells_master, tells_membership; /* so `master` or `is_member` is known */
     struct device_details settings;      /* its rings and queues */
 };

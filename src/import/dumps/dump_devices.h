@@ -8,6 +8,7 @@ struct dump_device {
     char name[DEVICE_NAME_SIZE];
     struct device_details details;
     char kind[DEVICE_WORD_SIZE];
+    bool has_no_qdisc; /* in any reading, so `tc` does not list it */
     struct link_topology topology;
     size_t dump_count, most_counters; /* of `ethtool -S` */
     bool is_stack; /* it stands for a host or namespace, and has its protocols' counters */

@@ -39,6 +39,7 @@ static void describe(struct dump_device *device, const struct link_facts *facts)
     for (size_t i = 0; !device->kind[0] && i < COUNT_OF(kinds); i++)
         if (text_matches(kinds[i].driver, details->driver))
             text_copy(device->kind, sizeof device->kind, kinds[i].kind);
+    device->has_no_qdisc = facts->was_noop && !facts->was_not_noop;
     bool says_nothing = !facts->tells_master && !facts->tells_membership;
     if (!device->kind[0] &&
         (facts->is_bond || (says_nothing && text_matches("bond%", device->model->interface))))

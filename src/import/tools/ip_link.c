@@ -38,13 +38,14 @@ static void add(struct tool_reader *reader, const char *dir, const char *column,
 }
 
 static void begin(struct tool_reader *reader, const char *name, const char *lower,
-                  const char *master)
+                  const char *master, const char *qdisc)
 {
     tool_begin(reader, &ip_link_tool, name);
     struct link_facts *facts = tool_link_facts(reader);
     tool_full_name(reader, lower, facts->lower);
     tool_full_name(reader, master, facts->master);
     facts->tells_master = true;
+    *(strcmp(qdisc, "noop") == 0 ? &facts->was_noop : &facts->was_not_noop) = true;
 }
 
 /* "2: eth0.5@eth0: <BROADCAST,UP> mtu 1500 master bond0", with or without the index. */
@@ -55,7 +56,7 @@ static bool read_title(struct tool_reader *reader, const struct words *words)
         !word_is(words, at + 2, "mtu"))
         return false;
     struct words parts = words_of(words->list[at], "@:");
-    begin(reader, word_at(&parts, 0), word_at(&parts, 1), word_after(words, "master"));
+    begin(reader, word_at(&parts, 0), word_at(&parts, 1), word_after(words, "master"), word_after(words, "qdisc"));
     tool_link_facts(reader)->is_bond = word_is(words, at + 1, "*MASTER*");
     words_free(&parts);
     return true;
@@ -138,7 +139,7 @@ static bool read_json(struct tool_reader *reader, struct json_object *link)
     if (!tool_json_object(stats, "rx"))
         return false;
     begin(reader, tool_json_text(link, "ifname"), tool_json_text(link, "link"),
-          tool_json_text(link, "master"));
+          tool_json_text(link, "master"), tool_json_text(link, "qdisc"));
     struct link_facts *facts = tool_link_facts(reader);
     text_copy(facts->kind, sizeof facts->kind,
               tool_json_text(tool_json_object(link, "linkinfo"), "info_kind"));

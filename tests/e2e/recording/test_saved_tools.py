@@ -90,6 +90,7 @@ def test_each_tool_gives_the_forty_packets_that_were_lost(links, lose, commands)
 
 def test_the_guides_command_collects_every_loss(links):
     [command] = re.findall(r"^    (sh -xc '.*?' > \S+ 2>&1)$", GUIDE.read_text(), re.M | re.S)
+    network.ip("link add never_up type veth peer name its_peer")
     for name in "before", "after":
         output_of(f"{command}; mv counters.txt {name}")
         if name == "before":
@@ -100,6 +101,29 @@ def test_the_guides_command_collects_every_loss(links):
     seen = report("--replay", "--summary", "before", "after")
     assert seen["elapsed"] > 0 and seen["verdict"]["gaps"] == []
     assert [loss["packets"] for loss in seen["losses"] if loss["stage"] != "backlog"] == [40] * 3
+    assert not {"nic", "qdisc"} & set(seen["verdict"]["unwatched"])
+
+
+def ip_link(qdisc="noqueue", errors=None):
+    text = (f"2: eth0: <UP> mtu 1500 qdisc {qdisc}\n"
+            "    RX: bytes packets errors dropped missed mcast\n    9000 90 0 0 0 0\n")
+    if errors is not None:
+        errors = {"length": 0, "crc": 0, "frame": 0, "fifo": 0, "overrun": 0, **errors}
+        text += f"    RX errors: {' '.join(errors)}\n    {' '.join(map(str, errors.values()))}\n"
+    return text
+
+
+def test_a_link_that_comes_up_has_a_qdisc_to_watch():
+    for later, is_unwatched in ("noop", False), ("mq", True):
+        seen = report("--replay", "--summary", "-", input=ip_link("noop") + ip_link(later))
+        assert ("qdisc" in seen["verdict"]["unwatched"]) == is_unwatched
+
+
+def test_a_column_that_ip_leaves_out_while_zero_counts_from_zero():
+    after = ip_link(errors={"nohandler": 7})
+    seen = report("--replay", "--summary", "-", input=ip_link(errors={}) + after)
+    assert seen.delta("rx_nohandler") == 7 and "layout" not in seen.event_types()
+    assert not report("--replay", "--summary", "-", input=ip_link() + after).delta("rx_nohandler")
 
 
 def sosreport(day, missed, no_ports):
