@@ -15,6 +15,9 @@ enum { DEVICE_NAME_SIZE = 64, DEVICE_WORD_SIZE = 33, ALTNAMES_SIZE = 128 };
 /* Other network namespaces, and their links, have ids above this and those of found devices. */
 #define FIRST_FOREIGN_ID (UINT32_C(3) << 30)
 
+/* Where `ip netns` keeps its names. */
+#define NAMED_NAMESPACES "/run/netns"
+
 /* A property of a saved link that has never been up. */
 #define NO_QDISC_PROPERTY "root qdisc"
 
@@ -49,7 +52,11 @@ struct device {
         char container[ALTNAMES_SIZE]; /* of a namespace */
     };
     /* The other end of a veth, as far as it is known. With no namespace, it is in the same. */
-    char peer_netns[DEVICE_NAME_SIZE], peer_name[LINK_WORD_SIZE];
+    union {
+        char peer_netns[DEVICE_NAME_SIZE];
+        char path[DEVICE_NAME_SIZE]; /* by which a namespace can be entered; may be empty */
+    };
+    char peer_name[LINK_WORD_SIZE];
     int far_ifindex, far_nsid; /* its IFLA_LINK, if that is in another namespace; not recorded */
     unsigned mtu;
     uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */

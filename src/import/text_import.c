@@ -25,7 +25,7 @@ struct feed {
     const struct dump *dump; /* the latest */
     const struct dump_names *described;
     bool described_ip_errors; /* those names were of `ip -s -s link` */
-    int32_t *stat_of; /* by counter */
+    int32_t *stat_of;         /* by counter */
     bool starts_at_zero;
 };
 

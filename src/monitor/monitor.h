@@ -40,6 +40,7 @@ struct monitor_config {
     /* Adds what a device, or a namespace with its links, has lost since the mark. May be NULL. */
     void (*keep_losses)(struct forgotten_losses *, const struct monitor *, size_t mark,
                         const struct device_state *);
+    const char *entered_path; /* borrowed from the run's origin; may be NULL */
 };
 
 struct monitor {

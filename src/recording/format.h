@@ -74,8 +74,9 @@ struct origin {
     uint64_t run;
     char host[DEVICE_NAME_SIZE + 1];
     char namespace_name[256];
-    uint32_t speed_mbit; /* from --speed, or 0 */
-    char kernel[96];     /* its release and machine; empty if not known */
+    uint32_t speed_mbit;    /* from --speed, or 0 */
+    char kernel[96];        /* its release and machine; empty if not known */
+    char entered_path[256]; /* of the namespace that a single --netns moved it to; or empty */
 };
 
 struct segment_head {

@@ -126,6 +126,9 @@ static int enter(struct live_input *live, const char *wanted, struct error *erro
     struct buffer path = {0};
     size_t matches =
         namespace_inode(wanted) ? 0 : netns_find_container(wanted, &path, &live->container);
+    uint64_t home_inode = netns_own_inode();
+    if (matches == 0)
+        namespace_path(&path, wanted);
     if (matches > 1)
         error_set(
             error,
@@ -133,6 +136,9 @@ static int enter(struct live_input *live, const char *wanted, struct error *erro
             matches, wanted);
     else
         live->input.home_namespace = namespace_enter(matches ? path.data : wanted, error);
+    struct origin *origin = &live->input.pipeline->origin;
+    if (netns_own_inode() != home_inode && path.length < sizeof origin->entered_path)
+        text_copy(origin->entered_path, sizeof origin->entered_path, path.data);
     buffer_free(&path);
     return live->input.home_namespace < 0 ? -1 : 0;
 }

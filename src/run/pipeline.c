@@ -8,8 +8,8 @@
 
 static struct monitor *new_monitor(const struct pipeline *pipeline, uint32_t speed_mbit)
 {
-    return monitor_new(
-        (struct monitor_config){pipeline->on_screen, speed_mbit, sums_measure, forgotten_keep});
+    return monitor_new((struct monitor_config){pipeline->on_screen, speed_mbit, sums_measure,
+                                               forgotten_keep, pipeline->origin.entered_path});
 }
 
 /* Other runs report no episodes, and need only the events of changed settings. */
@@ -58,6 +58,8 @@ void pipeline_restart(struct pipeline *pipeline, const struct origin *origin)
     pipeline->origin = origin_here(origin->namespace_name, speed_mbit);
     text_copy(pipeline->origin.host, sizeof pipeline->origin.host, origin->host);
     text_copy(pipeline->origin.kernel, sizeof pipeline->origin.kernel, origin->kernel);
+    text_copy(pipeline->origin.entered_path, sizeof pipeline->origin.entered_path,
+              origin->entered_path);
     frame_free(pipeline->previous);
     pipeline->previous = NULL;
     pipeline->awaits_start = false;

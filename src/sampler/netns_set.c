@@ -93,6 +93,21 @@ static void announce(struct netns_set *set, const struct netns_reader *netns, st
     set->common.version++;
 }
 
+/* It needs the lock. A mount outlasts a process. The last path stays once there is none. */
+static void give_path(struct netns_set *set, const struct known_netns *known)
+{
+    struct device *self = &known->reader->self;
+    const struct short_text of_process = format_short("/proc/%d/ns/net", known->pid);
+    const char *mount = known->found->mount;
+    const char *path = mount && strlen(mount) < sizeof self->path ? mount
+                       : known->pid                               ? of_process.text
+                                                                  : self->path;
+    if (strcmp(path, self->path) == 0)
+        return;
+    text_copy(self->path, sizeof self->path, path);
+    set->common.version++;
+}
+
 /* It needs the lock. */
 static void give_name(struct netns_set *set, const struct known_netns *known)
 {
@@ -113,11 +128,18 @@ static void give_name(struct netns_set *set, const struct known_netns *known)
 static void follow_name(struct netns_set *set, struct known_netns *known)
 {
     const struct found_netns *found = known->found;
-    if ((found->pids[0] && found->pids[0] != known->pid) ||
-        (found->mount && hash_of(found->mount) != known->mount_hash))
+    bool has_new_holder = (found->pids[0] && found->pids[0] != known->pid) ||
+                          (found->mount && hash_of(found->mount) != known->mount_hash);
+    bool has_lost_mount = known->mount_hash && !found->mount;
+    if (has_new_holder)
         known->namings = 0;
     known->pid = found->pids[0];
     known->mount_hash = hash_of(found->mount);
+    if (known->reader && (has_new_holder || has_lost_mount)) {
+        pthread_mutex_lock(&set->common.lock);
+        give_path(set, known);
+        pthread_mutex_unlock(&set->common.lock);
+    }
     if (known->name.is_settled || known->namings >= MOST_NAMINGS)
         return;
     known->namings++;
@@ -186,6 +208,7 @@ static void take_up(struct netns_set *set, struct known_netns *known)
     pthread_mutex_lock(&set->common.lock);
     *APPEND(set->readers.list, set->readers.count, set->readers.capacity) = known->reader;
     give_name(set, known);
+    give_path(set, known);
     if (set->has_started) {
         struct event *event =
             event_add(&set->common.events, EVENT_ADDED, NULL, "the namespace %s; counting from %s",

@@ -10,6 +10,11 @@
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:@+-"
 #define QUADRUPLED "4*"
+/* The commands that act on one namespace. The other sysctls in the advice are the host's. */
+#define OF_A_NAMESPACE                                                                             \
+    "ip *|tc *|ss *|ethtool *|bridge *|wg *|nft *|iptables-save *|conntrack *|tcpdump *|ping *|"   \
+    "mtr *|tracepath *|cat /proc/net/*|sysctl -ar *|sysctl -w net.ipv4.*|sysctl net.ipv4.ip*|"     \
+    "sysctl net.ipv4.tcp*|sysctl net.core.somaxconn*"
 
 /* Advice is pasted into a shell, where an interface's name must stay one word. */
 static bool append_word(struct buffer *out, const char *word)
@@ -33,6 +38,20 @@ static bool append_device(struct buffer *out, const struct device_state *device_
     return append_word(out, is_ours ? "INTERFACE" : name);
 }
 
+/* Makes the command that follows run in the view's namespace, unless the user is there. */
+static void append_way_in(struct buffer *out, const struct baseline_view *from)
+{
+    static const char named[] = NAMED_NAMESPACES "/";
+    const struct device_state *netns = from->netns_id ? namespace_state(from) : NULL;
+    const char *path = netns ? netns->device.path : from->monitor->config.entered_path;
+    if (!path || !path[0])
+        return;
+    bool is_named = strncmp(path, named, strlen(named)) == 0;
+    buffer_puts(out, is_named ? "ip netns exec " : "nsenter --net=");
+    append_word(out, path + (is_named ? strlen(named) : 0));
+    buffer_puts(out, " ");
+}
+
 static bool append_number(struct buffer *out, uint64_t number)
 {
     buffer_printf(out, "%" PRIu64, number);
@@ -47,7 +66,7 @@ static bool append_setting(struct buffer *out, const struct baseline_view *from,
     return (row.value.flags & STAT_PRESENT) && value <= INT32_MAX && append_number(out, value);
 }
 
-/* "Its buffer is 8192", or for several "Their buffers are 8192 (NAME), 4096 (NAME)". */
+/* "Its buffer is 8192 bytes", or for several "Their buffers are 8192 bytes (NAME), ...". */
 static bool append_socket_limits(struct buffer *out, const struct baseline_view *from,
                                  const struct finding *finding, const char *noun)
 {
@@ -58,6 +77,8 @@ static bool append_socket_limits(struct buffer *out, const struct baseline_view 
         buffer_puts(out, i ? ", " : " ");
         if (!append_number(out, sockets[i].limit))
             return false;
+        buffer_printf(out, " %s%s", strcmp(noun, "buffer") == 0 ? "byte" : "connection",
+                      sockets[i].limit == 1 ? "" : "s");
         if (count > 1)
             buffer_printf(out, " (%s)", sockets[i].name);
     }
@@ -120,7 +141,10 @@ static bool append_qdisc(struct buffer *out, const struct baseline_view *from,
         buffer_printf(out, ", with a rate of %s", format_si((double)rate * 8, "bit/s").text);
     if (packets > 0 || bytes > 0)
         buffer_printf(out, "%s a limit of %" PRId64 " %s", rate > 0 ? " and" : ", with",
-                      packets > 0 ? packets : bytes, packets > 0 ? "packets" : "bytes");
+                      packets > 0 ? packets : bytes,
+                      packets > 1   ? "packets"
+                      : packets > 0 ? "packet"
+                                    : "bytes");
     return true;
 }
 
@@ -163,8 +187,11 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
         return append_device(out, device_state);
     if (strcmp(name, "ethtool_g") == 0) {
         struct buffer device = {0};
-        if (append_device(&device, device_state))
-            buffer_printf(out, " (ethtool -g %s, then -G)", device.data);
+        if (append_device(&device, device_state)) {
+            buffer_puts(out, " (");
+            append_way_in(out, from);
+            buffer_printf(out, "ethtool -g %s, then -G)", device.data);
+        }
         buffer_free(&device);
         return true;
     }
@@ -195,17 +222,25 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
     return append_setting(out, from, name);
 }
 
+/* A command follows a colon or a semicolon. That for a slow peer is to be run at the far end. */
 static bool fill_in(struct buffer *out, const struct baseline_view *from,
                     const struct finding *finding, const char *advice)
 {
-    for (const char *open; (open = strchr(advice, '{'));) {
-        int length = (int)strcspn(open + 1, "}");
-        buffer_append(out, advice, (size_t)(open - advice));
-        if (!append_value(out, from, finding, format_short("%.*s", length, open + 1).text))
-            return false;
-        advice = open + length + 2;
+    while (*advice) {
+        int length = (int)strcspn(advice, *advice == '{' ? "}" : "{:;");
+        if (*advice == '{') {
+            if (!append_value(out, from, finding,
+                              format_short("%.*s", length - 1, advice + 1).text))
+                return false;
+            advice += length + 1;
+            continue;
+        }
+        length += (int)strspn(advice + length, ":; ");
+        buffer_append(out, advice, (size_t)length);
+        advice += length;
+        if (finding->cause != SLOW_PEER && text_matches(OF_A_NAMESPACE, advice))
+            append_way_in(out, from);
     }
-    buffer_puts(out, advice);
     return true;
 }
 

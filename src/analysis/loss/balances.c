@@ -132,9 +132,11 @@ static void add_unexplained(struct gaps *gaps, const struct baseline_view *from,
     struct buffer places = {0};
     append_places(&places, from, balance, suspects);
     gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), packets,
-            "%" PRIu64 " IPv%d packets %s, with no drop counted. Likely: %s.", packets,
-            is_ipv6(balance) ? 6 : 4,
-            is_input(balance) ? "came in and went nowhere" : "were to be sent and never left",
+            "%" PRIu64 " IPv%d packet%s %s, with no drop counted. Likely: %s.", packets,
+            is_ipv6(balance) ? 6 : 4, packets == 1 ? "" : "s",
+            is_input(balance) ? "came in and went nowhere"
+            : packets == 1    ? "was to be sent and never left"
+                              : "were to be sent and never left",
             buffer_text(&places));
     buffer_free(&places);
 }

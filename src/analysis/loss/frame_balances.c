@@ -149,14 +149,14 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     uint64_t missing = missing_of(&traffic);
     if (missing && traffic.suspect)
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
-                "The bridge took in at least %" PRIu64 " frames more than left it. Likely: %s, "
+                "The bridge took in at least %" PRIu64 " frame%s more than left it. Likely: %s, "
                 "which was down, has a smaller MTU or filters frames. See: bridge -d link",
-                missing, traffic.suspect->label);
+                missing, missing == 1 ? "" : "s", traffic.suspect->label);
     else if (missing && has_uncounted_rules(from))
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
-                "The bridge took in at least %" PRIu64 " frames more than left it. Likely: a "
+                "The bridge took in at least %" PRIu64 " frame%s more than left it. Likely: a "
                 "firewall rule of the bridge or of a port that has no counter.",
-                missing);
+                missing, missing == 1 ? "" : "s");
 }
 
 /* What is known to have been lost between the links and IP. */

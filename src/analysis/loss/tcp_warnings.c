@@ -67,9 +67,9 @@ static uint64_t unless_reordered(struct gaps *notes, const struct baseline_view 
     if (!unexplained || unexplained > spurious / 2)
         return unexplained;
     gap_add(notes, GAP_TCP_REORDERED, namespace_state(from), unexplained,
-            "TCP sent %" PRIu64 " segments again that were not proven needless, beside %" PRIu64
+            "TCP sent %" PRIu64 " segment%s again that %s not proven needless, beside %" PRIu64
             " that were. On a path that reorders so much, they were likely needless too.",
-            unexplained, spurious);
+            unexplained, unexplained == 1 ? "" : "s", unexplained == 1 ? "was" : "were", spurious);
     return 0;
 }
 

@@ -328,10 +328,9 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     add_up(&verdict);
     if (losses.unsettled && (!verdict.harmful || from->mean_rates))
         gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,
-                "%" PRIu64
-                " more are in one counter than in another, which was read at a different "
+                "%" PRIu64 " more %s in one counter than in another, which was read at a different "
                 "moment. They may be a further loss.",
-                losses.unsettled);
+                losses.unsettled, losses.unsettled == 1 ? "is" : "are");
     if (!(flags & HAS_LOSS_SOURCE))
         gap_add(&verdict.gaps, GAP_NOTHING_WATCHED, NULL, 0,
                 "No source that counts lost packets is being read.");

@@ -56,7 +56,8 @@ static bool read_title(struct tool_reader *reader, const struct words *words)
         !word_is(words, at + 2, "mtu"))
         return false;
     struct words parts = words_of(words->list[at], "@:");
-    begin(reader, word_at(&parts, 0), word_at(&parts, 1), word_after(words, "master"), word_after(words, "qdisc"));
+    begin(reader, word_at(&parts, 0), word_at(&parts, 1), word_after(words, "master"),
+          word_after(words, "qdisc"));
     tool_link_facts(reader)->is_bond = word_is(words, at + 1, "*MASTER*");
     words_free(&parts);
     return true;

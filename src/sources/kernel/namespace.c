@@ -19,21 +19,31 @@
 /* The path may be a pipe or a terminal, given by mistake. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
+static bool is_number(const char *word)
+{
+    return word[0] && !word[strspn(word, "0123456789")];
+}
+
 /* A name wins over a PID, as `ip netns add 123` is allowed. */
+void namespace_path(struct buffer *path, const char *wanted)
+{
+    buffer_clear(path);
+    buffer_printf(path, "%s%s", strchr(wanted, '/') ? "" : NAMED_NAMESPACES "/", wanted);
+    if (is_number(wanted) && access(path->data, F_OK)) {
+        buffer_clear(path);
+        buffer_printf(path, "/proc/%s/ns/net", wanted);
+    }
+}
+
 static int open_wanted(const char *wanted, struct error *error)
 {
     bool is_path = strchr(wanted, '/') != NULL;
-    bool is_number = wanted[0] && !wanted[strspn(wanted, "0123456789")];
     struct buffer path = {0};
-    buffer_printf(&path, "%s%s", is_path ? "" : NAMED_NAMESPACES "/", wanted);
-    if (is_number && access(path.data, F_OK)) {
-        buffer_clear(&path);
-        buffer_printf(&path, "/proc/%s/ns/net", wanted);
-    }
+    namespace_path(&path, wanted);
     int descriptor = open(path.data, OPEN_FLAGS);
     if (descriptor < 0 && errno == ENOENT && !is_path)
         error_set(error, "no network namespace is called '%.256s' in " NAMED_NAMESPACES "%s",
-                  wanted, is_number ? ", and no process has that PID" : "");
+                  wanted, is_number(wanted) ? ", and no process has that PID" : "");
     else if (descriptor < 0)
         error_set(error, "cannot open network namespace %.512s: %s", path.data, strerror(errno));
     buffer_free(&path);

@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "frame/device.h"
+#include "util/buffer.h"
 #include "util/error.h"
-
-#define NAMED_NAMESPACES "/run/netns"
 
 /*
  * Moves to the namespace with this `ip netns` name, PID or path. It must come before any thread or
@@ -23,6 +23,8 @@ int namespace_join(int descriptor);
  */
 int namespace_open_sysfs(void);
 
+/* Sets `path` to what namespace_enter() would open. */
+void namespace_path(struct buffer *path, const char *wanted);
 /* The inode of what namespace_enter() would open, or 0. */
 uint64_t namespace_inode(const char *wanted);
 /* That of the calling thread's namespace. It is never used again, and is 0 before Linux 5.14. */

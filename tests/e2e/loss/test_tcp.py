@@ -225,6 +225,7 @@ def test_a_standing_queue_is_given_as_the_delay_that_a_packet_meets(path):
             stream.next()
         seen = stream.next()
         waited = round_trip(path)
+    assert not stream.events("layout")
     shown = seen.stat("delay_ms", instance=seen.find("rate_limit")[0]["instance"])["value"] / 1000
     assert shown == pytest.approx(waited, rel=0.25)
     assert warning(seen, "queue_delay")["delay"] >= shown and seen["verdict"]["state"] == "clean"

@@ -107,8 +107,8 @@ for own, port, size, count in zip(sockets, (9000, 9001), (4096, 8192), (200, 400
         own.sendto(b"x", ("127.0.0.1", port))
 time.sleep(0.5)
 """))["losses"]
-    assert loss["advice"].startswith("Their buffers are 16384 (127.0.0.1:9001 ")
-    assert ", 8192 (127.0.0.1:9000 " in loss["advice"]
+    assert loss["advice"].startswith("Their buffers are 16384 bytes (127.0.0.1:9001 ")
+    assert ", 8192 bytes (127.0.0.1:9000 " in loss["advice"]
 
 
 def test_the_listener_that_overflowed_is_named_and_not_one_that_got_stray_packets(namespace):
@@ -144,4 +144,5 @@ for _ in range(100):
 time.sleep(0.5)
 """))
     [loss] = [x for x in seen["losses"] if x["reason"] == "capture_full"]
-    assert loss["detail"].startswith("socket va python") and "Its buffer is 8192" in loss["advice"]
+    assert loss["detail"].startswith("socket va python")
+    assert "Its buffer is 8192 bytes." in loss["advice"]

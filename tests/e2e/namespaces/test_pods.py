@@ -43,6 +43,8 @@ def test_eight_pods_lose_exactly_and_a_dead_one_keeps_its_losses(host):
     assert (seen["verdict"]["harmful"], seen["verdict"]["gaps"]) == (370, [])
     assert f"slow-reader[{Path('slow-reader.pid').read_text()}]" in seen["losses"][0]["detail"]
     assert seen["losses"][1]["advice"].startswith("In the namespace pod5: ")
+    assert seen["losses"][1]["advice"].endswith(": ip netns exec pod5 tc -s qdisc show dev eth0")
+    assert "exec" not in seen["losses"][0]["advice"], "net.core.rmem_max is the host's"
     assert states(seen) == {f"pod{n}": "gone" if n == 5 else "present" for n in range(1, 9)}
     assert seen.delta("UdpRcvbufErrors", netns="pod3") == 300
     assert seen.delta("UdpRcvbufErrors", netns="pod4") == 0
@@ -125,7 +127,9 @@ def test_names_and_globs_choose_namespaces(host):
 def test_a_single_namespace_is_let_go_too(host):
     host.sh("pod web 1; refuse_all web")
     script = "act_in web send 10.9.1.1 9; ip netns delete web; await_gone veth1"
-    seen = summary(host, script, "-i", "50ms", watch=("-N", "web"))
+    seen = summary(host, script, "-i", "50ms", "-w", "run.nicstat", watch=("-N", "web"))
+    for each in seen, report("--replay", "run.nicstat", "--summary"):
+        assert each["losses"][0]["advice"].endswith(": ip netns exec web tc -s qdisc show dev eth0")
     assert losses(seen) == {(None, "eth0", "qdisc"): 9}
     assert seen["verdict"]["gaps"] == [] and "namespaces" not in seen
 

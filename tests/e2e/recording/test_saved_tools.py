@@ -104,8 +104,8 @@ def test_the_guides_command_collects_every_loss(links):
     assert not {"nic", "qdisc"} & set(seen["verdict"]["unwatched"])
 
 
-def ip_link(qdisc="noqueue", errors=None):
-    text = (f"2: eth0: <UP> mtu 1500 qdisc {qdisc}\n"
+def ip_link(second, qdisc="noqueue", errors=None):
+    text = (f"2026-01-02T03:04:0{second}Z\n2: eth0: <UP> mtu 1500 qdisc {qdisc}\n"
             "    RX: bytes packets errors dropped missed mcast\n    9000 90 0 0 0 0\n")
     if errors is not None:
         errors = {"length": 0, "crc": 0, "frame": 0, "fifo": 0, "overrun": 0, **errors}
@@ -115,15 +115,16 @@ def ip_link(qdisc="noqueue", errors=None):
 
 def test_a_link_that_comes_up_has_a_qdisc_to_watch():
     for later, is_unwatched in ("noop", False), ("mq", True):
-        seen = report("--replay", "--summary", "-", input=ip_link("noop") + ip_link(later))
+        seen = report("--replay", "--summary", "-", input=ip_link(1, "noop") + ip_link(2, later))
         assert ("qdisc" in seen["verdict"]["unwatched"]) == is_unwatched
 
 
 def test_a_column_that_ip_leaves_out_while_zero_counts_from_zero():
-    after = ip_link(errors={"nohandler": 7})
-    seen = report("--replay", "--summary", "-", input=ip_link(errors={}) + after)
+    after = ip_link(2, errors={"nohandler": 7})
+    seen = report("--replay", "--summary", "-", input=ip_link(1, errors={}) + after)
     assert seen.delta("rx_nohandler") == 7 and "layout" not in seen.event_types()
-    assert not report("--replay", "--summary", "-", input=ip_link() + after).delta("rx_nohandler")
+    seen = report("--replay", "--summary", "-", input=ip_link(1) + after)
+    assert not seen.delta("rx_nohandler"), "the first reading would not have shown it"
 
 
 def sosreport(day, missed, no_ports):

@@ -188,7 +188,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
                    "Check the route to the remote address"}, .reason = "no_route"},
     [TUNNEL_NO_PEER] = {"tunnel_no_peer", STAT_TX, STAGE_DRIVER, HARMFUL, "no far end known",
         "The tunnel has no forwarding entry or peer for their destination, and no default one.",
-        .advice = {"Check the entries: bridge fdb show dev {dev}, or for WireGuard wg show {dev}",
+        .advice = {"Check the entries: bridge fdb show dev {dev}, or for WireGuard: wg show {dev}",
                    "Check the tunnel's forwarding entries"}, .reason = "no_route"},
     [TUNNEL_TOO_BIG] = {"tx_error", STAT_TX, STAGE_DRIVER, HARMFUL, "too big for the tunnel",
         "With the tunnel's header they were over the path's MTU, and could not be fragmented.",
@@ -217,7 +217,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [BACKLOG_FULL] = {"backlog", STAT_RX, STAGE_BACKLOG, HARMFUL, "CPU backlog full",
         "A CPU's queue of packets, used by RPS and virtual devices, overflowed. They may be of any "
         "device or namespace.",
-        .advice = {"The limit is {net.core.netdev_max_backlog}: "
+        .advice = {"The limit is {net.core.netdev_max_backlog} packets: "
                    "sysctl -w net.core.netdev_max_backlog={4*net.core.netdev_max_backlog}",
                    "Raise the limit in the host's own namespace: sysctl net.core.netdev_max_backlog"}},
     [FIREWALL_IN] = {"firewall", STAT_RX, STAGE_STACK, PERHAPS_INTENDED, "firewall rule",
@@ -228,7 +228,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
         .advice = FIREWALL_ADVICE},
     [CONNTRACK_FULL] = {"conntrack_full", STAT_RX, STAGE_STACK, HARMFUL, "conntrack table full",
         "Connection tracking had no room for their new connections.",
-        .advice = {"The limit is {conntrack_max}: sysctl -w net.netfilter.nf_conntrack_max={4*conntrack_max}",
+        .advice = {"The limit is {conntrack_max} flows: sysctl -w net.netfilter.nf_conntrack_max={4*conntrack_max}",
                    "Raise the limit: sysctl net.netfilter.nf_conntrack_max"}},
     [CONNTRACK_INSERT] = {"conntrack_insert", STAT_TX, STAGE_STACK, HARMFUL, "no conntrack entry or NAT port",
         "Their connection could not be entered in the table: NAT had no free port, or two packets "
@@ -298,8 +298,8 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [UDP_FULL] = {"udp_full", STAT_RX, STAGE_SOCKET, HARMFUL, "UDP buffer full",
         "A UDP socket's receive buffer was full: its program did not read fast enough.",
         .advice = {"{buffer}. Read faster, or raise SO_RCVBUF; to go past "
-                   "{net.core.rmem_max}: sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
-                   "Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
+                   "{net.core.rmem_max} bytes: sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
+                   "Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max} bytes: "
                    "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
                    "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"},
         .reason = "socket_full"},
@@ -339,7 +339,7 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [SEND_FULL] = {"send_full", STAT_TX, STAGE_SOCKET, HARMFUL, "UDP send buffer full",
         "Sends were refused because a UDP socket's send buffer was full, unless a qdisc that "
         "dropped them came and went between two readings.",
-        .advice = {"Send more slowly, or raise SO_SNDBUF; to go past {net.core.wmem_max}: "
+        .advice = {"Send more slowly, or raise SO_SNDBUF; to go past {net.core.wmem_max} bytes: "
                    "sysctl -w net.core.wmem_max={4*net.core.wmem_max}",
                    "Send more slowly, or raise SO_SNDBUF and its limit: sysctl net.core.wmem_max"},
         .reason = "socket_full", .unit = UNIT_SENDS},
@@ -416,14 +416,14 @@ const struct cause loss_causes[CAUSE_COUNT] = {
     [NEARLY_FULL] = {"buffer_nearly_full", STAT_RX, STAGE_SOCKET, ONLY_A_WARNING, "UDP buffer nearly full",
         "A UDP socket's receive buffer was at least three quarters full. A longer burst, or a "
         "longer pause of its program, will overflow it.",
-        .advice = {"Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max}: "
+        .advice = {"Read faster, or raise SO_RCVBUF; to go past {net.core.rmem_max} bytes: "
                    "sysctl -w net.core.rmem_max={4*net.core.rmem_max}",
                    "Read faster, or raise SO_RCVBUF and its limit: sysctl net.core.rmem_max"}},
 #include "analysis/loss/rules/hardware_causes.inc"
 
     [SQUEEZED] = {"time_squeeze", STAT_RX, STAGE_BACKLOG, ONLY_A_WARNING, "receive budget used up",
         "Receive processing stopped with work left. If that lasts, rings overflow.",
-        .advice = {"The budget is {net.core.netdev_budget}: sysctl -w net.core.netdev_budget={4*net.core.netdev_budget}",
+        .advice = {"The budget is {net.core.netdev_budget} packets: sysctl -w net.core.netdev_budget={4*net.core.netdev_budget}",
                    "Spread the load over more CPUs, or raise net.core.netdev_budget"}},
     [PAUSED_BY_PEER] = {"pause_received", STAT_TX, STAGE_WIRE, ONLY_A_WARNING, "pause frames received",
         "The far port is asking us to wait, so it or something behind it is congested.",
