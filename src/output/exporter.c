@@ -25,13 +25,16 @@ static void clear_track(struct exported_track *track)
 {
     layout_unref(track->layout);
     free(track->counts);
+    free(track->members);
 }
 
 static void free_devices(struct exporter *exporter)
 {
     for (size_t i = 0; i < exporter->count; i++) {
-        for (size_t at = 0; at < exporter->devices[i].track_count; at++)
+        for (size_t at = 0; at < exporter->devices[i].track_count; at++) {
             clear_track(&exporter->devices[i].tracks[at]);
+            series_pool_free(exporter->devices[i].tracks[at].pool);
+        }
         free(exporter->devices[i].tracks);
         loss_ledger_free(&exporter->devices[i].losses);
     }
@@ -158,15 +161,20 @@ static struct exported_layout *find_layout(struct exporter *exporter, const char
 static void follow_layout(struct exported_track *track, struct exported_layout *layout)
 {
     struct exported_count *counts = xcalloc(layout->stats->count, sizeof *counts);
+    struct pool_member *members =
+        track->pool ? xcalloc(layout->stats->count, sizeof *members) : NULL;
     for (size_t i = 0; track->layout && i < layout->stats->count; i++) {
         int old = stat_layout_find(track->layout->stats, &layout->stats->stats[i]);
         if (old != STAT_NONE)
             counts[i] = track->counts[old];
+        if (old != STAT_NONE && members)
+            members[i] = track->members[old];
     }
     layout->references++;
     clear_track(track);
     track->layout = layout;
     track->counts = counts;
+    track->members = members;
 }
 
 struct exported_track *exporter_track(struct exporter *exporter, struct exported_device *device,
@@ -180,6 +188,8 @@ struct exported_track *exporter_track(struct exporter *exporter, struct exported
         APPEND(device->tracks, device->track_count, device->track_capacity)->source_order =
             block->source_order;
     struct exported_track *exported = &device->tracks[at];
+    if (!exported->layout && track->traits->role == SOURCE_ROLE_QDISC)
+        exported->pool = xcalloc(1, sizeof *exported->pool);
     if (!exported->layout || exported->layout->stats != block->set->layout)
         follow_layout(exported, find_layout(exporter, block->source, block->set->layout));
     return exported;

@@ -4,7 +4,7 @@
 
 #include "analysis/loss/ledger.h"
 #include "analysis/recent_peak.h"
-#include "output/metric_names.h"
+#include "output/series_pool.h"
 
 enum { RECENT_LAYOUTS = 16 };
 
@@ -25,6 +25,8 @@ struct exported_track {
     uint32_t source_order;
     struct exported_layout *layout;
     struct exported_count *counts; /* by the index of a stat */
+    struct series_pool *pool;      /* only for qdiscs */
+    struct pool_member *members;   /* with a pool; by the index of a stat */
 };
 
 struct exported_traffic {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frame/source_role.h"
 #include "output/metric_stem.h"
 #include "util/alloc.h"
 #include "util/format.h"
@@ -30,6 +29,16 @@ static void add_number(struct buffer *labels, const char *name, int32_t number)
         labels_add(labels, name, format_short("%d", number).text);
 }
 
+void metric_labels_append(struct buffer *labels, const struct source_traits *traits,
+                          const struct stat_decl *decl)
+{
+    labels_add(labels, "direction", stat_dir_name(decl->dir));
+    add_number(labels, "queue", decl->queue);
+    add_number(labels, "priority", decl->priority);
+    add_number(labels, "cpu", decl->cpu);
+    labels_add(labels, traits->instance_label, decl->instance);
+}
+
 /* Parts have families of their own, so that a sum over one family counts nothing twice. */
 static void begin(struct namer *namer, const struct stat_decl *decl)
 {
@@ -45,11 +54,7 @@ static void begin(struct namer *namer, const struct stat_decl *decl)
     for (char *at = namer->family.data; *(at += strspn(at, NAME_LETTERS));)
         *at = '_';
     buffer_clear(&namer->labels);
-    labels_add(&namer->labels, "direction", stat_dir_name(decl->dir));
-    add_number(&namer->labels, "queue", decl->queue);
-    add_number(&namer->labels, "priority", decl->priority);
-    add_number(&namer->labels, "cpu", decl->cpu);
-    labels_add(&namer->labels, namer->traits->instance_label, decl->instance);
+    metric_labels_append(&namer->labels, namer->traits, decl);
 }
 
 static bool claim(struct namer *namer, size_t index, enum metric_type type, int decimals)

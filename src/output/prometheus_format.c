@@ -130,6 +130,26 @@ static void write_stat(struct metric_writer *writer, struct exported_track *expo
     put(writer, family_of(name), shifted(is_negative, size, name->decimals));
 }
 
+static bool is_pooled(const struct metric_writer *writer, struct exported_track *exported,
+                      const struct row *row)
+{
+    return exported->pool && filter_passes(writer->report->query->filter, row) &&
+           series_pool_take(exported->pool, &exported->members[row->index], row,
+                            &exported->layout->names[row->index]);
+}
+
+static void write_pool(struct metric_writer *writer, struct series_pool *pool)
+{
+    for (size_t i = 0; i < pool->count; i++) {
+        struct pooled_series *series = &pool->series[i];
+        labels_join(begin_labels(writer), series->name.labels);
+        if (series->has_value)
+            put(writer, family_of(&series->name),
+                shifted(false, series->value, series->name.decimals));
+        series->has_value = series->name.type == METRIC_COUNTER;
+    }
+}
+
 static void write_track(struct metric_writer *writer, const struct source_track *track)
 {
     const struct source_block *block = track->block;
@@ -138,16 +158,20 @@ static void write_track(struct metric_writer *writer, const struct source_track 
     struct exported_track *exported =
         block->set ? exporter_track(writer->report->exporter, writer->exported, track) : NULL;
     uint64_t lower_bounds = 0;
+    if (exported && exported->pool)
+        series_pool_begin(exported->pool, track);
     for (size_t i = 0; exported && i < track_stat_count(track); i++) {
         struct row row = row_at(&writer->from, writer->device_state, track, i);
         const struct metric_name *name = &exported->layout->names[i];
         lower_bounds += has_figure(&row) && row_is_lower_bound(&row) && !row.decl->repeats_total;
         if (name->family && name->type == METRIC_HISTOGRAM)
             write_buckets(writer, track, exported, i);
-        else if (name->family && has_figure(&row) &&
+        else if (name->family && !is_pooled(writer, exported, &row) && has_figure(&row) &&
                  filter_passes(writer->report->query->filter, &row))
             write_stat(writer, exported, &row);
     }
+    if (exported && exported->pool && block->state == STATE_OK)
+        write_pool(writer, exported->pool);
     labels_add(begin_labels(writer), "source", block->source);
     put(writer, GAUGE("source_up", "1 if the source answered, 0 if it failed or is stale."),
         format_integer(block->state == STATE_OK));
@@ -263,6 +287,9 @@ static void write_run(struct metric_writer *writer)
         format_integer(monitor->sampling.taken));
     put(writer, COUNTER("samples_missed_total", "Samples that were due and not taken."),
         format_integer(monitor->sampling.missed));
+    if (writer->report->missed)
+        put(writer, COUNTER("reports_missed_total", "Reports that could not be written here."),
+            format_integer(*writer->report->missed));
 }
 
 static void write_verdict(struct metric_writer *writer)

@@ -23,6 +23,7 @@ struct report {
     struct loss_cache *losses;     /* or NULL */
     const struct journal *journal; /* of a report that sums up a run; else NULL */
     const struct origin *origin;   /* NULL if it is not known */
+    const uint64_t *missed;        /* how many reports a log has missed in all; else NULL */
     bool is_for_documents;         /* then it goes to no other log */
     bool with_idle;                /* in text; the other formats always have idle stats */
     bool is_closing;               /* it sums up a run, so its text ends with the verdict again */

@@ -4,7 +4,8 @@ import signal
 from pathlib import Path
 
 from churn import Churn, losses_of
-from program import Stream, report, run
+from metrics import Metrics
+from program import RELEASE, Stream, report, run, wait_for
 
 RETIRED = 128
 
@@ -35,6 +36,28 @@ def test_departed_qdiscs_stay_in_every_baselines_total(veth):
     assert replayed["verdict"]["harmful"] == 180
     # Metrics count from the start, whatever has been marked since.
     assert f'verdict_packets{{figure="harmful"}} {before + 180}\n' in Path("run.prom").read_text()
+
+
+def test_ever_new_qdiscs_come_to_share_their_series(veth):
+    drops = {}
+
+    def is_exported():
+        for (name, labels), value in Metrics.of_file("run.prom").items():
+            if name == "qdisc_drops_total":
+                assert value >= drops.get(dict(labels)["qdisc"], 0)
+                drops[dict(labels)["qdisc"]] = value
+        return sum(drops.values()) == churn.lost.total()
+
+    arguments = "--sources", "qdisc", "va", "-f", "drops", "-w", "run.prom"
+    with Churn() as churn, Stream(*arguments, interval="10ms", binary=RELEASE):
+        for _ in range(44):
+            churn.replace_qdisc()
+            wait_for(is_exported)
+        # These may come and go between two reports.
+        for _ in range(6):
+            churn.replace_qdisc()
+        wait_for(is_exported)
+    assert drops == {**{f"pfifo {n:x}: root": 3 for n in range(2, 38)}, "pfifo * root": 3 * 14}
 
 
 def test_a_socket_with_no_stat_is_named(veth):
