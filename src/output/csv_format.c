@@ -282,11 +282,25 @@ static void write_csv(struct buffer *out, const struct report *report, struct st
     buffer_free(&writer.scratch);
 }
 
+/* Every column of figures counts traffic, and may be added up, so the count goes in the name. */
+static void append_missed_node(struct buffer *out, const struct stream_state *state,
+                               const char *time, const char *count)
+{
+    buffer_printf(out, "%s,log,missed_reports=%s", time, count);
+    for (size_t i = 2; tree_field_name(i); i++)
+        buffer_puts(out, ",");
+    for (size_t i = 0; !state->csv_tree_lacks_verdict && i < VERDICT_CSV_COLUMNS; i++)
+        buffer_puts(out, ",");
+    buffer_puts(out, "\n");
+}
+
 void csv_append_missed(struct buffer *out, const struct stream_state *state, int64_t wall,
                        uint64_t reports)
 {
     const struct short_text time = format_utc(wall);
     const struct short_text count = format_short("%" PRIu64, reports);
+    if (state->csv_holds_tree)
+        append_missed_node(out, state, time.text, count.text);
     const char *const cells[COLUMNS] = {[TIME] = time.text,
                                         [SOURCE] = "log",
                                         [NAME] = "missed_reports",

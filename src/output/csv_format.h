@@ -4,7 +4,7 @@
 
 #include "output/report.h"
 
-/* A row that counts the reports missing just before this time. Only a file of stats gets one. */
+/* A row that counts the reports missing just before this time. Only a CSV file gets one. */
 void csv_append_missed(struct buffer *out, const struct stream_state *state, int64_t wall,
                        uint64_t reports);
 

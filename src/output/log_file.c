@@ -14,17 +14,17 @@ bool log_file_is_stdout(const struct log_file *file)
     return strcmp(file->files.pattern, "-") == 0;
 }
 
-static void end_segment(struct log_file *file)
+static void end_recording(struct log_file *file)
 {
     struct buffer records = {0};
-    struct error costs_only_speed;
-    if (file->recorder && file->result == 0)
-        recorder_end_segment(file->recorder, &records);
+    struct error told_by_a_replay;
+    if (file->recorder && file->result == 0 && !file->missed)
+        recorder_end(file->recorder, &records);
     if (records.length) {
         sink_look(file->sink);
         sink_compose_records(file->sink, &records);
         if (!sink_was_emptied(file->sink))
-            (void)sink_deliver(file->sink, &costs_only_speed);
+            (void)sink_deliver(file->sink, &told_by_a_replay);
     }
     buffer_free(&records);
     recorder_free(file->recorder);
@@ -71,7 +71,7 @@ void log_file_turn(struct log_file *file)
     bool has_moved = !has_new_name && file->sink && sink_has_moved(file->sink);
     file->was_moved |= has_moved;
     if (has_new_name || has_moved) {
-        end_segment(file);
+        end_recording(file);
         close_sink(file);
     }
     file->result = file->sink ? 0 : open_sink(file);
@@ -79,11 +79,12 @@ void log_file_turn(struct log_file *file)
         sink_look(file->sink);
 }
 
-void log_file_compose_report(struct log_file *file, const struct report *report, uint64_t missed)
+void log_file_compose_report(struct log_file *file, const struct report *report)
 {
     file->result = sink_compose(file->sink, report, &file->fault);
-    if (file->result == 0 && missed)
-        csv_append_missed(&file->sink->text, &file->sink->state_after_text, file->wall, missed);
+    if (file->result == 0 && file->missed)
+        csv_append_missed(&file->sink->text, &file->sink->state_after_text, file->wall,
+                          file->missed);
 }
 
 void log_file_compose_frame(struct log_file *file, const struct frame_to_write *to_write)
@@ -112,7 +113,7 @@ void log_file_deliver(struct log_file *file)
 
 void log_file_close(struct log_file *file)
 {
-    end_segment(file);
+    end_recording(file);
     if (file->sink)
         rotation_prune(&file->files, sink_size(file->sink));
     close_sink(file);

@@ -13,7 +13,8 @@ struct log_file {
     struct rotation files;
     bool (*stop_requested)(void);
     bool of_tree;
-    int64_t wall; /* the time to turn to */
+    int64_t wall;    /* the time to turn to */
+    uint64_t missed; /* reports since the last that it took */
 
     struct sink *sink;         /* NULL while logging is off, or its file cannot be opened */
     struct recorder *recorder; /* NULL unless a recording has begun in that sink */
@@ -32,7 +33,7 @@ void log_file_find(struct log_file *file);
 /* Has the file open that its time belongs in. */
 void log_file_turn(struct log_file *file);
 /* These two never block. */
-void log_file_compose_report(struct log_file *file, const struct report *report, uint64_t missed);
+void log_file_compose_report(struct log_file *file, const struct report *report);
 void log_file_compose_frame(struct log_file *file, const struct frame_to_write *to_write);
 void log_file_deliver(struct log_file *file);
 

@@ -195,24 +195,51 @@ static bool wait_for_late_step(struct log *log, int64_t timeout_ns)
     return !log->late_step;
 }
 
-/* False if it failed, or has not ended in time. */
-static bool take_step(const struct logs *logs, struct log *log, void (*step)(void *))
+static void begin_step(struct log *log, void (*step)(void *))
 {
-    if (!io_thread_run(log->writer, step, log->file, logs->timeout_ns)) {
-        log->late_step = step;
-        say_it_is_stuck(log);
-        return false;
-    }
-    take_outcome(log, step);
-    return log->file->result == 0;
+    log->file->missed = log->gap.reports;
+    log->late_step = step;
+    io_thread_start(log->writer, step, log->file);
 }
 
-static bool turn_to(const struct logs *logs, struct log *log, int64_t wall)
+/* Logs tend to share a mount, so those that follow one that got stuck are given less time. */
+static int64_t patience(const struct logs *logs, int64_t now)
 {
-    if (!wait_for_late_step(log, 0))
-        return false;
-    log->file->wall = wall;
-    return take_step(logs, log, turn);
+    bool follows_stuck =
+        logs->timeout_ns != NO_TIMEOUT && logs->stuck_at && now - logs->stuck_at < logs->timeout_ns;
+    return follows_stuck ? logs->timeout_ns / 4 : logs->timeout_ns;
+}
+
+/* The due logs take it at the same time. Those that fail, or do not end in time, stop being due. */
+static void take_step(struct logs *logs, void (*step)(void *))
+{
+    int64_t begun = clock_monotonic();
+    int64_t timeout_ns = patience(logs, begun);
+    for (size_t i = 0; i < logs->count; i++)
+        if (logs->list[i].is_due)
+            begin_step(&logs->list[i], step);
+    for (size_t i = 0; i < logs->count; i++) {
+        struct log *log = &logs->list[i];
+        if (!log->is_due)
+            continue;
+        if (!wait_for_late_step(log, logs->stuck_at > begun ? 0 : timeout_ns)) {
+            say_it_is_stuck(log);
+            logs->stuck_at = clock_monotonic();
+        }
+        log->is_due = !log->late_step && log->file->result == 0;
+    }
+}
+
+/* The chosen logs that have their files open are then due. */
+static void turn_to(struct logs *logs, int64_t wall)
+{
+    for (size_t i = 0; i < logs->count; i++) {
+        struct log *log = &logs->list[i];
+        log->is_due = log->is_chosen && wait_for_late_step(log, 0);
+        if (log->is_due)
+            log->file->wall = wall;
+    }
+    take_step(logs, turn);
 }
 
 /* The events to write now, to be freed: those of the missed reports too, and a note of the gap. */
@@ -227,99 +254,124 @@ static struct event_list events_to_write(const struct log *log)
     return events;
 }
 
-/* False if there is no file to compose for. */
-static bool begin_write(const struct logs *logs, struct log *log, int64_t wall,
-                        const struct event_list *to_write, struct event_list *events)
+static void compose_report(struct log *log, const void *report, struct event_list *events)
 {
-    bool has_turned = turn_to(logs, log, wall);
-    event_list_append(&log->gap.events, to_write);
-    if (has_turned && log->file->was_moved) {
+    struct report own = *(const struct report *)report;
+    own.events = events;
+    own.missed = &log->lost_reports;
+    log_file_compose_report(log->file, &own);
+}
+
+static void compose_frame(struct log *log, const void *to_write, struct event_list *events)
+{
+    struct frame_to_write own = *(const struct frame_to_write *)to_write;
+    struct frame frame = *own.frame;
+    frame.events = *events;
+    own.frame = &frame;
+    log_file_compose_frame(log->file, &own);
+}
+
+/* A report or a frame. */
+struct log_entry {
+    int64_t wall;
+    const struct event_list *events;
+    const void *contents;
+    void (*compose)(struct log *log, const void *contents, struct event_list *events);
+};
+
+static void compose(struct log *log, const struct log_entry *entry, struct event_list *events)
+{
+    event_list_append(&log->gap.events, entry->events);
+    if (log->is_due && log->file->was_moved) {
         log->file->was_moved = false;
         event_add(events, EVENT_LOG, NULL, "%s was deleted or renamed, and has been opened anew",
                   log_name(log));
     }
-    return has_turned;
-}
-
-static void end_write(const struct logs *logs, struct log *log, bool has_turned, int64_t wall,
-                      struct event_list *events)
-{
-    uint64_t missed = log->gap.reports;
-    if (has_turned)
+    if (log->is_due) {
+        struct event_list own_events = events_to_write(log);
+        entry->compose(log, entry->contents, &own_events);
+        event_list_free(&own_events);
         take_outcome(log, NULL);
-    bool is_composed = has_turned && log->file->result == 0;
-    if (is_composed)
+        log->is_due = log->file->result == 0;
+    }
+    if (log->is_due)
         extend_gap(&log->in_flight, &log->gap);
     else
-        count_lost_report(log, &log->gap, wall);
-    bool failed = !is_composed || !take_step(logs, log, deliver);
+        count_lost_report(log, &log->gap, entry->wall);
+}
+
+static void tell_of_change(struct log *log, struct event_list *events)
+{
+    bool failed = !log->is_due;
     if (failed && !log->failing && !log->lost_its_reader)
         event_add(events, EVENT_LOG, NULL, "%s", log->last_fault.text);
     else if (!failed && log->failing)
         event_add(events, EVENT_LOG, NULL,
                   "%s is being written again, and missed %" PRIu64 " report%s", log_name(log),
-                  missed, missed == 1 ? "" : "s");
+                  log->made_up_for, log->made_up_for == 1 ? "" : "s");
     log->failing = failed;
+}
+
+static void write_to_chosen(struct logs *logs, const struct log_entry *entry,
+                            struct event_list *events)
+{
+    turn_to(logs, entry->wall);
+    for (size_t i = 0; i < logs->count; i++) {
+        struct log *log = &logs->list[i];
+        log->made_up_for = log->gap.reports;
+        if (log->is_chosen)
+            compose(log, entry, events);
+    }
+    take_step(logs, deliver);
+    for (size_t i = 0; i < logs->count; i++)
+        if (logs->list[i].is_chosen)
+            tell_of_change(&logs->list[i], events);
 }
 
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events)
 {
-    int64_t wall = report->from.monitor->wall;
-    for (size_t i = 0; logs->are_on && i < logs->count; i++) {
+    for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (log->takes_frames || log->is_document != report->is_for_documents)
-            continue;
-        bool has_turned = begin_write(logs, log, wall, report->events, events);
-        if (has_turned) {
-            struct event_list own_events = events_to_write(log);
-            struct report own = *report;
-            own.events = &own_events;
-            log_file_compose_report(log->file, &own, log->gap.reports);
-            event_list_free(&own_events);
-        }
-        end_write(logs, log, has_turned, wall, events);
+        log->is_chosen =
+            logs->are_on && !log->takes_frames && log->is_document == report->is_for_documents;
     }
+    write_to_chosen(
+        logs,
+        &(struct log_entry){report->from.monitor->wall, report->events, report, compose_report},
+        events);
 }
 
 void logs_record(struct logs *logs, const struct frame_to_write *to_write,
                  struct event_list *events)
 {
-    int64_t wall = to_write->frame->wall;
-    for (size_t i = 0; logs->are_on && i < logs->count; i++) {
+    for (size_t i = 0; i < logs->count; i++) {
         struct log *log = &logs->list[i];
-        if (!log->takes_frames || log->lost_its_reader)
-            continue;
-        bool has_turned = begin_write(logs, log, wall, &to_write->frame->events, events);
-        if (has_turned) {
-            struct frame frame = *to_write->frame;
-            struct frame_to_write own = *to_write;
-            frame.events = events_to_write(log);
-            own.frame = &frame;
-            log_file_compose_frame(log->file, &own);
-            event_list_free(&frame.events);
-        }
-        end_write(logs, log, has_turned, wall, events);
+        log->is_chosen = logs->are_on && log->takes_frames && !log->lost_its_reader;
     }
+    const struct frame *frame = to_write->frame;
+    write_to_chosen(logs, &(struct log_entry){frame->wall, &frame->events, to_write, compose_frame},
+                    events);
 }
 
 /* One that is stuck stays open, until it is next stopped. */
 void logs_stop(struct logs *logs)
 {
     for (size_t i = 0; i < logs->count; i++) {
-        struct log *log = &logs->list[i];
-        if (wait_for_late_step(log, 0))
-            (void)take_step(logs, log, close_file);
-        log->failing = false;
+        logs->list[i].is_due = wait_for_late_step(&logs->list[i], 0);
+        logs->list[i].failing = false;
     }
+    take_step(logs, close_file);
     logs->are_on = false;
 }
 
 int logs_restart(struct logs *logs, int64_t wall, struct error *error)
 {
+    for (size_t i = 0; i < logs->count; i++)
+        logs->list[i].is_chosen = true;
+    turn_to(logs, wall);
     for (size_t i = 0; i < logs->count; i++) {
-        struct log *log = &logs->list[i];
-        if (!turn_to(logs, log, wall) && !log->late_step) {
-            *error = log->last_fault;
+        if (!logs->list[i].is_due && !logs->list[i].late_step) {
+            *error = logs->list[i].last_fault;
             logs_stop(logs);
             return -1;
         }
@@ -334,10 +386,12 @@ static void finish_log(struct logs *logs, struct log *log, int64_t deadline)
     bool has_limit = logs->ends_promptly || logs->stop_requested();
     if (log->late_step && !has_limit)
         log_error("waiting for %s; Ctrl-C gives it up", log_name(log));
-    logs->timeout_ns = has_limit ? LAST_WAIT : NO_TIMEOUT;
     if (log->late_step &&
-        wait_for_late_step(log, has_limit ? deadline - clock_monotonic() : NO_TIMEOUT))
-        (void)take_step(logs, log, close_file);
+        wait_for_late_step(log, has_limit ? deadline - clock_monotonic() : NO_TIMEOUT)) {
+        begin_step(log, close_file);
+        if (!wait_for_late_step(log, has_limit ? LAST_WAIT : NO_TIMEOUT))
+            say_it_is_stuck(log);
+    }
     event_list_free(&log->gap.events);
     event_list_free(&log->in_flight.events);
     if (log->late_step) {

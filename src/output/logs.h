@@ -14,10 +14,13 @@ struct log_gap {
 struct log {
     struct log_file *file;
     struct io_thread *writer;
-    void (*late_step)(void *); /* no longer waited for; until it ends, the file is the writer's */
+    void (*late_step)(void *); /* not yet seen to end; until then, the file is the writer's */
     struct buffer name;
     bool takes_frames, takes_rows, is_document, failing, lost_its_reader;
     uint64_t lost_reports;
+    /* Of the write under way: whether it is for this log, and has gone well so far. */
+    bool is_chosen, is_due;
+    uint64_t made_up_for;
     struct log_gap gap;
     struct log_gap in_flight; /* what the write under way makes up for, unless it fails */
     struct error last_fault;
@@ -30,6 +33,7 @@ struct logs {
     bool are_on;
     bool (*stop_requested)(void); /* for the sinks */
     int64_t timeout_ns;           /* for one that blocks */
+    int64_t stuck_at;             /* when that last ran out; or 0 */
     bool ends_promptly;           /* at the end too, it is not waited for without limit */
     uint64_t size_limit;          /* on the files of each log; or 0 */
     bool of_tree;                 /* the reports have a tree */

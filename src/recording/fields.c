@@ -101,7 +101,7 @@ struct field_table {
 #define OWNER segment_head
 TABLE(segment, UNSIGNED(origin.run), UNSIGNED(first_number), SIGNED(wall), TEXT(origin.host),
       TEXT(origin.namespace_name), UNSIGNED(origin.speed_mbit), TRUTH(repeats_baseline),
-      TEXT(origin.kernel), TEXT(origin.entered_path));
+      TEXT(origin.kernel), TEXT(origin.entered_path), TRUTH(promises_end));
 #undef OWNER
 
 #define OWNER frame_label

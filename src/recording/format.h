@@ -9,7 +9,8 @@ enum record_type {
     RECORD_SEGMENT = 1,
     RECORD_FRAME = 2,
     RECORD_SEEK_SUMMARY = 3,
-    RECORD_LONG_SEEK_SUMMARY = 4
+    RECORD_LONG_SEEK_SUMMARY = 4,
+    RECORD_END = 5
 };
 
 enum body_section {
@@ -84,6 +85,7 @@ struct segment_head {
     int64_t wall;
     struct origin origin;
     bool repeats_baseline; /* its one frame is the run's saved baseline, and is out of turn */
+    bool promises_end;     /* unless its writer is cut off, RECORD_END follows its last segment */
 };
 
 /* What a frame's record says of it, uncompressed. */

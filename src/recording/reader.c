@@ -22,6 +22,7 @@ struct reader {
     bool is_in_run;
     struct origin origin;
     uint64_t next_number;
+    bool awaits_end;
 
     struct cursor seek_summary; /* the bodies still to come */
     bool seek_summary_failed;
@@ -49,7 +50,7 @@ void reader_free(struct reader *reader)
 
 void reader_rewind(struct reader *reader)
 {
-    reader->is_in_run = reader->is_in_segment = false;
+    reader->is_in_run = reader->is_in_segment = reader->awaits_end = false;
     reader->seek_summary = cursor_over(NULL, 0, &reader->seek_summary_failed);
 }
 
@@ -90,6 +91,11 @@ bool reader_is_in_step(const struct reader *reader)
     return reader->is_in_segment && reader->is_in_run && !reader->head.repeats_baseline &&
            reader->head.origin.run == reader->origin.run &&
            reader->head.first_number == reader->next_number;
+}
+
+bool reader_awaits_end(const struct reader *reader)
+{
+    return reader->awaits_end;
 }
 
 /* Leaves what follows the label in `plain`. */
@@ -149,7 +155,9 @@ static enum reading take_frame(struct reader *reader, const struct record *recor
         .position = label.position,
         .missing = begins_run ? 0 : number - reader->next_number,
         .begins_run = begins_run,
+        .follows_cut = begins_run && reader->awaits_end,
     };
+    reader->awaits_end = reader->head.promises_end;
     if (begins_run)
         reader->origin = reader->head.origin;
     reader->is_in_run = true;
@@ -162,6 +170,9 @@ enum reading reader_take(struct reader *reader, const struct record *record,
 {
     if (record->damage)
         reader->is_in_segment = false;
+    /* Damage is told of by itself. */
+    if (record->damage || record->type == RECORD_END)
+        reader->awaits_end = false;
     if (record->type == RECORD_SEGMENT)
         return begin_segment(reader, record);
     if (record->type == RECORD_FRAME && reader->is_in_segment)
@@ -185,6 +196,7 @@ bool reader_open_seek_summary(struct reader *reader, const struct record *record
     reader->is_in_segment = false;
     reader->position = label.position;
     reader->next_number += label.position;
+    reader->awaits_end = reader->head.promises_end;
     return true;
 }
 

@@ -12,6 +12,7 @@ struct frame_read {
     uint32_t position;    /* in its segment */
     uint64_t missing;     /* how many frames of its run should have come just before it */
     bool begins_run;      /* nothing that came before it has any bearing on it */
+    bool follows_cut;     /* the run before it lacks its end */
     bool is_seek_summary; /* it is for baselines only, and stands for frames up to `number` */
 };
 
@@ -29,6 +30,8 @@ void reader_rewind(struct reader *reader);
 enum reading reader_take(struct reader *reader, const struct record *record,
                          struct frame_read *decoded);
 
+/* Whether the run so far lacks the end that its writer promised. */
+bool reader_awaits_end(const struct reader *reader);
 /* Whether the segment of the record taken last continues its run without a gap. */
 bool reader_is_in_step(const struct reader *reader);
 /* Takes a seek summary that begins with that segment, in place of its frames. False if unusable. */

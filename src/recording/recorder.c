@@ -124,9 +124,10 @@ static void end_segment(struct recorder *recorder, struct buffer *out, bool goes
     recorder_drop_segment(recorder);
 }
 
-void recorder_end_segment(struct recorder *recorder, struct buffer *out)
+void recorder_end(struct recorder *recorder, struct buffer *out)
 {
     end_segment(recorder, out, false);
+    record_close(out, record_open(out), RECORD_END);
 }
 
 static void begin_segment(struct recorder *recorder, struct buffer *out,
@@ -140,7 +141,7 @@ static void begin_segment(struct recorder *recorder, struct buffer *out,
     recorder->long_segments += recorder->long_seek_summary != NULL;
     recorder->head =
         (struct segment_head){to_write->number, to_write->frame->wall, *to_write->origin,
-                              to_write->frame == to_write->baseline};
+                              to_write->frame == to_write->baseline, .promises_end = true};
     recorder->begun_at = to_write->frame->time;
     recorder->frame_count = 0;
     size_t start = record_open(out);
@@ -265,6 +266,11 @@ static bool begin_file(struct recorder *recorder, struct buffer *out, struct fra
 int recorder_put(struct recorder *recorder, struct buffer *out,
                  const struct frame_to_write *to_write, struct error *error)
 {
+    /* A replay that is recorded again may hold several runs. */
+    if (recorder->encoder &&
+        (to_write->origin->run != recorder->head.origin.run ||
+         to_write->number < recorder->head.first_number + recorder->frame_count))
+        recorder_end(recorder, out);
     bool fits = !recorder->has_begun && to_write->before ? begin_file(recorder, out, *to_write)
                                                          : put_in_segment(recorder, out, to_write);
     recorder->has_begun = true;

@@ -32,8 +32,8 @@ void recorder_free(struct recorder *recorder);
  */
 int recorder_put(struct recorder *recorder, struct buffer *out,
                  const struct frame_to_write *to_write, struct error *error);
-/* Appends what closes the present segment, if anything does. */
-void recorder_end_segment(struct recorder *recorder, struct buffer *out);
+/* Appends what closes the present segment, and says that no later frame is missing. */
+void recorder_end(struct recorder *recorder, struct buffer *out);
 /* Says that what was appended last did not reach the file, so nothing may build on it. */
 void recorder_drop_segment(struct recorder *recorder);
 

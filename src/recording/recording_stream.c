@@ -15,6 +15,8 @@
 
 enum { NAME_IN_WARNING = 80 };
 
+#define WHY_NO_END ": its writer was killed or could not write, or it was copied too early"
+
 struct recording_stream {
     char *const *paths;
     size_t path_count;
@@ -26,6 +28,7 @@ struct recording_stream {
     struct scanner scanner;
     uint64_t segment_index, index, skip_to;
     bool has_played, is_waiting;
+    bool is_growing; /* the file had a writer, or has more than the catalog knows */
     struct error fault;
 };
 
@@ -87,6 +90,7 @@ static void open_file(struct recording_stream *stream, size_t file, uint64_t off
     close_file(stream);
     stream->file = file;
     stream->descriptor = recording_open(path_of(stream), &stream->fault);
+    stream->is_growing = recording_has_writer(stream->descriptor);
     stream->scanner = stream->catalog.files ? scanner_of_file(stream->descriptor, offset)
                                             : scanner_of_stream(stream->descriptor, "", 0);
 }
@@ -174,6 +178,7 @@ static enum scan next_record(struct recording_stream *stream, struct record *rec
     if (scan == SCAN_RECORD && stream->catalog.files &&
         record->offset >= stream->catalog.files[stream->file].scanned) {
         record->damage = 0;
+        stream->is_growing = true;
         return SCAN_END;
     }
     if (scan == SCAN_FAULT)
@@ -198,6 +203,9 @@ static enum playing hand_out(struct recording_stream *stream, const struct frame
 {
     stream->index = stream->segment_index + decoded->position;
     stream->has_played = true;
+    if (decoded->follows_cut)
+        event_add(warnings, EVENT_REPLAY, NULL, "the run before %s lacks its end" WHY_NO_END,
+                  format_local(decoded->frame->wall, "%Y-%m-%d %H:%M:%S").text);
     if (decoded->missing)
         event_add(warnings, EVENT_REPLAY, NULL,
                   "%s frame%s missing before %s; deltas include them, but peaks, histograms and "
@@ -215,6 +223,9 @@ static enum reading read_record(struct recording_stream *stream, struct record *
     if (record->damage)
         warn(stream, warnings, scan == SCAN_END ? "cut short or damaged" : "damaged",
              record->offset - record->damage);
+    else if (scan == SCAN_END && stream->file + 1 == stream->path_count && !stream->is_growing &&
+             reader_awaits_end(stream->reader))
+        event_add(warnings, EVENT_REPLAY, NULL, "the recording lacks its end" WHY_NO_END);
     if (scan == SCAN_END)
         end_file(stream);
     if (scan != SCAN_RECORD)

@@ -9,9 +9,6 @@
 #include "util/alloc.h"
 #include "util/io_thread.h"
 
-/* The screen stands still meanwhile. */
-#define LONGEST_WAIT SECOND
-
 struct new_file {
     struct short_text device;
     const char *extension;
@@ -57,7 +54,7 @@ static int create_file(const char *name, const char *extension, const char *text
     file->device = format_short("%s", name);
     file->extension = extension;
     buffer_puts(&file->text, text);
-    if (!io_thread_call(write_file, free_file, file, LONGEST_WAIT))
+    if (!io_thread_call(write_file, free_file, file, LONGEST_FILE_WAIT))
         return FAIL(error, "The current directory is not answering");
     int result = file->failed ? -1 : 0;
     *error = file->error;

@@ -4,6 +4,9 @@
 
 #include "ui/view/view.h"
 
+/* The screen stands still meanwhile. */
+#define LONGEST_FILE_WAIT SECOND
+
 /* Every stat and event, whatever the filter, as seen from the baseline on display. */
 void files_save_snapshot(struct view *view);
 /* As HTML: from the baseline on display until now, or all of a recording that is in a file. */

@@ -9,9 +9,11 @@
 #include "options/table.h"
 #include "settings/edit.h"
 #include "ui/column_names.h"
+#include "ui/files.h"
 #include "ui/panes/registry.h"
 #include "ui/toolkit/palette.h"
 #include "util/alloc.h"
+#include "util/io_thread.h"
 
 /* A setting of [screen]. `which` is a pane, a filter's slot or a switch's offset in the view. */
 struct preference {
@@ -310,6 +312,53 @@ static int set_preferences(const struct view *view, struct settings *settings, s
     return result;
 }
 
+/* Each step runs on a thread of its own, which keeps all this if the mount does not answer. */
+struct settings_job {
+    char *path;
+    struct options edited;
+    int result;
+    struct error error;
+};
+
+static void read_settings(void *argument)
+{
+    struct settings_job *job = argument;
+    job->result = settings_read_regular(&job->edited.settings, job->path, &job->error);
+}
+
+static void write_settings(void *argument)
+{
+    struct settings_job *job = argument;
+    job->result = settings_write(&job->edited.settings, &job->error);
+}
+
+static void free_job(void *argument)
+{
+    struct settings_job *job = argument;
+    options_free(&job->edited);
+    free(job->path);
+    free(job);
+}
+
+static int save_in(const char *path, const struct view *view, struct error *error)
+{
+    struct settings_job *job = xcalloc(1, sizeof *job);
+    job->path = xstrdup(path);
+    /* It is read again, as it may have been edited since we started. */
+    if (!io_thread_call(read_settings, free_job, job, LONGEST_FILE_WAIT))
+        return FAIL(error, "%.800s is not answering", path);
+    if (job->result || set_preferences(view, &job->edited.settings, &job->error) ||
+        options_check_settings(&job->edited, &job->error) ||
+        preferences_check(&job->edited, &job->error))
+        job->result = -1;
+    else if (!io_thread_call(write_settings, free_job, job, LONGEST_FILE_WAIT))
+        return FAIL(error, "%.800s is not answering", path);
+    int result = job->result;
+    *error = job->error;
+    free_job(job);
+    return result;
+}
+
 void preferences_save(struct view *view)
 {
     const struct options *options = view->run->options;
@@ -320,15 +369,9 @@ void preferences_save(struct view *view)
                                        : "Neither XDG_CONFIG_HOME nor HOME is set.");
         return;
     }
-    /* It is read again, as it may have been edited since we started. */
-    struct options edited = {0};
     struct error error;
-    if (settings_read_regular(&edited.settings, path, &error) ||
-        set_preferences(view, &edited.settings, &error) ||
-        options_check_settings(&edited, &error) || preferences_check(&edited, &error) ||
-        settings_write(&edited.settings, &error))
+    if (save_in(path, view, &error))
         view_notify(view, ROLE_BAD, "Not saved. %s", error.text);
     else
         view_notify(view, ROLE_GOOD, "Saved the view in %s", path);
-    options_free(&edited);
 }

@@ -100,17 +100,22 @@ bool io_thread_call(void (*job)(void *), void (*release)(void *), void *argument
     return has_ended;
 }
 
-bool io_thread_run(struct io_thread *io, void (*job)(void *), void *argument, int64_t timeout_ns)
+void io_thread_start(struct io_thread *io, void (*job)(void *), void *argument)
 {
     if (!io) {
         job(argument);
-        return true;
+        return;
     }
     pthread_mutex_lock(&io->lock);
     io->job = job;
     io->argument = argument;
     pthread_mutex_unlock(&io->lock);
     pthread_cond_signal(&io->changed);
+}
+
+bool io_thread_run(struct io_thread *io, void (*job)(void *), void *argument, int64_t timeout_ns)
+{
+    io_thread_start(io, job, argument);
     return io_thread_wait(io, timeout_ns);
 }
 

@@ -17,7 +17,9 @@ struct io_thread *io_thread_new(const char *name, bool (*stop_requested)(void));
 /* It must not be busy. */
 void io_thread_free(struct io_thread *io);
 
-/* Starts the job and waits for it. It must not be busy. */
+/* It must not be busy. */
+void io_thread_start(struct io_thread *io, void (*job)(void *), void *argument);
+/* Starts the job and waits for it. */
 bool io_thread_run(struct io_thread *io, void (*job)(void *), void *argument, int64_t timeout_ns);
 /* False if the job is still running after so many nanoseconds; all that it uses is then its own. */
 bool io_thread_wait(struct io_thread *io, int64_t timeout_ns);

@@ -136,10 +136,38 @@ def test_a_full_disk_is_tried_again_and_each_log_says_what_it_missed():
     assert_all_hold(77)
     [missed] = csv_rows("missed_reports")
     assert f"a.csv; it lacks {missed['value']} report" in errors
+    unwritten = Metrics.of_file("a.prom").one("reports_missed_total")
+    assert f"a.prom; it lacks {unwritten} report" in errors
     assert "this log lacks" in text_of("a.txt") and "carrier lost" in text_of("a.txt")
     for seen in json_reports(), reports("--replay", "a.nicstat"):
         messages = " ".join(event["message"] for each in seen for event in each["events"])
         assert messages.count("this log lacks") == messages.count("carrier lost") == 1
+
+
+def test_a_tree_says_what_it_missed_and_a_recording_that_it_lacks_its_end():
+    def limit_files(size, words):
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        for _ in names:
+            assert any(words in line for line in process.stderr), words
+
+    names = ["a.csv", "a.nicstat"]
+    with subprocess.Popen([CHECKED, *BRIEF, "-q", "--tree", *logging_to(names)],
+                          stderr=subprocess.PIPE, text=True) as process:
+        try:
+            wait_until_written(names)
+            limit_files(1, "File too large")
+            limit_files(resource.RLIM_INFINITY, "is being written again")
+            # There is room for the record that ends a recording, but not for a frame.
+            limit_files(1, "File too large")
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE,
+                             (os.path.getsize("a.nicstat") + 16, resource.RLIM_INFINITY))
+        finally:
+            process.terminate()
+    rows = list(csv.DictReader(text_of("a.csv").splitlines()))
+    note = next(row for row in rows if row["type"] == "log")
+    assert int(note["name"].removeprefix("missed_reports=")) > 0
+    assert list(note.values())[3:] == [""] * (len(rows[0]) - 3)
+    assert "lacks its end" in run("-r", "a.nicstat", "--summary").stderr
 
 
 def test_the_logs_outlast_the_reader_of_standard_output():
@@ -277,21 +305,25 @@ def test_metrics_name_no_address_and_no_process():
 def mount(kernel):
     """The environment in which the directory `mount` can stop answering."""
     os.mkdir("mount")
-    return {**storms.with_fake_host(kernel), "XDG_STATE_HOME": f"{os.getcwd()}/mount"}
+    homes = dict.fromkeys(["XDG_STATE_HOME", "XDG_CONFIG_HOME"], f"{os.getcwd()}/mount")
+    return {**storms.with_fake_host(kernel), **homes}
 
 
 def test_the_screen_goes_on_and_q_ends_it_with_logs_on_a_dead_mount(kernel, mount):
-    with BareTerminal(*BRIEF, "-w", "mount/a.csv", "-w", "mount/a.prom", env=mount) as screen:
-        wait_until_written(["mount/a.csv", "mount/a.prom"])
+    # One after another, their waits would be longer than the test's.
+    names = ["mount/a.prom", "mount/a.nicstat", *(f"mount/{n}.csv" for n in range(PATIENCE))]
+    with BareTerminal(*BRIEF, *logging_to(names), env=mount) as screen:
+        wait_until_written(names)
         kernel.set("dead-mount")
         screen.paints("LOG FAILING")
         send("vb", 777)
         screen.paints("777")
         screen.type("q")
-        assert screen.ends(1).count("is not taking") == 2
+        assert screen.ends(1).count("is not taking") == len(names)
 
 
-@pytest.mark.parametrize("key, refusal", [("s", "No snapshot"), ("L", "Not logging")])
+@pytest.mark.parametrize("key, refusal", [("s", "No snapshot"), ("L", "Not logging"),
+                                          ("W", "Not saved")])
 def test_a_key_that_writes_to_a_dead_mount_is_refused(kernel, mount, key, refusal):
     with BareTerminal(*BRIEF, env=mount, wrapper=["env", "--chdir=mount"]) as screen:
         screen.paints("quit")
