@@ -59,9 +59,42 @@ static void look_at_track(struct fail_check *check, struct error *doubt,
             error_set(doubt, "%s %s %s may have grown more than was counted", owner, block->source,
                       row.decl->name);
     }
-    if (is_needed && block_is_failing(block) && !device->removed)
-        error_set(doubt, "%s %s is %s: %s", owner, block->source, source_state_name(block->state),
+    if (!is_needed || !block_is_failing(block) || device->removed)
+        return;
+    error_set(doubt, "%s %s is %s: %s", owner, block->source, source_state_name(block->state),
+              block->remarks->message);
+    if (block->state == STATE_FAILED && filter_needs_every_reading(filter))
+        error_set(&check->lasting_doubt, "%s %s failed for a time: %s", owner, block->source,
                   block->remarks->message);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    uint32_t left = *(const uint32_t *)a;
+    uint32_t right = *(const uint32_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* A renamed link is still watched, but `dev:` no longer finds it. */
+static void look_for_renames(struct fail_check *check, const struct monitor *monitor,
+                             const struct filter *filter)
+{
+    uint32_t *covered = xcalloc(monitor->device_state_count, sizeof *covered);
+    size_t count = 0;
+    for (size_t i = 0; i < monitor->device_state_count; i++) {
+        const struct device_state *device = &monitor->device_states[i];
+        if (filter_covers_source(filter, device, NULL))
+            covered[count++] = device->device.id;
+        else if (check->covered_count && device_state_place(device) &&
+                 bsearch(&device->device.id, check->covered, check->covered_count, sizeof *covered,
+                         compare_ids))
+            error_set(&check->lasting_doubt, "a device that it tested was renamed to %s",
+                      device_state_place(device));
+    }
+    qsort(covered, count, sizeof *covered, compare_ids);
+    free(check->covered);
+    check->covered = covered;
+    check->covered_count = count;
 }
 
 static void look_for_doubt(struct fail_check *check, const struct baseline_view *from,
@@ -83,8 +116,7 @@ static void look_for_doubt(struct fail_check *check, const struct baseline_view 
         has_forgotten |= mark->forgotten.counts[i] > 0;
     if (has_forgotten)
         error_set(&doubt, "links that dropped packets were removed, too many to keep their stats");
-    if (!check->keeps_doubt)
-        check->doubt = doubt;
+    check->doubt = doubt;
 }
 
 void fail_check_report(struct fail_check *check, const struct baseline_view *from,
@@ -106,12 +138,20 @@ void fail_check_report(struct fail_check *check, const struct baseline_view *fro
     if (check->count > known)
         qsort(check->matches, check->count, sizeof *check->matches, compare_keys);
     look_for_doubt(check, from, filter);
+    look_for_renames(check, from->monitor, filter);
     rows_free(&rows);
+}
+
+void fail_check_end_baseline(struct fail_check *check)
+{
+    if (check->doubt.text[0])
+        check->lasting_doubt = check->doubt;
 }
 
 void fail_check_end_run(struct fail_check *check)
 {
-    check->keeps_doubt = check->doubt.text[0];
+    fail_check_end_baseline(check);
+    check->covered_count = 0;
 }
 
 enum gate_result fail_check_finish(struct fail_check *check, const char *cut_short)
@@ -126,7 +166,8 @@ enum gate_result fail_check_finish(struct fail_check *check, const char *cut_sho
     if (check->count > MOST_NAMED)
         log_error("--fail-if matched %zu more", check->count - MOST_NAMED);
     enum gate_result result = check->count ? GATE_FAILED : GATE_CANNOT_TELL;
-    const char *doubt = check->doubt.text[0] ? check->doubt.text : cut_short;
+    fail_check_end_baseline(check);
+    const char *doubt = check->lasting_doubt.text[0] ? check->lasting_doubt.text : cut_short;
     if (!check->count && doubt)
         log_error("--fail-if matched nothing, but cannot tell: %s", doubt);
     else if (!check->count && !check->has_tested_a_stat)
@@ -134,6 +175,7 @@ enum gate_result fail_check_finish(struct fail_check *check, const char *cut_sho
     else if (!check->count)
         result = GATE_PASSED;
     free(check->matches);
+    free(check->covered);
     *check = (struct fail_check){0};
     return result;
 }

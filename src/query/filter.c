@@ -35,12 +35,23 @@ static bool has_word(const struct term *term, const char *word)
     return false;
 }
 
+/* The targets dpdk: and dpdk:rte both take in dpdk:rte/0, and a second application's dpdk:rte:1. */
+static bool target_includes(const char *target, const char *name)
+{
+    const char *colon = strchr(target, ':');
+    size_t length = strlen(target);
+    return colon && strncmp(target, name, length) == 0 &&
+           (!colon[1] || strchr("/:#", name[length]));
+}
+
 /* As a target is matched too: letter for letter, or as the shell would. */
 static bool has_device_name(const struct term *term, const char *name)
 {
-    for (size_t i = 0; name && i < term->choice_count; i++)
-        if (strpbrk(term->choices[i].glob, "[\\") && fnmatch(term->choices[i].glob, name, 0) == 0)
+    for (size_t i = 0; name && i < term->choice_count; i++) {
+        const char *glob = term->choices[i].glob;
+        if (target_includes(glob, name) || (strpbrk(glob, "[\\") && fnmatch(glob, name, 0) == 0))
             return true;
+    }
     return has_word(term, name);
 }
 
@@ -204,6 +215,23 @@ bool filter_has_its_figures(const struct filter *filter, const struct row *row)
     return !filter || has_figures(filter, row);
 }
 
+static bool compares_beyond_deltas(const struct filter *filter)
+{
+    for (size_t i = 0; i < filter->count; i++)
+        if (filter->terms[i].type == TERM_COMPARISON && filter->terms[i].measure != MEASURE_DELTA)
+            return true;
+    return false;
+}
+
+bool filter_needs_every_reading(const struct filter *filter)
+{
+    for (size_t at = 0; filter && at < filter->count; at++)
+        for (size_t i = 0; i < named_count(&filter->terms[at]); i++)
+            if (compares_beyond_deltas(filter->terms[at].choices[i].named))
+                return true;
+    return filter && compares_beyond_deltas(filter);
+}
+
 bool filter_covers_source(const struct filter *filter, const struct device_state *device,
                           const char *source)
 {
@@ -211,7 +239,7 @@ bool filter_covers_source(const struct filter *filter, const struct device_state
         .device = device_state_name(device) ? device->device.name : NULL, .owner = device};
     for (size_t i = 0; filter && i < filter->count; i++) {
         const struct term *term = &filter->terms[i];
-        if (term->type == TERM_FIELD && term->field <= FIELD_SOURCE &&
+        if (term->type == TERM_FIELD && term->field <= (source ? FIELD_SOURCE : FIELD_NETNS) &&
             (term->field == FIELD_SOURCE ? has_word(term, source)
                                          : field_matches(term, &candidate)) == term->negated)
             return false;
@@ -226,10 +254,9 @@ bool filter_passes_text(const struct filter *filter, const char *text, const cha
 
 bool filter_passes_device(const struct filter *filter, const struct device_state *device)
 {
-    return passes(filter,
-                  (struct filter_candidate){.text = device->label,
-                                            .device = device_state_bare_name(device),
-                                            .owner = device->device.netns_id ? device : NULL});
+    return passes(filter, (struct filter_candidate){.text = device->label,
+                                                    .device = device_state_bare_name(device),
+                                                    .owner = device});
 }
 
 bool filter_names_devices(const struct filter *filter)

@@ -40,7 +40,9 @@ bool filter_passes(const struct filter *filter, const struct row *row);
 bool filter_could_pass(const struct filter *filter, const struct row *row);
 /* False if the row lacks a figure that the filter compares, as an undated dump lacks rates. */
 bool filter_has_its_figures(const struct filter *filter, const struct row *row);
-/* False if its `dev:` and `source:` leave out all that this source could list. */
+/* It compares a value, rate or peak, which no later reading makes up for as it does for a delta. */
+bool filter_needs_every_reading(const struct filter *filter);
+/* False if its `dev:` and `source:` leave out all that this source, or any if NULL, lists. */
 bool filter_covers_source(const struct filter *filter, const struct device_state *device,
                           const char *source);
 /* For what is no stat: words look at `text`, `dev:` at `device`, and no other term matches. */

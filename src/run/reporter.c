@@ -353,6 +353,8 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
     /* Logs also get what the old baseline came to. */
     if (is_whole || (!options->summary && strcmp(frame->mark, RESET_MARK) == 0))
         (is_reported ? write_report : end_report_period)(reporter, !is_whole);
+    if (strcmp(frame->mark, RESET_MARK) == 0)
+        fail_check_end_baseline(&reporter->fail_check);
     if (closes_logs && reporter->is_closing_logs) {
         reporter->is_closing_logs = false;
         write_documents(reporter);

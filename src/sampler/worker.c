@@ -351,6 +351,8 @@ struct worker *worker_start(const struct worker_config *config, struct error *er
         worker->collectors = collector_new(source, config->order, NULL);
     if (source->discover)
         worker->found_devices = found_devices_new(config->found_devices_number);
+    if (source->discover && config->target)
+        found_devices_name_target(worker->found_devices, source->name, config->target->text);
     if (source->attach)
         worker->reader.shared = source->open(&worker->config.paths);
     if ((!source->attach || source->attach(worker->reader.shared, config->target, error) == 0) &&

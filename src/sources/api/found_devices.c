@@ -1,5 +1,6 @@
 #include "sources/api/found_devices.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,7 @@ struct found_devices {
     struct event_list events;
     struct device_list *latest;
     const struct device_list *links;
+    char altnames[ALTNAMES_SIZE];
 };
 
 struct found_devices *found_devices_new(uint32_t number)
@@ -30,6 +32,15 @@ struct found_devices *found_devices_new(uint32_t number)
     found_devices->next_id = FIRST_ID + number * IDS_PER_TARGET;
     found_devices->end_id = found_devices->next_id + IDS_PER_TARGET;
     return found_devices;
+}
+
+void found_devices_name_target(struct found_devices *found_devices, const char *source,
+                               const char *text)
+{
+    char *names = found_devices->altnames;
+    /* One that is cut short could be taken for another. */
+    if (snprintf(names, ALTNAMES_SIZE, "%s:%s", source, text) >= ALTNAMES_SIZE)
+        memset(names, 0, ALTNAMES_SIZE);
 }
 
 void found_devices_free(struct found_devices *found_devices)
@@ -89,6 +100,7 @@ static struct found_device *add_new(struct found_devices *found_devices,
         .up = entry->link != FOUND_NO_LINK,
         .carrier = entry->link == FOUND_LINK_UP,
     };
+    memcpy(found->device.altnames, found_devices->altnames, ALTNAMES_SIZE);
     if (found_devices->started)
         event_add(&found_devices->events, EVENT_ADDED, entry->name, "appeared; counting from %s",
                   found->device.starts_at_zero ? "zero" : "its first reading");

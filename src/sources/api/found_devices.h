@@ -32,6 +32,9 @@ struct event_list *found_devices_events(struct found_devices *found_devices);
 
 /* For the sampler. `number` is below MAX_DISCOVERERS. */
 struct found_devices *found_devices_new(uint32_t number);
+/* The target becomes an altname of each device, so that a filter takes it as it was spelt. */
+void found_devices_name_target(struct found_devices *found_devices, const char *source,
+                               const char *text);
 void found_devices_free(struct found_devices *found_devices);
 void found_devices_begin(struct found_devices *found_devices, const struct device_list *links);
 /* Returns a reference to the devices, and starts the next discovery pass. */

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import network
+from blocks import plain_block
 from faults import HEALTHY, LOSSY, UNREAD, closed_port, dumps, python
 from network import ip
 from program import CHECKED, PATIENCE, reports, run, wait_for
@@ -145,6 +146,20 @@ def test_a_recording_that_was_cut_short_does_not_pass(veth, gate):
     assert "recording is missing" in run("-r", "a.nicstat", "-q", *gate, status=4).stderr
 
 
+def test_a_recording_whose_writer_was_killed_does_not_pass(veth):
+    gate = "-q", "--fail-on-loss", "0"
+    with start("va", "--sources=link,qdisc,snmp,softnet", "-w", "a.nicstat") as process:
+        try:
+            assert run("-r", "a.nicstat", *gate).stderr == ""
+        finally:
+            process.kill()
+    said = run("-r", "a.nicstat", "-q", "--fail-if", "rx_errors delta>0", status=4).stderr
+    assert "the recording lacks its end" in said
+    run("va", "-q", "-w", "a.nicstat", "--", "true")
+    said = run("-r", "a.nicstat", *gate, "-w", "b.nicstat", status=4).stderr
+    assert said.count("lacks its end") == 1 and "the run before" in said
+
+
 def test_only_a_named_settings_file_may_hold_the_limit(config):
     config.parent.mkdir()
     config.write_text("[defaults]\nfail-on-loss = 10\n")
@@ -175,6 +190,34 @@ def test_a_failed_source_matters_only_to_a_filter_that_needs_it(veth, kernel):
         status, said = stop(process)
         assert status == expected and ("va ethtool is failed" in said) == (expected == 4)
         kernel.clear("va.errno")
+
+
+def test_what_a_filter_missed_is_not_forgotten_later(veth, kernel):
+    def fail_for_a_time():
+        kernel.set("va.errno", 5)
+        wait_for(lambda: '"state":"failed"' in process.stdout.readline())
+        kernel.clear("va.errno")
+        wait_for(lambda: '"state":"failed"' not in process.stdout.readline())
+
+    def reset_and_mark():
+        kernel.counters("va", {"rx_missed_errors": 0})
+        wait_for(lambda: '"lower_bound":true' in process.stdout.readline())
+        process.send_signal(signal.SIGUSR1)
+        wait_for(lambda: '"baseline":"reset"' in process.stdout.readline())
+
+    def rename():
+        ip("link set va down", "link set va name vc")
+        wait_for(lambda: '"renamed"' in process.stdout.readline())
+
+    for figure, act, reason in [("rate", fail_for_a_time, "va ethtool failed for a time"),
+                                ("delta", reset_and_mark, "may have grown more"),
+                                ("delta", rename, "was renamed to vc")]:
+        kernel.counters("va", {"rx_missed_errors": 50})
+        gate = "--fail-if", f"dev:va source:ethtool rx_missed_errors {figure}>0"
+        process = start("va", "-i", "20ms", "--sources=link,ethtool", *gate, env=kernel.env)
+        act()
+        status, said = stop(process)
+        assert status == 4 and reason in said
 
 
 def test_a_lossy_link_that_was_forgotten_cannot_tell(namespace):
@@ -212,4 +255,12 @@ def test_a_targets_name_works_in_a_filter(veth, name, target, word):
     subprocess.check_call(["ip", "link", "set", "va", "name", name, "up"])
     gate = "-q", "--fail-if", f"{word} source:link rx_dropped delta>0"
     run(target, *gate, "-w", "a.nicstat", "--", *network.send_command("vb", 5), status=3)
+    run("-r", "a.nicstat", *gate, status=3)
+
+
+def test_a_blocks_path_works_in_a_filter():
+    Path("block").write_bytes(plain_block({"rx_missed": 7}))
+    target = f"shm:{os.getcwd()}/block"
+    gate = "-ql", "--fail-if", f"dev:{target} value>0"
+    run(target, *gate, "-w", "a.nicstat", status=3)
     run("-r", "a.nicstat", *gate, status=3)

@@ -451,6 +451,14 @@ def test_targets_that_overlap_find_each_port_once(start, targets):
     assert [source["device"] for source in seen["sources"]] == [PORT, "dpdk:app:1/0"]
 
 
+@pytest.mark.parametrize("target, ports", [("dpdk:app", [PORT]), ("dpdk:", [PORT, "dpdk:app2/0"])])
+def test_a_target_in_a_filter_takes_in_its_ports(start, target, ports):
+    start(Port())
+    start(Port(), prefix="app2")
+    seen = report("--list", "dpdk:", "-f", f"dev:{target}")
+    assert [stat["device"] for stat in seen.find("ipackets")] == ports
+
+
 def test_the_total_leaves_out_a_bond_beside_its_members(start):
     member, bond, lone = Port(NIC), Port("net_bonding0"), Port("net_bonding0")
     first, second = start(member, bond), start(lone, prefix="lone")
