@@ -25,28 +25,24 @@ static void add(struct sums *sums, struct sum_place place, struct stat_value val
         *APPEND(sums->list, sums->count, sums->capacity) = (struct sum){sum_declare(place), value};
 }
 
-static void add_queues(struct sums *sums, const struct baseline_view *from,
-                       const struct device_state *device)
+static void add_queues(struct sums *sums, const struct queue_table *table)
 {
-    struct queue_table table = {0};
-    queue_table_build(&table, from, device, NULL);
-    for (size_t at = 0; at < table.count; at++) {
-        const struct queue *queue = &table.queues[at];
+    for (size_t at = 0; at < table->count; at++) {
+        const struct queue *queue = &table->queues[at];
         if (queue->is_sum)
             add(sums, (struct sum_place){queue->dir, queue->number, STAT_UNIT_PACKETS},
                 queue->figures[QUEUE_PACKETS]);
     }
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
         add(sums, (struct sum_place){dir, ALL_QUEUES, STAT_UNIT_PACKETS},
-            table.sides[dir].total.figures[QUEUE_PACKETS]);
-    queue_table_free(&table);
+            table->sides[dir].total.figures[QUEUE_PACKETS]);
 }
 
 static void add_traffic(struct sums *sums, const struct baseline_view *from,
-                        const struct device_state *device)
+                        const struct device_state *device, const struct queue_table *table)
 {
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
-        struct traffic traffic = traffic_of(from, device, dir);
+        struct traffic traffic = traffic_without_link(from, device, table, dir);
         add(sums, (struct sum_place){dir, WHOLE_DEVICE, STAT_UNIT_PACKETS}, traffic.packets.value);
         add(sums, (struct sum_place){dir, WHOLE_DEVICE, STAT_UNIT_BYTES}, traffic.bytes.value);
     }
@@ -94,10 +90,16 @@ struct source_block *sums_measure(const struct monitor *monitor, const struct de
 {
     const struct baseline_view from = {.monitor = monitor};
     struct sums sums = {0};
-    if (device_state_has_several_queues(device))
-        add_queues(&sums, &from, device);
-    if (!device_state_role_track(device, SOURCE_ROLE_LINK))
-        add_traffic(&sums, &from, device);
+    struct queue_table table = {0};
+    bool has_queues = device_state_has_several_queues(device);
+    bool has_link = device_state_role_track(device, SOURCE_ROLE_LINK);
+    if (has_queues || !has_link)
+        queue_table_build(&table, &from, device, NULL);
+    if (has_queues)
+        add_queues(&sums, &table);
+    if (!has_link)
+        add_traffic(&sums, &from, device, &table);
+    queue_table_free(&table);
     if (sums.count == 0)
         return NULL;
 

@@ -37,14 +37,13 @@ static void list_whole_counters(struct rows *rows, const struct baseline_view *f
     }
 }
 
-static struct traffic traffic_without_link(const struct baseline_view *from,
-                                           const struct device_state *device, enum stat_dir dir)
+struct traffic traffic_without_link(const struct baseline_view *from,
+                                    const struct device_state *device,
+                                    const struct queue_table *queues, enum stat_dir dir)
 {
     struct rows rows = {0};
-    struct queue_table queues = {0};
     list_whole_counters(&rows, from, device, dir);
-    queue_table_build(&queues, from, device, NULL);
-    const struct queue_side *side = &queues.sides[dir];
+    const struct queue_side *side = &queues->sides[dir];
     const struct stat_value *sums = side->total.figures;
     struct traffic traffic = {
         .packets =
@@ -56,7 +55,6 @@ static struct traffic traffic_without_link(const struct baseline_view *from,
         .drops = cover_larger(cover_trouble(rows.list, rows.count, STAT_DROP), sums[QUEUE_DROPS]),
         .errors = cover_trouble(rows.list, rows.count, STAT_ERROR),
     };
-    queue_table_free(&queues);
     rows_free(&rows);
     return traffic;
 }
@@ -67,8 +65,13 @@ struct traffic traffic_of(const struct baseline_view *from, const struct device_
     /* Saved text may have only a few of the link's counters, or have them only once. */
     if (!device_state_role_track(device, SOURCE_ROLE_LINK) ||
         (device->device.origin == ORIGIN_SAVED &&
-         device_state_role_track(device, SOURCE_ROLE_DRIVER)))
-        return traffic_without_link(from, device, dir);
+         device_state_role_track(device, SOURCE_ROLE_DRIVER))) {
+        struct queue_table queues = {0};
+        queue_table_build(&queues, from, device, NULL);
+        struct traffic traffic = traffic_without_link(from, device, &queues, dir);
+        queue_table_free(&queues);
+        return traffic;
+    }
     bool is_rx = dir == STAT_RX;
     struct stat_value drops =
         row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_dropped" : "tx_dropped").value;

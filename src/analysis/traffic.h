@@ -15,6 +15,11 @@ struct traffic {
 
 struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir);
+/* The same for a device that has no link counters, where its queues are listed already. */
+struct queue_table;
+struct traffic traffic_without_link(const struct baseline_view *from,
+                                    const struct device_state *device,
+                                    const struct queue_table *queues, enum stat_dir dir);
 
 #define NEAR_SATURATION 0.9
 
