@@ -4,6 +4,8 @@
 
 /* Labels. The place is the local address, or a packet socket's link. */
 enum { SOCKET_ITEM_PLACE, SOCKET_ITEM_PROCESS };
+/* Counts. The last two repeat the first by kind, so that a list's rest can be told apart. */
+enum { SOCKET_ITEM_DROPS, SOCKET_ITEM_UDP_DROPS, SOCKET_ITEM_LISTEN_DROPS };
 /* Levels. The queue is the longest that a listener was ever seen to have. */
 enum { SOCKET_ITEM_LIMIT, SOCKET_ITEM_QUEUE, SOCKET_ITEM_FILL };
 

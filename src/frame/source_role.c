@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define SHARDS .instance_label = "part", .part_suffix = "shard"
-/* For instances whose names are private, or have no bound. */
+/* For instances whose names are private, or have no bound. Sockets are exported as sums. */
 #define NOT_EXPORTED .instance_label = NULL
 
 static const struct known_source {
@@ -14,7 +14,7 @@ static const struct known_source {
     {"ethtool", {SOURCE_ROLE_DRIVER, SHARDS}},
     {"std", {SOURCE_ROLE_OTHER, .instance_label = "lane", .part_suffix = "lane"}},
     {"qstats", {SOURCE_ROLE_QUEUES, TRAFFIC_RANK_STANDARD, SHARDS}},
-    {"pagepool", {SOURCE_ROLE_OTHER, NOT_EXPORTED}},
+    {"pagepool", {SOURCE_ROLE_PAGE_POOLS, .instance_label = "pool", .part_suffix = "pool"}},
     {"qdisc",
      {SOURCE_ROLE_QDISC, TRAFFIC_RANK_INDIRECT, .instance_label = "qdisc", .part_suffix = "child"}},
     {"irq", {SOURCE_ROLE_INTERRUPTS, .instance_label = "irq"}},

@@ -24,6 +24,7 @@ enum source_role {
     SOURCE_ROLE_OWN_COST,
     SOURCE_ROLE_RDMA,        /* some of its counters stop at their maximum */
     SOURCE_ROLE_XDP_SOCKETS, /* a socket's counts go when it closes */
+    SOURCE_ROLE_PAGE_POOLS,  /* each new one has a new id */
 };
 
 /* Where several sources count the same traffic, the highest is believed. */

@@ -188,7 +188,9 @@ struct exported_track *exporter_track(struct exporter *exporter, struct exported
         APPEND(device->tracks, device->track_count, device->track_capacity)->source_order =
             block->source_order;
     struct exported_track *exported = &device->tracks[at];
-    if (!exported->layout && track->traits->role == SOURCE_ROLE_QDISC)
+    enum source_role role = track->traits->role;
+    if (!exported->layout && (role == SOURCE_ROLE_QDISC || role == SOURCE_ROLE_PAGE_POOLS ||
+                              role == SOURCE_ROLE_SOCKETS))
         exported->pool = xcalloc(1, sizeof *exported->pool);
     if (!exported->layout || exported->layout->stats != block->set->layout)
         follow_layout(exported, find_layout(exporter, block->source, block->set->layout));

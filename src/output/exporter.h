@@ -25,7 +25,7 @@ struct exported_track {
     uint32_t source_order;
     struct exported_layout *layout;
     struct exported_count *counts; /* by the index of a stat */
-    struct series_pool *pool;      /* only for qdiscs */
+    struct series_pool *pool;      /* for qdiscs, page pools and sockets */
     struct pool_member *members;   /* with a pool; by the index of a stat */
 };
 

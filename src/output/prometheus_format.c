@@ -170,6 +170,10 @@ static void write_track(struct metric_writer *writer, const struct source_track 
                  filter_passes(writer->report->query->filter, &row))
             write_stat(writer, exported, &row);
     }
+    if (exported && track->traits->role == SOURCE_ROLE_SOCKETS && block->state == STATE_OK)
+        series_pool_sum_sockets(exported->pool, &writer->from, writer->device_state, track,
+                                writer->report->query->filter,
+                                !writer->report->exporter->config.counts_growth);
     if (exported && exported->pool && block->state == STATE_OK)
         write_pool(writer, exported->pool);
     labels_add(begin_labels(writer), "source", block->source);

@@ -6,6 +6,9 @@
 #include <linux/pkt_sched.h>
 #include <linux/rtnetlink.h>
 
+#include "output/exporter.h"
+#include "output/report.h"
+
 extern const struct source std_source, qstats_source, pagepool_source, qdisc_source;
 
 enum { LINKSTATE_GET = 6, PAUSE_GET = 21, FEC_GET = 29, STATS_GET = 32 };
@@ -18,7 +21,7 @@ static struct world {
     uint64_t count;
     int error;
     bool is_old;
-    uint32_t pools[2];
+    uint32_t pools[40];
 } world;
 
 static void start(struct fixture *fixture, const struct source *source, fake_kernel *answer)
@@ -270,6 +273,94 @@ TEST(page_pools_are_differenced_one_by_one_and_a_new_one_counts_from_zero)
     close_fixture(&fixture);
 }
 
+static int answer_whole_pools(const struct question *question)
+{
+    if (question->command == POOL_STATS_GET && world.is_old)
+        return -EOPNOTSUPP;
+    for (size_t i = 0; i < COUNT_OF(world.pools) && world.pools[i]; i++) {
+        struct attr_writer pool = {0};
+        struct attr_writer stats = {0};
+        put_uint(&pool, 1, world.pools[i]);
+        attr_put_u32(&pool, 2, IFINDEX);
+        attr_put_nest(&stats, 1, &pool);
+        for (unsigned type = 4; type <= 18; type++)
+            put_uint(type < 8 ? &pool : &stats, type, 10);
+        reply(question, question->command == POOL_GET ? &pool : &stats);
+    }
+    return 0;
+}
+
+/* Replaces all the pools before each of the reports, and gives the last of those. */
+static struct buffer export_pools(bool is_old, uint32_t at_once, uint32_t reports)
+{
+    struct fixture fixture;
+    start(&fixture, &pagepool_source, answer_whole_pools);
+    world.is_old = is_old;
+    struct monitor *monitor = monitor_new((struct monitor_config){0});
+    const struct report report = {.from = {monitor},
+                                  .query = &(struct row_query){0},
+                                  .events = &(struct event_list){0},
+                                  .exporter = exporter_new((struct exporter_config){0})};
+    struct buffer out = {0};
+    for (uint32_t round = 0; round < reports; round++) {
+        for (uint32_t i = 0; i < at_once; i++)
+            world.pools[i] = 1 + round * at_once + i;
+        read_once(&fixture);
+        struct frame *frame = xcalloc(1, sizeof *frame);
+        frame->cause = round ? FRAME_TICK : FRAME_MARK;
+        frame->time = fixture.time;
+        frame->devices = device_list_ref(fixture.devices);
+        frame_add(frame, (struct frame_entry){.block = block_ref(fixture.block),
+                                              .device_id = 1,
+                                              .window = {fixture.time, fixture.time}});
+        monitor_consume(monitor, frame);
+        if (round == 0)
+            monitor_mark(monitor, START_MARK, &frame->events);
+        exporter_follow(report.exporter, monitor, frame);
+        frame_free(frame);
+        buffer_clear(&out);
+        prometheus_format.write(&out, &report, &(struct stream_state){0});
+    }
+    exporter_free(report.exporter);
+    monitor_free(monitor);
+    close_fixture(&fixture);
+    return out;
+}
+
+static void assert_pool_series(const struct buffer *out, const char *name, const char *pool,
+                               unsigned value)
+{
+    struct buffer line = {0};
+    buffer_printf(&line, "nicstat_pagepool_pool_%s{device=\"eth0\",pool=\"%s\"} %u\n", name, pool,
+                  value);
+    if (!strstr(out->data, line.data))
+        fail_msg("there is no %s", line.data);
+    buffer_free(&line);
+}
+
+TEST(page_pools_keep_their_released_metrics_and_come_to_share_them)
+{
+    const char *const *names =
+        NAMES("inflight", "inflight_mem_bytes", "alloc_fast_total", "alloc_slow_total",
+              "alloc_slow_high_order_total", "alloc_empty_total", "alloc_refill_total",
+              "alloc_waive_total", "recycle_cached_total", "recycle_cache_full_total",
+              "recycle_ring_total", "recycle_ring_full_total", "recycle_released_refcnt_total");
+    struct buffer out = export_pools(false, 2, 1);
+    for (; *names; names++)
+        assert_pool_series(&out, *names, "2", 10);
+    buffer_free(&out);
+
+    out = export_pools(false, 2, 50);
+    assert_pool_series(&out, "alloc_fast_total", "*", (100 - (32 + 4 * 2)) * 10);
+    assert_pool_series(&out, "inflight", "*", 10);
+    assert_null(strstr(out.data, "pool=\"100\""));
+    buffer_free(&out);
+
+    out = export_pools(true, 40, 2);
+    assert_pool_series(&out, "inflight", "80", 10);
+    buffer_free(&out);
+}
+
 TEST(page_pools_have_their_gauges_on_a_kernel_without_their_counters)
 {
     struct fixture fixture;
@@ -408,6 +499,7 @@ RUN_TESTS(CASE(std_declares_only_what_the_driver_supplies_under_the_names_of_eth
           CASE(qstats_reads_the_device_apart_from_its_queues_and_past_32_bits),
           CASE(qstats_leaves_a_driver_without_them_alone_until_there_is_changes),
           CASE(page_pools_are_differenced_one_by_one_and_a_new_one_counts_from_zero),
+          CASE(page_pools_keep_their_released_metrics_and_come_to_share_them),
           CASE(page_pools_have_their_gauges_on_a_kernel_without_their_counters),
           CASE(each_qdisc_is_listed_once_and_only_a_roots_children_are_queues),
           CASE(qdisc_counters_wrap_at_32_bits_unless_the_kernel_sends_more),

@@ -191,6 +191,10 @@ static void add_item(struct socket_table *table, const struct known_socket *sock
     struct item item = {.counts = {(uint32_t)(socket->report.drops - socket->itemized_drops)},
                         .levels = {[SOCKET_ITEM_LIMIT] = socket->report.limit,
                                    [SOCKET_ITEM_QUEUE] = socket->longest_queue_ever}};
+    if (socket->report.kind != SOCKET_PACKET)
+        item.counts[socket->report.kind == SOCKET_UDP ? SOCKET_ITEM_UDP_DROPS
+                                                      : SOCKET_ITEM_LISTEN_DROPS] =
+            item.counts[SOCKET_ITEM_DROPS];
     text_copy(item.kind, sizeof item.kind, kinds[socket->report.kind]);
     text_copy(item.labels[SOCKET_ITEM_PLACE], ITEM_TEXT_SIZE, place_of(socket));
     text_copy(item.labels[SOCKET_ITEM_PROCESS], ITEM_TEXT_SIZE, socket->process.text);

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import network
-from program import Stream, report
+from metrics import Metrics
+from program import Stream, report, run, wait_for
 
 PROCESS = f"{Path('/proc/self/comm').read_text().strip()}[{os.getpid()}]"
 LISTED_AT_MOST = 64
@@ -97,6 +98,35 @@ def test_a_listen_overflow(keep):
         last = stream.until(lambda r: 7 <= r.delta("TcpExtListenDrops") == r.delta("listen_drops"))
     assert last.stat("listen_drops")["instance"] == name_of(9000)
     assert last.stat("listen_backlog")["value"] == 2
+    seen = Metrics(run("--sources", "sockets", "lo", "--list", "-o", "prometheus").stdout)
+    assert seen.one("sockets_listen_backlog") == 2 and seen.one("sockets_listen_drops_total") >= 7
+
+
+def test_the_released_metrics_are_totals_that_outlast_their_sockets(keep):
+    def is_exported():
+        seen = Metrics.of_file("a.prom")
+        totals.append(seen.one("sockets_udp_drops_total", direction="rx") or 0)
+        return totals[-1] == lost and seen
+
+    totals = []
+    lost = overflow(keep(small_receiver(9000)), 20)
+    listener = keep(socket.create_server(("127.0.0.1", 9000), backlog=2))
+    with Stream("--sources", "sockets", "lo", "-w", "a.prom", interval="10ms") as stream:
+        # More than can have stats, and more than a list of items holds.
+        for first in 10000, 11000:
+            with contextlib.ExitStack() as batch:
+                for port in range(first, first + 100):
+                    lost += overflow(batch.enter_context(small_receiver(port)), 6)
+                wait_for(is_exported)
+        for _ in range(5):
+            client = keep(socket.socket())
+            client.setblocking(False)
+            client.connect_ex(listener.getsockname())
+        stream.next()
+        seen = wait_for(is_exported)
+    assert totals == sorted(totals) and seen.one("sockets_udp_rcvbuf_bytes") == 8192
+    assert Metrics.of_file("a.prom").one("sockets_listen_drops_total", direction="rx") >= 2
+    assert "127.0.0.1" not in Path("a.prom").read_text()
 
 
 def test_a_new_socket_on_the_same_port_is_another(keep):
