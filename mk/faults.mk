@@ -6,7 +6,7 @@ THREAD_CHECKED_OBJECTS := $(SOURCES:%.c=build/thread-checked/%.o)
 
 test-faults: | $(AFTER_DEPS)
 	@$(MAKE) $(PARALLEL) build/checked/nicstat-tui build/thread-checked/nicstat-tui build/fake_host.so \
-		build/fake_kernel.so
+		build/fake_kernel.so build/nicstat-tui
 	$(PYTEST) tests/faults $(PYTEST_ARGS)
 
 test-programs: build/fake_host.so

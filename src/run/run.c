@@ -48,6 +48,8 @@ int run_start(struct run *run, const struct options *options, bool on_screen, st
     run->signal_descriptor = signals_catch(error);
     if (run->signal_descriptor < 0)
         return -1;
+    if (options->replay)
+        signals_end_stuck_reads();
     if (!options->replay && !(run->input = input_live_open(&run->pipeline, error)))
         return -1;
     /* Targets are checked first, so that a mistyped one leaves no empty log behind. */

@@ -1,11 +1,19 @@
 #include "util/signals.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/thread.h"
+
+enum { WATCHDOG_PERIOD_MS = 100, WATCHDOG_PERIODS = 20 };
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
 static int wakeup_fd = -1;
 static atomic_int stop_signal;
@@ -92,6 +100,47 @@ int signals_catch(struct error *error)
             sigaddset(&ignored, as_errors[i]);
     catch_fatal_signals();
     return wakeup_fd;
+}
+
+static int pending_stop_signal(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        if (sigismember(&pending, stop_signals[i]))
+            return stop_signals[i];
+    return 0;
+}
+
+/* A signal stays pending while the main thread is in a call that only a fatal signal ends. */
+static void *watch_for_ignored_stop(void *descriptor)
+{
+    for (int periods = 0; periods < WATCHDOG_PERIODS;) {
+        (void)poll(&(struct pollfd){.fd = *(const int *)descriptor, .events = POLLIN}, 1, -1);
+        (void)poll(NULL, 0, WATCHDOG_PERIOD_MS);
+        periods = pending_stop_signal() ? periods + 1 : 0;
+    }
+    void (*act)(void) = atomic_exchange(&last_act, NULL);
+    if (act)
+        act();
+    log_errors_without_waiting();
+    log_error("gave up on a file that is not answering");
+    _exit(EXIT_FAILURE);
+}
+
+void signals_end_stuck_reads(void)
+{
+    static int descriptor;
+    sigset_t stops;
+    sigemptyset(&stops);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        sigaddset(&stops, stop_signals[i]);
+    descriptor = signalfd(-1, &stops, SFD_CLOEXEC);
+    pthread_t thread;
+    struct error we_can_do_without;
+    if (descriptor >= 0 && thread_start(&thread, "watchdog", watch_for_ignored_stop, &descriptor,
+                                        &we_can_do_without) == 0)
+        pthread_detach(thread);
 }
 
 void signals_before_dying(void (*act)(void))

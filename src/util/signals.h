@@ -15,6 +15,9 @@ struct pending_signals {
 
 /* Returns a descriptor that is readable when a signal is pending or a child has ended; or -1. */
 int signals_catch(struct error *error);
+/* From now on we exit if the main thread cannot take a signal to stop for 2 s, as on a dead mount.
+ */
+void signals_end_stuck_reads(void);
 /* Sets what a handler calls when a signal kills us, as in a crash; or NULL. */
 void signals_before_dying(void (*act)(void));
 /* From now on Ctrl-Z is only noted, and signals_suspend() stops us until we are continued. */

@@ -1,6 +1,7 @@
 """Outputs that fill up, stop taking what is written, and recover."""
 
 import contextlib
+import ctypes
 import os
 import subprocess
 import threading
@@ -10,11 +11,13 @@ import pytest
 
 import network
 import storms
+from bare_terminal import BareTerminal
 from network import send
-from program import CHECKED, PATIENCE, parse_json, wait_for
+from program import CHECKED, PATIENCE, RELEASE, parse_json, run, wait_for
 from test_storms import THREAD_CHECKED
 
 CLONE_NEWNS = 0x20000
+MNT_DETACH = 2
 MOUNTED = [f"mount/{name}" for name in storms.LOGS]
 
 
@@ -30,6 +33,39 @@ def small_disk():
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "small", "mount"], check=True)
     yield
     subprocess.run(["umount", "--lazy", "mount"], check=True)
+
+
+@contextlib.contextmanager
+def dead_mount():
+    """Covers the small disk with a FUSE mount that has no server."""
+    with open("/dev/fuse", "r+b", buffering=0) as fuse:
+        options = f"fd={fuse.fileno()},rootmode=40000,user_id=0,group_id=0".encode()
+        libc = ctypes.CDLL(None)
+        assert libc.mount(b"dead", b"mount", b"fuse", 0, options) == 0
+        yield
+    assert libc.umount2(b"mount", MNT_DETACH) == 0
+
+
+def test_logs_and_settings_on_a_mount_that_really_hangs(small_disk, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", os.path.abspath("mount"))
+    logs = (f"--log={name}" for name in MOUNTED)
+    # At exit, the leak checker would wait for the threads that hang.
+    with BareTerminal("va", "-i", "50ms", *logs, binary=RELEASE) as screen, dead_mount():
+        screen.paints("LOG FAILING")
+        screen.type("W")
+        screen.paints("Not saved")
+        screen.type("q")
+        assert screen.ends(1).count("is not taking") == len(MOUNTED)
+
+
+def test_ctrl_c_ends_a_replay_whose_mount_hangs(small_disk):
+    run("va", "-q", "-i", "20ms", "-n", "3", "-w", "mount/a.nicstat")
+    with BareTerminal("-r", "mount/a.nicstat") as screen, dead_mount():
+        screen.type(" ")
+        state = Path(f"/proc/{screen.process.pid}/wchan")
+        screen.wait_for(lambda: "fuse" in state.read_text())
+        screen.type("\x03")
+        assert "not answering" in screen.ends(1)
 
 
 def test_a_disk_fills_and_is_cleared(small_disk):
