@@ -1,10 +1,10 @@
 #include "analysis/loss/balances.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "analysis/loss/host_stats.h"
+#include "analysis/loss/readings/read_skew.h"
 #include "util/alloc.h"
 
 static bool is_input(enum ip_balance balance)
@@ -30,9 +30,10 @@ static bool is_upset(const struct baseline_view *from, enum ip_balance balance)
 }
 
 /* Saved text may have no times, and its readings are then taken to be at least a second apart. */
-static double highest_rate(const struct baseline_view *from, const struct stat_value *value)
+static double highest_rate(const struct baseline_view *from, const struct row *row)
 {
-    return from->monitor->is_untimed ? (double)value->count : fmax(stat_peak_rate(value), 0);
+    return from->monitor->is_untimed ? (double)row->value.count
+                                     : counter_top_rate(from, row->track, &row->value);
 }
 
 struct balance_reading balance_read(const struct baseline_view *from, enum ip_balance balance)
@@ -43,7 +44,7 @@ struct balance_reading balance_read(const struct baseline_view *from, enum ip_ba
         return (struct balance_reading){.missing = stat_absent()};
     /* A term that is short is a gap of its own. The source has waited out any packet in flight. */
     return (struct balance_reading){true, sum.is_exact ? sum.value : stat_absent(),
-                                    highest_rate(from, &sum.first.value) * SECONDS_WITHIN_READING,
+                                    highest_rate(from, &sum.first) * SECONDS_WITHIN_READING,
                                     sum.first.track};
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/loss/host_stats.h"
+#include "analysis/loss/readings/read_skew.h"
 #include "analysis/loss/shares.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -44,41 +45,79 @@ void bridge_explain_unread(struct gaps *gaps, const struct device_state *bridge,
         ports, ports == 1 ? "is" : "are", bridge->device.name);
 }
 
+/* The counters of what came in, or of what left. All zeros has none. */
+struct side {
+    uint64_t frames;
+    bool is_read, is_flooded, may_move;
+    double top_rate;
+    /* From the latest beginning to the earliest end of their readings, so as a rule backwards. */
+    struct read_window now, at_mark;
+};
+
 /* Floods only add to what leaves, so this finds too few rather than too many. */
 struct frames {
-    uint64_t in, out;
+    struct side in, out;
     double doubt;
     bool is_short;
     const struct device_state *suspect;
 };
 
-static uint64_t count_in(struct frames *traffic, struct row row)
+static void narrow(struct read_window *shared, struct read_window window, bool is_first)
+{
+    if (is_first || window.begun > shared->begun)
+        shared->begun = window.begun;
+    if (is_first || window.ended < shared->ended)
+        shared->ended = window.ended;
+}
+
+static void add_row(struct frames *traffic, struct side *side, const struct baseline_view *from,
+                    struct row row)
 {
     traffic->is_short |= row_is_lower_bound(&row);
     if (!row.track)
-        return 0;
+        return;
     /* A NIC may show what it sent only seconds later. */
     const struct device_state *link = row.device_state;
     bool may_lag = device_state_name(link) && !device_counts_in_software(&link->device);
-    double behind = may_lag ? 2 * fmax(row.value.rate, 0) : 0;
-    struct read_window window = row.track->window;
+    bool may_move = counter_may_move(from, row.track, &row.value);
+    double top = counter_top_rate(from, row.track, &row.value);
+    double rate = may_move && isnan(row.value.rate) ? top : fmax(row.value.rate, 0);
     traffic->doubt +=
-        behind + fmax(stat_peak_rate(&row.value), 0) * clock_seconds(window.ended - window.begun);
-    return row.value.count;
+        (may_lag ? 2 * rate : 0) + top * seconds_from_to(row.track->window, row.track->window);
+    side->frames += row.value.count;
+    if (row.track->ended || !row.value.count)
+        return;
+    narrow(&side->now, row.track->window, !side->is_read);
+    narrow(&side->at_mark, window_at_mark(from, row.track), !side->is_read);
+    side->is_read = true;
+    side->may_move |= may_move;
+    side->is_flooded |= counter_is_flooded(&row.value, top);
+    side->top_rate += top;
 }
 
-static uint64_t count_of(struct frames *traffic, const struct baseline_view *from,
-                         const struct device_state *link, const char *name)
+static void add_counter(struct frames *traffic, struct side *side, const struct baseline_view *from,
+                        const struct device_state *link, const char *name)
 {
-    return count_in(traffic, row_in_role(from, link, SOURCE_ROLE_LINK, name));
+    add_row(traffic, side, from, row_in_role(from, link, SOURCE_ROLE_LINK, name));
+}
+
+/* For how long what came in was counted, and what left was not. One dump leaves no such time. */
+static double seconds_ahead(const struct side *in, const struct side *out)
+{
+    if (!in->is_flooded || !out->is_read)
+        return 0;
+    return fmax(clock_seconds(out->at_mark.begun - in->at_mark.ended), 0) +
+           (in->may_move ? fmax(clock_seconds(in->now.begun - out->now.ended), 0) : 0);
 }
 
 /* 0 unless more came in than reading the counters one after another can explain. */
 static uint64_t missing_of(const struct frames *traffic)
 {
-    bool is_sure =
-        !traffic->is_short && (double)traffic->in > (double)traffic->out + traffic->doubt;
-    return is_sure ? traffic->in - traffic->out : 0;
+    const struct side *in = &traffic->in;
+    const struct side *out = &traffic->out;
+    double doubt = traffic->doubt + fmin(in->top_rate, out->top_rate) * seconds_ahead(in, out);
+    bool is_sure = !traffic->is_short && (double)in->frames > (double)out->frames + doubt;
+    return is_sure ? in->frames - out->frames : 0;
 }
 
 static bool has_uncounted_rules(const struct baseline_view *from)
@@ -104,15 +143,15 @@ static void add_port(struct frames *traffic, const struct baseline_view *from,
                      const struct device_state *port)
 {
     const struct device *device = &port->device;
-    traffic->out += count_of(traffic, from, port, "tx_packets");
-    traffic->out += count_of(traffic, from, port, "multicast");
-    traffic->out += row_in_role(from, port, SOURCE_ROLE_QDISC, "qlen").value.raw;
+    add_counter(traffic, &traffic->out, from, port, "tx_packets");
+    add_counter(traffic, &traffic->out, from, port, "multicast");
+    traffic->out.frames += row_in_role(from, port, SOURCE_ROLE_QDISC, "qlen").value.raw;
     if (port->removed || port->has_left_master)
         return;
     /* A NIC counts frames that GRO then merges, and so shows more than any port can send. */
     if (device_counts_in_software(device) &&
         port->joined_master_at <= from->monitor->marks[from->mark].time)
-        traffic->in += count_of(traffic, from, port, "rx_packets");
+        add_counter(traffic, &traffic->in, from, port, "rx_packets");
     if (!device->up || !device->carrier || device->filters_frames ||
         device->carrier_losses != port->carrier_losses_at[from->mark])
         traffic->suspect = port;
@@ -127,8 +166,8 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     struct frames traffic = {.suspect = bridge->device.filters_frames ? bridge : NULL};
     const struct device_state *narrowest = NULL;
     unsigned widest = 0;
-    traffic.in = count_of(&traffic, from, bridge, "tx_packets");
-    traffic.out = count_of(&traffic, from, bridge, "rx_packets");
+    add_counter(&traffic, &traffic.in, from, bridge, "tx_packets");
+    add_counter(&traffic, &traffic.out, from, bridge, "rx_packets");
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *port = &monitor->device_states[i];
         if (!is_port_of(port, bridge))
@@ -143,9 +182,9 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
         const struct finding *finding = &findings->list[i];
         if (cause_of(finding)->intent != ONLY_A_WARNING &&
             is_port_of(finding->device_state, bridge))
-            traffic.out += finding->amount.count;
+            traffic.out.frames += finding->amount.count;
     }
-    traffic.out += dropped_by_rules(from, findings, "bridge_drops");
+    traffic.out.frames += dropped_by_rules(from, findings, "bridge_drops");
     uint64_t missing = missing_of(&traffic);
     if (missing && traffic.suspect)
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
@@ -190,21 +229,22 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
     const struct monitor *monitor = from->monitor;
     if (!has_uncounted_rules(from) || !host_row(from, "IpInReceives").decl)
         return;
-    struct frames rx = {.out = lost_below_ip(from, findings, STAT_RX)};
+    struct frames rx = {.out.frames = lost_below_ip(from, findings, STAT_RX)};
     struct frames tx = {.is_short = monitor->devices->unwatched ||
                                     monitor->marks[from->mark].forgotten.devices};
-    rx.out += count_in(&rx, host_row(from, "IpInReceives"));
-    rx.out += count_in(&rx, host_row(from, "Ip6InReceives"));
-    tx.in += count_in(&tx, host_row(from, "IpOutTransmits"));
-    tx.in += count_in(&tx, host_row(from, "Ip6OutTransmits"));
+    add_row(&rx, &rx.out, from, host_row(from, "IpInReceives"));
+    add_row(&rx, &rx.out, from, host_row(from, "Ip6InReceives"));
+    add_row(&tx, &tx.in, from, host_row(from, "IpOutTransmits"));
+    add_row(&tx, &tx.in, from, host_row(from, "Ip6OutTransmits"));
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
         if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL ||
             !is_inside(from, link))
             continue;
-        rx.in += feeds_ip(link) ? count_of(&rx, from, link, "rx_packets") : 0;
-        tx.out += count_of(&tx, from, link, "tx_packets");
-        tx.out += row_in_role(from, link, SOURCE_ROLE_QDISC, "qlen").value.raw;
+        if (feeds_ip(link))
+            add_counter(&rx, &rx.in, from, link, "rx_packets");
+        add_counter(&tx, &tx.out, from, link, "tx_packets");
+        tx.out.frames += row_in_role(from, link, SOURCE_ROLE_QDISC, "qlen").value.raw;
         tx.is_short |= !device_state_role_track(link, SOURCE_ROLE_LINK);
     }
     if (missing_of(&rx))

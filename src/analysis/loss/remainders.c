@@ -8,11 +8,14 @@
 #include <stdlib.h>
 
 #include "analysis/loss/host_stats.h"
+#include "analysis/loss/readings/read_skew.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
 /* A peak is the mean of an interval. A sender that shares its CPU is faster while it runs. */
 #define BURSTINESS 4
+/* The packets a second that one CPU can send and lose. */
+#define FULL_SPEED 2e6
 /* Of a tally, what a summary may leave to `at_most` without a gap. */
 #define SLIGHT_SHARE 0.01
 
@@ -21,47 +24,67 @@ static bool is_moving(const struct tally_node *node)
     return node->reading.rate > 0;
 }
 
-static bool are_read_apart(const struct tally_node *a, const struct tally_node *b)
+static bool may_move(const struct baseline_view *from, const struct tally_node *node)
 {
-    return a->track && b->track && a->track->block->source != b->track->block->source;
+    return counter_may_move(from, node->track, &node->reading);
 }
 
-/* For how long `echo` may have counted packets that `origin` has not. */
-static double seconds_ahead(const struct baseline_view *from, const struct tally_node *origin,
-                            const struct tally_node *echo)
+/* The most that the node can have counted in so long a time. */
+static double most_within(const struct baseline_view *from, const struct tally_node *node,
+                          double seconds)
 {
-    if (echo->device->device.origin != ORIGIN_KERNEL)
-        return 0;
-    if (!are_read_apart(origin, echo))
-        return SECONDS_WITHIN_READING;
-    struct read_window first = origin->track->window;
-    struct read_window second = echo->track->window;
-    struct track_mark then = track_mark(echo->track, from->mark);
-    int64_t at_mark = track_mark(origin->track, from->mark).read_at - then.read_at + then.read_took;
-    int64_t now = second.ended - first.begun + origin->reading.step_ms * MILLISECOND;
-    /* Neither makes up for the other, as the sender may have paused at either time. */
-    bool had_begun = origin->reading.raw != origin->reading.count;
-    return (had_begun ? fmax(clock_seconds(at_mark), 0) : 0) +
-           (is_moving(origin) || is_moving(echo) ? fmax(clock_seconds(now), 0) : 0);
+    double top = counter_top_rate(from, node->track, &node->reading);
+    double most = BURSTINESS * top * seconds;
+    if (!counter_is_flooded(&node->reading, top))
+        return most;
+    /* However little of a busy machine it gets, it may have had a CPU for just that time. */
+    double in_interval =
+        fmin(top * clock_seconds(from->monitor->interval), (double)node->reading.count);
+    return fmax(most, fmin(FULL_SPEED * seconds, BURSTINESS * in_interval));
 }
 
 struct noise {
-    double packets;
-    bool may_lag; /* a burst that began between two sources' readings is in only one of them */
+    double packets; /* what the origins are known to be fast enough for */
+    double sudden;  /* what it may be, if one of them began or sped up just after it was read */
+    bool may_lag;   /* a burst that began between two readings is in only one of them */
 };
+
+/* For what `echo` may have counted of the origin's packets, and `origin` has not. */
+static void add_skew(struct noise *noise, const struct baseline_view *from,
+                     const struct tally_node *origin, const struct tally_node *echo)
+{
+    if (!origin->track || !echo->track || origin->track == echo->track) {
+        noise->packets +=
+            BURSTINESS * fmax(stat_peak_rate(&origin->reading), 0) * SECONDS_WITHIN_READING;
+        return;
+    }
+    struct read_window read = origin->track->window;
+    read.begun -= origin->reading.step_ms * MILLISECOND;
+    double now = seconds_from_to(read, echo->track->window);
+    double at_mark =
+        seconds_from_to(window_at_mark(from, echo->track), window_at_mark(from, origin->track));
+    /* Neither makes up for the other, as the sender may have paused at either time. */
+    if (origin->reading.raw != origin->reading.count)
+        noise->packets += most_within(from, origin, at_mark);
+    if (may_move(from, origin) || may_move(from, echo))
+        noise->packets += most_within(from, origin, now);
+    noise->may_lag |= may_move(from, origin);
+    if (now > 0 && may_move(from, echo) && !origin->track->ended) {
+        double most = is_moving(echo) ? most_within(from, echo, now) : FULL_SPEED * now;
+        noise->sudden = fmax(noise->sudden, most);
+        noise->may_lag = true;
+    }
+}
 
 static struct noise noise_in(const struct tally_graph *graph, uint32_t index)
 {
     const struct solver *solver = &graph->solver;
     const struct tally_node *node = &graph->nodes[index];
     struct noise noise = {.packets = node->doubt};
-    for (uint32_t at = solver->nodes[index].first_in; at; at = solver->edges[at - 1].next_in) {
-        const struct tally_node *origin = &graph->nodes[solver->edges[at - 1].from];
-        double peak = BURSTINESS * fmax(stat_peak_rate(&origin->reading), 0);
-        noise.packets += peak * seconds_ahead(graph->from, origin, node);
-        noise.may_lag |= node->device->device.origin == ORIGIN_KERNEL &&
-                         are_read_apart(origin, node) && is_moving(origin);
-    }
+    if (node->device->device.origin != ORIGIN_KERNEL)
+        return noise;
+    for (uint32_t at = solver->nodes[index].first_in; at; at = solver->edges[at - 1].next_in)
+        add_skew(&noise, graph->from, &graph->nodes[solver->edges[at - 1].from], node);
     return noise;
 }
 
@@ -112,8 +135,9 @@ struct remainder *remainders_find(struct tally_graph *graph)
         *amount = graph->nodes[i].reading;
         amount->count = (double)result->fewest > noise.packets ? result->fewest : 0;
         amount->rate = rate_of(graph, i, before[i], interval);
-        if (noise.may_lag && !from->mean_rates && before[i] < amount->count) {
-            uint64_t confirmed = (double)before[i] > noise.packets ? before[i] : 0;
+        if (noise.may_lag && !from->mean_rates) {
+            uint64_t in_both = before[i] < amount->count ? before[i] : amount->count;
+            uint64_t confirmed = (double)in_both > fmax(noise.packets, noise.sudden) ? in_both : 0;
             remainders[i].unsettled = amount->count - confirmed;
             amount->count = confirmed;
         }

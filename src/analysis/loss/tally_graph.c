@@ -1,13 +1,12 @@
 #include "analysis/loss/tally_graph.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "analysis/loss/balances.h"
 #include "analysis/loss/host_stats.h"
+#include "analysis/loss/readings/read_skew.h"
 #include "stats/combine.h"
 #include "util/alloc.h"
-#include "util/clock.h"
 
 const struct device_state forgotten_links = {
     .removed = true, .device.id = NO_DEVICE, .topology = {.ifindex = -1, .peer = -1}};
@@ -93,8 +92,15 @@ static void take_off_members(struct tally_node *bond, const struct baseline_view
             continue;
         own->count -= held.count < own->count ? held.count : own->count;
         own->rate = own->rate < held.rate ? 0 : own->rate - held.rate;
-        struct read_window window = bond->track->window;
-        bond->doubt += fmax(stat_peak_rate(&held), 0) * clock_seconds(window.ended - window.begun);
+        /* Unless one dump had them all, each link was asked for by itself. */
+        const struct source_track *track = device_state_role_track(member, SOURCE_ROLE_LINK);
+        double seconds = 0;
+        if (held.raw != held.count && !track->ended)
+            seconds =
+                seconds_from_to(window_at_mark(from, bond->track), window_at_mark(from, track));
+        if (counter_may_move(from, track, &held) || counter_may_move(from, bond->track, own))
+            seconds += track->ended ? 0 : seconds_from_to(track->window, bond->track->window);
+        bond->doubt += counter_top_rate(from, track, &held) * seconds;
     }
 }
 
