@@ -284,9 +284,16 @@ int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set 
     if (follow_layout(baseline, set->layout, set->slots))
         return -ENOMEM;
     for (size_t i = 0; i < set->layout->count; i = stat_slots_next(baseline->slots, i)) {
-        enum stat_kind kind = set->layout->stats[i].kind;
         struct baseline_stat *stat = baseline_stat(baseline, i);
         const struct stat_value *value = stat_set_value(set, i);
+        /* Most counters have never moved, and their declarations need not be read. */
+        if (value->flags == (STAT_PRESENT | STAT_COUNTED | STAT_HAS_PEAK) &&
+            value->peak.rate == 0 && value->count == stat->remembered &&
+            (stat->flags & STAT_HAS_PEAK)) {
+            stat->idle_samples += value->idle_samples;
+            continue;
+        }
+        enum stat_kind kind = set->layout->stats[i].kind;
         if (stat_accumulates(kind) && follow_run(stat, value))
             return -ENOMEM;
         if (follow_growth(stat, &set->layout->stats[i], value->count))

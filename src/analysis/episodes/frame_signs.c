@@ -76,6 +76,19 @@ static bool is_plain_traffic(const struct stat_decl *decl)
            (decl->unit == STAT_UNIT_BYTES || decl->coverage != STAT_COVERS_SOME);
 }
 
+/* Few stats change, so this is most of the work. Returns their count if there is no more. */
+static size_t next_change(const struct stat_set *set, const struct stat_set *before, size_t at)
+{
+    for (size_t count = set->layout->count; at < count; at++) {
+        const struct stat_value *value = stat_set_value(set, at);
+        const struct stat_value *old = stat_set_value(before, at);
+        if ((value->raw ^ old->raw) | (value->count ^ old->count) |
+            ((value->flags ^ old->flags) & STAT_PRESENT))
+            break;
+    }
+    return at;
+}
+
 static unsigned signs_of_stats(struct frame_signs *signs, const struct monitor *monitor,
                                const struct device_state *device, const struct source_track *track,
                                const struct stat_set *set)
@@ -85,12 +98,11 @@ static unsigned signs_of_stats(struct frame_signs *signs, const struct monitor *
                              device->device.kind);
     uint64_t balances[IP_BALANCE_COUNT] = {0};
     unsigned found = 0;
-    for (size_t i = 0, count = set->layout->count; i < count; i++) {
+    const struct stat_set *before = track->block->set;
+    for (size_t i = 0; (i = next_change(set, before, i)) < set->layout->count; i++) {
         const struct stat_value *value = stat_set_value(set, i);
-        const struct stat_value *old = stat_set_value(track->block->set, i);
+        const struct stat_value *old = stat_set_value(before, i);
         bool came_or_went = (value->flags ^ old->flags) & STAT_PRESENT;
-        if (value->raw == old->raw && value->count == old->count && !came_or_went)
-            continue;
         const struct stat_decl *decl = &set->layout->stats[i];
         found |= came_or_went ? SIGN_OF_LOSS | SIGN_OF_SETTING : 0;
         signs->has_traffic |= decl->kind == STAT_COUNTER && track->block->scope != SCOPE_HOST;
