@@ -244,6 +244,14 @@ static bool fill_in(struct buffer *out, const struct baseline_view *from,
     return true;
 }
 
+void advice_append_command(struct buffer *out, const struct baseline_view *from,
+                           const struct device_state *device, const char *command)
+{
+    const struct baseline_view inside = view_inside(from, device);
+    append_way_in(out, &inside);
+    (void)fill_in(out, &inside, &(struct finding){.device_state = device}, command);
+}
+
 void finding_append_advice(struct buffer *out, const struct baseline_view *from,
                            const struct finding *finding)
 {

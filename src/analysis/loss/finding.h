@@ -53,6 +53,9 @@ void finding_append_evidence(struct buffer *out, const struct baseline_view *fro
 /* What to try, with this machine's values. */
 void finding_append_advice(struct buffer *out, const struct baseline_view *from,
                            const struct finding *finding);
+/* One command, to be run in the device's namespace. "{dev}" stands for the device. */
+void advice_append_command(struct buffer *out, const struct baseline_view *from,
+                           const struct device_state *device, const char *command);
 /* "eth0", "blue/eth0", "blue", "namespace" or "host". */
 const char *finding_owner(const struct finding *finding);
 

@@ -20,29 +20,36 @@ static bool is_port_of(const struct device_state *link, const struct device_stat
     return link->topology.master && link->topology.master == device_link_key(&bridge->device);
 }
 
-size_t bridge_unread_ports(const struct monitor *monitor, const struct device_state *bridge)
+size_t bridge_unread_ports(const struct monitor *monitor, const struct link_facts *links,
+                           const struct device_state *bridge)
 {
-    const struct device_list *links = monitor->devices;
+    const struct device_list *all = monitor->devices;
+    int key = device_link_key(&bridge->device);
     size_t ports = 0;
-    if (links->unwatched == 0)
+    if (all->unwatched == 0)
         return 0;
-    for (size_t i = 0; i < links->topology_count; i++)
-        ports += links->topologies[i].master == device_link_key(&bridge->device);
-    for (size_t i = 0; i < monitor->device_state_count; i++) {
+    for (size_t i = 0; i < all->topology_count; i++)
+        ports += all->topologies[i].master == key;
+    for (size_t i = 0; ports && i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        ports -= ports && is_port_of(link, bridge) && !link->removed && !link->has_left_master;
+        ports -= links[i].master == key && is_port_of(link, bridge) && !link->removed &&
+                 !link->has_left_master;
     }
     return ports;
 }
 
 /* Other links count what is refused below them, but a bridge tells nobody. */
-void bridge_explain_unread(struct gaps *gaps, const struct device_state *bridge, size_t ports)
+void bridge_explain_unread(struct gaps *gaps, const struct baseline_view *from,
+                           const struct device_state *bridge, size_t ports)
 {
+    struct buffer command = {0};
+    advice_append_command(&command, from, bridge, "ip link show master {dev}");
     gap_add(
         gaps, GAP_NOTHING_WATCHED, bridge, 0,
         "A bridge counts neither what it forwards nor what its ports drop, and %zu of its ports %s "
-        "not watched. Add what this lists to the targets: ip link show master %s",
-        ports, ports == 1 ? "is" : "are", bridge->device.name);
+        "not watched. Add what this lists to the targets: %s",
+        ports, ports == 1 ? "is" : "are", buffer_text(&command));
+    buffer_free(&command);
 }
 
 /* The counters of what came in, or of what left. All zeros has none. */
@@ -158,7 +165,8 @@ static void add_port(struct frames *traffic, const struct baseline_view *from,
 }
 
 void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
-                    const struct device_state *bridge, const struct findings *findings)
+                    const struct link_facts *links, const struct device_state *bridge,
+                    const struct findings *findings)
 {
     const struct monitor *monitor = from->monitor;
     if (monitor->marks[from->mark].forgotten.devices)
@@ -166,11 +174,12 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     struct frames traffic = {.suspect = bridge->device.filters_frames ? bridge : NULL};
     const struct device_state *narrowest = NULL;
     unsigned widest = 0;
+    int key = device_link_key(&bridge->device);
     add_counter(&traffic, &traffic.in, from, bridge, "tx_packets");
     add_counter(&traffic, &traffic.out, from, bridge, "rx_packets");
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *port = &monitor->device_states[i];
-        if (!is_port_of(port, bridge))
+        if (!links[i].master || links[i].master != key)
             continue;
         add_port(&traffic, from, port);
         widest = port->device.mtu > widest ? port->device.mtu : widest;
@@ -186,16 +195,20 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     }
     traffic.out.frames += dropped_by_rules(from, findings, "bridge_drops");
     uint64_t missing = missing_of(&traffic);
-    if (missing && traffic.suspect)
+    if (missing && traffic.suspect) {
+        struct buffer command = {0};
+        advice_append_command(&command, from, bridge, "bridge -d link");
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
                 "The bridge took in at least %" PRIu64 " frame%s more than left it. Likely: %s, "
-                "which was down, has a smaller MTU or filters frames. See: bridge -d link",
-                missing, missing == 1 ? "" : "s", traffic.suspect->label);
-    else if (missing && has_uncounted_rules(from))
+                "which was down, has a smaller MTU or filters frames. See: %s",
+                missing, missing == 1 ? "" : "s", traffic.suspect->label, buffer_text(&command));
+        buffer_free(&command);
+    } else if (missing && has_uncounted_rules(from)) {
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
                 "The bridge took in at least %" PRIu64 " frame%s more than left it. Likely: a "
                 "firewall rule of the bridge or of a port that has no counter.",
                 missing, missing == 1 ? "" : "s");
+    }
 }
 
 /* What is known to have been lost between the links and IP. */

@@ -6,7 +6,6 @@
 #include "analysis/loss/echoes.h"
 #include "analysis/loss/host_stats.h"
 #include "util/alloc.h"
-#include "util/text.h"
 
 typedef bool hint_test(const struct tally_graph *graph, const struct tally_node *node);
 
@@ -64,13 +63,10 @@ static bool failed_to_refill(const struct tally_graph *graph, const struct tally
 
 static bool has_macvlans(const struct tally_graph *graph, const struct tally_node *node)
 {
-    const struct monitor *monitor = graph->from->monitor;
-    for (size_t i = 0; i < monitor->device_state_count; i++) {
-        const struct device_state *upper = &monitor->device_states[i];
-        if (upper->topology.lower && upper->topology.lower == node->device->topology.ifindex &&
-            text_matches("macvlan|macvtap", upper->device.kind))
+    int ifindex = node->device->topology.ifindex;
+    for (size_t i = 0; ifindex && i < graph->from->monitor->device_state_count; i++)
+        if (graph->links[i].macvlan_on == ifindex)
             return true;
-    }
     return false;
 }
 
@@ -90,7 +86,7 @@ static unsigned peer_mtu(const struct tally_graph *graph, const struct tally_nod
     if (told)
         return (unsigned)strtoul(told, NULL, 10);
     for (size_t i = 0; link->topology.peer && i < monitor->device_state_count; i++)
-        if (monitor->device_states[i].topology.ifindex == link->topology.peer)
+        if (graph->links[i].ifindex == link->topology.peer)
             return monitor->device_states[i].device.mtu;
     for (size_t i = 0; link->removed && i < solver->echo_count; i++) {
         const struct tally_node *echo = &graph->nodes[solver->echoes[i].node];
@@ -127,21 +123,34 @@ static bool has_whole_qdiscs(const struct baseline_view *from, const struct devi
     return true;
 }
 
+static enum refusals refusals_of(const struct baseline_view *from,
+                                 const struct device_state *device)
+{
+    return !device_state_name(device) || device->device.origin != ORIGIN_KERNEL ||
+                   (has_whole_qdiscs(from, device) &&
+                    device_state_role_track(device, SOURCE_ROLE_LINK))
+               ? REFUSALS_ALL_READ
+               : REFUSALS_MISSED;
+}
+
 static bool misses_some_refusals(const struct tally_graph *graph, const struct tally_node *node)
 {
-    const struct monitor *monitor = graph->from->monitor;
+    const struct baseline_view *from = graph->from;
+    const struct monitor *monitor = from->monitor;
     (void)node;
+    if (monitor->devices->unwatched || monitor->devices->topology_count == 0 ||
+        monitor->marks[from->mark].forgotten.short_devices)
+        return true;
     for (size_t i = 0; i < monitor->device_state_count; i++) {
-        const struct device_state *device = &monitor->device_states[i];
-        if (device_state_name(device) && device->device.origin == ORIGIN_KERNEL &&
-            is_inside(graph->from, device) &&
-            !(has_whole_qdiscs(graph->from, device) &&
-              device_state_role_track(device, SOURCE_ROLE_LINK)))
+        struct link_facts *link = &graph->links[i];
+        if (link->netns_id != from->netns_id)
+            continue;
+        if (link->refusals == REFUSALS_UNKNOWN)
+            link->refusals = refusals_of(from, &monitor->device_states[i]);
+        if (link->refusals == REFUSALS_MISSED)
             return true;
     }
-    return row_highest_level(host_row(graph->from, "uncounted_link")) > 0 ||
-           monitor->devices->unwatched || monitor->devices->topology_count == 0 ||
-           monitor->marks[graph->from->mark].forgotten.short_devices;
+    return row_highest_level(host_row(from, "uncounted_link")) > 0;
 }
 
 static bool sends_through_unread_link(const struct tally_graph *graph,

@@ -75,14 +75,15 @@ struct stat_value view_reading(const struct loss_match *first, const struct loss
 }
 
 /* A bond adds its members' link counters to its own, each under the same name. */
-static void take_off_members(struct tally_node *bond, const struct baseline_view *from,
+static void take_off_members(struct tally_node *bond, const struct tally_graph *graph,
                              const struct loss_match *first, const struct loss_match *end)
 {
+    const struct baseline_view *from = graph->from;
     const struct monitor *monitor = from->monitor;
     struct stat_value *own = &bond->reading;
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *member = &monitor->device_states[i];
-        if (member->topology.master != bond->device->topology.ifindex)
+        if (graph->links[i].master != bond->device->topology.ifindex)
             continue;
         struct stat_value held = stat_absent();
         for (const struct loss_match *at = first; at < end; at++)
@@ -153,7 +154,7 @@ void tally_graph_add_device(struct tally_graph *graph, const struct loss_matches
                                       first->row.track, .reading = view_reading(first, last, &at)};
             if (view.device->topology.counts_members &&
                 view.track->traits->role == SOURCE_ROLE_LINK)
-                take_off_members(&view, graph->from, first, at);
+                take_off_members(&view, graph, first, at);
             if (view.reading.count > largest.reading.count)
                 largest = view;
         }

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_LOSS_TALLY_GRAPH_H
 #define ANALYSIS_LOSS_TALLY_GRAPH_H
 
+#include "analysis/loss/readings/link_facts.h"
 #include "analysis/loss/rules/match.h"
 #include "analysis/loss/solver.h"
 
@@ -21,6 +22,7 @@ struct tally_node {
 /* All zeros is empty. */
 struct tally_graph {
     const struct baseline_view *from;
+    struct link_facts *links; /* borrowed */
     struct tally_node *nodes;
     size_t count, capacity;
     struct solver solver;

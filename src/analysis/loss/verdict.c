@@ -41,6 +41,7 @@ struct device_cache {
 struct loss_cache {
     struct changes changes;
     unsigned *flags;
+    struct link_facts *links;
     struct device_cache *devices;
     size_t count;
     struct traffic_cache traffic;
@@ -67,6 +68,7 @@ void loss_cache_free(struct loss_cache *cache)
     }
     free(cache->devices);
     free(cache->flags);
+    free(cache->links);
     traffic_cache_free(&cache->traffic);
     free(cache);
 }
@@ -98,6 +100,7 @@ static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
         traffic_cache_reset(&cache->traffic, count);
     if (count > cache->count) {
         cache->flags = must_have(reallocarray(cache->flags, count, sizeof *cache->flags));
+        cache->links = must_have(reallocarray(cache->links, count, sizeof *cache->links));
         cache->devices = must_have(reallocarray(cache->devices, count, sizeof *cache->devices));
         memset(cache->devices + cache->count, 0, (count - cache->count) * sizeof *cache->devices);
         cache->count = count;
@@ -107,6 +110,7 @@ static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
         struct loss_matches *matches = &cache->devices[i].matches;
         loss_matches_find(matches, from, device);
         cache->traffic.devices[i].is_known = false;
+        cache->links[i] = link_facts_of(device);
         cache->flags[i] = flags_of(from, device) | (matches->count ? HAS_MATCHES : 0);
     }
 }
@@ -125,7 +129,7 @@ static struct losses select_losses(const struct tally_graph *graph,
 static struct losses solve(struct loss_cache *cache, const struct baseline_view *from,
                            const struct device_state *device, struct findings *of_all)
 {
-    struct tally_graph graph = {.from = from};
+    struct tally_graph graph = {.from = from, .links = cache->links};
     forgotten_add_tallies(&graph);
     for (size_t i = 0; i < from->monitor->device_state_count; i++)
         if (cache->flags[i] & HAS_MATCHES)
@@ -175,7 +179,6 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
         unsigned flags = cache->flags[i];
         if (device && !loss_concerns(monitor, own, device))
             continue;
-        const struct baseline_view inside = view_inside(from, own);
         all |= flags;
         if (flags & (SIGNS_ARE_OLD | HAS_WARNING_SIGNS))
             add_warnings(&verdict->findings, cache, from, i);
@@ -183,12 +186,15 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
             gaps_add_device(&verdict->gaps, from, own);
         if (flags & HAS_MATCHES)
             gaps_add_short_counters(&verdict->gaps, &cache->devices[i].matches);
-        size_t unread_ports = flags & IS_BRIDGE ? bridge_unread_ports(monitor, own) : 0;
+        if (!(flags & IS_BRIDGE))
+            continue;
+        const struct baseline_view inside = view_inside(from, own);
+        size_t unread_ports = bridge_unread_ports(monitor, cache->links, own);
         if (unread_ports) {
             all |= PLACE(PLACE_BRIDGE);
-            bridge_explain_unread(&verdict->gaps, own, unread_ports);
-        } else if ((flags & IS_BRIDGE) && !device && !reasons_cover(&inside)) {
-            bridge_explain(&verdict->gaps, &inside, own, &verdict->findings);
+            bridge_explain_unread(&verdict->gaps, &inside, own, unread_ports);
+        } else if (!device && !reasons_cover(&inside)) {
+            bridge_explain(&verdict->gaps, &inside, cache->links, own, &verdict->findings);
         }
     }
     return all;

@@ -98,6 +98,12 @@ def test_the_share_counts_each_packet_for_a_pod_once(host):
         assert (verdict["harmful"], verdict["share"]) == (lost, lost / sent)
 
 
+def test_the_command_for_a_bridges_ports_enters_its_namespace(host):
+    host.sh("pod a 1; ip -n a link add 'br;0' up type bridge; ip -n a link set eth0 master 'br;0'")
+    [gap] = summary(host, "true", "br;0", watch=("-N", "a"))["verdict"]["gaps"]
+    assert gap["message"].endswith(": ip netns exec a ip link show master 'br;0'")
+
+
 def test_one_pods_loss_does_not_excuse_anothers(host):
     host.sh("pod a 1; pod b 2; refuse_all a; ip -n b route add blackhole 10.8.0.0/16")
     host.sh(
