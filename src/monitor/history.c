@@ -311,6 +311,12 @@ void history_read(const struct history *history, const struct history_clock *clo
             values[i] = fmaxf(values[i], walk.sample);
 }
 
+bool history_is_all_zero(const struct history *history, size_t index)
+{
+    return !history ||
+           (!series_of(history, index)->trace && series_of(history, index)->constant == 0);
+}
+
 static struct rate_spread spread_at(const struct history_walk *walk)
 {
     const struct trace *trace = walk->series->trace;

@@ -49,6 +49,9 @@ void history_read(const struct history *history, const struct history_clock *clo
 void history_read_spread(const struct history *history, const struct history_clock *clock,
                          size_t index, struct time_columns columns, struct rate_spread *spreads);
 
+/* True if it has no sample but zeros. `history` may be NULL. */
+bool history_is_all_zero(const struct history *history, size_t index);
+
 /* Band 0 is for no traffic, and each two above it double the rate, from 1 a second. */
 double spread_band_low(size_t band);
 

@@ -30,9 +30,23 @@ struct short_text format_short(const char *format, ...)
     return result;
 }
 
+struct short_text format_joined(const char *first, const char *second, const char *third)
+{
+    struct short_text result;
+    const char *const parts[] = {first, second, third};
+    size_t length = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (const char *at = parts[i]; *at && length + 1 < sizeof result.text; at++)
+            result.text[length++] = *at;
+    result.text[length] = '\0';
+    return result;
+}
+
 struct short_text format_si(double value, const char *unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+    if (value == 0 && !signbit(value))
+        return format_joined("0", unit ? " " : "", unit ? unit : "");
     size_t prefix = 0;
     for (; fabs(value) >= 999.5 && prefix + 1 < COUNT_OF(prefixes); prefix++)
         value /= 1000;

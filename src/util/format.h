@@ -11,6 +11,8 @@ struct short_text {
 };
 
 struct short_text format_short(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The same as "%s%s%s", for what is made hundreds of times for each screen. */
+struct short_text format_joined(const char *first, const char *second, const char *third);
 
 /* Three significant digits and an SI prefix: "12.3k". With a unit: "12.3 kb/s". */
 struct short_text format_si(double value, const char *unit);

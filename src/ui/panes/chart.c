@@ -38,7 +38,7 @@ static double read_history(const struct view *view, const struct row *row, float
                  chart_columns(view, count), values);
     double highest = 0;
     for (size_t i = 0; i < count; i++)
-        highest = fmax(highest, values[i]);
+        highest = values[i] > highest ? values[i] : highest;
     return highest;
 }
 
@@ -103,7 +103,8 @@ void chart_history(const struct view *view, struct area area, const struct row *
 
 void chart_sparkline(const struct view *view, struct pen pen, const struct row *row)
 {
-    if (!row->decl || pen_room(&pen) <= 0)
+    if (!row->decl || pen_room(&pen) <= 0 || !row->track ||
+        history_is_all_zero(row->track->history, row->index))
         return;
     size_t count = (size_t)pen_room(&pen);
     float *values = xcalloc(count, sizeof *values);

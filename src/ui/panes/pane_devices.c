@@ -189,7 +189,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
         return ROLE_DIM;
     if (column == INDEX && node->device_state->device.ifindex &&
         node->device_state->device.origin != ORIGIN_SAVED)
-        buffer_printf(out, "%d", node->device_state->device.ifindex);
+        buffer_puts(out, format_integer((uint64_t)node->device_state->device.ifindex).text);
     else if (column != INDEX)
         buffer_puts(out, column == SPEED ? figure_speed(&node->device_state->details).text
                                          : word_of(node, column));

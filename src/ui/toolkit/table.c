@@ -1,8 +1,22 @@
 #include "ui/toolkit/table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
+
 enum { LAST_RANK = 9, WANTED_RANK = 2, COMFORTABLE_NAME = 32, WIDEST_GRAPH = 160 };
+
+/* The text of the rows in view is made once, to be measured and then drawn. */
+struct cell_text {
+    size_t start;
+    enum role role;
+};
+
+struct cell_texts {
+    struct buffer all;        /* each is terminated */
+    struct cell_text *places; /* by position, then by column */
+};
 
 static size_t smaller(size_t a, size_t b)
 {
@@ -59,7 +73,7 @@ static size_t row_at_position(const struct table *table, size_t position)
 }
 
 static void measure_columns(struct table *table, const struct table_model *model,
-                            struct buffer *text)
+                            struct cell_texts *texts, struct buffer *text)
 {
     for (size_t at = 0; at < model->column_count; at++) {
         const struct column *column = &model->columns[at];
@@ -67,12 +81,16 @@ static void measure_columns(struct table *table, const struct table_model *model
         int heading = (int)strlen(column->heading) + (at == table->sort_column);
         *widest = *widest > column->width ? *widest : column->width;
         *widest = *widest > heading ? *widest : heading;
-        if (column->type == COLUMN_GRAPH || (model->omitted >> at & 1))
+        bool is_omitted = model->omitted >> at & 1;
+        if (column->type == COLUMN_GRAPH || (is_omitted && at != table->sort_column))
             continue;
         for (size_t i = 0; i < rows_in_view(table) + model->pinned_count; i++) {
             buffer_clear(text);
-            model->text(model->context, row_at_position(table, i), at, text);
-            int width = text_columns(table->body.theme, buffer_text(text));
+            texts->places[i * model->column_count + at] = (struct cell_text){
+                texts->all.length,
+                model->text(model->context, row_at_position(table, i), at, text)};
+            buffer_append(&texts->all, buffer_text(text), text->length + 1);
+            int width = is_omitted ? 0 : text_columns(table->body.theme, buffer_text(text));
             *widest = *widest > width ? *widest : width;
         }
     }
@@ -189,9 +207,10 @@ static void draw_headings(const struct table *table, struct pen line, struct buf
     }
 }
 
-static void draw_row(const struct table *table, const struct table_model *model, size_t row,
-                     struct pen line, struct buffer *text)
+static void draw_row(const struct table *table, const struct table_model *model, size_t position,
+                     struct pen line, const struct cell_texts *texts)
 {
+    size_t row = row_at_position(table, position);
     line.highlighted = row == table->cursor && row < table->row_count;
     struct pen background = line;
     if (line.highlighted)
@@ -203,9 +222,9 @@ static void draw_row(const struct table *table, const struct table_model *model,
             model->graph(model->context, row, cell_pen(table, line, at));
             continue;
         }
-        buffer_clear(text);
-        enum role role = model->text(model->context, row, at, text);
-        put_cell(cell_pen(table, line, at), model->columns[at].type, role, buffer_text(text));
+        const struct cell_text *cell = &texts->places[position * model->column_count + at];
+        put_cell(cell_pen(table, line, at), model->columns[at].type, cell->role,
+                 texts->all.data + cell->start);
     }
 }
 
@@ -240,16 +259,20 @@ void table_draw(struct table *table, const struct table_model *model, struct are
 
     struct buffer text = {0};
     place_cursor(table, model);
-    measure_columns(table, model, &text);
+    struct cell_texts texts = {.places = xcalloc(rows_in_view(table) + model->pinned_count,
+                                                 model->column_count * sizeof *texts.places)};
+    measure_columns(table, model, &texts, &text);
     fit_columns(table);
     draw_headings(table, headings, &text);
     for (size_t i = 0; i < rows_in_view(table); i++)
-        draw_row(table, model, table->top + i, area_line(area, (int)i), &text);
+        draw_row(table, model, i, area_line(area, (int)i), &texts);
     struct pen rule = area_take_line(&pinned);
     pen_fill(&rule, ROLE_FRAME, area.theme->glyphs->horizontal);
     for (size_t i = 0; i < model->pinned_count; i++)
-        draw_row(table, model, model->row_count + i, area_line(pinned, (int)i), &text);
+        draw_row(table, model, rows_in_view(table) + i, area_line(pinned, (int)i), &texts);
     draw_scroll_bar(table);
+    buffer_free(&texts.all);
+    free(texts.places);
     buffer_free(&text);
 }
 

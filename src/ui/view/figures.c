@@ -34,7 +34,7 @@ static struct short_text count_text(const struct units *units, uint64_t count, e
 {
     bool bytes = unit == STAT_UNIT_BYTES;
     if (units->exact || (!bytes && count < ROUNDED_FROM))
-        return format_short("%s%s", format_grouped(count).text, bytes ? " B" : "");
+        return format_joined(format_grouped(count).text, bytes ? " B" : "", "");
     return format_si((double)count, bytes ? "B" : NULL);
 }
 
@@ -49,8 +49,8 @@ struct short_text figure_delta(const struct units *units, const struct stat_valu
 {
     if (!(value->flags & STAT_COUNTED))
         return absent;
-    return format_short("%s%s", value->flags & STAT_LOWER_BOUND ? units->glyphs->at_least : "",
-                        count_text(units, value->count, unit).text);
+    return format_joined(value->flags & STAT_LOWER_BOUND ? units->glyphs->at_least : "",
+                         count_text(units, value->count, unit).text, "");
 }
 
 struct short_text figure_mean(const struct units *units, const struct stat_value *value,
@@ -108,5 +108,8 @@ struct short_text figure_speed(const struct device_details *details)
     uint32_t mbit = details->speed_mbit;
     if (mbit == 0)
         return absent;
-    return mbit < 1000 ? format_short("%u Mb/s", mbit) : format_short("%.9g Gb/s", mbit / 1e3);
+    if (mbit < 1000)
+        return format_joined(format_integer(mbit).text, " Mb/s", "");
+    return mbit % 1000 ? format_short("%.9g Gb/s", mbit / 1e3)
+                       : format_joined(format_integer(mbit / 1000).text, " Gb/s", "");
 }
