@@ -11,4 +11,6 @@
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
 
+enum { CACHE_LINE = 64 };
+
 #endif

@@ -41,7 +41,7 @@ static bool are_same_details(const struct device_details *a, const struct device
 
 bool remarks_say(const struct source_remarks *remarks, struct remarks_parts parts)
 {
-    return (parts.message[0] ? strcmp(remarks->message, parts.message) == 0
+    return (parts.message[0] ? strncmp(remarks->message, parts.message, SOURCE_MESSAGE_SIZE) == 0
                              : !remarks->message[0]) &&
            are_same_details(remarks->details, parts.details) &&
            is_same_buffer(&remarks->properties, parts.properties);

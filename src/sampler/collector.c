@@ -88,10 +88,12 @@ HOT static enum source_status sample(struct collector *collector, struct collect
     call->note_count = 0;
     call->window = (struct read_window){0};
     span_begin(reader->timer, "read");
-    int64_t begun = clock_monotonic();
+    call->asked_at =
+        collector->needs_clock || !reader->round_begun ? clock_monotonic() : reader->round_begun;
     enum source_status status = call->source->sample(call, reader->readings, count);
+    collector->needs_clock = call->window.ended == 0 && status != SOURCE_UNSUPPORTED;
     if (call->window.ended == 0)
-        call->window = (struct read_window){begun, clock_monotonic()};
+        call->window = (struct read_window){call->asked_at, clock_monotonic()};
     span_end(reader->timer);
     return status;
 }

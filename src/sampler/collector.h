@@ -2,10 +2,9 @@
 #ifndef SAMPLER_COLLECTOR_H
 #define SAMPLER_COLLECTOR_H
 
+#include "base/compiler.h"
 #include "sampler/burst_watch.h"
 #include "sampler/profile.h"
-
-enum { CACHE_LINE = 64 };
 
 /* What is asked of a source in one round of readings. */
 struct read_request {
@@ -33,6 +32,7 @@ struct collector_reader {
     struct source_remarks *recent_remarks;
     struct stat_reading *readings;
     size_t capacity;
+    int64_t round_begun;     /* optional; it saves asking the time for each of many collectors */
     struct source_call call; /* of the collector that was read last */
     enum source_status status;
 };
@@ -69,6 +69,7 @@ struct collector {
 
     /* For the reading thread alone: what the source keeps from one reading to the next. */
     bool restarted, may_be_short;
+    bool needs_clock;    /* its last reading had values, and the source did not time it */
     bool starts_at_zero; /* its namespace came to be while we watched */
     enum counter_reset counter_reset;
     struct stat_layout *layout;
@@ -82,11 +83,14 @@ struct collector *collector_new(const struct source *source, uint32_t source_ord
 void collector_free(struct collector *collector);
 void collector_reader_free(struct collector_reader *reader);
 
-/* Collectors are read once a second, from cold caches. */
+/* Collectors are read once a second, from cold caches. This follows it for the one before. */
 static inline void collector_prefetch(const struct collector *collector)
 {
-    for (size_t at = 0; collector && at <= sizeof *collector; at += CACHE_LINE)
-        __builtin_prefetch((const char *)collector + at);
+    if (!collector)
+        return;
+    for (size_t at = 0; collector->next && at <= sizeof *collector; at += CACHE_LINE)
+        __builtin_prefetch((const char *)collector->next + at);
+    stat_meter_prefetch(collector->meter);
 }
 
 /* Calls the source, which may block, so no lock may be held. */

@@ -237,6 +237,7 @@ HOT static void read_round(struct worker *worker, bool is_on_request, int64_t no
     int64_t begun = is_in_question ? clock_monotonic() : now;
     struct nicstat_shard *timer = profile_timer(worker->config.profile, PROFILE_SHARE);
     worker->reader.timer = timer;
+    worker->reader.round_begun = now;
     span_begin(timer, is_on_request ? TICK_SPAN : "sample");
     span_begin(timer, worker->config.source->name);
     read_collectors(worker, &round, is_on_request);
@@ -518,6 +519,7 @@ void worker_publish(struct worker *worker, struct frame *frame, struct worker_re
         const struct device *device = device_of(collector, devices, &at);
         if (!device && collector->device_id != NO_DEVICE)
             continue;
+        collector_prefetch(collector->next);
         if (worker->is_holding)
             collector_hold(collector);
         *APPEND(result->entries, result->count, result->capacity) = collector_publish_shared(

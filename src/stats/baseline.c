@@ -137,9 +137,9 @@ static int follow_layout(struct stat_baseline *baseline, struct stat_layout *lay
         slots = NULL;
     if (take_slots(baseline, NULL))
         return -ENOMEM;
-    struct baseline_stat *stats =
-        calloc(layout->count ? stat_slots_count(slots, layout->count) : 1, sizeof *stats);
-    if (!stats)
+    size_t count = stat_slots_count(slots, layout->count);
+    struct baseline_stat *stats = count ? calloc(count, sizeof *stats) : NULL;
+    if (count && !stats)
         return -ENOMEM;
     if (baseline->layout)
         move_stats(baseline, layout, stats);

@@ -21,6 +21,12 @@ void stat_meter_free(struct stat_meter *meter)
     free(meter);
 }
 
+HOT void stat_meter_prefetch(const struct stat_meter *meter)
+{
+    for (size_t at = 0; meter && at < sizeof *meter + CACHE_LINE; at += CACHE_LINE)
+        __builtin_prefetch((const char *)meter + at);
+}
+
 static double seconds_between(struct read_window from, struct read_window to)
 {
     return (double)(to.ended - from.ended) / 1e9;

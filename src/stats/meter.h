@@ -59,6 +59,9 @@ struct stat_meter;
 struct stat_meter *stat_meter_new(void);
 void stat_meter_free(struct stat_meter *meter);
 
+/* Starts to bring it into the cache. It may be NULL. */
+void stat_meter_prefetch(const struct stat_meter *meter);
+
 /*
  * Declares what the next readings hold. Totals follow identity; a counter that is no longer listed
  * stays in the meter's sets, absent, with what it had counted, until it goes to a remainder

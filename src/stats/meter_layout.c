@@ -175,10 +175,10 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
     if (layout->count > meter->most_listed)
         meter->most_listed = (uint32_t)layout->count;
     struct stat_layout *merged = with_retired(meter, layout);
-    size_t count = merged && merged->count ? stat_slots_count(slots, merged->count) : 1;
-    struct meter_stat *stats = calloc(count, sizeof *stats);
-    struct stat_reading *last_readings = calloc(count, sizeof *last_readings);
-    if (!merged || !stats || !last_readings) {
+    size_t count = merged ? stat_slots_count(slots, merged->count) : 0;
+    struct meter_stat *stats = count ? calloc(count, sizeof *stats) : NULL;
+    struct stat_reading *last_readings = count ? calloc(count, sizeof *last_readings) : NULL;
+    if (!merged || (count && (!stats || !last_readings))) {
         stat_slots_unref(slots);
         stat_layout_unref(merged);
         free(stats);

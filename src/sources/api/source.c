@@ -48,9 +48,9 @@ enum source_status source_call_no_device(struct source_call *call, const char *w
     return source_call_errno(call, ENODEV, what);
 }
 
-bool recheck_is_due(const struct recheck *recheck, const struct device *device)
+bool recheck_is_due(const struct recheck *recheck, const struct device *device, int64_t now)
 {
-    return recheck->revision != device->revision || clock_monotonic() >= recheck->at;
+    return recheck->revision != device->revision || now >= recheck->at;
 }
 
 void recheck_later(struct recheck *recheck, const struct device *device)

@@ -46,6 +46,7 @@ struct source_call {
     void *state;                 /* state_size bytes for this device alone, zeroed at first */
     const struct device *device; /* NULL unless the scope is SCOPE_DEVICE */
     const struct stat_layout *described; /* for describe(): its previous layout, or NULL */
+    int64_t asked_at;                    /* not long before this call */
     bool is_between_reports;             /* a fast sample */
     bool is_for_mark;                    /* or for the start or the end */
 
@@ -152,7 +153,7 @@ struct recheck {
 
 #define RECHECK_PERIOD (60 * SECOND)
 
-bool recheck_is_due(const struct recheck *recheck, const struct device *device);
+bool recheck_is_due(const struct recheck *recheck, const struct device *device, int64_t now);
 void recheck_later(struct recheck *recheck, const struct device *device);
 
 /* Whether one dump of the whole namespace is better than a request for each watched device. */

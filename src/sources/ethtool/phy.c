@@ -118,7 +118,7 @@ static enum source_status phy_sample(struct source_call *call, struct stat_readi
     struct ethtool_io *io = call->shared;
     struct phy_state *state = call->state;
     const struct device *device = call->device;
-    if (recheck_is_due(&state->recheck, device)) {
+    if (recheck_is_due(&state->recheck, device, call->asked_at)) {
         if (state->recheck.at == 0 || ethtool_io_select(io, device->ifindex) ||
             !ethtool_counters_are_same(io, state->layout_hash))
             return SOURCE_CHANGED;

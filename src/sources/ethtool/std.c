@@ -85,16 +85,19 @@ static unsigned worth_trying(struct std_source *source, int ifindex)
 }
 
 static void read_device(struct std_source *source, struct std_state *state,
-                        const struct device *device)
+                        const struct device *device, int64_t now)
 {
     unsigned requests = state->answers;
-    if (recheck_is_due(&state->recheck, device)) {
+    if (recheck_is_due(&state->recheck, device, now)) {
         requests |= worth_trying(source, device->ifindex);
         recheck_later(&state->recheck, device);
     }
     struct dump_cache *replies = &source->replies;
     replies->count = 0;
     replies->error = 0;
+    replies->window = (struct read_window){now, now};
+    if (!requests)
+        return;
     replies->window.begun = clock_monotonic();
     for (enum std_request request = 0; request < STD_REQUESTS; request++) {
         unsigned bit = 1U << request;
@@ -198,7 +201,7 @@ static enum source_status std_list(struct source_call *call, struct listing *lis
     struct std_state *state = call->state;
     const struct dump_cache *replies = &source->replies;
     if (state->round != source->round)
-        read_device(source, state, call->device);
+        read_device(source, state, call->device, call->asked_at);
     state->round = source->round;
     call->window = replies->window;
 

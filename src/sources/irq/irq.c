@@ -72,11 +72,12 @@ static void irq_prepare(void *shared, const struct device_list *devices)
 {
     struct irq_source *source = shared;
     follow_devices(source, devices);
+    int64_t now = clock_monotonic();
     bool any = false;
     for (size_t i = 0; i < source->nic_count; i++) {
         struct nic *nic = &source->nics[i];
         const struct device *device = device_list_find(devices, nic->device_id);
-        if (recheck_is_due(&nic->recheck, device))
+        if (recheck_is_due(&nic->recheck, device, now))
             find_vectors(source, nic, device);
         any |= nic->map.count > 0;
     }

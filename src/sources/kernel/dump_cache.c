@@ -41,7 +41,7 @@ void dump_cache_refresh(struct dump_cache *cache, const struct device_list *devi
     cache->asks_all =
         has_changes || failed || devices_hash != cache->devices_hash || now >= cache->discover_at;
     cache->devices_hash = devices_hash;
-    cache->window = (struct read_window){0};
+    cache->window = (struct read_window){now, now};
     if (devices->count == 0 || (!cache->asks_all && cache->devices_served == 0))
         return;
     if (cache->asks_all)

@@ -121,7 +121,7 @@ static enum source_status linkdown_list(struct source_call *call, struct listing
     struct down_reason now = {-1, -1};
     /* A port may stay unplugged for years, and each request holds the lock of all links. */
     if (lacks_carrier(call->device) &&
-        (call->is_for_mark || recheck_is_due(&state->recheck, call->device))) {
+        (call->is_for_mark || recheck_is_due(&state->recheck, call->device, call->asked_at))) {
         now = ask(&source->family, call->device->ifindex);
         recheck_later(&state->recheck, call->device);
     } else if (lacks_carrier(call->device) && state->is_down) {

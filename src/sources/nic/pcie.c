@@ -230,7 +230,7 @@ static enum source_status pcie_list(struct source_call *call, struct listing *li
     if (!find_card(&card, &source->paths, call->device))
         return source_call_say(call, SOURCE_UNSUPPORTED, "it is not a PCIe device");
     /* Reading the link's state wakes the card. */
-    if (call->is_for_mark || recheck_is_due(&state->recheck, call->device)) {
+    if (call->is_for_mark || recheck_is_due(&state->recheck, call->device, call->asked_at)) {
         read_levels(&state->levels, card.text, source->paths.proc);
         state->owns_errors = is_first_on(source, call->device, card.text);
         recheck_later(&state->recheck, call->device);
