@@ -64,7 +64,7 @@ struct traffic traffic_of(const struct baseline_view *from, const struct device_
 {
     /* Saved text may have only a few of the link's counters, or have them only once. */
     if (!device_state_role_track(device, SOURCE_ROLE_LINK) ||
-        (device->device.origin == ORIGIN_SAVED &&
+        (device->device->origin == ORIGIN_SAVED &&
          device_state_role_track(device, SOURCE_ROLE_DRIVER))) {
         struct queue_table queues = {0};
         queue_table_build(&queues, from, device, NULL);

@@ -41,6 +41,22 @@ struct device {
     uint64_t key;       /* by which its source knows a userspace device */
     uint32_t netns_id;  /* of the namespace that it is or is in; 0 for the program's own */
     int ifindex;
+    int far_ifindex, far_nsid; /* its IFLA_LINK, if that is in another namespace; not recorded */
+    unsigned mtu;
+    uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
+    bool up, carrier, ethernet;
+    bool is_over_ports;  /* it repeats the counts of some other ports named PROGRAM/... like it */
+    bool starts_at_zero; /* created, with its counters at zero, while we watched */
+    uint32_t revision;   /* rises with every link event */
+    uint32_t carrier_losses;  /* while we watched */
+    uint32_t carrier_changes; /* as the kernel counts them; not recorded */
+    uint32_t restarts;        /* rises when it goes down or up */
+    bool is_removed;          /* it is listed once more, for its last counts */
+    /* A bridge or a bridge port that is set to discard some frames, which nothing counts. */
+    bool filters_frames;
+    bool is_plain_tap; /* without the virtio header that a guest's tap has, so likely a VPN's */
+
+    /* The texts come last, as each reading looks at the fields above. */
     char name[DEVICE_NAME_SIZE];
     char kind[DEVICE_WORD_SIZE]; /* "veth", "bond"...; empty for hardware */
     union {
@@ -57,20 +73,6 @@ struct device {
         char path[DEVICE_NAME_SIZE]; /* by which a namespace can be entered; may be empty */
     };
     char peer_name[LINK_WORD_SIZE];
-    int far_ifindex, far_nsid; /* its IFLA_LINK, if that is in another namespace; not recorded */
-    unsigned mtu;
-    uint32_t real_speed_mbit; /* as a source last told it; 0 if unknown or nominal */
-    bool up, carrier, ethernet;
-    bool is_over_ports;  /* it repeats the counts of some other ports named PROGRAM/... like it */
-    bool starts_at_zero; /* created, with its counters at zero, while we watched */
-    uint32_t revision;   /* rises with every link event */
-    uint32_t carrier_losses;  /* while we watched */
-    uint32_t carrier_changes; /* as the kernel counts them; not recorded */
-    uint32_t restarts;        /* rises when it goes down or up */
-    bool is_removed;          /* it is listed once more, for its last counts */
-    /* A bridge or a bridge port that is set to discard some frames, which nothing counts. */
-    bool filters_frames;
-    bool is_plain_tap; /* without the virtio header that a guest's tap has, so likely a VPN's */
 };
 
 /* A link's byte counters should leave out the FCS, but some drivers pass on the MAC's own. */

@@ -9,6 +9,7 @@ void device_state_clear(struct device_state *device_state)
         track_clear(&device_state->tracks[i]);
     track_clear(&device_state->sums);
     free(device_state->tracks);
+    free(device_state->kept);
 }
 
 struct source_track *device_state_any_track(struct device_state *device_state, size_t at)
@@ -20,12 +21,12 @@ struct source_track *device_state_any_track(struct device_state *device_state, s
 
 const char *device_state_place(const struct device_state *device_state)
 {
-    return device_state->device.id == NO_DEVICE ? NULL : device_state->label;
+    return device_state->device->id == NO_DEVICE ? NULL : device_state->label;
 }
 
 const char *device_state_name(const struct device_state *device_state)
 {
-    return device_is_namespace(&device_state->device) ? NULL : device_state_place(device_state);
+    return device_is_namespace(device_state->device) ? NULL : device_state_place(device_state);
 }
 
 const char *device_state_netns(const struct device_state *device_state)
@@ -90,7 +91,7 @@ bool device_state_next_property(const struct device_state *device_state, size_t 
 const char *device_state_driver(const struct device_state *device_state)
 {
     return device_state->details.driver[0] ? device_state->details.driver
-                                           : device_state->device.kind;
+                                           : device_state->device->kind;
 }
 
 const struct source_track *device_state_role_track(const struct device_state *device_state,

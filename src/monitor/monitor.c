@@ -9,11 +9,17 @@
 #include "util/clock.h"
 #include "util/text.h"
 
+static void keep_device(struct device_state *device_state, const struct device *device)
+{
+    device_state->device = device_state->kept = xmemdup(device, sizeof *device);
+}
+
 struct monitor *monitor_new(struct monitor_config config)
 {
     struct monitor *monitor = xcalloc(1, sizeof *monitor);
     monitor->config = config;
-    monitor->own_cost.device.id = NO_DEVICE;
+    monitor->own_cost.id = NO_DEVICE;
+    keep_device(&monitor->own_cost, &(struct device){.id = NO_DEVICE});
     return monitor;
 }
 
@@ -31,6 +37,8 @@ struct monitor *monitor_clone(const struct monitor *monitor)
     clone->device_state_capacity = clone->device_state_count;
     for (size_t i = 0; i <= clone->device_state_count; i++) {
         struct device_state *device_state = any_device_state(clone, i);
+        if (device_state->kept)
+            keep_device(device_state, device_state->device);
         device_state->tracks =
             xmemdup(device_state->tracks, device_state->track_count * sizeof *device_state->tracks);
         for (size_t at = 0; device_state_any_track(device_state, at); at++)
@@ -87,7 +95,7 @@ static int compare_id(const void *key, const void *element)
 {
     uint32_t id = *(const uint32_t *)key;
     const struct device_state *device_state = element;
-    return (id > device_state->device.id) - (id < device_state->device.id);
+    return (id > device_state->id) - (id < device_state->id);
 }
 
 static struct device_state *find_device_state(const struct monitor *monitor, uint32_t id)
@@ -119,7 +127,7 @@ const struct device_state *monitor_link_named(const struct monitor *monitor, con
 {
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        if (device_state_is_live_device(link) && strcmp(link->device.name, name) == 0 &&
+        if (device_state_is_live_device(link) && strcmp(link->device->name, name) == 0 &&
             strcmp(link->netns, netns) == 0)
             return link;
     }
@@ -131,9 +139,9 @@ const struct device_state *monitor_main_link(const struct monitor *monitor, uint
     const struct device_state *best = NULL;
     for (size_t i = 0, best_rank = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        size_t rank = 1U + 4U * !link->removed + 2U * link->device.up +
-                      (strcmp(link->device.kind, "loopback") != 0);
-        if (device_state_name(link) && link->device.netns_id == netns_id && rank > best_rank) {
+        size_t rank = 1U + 4U * !link->removed + 2U * link->device->up +
+                      (strcmp(link->device->kind, "loopback") != 0);
+        if (device_state_name(link) && link->device->netns_id == netns_id && rank > best_rank) {
             best = link;
             best_rank = rank;
         }
@@ -148,10 +156,10 @@ static struct device_state *find_or_add_device_state(struct monitor *monitor, ui
         return device_state;
     device_state =
         APPEND(monitor->device_states, monitor->device_state_count, monitor->device_state_capacity);
-    for (; device_state > monitor->device_states && device_state[-1].device.id > id; device_state--)
+    for (; device_state > monitor->device_states && device_state[-1].id > id; device_state--)
         *device_state = device_state[-1];
-    *device_state = (struct device_state){0};
-    device_state->device.id = id;
+    *device_state = (struct device_state){.id = id};
+    keep_device(device_state, &(struct device){.id = id});
     device_state->appeared_at = monitor->time;
     device_state->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
     return device_state;
@@ -166,9 +174,9 @@ static void give_name(struct monitor *monitor, struct device_state *taker, const
         old->revision++;
         size_t length = strlen(old->label);
         snprintf(old->label + length, sizeof old->label - length, " (%s %u)",
-                 old->device.ifindex ? "ifindex" : "number",
-                 old->device.ifindex ? (unsigned)old->device.ifindex
-                                     : old->device.id % IDS_PER_TARGET);
+                 old->device->ifindex ? "ifindex" : "number",
+                 old->device->ifindex ? (unsigned)old->device->ifindex
+                                      : old->device->id % IDS_PER_TARGET);
     }
     text_copy(taker->label, sizeof taker->label, name);
 }
@@ -209,9 +217,9 @@ static struct device_state *gone_namespace_of(const struct monitor *monitor,
                                               const struct device_state *link)
 {
     struct device_state *netns =
-        link->device.netns_id ? find_device_state(monitor, link->device.netns_id) : NULL;
-    return netns && netns != link && netns->removed && device_is_namespace(&netns->device) ? netns
-                                                                                           : NULL;
+        link->device->netns_id ? find_device_state(monitor, link->device->netns_id) : NULL;
+    return netns && netns != link && netns->removed && device_is_namespace(netns->device) ? netns
+                                                                                          : NULL;
 }
 
 static bool may_be_forgotten(const struct monitor *monitor, const struct device_state *device_state)
@@ -226,7 +234,7 @@ static size_t drop_device_states(struct monitor *monitor, uint32_t id, bool is_n
     monitor->device_state_count = 0;
     for (struct device_state *at = monitor->device_states; at < monitor->device_states + count;
          at++) {
-        if (at->device.id == id || (is_namespace && at->device.netns_id == id && at->removed))
+        if (at->device->id == id || (is_namespace && at->device->netns_id == id && at->removed))
             device_state_clear(at);
         else if (at != &monitor->device_states[monitor->device_state_count++])
             monitor->device_states[monitor->device_state_count - 1] = *at;
@@ -246,7 +254,7 @@ static size_t forget_one_removed(struct monitor *monitor, struct event_list *eve
             victim = next;
     if (victim->worth)
         event_add(
-            events, EVENT_OVERFLOW, victim->device.netns_id ? victim->label : victim->device.name,
+            events, EVENT_OVERFLOW, victim->device->netns_id ? victim->label : victim->device->name,
             "its counts are forgotten, but not its losses, as only %d removed devices are kept",
             MAX_REMOVED_DEVICES);
     for (size_t mark = 0; mark < monitor->mark_count; mark++) {
@@ -255,7 +263,7 @@ static size_t forget_one_removed(struct monitor *monitor, struct event_list *eve
         if (monitor->config.keep_losses)
             monitor->config.keep_losses(kept, monitor, mark, victim);
     }
-    return drop_device_states(monitor, victim->device.id, device_is_namespace(&victim->device));
+    return drop_device_states(monitor, victim->device->id, device_is_namespace(victim->device));
 }
 
 static void end_device_state(const struct monitor *monitor, struct device_state *device_state)
@@ -276,7 +284,7 @@ static void end_device_state(const struct monitor *monitor, struct device_state 
 static void follow_topology(const struct monitor *monitor, struct device_state *device_state)
 {
     struct link_topology now =
-        device_list_topology(monitor->devices, device_link_key(&device_state->device));
+        device_list_topology(monitor->devices, device_link_key(device_state->device));
     struct link_topology *kept = &device_state->topology;
     if (!now.ifindex)
         return;
@@ -293,9 +301,10 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
     size_t removed = 0;
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         struct device_state *device_state = &monitor->device_states[i];
-        if (device_state->device.id == NO_DEVICE ||
-            device_list_find(frame->devices, device_state->device.id))
+        if (device_state->id == NO_DEVICE || device_list_find(frame->devices, device_state->id))
             continue;
+        if (!device_state->kept)
+            keep_device(device_state, device_state->device);
         removed++;
         if (!device_state->removed)
             end_device_state(monitor, device_state);
@@ -306,7 +315,9 @@ static void follow_devices(struct monitor *monitor, struct frame *frame)
         const struct device *device = &frame->devices->devices[i];
         struct device_state *device_state = find_or_add_device_state(monitor, device->id);
         follow_name(monitor, device_state, device);
-        device_state->device = *device;
+        free(device_state->kept);
+        device_state->kept = NULL;
+        device_state->device = device;
         /* At once, as a later device of this frame may take its name. */
         device_state->removed |= device->is_removed;
         follow_topology(monitor, device_state);
@@ -335,7 +346,7 @@ static struct source_track *find_or_add_track(const struct monitor *monitor,
         device_state->tracks, device_state->track_count + 1, sizeof *device_state->tracks));
     struct source_track *track = &device_state->tracks[device_state->track_count++];
     *track = (struct source_track){.source_order = block->source_order};
-    bool came_into_view = block->set && !device_state->device.starts_at_zero;
+    bool came_into_view = block->set && !device_state->device->starts_at_zero;
     /* All that a new track counts comes after the marks there are. */
     for (size_t mark = 0; mark < monitor->mark_count; mark++)
         track_set_mark(track, mark,
@@ -446,9 +457,9 @@ static struct device_state *device_state_of(struct monitor *monitor,
     uint32_t id = entry->device_id;
     if (id == NO_DEVICE && source_role_of(entry->block->source) == SOURCE_ROLE_OWN_COST)
         return &monitor->own_cost;
-    while (*at < monitor->device_state_count && monitor->device_states[*at].device.id < id)
+    while (*at < monitor->device_state_count && monitor->device_states[*at].id < id)
         ++*at;
-    if (*at < monitor->device_state_count && monitor->device_states[*at].device.id == id)
+    if (*at < monitor->device_state_count && monitor->device_states[*at].id == id)
         return &monitor->device_states[*at];
     return find_or_add_device_state(monitor, id);
 }
@@ -505,9 +516,10 @@ void monitor_consume(struct monitor *monitor, struct frame *frame)
     }
     bool has_other_devices = monitor->devices != frame->devices;
     if (has_other_devices) {
-        device_list_unref(monitor->devices);
+        struct device_list *old = monitor->devices;
         monitor->devices = device_list_ref(frame->devices);
         follow_devices(monitor, frame);
+        device_list_unref(old);
     }
     for (size_t i = 0, at = 0; i < frame->entry_count; i++)
         take_entry(monitor, device_state_of(monitor, &frame->entries[i], &at), &frame->entries[i]);
@@ -562,7 +574,7 @@ void monitor_mark(struct monitor *monitor, const char *name, struct event_list *
     for (size_t i = 0; i <= monitor->device_state_count; i++) {
         struct device_state *device_state = any_device_state(monitor, i);
         device_state->revision++;
-        device_state->carrier_losses_at[mark] = device_state->device.carrier_losses;
+        device_state->carrier_losses_at[mark] = device_state->device->carrier_losses;
         for (size_t at = 0; device_state_any_track(device_state, at); at++) {
             struct source_track *track = device_state_any_track(device_state, at);
             track_settle(track);

@@ -71,7 +71,7 @@ static bool has_same_devices(const struct exporter *exporter, const struct monit
     for (size_t i = 0; i < monitor->device_state_count; i++)
         if (!monitor->device_states[i].removed &&
             (at == exporter->count ||
-             exporter->devices[at++].id != monitor->device_states[i].device.id))
+             exporter->devices[at++].id != monitor->device_states[i].device->id))
             return false;
     return at == exporter->count;
 }
@@ -84,7 +84,7 @@ static void follow_devices(struct exporter *exporter, const struct monitor *moni
         if (monitor->device_states[i].removed)
             continue;
         struct exported_device *device = &devices[count++];
-        device->id = monitor->device_states[i].device.id;
+        device->id = monitor->device_states[i].device->id;
         struct exported_device *old = exporter_device(exporter, device->id);
         if (old) {
             *device = *old;

@@ -84,9 +84,9 @@ static void look_for_renames(struct fail_check *check, const struct monitor *mon
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *device = &monitor->device_states[i];
         if (filter_covers_source(filter, device, NULL))
-            covered[count++] = device->device.id;
+            covered[count++] = device->device->id;
         else if (check->covered_count && device_state_place(device) &&
-                 bsearch(&device->device.id, check->covered, check->covered_count, sizeof *covered,
+                 bsearch(&device->device->id, check->covered, check->covered_count, sizeof *covered,
                          compare_ids))
             error_set(&check->lasting_doubt, "a device that it tested was renamed to %s",
                       device_state_place(device));

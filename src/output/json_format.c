@@ -130,8 +130,8 @@ static void put_userspace_facts(struct buffer *out, const struct monitor *monito
                                 const struct device_state *device_state)
 {
     const struct device_state *parent =
-        monitor_device_state(monitor, device_state->device.parent_id);
-    put_if_text(out, "category", device_state->device.kind);
+        monitor_device_state(monitor, device_state->device->parent_id);
+    put_if_text(out, "category", device_state->device->kind);
     put_if_text(out, "parent", parent ? parent->label : NULL);
     put_properties(out, device_state);
 }
@@ -151,14 +151,14 @@ static void put_namespaces(struct buffer *out, const struct monitor *monitor)
     json_open(out, "namespaces", '[');
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *netns = &monitor->device_states[i];
-        if (!device_is_namespace(&netns->device))
+        if (!device_is_namespace(netns->device))
             continue;
         json_open(out, NULL, '{');
         json_text(out, "netns", netns->netns);
-        put_text_or_null(out, "container", netns->device.container);
-        put_text_or_null(out, "runtime", netns->device.runtime);
+        put_text_or_null(out, "container", netns->device->container);
+        put_text_or_null(out, "runtime", netns->device->runtime);
         json_text(out, "state", netns->removed ? "gone" : "present");
-        json_if_true(out, "not_entered", !netns->device.up);
+        json_if_true(out, "not_entered", !netns->device->up);
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -170,9 +170,9 @@ static void put_device(struct buffer *out, const struct report *report,
     const struct device_details *details = &device_state->details;
     json_open_device(out, device_state);
     json_text(out, "state",
-              device_state->removed ? "removed" : device_status_name(&device_state->device));
-    put_if_known(out, "mtu", device_state->device.mtu);
-    put_peer(out, report, &device_state->device);
+              device_state->removed ? "removed" : device_status_name(device_state->device));
+    put_if_known(out, "mtu", device_state->device->mtu);
+    put_peer(out, report, device_state->device);
     put_if_text(out, "driver", details->driver);
     put_if_text(out, "firmware", details->firmware);
     if (details->speed_mbit) {
@@ -183,7 +183,7 @@ static void put_device(struct buffer *out, const struct report *report,
     put_if_known(out, "tx_ring", details->tx_ring);
     put_if_known(out, "rx_queues", details->rx_queues);
     put_if_known(out, "tx_queues", details->tx_queues);
-    if (device_state->device.origin == ORIGIN_USERSPACE)
+    if (device_state->device->origin == ORIGIN_USERSPACE)
         put_userspace_facts(out, report->from.monitor, device_state);
     else if (device_state->track_count && device_state->tracks[0].block->remarks->properties.length)
         put_properties(out, device_state);

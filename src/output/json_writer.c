@@ -110,9 +110,10 @@ void json_open_device(struct buffer *out, const struct device_state *device_stat
     json_text(out, "device", device_state_bare_name(device_state));
     if (device_state_netns(device_state))
         json_text(out, "netns", device_state->netns);
-    json_integer_or_null(
-        out, "ifindex", device_state->device.ifindex && device_state->device.origin != ORIGIN_SAVED,
-        (uint64_t)device_state->device.ifindex);
+    json_integer_or_null(out, "ifindex",
+                         device_state->device->ifindex &&
+                             device_state->device->origin != ORIGIN_SAVED,
+                         (uint64_t)device_state->device->ifindex);
 }
 
 void json_setting(struct buffer *out, const char *key, const char *value)

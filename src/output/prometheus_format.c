@@ -257,7 +257,7 @@ static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
 
 static void write_device(struct metric_writer *writer)
 {
-    const struct device *device = &writer->device_state->device;
+    const struct device *device = writer->device_state->device;
     const struct device_details *details = &writer->device_state->details;
     labels_add(begin_labels(writer), "driver", device_state_driver(writer->device_state));
     labels_add(&writer->labels, "firmware", details->firmware);
@@ -304,7 +304,7 @@ static void write_verdict(struct metric_writer *writer)
     const struct findings findings = verdict.findings;
     for (size_t i = 0; i < findings.count; i++) {
         struct exported_device *exported =
-            exporter_device(writer->report->exporter, findings.list[i].device_state->device.id);
+            exporter_device(writer->report->exporter, findings.list[i].device_state->device->id);
         if (exported)
             loss_ledger_book(&exported->losses, &findings, &findings.list[i]);
     }

@@ -20,7 +20,7 @@ static void make_name(struct buffer *name, const struct row *row, bool with_devi
     buffer_clear(name);
     if (with_device && device_state_place(row->device_state))
         buffer_printf(name, "%s/", row->device_state->label);
-    if (row->device_state->device.origin == ORIGIN_KERNEL &&
+    if (row->device_state->device->origin == ORIGIN_KERNEL &&
         row->track->traits->role != SOURCE_ROLE_LINK)
         buffer_printf(name, "%s/", source);
     row_append_label(name, row);

@@ -133,7 +133,7 @@ static void append_tree_cell(struct buffer *out, const void *context, size_t at,
         const char *driver =
             node->type == NODE_DEVICE ? device_state_driver(node->device_state) : "";
         /* A kind of link names its driver, but a program's category does not. */
-        if (driver[0] && node->device_state->device.origin == ORIGIN_USERSPACE)
+        if (driver[0] && node->device_state->device->origin == ORIGIN_USERSPACE)
             driver = node->device_state->details.driver;
         buffer_puts(out, driver[0] ? driver : "-");
     } else {
@@ -169,7 +169,7 @@ static void write_sources(struct buffer *out, const struct report *report,
 {
     const char *device = device_state_place(device_state);
     /* Hundreds of namespaces would each say the same. */
-    first_report &= !device_state->device.netns_id || report->with_meanings;
+    first_report &= !device_state->device->netns_id || report->with_meanings;
     if (device_state->removed)
         return;
     for (size_t i = 0; i < device_state->track_count; i++) {
@@ -190,7 +190,7 @@ static void write_unsupported(struct buffer *out, const struct monitor *monitor)
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *device_state = &monitor->device_states[i];
         const char *device = device_state_place(device_state);
-        if (device && !device_state->removed && !device_state->device.netns_id &&
+        if (device && !device_state->removed && !device_state->device->netns_id &&
             device_state_append_unsupported(&names, device_state)) {
             last = device;
             count++;

@@ -31,9 +31,9 @@ bool changes_next(struct changes *changes, size_t *at)
         const struct device_state *device_state = &changes->device_states[*at];
         struct device_state_seen *seen = &changes->seen[*at];
         if (seen->is_seen && seen->revision == device_state->revision &&
-            seen->id == device_state->device.id)
+            seen->id == device_state->id)
             continue;
-        *seen = (struct device_state_seen){device_state->revision, device_state->device.id, true};
+        *seen = (struct device_state_seen){device_state->revision, device_state->id, true};
         return true;
     }
     return false;

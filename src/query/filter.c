@@ -63,9 +63,9 @@ static bool has_device(const struct term *term, const struct filter_candidate *c
         return false;
     if (device_state_netns(candidate->owner) && has_device_name(term, candidate->owner->label))
         return true;
-    if (!candidate->owner->device.altnames[0])
+    if (!candidate->owner->device->altnames[0])
         return false;
-    struct device device = candidate->owner->device;
+    struct device device = *candidate->owner->device;
     for (char *rest = device.altnames; rest;)
         if (has_device_name(term, strsep(&rest, "\n")))
             return true;
@@ -178,7 +178,7 @@ static bool passes(const struct filter *filter, struct filter_candidate candidat
 static bool passes_row(const struct filter *filter, const struct row *row, bool ignores_figures)
 {
     const char *device =
-        device_state_name(row->device_state) ? row->device_state->device.name : NULL;
+        device_state_name(row->device_state) ? row->device_state->device->name : NULL;
     return passes(filter, (struct filter_candidate){row->decl->name, device, row, ignores_figures,
                                                     row->device_state});
 }
@@ -236,7 +236,7 @@ bool filter_covers_source(const struct filter *filter, const struct device_state
                           const char *source)
 {
     const struct filter_candidate candidate = {
-        .device = device_state_name(device) ? device->device.name : NULL, .owner = device};
+        .device = device_state_name(device) ? device->device->name : NULL, .owner = device};
     for (size_t i = 0; filter && i < filter->count; i++) {
         const struct term *term = &filter->terms[i];
         if (term->type == TERM_FIELD && term->field <= (source ? FIELD_SOURCE : FIELD_NETNS) &&

@@ -87,7 +87,7 @@ struct row row_beside(const struct baseline_view *from, const struct row *row, c
 static uint64_t key_at(const struct device_state *device_state, const struct source_track *track,
                        size_t index)
 {
-    const struct frame_entry entry = {track->block, .device_id = device_state->device.id};
+    const struct frame_entry entry = {track->block, .device_id = device_state->device->id};
     return hash_number(track_decl(track, index)->id, entry_key(&entry)) | 1;
 }
 
@@ -189,7 +189,7 @@ static enum stat_fcs fcs_of(const struct row *row)
 /* Some links, and any ingress hook, count a received packet once its header has been taken off. */
 static bool omits_header(const struct row *row)
 {
-    const struct device *device = &row->device_state->device;
+    const struct device *device = row->device_state->device;
     enum source_role role = row->track->traits->role;
     return row->decl->dir == STAT_RX && device->ethernet &&
            (role == SOURCE_ROLE_QDISC ||
@@ -207,9 +207,9 @@ struct wire_figure row_wire_rate(const struct baseline_view *from, const struct 
         bytes += packets * ETHERNET_HEADER;
     /* clsact adds bytes with the header to bytes without it. */
     bool is_mixed = row->track->traits->role == SOURCE_ROLE_QDISC && row->decl->dir == STAT_NO_DIR;
-    bool exact = !is_mixed && device_state->device.ethernet &&
+    bool exact = !is_mixed && device_state->device->ethernet &&
                  device_state->details.single_frames && fcs_of(row) != STAT_FCS_UNKNOWN &&
-                 is_one_frame(&device_state->device, bytes / packets);
+                 is_one_frame(device_state->device, bytes / packets);
     double rate = wire_rate(bytes, packets, fcs_of(row));
     return (struct wire_figure){rate, rate > 0 && !exact};
 }

@@ -18,7 +18,7 @@ static inline struct baseline_view view_inside(const struct baseline_view *from,
                                                const struct device_state *device_state)
 {
     struct baseline_view inside = *from;
-    inside.netns_id = device_state->device.netns_id;
+    inside.netns_id = device_state->device->netns_id;
     return inside;
 }
 
@@ -31,7 +31,7 @@ static inline const struct device_state *namespace_state(const struct baseline_v
 static inline bool is_inside(const struct baseline_view *from,
                              const struct device_state *device_state)
 {
-    return device_state->device.netns_id == from->netns_id;
+    return device_state->device->netns_id == from->netns_id;
 }
 
 struct row {

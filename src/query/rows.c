@@ -7,8 +7,8 @@
 bool row_query_covers(const struct row_query *query, const struct device_state *device_state)
 {
     if (query->device)
-        return device_state == query->device || device_state->device.id == NO_DEVICE ||
-               device_state->device.id == query->device->device.netns_id;
+        return device_state == query->device || device_state->device->id == NO_DEVICE ||
+               device_state->device->id == query->device->device->netns_id;
     return !device_state->removed || query->with_removed;
 }
 
@@ -18,7 +18,7 @@ static void select_from_track(struct rows *rows, const struct baseline_view *fro
                               const struct source_track *track)
 {
     if (query->device && track->block->scope == SCOPE_NAMESPACE &&
-        query->device->device.netns_id != device_state->device.netns_id)
+        query->device->device->netns_id != device_state->device->netns_id)
         return;
     for (size_t i = 0; i < track_stat_count(track); i++) {
         struct row row = row_at(from, device_state, track, i);

@@ -159,6 +159,7 @@ HOT static void read_collectors(struct worker *worker, const struct read_request
         if (collector->has_ended || (collector->gone && !is_on_request))
             continue;
         collector_prefetch(collector->next);
+        stat_meter_prefetch_readings(collector->meter);
         pthread_mutex_unlock(&worker->lock);
         collector_read(collector, reader, device);
         pthread_mutex_lock(&worker->lock);

@@ -27,6 +27,15 @@ HOT void stat_meter_prefetch(const struct stat_meter *meter)
         __builtin_prefetch((const char *)meter + at);
 }
 
+HOT void stat_meter_prefetch_readings(const struct stat_meter *meter)
+{
+    if (!meter || !meter->slots)
+        return;
+    __builtin_prefetch(meter->slots);
+    __builtin_prefetch((const char *)meter->slots + CACHE_LINE);
+    __builtin_prefetch(meter->last_readings);
+}
+
 static double seconds_between(struct read_window from, struct read_window to)
 {
     return (double)(to.ended - from.ended) / 1e9;

@@ -59,8 +59,10 @@ struct stat_meter;
 struct stat_meter *stat_meter_new(void);
 void stat_meter_free(struct stat_meter *meter);
 
-/* Starts to bring it into the cache. It may be NULL. */
+/* These start to bring it into the cache, and later what it compares readings with. NULL is fine.
+ */
 void stat_meter_prefetch(const struct stat_meter *meter);
+void stat_meter_prefetch_readings(const struct stat_meter *meter);
 
 /*
  * Declares what the next readings hold. Totals follow identity; a counter that is no longer listed

@@ -43,7 +43,7 @@ static void free_file(void *argument)
 /* The files hold every watched device. */
 static const char *name_for_files(const struct view *view)
 {
-    return view->device && view_device_count(view) <= 1 ? view->device->device.name : "all";
+    return view->device && view_device_count(view) <= 1 ? view->device->device->name : "all";
 }
 
 /* Appends the file's name to `path`, and returns 0 or -1. */

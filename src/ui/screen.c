@@ -39,7 +39,7 @@ static void draw_identity(const struct view *view, struct pen line)
         const char *driver = device_state_driver(device);
         pen_printf(&line, ROLE_PLAIN, "%s%s", driver, driver[0] ? "  " : "");
         pen_put(&line, role_of_state(device),
-                device->removed ? " removed " : device_status_name(&device->device));
+                device->removed ? " removed " : device_status_name(device->device));
         /* Its totals cover less time than the baseline's age suggests. */
         if (!device->removed && device->appeared_at > monitor->marks[view->from.mark].time)
             pen_put_whole(&line, ROLE_WARN,

@@ -33,7 +33,7 @@ static void assert_warnings(struct fixture *fixture, uint32_t port_mbit, const c
     struct source_track track = {.block = fixture->block, .traits = source_traits_of("pcie")};
     const struct device_state device = {.tracks = &track,
                                         .track_count = 1,
-                                        .device = fixture->devices->devices[0],
+                                        .device = fixture->devices->devices,
                                         .details.speed_mbit = port_mbit};
     struct health health = {0};
     health_check_parts(&health, &(struct baseline_view){0}, &device);

@@ -220,7 +220,7 @@ static void append_tree(struct buffer *out, const struct tree *tree)
                       (const void *)node->device_state, node->parent, node->depth, node->is_last,
                       node->is_counted);
         for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
-            buffer_append(out, (const char *)&node->bytes[dir], offsetof(struct row, value));
+            buffer_append(out, (const char *)&node->bytes[dir], sizeof node->bytes[dir]);
             buffer_append(out, (const char *)node->figures[dir], sizeof node->figures[dir]);
         }
     }

@@ -36,7 +36,7 @@ static bool is_of(const struct episode *episode, const struct account *account)
 
 static struct account *account_of(struct growth *growth, const struct finding *finding)
 {
-    uint32_t id = finding->device_state->device.id;
+    uint32_t id = finding->device_state->device->id;
     for (size_t i = 0; i < growth->account_count; i++)
         if (growth->accounts[i].device_id == id && growth->accounts[i].cause == finding->cause)
             return &growth->accounts[i];
@@ -123,7 +123,7 @@ static void take_back(struct growth *growth, const struct account *account)
 static double offered_before(const struct growth *growth, const struct finding *finding)
 {
     for (size_t i = 0; i < growth->offer_count; i++)
-        if (growth->offers[i].device_id == finding->device_state->device.id &&
+        if (growth->offers[i].device_id == finding->device_state->device->id &&
             growth->offers[i].scope == finding->scope)
             return growth->offers[i].packets[cause_of(finding)->dir];
     return NAN;
@@ -251,7 +251,7 @@ static void add_offer(struct growth *growth, const struct findings *findings,
 {
     const struct device_state *device = monitor_device_state(monitor, device_id);
     struct offer *offer = APPEND(growth->offers, growth->offer_count, growth->offer_capacity);
-    if (device && device_is_namespace(&device->device))
+    if (device && device_is_namespace(device->device))
         scope = SCOPE_NAMESPACE;
     *offer = (struct offer){device_id, scope, {NAN, 0, 0}};
     for (enum stat_dir dir = STAT_RX; device && dir <= STAT_TX; dir++)

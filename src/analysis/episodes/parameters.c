@@ -67,9 +67,9 @@ static void add_sizes(struct parameters *parameters, const struct device_state *
         const char *name;
         uint64_t value;
     } sizes[] = {
-        {"mtu", device_state->device.mtu}, {"speed", details->speed_mbit * UINT64_C(1000000)},
-        {"rx_ring", details->rx_ring},     {"tx_ring", details->tx_ring},
-        {"rx_queues", details->rx_queues}, {"tx_queues", details->tx_queues},
+        {"mtu", device_state->device->mtu}, {"speed", details->speed_mbit * UINT64_C(1000000)},
+        {"rx_ring", details->rx_ring},      {"tx_ring", details->tx_ring},
+        {"rx_queues", details->rx_queues},  {"tx_queues", details->tx_queues},
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         if (!sizes[i].value)
@@ -155,7 +155,7 @@ void parameters_find(struct parameters *parameters, const struct device_state *d
             add_properties(parameters, &track->block->remarks->properties);
         if (track->traits->role == SOURCE_ROLE_QDISC &&
             strstr(track->block->remarks->message, "no qdisc") &&
-            device_state->device.origin == ORIGIN_KERNEL && device_state_name(device_state) &&
+            device_state->device->origin == ORIGIN_KERNEL && device_state_name(device_state) &&
             !parameter_named(parameters, "qdisc"))
             add(parameters, "qdisc", "none");
     }

@@ -61,7 +61,7 @@ void series_follow(struct series *series, const struct monitor *monitor, uint64_
         thin_out(series);
     for (size_t i = 0; series->device_count < FIRST_DEVICES && i < monitor->device_state_count; i++)
         if (device_state_name(&monitor->device_states[i]))
-            series_add_device(series, monitor->device_states[i].device.id);
+            series_add_device(series, monitor->device_states[i].device->id);
     size_t point = series->count++;
     series->points[point] = (struct series_point){monitor->time, monitor->wall, lost};
     for (size_t i = 0; i < series->device_count; i++) {

@@ -79,7 +79,7 @@ static void check_pcie_link(struct health *health, const struct readings *pcie)
                    link_text(card[0], card[1]).text, link_text(slot[0], slot[1]).text);
     check->is_judged = !isnan(card[0]) && !isnan(slot[0]);
     /* A card that has no carrier may slow its link to save power. */
-    bool is_slow = speed < card[0] && speed < slot[0] && pcie->device->device.carrier;
+    bool is_slow = speed < card[0] && speed < slot[0] && pcie->device->device->carrier;
     if (is_slow || (width < card[1] && width < slot[1]))
         warn(check, PCIE_DEGRADED, row_of(pcie, is_slow ? "link_speed_mts" : "link_width", NULL),
              format_short("%s of %s", now.text,
@@ -207,7 +207,7 @@ static void check_monitor(struct health_check *check, struct buffer *text,
     const struct short_text shown = monitor_text(kind, value);
     buffer_printf(text, "%s%s %s", text->length ? ", " : "", kind->label, shown.text);
     /* A port that is switched off has its lasers off. */
-    for (size_t i = 0; i < COUNT_OF(limits) && (!lane || optics->device->device.up); i++) {
+    for (size_t i = 0; i < COUNT_OF(limits) && (!lane || optics->device->device->up); i++) {
         double limit =
             level_of(optics, format_short("%s_%s", kind->name, limits[i].suffix).text, NULL);
         check->is_judged |= !isnan(limit);

@@ -30,10 +30,10 @@ static bool append_word(struct buffer *out, const char *word)
 /* The kernel's tools know no userspace device, and a dump's name may be ours. */
 static bool append_device(struct buffer *out, const struct device_state *device_state)
 {
-    const char *name = device_state->device.name;
-    if (!device_state_name(device_state) || device_state->device.origin == ORIGIN_USERSPACE)
+    const char *name = device_state->device->name;
+    if (!device_state_name(device_state) || device_state->device->origin == ORIGIN_USERSPACE)
         return false;
-    bool is_ours = device_state->device.origin == ORIGIN_SAVED &&
+    bool is_ours = device_state->device->origin == ORIGIN_SAVED &&
                    (text_matches("dump%", name) || name[strspn(name, PLAIN)] || strchr(name, '@'));
     return append_word(out, is_ours ? "INTERFACE" : name);
 }
@@ -43,7 +43,7 @@ static void append_way_in(struct buffer *out, const struct baseline_view *from)
 {
     static const char named[] = NAMED_NAMESPACES "/";
     const struct device_state *netns = from->netns_id ? namespace_state(from) : NULL;
-    const char *path = netns ? netns->device.path : from->monitor->config.entered_path;
+    const char *path = netns ? netns->device->path : from->monitor->config.entered_path;
     if (!path || !path[0])
         return;
     bool is_named = strncmp(path, named, strlen(named)) == 0;
@@ -202,7 +202,7 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
     if (strcmp(name, "bus") == 0)
         return append_word(out, details->bus);
     if (strcmp(name, "mtu") == 0)
-        return append_number(out, device_state->device.mtu);
+        return append_number(out, device_state->device->mtu);
     if (strcmp(name, "rx_ring") == 0)
         return append_number(out, details->rx_ring);
     if (strcmp(name, "rx_ring_room") == 0)

@@ -59,7 +59,7 @@ static uint64_t unjoined_multicast(const struct baseline_view *from, enum ip_bal
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
         /* A NIC filters most groups, and what it does count is largely not IP. */
-        if (is_inside(from, link) && (!is_strict || device_counts_in_software(&link->device)))
+        if (is_inside(from, link) && (!is_strict || device_counts_in_software(link->device)))
             heard += row_in_role(from, link, SOURCE_ROLE_LINK, "multicast").value.count;
     }
     uint64_t taken = host_count(from, "IpExtInMcastPkts") + host_count(from, "Ip6InMcastPkts");
@@ -190,7 +190,7 @@ void balance_explain_surplus(struct gaps *gaps, const struct baseline_view *from
         left += host_count(from, *name);
     bool has_tunnel = false;
     for (size_t i = 0; left > made && i < from->monitor->device_state_count; i++)
-        has_tunnel |= device_is_tunnel(&from->monitor->device_states[i].device);
+        has_tunnel |= device_is_tunnel(from->monitor->device_states[i].device);
     if (has_tunnel && (double)(left - made) > balance_read(from, IP6_OUTPUT).doubt + 1)
         gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), 0,
                 "A tunnel over IPv6 hides what a firewall rule or policy that has no counter may "

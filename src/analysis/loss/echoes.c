@@ -89,7 +89,7 @@ static bool has_queue(const struct baseline_view *from, const struct device_stat
 {
     const struct source_track *qdiscs = device_state_role_track(device, SOURCE_ROLE_QDISC);
     if (!qdiscs)
-        return device != &forgotten_links && !device_counts_in_software(&device->device);
+        return device != &forgotten_links && !device_counts_in_software(device->device);
     for (size_t i = 0; i < track_stat_count(qdiscs); i++) {
         const struct stat_decl *decl = track_decl(qdiscs, i);
         if (decl->instance && text_glob("* root", decl->instance) &&
@@ -136,11 +136,11 @@ static int depth_below(const struct device_list *links, int ifindex,
 /* The key of the link that has this index in the same namespace. */
 static int key_beside(const struct device_list *links, const struct device_state *link, int ifindex)
 {
-    for (size_t i = 0; link->device.netns_id && i < links->count; i++)
-        if (links->devices[i].netns_id == link->device.netns_id &&
+    for (size_t i = 0; link->device->netns_id && i < links->count; i++)
+        if (links->devices[i].netns_id == link->device->netns_id &&
             links->devices[i].ifindex == ifindex)
             return device_link_key(&links->devices[i]);
-    return link->device.netns_id ? 0 : ifindex;
+    return link->device->netns_id ? 0 : ifindex;
 }
 
 static bool may_run_over(const struct device_list *links, const struct device_state *tunnel,
@@ -167,7 +167,7 @@ static bool may_run_over(const struct device_list *links, const struct device_st
 static bool has_unknown_peer(const struct device_state *link)
 {
     return link == &forgotten_links || (link->removed && !link->topology.ifindex &&
-                                        text_matches("veth|netkit", link->device.kind));
+                                        text_matches("veth|netkit", link->device->kind));
 }
 
 static bool may_have_been_paired(const struct device_state *link)
@@ -178,7 +178,7 @@ static bool may_have_been_paired(const struct device_state *link)
 /* Where the forgotten links were is not known. */
 static bool share_namespace(const struct device_state *one, const struct device_state *other)
 {
-    return one->device.netns_id == other->device.netns_id || one == &forgotten_links ||
+    return one->device->netns_id == other->device->netns_id || one == &forgotten_links ||
            other == &forgotten_links;
 }
 
@@ -186,7 +186,7 @@ static bool share_namespace(const struct device_state *one, const struct device_
 static int distance(const struct device_list *links, enum relation relation,
                     const struct device_state *origin, const struct device_state *target)
 {
-    if (target->device.origin == ORIGIN_USERSPACE)
+    if (target->device->origin == ORIGIN_USERSPACE)
         return 0;
     switch (relation) {
     case SAME:
@@ -197,7 +197,7 @@ static int distance(const struct device_list *links, enum relation relation,
                                     : origin == &forgotten_links;
         return origin->topology.peer && origin->topology.peer == target->topology.ifindex;
     case PAIRED:
-        return target->topology.peer || text_matches("veth|netkit", target->device.kind);
+        return target->topology.peer || text_matches("veth|netkit", target->device->kind);
     case STACKED:
         return depth_below(links, target->topology.lower, &origin->topology);
     case TUNNELED:
@@ -253,7 +253,7 @@ void echoes_add(struct tally_graph *graph)
         for (size_t i = 0; i < MAX_ORIGINS && rule->origins[i]; i++) {
             for (uint32_t at = index.first[rule->origins[i]]; at; at = index.next[at - 1]) {
                 const struct tally_node *node = &graph->nodes[at - 1];
-                if (node->device->device.origin != ORIGIN_USERSPACE &&
+                if (node->device->device->origin != ORIGIN_USERSPACE &&
                     (!rule->is_passed_up || passes_errors_up(graph->from, node)))
                     add_edges(graph, &index, rule, at - 1);
             }

@@ -30,11 +30,11 @@ static struct link_traffic link_traffic_of(const struct baseline_view *from)
     struct link_traffic sent = {NAN, monitor->devices && !monitor->devices->unwatched ? 0 : NAN};
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL ||
+        if (!device_state_name(link) || link->device->origin != ORIGIN_KERNEL ||
             !is_inside(from, link))
             continue;
         struct traffic traffic = traffic_of(from, link, STAT_TX);
-        if (link->device.ifindex == LOOPBACK_IFINDEX)
+        if (link->device->ifindex == LOOPBACK_IFINDEX)
             sent.loopback_packets = stat_known_count(&traffic.packets.value);
         else
             sent.other_bytes += stat_known_count(&traffic.bytes.value);
@@ -62,7 +62,7 @@ static bool is_at_tcp_socket(enum loss_cause cause)
 static bool may_be_tcp(const struct finding *finding)
 {
     const struct cause *cause = cause_of(finding);
-    if (cause->intent >= INTENDED || finding->device_state->device.origin == ORIGIN_USERSPACE)
+    if (cause->intent >= INTENDED || finding->device_state->device->origin == ORIGIN_USERSPACE)
         return false;
     return is_at_tcp_socket(finding->cause) ||
            (cause->stage != STAGE_SOCKET && cause_unit(cause) != UNIT_SENDS);

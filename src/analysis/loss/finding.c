@@ -43,7 +43,7 @@ void finding_append_why(struct buffer *out, const struct finding *finding)
     };
     const struct cause *cause = cause_of(finding);
     buffer_puts(out, cause->why);
-    if (cause->intent != ONLY_A_WARNING && finding->device_state->device.origin == ORIGIN_KERNEL)
+    if (cause->intent != ONLY_A_WARNING && finding->device_state->device->origin == ORIGIN_KERNEL)
         buffer_puts(out, units[cause_unit(cause)]);
 }
 

@@ -24,7 +24,7 @@ static void keep_pair_drops(struct forgotten_losses *kept, struct tally_graph *g
     for (uint32_t i = 0; i < graph->count; i++) {
         const struct tally_node *node = &graph->nodes[i];
         if ((node->tally != T_TX_DROPPED && node->tally != T_RX_DROPPED) ||
-            !device_is_paired(&node->device->device))
+            !device_is_paired(node->device->device))
             continue;
         enum loss_cause cause = hinted_cause(graph, i);
         for (struct finding *at = findings->list; at && at < findings->list + findings->count;
@@ -78,7 +78,7 @@ static void keep_namespace(struct forgotten_losses *kept, const struct baseline_
             kept->of_namespaces[losses.findings.list[i].cause] +=
                 losses.findings.list[i].amount.count;
     kept->short_devices +=
-        gaps.count || has_unexplained(&losses, from) || !namespace_state(from)->device.up;
+        gaps.count || has_unexplained(&losses, from) || !namespace_state(from)->device->up;
     struct findings findings = losses_keep_findings(losses);
     findings_free(&findings);
     gaps_free(&gaps);
@@ -94,8 +94,8 @@ static void keep_namespace(struct forgotten_losses *kept, const struct baseline_
 void forgotten_keep(struct forgotten_losses *kept, const struct monitor *monitor, size_t mark,
                     const struct device_state *device)
 {
-    const struct baseline_view from = {monitor, mark, .netns_id = device->device.netns_id};
-    if (device_is_namespace(&device->device)) {
+    const struct baseline_view from = {monitor, mark, .netns_id = device->device->netns_id};
+    if (device_is_namespace(device->device)) {
         keep_namespace(kept, &from);
         return;
     }

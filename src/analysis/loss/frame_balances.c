@@ -12,19 +12,19 @@
 
 bool device_is_bridge(const struct device_state *device)
 {
-    return device->device.origin == ORIGIN_KERNEL && strcmp(device->device.kind, "bridge") == 0;
+    return device->device->origin == ORIGIN_KERNEL && strcmp(device->device->kind, "bridge") == 0;
 }
 
 static bool is_port_of(const struct device_state *link, const struct device_state *bridge)
 {
-    return link->topology.master && link->topology.master == device_link_key(&bridge->device);
+    return link->topology.master && link->topology.master == device_link_key(bridge->device);
 }
 
 size_t bridge_unread_ports(const struct monitor *monitor, const struct link_facts *links,
                            const struct device_state *bridge)
 {
     const struct device_list *all = monitor->devices;
-    int key = device_link_key(&bridge->device);
+    int key = device_link_key(bridge->device);
     size_t ports = 0;
     if (all->unwatched == 0)
         return 0;
@@ -85,7 +85,7 @@ static void add_row(struct frames *traffic, struct side *side, const struct base
         return;
     /* A NIC may show what it sent only seconds later. */
     const struct device_state *link = row.device_state;
-    bool may_lag = device_state_name(link) && !device_counts_in_software(&link->device);
+    bool may_lag = device_state_name(link) && !device_counts_in_software(link->device);
     bool may_move = counter_may_move(from, row.track, &row.value);
     double top = counter_top_rate(from, row.track, &row.value);
     double rate = may_move && isnan(row.value.rate) ? top : fmax(row.value.rate, 0);
@@ -149,7 +149,7 @@ static uint64_t dropped_by_rules(const struct baseline_view *from, const struct 
 static void add_port(struct frames *traffic, const struct baseline_view *from,
                      const struct device_state *port)
 {
-    const struct device *device = &port->device;
+    const struct device *device = port->device;
     add_counter(traffic, &traffic->out, from, port, "tx_packets");
     add_counter(traffic, &traffic->out, from, port, "multicast");
     traffic->out.frames += row_in_role(from, port, SOURCE_ROLE_QDISC, "qlen").value.raw;
@@ -171,10 +171,10 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     const struct monitor *monitor = from->monitor;
     if (monitor->marks[from->mark].forgotten.devices)
         return;
-    struct frames traffic = {.suspect = bridge->device.filters_frames ? bridge : NULL};
+    struct frames traffic = {.suspect = bridge->device->filters_frames ? bridge : NULL};
     const struct device_state *narrowest = NULL;
     unsigned widest = 0;
-    int key = device_link_key(&bridge->device);
+    int key = device_link_key(bridge->device);
     add_counter(&traffic, &traffic.in, from, bridge, "tx_packets");
     add_counter(&traffic, &traffic.out, from, bridge, "rx_packets");
     for (size_t i = 0; i < monitor->device_state_count; i++) {
@@ -182,10 +182,10 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
         if (!links[i].master || links[i].master != key)
             continue;
         add_port(&traffic, from, port);
-        widest = port->device.mtu > widest ? port->device.mtu : widest;
-        narrowest = narrowest && narrowest->device.mtu <= port->device.mtu ? narrowest : port;
+        widest = port->device->mtu > widest ? port->device->mtu : widest;
+        narrowest = narrowest && narrowest->device->mtu <= port->device->mtu ? narrowest : port;
     }
-    if (!traffic.suspect && narrowest && narrowest->device.mtu < widest)
+    if (!traffic.suspect && narrowest && narrowest->device->mtu < widest)
         traffic.suspect = narrowest;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
@@ -232,8 +232,8 @@ static uint64_t lost_below_ip(const struct baseline_view *from, const struct fin
  */
 static bool feeds_ip(const struct device_state *link)
 {
-    return device_counts_in_software(&link->device) && !link->topology.lower &&
-           !link->topology.master && strcmp(link->device.kind, "ifb") != 0;
+    return device_counts_in_software(link->device) && !link->topology.lower &&
+           !link->topology.master && strcmp(link->device->kind, "ifb") != 0;
 }
 
 void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
@@ -251,7 +251,7 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
     add_row(&tx, &tx.in, from, host_row(from, "Ip6OutTransmits"));
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         const struct device_state *link = &monitor->device_states[i];
-        if (!device_state_name(link) || link->device.origin != ORIGIN_KERNEL ||
+        if (!device_state_name(link) || link->device->origin != ORIGIN_KERNEL ||
             !is_inside(from, link))
             continue;
         if (feeds_ip(link))

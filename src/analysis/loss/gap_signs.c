@@ -56,7 +56,7 @@ void gaps_add_short_counters(struct gaps *gaps, const struct loss_matches *match
             continue;
         /* A virtual link's driver counts nothing that its last link counters do not hold. */
         if (device->removed && track->traits->role == SOURCE_ROLE_DRIVER &&
-            device_counts_in_software(&device->device))
+            device_counts_in_software(device->device))
             continue;
         add_short_counter(gaps, &match->row);
     }
@@ -79,8 +79,8 @@ static bool hides_loss(const struct baseline_view *from, const struct device_sta
 /* A pair loses its carrier whenever a container stops, and counts what it then drops. */
 static uint32_t carrier_losses(const struct baseline_view *from, const struct device_state *device)
 {
-    uint32_t losses = device->device.carrier_losses - device->carrier_losses_at[from->mark];
-    return losses && !device_counts_in_software(&device->device) ? losses : 0;
+    uint32_t losses = device->device->carrier_losses - device->carrier_losses_at[from->mark];
+    return losses && !device_counts_in_software(device->device) ? losses : 0;
 }
 
 bool device_has_gap_signs(const struct baseline_view *from, const struct device_state *device)
@@ -177,8 +177,8 @@ static void add_unread(struct gaps *gaps, const struct monitor *monitor)
 {
     size_t unread = 0;
     for (size_t i = 0; monitor->has_namespaces && i < monitor->device_state_count; i++)
-        unread += device_is_namespace(&monitor->device_states[i].device) &&
-                  !monitor->device_states[i].device.up;
+        unread += device_is_namespace(monitor->device_states[i].device) &&
+                  !monitor->device_states[i].device->up;
     if (unread)
         gap_add(gaps, GAP_NAMESPACES_UNREAD, NULL, 0,
                 "%zu namespace%s could not be entered, which takes root or CAP_SYS_ADMIN, and room "
@@ -203,7 +203,7 @@ void gaps_add_namespace(struct gaps *gaps, const struct baseline_view *from,
                         const struct device_state *device)
 {
     const struct mark *mark = &from->monitor->marks[from->mark];
-    if (device && device->device.origin != ORIGIN_KERNEL)
+    if (device && device->device->origin != ORIGIN_KERNEL)
         return;
     if (!reasons_cover(from))
         add_neighbours(gaps, from, device);

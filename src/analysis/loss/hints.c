@@ -87,11 +87,11 @@ static unsigned peer_mtu(const struct tally_graph *graph, const struct tally_nod
         return (unsigned)strtoul(told, NULL, 10);
     for (size_t i = 0; link->topology.peer && i < monitor->device_state_count; i++)
         if (graph->links[i].ifindex == link->topology.peer)
-            return monitor->device_states[i].device.mtu;
+            return monitor->device_states[i].device->mtu;
     for (size_t i = 0; link->removed && i < solver->echo_count; i++) {
         const struct tally_node *echo = &graph->nodes[solver->echoes[i].node];
         if (&graph->nodes[solver->echoes[i].origin] == node && echo->tally == T_RX_DROPPED)
-            return echo->device->device.mtu;
+            return echo->device->device->mtu;
     }
     return 0;
 }
@@ -100,14 +100,14 @@ static bool has_narrower_peer(const struct tally_graph *graph, const struct tall
 {
     const struct device_state *link = node->device;
     unsigned mtu = peer_mtu(graph, node);
-    return mtu && mtu < link->device.mtu &&
+    return mtu && mtu < link->device->mtu &&
            (link->removed ||
-            link->device.carrier_losses == link->carrier_losses_at[graph->from->mark]);
+            link->device->carrier_losses == link->carrier_losses_at[graph->from->mark]);
 }
 
 static bool has_wider_peer(const struct tally_graph *graph, const struct tally_node *node)
 {
-    return peer_mtu(graph, node) > node->device->device.mtu;
+    return peer_mtu(graph, node) > node->device->device->mtu;
 }
 
 static bool has_whole_qdiscs(const struct baseline_view *from, const struct device_state *device)
@@ -126,7 +126,7 @@ static bool has_whole_qdiscs(const struct baseline_view *from, const struct devi
 static enum refusals refusals_of(const struct baseline_view *from,
                                  const struct device_state *device)
 {
-    return !device_state_name(device) || device->device.origin != ORIGIN_KERNEL ||
+    return !device_state_name(device) || device->device->origin != ORIGIN_KERNEL ||
                    (has_whole_qdiscs(from, device) &&
                     device_state_role_track(device, SOURCE_ROLE_LINK))
                ? REFUSALS_ALL_READ
@@ -163,7 +163,7 @@ static bool sends_through_unread_link(const struct tally_graph *graph,
 static bool lacks_forwarding_entry(const struct tally_graph *graph, const struct tally_node *node)
 {
     const char *underlay = device_state_property(node->device, "underlay");
-    if (strcmp(node->device->device.kind, "vxlan") != 0)
+    if (strcmp(node->device->device->kind, "vxlan") != 0)
         return false;
     return (underlay && strcmp(underlay, "none") == 0) ||
            !(has_rest(graph, T_OUTPUT_BALANCE4) || misses_some_refusals(graph, node));

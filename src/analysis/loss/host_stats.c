@@ -14,8 +14,8 @@ bool next_namespace(struct baseline_view *view)
     const struct device_state *at =
         view->netns_id ? namespace_state(view) + 1 : monitor->device_states;
     for (; at < monitor->device_states + monitor->device_state_count; at++) {
-        if (device_is_namespace(&at->device)) {
-            view->netns_id = at->device.id;
+        if (device_is_namespace(at->device)) {
+            view->netns_id = at->device->id;
             return true;
         }
     }

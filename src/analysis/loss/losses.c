@@ -13,10 +13,10 @@ bool loss_concerns(const struct monitor *monitor, const struct device_state *own
                    const struct device_state *device)
 {
     if (device && !device_state_name(owner))
-        return device->device.origin == ORIGIN_KERNEL && owner != &forgotten_links &&
-               owner->device.netns_id == device->device.netns_id;
+        return device->device->origin == ORIGIN_KERNEL && owner != &forgotten_links &&
+               owner->device->netns_id == device->device->netns_id;
     while (device && owner && owner != device)
-        owner = monitor_device_state(monitor, owner->device.parent_id);
+        owner = monitor_device_state(monitor, owner->device->parent_id);
     return owner != NULL;
 }
 
@@ -130,7 +130,7 @@ struct losses losses_of(const struct tally_graph *graph, const struct remainder 
         const struct remainder *rest = &remainders[i];
         bool is_of_host = node->track && node->track->block->scope == SCOPE_HOST;
         if (!loss_concerns(graph->from->monitor, node->device, device) &&
-            !(is_of_host && device && device->device.netns_id))
+            !(is_of_host && device && device->device->netns_id))
             continue;
         if (node->tally >= T_INPUT_BALANCE4 && node->tally <= T_OUTPUT_BALANCE6)
             unbalanced_of(&losses, node->device)->rests[node->tally - T_INPUT_BALANCE4] =

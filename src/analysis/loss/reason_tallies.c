@@ -32,9 +32,9 @@ enum nearness { SAME_PLACE, MAY_BE_SAME, ELSEWHERE };
 static enum nearness nearness_of(const struct ruled_site *site, const struct tally_node *counter)
 {
     const struct device_state *owner = counter->device;
-    if (owner->device.origin != ORIGIN_KERNEL || !counts(site->rule, counter->tally))
+    if (owner->device->origin != ORIGIN_KERNEL || !counts(site->rule, counter->tally))
         return ELSEWHERE;
-    if (owner->device.netns_id != site->row.device_state->device.netns_id)
+    if (owner->device->netns_id != site->row.device_state->device->netns_id)
         return owner == &forgotten_links || counter->tally == T_BACKLOG ? MAY_BE_SAME : ELSEWHERE;
     if (owner == site->link || owner == site->row.device_state)
         return SAME_PLACE;
@@ -43,7 +43,7 @@ static enum nearness nearness_of(const struct ruled_site *site, const struct tal
      * dropped once it had passed it down.
      */
     return !site->link || owner->removed ||
-                   (!site->rule->is_of_link && device_is_tunnel(&owner->device))
+                   (!site->rule->is_of_link && device_is_tunnel(owner->device))
                ? MAY_BE_SAME
                : ELSEWHERE;
 }

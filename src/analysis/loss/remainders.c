@@ -81,7 +81,7 @@ static struct noise noise_in(const struct tally_graph *graph, uint32_t index)
     const struct solver *solver = &graph->solver;
     const struct tally_node *node = &graph->nodes[index];
     struct noise noise = {.packets = node->doubt};
-    if (node->device->device.origin != ORIGIN_KERNEL)
+    if (node->device->device->origin != ORIGIN_KERNEL)
         return noise;
     for (uint32_t at = solver->nodes[index].first_in; at; at = solver->edges[at - 1].next_in)
         add_skew(&noise, graph->from, &graph->nodes[solver->edges[at - 1].from], node);

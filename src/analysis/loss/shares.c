@@ -128,10 +128,10 @@ static void choose_counted(struct traffic_cache *cache, const struct monitor *mo
     struct stacked_device *stacked = xcalloc(monitor->device_state_count, sizeof *stacked);
     for (size_t i = 0; i < monitor->device_state_count; i++)
         if (device_state_name(&monitor->device_states[i]))
-            stacked[count++].device = &monitor->device_states[i].device;
+            stacked[count++].device = monitor->device_states[i].device;
     stacking_choose(monitor->devices, stacked, count);
     for (size_t i = 0, at = 0; at < count; i++) {
-        const struct device *device = &monitor->device_states[i].device;
+        const struct device *device = monitor->device_states[i].device;
         if (stacked[at].device == device)
             cache->devices[i].is_counted = stacked[at++].is_counted && !device->parent_id;
     }
@@ -162,7 +162,7 @@ static double offered_to_all(struct traffic_cache *cache, const struct findings 
         if (packets->is_counted && !isnan(offered))
             sum = fmax(sum, 0) + offered;
         /* What pods receive, the host's ends count as sent, and the other way round. */
-        else if (device->device.netns_id && device->topology.peer && !isnan(offered))
+        else if (device->device->netns_id && device->topology.peer && !isnan(offered))
             at_far_ends = fmax(at_far_ends, 0) + offered;
     }
     return fmax(fmax(sum, most), at_far_ends);
@@ -183,7 +183,7 @@ static double packets_begun(const struct traffic_cache *cache, const struct find
         const struct device_state *link = &monitor->device_states[i];
         const struct device_packets *packets = &cache->devices[i];
         if (packets->is_counted && !link->topology.peer &&
-            strcmp(link->device.kind, "loopback") != 0)
+            strcmp(link->device->kind, "loopback") != 0)
             begun += fmax(offered_to_device(findings, link, STAT_RX, packets->counts[STAT_RX]), 0);
     }
     struct baseline_view inside = *from;

@@ -8,8 +8,10 @@
 #include "stats/combine.h"
 #include "util/alloc.h"
 
-const struct device_state forgotten_links = {
-    .removed = true, .device.id = NO_DEVICE, .topology = {.ifindex = -1, .peer = -1}};
+const struct device_state forgotten_links = {.removed = true,
+                                             .id = NO_DEVICE,
+                                             .device = &(const struct device){.id = NO_DEVICE},
+                                             .topology = {.ifindex = -1, .peer = -1}};
 
 /*
  * What has fewer echoes to choose from chooses first. Of the senders, netfilter and IPsec have only

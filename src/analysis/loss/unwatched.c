@@ -39,11 +39,11 @@ static bool reads(const struct device_state *device, enum source_role role)
 
 unsigned unwatched_on_device(const struct device_state *device)
 {
-    if (!device_state_is_live_device(device) || device->device.origin == ORIGIN_USERSPACE)
+    if (!device_state_is_live_device(device) || device->device->origin == ORIGIN_USERSPACE)
         return 0;
-    bool is_saved = device->device.origin == ORIGIN_SAVED;
-    bool is_loopback = is_saved && text_matches("lo|*/lo|lo@*", device->device.name);
-    bool is_nic = !device->device.kind[0] && !is_loopback;
+    bool is_saved = device->device->origin == ORIGIN_SAVED;
+    bool is_loopback = is_saved && text_matches("lo|*/lo|lo@*", device->device->name);
+    bool is_nic = !device->device->kind[0] && !is_loopback;
     bool has_no_qdisc = is_saved && device_state_property(device, NO_QDISC_PROPERTY);
     return (reads(device, SOURCE_ROLE_LINK) ? 0 : PLACE(PLACE_LINK)) |
            (reads(device, SOURCE_ROLE_QDISC) || has_no_qdisc ? 0 : PLACE(PLACE_QDISC)) |

@@ -77,7 +77,7 @@ static unsigned flags_of(const struct baseline_view *from, const struct device_s
 {
     bool is_live = device_state_is_live_device(device);
     unsigned flags = unwatched_on_device(device) | (is_live ? SIGNS_ARE_OLD : 0) |
-                     (is_live && device->device.origin == ORIGIN_KERNEL ? IS_KERNEL_LINK : 0) |
+                     (is_live && device->device->origin == ORIGIN_KERNEL ? IS_KERNEL_LINK : 0) |
                      (is_live && device_is_bridge(device) ? IS_BRIDGE : 0) |
                      (device_has_gap_signs(from, device) ? HAS_GAP_SIGNS : 0);
     for (const struct source_track *track = device->tracks;
@@ -217,7 +217,7 @@ static bool is_left_out(const struct baseline_view *from)
 {
     const struct monitor *monitor = from->monitor;
     const struct device_state *home = namespace_state(from);
-    if (from->netns_id || !monitor->has_namespaces || !monitor->device_states->device.netns_id)
+    if (from->netns_id || !monitor->has_namespaces || !monitor->device_states->device->netns_id)
         return false;
     for (size_t at = 0; home && at < home->track_count; at++)
         if (home->tracks[at].block->scope == SCOPE_NAMESPACE)
@@ -258,8 +258,8 @@ static int compare_findings(const void *a, const void *b)
         return left->cause == PATH_LOSS ? -1 : 1;
     if (cause_of(left)->intent != ONLY_A_WARNING && left->amount.count != right->amount.count)
         return left->amount.count > right->amount.count ? -1 : 1;
-    if (left->device_state->device.id != right->device_state->device.id)
-        return left->device_state->device.id < right->device_state->device.id ? -1 : 1;
+    if (left->device_state->device->id != right->device_state->device->id)
+        return left->device_state->device->id < right->device_state->device->id ? -1 : 1;
     if (left->scope != right->scope)
         return (int)left->scope - (int)right->scope;
     if (left->cause != right->cause)
@@ -322,7 +322,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     unsigned flags = add_devices(&verdict, cache, from, device);
     inside = device ? view_inside(from, device) : *from;
     uint64_t segments = 0;
-    if (!device || device->device.origin == ORIGIN_KERNEL) {
+    if (!device || device->device->origin == ORIGIN_KERNEL) {
         do {
             segments += add_tcp(&verdict, &inside, device ? &of_all : &verdict.findings);
             loss_add_buffer_warning(&verdict.findings, &inside);

@@ -60,7 +60,7 @@ static bool has_hardware_warning(const struct baseline_view *from,
 bool warning_signs_find(struct warning_signs *signs, const struct baseline_view *from,
                         const struct device_state *device)
 {
-    signs->carrier_losses = device->device.carrier_losses - device->carrier_losses_at[from->mark];
+    signs->carrier_losses = device->device->carrier_losses - device->carrier_losses_at[from->mark];
     find_delay(signs, from, device);
     bool any = signs->carrier_losses > 0 || signs->most_delay >= LONG_DELAY_MS;
     signs->has_hardware_warning = has_hardware_warning(from, device);

@@ -28,7 +28,7 @@ const char *tree_grouping_name(enum tree_grouping grouping)
 
 static bool is_left_out(const struct tree_node *node)
 {
-    return node->type == NODE_DEVICE && !node->is_counted && !node->device_state->device.parent_id;
+    return node->type == NODE_DEVICE && !node->is_counted && !node->device_state->device->parent_id;
 }
 
 static int compare_places(const void *a, const void *b, void *context)
@@ -49,7 +49,7 @@ static int compare_places(const void *a, const void *b, void *context)
     const struct tree_query *query = &cache->query;
     int order = query->compare ? query->compare(left, right, query->context) : 0;
     if (order == 0 && left->type == NODE_DEVICE)
-        order = left->device_state->device.ifindex - right->device_state->device.ifindex;
+        order = left->device_state->device->ifindex - right->device_state->device->ifindex;
     if (order == 0 && left->type != NODE_DEVICE)
         order = strverscmp(left->name, right->name);
     return order ? order : (left > right) - (left < right);

@@ -40,7 +40,7 @@ void tree_add_namespaces(struct tree *all, const struct baseline_view *from,
     do {
         struct tree_node node = node_of_namespace(&inside, query, &verdict.findings);
         const struct device_state *own = inside.netns_id ? namespace_state(&inside) : NULL;
-        bool is_listed = own && (node.lost || (!own->removed && !own->device.up)) &&
+        bool is_listed = own && (node.lost || (!own->removed && !own->device->up)) &&
                          filter_passes_device(query->filter, own);
         for (size_t i = 0; i < all->device_count; i++) {
             if (!is_inside(&inside, all->nodes[i].device_state))

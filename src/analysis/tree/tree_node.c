@@ -73,10 +73,10 @@ void node_add_figures(struct tree_node *sum, const struct tree_node *part)
     }
 }
 
-void node_miss_figures(struct tree_node *sum, const struct tree_node *part)
+void node_miss_figures(struct tree_node *sum, const struct tree_node *part, enum node_figure first)
 {
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++)
-        for (size_t i = 0; i < NODE_FIGURES; i++)
+        for (size_t i = first; i < NODE_FIGURES; i++)
             if (part->figures[dir][i].flags & STAT_CHANGED)
                 sum->figures[dir][i].flags |= STAT_LOWER_BOUND;
 }
@@ -101,7 +101,7 @@ static void settle_rates(struct tree_node *node)
         for (size_t i = 0; i < NODE_FIGURES; i++) {
             struct stat_value *value = &node->figures[dir][i];
             bool is_unused =
-                node->device_state->device.starts_at_zero && value->raw == 0 &&
+                node->device_state->device->starts_at_zero && value->raw == 0 &&
                 (value->flags & (STAT_PRESENT | STAT_CHANGED | STAT_LOWER_BOUND)) == STAT_PRESENT;
             if (isnan(value->rate) && (value->flags & STAT_COUNTED) &&
                 (node->device_state->removed || is_unused))
@@ -113,11 +113,11 @@ static void settle_rates(struct tree_node *node)
 struct tree_node node_of_device(const struct baseline_view *from, const struct device_state *device)
 {
     struct tree_node node = node_new(NODE_DEVICE, device->label);
-    node.key = device->device.id;
+    node.key = device->device->id;
     node.device_state = device;
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         struct traffic traffic = traffic_of(from, device, dir);
-        node.bytes[dir] = traffic.bytes;
+        node.bytes[dir] = (struct node_counter){traffic.bytes.track, traffic.bytes.index};
         node.figures[dir][NODE_PACKETS] = traffic.packets.value;
         node.figures[dir][NODE_BYTES] = traffic.bytes.value;
         node.figures[dir][NODE_DROPS] = traffic.drops;
@@ -126,7 +126,7 @@ struct tree_node node_of_device(const struct baseline_view *from, const struct d
     struct stat_value *drops = &node.figures[STAT_TX][NODE_DROPS];
     if (device_state_role_track(device, SOURCE_ROLE_LINK))
         *drops = stat_add_counts(*drops, traffic_qdisc_drops(from, device));
-    if (device->device.origin == ORIGIN_USERSPACE)
+    if (device->device->origin == ORIGIN_USERSPACE)
         settle_rates(&node);
     return node;
 }

@@ -36,7 +36,10 @@ struct tree_node {
     uint32_t netns_id;
     uint64_t lost; /* in that namespace, as the verdict has it; intended drops are left out */
     struct stat_value figures[3][NODE_FIGURES]; /* by direction */
-    struct row bytes[3];                        /* of a device */
+    struct node_counter {
+        const struct source_track *track; /* NULL for none */
+        size_t index;
+    } bytes[3]; /* of a device, for its graphs */
 };
 
 /* All zeros is empty. */
@@ -95,7 +98,8 @@ void node_adopt(struct tree_node *node, const struct tree *tree, size_t parent);
 void node_add_figures(struct tree_node *sum, const struct tree_node *part);
 /* Takes the figures that it lacks from those below it. Of drops and errors, takes the larger. */
 void node_cover_figures(struct tree_node *node, const struct tree_node *below);
-/* Makes lower bounds of the figures to which a part that is left out would have added. */
-void node_miss_figures(struct tree_node *sum, const struct tree_node *part);
+/* Makes lower bounds of the figures, from `first` on, to which a part that is left out would add.
+ */
+void node_miss_figures(struct tree_node *sum, const struct tree_node *part, enum node_figure first);
 
 #endif

@@ -34,7 +34,7 @@ static bool passes(const struct tree_builder *builder, const struct device_state
 static int compare_id(const void *key, const void *element)
 {
     uint32_t id = *(const uint32_t *)key;
-    uint32_t other = ((const struct tree_node *)element)->device_state->device.id;
+    uint32_t other = ((const struct tree_node *)element)->device_state->device->id;
     return (id > other) - (id < other);
 }
 
@@ -43,12 +43,12 @@ static int find_owner(const struct monitor *monitor, const struct tree *devices,
                       const struct device_state *object)
 {
     const struct device_state *above = object;
-    while (above && above->device.parent_id) {
-        const struct tree_node *owner = bsearch(&above->device.parent_id, devices->nodes,
+    while (above && above->device->parent_id) {
+        const struct tree_node *owner = bsearch(&above->device->parent_id, devices->nodes,
                                                 devices->count, sizeof *owner, compare_id);
         if (owner && (object->removed || !owner->device_state->removed))
             return (int)(owner - devices->nodes);
-        above = monitor_device_state(monitor, above->device.parent_id);
+        above = monitor_device_state(monitor, above->device->parent_id);
     }
     return NO_PARENT;
 }
@@ -64,11 +64,14 @@ static void roll_up_objects(const struct baseline_view *from, struct tree *devic
     struct tree_node **sums = xcalloc(devices->count, sizeof(struct tree_node *));
     for (size_t at = devices->count; at-- > 0;) {
         struct tree_node *node = &devices->nodes[at];
-        const struct device *device = &node->device_state->device;
+        const struct device *device = node->device_state->device;
         /* A link's RDMA ports and VFs count other packets than it does, or the same again. */
         node_cover_figures(node,
                            sums[at] && device->origin != ORIGIN_KERNEL ? sums[at] : &nothing_below);
         int owner = find_owner(from->monitor, devices, node->device_state);
+        if (owner != NO_PARENT &&
+            devices->nodes[owner].device_state->device->origin == ORIGIN_KERNEL)
+            node_miss_figures(total, node, NODE_DROPS);
         if (owner != NO_PARENT && !sums[owner])
             sums[owner] = xmemdup(&nothing_below, sizeof nothing_below);
         if (owner != NO_PARENT)
@@ -77,7 +80,7 @@ static void roll_up_objects(const struct baseline_view *from, struct tree *devic
                  !device->is_over_ports)
             node_add_figures(total, node);
         else if (node->device_state->removed) /* It may have been stacked on one that is counted. */
-            node_miss_figures(total, node);
+            node_miss_figures(total, node, NODE_PACKETS);
     }
     for (size_t at = 0; at < devices->count; at++)
         free(sums[at]);
@@ -130,7 +133,7 @@ static void roll_up(struct tree_builder *builder, int parent, size_t sum)
     size_t capacity = 1;
     for (size_t i = 0; i < all->device_count; i++) {
         if (is_under(builder, (int)i, parent) && !has_owner_under(builder, (int)i, parent)) {
-            devices[count].device = &all->nodes[i].device_state->device;
+            devices[count].device = all->nodes[i].device_state->device;
             APPEND(terms, count, capacity)->device = i;
         }
     }
@@ -161,7 +164,7 @@ static struct indexed_device *index_devices(const struct tree *all)
     struct indexed_device *index = xcalloc(all->device_count, sizeof *index);
     for (size_t i = 0; i < all->device_count; i++)
         index[i] =
-            (struct indexed_device){device_link_key(&all->nodes[i].device_state->device), (int)i};
+            (struct indexed_device){device_link_key(all->nodes[i].device_state->device), (int)i};
     qsort(index, all->device_count, sizeof *index, compare_ifindex);
     return index;
 }
@@ -191,20 +194,20 @@ static void stack_devices(struct tree_builder *builder)
     for (size_t i = 0; i < count; i++) {
         struct tree_node *node = &builder->all.nodes[i];
         struct link_topology topology =
-            device_list_topology(builder->links, device_link_key(&node->device_state->device));
+            device_list_topology(builder->links, device_link_key(node->device_state->device));
         int master =
             topology.master ? find_device(index, count, topology.master) : builder->owners[i];
         int parent = master == NO_PARENT ? find_device(index, count, topology.lower) : master;
         if (parent == NO_PARENT || descends_from(&builder->all, parent, (int)i) ||
-            builder->all.nodes[parent].device_state->device.netns_id !=
-                node->device_state->device.netns_id)
+            builder->all.nodes[parent].device_state->device->netns_id !=
+                node->device_state->device->netns_id)
             continue;
         node->parent = parent;
         node->relation = parent == master ? RELATION_MEMBER : RELATION_UPPER;
         members[parent] += parent == master && topology.master;
     }
     for (size_t i = 0; i < count; i++) {
-        int ifindex = device_link_key(&builder->all.nodes[i].device_state->device);
+        int ifindex = device_link_key(builder->all.nodes[i].device_state->device);
         if (members[i] < 2 || device_list_topology(builder->links, ifindex).counts_members)
             continue;
         struct tree_node sum = node_new(NODE_GROUP, "all ports");
@@ -219,10 +222,10 @@ static void stack_devices(struct tree_builder *builder)
 
 static const char *group_of(const struct device_state *device, enum tree_grouping grouping)
 {
-    if (grouping == GROUP_BY_TYPE && device->device.origin == ORIGIN_KERNEL)
-        return device->device.kind[0] ? device->device.kind : "hardware";
+    if (grouping == GROUP_BY_TYPE && device->device->origin == ORIGIN_KERNEL)
+        return device->device->kind[0] ? device->device->kind : "hardware";
     const char *name =
-        grouping == GROUP_BY_TYPE ? device->device.kind : device_state_driver(device);
+        grouping == GROUP_BY_TYPE ? device->device->kind : device_state_driver(device);
     return name[0] ? name : "unknown";
 }
 
@@ -315,12 +318,12 @@ bool tree_shape_refresh(struct tree_shape *shape, const struct baseline_view *fr
     if (!device_state_name(device_state))
         return true;
     /* These reach further than their own rows and the sums. */
-    if (device_state->removed || device_state->device.origin == ORIGIN_USERSPACE ||
+    if (device_state->removed || device_state->device->origin == ORIGIN_USERSPACE ||
         query->filters_by_stats)
         return false;
     struct tree *all = &shape->all;
     struct tree_node *node =
-        bsearch(&device_state->device.id, all->nodes, all->device_count, sizeof *node, compare_id);
+        bsearch(&device_state->device->id, all->nodes, all->device_count, sizeof *node, compare_id);
     if (!node)
         return true;
     if (query->grouping &&

@@ -189,7 +189,7 @@ void document_system(struct document *document, const struct report *report)
         const struct device_state *device = chosen.list[i];
         document_heading(document, 3, "Device %s", device->label);
         add_pair(document, "state",
-                 device->removed ? "removed" : device_status_name(&device->device));
+                 device->removed ? "removed" : device_status_name(device->device));
         add_pair(document, "bus", device->details.bus);
         add_limit(document, "rx_ring_max", device->details.rx_ring_max);
         add_limit(document, "tx_ring_max", device->details.tx_ring_max);

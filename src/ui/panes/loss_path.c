@@ -85,16 +85,16 @@ static unsigned stages_seen(const struct view *view, enum stat_dir dir)
     struct loss_matches learnt = {0};
     unsigned seen = loss_stages_seen(&learnt, &view->from, view->device, dir);
     /* Every link lists these counters, but where there is no hardware they never move. */
-    if (view->device->device.origin == ORIGIN_KERNEL &&
-        device_counts_in_software(&view->device->device))
+    if (view->device->device->origin == ORIGIN_KERNEL &&
+        device_counts_in_software(view->device->device))
         seen &= ~(1U << STAGE_WIRE | 1U << STAGE_NIC | 1U << STAGE_RING);
-    if (host && view->device->device.origin == ORIGIN_KERNEL)
+    if (host && view->device->device->origin == ORIGIN_KERNEL)
         seen |= loss_stages_seen(&learnt, &view->from, host, dir);
     loss_matches_free(&learnt);
     if (inside.netns_id && dir == STAT_RX && host_row(&inside, "time_squeeze").decl)
         seen |= 1U << STAGE_BACKLOG;
     /* Only a sender can count what the path loses, and only while TCP sends. */
-    if (dir == STAT_TX && view->device->device.origin == ORIGIN_KERNEL &&
+    if (dir == STAT_TX && view->device->device->origin == ORIGIN_KERNEL &&
         tcp_count(&inside, "TcpOutSegs"))
         seen |= 1U << STAGE_PATH;
     return seen;

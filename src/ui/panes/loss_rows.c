@@ -79,7 +79,7 @@ static void list_rows(struct loss_listing *listing)
     list_gaps(listing, &listing->verdict->gaps, false);
     list_findings(listing, INTENDED, false);
     list_findings(listing, ONLY_A_WARNING, false);
-    if (listing->view->device->device.origin == ORIGIN_KERNEL)
+    if (listing->view->device->device->origin == ORIGIN_KERNEL)
         list_connections(listing);
     list_gaps(listing, &listing->verdict->notes, true);
     if (listing->verdict->unwatched)
@@ -91,7 +91,7 @@ static uint64_t key_of(void *context, size_t at)
 {
     const struct loss_row *row = &((struct loss_listing *)context)->rows[at];
     if (row->finding)
-        return hash_number(row->finding->cause, row->finding->device_state->device.id) | 1;
+        return hash_number(row->finding->cause, row->finding->device_state->device->id) | 1;
     if (row->connection)
         return row->connection->id | 1;
     if (!row->gap)
@@ -99,7 +99,7 @@ static uint64_t key_of(void *context, size_t at)
     uint64_t kind = CAUSE_COUNT + 2 * (uint64_t)row->gap->kind + row->is_note;
     if (row->gap->netns)
         kind = hash_bytes(kind, row->gap->netns, strlen(row->gap->netns));
-    return hash_number(kind, row->gap->device ? row->gap->device->device.id : NO_DEVICE) | 1;
+    return hash_number(kind, row->gap->device ? row->gap->device->device->id : NO_DEVICE) | 1;
 }
 
 static enum role finding_text(const struct units *units, const struct finding *finding,

@@ -15,9 +15,9 @@ enum role role_of_state(const struct device_state *device)
 {
     if (device->removed)
         return ROLE_ALARM;
-    if (device->device.origin != ORIGIN_KERNEL && !device->device.up)
+    if (device->device->origin != ORIGIN_KERNEL && !device->device->up)
         return ROLE_DIM;
-    return device->device.up && device->device.carrier ? ROLE_GOOD : ROLE_WARN;
+    return device->device->up && device->device->carrier ? ROLE_GOOD : ROLE_WARN;
 }
 
 void pane_source_notes(const struct view *view, struct area *area, const struct device_state *state)
@@ -28,7 +28,7 @@ void pane_source_notes(const struct view *view, struct area *area, const struct 
         /* A device's main counters are in every pane, and so is a caveat about them. */
         bool matters = block_is_failing(block) || view->pane == PANE_COUNTERS ||
                        state->tracks[i].traits->role == SOURCE_ROLE_LINK ||
-                       view->pane == PANE_BURSTS || state->device.origin == ORIGIN_USERSPACE;
+                       view->pane == PANE_BURSTS || state->device->origin == ORIGIN_USERSPACE;
         if (!block->remarks->message[0] || block->state == STATE_UNSUPPORTED || !matters)
             continue;
         buffer_clear(&note);

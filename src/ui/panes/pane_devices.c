@@ -55,7 +55,7 @@ static const char *word_of(const struct tree_node *node, size_t column)
     if (node->type != NODE_DEVICE)
         return "";
     return column == DRIVER ? device_state_driver(node->device_state)
-                            : device_status_name(&node->device_state->device);
+                            : device_status_name(node->device_state->device);
 }
 
 static struct stat_value value_of(const struct tree_node *node, size_t column)
@@ -79,7 +79,7 @@ static double number_of(const struct view *view, const struct tree_node *node, s
     if (column < RX_BYTES && node->type != NODE_DEVICE)
         return NAN;
     if (column == INDEX)
-        return node->device_state->device.ifindex;
+        return node->device_state->device->ifindex;
     if (column == SPEED)
         return node->device_state->details.speed_mbit;
     struct stat_value value = value_of(node, column);
@@ -127,7 +127,7 @@ static bool is_below_link(const struct tree *tree, const struct tree_node *node)
 {
     const struct device_state *parent =
         node->parent == NO_PARENT ? NULL : tree->nodes[node->parent].device_state;
-    return parent && parent->device.origin == ORIGIN_KERNEL;
+    return parent && parent->device->origin == ORIGIN_KERNEL;
 }
 
 static enum role name_of(const struct device_listing *listing, const struct tree_node *node,
@@ -135,20 +135,21 @@ static enum role name_of(const struct device_listing *listing, const struct tree
 {
     tree_append_branches(out, listing->tree, node, listing->view->theme.glyphs->branches);
     /* An object is named by its path, which the tree already shows. An RDMA port is not. */
-    const char *slash = node->relation == RELATION_MEMBER && node->device_state->device.parent_id &&
+    const char *slash = node->relation == RELATION_MEMBER &&
+                                node->device_state->device->parent_id &&
                                 !is_below_link(listing->tree, node)
                             ? strrchr(node->name, '/')
                             : NULL;
     if (node->is_namespace)
         buffer_puts(out, node->is_folded ? "+ " : "- ");
-    if (node->type == NODE_DEVICE && node->device_state->device.netns_id &&
+    if (node->type == NODE_DEVICE && node->device_state->device->netns_id &&
         !listing->view->grouping)
         buffer_puts(out, device_state_bare_name(node->device_state));
     else
         buffer_puts(out, slash ? slash + 1 : node->name);
-    if (node->type == NODE_DEVICE && !node->device_state->device.netns_id &&
-        node->device_state->device.peer_netns[0])
-        buffer_printf(out, " (%s)", node->device_state->device.peer_netns);
+    if (node->type == NODE_DEVICE && !node->device_state->device->netns_id &&
+        node->device_state->device->peer_netns[0])
+        buffer_printf(out, " (%s)", node->device_state->device->peer_netns);
     if (node->type == NODE_GROUP && !node->device_state)
         return ROLE_ACCENT;
     return node->type == NODE_DEVICE || node->type == NODE_TOTAL ? ROLE_STRONG : ROLE_DIM;
@@ -162,14 +163,14 @@ static enum role namespace_text(const struct view *view, const struct tree_node 
     if (column == DROPS) {
         const struct stat_value lost = {.count = node->lost,
                                         .flags = STAT_PRESENT | STAT_COUNTED |
-                                                 (own && !own->device.up ? STAT_LOWER_BOUND : 0)};
+                                                 (own && !own->device->up ? STAT_LOWER_BOUND : 0)};
         buffer_puts(out, figure_delta(&view->units, &lost, STAT_UNIT_PACKETS).text);
         return node->lost ? ROLE_BAD : ROLE_DIM;
     }
     if (own && column == DRIVER)
-        buffer_puts(out, own->device.runtime);
+        buffer_puts(out, own->device->runtime);
     if (own && column == STATE)
-        buffer_puts(out, own->removed ? "gone" : own->device.up ? "" : "denied");
+        buffer_puts(out, own->removed ? "gone" : own->device->up ? "" : "denied");
     return column == STATE ? ROLE_WARN : ROLE_DIM;
 }
 
@@ -187,22 +188,31 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
         return namespace_text(listing->view, node, column, out);
     if (node->type != NODE_DEVICE)
         return ROLE_DIM;
-    if (column == INDEX && node->device_state->device.ifindex &&
-        node->device_state->device.origin != ORIGIN_SAVED)
-        buffer_puts(out, format_integer((uint64_t)node->device_state->device.ifindex).text);
+    if (column == INDEX && node->device_state->device->ifindex &&
+        node->device_state->device->origin != ORIGIN_SAVED)
+        buffer_puts(out, format_integer((uint64_t)node->device_state->device->ifindex).text);
     else if (column != INDEX)
         buffer_puts(out, column == SPEED ? figure_speed(&node->device_state->details).text
                                          : word_of(node, column));
     return column == STATE ? role_of_state(node->device_state) : ROLE_DIM;
 }
 
+static void draw_trend(const struct view *view, struct pen pen, struct node_counter bytes)
+{
+    if (bytes.track)
+        chart_sparkline(view, pen,
+                        &(struct row){.track = bytes.track,
+                                      .decl = track_decl(bytes.track, bytes.index),
+                                      .index = bytes.index});
+}
+
 static void graph_of(void *context, size_t row, struct pen pen)
 {
     const struct device_listing *listing = context;
     const struct tree_node *node = tree_row(listing->tree, row);
-    chart_sparkline(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1), &node->bytes[STAT_RX]);
+    draw_trend(listing->view, pen_take(&pen, pen_room(&pen) / 2 - 1), node->bytes[STAT_RX]);
     pen_take(&pen, 2);
-    chart_sparkline(listing->view, pen, &node->bytes[STAT_TX]);
+    draw_trend(listing->view, pen, node->bytes[STAT_TX]);
 }
 
 static void draw_captions(const struct device_listing *listing, struct box *box)
@@ -231,7 +241,7 @@ static void follow_cursor(struct view *view, const struct tree_node *node)
                                             ? monitor_main_link(view->from.monitor, node->netns_id)
                                             : node->device_state;
     if (device)
-        view_select_device(view, device->device.id);
+        view_select_device(view, device->device->id);
     view->fold_of_tree_row = (struct fold){node->is_namespace ? node->key : 0, node->is_folded};
     view->device_of_tree_row = view->device_id;
     view->pane_of_tree_row = node->device_state ? PANE_OVERVIEW : PANE_DEVICES;

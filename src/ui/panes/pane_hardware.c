@@ -13,7 +13,7 @@ static const char *const sources[] = {"pcie", "devlink", "optics", "linkdown", "
 
 static bool is_part(const struct device_state *part, const struct device_state *device)
 {
-    return (part == device || part->device.parent_id == device->device.id) && !part->removed &&
+    return (part == device || part->device->parent_id == device->device->id) && !part->removed &&
            (device_state_track(part, "rdma") || device_state_track(part, "vf"));
 }
 
@@ -27,8 +27,8 @@ static void add_traffic(struct health *health, const struct view *view,
         rates[dir] = figure_of_row(&view->units, has_bytes ? &traffic.bytes : &traffic.packets,
                                    MEASURE_RATE);
     }
-    bool is_down = part->device.up && !part->device.carrier;
-    health_add(health, part->device.name, "%s%s; rx %s, tx %s", part->device.kind,
+    bool is_down = part->device->up && !part->device->carrier;
+    health_add(health, part->device->name, "%s%s; rx %s, tx %s", part->device->kind,
                is_down ? ", down" : "", rates[STAT_RX].text, rates[STAT_TX].text)
         ->warning = is_down ? LINK_FLAPS : NO_LOSS;
 }
@@ -50,7 +50,7 @@ static void add_findings(struct health *health, const struct view *view,
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         if (finding->device_state == owner && is_shown(finding, view->device))
-            health_add(health, owner->device.name, "%s: %s", cause_of(finding)->title,
+            health_add(health, owner->device->name, "%s: %s", cause_of(finding)->title,
                        figure_delta(&view->units, &finding->amount, STAT_UNIT_COUNT).text)
                 ->warning = finding->cause;
     }
@@ -63,7 +63,7 @@ static struct health health_of(const struct view *view)
     struct health health = {0};
     const char *reason = device_state_property(device, "last down");
     const char *module = device_state_property(device, "module");
-    bool is_down = device->device.up && !device->device.carrier;
+    bool is_down = device->device->up && !device->device->carrier;
     if (reason)
         health_add(&health, is_down ? "no carrier" : "last down", "%s", reason)->warning =
             is_down ? LINK_FLAPS : NO_LOSS;
@@ -108,7 +108,7 @@ static void draw_notes(struct area *area, const struct device_state *device)
 {
     const struct source_track *optics = device_state_track(device, "optics");
     struct buffer note = {0};
-    if (device->device.origin == ORIGIN_KERNEL && !device->device.kind[0] && !optics)
+    if (device->device->origin == ORIGIN_KERNEL && !device->device->kind[0] && !optics)
         buffer_puts(&note, "The transceiver is read only with --optics. ");
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const struct source_track *track = device_state_track(device, sources[i]);

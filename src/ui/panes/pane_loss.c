@@ -74,7 +74,7 @@ static const struct device_state *worst_device(const struct monitor *monitor,
             return finding->device_state;
         if (cause_of(finding)->intent < INTENDED && monitor->has_namespaces &&
             !finding->is_of_forgotten)
-            return monitor_main_link(monitor, finding->device_state->device.netns_id);
+            return monitor_main_link(monitor, finding->device_state->device->netns_id);
     }
     for (size_t i = 0; i < verdict->gaps.count; i++)
         if (verdict->gaps.list[i].device)
@@ -93,7 +93,7 @@ void loss_lead_to_worst(struct view *view)
     struct verdict verdict = verdict_cached(view->losses, &view->from, NULL);
     const struct device_state *worst = worst_device(view->from.monitor, &verdict);
     if (worst)
-        view_select_device(view, worst->device.id);
+        view_select_device(view, worst->device->id);
     verdict_free(&verdict);
 }
 

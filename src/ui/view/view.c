@@ -72,7 +72,7 @@ struct action_spec view_action(const struct view *view, enum action action)
 
 const struct device_state *view_namespace(const struct view *view)
 {
-    uint32_t id = view->device ? view->device->device.netns_id : 0;
+    uint32_t id = view->device ? view->device->device->netns_id : 0;
     return monitor_device_state(view->from.monitor, id ? id : NO_DEVICE);
 }
 
@@ -97,12 +97,12 @@ static void follow_device(struct view *view)
     view_select_device(view, view->device_id);
     const struct device_state *replacement = NULL;
     if (view->device && view->device->removed)
-        replacement = monitor_link_named(monitor, view->device->netns, view->device->device.name);
+        replacement = monitor_link_named(monitor, view->device->netns, view->device->device->name);
     for (size_t i = 0; !view->device && !replacement && i < monitor->device_state_count; i++)
         if (device_state_is_live_device(&monitor->device_states[i]))
             replacement = &monitor->device_states[i];
     if (replacement)
-        view_select_device(view, replacement->device.id);
+        view_select_device(view, replacement->device->id);
 }
 
 /* Panes say in place what is wrong with a source, and events of other devices belong to the list.
@@ -111,9 +111,10 @@ static bool is_announced(const struct view *view, const struct event *event)
 {
     if (view->pane == PANE_DEVICES)
         return true;
-    return event->type != EVENT_SOURCE && (!event->device[0] || !view->device ||
-                                           (strcmp(event->device, view->device->device.name) == 0 &&
-                                            strcmp(event->netns, view->device->netns) == 0));
+    return event->type != EVENT_SOURCE &&
+           (!event->device[0] || !view->device ||
+            (strcmp(event->device, view->device->device->name) == 0 &&
+             strcmp(event->netns, view->device->netns) == 0));
 }
 
 enum role role_of_event(const struct event *event)

@@ -50,6 +50,7 @@ def test_words_are_bytes_and_a_port_is_below_its_link(port):
     nodes = {node["name"]: node for node in result["tree"]}
     assert (nodes["mlx5_0/1"]["parent"], nodes["mlx5_0/1"]["rx_bytes"]) == ("va", 1000)
     assert nodes["va"]["rx_bytes"] == nodes["total"]["rx_bytes"] == 0
+    assert not nodes["total"].get("lower_bound")
     assert result["verdict"]["state"] == "clean"
 
 
@@ -59,6 +60,13 @@ def test_drops_are_a_loss_across_a_wrap_and_congestion_is_none(port):
     for seen in (result, report("--replay", "--summary", "run.nicstat")):
         assert causes(seen, "losses")["rdma_no_buffer"]["packets"] == 30
         assert (seen["verdict"]["harmful"], set(causes(seen))) == (30, {"rdma_congestion"})
+
+
+def test_a_total_that_leaves_out_the_drops_of_a_port_is_a_lower_bound(port):
+    result = watch("--tree", "va", during=change(f"{PORT}/hw_counters", out_of_buffer=20))
+    nodes = {node["name"]: node for node in result["tree"]}
+    assert (nodes["mlx5_0/1"]["rx_drops"], nodes["total"]["rx_drops"]) == (30, 0)
+    assert nodes["total"].get("lower_bound")
 
 
 def test_a_counter_at_its_maximum_is_a_lower_bound_and_a_gap(port):

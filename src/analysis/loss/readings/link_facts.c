@@ -6,9 +6,9 @@
 struct link_facts link_facts_of(const struct device_state *device)
 {
     const struct link_topology *own = &device->topology;
-    bool is_macvlan = own->lower && text_matches("macvlan|macvtap", device->device.kind);
+    bool is_macvlan = own->lower && text_matches("macvlan|macvtap", device->device->kind);
     return (struct link_facts){own->ifindex, own->master, is_macvlan ? own->lower : 0,
-                               device->device.netns_id, REFUSALS_UNKNOWN};
+                               device->device->netns_id, REFUSALS_UNKNOWN};
 }
 
 struct link_facts *link_facts_of_all(const struct monitor *monitor)

@@ -63,7 +63,7 @@ static const struct loss_rule *rule_from(size_t first, const struct baseline_vie
 {
     for (const struct loss_rule *rule = loss_rules + first; rule < loss_rules + loss_rule_count;
          rule++)
-        if (is_for(rule, row->track->block->source, driver, row->device_state->device.kind) &&
+        if (is_for(rule, row->track->block->source, driver, row->device_state->device->kind) &&
             fits(rule, row->decl) && !(rule->unless && is_in_use(from, row, rule->unless)))
             return rule;
     return NULL;
@@ -95,7 +95,7 @@ static struct track_rules *rules_of(struct loss_matches *matches, size_t at,
 {
     const struct source_block *block = device_state->tracks[at].block;
     const char *driver = driver_of(device_state);
-    const char *kind = device_state->device.kind;
+    const char *kind = device_state->device->kind;
     while (matches->track_count <= at)
         (void)APPEND(matches->tracks, matches->track_count, matches->track_capacity);
     struct track_rules *rules = &matches->tracks[at];
