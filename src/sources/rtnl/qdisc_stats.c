@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sources/rtnl/qdisc.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"
