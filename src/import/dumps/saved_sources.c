@@ -7,7 +7,7 @@
 #include "sources/dpdk/dpdk_stats.h"
 #include "sources/ethtool/std_fields.h"
 #include "sources/rtnl/link.h"
-#include "sources/rtnl/qdisc_stats.h"
+#include "sources/rtnl/qdisc_fields.h"
 #include "sources/stack/snmp_facts.h"
 #include "sources/stack/softnet.h"
 #include "util/alloc.h"

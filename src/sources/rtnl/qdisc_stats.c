@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sources/rtnl/qdisc_fields.h"
 #include "util/alloc.h"
 #include "util/format.h"
 #include "util/text.h"

@@ -19,7 +19,4 @@ void qdisc_list_tree(struct qdisc_walk *walk, const struct qdisc_reader *reader,
 void qdisc_list_unseen_root(const struct qdisc_reader *reader, struct source_call *call,
                             struct listing *listing, struct qdiscs seen);
 
-/* Those of ingress and clsact, or of any other kind. Saved text has them too. */
-const struct field *qdisc_fields(bool is_hook, size_t *count);
-
 #endif
