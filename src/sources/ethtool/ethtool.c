@@ -39,6 +39,7 @@ struct ethtool_state {
     uint32_t count;
     uint64_t layout_hash; /* of its names */
     char name[IFNAMSIZ];
+    bool is_veth;
     struct idle_veth veth;
 };
 
@@ -189,6 +190,7 @@ static enum source_status ethtool_describe(struct source_call *call, struct stat
         .revision = call->device->revision,
         .count = (uint32_t)layout->count,
         .layout_hash = layout_hash,
+        .is_veth = strcmp(call->device->kind, "veth") == 0,
     };
     memcpy(state->name, source->io.name, sizeof state->name);
     return state->count ? SOURCE_OK : no_counters(call);
@@ -206,13 +208,14 @@ static enum source_status ethtool_sample(struct source_call *call, struct stat_r
         return SOURCE_CHANGED;
     if (state->count == 0)
         return no_counters(call);
-    if (idle_veth_recall(&source->veths, &state->veth, call, readings, count))
+    if (state->is_veth && idle_veth_recall(&source->veths, &state->veth, call, readings, count))
         return SOURCE_OK;
 
     int result = ethtool_counters_read(&source->io, readings, count);
     if (result)
         return failure(call, result);
-    idle_veth_note(&source->veths, &state->veth, call->device, readings, count);
+    if (state->is_veth)
+        idle_veth_note(&source->veths, &state->veth, readings, count);
     return SOURCE_OK;
 }
 

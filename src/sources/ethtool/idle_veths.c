@@ -1,7 +1,6 @@
 #include "sources/ethtool/idle_veths.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "sources/kernel/link_stats.h"
 #include "util/alloc.h"
@@ -90,10 +89,10 @@ bool idle_veth_recall(struct idle_veths *veths, struct idle_veth *veth, struct s
 }
 
 /* One that has counted may have a page pool, whose counters move when packets are freed. */
-void idle_veth_note(struct idle_veths *veths, struct idle_veth *veth, const struct device *device,
+void idle_veth_note(struct idle_veths *veths, struct idle_veth *veth,
                     const struct stat_reading *readings, size_t count)
 {
-    if (strcmp(device->kind, "veth") != 0 || readings[0].value > UINT32_MAX)
+    if (readings[0].value > UINT32_MAX)
         return;
     for (size_t i = 1; i < count; i++)
         if (readings[i].value)

@@ -17,7 +17,7 @@ struct idle_veths {
     size_t at_zero; /* how many veths have been found so in this round */
 };
 
-/* What is kept for each device. All zeros is the start. */
+/* What is kept for each veth. All zeros is the start. */
 struct idle_veth {
     uint64_t link_sum; /* from before its last reading */
     uint32_t peer_ifindex;
@@ -31,7 +31,7 @@ void idle_veths_free(struct idle_veths *veths);
 bool idle_veth_recall(struct idle_veths *veths, struct idle_veth *veth, struct source_call *call,
                       struct stat_reading *readings, size_t count);
 /* Follows each reading that was made instead. */
-void idle_veth_note(struct idle_veths *veths, struct idle_veth *veth, const struct device *device,
+void idle_veth_note(struct idle_veths *veths, struct idle_veth *veth,
                     const struct stat_reading *readings, size_t count);
 
 #endif
