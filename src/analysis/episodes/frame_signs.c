@@ -58,8 +58,8 @@ static void make_room(struct frame_signs *signs)
     signs->class_count = kept ? signs->class_count : 0;
     signs->classes = xcalloc(signs->class_capacity, sizeof *signs->classes);
     for (size_t i = 0; i < kept; i++)
-        if (old->key)
-            *slot_of(signs, old->key) = old[i];
+        if (old[i].key)
+            *slot_of(signs, old[i].key) = old[i];
     free(old);
 }
 
