@@ -211,7 +211,10 @@ static enum source_status ethtool_sample(struct source_call *call, struct stat_r
     if (state->is_veth && idle_veth_recall(&source->veths, &state->veth, call, readings, count))
         return SOURCE_OK;
 
+    /* After a recalled reading, `asked_at` is only when the round began. */
+    call->window.begun = clock_monotonic();
     int result = ethtool_counters_read(&source->io, readings, count);
+    call->window.ended = clock_monotonic();
     if (result)
         return failure(call, result);
     if (state->is_veth)
