@@ -20,6 +20,7 @@ struct forgotten_losses {
     uint64_t of_namespaces[MAX_FORGOTTEN_CAUSES]; /* by cause, as each is forgotten whole */
     uint32_t devices;                             /* those that had counted anything */
     uint32_t short_devices; /* those that may have lost more than they counted */
+    bool has_foreign_links; /* some of `counts` is of a link that left a live namespace elsewhere */
 };
 
 struct mark {

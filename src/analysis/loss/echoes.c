@@ -175,17 +175,20 @@ static bool may_have_been_paired(const struct device_state *link)
     return has_unknown_peer(link) || (link->removed && link->topology.peer);
 }
 
-/* Where the forgotten links were is not known. */
-static bool share_namespace(const struct device_state *one, const struct device_state *other)
+/* The forgotten links are at home. Once one was not, they may have been anywhere. */
+static bool share_namespace(const struct baseline_view *from, const struct device_state *one,
+                            const struct device_state *other)
 {
-    return one->device->netns_id == other->device->netns_id || one == &forgotten_links ||
-           other == &forgotten_links;
+    return one->device->netns_id == other->device->netns_id ||
+           ((one == &forgotten_links || other == &forgotten_links) &&
+            from->monitor->marks[from->mark].forgotten.has_foreign_links);
 }
 
 /* 0 if they are not so related, and otherwise how far apart they are. */
-static int distance(const struct device_list *links, enum relation relation,
+static int distance(const struct baseline_view *from, enum relation relation,
                     const struct device_state *origin, const struct device_state *target)
 {
+    const struct device_list *links = from->monitor->devices;
     if (target->device->origin == ORIGIN_USERSPACE)
         return 0;
     switch (relation) {
@@ -201,9 +204,9 @@ static int distance(const struct device_list *links, enum relation relation,
     case STACKED:
         return depth_below(links, target->topology.lower, &origin->topology);
     case TUNNELED:
-        return share_namespace(origin, target) && may_run_over(links, target, origin);
+        return share_namespace(from, origin, target) && may_run_over(links, target, origin);
     case ANYWHERE:
-        return share_namespace(origin, target);
+        return share_namespace(from, origin, target);
     default:
         return 1;
     }
@@ -226,11 +229,10 @@ static bool may_excuse(const struct tally_graph *graph, uint32_t origin, enum ta
 static void add_edges(struct tally_graph *graph, const struct tally_index *index,
                       const struct echo_rule *rule, uint32_t origin)
 {
-    const struct device_list *links = graph->from->monitor->devices;
     for (int wanted = 1, furthest = 1; wanted <= furthest; wanted++) {
         for (size_t i = 0; i < MAX_TARGETS && rule->targets[i]; i++) {
             for (uint32_t at = index->first[rule->targets[i]]; at; at = index->next[at - 1]) {
-                int apart = distance(links, rule->relation, graph->nodes[origin].device,
+                int apart = distance(graph->from, rule->relation, graph->nodes[origin].device,
                                      graph->nodes[at - 1].device);
                 furthest = apart > furthest ? apart : furthest;
                 if (apart == wanted && at - 1 != origin &&

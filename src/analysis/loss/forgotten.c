@@ -107,9 +107,12 @@ void forgotten_keep(struct forgotten_losses *kept, const struct monitor *monitor
     loss_matches_find(&matches, &from, device);
     tally_graph_add_device(&graph, &matches);
     solver_run(&graph.solver);
-    for (size_t i = 0; i < graph.count; i++)
-        if (graph.nodes[i].tally < END_OF_LINK_TALLIES)
-            kept->counts[graph.nodes[i].tally] += graph.solver.nodes[i].fewest;
+    for (size_t i = 0; i < graph.count; i++) {
+        if (graph.nodes[i].tally >= END_OF_LINK_TALLIES || !graph.solver.nodes[i].fewest)
+            continue;
+        kept->counts[graph.nodes[i].tally] += graph.solver.nodes[i].fewest;
+        kept->has_foreign_links |= from.netns_id != 0;
+    }
     struct gaps gaps = {0};
     gaps_add_short_counters(&gaps, &matches);
     gaps_add_device(&gaps, &from, device);

@@ -201,6 +201,28 @@ def test_pods_that_are_forgotten_keep_their_losses(host):
     assert sum(x["packets"] for x in seen["losses"] if x["dir"] == "rx") == 4
 
 
+def test_forgotten_links_of_the_host_explain_no_failed_send_in_a_pod(host):
+    host.sh("pod web 1; refuse_all web")
+    script = """
+        act_in web send 10.9.1.1 70
+        for n in $(seq 270); do
+            echo "link add a$n up group 9 type veth peer b$n"
+        done | ip -batch -
+        python3 -c 'if True:
+            import contextlib, socket
+            sender = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+            for n in range(1, 271):
+                with contextlib.suppress(OSError):
+                    sender.sendto(bytes(60), (f"a{n}", 0))'
+        ip link delete group 9
+    """
+    script += f"await '{CHECKED} -r run.nicstat --summary -o json | grep have.been.removed'"
+    arguments = "-i", "100ms", "-f", "name:none", "--sources=link,snmp", "-w", "run.nicstat"
+    seen = summary(host, script, *arguments)
+    assert [x["packets"] for x in seen["losses"] if x.get("netns") == "web"] == [70]
+    assert [x["evidence"] for x in seen["losses"] if "have been removed" in x["detail"]] == [[]]
+
+
 def test_a_rule_that_wakes_in_an_idle_pod_is_read_at_once(host):
     host.sh(
         """
