@@ -104,9 +104,10 @@ static void follow_layout(struct history *history, struct stat_layout *layout,
                           struct stat_slots *slots)
 {
     /* After the first layout, counters that read zero have different pasts. */
-    if (history->layout)
+    if (history->layout) {
         slots = NULL;
-    take_slots(history, NULL);
+        take_slots(history, NULL);
+    }
     struct series *series = xcalloc(stat_slots_count(slots, layout->count), sizeof *series);
     for (size_t i = 0; history->layout && i < layout->count; i++) {
         int old = stat_layout_find(history->layout, &layout->stats[i]);

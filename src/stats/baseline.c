@@ -135,16 +135,18 @@ static int follow_layout(struct stat_baseline *baseline, struct stat_layout *lay
     /* After the first layout, counters that read zero have different pasts. */
     if (baseline->layout)
         slots = NULL;
-    if (take_slots(baseline, NULL))
+    if (baseline->layout && take_slots(baseline, NULL))
         return -ENOMEM;
     size_t count = stat_slots_count(slots, layout->count);
     struct baseline_stat *stats = count ? calloc(count, sizeof *stats) : NULL;
     if (count && !stats)
         return -ENOMEM;
-    if (baseline->layout)
+    if (baseline->layout && stats)
         move_stats(baseline, layout, stats);
     drop_stats(baseline);
-    *baseline = (struct stat_baseline){stat_layout_ref(layout), stat_slots_ref(slots), stats};
+    baseline->layout = stat_layout_ref(layout);
+    baseline->slots = stat_slots_ref(slots);
+    baseline->by_slot = stats;
     return 0;
 }
 
@@ -166,7 +168,7 @@ struct stat_baseline *stat_baseline_clone(const struct stat_baseline *baseline)
         return clone;
     int failed = follow_layout(clone, baseline->layout, baseline->slots);
     size_t count = stat_slots_count(baseline->slots, baseline->layout->count);
-    for (size_t slot = 0; !failed && slot < count; slot++) {
+    for (size_t slot = 0; !failed && clone->by_slot && slot < count; slot++) {
         clone->by_slot[slot] = baseline->by_slot[slot];
         clone->by_slot[slot].motion = NULL;
         failed = copy_motion(&clone->by_slot[slot], baseline->by_slot[slot].motion);

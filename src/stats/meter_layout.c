@@ -188,7 +188,7 @@ int stat_meter_set_layout(struct stat_meter *meter, struct stat_layout *layout)
     for (size_t slot = 0; slot < count; slot++)
         stats[slot].value = stat_absent();
     meter_settle_rest(meter);
-    if (meter->layout)
+    if (meter->layout && stats)
         move_stats(meter, merged, stats);
     meter_drop_stats(meter);
     meter->layout = merged;
