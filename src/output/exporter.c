@@ -131,16 +131,16 @@ void exporter_follow(struct exporter *exporter, const struct monitor *monitor,
              dir++) {
             struct traffic traffic =
                 traffic_of(&from, monitor_device_state(monitor, exported->id), dir);
-            follow_peak(&exported->traffic[dir].packets, monitor->time, &traffic.packets);
-            follow_peak(&exported->traffic[dir].bytes, monitor->time, &traffic.bytes);
-            follow_wire_peak(&exported->traffic[dir].wire_bytes, &from, &traffic);
+            follow_peak(&exported->traffic[dir - STAT_RX].packets, monitor->time, &traffic.packets);
+            follow_peak(&exported->traffic[dir - STAT_RX].bytes, monitor->time, &traffic.bytes);
+            follow_wire_peak(&exported->traffic[dir - STAT_RX].wire_bytes, &from, &traffic);
         }
     }
     for (const struct burst *burst = frame->bursts;
          burst && burst < frame->bursts + frame->burst_count; burst++) {
         struct exported_device *exported = exporter_device(exporter, burst->device_id);
         if (exported && burst->queue == STAT_NONE)
-            exported->traffic[burst->dir].bursts++;
+            exported->traffic[burst->dir - STAT_RX].bursts++;
     }
 }
 

@@ -38,7 +38,7 @@ struct exported_device {
     uint32_t id;
     struct exported_track *tracks;
     size_t track_count, track_capacity;
-    struct exported_traffic traffic[STAT_TX + 1];
+    struct exported_traffic traffic[2]; /* by direction, from STAT_RX */
     struct loss_ledger losses;
     uint64_t opened_revision; /* 1 more than the device's when the ledger was last opened */
 };

@@ -72,7 +72,8 @@ static struct exposed_family *find_family(struct exposition *exposition,
     if (index == STAT_NONE) {
         const struct stat_decl name = stat_declare(family.name, STAT_COUNTER, STAT_UNIT_COUNT);
         index = must_succeed(stat_layout_add(exposition->names, &name));
-        APPEND(exposition->families, exposition->count, exposition->capacity)->family = family;
+        APPEND(exposition->families, exposition->count, exposition->capacity)->family =
+            (struct metric_family){exposition->names->stats[index].name, family.type, family.help};
     }
     *recent = (struct recent_name){family.name, (size_t)index};
     return &exposition->families[index];
@@ -206,7 +207,7 @@ static int compare_series(const void *a, const void *b, void *text)
     return order ? order : (left->value > right->value) - (left->value < right->value);
 }
 
-static void write_family(struct buffer *out, struct exposed_family *exposed, char *text)
+static void begin_family(struct buffer *out, struct exposed_family *exposed, char *text)
 {
     static const char *const types[] = {"counter", "gauge", "histogram"};
     const struct metric_family *family = &exposed->family;
@@ -214,30 +215,54 @@ static void write_family(struct buffer *out, struct exposed_family *exposed, cha
         qsort_r(exposed->series, exposed->count, sizeof *exposed->series, compare_series, text);
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help, family->name,
                   types[family->type]);
-    for (size_t i = 0; i < exposed->count; i++) {
-        const char *labels = text + exposed->series[i].labels;
-        const char *rest = text + exposed->series[i].value;
-        /* Two devices' names can look alike once cut or escaped, and a repeat spoils a scrape. */
-        if (i > 0 && strcmp(text + exposed->series[i - 1].labels, labels) == 0)
-            continue;
-        if (rest[0] != BUCKETS_FOLLOW)
-            add_line(out, family->name, NULL, labels, rest);
-        else
-            write_histogram(out, family->name, labels, rest + 1);
+}
+
+static void write_series(struct buffer *out, const struct exposed_family *exposed, size_t at,
+                         const char *text)
+{
+    const char *labels = text + exposed->series[at].labels;
+    const char *rest = text + exposed->series[at].value;
+    /* Two devices' names can look alike once cut or escaped, and a repeat spoils a scrape. */
+    if (at > 0 && strcmp(text + exposed->series[at - 1].labels, labels) == 0)
+        return;
+    if (rest[0] != BUCKETS_FOLLOW)
+        add_line(out, exposed->family.name, NULL, labels, rest);
+    else
+        write_histogram(out, exposed->family.name, labels, rest + 1);
+}
+
+bool exposition_write_part(struct exposition *exposition, struct buffer *out, size_t size)
+{
+    if (exposition->next_family == exposition->count)
+        return false;
+    if (exposition->next_family == 0 && exposition->next_series == 0)
+        qsort(exposition->families, exposition->count, sizeof *exposition->families,
+              compare_families);
+    while (exposition->next_family < exposition->count && out->length < size) {
+        struct exposed_family *exposed = &exposition->families[exposition->next_family];
+        if (exposition->next_series == 0)
+            begin_family(out, exposed, exposition->text.data);
+        write_series(out, exposed, exposition->next_series++, exposition->text.data);
+        if (exposition->next_series == exposed->count) {
+            exposition->next_family++;
+            exposition->next_series = 0;
+        }
     }
+    return true;
+}
+
+void exposition_free(struct exposition *exposition)
+{
+    for (size_t i = 0; i < exposition->count; i++)
+        free(exposition->families[i].series);
+    free(exposition->families);
+    buffer_free(&exposition->text);
+    stat_layout_unref(exposition->names);
+    *exposition = (struct exposition){0};
 }
 
 void exposition_finish(struct exposition *exposition, struct buffer *out)
 {
-    struct exposed_family *families = exposition->families;
-    if (exposition->count > 1)
-        qsort(families, exposition->count, sizeof *families, compare_families);
-    for (size_t i = 0; i < exposition->count; i++) {
-        write_family(out, &families[i], exposition->text.data);
-        free(families[i].series);
-    }
-    free(families);
-    buffer_free(&exposition->text);
-    stat_layout_unref(exposition->names);
-    *exposition = (struct exposition){0};
+    (void)exposition_write_part(exposition, out, SIZE_MAX);
+    exposition_free(exposition);
 }

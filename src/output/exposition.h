@@ -2,13 +2,14 @@
 #ifndef OUTPUT_EXPOSITION_H
 #define OUTPUT_EXPOSITION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/buffer.h"
 
 enum metric_type { METRIC_COUNTER, METRIC_GAUGE, METRIC_HISTOGRAM };
 
-/* The strings must last until the exposition is written. */
+/* The help is static, and the name must last until the last series has been given. */
 struct metric_family {
     const char *name;
     enum metric_type type;
@@ -29,6 +30,7 @@ struct metric_bucket {
 struct exposition {
     struct exposed_family *families;
     size_t count, capacity;
+    size_t next_family, next_series;       /* to be written */
     struct stat_layout *names;             /* finds a family by its name */
     struct buffer text;                    /* the labels and the values of the series, as strings */
     uint32_t recent_labels[RECENT_LABELS]; /* places in that, by a hash */
@@ -49,6 +51,10 @@ void expose(struct exposition *exposition, struct metric_family family, const ch
 void expose_histogram(struct exposition *exposition, struct metric_family family,
                       const char *labels, const struct metric_bucket *buckets, size_t count);
 
+/* Writes on, until `out` has `size` bytes. False if nothing was left. */
+bool exposition_write_part(struct exposition *exposition, struct buffer *out, size_t size);
+/* Leaves it empty. */
+void exposition_free(struct exposition *exposition);
 /* Writes it and frees it. */
 void exposition_finish(struct exposition *exposition, struct buffer *out);
 

@@ -20,7 +20,7 @@ enum { RATE_BUCKETS = 15 };
 struct metric_writer {
     const struct report *report;
     struct baseline_view from;
-    struct exposition exposition;
+    struct exposition *exposition;
     const struct device_state *device_state;
     struct exported_device *exported;
     struct buffer labels;
@@ -54,7 +54,7 @@ static struct buffer *begin_labels(struct metric_writer *writer)
 
 static void put(struct metric_writer *writer, struct metric_family family, struct short_text value)
 {
-    expose(&writer->exposition, family, buffer_text(&writer->labels), value.text);
+    expose(writer->exposition, family, buffer_text(&writer->labels), value.text);
 }
 
 static void put_if_known(struct metric_writer *writer, struct metric_family family, uint64_t value)
@@ -113,7 +113,7 @@ static void write_buckets(struct metric_writer *writer, const struct source_trac
     }
     labels_join(begin_labels(writer), exported->layout->names[first].labels);
     if (is_whole && is_wanted)
-        expose_histogram(&writer->exposition, family_of(&exported->layout->names[first]),
+        expose_histogram(writer->exposition, family_of(&exported->layout->names[first]),
                          buffer_text(&writer->labels), buckets, count);
     free(buckets);
 }
@@ -191,7 +191,7 @@ static void write_losses(struct metric_writer *writer)
     if (writer->exported->opened_revision != writer->device_state->revision + 1)
         loss_ledger_open(ledger, &writer->learnt, &writer->from, writer->device_state);
     writer->exported->opened_revision = writer->device_state->revision + 1;
-    verdict_expose_ledger(&writer->exposition, buffer_text(begin_labels(writer)), ledger);
+    verdict_expose_ledger(writer->exposition, buffer_text(begin_labels(writer)), ledger);
 }
 
 static void write_rates(struct metric_writer *writer, const struct row *packets)
@@ -210,7 +210,7 @@ static void write_rates(struct metric_writer *writer, const struct row *packets)
     const struct metric_family family = {"nicstat_sampled_packets_per_second", METRIC_HISTOGRAM,
                                          "The packet rate of each sample."};
     if (rates->total)
-        expose_histogram(&writer->exposition, family, buffer_text(&writer->labels), buckets,
+        expose_histogram(writer->exposition, family, buffer_text(&writer->labels), buckets,
                          RATE_BUCKETS);
 }
 
@@ -224,7 +224,7 @@ static void put_peak(struct metric_writer *writer, struct metric_family family,
 
 static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
 {
-    const struct exported_traffic *traffic = &writer->exported->traffic[dir];
+    const struct exported_traffic *traffic = &writer->exported->traffic[dir - STAT_RX];
     const struct device_details *details = &writer->device_state->details;
     labels_add(begin_labels(writer), "direction", stat_dir_name(dir));
     put_if_known(writer, GAUGE("device_ring_entries", "The size of each ring."),
@@ -299,8 +299,8 @@ static void write_run(struct metric_writer *writer)
 static void write_verdict(struct metric_writer *writer)
 {
     struct verdict verdict = verdict_to_report(writer->report->losses, &writer->from);
-    verdict_expose(&writer->exposition, buffer_text(begin_labels(writer)), &verdict);
-    tcp_expose(&writer->exposition, buffer_text(begin_labels(writer)), &writer->from);
+    verdict_expose(writer->exposition, buffer_text(begin_labels(writer)), &verdict);
+    tcp_expose(writer->exposition, buffer_text(begin_labels(writer)), &writer->from);
     const struct findings findings = verdict.findings;
     for (size_t i = 0; i < findings.count; i++) {
         struct exported_device *exported =
@@ -336,10 +336,9 @@ static struct labelled_device *label_devices(const struct report *report)
     return devices;
 }
 
-static void write_prometheus(struct buffer *out, const struct report *report,
-                             struct stream_state *state)
+static void gather_metrics(struct exposition *metrics, const struct report *report)
 {
-    struct metric_writer writer = {.report = report, .from = report->from};
+    struct metric_writer writer = {.report = report, .from = report->from, .exposition = metrics};
     writer.from.mark = 0;
     add_first_labels(&writer.labels, report, NULL);
     writer.first_labels_length = writer.labels.length;
@@ -361,9 +360,16 @@ static void write_prometheus(struct buffer *out, const struct report *report,
     }
     free(devices);
     loss_matches_free(&writer.learnt);
-    buffer_puts(out, state->has_reports ? "\n" : "");
-    exposition_finish(&writer.exposition, out);
     buffer_free(&writer.labels);
+}
+
+static void write_prometheus(struct buffer *out, const struct report *report,
+                             struct stream_state *state)
+{
+    struct exposition metrics = {0};
+    gather_metrics(&metrics, report);
+    buffer_puts(out, state->has_reports ? "\n" : "");
+    exposition_finish(&metrics, out);
 }
 
 static int resume_prometheus(struct stream_state *state, const char *first_line,
@@ -379,7 +385,7 @@ static int resume_prometheus(struct stream_state *state, const char *first_line,
 const struct report_format prometheus_format = {
     .name = "prometheus",
     .extensions = {".prom"},
-    .replaces_file = true,
+    .gather = gather_metrics,
     .resume = resume_prometheus,
     .write = write_prometheus,
 };

@@ -41,12 +41,15 @@ struct stream_state {
     bool csv_holds_tree, csv_tree_lacks_verdict;
 };
 
+struct exposition;
+
 struct report_format {
     const char *name;
     const char *extensions[3];
     bool holds_events;
-    bool is_document;   /* it takes one report, at the end of a run */
-    bool replaces_file; /* a file holds only the latest report */
+    bool is_document; /* it takes one report, at the end of a run */
+    /* For a format whose file holds only the latest report, which is written from these. */
+    void (*gather)(struct exposition *metrics, const struct report *report);
     /* Optional: learns from an existing file's first line, or refuses it. Returns 0 or -1. */
     int (*resume)(struct stream_state *state, const char *first_line, struct error *error);
     /* Optional, for a binary format: refuses a file by its first bytes. Returns 0 or -1. */

@@ -274,7 +274,7 @@ bool rotation_turn(struct rotation *rotation, int64_t wall, uint64_t size)
     bool is_new = strcmp(buffer_text(&dated), buffer_text(&rotation->dated)) != 0;
     buffer_free(&rotation->dated);
     rotation->dated = dated;
-    bool has_parts = rotation->limit && !rotation->format->replaces_file;
+    bool has_parts = rotation->limit && !rotation->format->gather;
     if (is_new)
         rotation->part = has_parts ? last_part(rotation) : 1;
     else if (has_parts && size >= rotation->limit / PARTS_PER_LIMIT)

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/exposition.h"
 #include "output/formats.h"
 #include "recording/records.h"
 #include "util/alloc.h"
@@ -17,7 +18,7 @@
 #include "util/paths.h"
 #include "util/replace_file.h"
 
-enum { FIRST_LINE_SIZE = 1024, MAX_NAME_TRIES = 1000, LAST_WAIT_MS = 1000 };
+enum { FIRST_LINE_SIZE = 1024, MAX_NAME_TRIES = 1000, LAST_WAIT_MS = 1000, PART_SIZE = 1 << 16 };
 
 #define OPEN_FLAGS (O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)
 #define NAME_IS_TAKEN "it is already being written, by another run or another --log"
@@ -29,6 +30,7 @@ static struct sink *sink_new(const struct report_format *format, const char *pat
     sink->path = path ? xstrdup(path) : NULL;
     sink->descriptor = descriptor;
     sink->size_seen = -1;
+    sink->metrics = path && format->gather ? xcalloc(1, sizeof *sink->metrics) : NULL;
     return sink;
 }
 
@@ -99,6 +101,14 @@ static int open_to_replace(struct sink *sink, const struct guarded_path *file, s
     return 0;
 }
 
+/* A thousand links have megabytes of metrics, so their text is never held whole. */
+static const struct buffer *next_part(void *context)
+{
+    struct sink *sink = context;
+    buffer_clear(&sink->text);
+    return exposition_write_part(sink->metrics, &sink->text, PART_SIZE) ? &sink->text : NULL;
+}
+
 static int replace(struct sink *sink, struct error *error)
 {
     struct guarded_path file;
@@ -108,10 +118,12 @@ static int replace(struct sink *sink, struct error *error)
     if (is_found && !name_lock_take(&sink->lock, file.path.data)) {
         error_set(&reason, NAME_IS_TAKEN);
     } else if (is_found) {
-        result = replace_file(file.path.data, &sink->text, MAY_BE_LOST_IN_A_CRASH, &sink->access);
+        result = replace_file_in_parts(file.path.data, next_part, sink, MAY_BE_LOST_IN_A_CRASH,
+                                       &sink->access);
         error_set(&reason, "%s", strerror(-result));
     }
     guarded_path_free(&file);
+    exposition_free(sink->metrics);
     if (result)
         error_set(error, "%.512s: cannot write to %s", reason.text, sink->path);
     return result;
@@ -173,7 +185,7 @@ struct sink *sink_open(const char *path, struct file_access if_new, struct error
     if (result)
         error_set(error, "cannot open log %s: %.512s", path, reason.text);
     else
-        result = (format->replaces_file ? open_to_replace : open_to_append)(sink, &file, error);
+        result = (sink->metrics ? open_to_replace : open_to_append)(sink, &file, error);
     guarded_path_free(&file);
     if (result == 0)
         return sink;
@@ -281,14 +293,9 @@ static int append(struct sink *sink, struct error *error)
     return result;
 }
 
-static bool is_replaced(const struct sink *sink)
-{
-    return sink->path && sink->format->replaces_file;
-}
-
 void sink_look(struct sink *sink)
 {
-    sink->size_seen = is_replaced(sink) ? -1 : size_of_file(sink);
+    sink->size_seen = sink->metrics ? -1 : size_of_file(sink);
 }
 
 int sink_compose(struct sink *sink, const struct report *report, struct error *error)
@@ -301,10 +308,15 @@ int sink_compose(struct sink *sink, const struct report *report, struct error *e
         sink->ends_in_mid_line = false;
     }
     sink->state_after_text = sink->state;
+    if (sink->metrics) {
+        exposition_free(sink->metrics);
+        sink->format->gather(sink->metrics, report);
+        return 0;
+    }
     buffer_clear(&sink->text);
-    buffer_puts(&sink->text, sink->ends_in_mid_line && !is_replaced(sink) ? "\n" : "");
+    buffer_puts(&sink->text, sink->ends_in_mid_line ? "\n" : "");
     sink->format->write(&sink->text, report, &sink->state_after_text);
-    sink->state_after_text.has_reports |= !is_replaced(sink);
+    sink->state_after_text.has_reports = true;
     return 0;
 }
 
@@ -322,7 +334,7 @@ void sink_compose_records(struct sink *sink, const struct buffer *records)
 
 int sink_deliver(struct sink *sink, struct error *error)
 {
-    int result = is_replaced(sink) ? replace(sink, error) : append(sink, error);
+    int result = sink->metrics ? replace(sink, error) : append(sink, error);
     if (result == 0)
         sink->state = sink->state_after_text;
     return result;
@@ -338,6 +350,9 @@ int sink_close(struct sink *sink, struct error *error)
         result = FAIL(error, "%s: cannot write to %s", strerror(errno), sink->path);
     name_lock_release(&sink->lock);
     buffer_free(&sink->text);
+    if (sink->metrics)
+        exposition_free(sink->metrics);
+    free(sink->metrics);
     free(sink->path);
     free(sink);
     return result;

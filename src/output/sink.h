@@ -15,8 +15,9 @@ struct sink {
     struct name_lock lock;     /* of a file that is replaced */
     bool ends_in_mid_line, has_timed_out;
     struct stream_state state;
-    int64_t size_seen;  /* by sink_look(); -1 for what is no file */
-    struct buffer text; /* to deliver */
+    int64_t size_seen;          /* by sink_look(); -1 for what is no file */
+    struct buffer text;         /* to deliver */
+    struct exposition *metrics; /* in its place, for a file that is replaced; else NULL */
     struct stream_state state_after_text;
     bool (*stop_requested)(void); /* optional: true if a write may no longer wait for ever */
 };

@@ -29,13 +29,20 @@ static int open_draft(int base, const char *path, mode_t mode, struct buffer *dr
     return descriptor;
 }
 
-static int fill(int descriptor, const struct buffer *contents, enum durability durability)
+struct parts {
+    const struct buffer *(*next)(void *context);
+    void *context;
+};
+
+static int fill(int descriptor, struct parts parts, enum durability durability)
 {
-    for (size_t written = 0; written < contents->length;) {
-        ssize_t result = write(descriptor, contents->data + written, contents->length - written);
-        if (result < 0 && errno != EINTR)
-            return -errno;
-        written += result > 0 ? (size_t)result : 0;
+    for (const struct buffer *part; (part = parts.next(parts.context));) {
+        for (size_t written = 0; written < part->length;) {
+            ssize_t result = write(descriptor, part->data + written, part->length - written);
+            if (result < 0 && errno != EINTR)
+                return -errno;
+            written += result > 0 ? (size_t)result : 0;
+        }
     }
     return durability == SURVIVES_A_CRASH && fsync(descriptor) ? -errno : 0;
 }
@@ -53,14 +60,8 @@ static void sync_directory(int base, const char *path)
     buffer_free(&name);
 }
 
-int replace_file(const char *path, const struct buffer *contents, enum durability durability,
-                 const struct file_access *if_new)
-{
-    return replace_file_at(AT_FDCWD, path, contents, durability, if_new);
-}
-
-int replace_file_at(int base, const char *path, const struct buffer *contents,
-                    enum durability durability, const struct file_access *if_new)
+static int replace(int base, const char *path, struct parts parts, enum durability durability,
+                   const struct file_access *if_new)
 {
     struct buffer draft = {0};
     int descriptor = open_draft(base, path, if_new ? PRIVATE_MODE : DEFFILEMODE, &draft);
@@ -73,7 +74,7 @@ int replace_file_at(int base, const char *path, const struct buffer *contents,
         file_access_apply(descriptor, file_access_of(&old));
     else if (if_new)
         file_access_apply(descriptor, *if_new);
-    int result = fill(descriptor, contents, durability);
+    int result = fill(descriptor, parts, durability);
     if (close(descriptor) && errno != EINTR && result == 0)
         result = -errno;
     if (result == 0 && renameat(base, draft.data, base, path))
@@ -84,6 +85,32 @@ int replace_file_at(int base, const char *path, const struct buffer *contents,
         sync_directory(base, path);
     buffer_free(&draft);
     return result;
+}
+
+static const struct buffer *only_part(void *context)
+{
+    const struct buffer **left = context;
+    const struct buffer *part = *left;
+    *left = NULL;
+    return part;
+}
+
+int replace_file(const char *path, const struct buffer *contents, enum durability durability,
+                 const struct file_access *if_new)
+{
+    return replace_file_at(AT_FDCWD, path, contents, durability, if_new);
+}
+
+int replace_file_at(int base, const char *path, const struct buffer *contents,
+                    enum durability durability, const struct file_access *if_new)
+{
+    return replace(base, path, (struct parts){only_part, &contents}, durability, if_new);
+}
+
+int replace_file_in_parts(const char *path, const struct buffer *(*next)(void *), void *context,
+                          enum durability durability, const struct file_access *if_new)
+{
+    return replace(AT_FDCWD, path, (struct parts){next, context}, durability, if_new);
 }
 
 int replace_file_check(const char *path)

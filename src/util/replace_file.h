@@ -16,6 +16,9 @@ int replace_file(const char *path, const struct buffer *contents, enum durabilit
 /* The same, with a path relative to the directory `base`. */
 int replace_file_at(int base, const char *path, const struct buffer *contents,
                     enum durability durability, const struct file_access *if_new);
+/* The same for contents that are too large to hold. `next` gives NULL after the last part. */
+int replace_file_in_parts(const char *path, const struct buffer *(*next)(void *), void *context,
+                          enum durability durability, const struct file_access *if_new);
 /* Returns 0 if its directory would take the draft that replace_file() makes, or else -errno. */
 int replace_file_check(const char *path);
 
