@@ -125,6 +125,8 @@ static bool refresh(struct source_call *call)
     call->details = details;
     call->has_details = true;
     state->refresh_at = next_refresh(source);
+    /* Its peer may have got another index, with no event at this end. */
+    state->veth = (struct idle_veth){0};
     return true;
 }
 
