@@ -38,7 +38,7 @@ struct mark_match {
 
 /* Fills in the second part from the first. */
 void mark_match_begin(struct mark_match *match);
-/* `block` is any of the device's. */
+/* `entry` is any of the device's. */
 struct device_match mark_match_device(const struct mark_match *match,
                                       const struct frame_entry *entry);
 struct source_match mark_match_source(const struct mark_match *match,

@@ -40,7 +40,7 @@ struct saved_mark {
 struct saved_mark saved_mark_of(const struct frame *frame, const struct device_context *context);
 void saved_mark_free(struct saved_mark *mark);
 
-/* A device with no sources yet. `block` is any of its blocks. */
+/* A device with no sources yet. `entry` is any of its entries. */
 struct saved_device saved_device_of(const struct device_list *devices,
                                     const struct frame_entry *entry,
                                     const struct device_context *context);

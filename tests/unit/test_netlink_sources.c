@@ -297,7 +297,7 @@ static struct buffer export_pools(bool is_old, uint32_t at_once, uint32_t report
     start(&fixture, &pagepool_source, answer_whole_pools);
     world.is_old = is_old;
     struct monitor *monitor = monitor_new((struct monitor_config){0});
-    const struct report report = {.from = {monitor},
+    const struct report report = {.from = {.monitor = monitor},
                                   .query = &(struct row_query){0},
                                   .events = &(struct event_list){0},
                                   .exporter = exporter_new((struct exporter_config){0})};

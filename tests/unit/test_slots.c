@@ -93,6 +93,15 @@ static void set_layouts(struct side *sides, uint64_t *seed, size_t count)
     stat_layout_unref(layout);
 }
 
+static void move_readings(struct stat_reading *readings, uint64_t *seed)
+{
+    for (size_t i = 0; i < STATS; i++) {
+        readings[i].present = random_below(seed, 600);
+        if (!random_below(seed, readings[i].value ? 8 : 150))
+            readings[i].value = random_below(seed, 9) ? readings[i].value + 100 : 0;
+    }
+}
+
 /* Returns in how many intervals some counters shared a slot. */
 static size_t compare_one_run(uint64_t seed)
 {
@@ -107,11 +116,7 @@ static size_t compare_one_run(uint64_t seed)
     size_t shared = 0;
     for (int64_t step = 0, time = SECOND; step < STEPS; step++) {
         time += random_below(&seed, 10) ? SECOND : SECOND / 20;
-        for (size_t i = 0; i < STATS; i++) {
-            readings[i].present = random_below(&seed, 600);
-            if (!random_below(&seed, readings[i].value ? 8 : 150))
-                readings[i].value = random_below(&seed, 9) ? readings[i].value + 100 : 0;
-        }
+        move_readings(readings, &seed);
         if (step && !random_below(&seed, 150))
             set_layouts(sides, &seed, STATS - random_below(&seed, 5));
         const struct meter_context context = random_context(&seed, time, is_fast);
