@@ -336,6 +336,8 @@ HOT void collector_absorb(struct collector *collector, struct collector_reader *
 void collector_hold(struct collector *collector)
 {
     collector->answered = true;
-    if (collector->state == STATE_OK && collector->meter)
+    bool is_empty =
+        collector->state == STATE_UNSUPPORTED && collector->metered && !collector->metered->count;
+    if ((collector->state == STATE_OK || is_empty) && collector->meter)
         stat_meter_hold(collector->meter);
 }

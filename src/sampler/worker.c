@@ -24,7 +24,7 @@
 #define NEED_PERIOD (5 * SECOND)
 
 /* The readings that it takes for a source's rates to fall to zero once it is no longer needed. */
-enum { PERIOD_PER_SLACK = 20, LAST_READINGS = 2 };
+enum { PERIOD_PER_SLACK = 20, LAST_READINGS = 2, PREFETCHED_DEVICES = 4 };
 
 struct worker {
     struct worker_config config;
@@ -60,6 +60,7 @@ struct worker {
     int64_t began_reading, reading_time; /* of its latest round */
     int64_t next_poll;
     int64_t busy_since; /* with a round or a poll */
+    bool all_lack_it;   /* by the latest frame */
     bool is_reading, is_on_request, is_holding, stopping;
 };
 
@@ -105,6 +106,8 @@ static const struct device *device_of(const struct collector *collector,
         return NULL;
     while (*at < devices->count && devices->devices[*at].id < collector->device_id)
         ++*at;
+    if (*at + PREFETCHED_DEVICES < devices->count)
+        __builtin_prefetch(&devices->devices[*at + PREFETCHED_DEVICES]);
     bool is_there = *at < devices->count && devices->devices[*at].id == collector->device_id &&
                     (!devices->devices[*at].is_removed || collector->source->reads_removed);
     return is_there ? &devices->devices[*at] : NULL;
@@ -393,6 +396,9 @@ static bool may_rest(const struct worker *worker, const struct read_request *rou
     if (worker->samples.period || round->cut || round->is_last || has_new_links ||
         (worker->config.source->reads_removed && round->devices->removed_count))
         return false;
+    if (worker->all_lack_it && round->devices == worker->standing.devices &&
+        clock_monotonic() < worker->began_reading + NEED_PERIOD)
+        return true;
     return (worker->config.source->is_needed && !worker->readings_left) ||
            (period > round->interval &&
             clock_monotonic() + round->interval / 2 < worker->began_reading + period);
@@ -515,6 +521,7 @@ void worker_publish(struct worker *worker, struct frame *frame, struct worker_re
     device_list_unref(result->found);
     result->found = worker->found ? device_list_ref(worker->found) : NULL;
     result->count = 0;
+    worker->all_lack_it = worker->config.source->lack_lasts;
     size_t at = 0;
     for (struct collector *collector = worker->collectors; collector; collector = collector->next) {
         const struct device *device = device_of(collector, devices, &at);
@@ -525,6 +532,7 @@ void worker_publish(struct worker *worker, struct frame *frame, struct worker_re
             collector_hold(collector);
         *APPEND(result->entries, result->count, result->capacity) = collector_publish_shared(
             collector, device, worker->caveat, &worker->events, &worker->recent_block);
+        worker->all_lack_it &= collector->state == STATE_UNSUPPORTED && collector->block_is_still;
     }
     result->sampling = (struct sampling){.period = worker->samples.period,
                                          .taken = worker->samples.taken,

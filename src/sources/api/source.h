@@ -90,6 +90,8 @@ struct source {
     bool needs_target;   /* it runs once for each target that names it, and only then */
     bool off_by_default; /* it runs only if --sources names it */
     bool only_on_nics;   /* it is not read on links that count in software */
+    /* A device that lacks it gains it only at a link event, or at its next recheck. */
+    bool lack_lasts;
     /* It is read no more often than this, except at a mark, at the end and for a new link. */
     int64_t least_period;
     size_t state_size;

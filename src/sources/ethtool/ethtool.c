@@ -116,6 +116,12 @@ static bool refresh(struct source_call *call)
 {
     struct ethtool_source *source = call->shared;
     struct ethtool_state *state = call->state;
+    state->refresh_at = next_refresh(source);
+    /* A veth's peer may have got another index, with no event at this end. */
+    state->veth = (struct idle_veth){0};
+    /* It has no firmware or cable, so all else that changes is notified. */
+    if (state->is_veth && source->notifications.socket)
+        return true;
     struct device_details details;
     ethtool_io_details(&source->io, call->device, &details);
     if (strcmp(details.driver, call->details.driver) != 0 ||
@@ -124,9 +130,6 @@ static bool refresh(struct source_call *call)
         return false;
     call->details = details;
     call->has_details = true;
-    state->refresh_at = next_refresh(source);
-    /* Its peer may have got another index, with no event at this end. */
-    state->veth = (struct idle_veth){0};
     return true;
 }
 

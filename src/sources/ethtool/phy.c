@@ -137,6 +137,7 @@ const struct source phy_source = {
     .name = "phy",
     .summary = "the PHY's own counters",
     .scope = SCOPE_DEVICE,
+    .lack_lasts = true,
     .state_size = sizeof(struct phy_state),
     .open = phy_open,
     .close = phy_close,

@@ -221,6 +221,7 @@ const struct source std_source = {
     .name = "std",
     .summary = "standard MAC, PHY, RMON, pause and FEC counters",
     .scope = SCOPE_DEVICE,
+    .lack_lasts = true,
     .state_size = sizeof(struct std_state),
     .open = std_open,
     .close = std_close,

@@ -219,6 +219,7 @@ const struct source qstats_source = {
     .name = "qstats",
     .summary = "the kernel's standard counters for each queue",
     .scope = SCOPE_DEVICE,
+    .lack_lasts = true,
     .open = qstats_open,
     .close = qstats_close,
     .prepare = qstats_prepare,
