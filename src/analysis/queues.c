@@ -202,7 +202,7 @@ void queue_table_build(struct queue_table *table, const struct baseline_view *fr
             stat_raise_peak(STAT_COUNTER, &sum->peak, &sum->flags,
                             queue->figures[QUEUE_PACKETS].peak);
     }
-    count_in_use(table, &device->details);
+    count_in_use(table, device->details);
     device_interrupts_free(&builder.interrupts);
     rows_free(&builder.rows);
 }

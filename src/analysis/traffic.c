@@ -89,7 +89,7 @@ struct traffic traffic_of(const struct baseline_view *from, const struct device_
 
 double traffic_link_share(const struct device_state *device, double bits_per_second)
 {
-    uint32_t speed = device->details.speed_mbit;
+    uint32_t speed = device->details->speed_mbit;
     return speed ? bits_per_second / (speed * 1e6) : NAN;
 }
 

@@ -10,6 +10,7 @@ void device_state_clear(struct device_state *device_state)
     track_clear(&device_state->sums);
     free(device_state->tracks);
     free(device_state->kept);
+    remarks_unref(device_state->details_owner);
 }
 
 struct source_track *device_state_any_track(struct device_state *device_state, size_t at)
@@ -90,8 +91,8 @@ bool device_state_next_property(const struct device_state *device_state, size_t 
 
 const char *device_state_driver(const struct device_state *device_state)
 {
-    return device_state->details.driver[0] ? device_state->details.driver
-                                           : device_state->device->kind;
+    return device_state->details->driver[0] ? device_state->details->driver
+                                            : device_state->device->kind;
 }
 
 const struct source_track *device_state_role_track(const struct device_state *device_state,

@@ -18,11 +18,12 @@ struct device_state {
     struct source_track *tracks; /* in the order of the sources */
     size_t track_count;
     bool removed, has_sums;
-    uint32_t id;                 /* as in `device`, which need not be touched to find it */
-    const struct device *device; /* in the monitor's list, or else `kept` */
-    struct device *kept;         /* a copy of one that is in no list; or NULL */
-    struct device_details details;
-    char netns[DEVICE_NAME_SIZE]; /* that it is or is in; empty for the program's own */
+    uint32_t id;                          /* as in `device`, which need not be touched to find it */
+    const struct device *device;          /* in the monitor's list, or else `kept` */
+    struct device *kept;                  /* a copy of one that is in no list; or NULL */
+    const struct device_details *details; /* all zeros until its driver has told them */
+    struct source_remarks *details_owner; /* or NULL */
+    char netns[DEVICE_NAME_SIZE];         /* that it is or is in; empty for the program's own */
     /* "eth0" or "blue/eth0"; once a removed device's name is taken again, with its ifindex. */
     char label[DEVICE_NAME_SIZE + 40];
     int64_t appeared_at, removed_at;

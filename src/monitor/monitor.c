@@ -14,12 +14,32 @@ static void keep_device(struct device_state *device_state, const struct device *
     device_state->device = device_state->kept = xmemdup(device, sizeof *device);
 }
 
+static const struct device_details no_details;
+
+/* `remarks` may be NULL. Links of one kind share their details, unless the user states a speed. */
+static void take_details(const struct monitor *monitor, struct device_state *device_state,
+                         struct source_remarks *remarks)
+{
+    if (monitor->config.speed_mbit && device_state->id != NO_DEVICE) {
+        struct device_details details = remarks ? *remarks->details : no_details;
+        details.speed_mbit = monitor->config.speed_mbit;
+        details.speed_nominal = false;
+        remarks_set(&device_state->details_owner,
+                    (struct remarks_parts){"", &details, &(struct buffer){0}});
+    } else if (remarks) {
+        remarks_share(&device_state->details_owner, remarks);
+    }
+    device_state->details =
+        device_state->details_owner ? device_state->details_owner->details : &no_details;
+}
+
 struct monitor *monitor_new(struct monitor_config config)
 {
     struct monitor *monitor = xcalloc(1, sizeof *monitor);
     monitor->config = config;
     monitor->own_cost.id = NO_DEVICE;
     keep_device(&monitor->own_cost, &(struct device){.id = NO_DEVICE});
+    take_details(monitor, &monitor->own_cost, NULL);
     return monitor;
 }
 
@@ -37,6 +57,8 @@ struct monitor *monitor_clone(const struct monitor *monitor)
     clone->device_state_capacity = clone->device_state_count;
     for (size_t i = 0; i <= clone->device_state_count; i++) {
         struct device_state *device_state = any_device_state(clone, i);
+        if (device_state->details_owner)
+            remarks_ref(device_state->details_owner);
         if (device_state->kept)
             keep_device(device_state, device_state->device);
         device_state->tracks =
@@ -161,7 +183,7 @@ static struct device_state *find_or_add_device_state(struct monitor *monitor, ui
     *device_state = (struct device_state){.id = id};
     keep_device(device_state, &(struct device){.id = id});
     device_state->appeared_at = monitor->time;
-    device_state->details.speed_mbit = id == NO_DEVICE ? 0 : monitor->config.speed_mbit;
+    take_details(monitor, device_state, NULL);
     return device_state;
 }
 
@@ -440,16 +462,6 @@ static void advance_sums(const struct monitor *monitor, struct device_state *dev
     block_unref(block);
 }
 
-static void take_details(const struct monitor *monitor, struct device_state *device_state,
-                         const struct device_details *details)
-{
-    device_state->details = *details;
-    if (monitor->config.speed_mbit) {
-        device_state->details.speed_mbit = monitor->config.speed_mbit;
-        device_state->details.speed_nominal = false;
-    }
-}
-
 /* Entries and device states are both in order of id, so the search goes on from `*at`. */
 static struct device_state *device_state_of(struct monitor *monitor,
                                             const struct frame_entry *entry, size_t *at)
@@ -472,7 +484,7 @@ static void take_entry(struct monitor *monitor, struct device_state *device_stat
     /* A baseline may be waiting for a reading, even one that tells of no change. */
     if (track->block != entry->block || track->awaits_reading) {
         if (entry->block->remarks->details)
-            take_details(monitor, device_state, entry->block->remarks->details);
+            take_details(monitor, device_state, entry->block->remarks);
         take_block(monitor, track, entry->block);
         track->awaits_reading = awaits_reading(monitor, track);
         device_state->revision++;

@@ -167,7 +167,7 @@ static void put_namespaces(struct buffer *out, const struct monitor *monitor)
 static void put_device(struct buffer *out, const struct report *report,
                        const struct device_state *device_state)
 {
-    const struct device_details *details = &device_state->details;
+    const struct device_details *details = device_state->details;
     json_open_device(out, device_state);
     json_text(out, "state",
               device_state->removed ? "removed" : device_status_name(device_state->device));

@@ -225,7 +225,7 @@ static void put_peak(struct metric_writer *writer, struct metric_family family,
 static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
 {
     const struct exported_traffic *traffic = &writer->exported->traffic[dir - STAT_RX];
-    const struct device_details *details = &writer->device_state->details;
+    const struct device_details *details = writer->device_state->details;
     labels_add(begin_labels(writer), "direction", stat_dir_name(dir));
     put_if_known(writer, GAUGE("device_ring_entries", "The size of each ring."),
                  dir == STAT_RX ? details->rx_ring : details->tx_ring);
@@ -258,7 +258,7 @@ static void write_traffic(struct metric_writer *writer, enum stat_dir dir)
 static void write_device(struct metric_writer *writer)
 {
     const struct device *device = writer->device_state->device;
-    const struct device_details *details = &writer->device_state->details;
+    const struct device_details *details = writer->device_state->details;
     labels_add(begin_labels(writer), "driver", device_state_driver(writer->device_state));
     labels_add(&writer->labels, "firmware", details->firmware);
     put(writer, GAUGE("device_info", "Always 1."), format_integer(1));

@@ -134,7 +134,7 @@ static void append_tree_cell(struct buffer *out, const void *context, size_t at,
             node->type == NODE_DEVICE ? device_state_driver(node->device_state) : "";
         /* A kind of link names its driver, but a program's category does not. */
         if (driver[0] && node->device_state->device->origin == ORIGIN_USERSPACE)
-            driver = node->device_state->details.driver;
+            driver = node->device_state->details->driver;
         buffer_puts(out, driver[0] ? driver : "-");
     } else {
         const struct stat_value *figures =

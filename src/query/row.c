@@ -183,7 +183,7 @@ static enum stat_fcs fcs_of(const struct row *row)
         [LINK_FCS_UNKNOWN] = STAT_FCS_UNKNOWN,
     };
     bool is_link = row->track->traits->role == SOURCE_ROLE_LINK;
-    return is_link ? of_link[row->device_state->details.link_fcs] : row->decl->fcs;
+    return is_link ? of_link[row->device_state->details->link_fcs] : row->decl->fcs;
 }
 
 /* Some links, and any ingress hook, count a received packet once its header has been taken off. */
@@ -208,7 +208,7 @@ struct wire_figure row_wire_rate(const struct baseline_view *from, const struct 
     /* clsact adds bytes with the header to bytes without it. */
     bool is_mixed = row->track->traits->role == SOURCE_ROLE_QDISC && row->decl->dir == STAT_NO_DIR;
     bool exact = !is_mixed && device_state->device->ethernet &&
-                 device_state->details.single_frames && fcs_of(row) != STAT_FCS_UNKNOWN &&
+                 device_state->details->single_frames && fcs_of(row) != STAT_FCS_UNKNOWN &&
                  is_one_frame(device_state->device, bytes / packets);
     double rate = wire_rate(bytes, packets, fcs_of(row));
     return (struct wire_figure){rate, rate > 0 && !exact};

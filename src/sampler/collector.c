@@ -131,7 +131,7 @@ HOT void collector_read(struct collector *collector, struct collector_reader *re
     /* These stand until a reading succeeds. */
     collector->restarted = status != SOURCE_OK && call->restarted;
     collector->may_be_short = status != SOURCE_OK && call->may_be_short;
-    collector->counter_reset = status == SOURCE_OK ? NOT_RESET : call->counter_reset;
+    collector->counter_reset = (uint8_t)(status == SOURCE_OK ? NOT_RESET : call->counter_reset);
 }
 
 static void announce_details(const struct device_details *was, const struct device_details *is,

@@ -60,21 +60,21 @@ struct collector {
     struct source_remarks *remarks;     /* NULL until it has been read or published */
     const struct driver_timing *timing; /* NULL unless it reads a NIC through its driver */
     struct item_list *items;            /* since the previous block; or NULL */
-    enum source_state state, published_state;
     uint32_t restarts;
-    bool answered;       /* since the previous block */
-    bool has_changes;    /* of state or remarks, since then */
-    bool block_is_still; /* it tells of no change, and may be published again */
+    uint8_t state, published_state; /* enum source_state */
+    bool answered;                  /* since the previous block */
+    bool has_changes;               /* of state or remarks, since then */
+    bool block_is_still;            /* it tells of no change, and may be published again */
     bool has_repeated, gone, has_ended, in_software, ever_published;
 
     /* For the reading thread alone: what the source keeps from one reading to the next. */
     bool restarted, may_be_short;
-    bool needs_clock;    /* its last reading had values, and the source did not time it */
-    bool starts_at_zero; /* its namespace came to be while we watched */
-    enum counter_reset counter_reset;
+    bool needs_clock;      /* its last reading had values, and the source did not time it */
+    bool starts_at_zero;   /* its namespace came to be while we watched */
+    uint8_t counter_reset; /* enum counter_reset */
     struct stat_layout *layout;
     uint64_t layout_hash;
-    max_align_t call_state[];
+    uint64_t call_state[];
 };
 
 /* `device` is NULL for the namespace or the host. */

@@ -34,7 +34,7 @@ static void draw_identity(const struct view *view, struct pen line)
         pen_put_right(&line, ROLE_DIM, " read");
     pen_put(&line, ROLE_ACCENT, "nicstat-tui  ");
     if (device) {
-        const struct device_details *details = &device->details;
+        const struct device_details *details = device->details;
         pen_printf(&line, ROLE_STRONG, "%s  ", device->label);
         const char *driver = device_state_driver(device);
         pen_printf(&line, ROLE_PLAIN, "%s%s", driver, driver[0] ? "  " : "");

@@ -34,7 +34,8 @@ static void assert_warnings(struct fixture *fixture, uint32_t port_mbit, const c
     const struct device_state device = {.tracks = &track,
                                         .track_count = 1,
                                         .device = fixture->devices->devices,
-                                        .details.speed_mbit = port_mbit};
+                                        .details =
+                                            &(struct device_details){.speed_mbit = port_mbit}};
     struct health health = {0};
     health_check_parts(&health, &(struct baseline_view){0}, &device);
     struct buffer remarks = {0};

@@ -157,7 +157,8 @@ TEST(every_cause_has_words_and_advice_that_needs_no_value)
 {
     for (enum loss_cause cause = NO_LOSS + 1; cause < CAUSE_COUNT; cause++) {
         struct monitor monitor = {0};
-        struct device_state device = {.device = &(struct device){.origin = ORIGIN_USERSPACE}};
+        struct device_state device = {.device = &(struct device){.origin = ORIGIN_USERSPACE},
+                                      .details = &(struct device_details){.speed_mbit = 0}};
         struct buffer advice = {0};
         finding_append_advice(&advice, &(struct baseline_view){.monitor = &monitor},
                               &(struct finding){.device_state = &device, .cause = cause});

@@ -293,12 +293,13 @@ TEST(a_wire_rate_is_an_estimate_unless_a_packet_is_surely_one_frame)
 
 TEST(each_direction_has_the_whole_link_to_itself)
 {
-    struct device_state device = {.device = &(struct device){0}, .details.speed_mbit = 400000};
+    struct device_details details = {.speed_mbit = 400000};
+    struct device_state device = {.device = &(struct device){0}, .details = &details};
     assert_near(traffic_link_share(&device, 200e9), 0.5, 0);
-    device.details.speed_mbit = 10000;
+    details.speed_mbit = 10000;
     assert_near(traffic_link_share(&device, 2.4e9), 0.24, 1e-12);
     assert_near(traffic_link_share(&device, 8e6), 0.0008, 1e-12);
-    device.details.speed_mbit = 0;
+    details.speed_mbit = 0;
     assert_true(isnan(traffic_link_share(&device, 8e6)));
 }
 

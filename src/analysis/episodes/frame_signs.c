@@ -94,7 +94,7 @@ static unsigned signs_of_stats(struct frame_signs *signs, const struct monitor *
                                const struct stat_set *set)
 {
     /* The rules go by these, so links of one driver share what is learnt. */
-    uint64_t kind = add_text(add_text(add_text(0, track->block->source), device->details.driver),
+    uint64_t kind = add_text(add_text(add_text(0, track->block->source), device->details->driver),
                              device->device->kind);
     uint64_t balances[IP_BALANCE_COUNT] = {0};
     unsigned found = 0;

@@ -62,7 +62,7 @@ static void add_switch(struct parameters *parameters, const char *name, bool is_
 
 static void add_sizes(struct parameters *parameters, const struct device_state *device_state)
 {
-    const struct device_details *details = &device_state->details;
+    const struct device_details *details = device_state->details;
     const struct {
         const char *name;
         uint64_t value;
@@ -140,11 +140,11 @@ void parameters_find(struct parameters *parameters, const struct device_state *d
 {
     parameters->count = 0;
     if (device_state_name(device_state)) {
-        add(parameters, "driver", device_state->details.driver);
-        add(parameters, "driver_version", device_state->details.version);
-        add(parameters, "firmware", device_state->details.firmware);
+        add(parameters, "driver", device_state->details->driver);
+        add(parameters, "driver_version", device_state->details->version);
+        add(parameters, "firmware", device_state->details->firmware);
         add_sizes(parameters, device_state);
-        add_driver_settings(parameters, &device_state->details);
+        add_driver_settings(parameters, device_state->details);
     }
     for (const struct source_track *track = device_state->tracks;
          track < device_state->tracks + device_state->track_count; track++) {

@@ -85,7 +85,7 @@ static void check_pcie_link(struct health *health, const struct readings *pcie)
              format_short("%s of %s", now.text,
                           link_text(fmin(card[0], slot[0]), fmin(card[1], slot[1])).text));
 
-    const struct device_details *details = &pcie->device->details;
+    const struct device_details *details = pcie->device->details;
     double bandwidth = level_of(pcie, "bandwidth_mbit", NULL);
     if (!details->speed_mbit || details->speed_nominal || isnan(bandwidth))
         return;

@@ -62,8 +62,8 @@ static double bit_error_rate(const struct baseline_view *from, const struct devi
     struct row bits = row_named(from, device, "std", "corrected_bits");
     if (!(bits.value.flags & STAT_COUNTED))
         bits = row_in_role(from, device, SOURCE_ROLE_DRIVER, "rx_corrected_bits_phy");
-    double all = device->details.speed_mbit * 1e6 * monitor_elapsed(from->monitor, from->mark);
-    return all > 0 && !device->details.speed_nominal ? stat_known_count(&bits.value) / all : NAN;
+    double all = device->details->speed_mbit * 1e6 * monitor_elapsed(from->monitor, from->mark);
+    return all > 0 && !device->details->speed_nominal ? stat_known_count(&bits.value) / all : NAN;
 }
 
 static void check_pauses(struct health *health, const struct baseline_view *from,

@@ -182,7 +182,7 @@ static bool append_value(struct buffer *out, const struct baseline_view *from,
                          const struct finding *finding, const char *name)
 {
     const struct device_state *device_state = finding->device_state;
-    const struct device_details *details = &device_state->details;
+    const struct device_details *details = device_state->details;
     if (strcmp(name, "dev") == 0)
         return append_device(out, device_state);
     if (strcmp(name, "ethtool_g") == 0) {

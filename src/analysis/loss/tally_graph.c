@@ -11,6 +11,8 @@
 const struct device_state forgotten_links = {.removed = true,
                                              .id = NO_DEVICE,
                                              .device = &(const struct device){.id = NO_DEVICE},
+                                             .details =
+                                                 &(const struct device_details){.speed_mbit = 0},
                                              .topology = {.ifindex = -1, .peer = -1}};
 
 /*

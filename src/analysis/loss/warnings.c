@@ -22,7 +22,7 @@ enum { LONG_DELAY_MS = 50 };
 static double link_share_of(const struct baseline_view *from, const struct device_state *device,
                             enum stat_dir dir)
 {
-    if (!device->details.speed_mbit || device->details.speed_nominal)
+    if (!device->details->speed_mbit || device->details->speed_nominal)
         return NAN;
     struct traffic traffic = traffic_of(from, device, dir);
     return traffic_link_share(device, fmax(8 * traffic.bytes.value.rate,
@@ -167,7 +167,7 @@ void loss_add_warnings(struct findings *findings, const struct baseline_view *fr
         if (signs->sides[dir].link_share >= NEAR_SATURATION)
             add(findings, device, dir == STAT_RX ? RX_SATURATED : TX_SATURATED)->remark =
                 format_short("%.0f%% of %s", 100 * signs->sides[dir].link_share,
-                             format_si(device->details.speed_mbit * 1e6, "b/s").text);
+                             format_si(device->details->speed_mbit * 1e6, "b/s").text);
     }
 }
 

@@ -190,11 +190,11 @@ void document_system(struct document *document, const struct report *report)
         document_heading(document, 3, "Device %s", device->label);
         add_pair(document, "state",
                  device->removed ? "removed" : device_status_name(device->device));
-        add_pair(document, "bus", device->details.bus);
-        add_limit(document, "rx_ring_max", device->details.rx_ring_max);
-        add_limit(document, "tx_ring_max", device->details.tx_ring_max);
-        add_limit(document, "rx_queues_max", device->details.rx_queues_max);
-        add_limit(document, "tx_queues_max", device->details.tx_queues_max);
+        add_pair(document, "bus", device->details->bus);
+        add_limit(document, "rx_ring_max", device->details->rx_ring_max);
+        add_limit(document, "tx_ring_max", device->details->tx_ring_max);
+        add_limit(document, "rx_queues_max", device->details->rx_queues_max);
+        add_limit(document, "tx_queues_max", device->details->tx_queues_max);
         end_pairs(document, device);
     }
 }

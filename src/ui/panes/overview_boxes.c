@@ -117,7 +117,7 @@ static void draw_fact(struct area *area, const char *name, const char *text)
 void overview_device(const struct view *view, struct area area)
 {
     const struct device *device = view->device->device;
-    const struct device_details *details = &view->device->details;
+    const struct device_details *details = view->device->details;
     const struct short_text queues =
         format_short("%u rx, %u tx", details->rx_queues, details->tx_queues);
     const struct short_text rx_ring = size_of(details->rx_ring, details->rx_ring_max);

@@ -81,7 +81,7 @@ static double number_of(const struct view *view, const struct tree_node *node, s
     if (column == INDEX)
         return node->device_state->device->ifindex;
     if (column == SPEED)
-        return node->device_state->details.speed_mbit;
+        return node->device_state->details->speed_mbit;
     struct stat_value value = value_of(node, column);
     return shows_rate(view, column) ? value.rate : stat_known_count(&value);
 }
@@ -192,7 +192,7 @@ static enum role text_of(void *context, size_t row, size_t column, struct buffer
         node->device_state->device->origin != ORIGIN_SAVED)
         buffer_puts(out, format_integer((uint64_t)node->device_state->device->ifindex).text);
     else if (column != INDEX)
-        buffer_puts(out, column == SPEED ? figure_speed(&node->device_state->details).text
+        buffer_puts(out, column == SPEED ? figure_speed(node->device_state->details).text
                                          : word_of(node, column));
     return column == STATE ? role_of_state(node->device_state) : ROLE_DIM;
 }

@@ -51,7 +51,7 @@ static void draw_figures(const struct view *view, struct area *area, const struc
 static void draw_link_share(const struct view *view, struct pen line, const struct traffic *traffic,
                             enum stat_dir dir)
 {
-    const struct device_details *details = &view->device->details;
+    const struct device_details *details = view->device->details;
     if (!details->speed_mbit) {
         pen_put(&line, ROLE_DIM, "link speed unknown");
         return;
