@@ -345,6 +345,11 @@ struct far_peer *link_table_take_far_peers(struct link_table *table, size_t *cou
     return peers;
 }
 
+bool link_table_has_peers_to_find(const struct link_table *table)
+{
+    return table->has_peers_to_find;
+}
+
 void link_table_set_peer(struct link_table *table, const struct far_peer *peer)
 {
     size_t position = position_of(table, peer->ifindex);

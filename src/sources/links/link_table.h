@@ -51,6 +51,7 @@ void link_table_set_filtering(struct link_table *table, int ifindex, bool filter
  * a few times, as a container gets its name and its link's a moment after the pair is made.
  */
 struct far_peer *link_table_take_far_peers(struct link_table *table, size_t *count);
+bool link_table_has_peers_to_find(const struct link_table *table);
 void link_table_set_peer(struct link_table *table, const struct far_peer *peer);
 void link_table_set_speed(struct link_table *table, const struct device *device, uint32_t mbit);
 

@@ -35,6 +35,7 @@ struct link_watch {
     struct link_table *table;
     struct event_list events;
     uint64_t asked, answered;
+    bool is_waiting; /* for a notification, with nothing else left to do */
     bool stopping, stopped;
 };
 
@@ -127,12 +128,14 @@ static void *follow_links(void *argument)
 
         pthread_mutex_lock(&watch->lock);
         watch->answered = asked;
+        watch->is_waiting = watch->notifications.socket && !watch->needs_listing;
         pthread_cond_signal(&watch->caught_up);
         pthread_mutex_unlock(&watch->lock);
 
         if (poll(waits, COUNT_OF(waits), -1) > 0 && waits[0].revents)
             wakeup_fd_clear(watch->wakeup_fd);
         pthread_mutex_lock(&watch->lock);
+        watch->is_waiting = false;
     }
     watch->stopped = true;
     pthread_cond_signal(&watch->caught_up);
@@ -211,14 +214,24 @@ void link_watch_stop(struct link_watch *watch)
     destroy(watch);
 }
 
+/* The thread takes the lock before it takes a notification, so none is on its way to the table. */
+static bool is_up_to_date(const struct link_watch *watch)
+{
+    struct pollfd queue = {.fd = netlink_descriptor(&watch->notifications), .events = POLLIN};
+    return watch->is_waiting && !link_table_has_peers_to_find(watch->table) &&
+           poll(&queue, 1, 0) == 0;
+}
+
 struct device_list *link_watch_devices(struct link_watch *watch, int64_t deadline,
                                        struct event_list *events)
 {
     pthread_mutex_lock(&watch->lock);
     /* If it has not answered the previous question, it is stuck, and waiting again is useless. */
     bool stuck = watch->answered != watch->asked;
-    watch->asked++;
-    wakeup_fd_signal(watch->wakeup_fd);
+    if (!is_up_to_date(watch)) {
+        watch->asked++;
+        wakeup_fd_signal(watch->wakeup_fd);
+    }
     while (!stuck && watch->answered != watch->asked &&
            clock_wait_until(&watch->caught_up, &watch->lock, deadline))
         continue;
