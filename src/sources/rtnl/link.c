@@ -114,6 +114,7 @@ struct link_state {
     size_t place;      /* in the last dump */
     uint64_t failures; /* when its path was last looked up */
     int64_t rests_until;
+    uint32_t serial; /* of the list of links then */
 };
 
 struct link_source {
@@ -282,8 +283,12 @@ static void explain_failures(struct source_call *call, const struct link_counter
     if (begun < state->rests_until)
         return;
     state->failures = failures;
-    if (!link_has_path(call->device))
+    /* A peer in this namespace cannot change without a new list. */
+    bool is_known = source->devices->serial && state->serial == source->devices->serial &&
+                    device_list_topology(source->devices, call->device->ifindex).peer > 0;
+    if (is_known || !link_has_path(call->device))
         return;
+    state->serial = source->devices->serial;
     buffer_clear(&source->properties);
     link_path_look_up(&source->netlink, call->device, &source->properties);
     call->properties = &source->properties;
