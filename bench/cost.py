@@ -152,6 +152,17 @@ def all_sources() -> Iterator[Result]:
                      memory[0] < 15)
 
 
+def busy_links() -> Iterator[Result]:
+    """An idle link costs little, so this shows the other extreme."""
+    make_links(MANY_LINKS)
+    with Rig(Traffic([f"a{pair}" for pair in range(MANY_LINKS // 2)], 0.25)) as rig:
+        screens = start_in_turn(rig, [OURS], ["bmon"])
+        ours, bmon = rig.shares(screens, 12)
+        memory = [screen.mebibytes() for screen in screens]
+    yield Result(f"{MANY_LINKS:,} links, defaults, traffic and drops on every pair",
+                 f"{ours:.2f}%, {memory[0]:.1f} MiB (bmon {bmon:.1f}%, {memory[1]:.1f} MiB)")
+
+
 def prometheus() -> Iterator[Result]:
     make_links(MANY_LINKS)
     log = Path("links.prom")
@@ -309,9 +320,9 @@ def namespaces() -> Iterator[Result]:
 
 ROWS: Dict[str, Callable[[], Iterator[Result]]] = {
     "fast": fast, "one-link": one_link, "link-source": link_source, "all-sources": all_sources,
-    "prometheus": prometheus, "peak-memory": peak_memory, "link-scaling": link_scaling,
-    "counter-scaling": counter_scaling, "keys": keys, "start": start, "flat-memory": flat_memory,
-    "connections": connections, "namespaces": namespaces,
+    "busy-links": busy_links, "prometheus": prometheus, "peak-memory": peak_memory,
+    "link-scaling": link_scaling, "counter-scaling": counter_scaling, "keys": keys, "start": start,
+    "flat-memory": flat_memory, "connections": connections, "namespaces": namespaces,
 }
 
 
