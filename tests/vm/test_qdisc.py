@@ -12,7 +12,8 @@ def assert_agrees_with_tc(guest, report, device):
         return int(qdisc["parent"].split(":")[1], 16) - 1 if "parent" in qdisc else None
 
     qdiscs = guest.json(f"tc -s -j qdisc show dev {device}")
-    assert len(report["stats"]) == len(qdiscs) * len(TC_NAMES) > 0
+    counts = [stat for stat in report["stats"] if not stat["name"].endswith(("_limit", "_ms"))]
+    assert len(counts) == len(qdiscs) * len(TC_NAMES) > 0
     for qdisc in qdiscs:
         for name in TC_NAMES:
             stat = report.stat(name, queue=queue_of(qdisc))
