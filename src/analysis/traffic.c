@@ -59,13 +59,25 @@ struct traffic traffic_without_link(const struct baseline_view *from,
     return traffic;
 }
 
+/* Saved text may have only a few of the link's counters, or have them only once. */
+static bool has_link_counters(const struct device_state *device)
+{
+    return device_state_role_track(device, SOURCE_ROLE_LINK) &&
+           !(device->device->origin == ORIGIN_SAVED &&
+             device_state_role_track(device, SOURCE_ROLE_DRIVER));
+}
+
+static struct row link_packets(const struct baseline_view *from, const struct device_state *device,
+                               enum stat_dir dir)
+{
+    return row_in_role(from, device, SOURCE_ROLE_LINK,
+                       dir == STAT_RX ? "rx_packets" : "tx_packets");
+}
+
 struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir)
 {
-    /* Saved text may have only a few of the link's counters, or have them only once. */
-    if (!device_state_role_track(device, SOURCE_ROLE_LINK) ||
-        (device->device->origin == ORIGIN_SAVED &&
-         device_state_role_track(device, SOURCE_ROLE_DRIVER))) {
+    if (!has_link_counters(device)) {
         struct queue_table queues = {0};
         queue_table_build(&queues, from, device, NULL);
         struct traffic traffic = traffic_without_link(from, device, &queues, dir);
@@ -79,12 +91,19 @@ struct traffic traffic_of(const struct baseline_view *from, const struct device_
         is_rx ? row_in_role(from, device, SOURCE_ROLE_LINK, "rx_missed_errors").value
               : stat_absent();
     return (struct traffic){
-        .packets = row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_packets" : "tx_packets"),
+        .packets = link_packets(from, device, dir),
         .bytes = row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_bytes" : "tx_bytes"),
         .drops = stat_add_counts(drops, missed),
         .errors =
             row_in_role(from, device, SOURCE_ROLE_LINK, is_rx ? "rx_errors" : "tx_errors").value,
     };
+}
+
+struct row traffic_packets(const struct baseline_view *from, const struct device_state *device,
+                           enum stat_dir dir)
+{
+    return has_link_counters(device) ? link_packets(from, device, dir)
+                                     : traffic_of(from, device, dir).packets;
 }
 
 double traffic_link_share(const struct device_state *device, double bits_per_second)

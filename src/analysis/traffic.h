@@ -15,6 +15,9 @@ struct traffic {
 
 struct traffic traffic_of(const struct baseline_view *from, const struct device_state *device,
                           enum stat_dir dir);
+/* Only its packets, which costs less. */
+struct row traffic_packets(const struct baseline_view *from, const struct device_state *device,
+                           enum stat_dir dir);
 /* The same for a device that has no link counters, where its queues are listed already. */
 struct queue_table;
 struct traffic traffic_without_link(const struct baseline_view *from,

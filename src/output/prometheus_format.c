@@ -302,12 +302,14 @@ static void write_verdict(struct metric_writer *writer)
     verdict_expose(writer->exposition, buffer_text(begin_labels(writer)), &verdict);
     tcp_expose(writer->exposition, buffer_text(begin_labels(writer)), &writer->from);
     const struct findings findings = verdict.findings;
+    struct finding_index index = finding_index_of(&findings);
     for (size_t i = 0; i < findings.count; i++) {
         struct exported_device *exported =
             exporter_device(writer->report->exporter, findings.list[i].device_state->device->id);
         if (exported)
-            loss_ledger_book(&exported->losses, &findings, &findings.list[i]);
+            loss_ledger_book(&exported->losses, &index, &findings.list[i]);
     }
+    finding_index_free(&index);
     verdict_free(&verdict);
 }
 

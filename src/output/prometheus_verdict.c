@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "output/verdict_parts.h"
 
 static const char *const intended[] = {
@@ -58,17 +59,27 @@ static bool shares_series(const struct finding *one, const struct finding *other
            have_same_labels(cause_of(one), cause_of(other));
 }
 
+static uint64_t label_hash(const struct finding *finding)
+{
+    const char *label = finding->device_state->label;
+    return hash_bytes(HASH_START, label, strlen(label));
+}
+
 static void put_shares(struct series *series, const struct findings *findings)
 {
     const char *of_run = series->first_labels;
+    struct index by_label = {0};
+    index_reset(&by_label, findings->count);
+    for (size_t i = 0; i < findings->count; i++)
+        index_add(&by_label, label_hash(&findings->list[i]), i);
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->list[i];
         if (cause_of(finding)->intent == ONLY_A_WARNING || finding->device_state->removed)
             continue;
         double share = 0;
-        for (size_t at = 0; at < findings->count && !isnan(share); at++)
-            if (shares_series(finding, &findings->list[at]))
-                share += at < i ? NAN : findings->list[at].share;
+        FOR_EACH_PLACE(at, &by_label, label_hash(finding))
+            if (shares_series(finding, &findings->list[at.place]))
+                share += at.place < i ? NAN : findings->list[at.place].share;
         if (!isfinite(share))
             continue;
         /* Its namespace takes the place of the run's, which is the only label that all share. */
@@ -80,6 +91,7 @@ static void put_shares(struct series *series, const struct findings *findings)
         put(series, GAUGE("loss_ratio", "A loss's share of the traffic, over the whole run."),
             format_decimal(share));
     }
+    index_free(&by_label);
     series->first_labels = of_run;
 }
 

@@ -338,6 +338,11 @@ static struct stat_value hiwmark_of(const struct stat_baseline *baseline, int32_
     return value;
 }
 
+const struct stat_slots *stat_baseline_slots(const struct stat_baseline *baseline)
+{
+    return baseline->slots;
+}
+
 struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
                                       const struct stat_set *set, size_t index)
 {

@@ -27,6 +27,8 @@ int stat_baseline_consume(struct stat_baseline *baseline, const struct stat_set 
 void stat_baseline_add_idle(struct stat_baseline *baseline, const struct stat_set *set,
                             uint64_t samples);
 
+/* Stats that share one of these have the same value since the mark. */
+const struct stat_slots *stat_baseline_slots(const struct stat_baseline *baseline);
 /* One stat since the mark. `set` is the one marked or consumed last. */
 struct stat_value stat_baseline_since(const struct stat_baseline *baseline,
                                       const struct stat_set *set, size_t index);

@@ -49,7 +49,10 @@ static uint64_t book(struct loss_ledger *ledger, enum loss_cause cause, uint64_t
 {
     struct finding finding = {.cause = cause, .amount = {.count = packets}};
     const struct cause *of = cause_of(&finding);
-    loss_ledger_book(ledger, &(struct findings){&finding, 1, 1}, &finding);
+    const struct findings all = {&finding, 1, 1};
+    struct finding_index index = finding_index_of(&all);
+    loss_ledger_book(ledger, &index, &finding);
+    finding_index_free(&index);
     return ledger->accounts[of->dir][of->stage][of->intent].packets;
 }
 
@@ -64,8 +67,11 @@ TEST(a_loss_that_shrinks_or_is_renamed_is_not_counted_again)
     /* Two names of one count at the same time are two losses. */
     struct finding hooks[] = {{.cause = TC_INGRESS, .amount.count = 30},
                               {.cause = TC_EGRESS, .amount.count = 20}};
+    const struct findings both = {hooks, 2, 2};
+    struct finding_index index = finding_index_of(&both);
     for (size_t i = 0; i < 4; i++)
-        loss_ledger_book(&ledger, &(struct findings){hooks, 2, 2}, &hooks[i % 2]);
+        loss_ledger_book(&ledger, &index, &hooks[i % 2]);
+    finding_index_free(&index);
     assert_int_equal(ledger.by_cause[TC_INGRESS], 30);
     assert_int_equal(ledger.by_cause[TC_EGRESS], 20);
     loss_ledger_free(&ledger);

@@ -24,6 +24,11 @@ struct offer {
     double packets[STAT_TX + 1];
 };
 
+/* By device, for as long as growth is being added. */
+struct booking {
+    struct index offers, episodes;
+};
+
 static bool is_warning(const struct account *account)
 {
     return loss_causes[account->cause].intent == ONLY_A_WARNING;
@@ -37,9 +42,10 @@ static bool is_of(const struct episode *episode, const struct account *account)
 static struct account *account_of(struct growth *growth, const struct finding *finding)
 {
     uint32_t id = finding->device_state->device->id;
-    for (size_t i = 0; i < growth->account_count; i++)
-        if (growth->accounts[i].device_id == id && growth->accounts[i].cause == finding->cause)
-            return &growth->accounts[i];
+    FOR_EACH_PLACE(at, &growth->accounts_by_device, id)
+        if (growth->accounts[at.place].cause == finding->cause)
+            return &growth->accounts[at.place];
+    index_add(&growth->accounts_by_device, id, growth->account_count);
     struct account *account =
         APPEND(growth->accounts, growth->account_count, growth->account_capacity);
     *account = (struct account){.device_id = id, .cause = finding->cause};
@@ -52,7 +58,9 @@ static struct findings read_counts(struct growth *growth, const struct monitor *
         growth->cache = loss_cache_new();
     struct findings findings =
         verdict_findings(growth->cache, &(struct baseline_view){.monitor = monitor});
+    index_reset(&growth->accounts_by_device, growth->account_count + findings.count);
     for (size_t i = 0; i < growth->account_count; i++) {
+        index_add(&growth->accounts_by_device, growth->accounts[i].device_id, i);
         growth->accounts[i].count = 0;
         growth->accounts[i].finding = NULL;
     }
@@ -88,10 +96,10 @@ void growth_start(struct growth *growth, const struct monitor *monitor)
 /* Later evidence may give the same packets a finer cause, and that is no new loss. */
 static void follow_new_cause(struct growth *growth, struct account *gone)
 {
-    for (struct account *heir = growth->accounts; heir < growth->accounts + growth->account_count;
-         heir++) {
-        if (heir->booked || heir->count < gone->booked || heir->device_id != gone->device_id ||
-            is_warning(heir) || loss_causes[heir->cause].dir != loss_causes[gone->cause].dir)
+    FOR_EACH_PLACE(at, &growth->accounts_by_device, gone->device_id) {
+        struct account *heir = &growth->accounts[at.place];
+        if (heir->booked || heir->count < gone->booked || is_warning(heir) ||
+            loss_causes[heir->cause].dir != loss_causes[gone->cause].dir)
             continue;
         for (size_t i = 0; i < growth->episodes.count; i++)
             if (is_of(&growth->episodes.list[i], gone))
@@ -120,12 +128,27 @@ static void take_back(struct growth *growth, const struct account *account)
     }
 }
 
-static double offered_before(const struct growth *growth, const struct finding *finding)
+static void index_episodes(struct booking *booking, const struct episodes *episodes)
 {
+    index_reset(&booking->episodes, episodes->count);
+    for (size_t i = episodes->count; i-- > 0;)
+        index_add(&booking->episodes, episodes->list[i].device_id, i);
+}
+
+static void begin_booking(struct booking *booking, const struct growth *growth)
+{
+    index_reset(&booking->offers, growth->offer_count);
     for (size_t i = 0; i < growth->offer_count; i++)
-        if (growth->offers[i].device_id == finding->device_state->device->id &&
-            growth->offers[i].scope == finding->scope)
-            return growth->offers[i].packets[cause_of(finding)->dir];
+        index_add(&booking->offers, growth->offers[i].device_id, i);
+    index_episodes(booking, &growth->episodes);
+}
+
+static double offered_before(const struct growth *growth, const struct booking *booking,
+                             const struct finding *finding)
+{
+    FOR_EACH_PLACE(at, &booking->offers, finding->device_state->device->id)
+        if (growth->offers[at.place].scope == finding->scope)
+            return growth->offers[at.place].packets[cause_of(finding)->dir];
     return NAN;
 }
 
@@ -133,10 +156,10 @@ static void note_event(struct episode *episode, const struct event *event)
 {
     static const unsigned types = 1U << EVENT_CARRIER | 1U << EVENT_LINK | 1U << EVENT_SETTING |
                                   1U << EVENT_RESET | 1U << EVENT_REMOVED;
-    bool is_inside = strcmp(event->netns, episode->netns) == 0;
-    bool is_own = is_inside && strcmp(event->device, episode->device) == 0;
-    if ((types >> event->type & 1) && is_inside &&
-        (is_own || !event->device[0] || episode->scope != SCOPE_DEVICE))
+    if (!(types >> event->type & 1) || strcmp(event->netns, episode->netns) != 0)
+        return;
+    bool is_own = strcmp(event->device, episode->device) == 0;
+    if (is_own || !event->device[0] || episode->scope != SCOPE_DEVICE)
         episode_add_note(episode, event_type_name(event->type),
                          is_own ? event->message : event_line(event).text);
 }
@@ -159,17 +182,25 @@ static bool has_rested(const struct episode *episode, const struct monitor *moni
     return until - episode->end.time >= episode_pause(monitor) - slack;
 }
 
-static struct episode *episode_for(struct growth *growth, const struct monitor *monitor,
-                                   const struct account *account, struct instant before)
+static struct episode *last_episode(const struct growth *growth, const struct booking *booking,
+                                    const struct account *account)
 {
-    struct episode *last = NULL;
-    for (size_t i = growth->episodes.count; !last && i-- > 0;)
-        if (is_of(&growth->episodes.list[i], account))
-            last = &growth->episodes.list[i];
+    FOR_EACH_PLACE(at, &booking->episodes, account->device_id)
+        if (is_of(&growth->episodes.list[at.place], account))
+            return &growth->episodes.list[at.place];
+    return NULL;
+}
+
+static struct episode *episode_for(struct growth *growth, struct booking *booking,
+                                   const struct monitor *monitor, const struct account *account,
+                                   struct instant before)
+{
+    struct episode *last = last_episode(growth, booking, account);
     bool goes_on = last && !has_rested(last, monitor, before.time);
     if (goes_on && !last->is_cut)
         return last;
     int64_t bursts_until = goes_on ? last->bursts_until : before.time - 1;
+    size_t count = growth->episodes.count;
     struct episode *episode = episodes_add(&growth->episodes, monitor);
     *episode = (struct episode){
         .start = before,
@@ -177,7 +208,7 @@ static struct episode *episode_for(struct growth *growth, const struct monitor *
         .scope = account->finding->scope,
         .cause = account->cause,
         .continues = goes_on,
-        .offered_before = offered_before(growth, account->finding),
+        .offered_before = offered_before(growth, booking, account->finding),
         .bursts_until = bursts_until,
     };
     text_copy(episode->owner, sizeof episode->owner, finding_owner(account->finding));
@@ -185,13 +216,30 @@ static struct episode *episode_for(struct growth *growth, const struct monitor *
     if (device_state_name(owner))
         text_copy(episode->device, sizeof episode->device, device_state_bare_name(owner));
     text_copy(episode->netns, sizeof episode->netns, owner->netns);
+    /* An account grows once in a booking, so only episodes that have moved need finding anew. */
+    if (growth->episodes.count <= count)
+        index_episodes(booking, &growth->episodes);
     return episode;
 }
 
-static void add_growth(struct growth *growth, const struct monitor *monitor,
-                       const struct account *account, struct instant before, struct instant now)
+/* Those of its device and of the namespace, in the order of their accounts. */
+static void note_warnings(struct episode *episode, const struct growth *growth)
 {
-    struct episode *episode = episode_for(growth, monitor, account, before);
+    struct index_search both[] = {index_find(&growth->accounts_by_device, episode->device_id),
+                                  index_find(&growth->accounts_by_device, NO_DEVICE)};
+    for (size_t i = 0; (i = index_merge(both, COUNT_OF(both), i)) != NO_PLACE; i++) {
+        const struct account *other = &growth->accounts[i];
+        if (is_warning(other) && other->count > other->booked)
+            episode_add_note(episode, loss_causes[other->cause].id,
+                             loss_causes[other->cause].title);
+    }
+}
+
+static void add_growth(struct growth *growth, struct booking *booking,
+                       const struct monitor *monitor, const struct account *account,
+                       struct instant before, struct instant now)
+{
+    struct episode *episode = episode_for(growth, booking, monitor, account, before);
     if (!episode->packets)
         episode->first_position = now.position;
     note_events_before(episode, monitor, before.wall);
@@ -201,12 +249,7 @@ static void add_growth(struct growth *growth, const struct monitor *monitor,
     episode->offered = episode->offered_by_end - episode->offered_before;
     growth->lost += account->count - account->booked;
     growth->grown_at = now.time;
-    for (const struct account *other = growth->accounts;
-         other < growth->accounts + growth->account_count; other++)
-        if (is_warning(other) && other->count > other->booked &&
-            (other->device_id == account->device_id || other->device_id == NO_DEVICE))
-            episode_add_note(episode, loss_causes[other->cause].id,
-                             loss_causes[other->cause].title);
+    note_warnings(episode, growth);
 }
 
 static void book(struct growth *growth, struct findings *findings, const struct monitor *monitor,
@@ -224,14 +267,19 @@ static void book(struct growth *growth, struct findings *findings, const struct 
     }
     /* Shares may take a pass over every queue, and most bookings find no growth. */
     bool has_shares = false;
+    struct booking booking = {0};
     for (struct account *account = growth->accounts; account < end; account++) {
         if (is_warning(account) || account->count <= account->booked)
             continue;
-        if (!has_shares)
+        if (!has_shares) {
             shares_set(findings, &(struct baseline_view){.monitor = monitor});
+            begin_booking(&booking, growth);
+        }
         has_shares = true;
-        add_growth(growth, monitor, account, before, now);
+        add_growth(growth, &booking, monitor, account, before, now);
     }
+    index_free(&booking.offers);
+    index_free(&booking.episodes);
     close_books(growth);
     growth->offer_count = 0;
 }
@@ -246,7 +294,7 @@ void growth_book(struct growth *growth, const struct monitor *monitor, struct in
     findings_free(&findings);
 }
 
-static void add_offer(struct growth *growth, const struct findings *findings,
+static void add_offer(struct growth *growth, const struct finding_index *findings,
                       const struct monitor *monitor, uint32_t device_id, enum source_scope scope)
 {
     const struct device_state *device = monitor_device_state(monitor, device_id);
@@ -265,11 +313,13 @@ void growth_prepare(struct growth *growth, const struct monitor *monitor,
     struct findings findings = read_counts(growth, monitor);
     if (growth->account_count)
         book(growth, &findings, monitor, before, now);
+    struct finding_index index = finding_index_of(&findings);
     for (size_t i = 0; i < signs->count; i++)
         if (signs->list[i].device_id != NO_DEVICE)
-            add_offer(growth, &findings, monitor, signs->list[i].device_id, SCOPE_DEVICE);
-    add_offer(growth, &findings, monitor, NO_DEVICE, SCOPE_NAMESPACE);
-    add_offer(growth, &findings, monitor, NO_DEVICE, SCOPE_HOST);
+            add_offer(growth, &index, monitor, signs->list[i].device_id, SCOPE_DEVICE);
+    add_offer(growth, &index, monitor, NO_DEVICE, SCOPE_NAMESPACE);
+    add_offer(growth, &index, monitor, NO_DEVICE, SCOPE_HOST);
+    finding_index_free(&index);
     findings_free(&findings);
 }
 
@@ -321,5 +371,6 @@ void growth_free(struct growth *growth)
     loss_cache_free(growth->cache);
     free(growth->episodes.list);
     free(growth->accounts);
+    index_free(&growth->accounts_by_device);
     free(growth->offers);
 }

@@ -14,7 +14,8 @@ struct growth {
     struct loss_cache *cache;
     struct account *accounts;
     size_t account_count, account_capacity;
-    struct offer *offers; /* as they stood before this frame */
+    struct index accounts_by_device; /* during a booking */
+    struct offer *offers;            /* as they stood before this frame */
     size_t offer_count, offer_capacity;
 };
 

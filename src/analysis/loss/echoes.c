@@ -218,6 +218,65 @@ struct tally_index {
     uint32_t *next;
 };
 
+/* The nodes that one rule may echo in, filed so that an origin need not try them all. */
+struct targets {
+    uint32_t *nodes; /* in the order in which they are tried */
+    size_t count, capacity;
+    struct index index; /* of `nodes` */
+};
+
+/* The key of those that every origin must try. The others have 32 bits. */
+#define EVERY_ORIGIN UINT64_MAX
+
+/* A target that is related to a live origin has one of the keys that origin_keys() gives. */
+static void file_target(struct index *index, const struct device_list *links,
+                        enum relation relation, const struct device_state *target, size_t place)
+{
+    if (target == &forgotten_links || relation == ON_HOST || relation == PAIRED) {
+        index_add(index, EVERY_ORIGIN, place);
+    } else if (relation == STACKED) {
+        int below = target->topology.lower;
+        for (int depth = 1; below && depth <= DEEPEST_STACK; depth++) {
+            index_add(index, (uint32_t)below, place);
+            below = device_list_topology(links, below).lower;
+        }
+    } else if (relation == PEER) {
+        index_add(index, (uint32_t)target->topology.ifindex, place);
+    } else {
+        index_add(index, relation == SAME ? target->device->id : target->device->netns_id, place);
+    }
+}
+
+enum { MAX_ORIGIN_KEYS = 3 };
+
+static size_t origin_keys(uint64_t keys[MAX_ORIGIN_KEYS], enum relation relation,
+                          const struct device_state *origin)
+{
+    size_t count = 0;
+    keys[count++] = EVERY_ORIGIN;
+    if (relation == STACKED) {
+        keys[count++] = (uint32_t)origin->topology.ifindex;
+        keys[count++] = (uint32_t)origin->topology.master;
+    } else if (relation == PEER) {
+        keys[count++] = (uint32_t)origin->topology.peer;
+    } else {
+        keys[count++] = relation == SAME ? origin->device->id : origin->device->netns_id;
+    }
+    return count;
+}
+
+static void find_targets(struct targets *targets, const struct tally_graph *graph,
+                         const struct tally_index *index, const struct echo_rule *rule)
+{
+    for (size_t i = 0; i < MAX_TARGETS && rule->targets[i]; i++)
+        for (uint32_t at = index->first[rule->targets[i]]; at; at = index->next[at - 1])
+            *APPEND(targets->nodes, targets->count, targets->capacity) = at - 1;
+    index_reset(&targets->index, targets->count);
+    for (size_t i = 0; i < targets->count; i++)
+        file_target(&targets->index, graph->from->monitor->devices, rule->relation,
+                    graph->nodes[targets->nodes[i]].device, i);
+}
+
 /* A local send that IPsec blocks is in no balance, so it must not excuse what else may drop. */
 static bool may_excuse(const struct tally_graph *graph, uint32_t origin, enum tally target)
 {
@@ -226,21 +285,48 @@ static bool may_excuse(const struct tally_graph *graph, uint32_t origin, enum ta
            (target == T_INPUT_BALANCE4 && !balance_has_suspects(&inside, IP4_INPUT));
 }
 
-static void add_edges(struct tally_graph *graph, const struct tally_index *index,
+static void add_edges(struct tally_graph *graph, const struct targets *targets,
                       const struct echo_rule *rule, uint32_t origin)
 {
+    const struct device_state *device = graph->nodes[origin].device;
+    uint64_t keys[MAX_ORIGIN_KEYS];
+    size_t key_count = origin_keys(keys, rule->relation, device);
     for (int wanted = 1, furthest = 1; wanted <= furthest; wanted++) {
-        for (size_t i = 0; i < MAX_TARGETS && rule->targets[i]; i++) {
-            for (uint32_t at = index->first[rule->targets[i]]; at; at = index->next[at - 1]) {
-                int apart = distance(graph->from, rule->relation, graph->nodes[origin].device,
-                                     graph->nodes[at - 1].device);
-                furthest = apart > furthest ? apart : furthest;
-                if (apart == wanted && at - 1 != origin &&
-                    may_excuse(graph, origin, rule->targets[i]))
-                    solver_add_echo(&graph->solver, origin, at - 1, rule->list);
-            }
+        struct index_search searches[MAX_ORIGIN_KEYS];
+        for (size_t i = 0; i < key_count; i++)
+            searches[i] = index_find(&targets->index, keys[i]);
+        for (size_t i = 0;; i++) {
+            /* Too little is known of a link that has gone to rule out any target. */
+            i = device->removed ? i : index_merge(searches, key_count, i);
+            if (i >= targets->count)
+                break;
+            uint32_t at = targets->nodes[i];
+            int apart = distance(graph->from, rule->relation, device, graph->nodes[at].device);
+            furthest = apart > furthest ? apart : furthest;
+            if (apart == wanted && at != origin &&
+                may_excuse(graph, origin, graph->nodes[at].tally))
+                solver_add_echo(&graph->solver, origin, at, rule->list);
         }
     }
+}
+
+static void follow_rule(struct tally_graph *graph, const struct tally_index *index,
+                        const struct echo_rule *rule)
+{
+    struct targets targets = {0};
+    for (size_t i = 0; i < MAX_ORIGINS && rule->origins[i]; i++) {
+        for (uint32_t at = index->first[rule->origins[i]]; at; at = index->next[at - 1]) {
+            const struct tally_node *node = &graph->nodes[at - 1];
+            if (node->device->device->origin == ORIGIN_USERSPACE ||
+                (rule->is_passed_up && !passes_errors_up(graph->from, node)))
+                continue;
+            if (!targets.index.buckets)
+                find_targets(&targets, graph, index, rule);
+            add_edges(graph, &targets, rule, at - 1);
+        }
+    }
+    free(targets.nodes);
+    index_free(&targets.index);
 }
 
 void echoes_add(struct tally_graph *graph)
@@ -250,16 +336,7 @@ void echoes_add(struct tally_graph *graph)
         index.next[at - 1] = index.first[graph->nodes[at - 1].tally];
         index.first[graph->nodes[at - 1].tally] = at;
     }
-    for (const struct echo_rule *rule = echo_rules; rule < echo_rules + COUNT_OF(echo_rules);
-         rule++) {
-        for (size_t i = 0; i < MAX_ORIGINS && rule->origins[i]; i++) {
-            for (uint32_t at = index.first[rule->origins[i]]; at; at = index.next[at - 1]) {
-                const struct tally_node *node = &graph->nodes[at - 1];
-                if (node->device->device->origin != ORIGIN_USERSPACE &&
-                    (!rule->is_passed_up || passes_errors_up(graph->from, node)))
-                    add_edges(graph, &index, rule, at - 1);
-            }
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(echo_rules); i++)
+        follow_rule(graph, &index, &echo_rules[i]);
     free(index.next);
 }

@@ -9,6 +9,26 @@ void findings_free(struct findings *findings)
     *findings = (struct findings){0};
 }
 
+struct finding_index finding_index_of(const struct findings *findings)
+{
+    struct finding_index index = {.findings = findings};
+    index_reset(&index.by_owner, findings->count);
+    index_reset(&index.by_netns, findings->count);
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->list[i];
+        index_add(&index.by_owner, (uintptr_t)finding->device_state, i);
+        if (finding->scope == SCOPE_NAMESPACE && !finding->is_of_forgotten)
+            index_add(&index.by_netns, finding->device_state->device->netns_id, i);
+    }
+    return index;
+}
+
+void finding_index_free(struct finding_index *index)
+{
+    index_free(&index->by_owner);
+    index_free(&index->by_netns);
+}
+
 /* Keeps the `most` that counted most, the highest first and otherwise as they came. */
 static void keep_highest(struct row *rows, size_t *count, size_t most, const struct row *row)
 {

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_LOSS_FINDING_H
 #define ANALYSIS_LOSS_FINDING_H
 
+#include "analysis/index.h"
 #include "analysis/loss/reasons/kernel_reasons.h"
 #include "analysis/loss/rules/causes.h"
 #include "query/row.h"
@@ -29,6 +30,16 @@ struct findings {
 };
 
 void findings_free(struct findings *findings);
+
+/* It holds for as long as no finding is added or moved. */
+struct finding_index {
+    const struct findings *findings;
+    struct index by_owner; /* the address of the device state */
+    struct index by_netns; /* only those of SCOPE_NAMESPACE that are not of forgotten links */
+};
+
+struct finding_index finding_index_of(const struct findings *findings);
+void finding_index_free(struct finding_index *index);
 
 static inline const struct cause *cause_of(const struct finding *finding)
 {

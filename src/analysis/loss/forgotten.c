@@ -56,7 +56,8 @@ static void keep_namespace(struct forgotten_losses *kept, const struct baseline_
 {
     const struct monitor *monitor = from->monitor;
     struct loss_matches *matches = xcalloc(monitor->device_state_count, sizeof *matches);
-    struct tally_graph graph = {.from = from, .links = link_facts_of_all(monitor)};
+    struct link_index links = link_index_of(monitor);
+    struct tally_graph graph = {.from = from, .links = &links};
     struct gaps gaps = {0};
     for (size_t i = 0; i < monitor->device_state_count; i++) {
         if (!is_inside(from, &monitor->device_states[i]))
@@ -82,7 +83,7 @@ static void keep_namespace(struct forgotten_losses *kept, const struct baseline_
     struct findings findings = losses_keep_findings(losses);
     findings_free(&findings);
     gaps_free(&gaps);
-    free(graph.links);
+    link_index_free(&links);
     tally_graph_free(&graph);
     for (size_t i = 0; i < monitor->device_state_count; i++)
         loss_matches_free(&matches[i]);
@@ -100,10 +101,11 @@ void forgotten_keep(struct forgotten_losses *kept, const struct monitor *monitor
         return;
     }
     struct loss_matches matches = {0};
-    struct tally_graph graph = {.from = &from};
+    struct link_index links = {0};
+    struct tally_graph graph = {.from = &from, .links = &links};
     /* Only a bond asks for them. */
     if (device->topology.counts_members)
-        graph.links = link_facts_of_all(monitor);
+        links = link_index_of(monitor);
     loss_matches_find(&matches, &from, device);
     tally_graph_add_device(&graph, &matches);
     solver_run(&graph.solver);
@@ -118,7 +120,7 @@ void forgotten_keep(struct forgotten_losses *kept, const struct monitor *monitor
     gaps_add_device(&gaps, &from, device);
     kept->short_devices += gaps.count > 0;
     gaps_free(&gaps);
-    free(graph.links);
+    link_index_free(&links);
     tally_graph_free(&graph);
     loss_matches_free(&matches);
 }

@@ -20,7 +20,7 @@ static bool is_port_of(const struct device_state *link, const struct device_stat
     return link->topology.master && link->topology.master == device_link_key(bridge->device);
 }
 
-size_t bridge_unread_ports(const struct monitor *monitor, const struct link_facts *links,
+size_t bridge_unread_ports(const struct monitor *monitor, const struct link_index *links,
                            const struct device_state *bridge)
 {
     const struct device_list *all = monitor->devices;
@@ -30,10 +30,9 @@ size_t bridge_unread_ports(const struct monitor *monitor, const struct link_fact
         return 0;
     for (size_t i = 0; i < all->topology_count; i++)
         ports += all->topologies[i].master == key;
-    for (size_t i = 0; ports && i < monitor->device_state_count; i++) {
-        const struct device_state *link = &monitor->device_states[i];
-        ports -= links[i].master == key && is_port_of(link, bridge) && !link->removed &&
-                 !link->has_left_master;
+    FOR_EACH_PLACE(at, &links->by_master, (uint32_t)key) {
+        const struct device_state *link = &monitor->device_states[at.place];
+        ports -= ports && is_port_of(link, bridge) && !link->removed && !link->has_left_master;
     }
     return ports;
 }
@@ -165,7 +164,7 @@ static void add_port(struct frames *traffic, const struct baseline_view *from,
 }
 
 void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
-                    const struct link_facts *links, const struct device_state *bridge,
+                    const struct link_index *links, const struct device_state *bridge,
                     const struct findings *findings)
 {
     const struct monitor *monitor = from->monitor;
@@ -177,10 +176,8 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
     int key = device_link_key(bridge->device);
     add_counter(&traffic, &traffic.in, from, bridge, "tx_packets");
     add_counter(&traffic, &traffic.out, from, bridge, "rx_packets");
-    for (size_t i = 0; i < monitor->device_state_count; i++) {
-        const struct device_state *port = &monitor->device_states[i];
-        if (!links[i].master || links[i].master != key)
-            continue;
+    FOR_EACH_PLACE(at, &links->by_master, (uint32_t)key) {
+        const struct device_state *port = &monitor->device_states[at.place];
         add_port(&traffic, from, port);
         widest = port->device->mtu > widest ? port->device->mtu : widest;
         narrowest = narrowest && narrowest->device->mtu <= port->device->mtu ? narrowest : port;

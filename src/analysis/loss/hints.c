@@ -9,15 +9,13 @@
 
 typedef bool hint_test(const struct tally_graph *graph, const struct tally_node *node);
 
-/* `device` may be NULL for any. */
+/* `device` may be NULL for any in the namespace. */
 static const struct solver_node *solved(const struct tally_graph *graph, enum tally tally,
                                         const struct device_state *device)
 {
-    for (size_t i = 0; i < graph->count; i++)
-        if (graph->nodes[i].tally == tally &&
-            (device ? graph->nodes[i].device == device
-                    : is_inside(graph->from, graph->nodes[i].device)))
-            return &graph->solver.nodes[i];
+    FOR_EACH_PLACE(at, &graph->by_tally, tally_key(tally, graph->from->netns_id))
+        if (!device || graph->nodes[at.place].device == device)
+            return &graph->solver.nodes[at.place];
     return NULL;
 }
 
@@ -63,11 +61,8 @@ static bool failed_to_refill(const struct tally_graph *graph, const struct tally
 
 static bool has_macvlans(const struct tally_graph *graph, const struct tally_node *node)
 {
-    int ifindex = node->device->topology.ifindex;
-    for (size_t i = 0; ifindex && i < graph->from->monitor->device_state_count; i++)
-        if (graph->links[i].macvlan_on == ifindex)
-            return true;
-    return false;
+    uint32_t ifindex = (uint32_t)node->device->topology.ifindex;
+    return index_find(&graph->links->by_macvlan_on, ifindex).place != NO_PLACE;
 }
 
 static bool filters_only_egress(const struct tally_graph *graph, const struct tally_node *node)
@@ -85,9 +80,9 @@ static unsigned peer_mtu(const struct tally_graph *graph, const struct tally_nod
     const char *told = device_state_property(link, "peer mtu");
     if (told)
         return (unsigned)strtoul(told, NULL, 10);
-    for (size_t i = 0; link->topology.peer && i < monitor->device_state_count; i++)
-        if (graph->links[i].ifindex == link->topology.peer)
-            return monitor->device_states[i].device->mtu;
+    size_t peer = index_find(&graph->links->by_ifindex, (uint32_t)link->topology.peer).place;
+    if (peer != NO_PLACE)
+        return monitor->device_states[peer].device->mtu;
     for (size_t i = 0; link->removed && i < solver->echo_count; i++) {
         const struct tally_node *echo = &graph->nodes[solver->echoes[i].node];
         if (&graph->nodes[solver->echoes[i].origin] == node && echo->tally == T_RX_DROPPED)
@@ -133,6 +128,21 @@ static enum refusals refusals_of(const struct baseline_view *from,
                : REFUSALS_MISSED;
 }
 
+static enum refusals refusals_in_namespace(const struct baseline_view *from,
+                                           struct link_index *links)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        struct link_facts *link = &links->facts[i];
+        if (link->netns_id != from->netns_id)
+            continue;
+        if (link->refusals == REFUSALS_UNKNOWN)
+            link->refusals = refusals_of(from, &from->monitor->device_states[i]);
+        if (link->refusals == REFUSALS_MISSED)
+            return REFUSALS_MISSED;
+    }
+    return REFUSALS_ALL_READ;
+}
+
 static bool misses_some_refusals(const struct tally_graph *graph, const struct tally_node *node)
 {
     const struct baseline_view *from = graph->from;
@@ -141,16 +151,12 @@ static bool misses_some_refusals(const struct tally_graph *graph, const struct t
     if (monitor->devices->unwatched || monitor->devices->topology_count == 0 ||
         monitor->marks[from->mark].forgotten.short_devices)
         return true;
-    for (size_t i = 0; i < monitor->device_state_count; i++) {
-        struct link_facts *link = &graph->links[i];
-        if (link->netns_id != from->netns_id)
-            continue;
-        if (link->refusals == REFUSALS_UNKNOWN)
-            link->refusals = refusals_of(from, &monitor->device_states[i]);
-        if (link->refusals == REFUSALS_MISSED)
-            return true;
-    }
-    return row_highest_level(host_row(from, "uncounted_link")) > 0;
+    struct link_index *links = graph->links;
+    if (links->refusals == REFUSALS_UNKNOWN || links->refusals_netns_id != from->netns_id)
+        links->refusals = refusals_in_namespace(from, links);
+    links->refusals_netns_id = from->netns_id;
+    return links->refusals == REFUSALS_MISSED ||
+           row_highest_level(host_row(from, "uncounted_link")) > 0;
 }
 
 static bool sends_through_unread_link(const struct tally_graph *graph,

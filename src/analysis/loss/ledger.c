@@ -29,7 +29,7 @@ void loss_ledger_open(struct loss_ledger *ledger, struct loss_matches *learnt,
             account_of(ledger, cause)->is_open = true;
 }
 
-void loss_ledger_book(struct loss_ledger *ledger, const struct findings *all,
+void loss_ledger_book(struct loss_ledger *ledger, const struct finding_index *all,
                       const struct finding *finding)
 {
     if (!ledger->booked) {
@@ -43,10 +43,10 @@ void loss_ledger_book(struct loss_ledger *ledger, const struct findings *all,
     /* A hint may give a count another name at any time, and that is no new loss. */
     enum loss_cause base = cause_before_hints(finding->cause);
     uint64_t total = 0;
-    for (const struct finding *other = all->list; other < all->list + all->count; other++)
-        if (other->device_state == finding->device_state &&
-            cause_before_hints(other->cause) == base)
-            total += other->amount.count;
+    FOR_EACH_PLACE(at, &all->by_owner, (uintptr_t)finding->device_state) {
+        const struct finding *other = &all->findings->list[at.place];
+        total += cause_before_hints(other->cause) == base ? other->amount.count : 0;
+    }
     if (total <= ledger->booked[base])
         return;
     uint64_t growth = finding->amount.count - *own;

@@ -27,7 +27,7 @@ void loss_ledger_free(struct loss_ledger *ledger);
 void loss_ledger_open(struct loss_ledger *ledger, struct loss_matches *learnt,
                       const struct baseline_view *from, const struct device_state *device_state);
 /* Books what one of `all` has above its highest so far. The baseline must always be the same. */
-void loss_ledger_book(struct loss_ledger *ledger, const struct findings *all,
+void loss_ledger_book(struct loss_ledger *ledger, const struct finding_index *all,
                       const struct finding *finding);
 
 #endif

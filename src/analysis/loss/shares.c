@@ -42,18 +42,19 @@ bool loss_is_outside_traffic(const struct finding *finding)
 static double packets_of(const struct baseline_view *from, const struct device_state *device,
                          enum stat_dir dir)
 {
-    struct traffic traffic = traffic_of(from, device, dir);
-    return stat_known_count(&traffic.packets.value);
+    struct row packets = traffic_packets(from, device, dir);
+    return stat_known_count(&packets.value);
 }
 
-static double offered_to_device(const struct findings *findings, const struct device_state *device,
-                                enum stat_dir dir, double packets)
+static double offered_to_device(const struct finding_index *index,
+                                const struct device_state *device, enum stat_dir dir,
+                                double packets)
 {
     double offered = packets;
     double lost = 0;
-    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
-         finding++) {
-        if (finding->device_state != device || !is_loss(finding, dir))
+    FOR_EACH_PLACE(at, &index->by_owner, (uintptr_t)device) {
+        const struct finding *finding = &index->findings->list[at.place];
+        if (!is_loss(finding, dir))
             continue;
         lost += (double)finding->amount.count;
         offered += loss_is_outside_traffic(finding) ? (double)finding->amount.count : 0;
@@ -61,7 +62,7 @@ static double offered_to_device(const struct findings *findings, const struct de
     return isnan(offered) ? NAN : fmax(offered, lost);
 }
 
-static double offered_to_ip(const struct findings *findings, const struct baseline_view *from,
+static double offered_to_ip(const struct finding_index *index, const struct baseline_view *from,
                             enum stat_dir dir)
 {
     static const struct counter_sum received = {{"IpInReceives", "Ip6InReceives"}, {NULL}};
@@ -75,10 +76,9 @@ static double offered_to_ip(const struct findings *findings, const struct baseli
     struct host_sum sum = host_sum_of(from, terms);
     double offered = stat_known_count(&sum.value);
     double lost = 0;
-    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
-         finding++) {
-        if (finding->scope != SCOPE_NAMESPACE || finding->is_of_forgotten ||
-            !is_loss(finding, dir) || !is_inside(from, finding->device_state))
+    FOR_EACH_PLACE(at, &index->by_netns, from->netns_id) {
+        const struct finding *finding = &index->findings->list[at.place];
+        if (!is_loss(finding, dir))
             continue;
         lost += (double)finding->amount.count;
         offered += finding->cause == SEND_FULL ? (double)finding->amount.count : 0;
@@ -86,15 +86,16 @@ static double offered_to_ip(const struct findings *findings, const struct baseli
     return isnan(offered) ? NAN : fmax(offered, lost);
 }
 
-double shares_offered_at(const struct findings *findings, const struct baseline_view *from,
+double shares_offered_at(const struct finding_index *index, const struct baseline_view *from,
                          const struct device_state *owner, enum source_scope scope,
                          enum stat_dir dir)
 {
     if (scope == SCOPE_DEVICE)
-        return offered_to_device(findings, owner, dir, packets_of(from, owner, dir));
+        return offered_to_device(index, owner, dir, packets_of(from, owner, dir));
     const struct baseline_view inside = view_inside(from, owner);
     if (scope == SCOPE_NAMESPACE)
-        return offered_to_ip(findings, &inside, dir);
+        return offered_to_ip(index, &inside, dir);
+    const struct findings *findings = index->findings;
     double offered = (double)host_count(from, "processed");
     for (size_t i = 0; i < findings->count; i++)
         if (findings->list[i].scope == SCOPE_HOST && is_loss(&findings->list[i], dir))
@@ -104,6 +105,7 @@ double shares_offered_at(const struct findings *findings, const struct baseline_
 
 void shares_set(struct findings *findings, const struct baseline_view *from)
 {
+    struct finding_index index = finding_index_of(findings);
     for (struct finding *finding = findings->list; finding < findings->list + findings->count;
          finding++) {
         enum stat_dir dir = cause_of(finding)->dir;
@@ -112,14 +114,15 @@ void shares_set(struct findings *findings, const struct baseline_view *from)
             continue;
         const struct baseline_view inside = view_inside(from, finding->device_state);
         if (finding->scope == SCOPE_NAMESPACE)
-            finding->share = count / offered_to_ip(findings, &inside, dir);
+            finding->share = count / offered_to_ip(&index, &inside, dir);
         else if (finding->scope == SCOPE_HOST)
             finding->share = count / (count + (double)host_count(from, "processed"));
         else
             finding->share =
-                count / offered_to_device(findings, finding->device_state, dir,
+                count / offered_to_device(&index, finding->device_state, dir,
                                           packets_of(from, finding->device_state, dir));
     }
+    finding_index_free(&index);
 }
 
 static void choose_counted(struct traffic_cache *cache, const struct monitor *monitor)
@@ -141,7 +144,7 @@ static void choose_counted(struct traffic_cache *cache, const struct monitor *mo
 }
 
 /* Of links that see the same packets, one is enough, unless another was offered more. */
-static double offered_to_all(struct traffic_cache *cache, const struct findings *findings,
+static double offered_to_all(struct traffic_cache *cache, const struct finding_index *index,
                              const struct baseline_view *from, enum stat_dir dir)
 {
     const struct monitor *monitor = from->monitor;
@@ -157,7 +160,7 @@ static double offered_to_all(struct traffic_cache *cache, const struct findings 
             packets->counts[each] =
                 device_state_name(device) ? packets_of(from, device, each) : NAN;
         packets->is_known = true;
-        double offered = offered_to_device(findings, device, dir, packets->counts[dir]);
+        double offered = offered_to_device(index, device, dir, packets->counts[dir]);
         most = fmax(most, offered);
         if (packets->is_counted && !isnan(offered))
             sum = fmax(sum, 0) + offered;
@@ -172,7 +175,7 @@ static double offered_to_all(struct traffic_cache *cache, const struct findings 
  * What passes between namespaces is both sent and received, but it began only once: in some
  * namespace's IP, or beyond a link. NAN where that is not known. It follows offered_to_all().
  */
-static double packets_begun(const struct traffic_cache *cache, const struct findings *findings,
+static double packets_begun(const struct traffic_cache *cache, const struct finding_index *index,
                             const struct baseline_view *from)
 {
     const struct monitor *monitor = from->monitor;
@@ -184,7 +187,7 @@ static double packets_begun(const struct traffic_cache *cache, const struct find
         const struct device_packets *packets = &cache->devices[i];
         if (packets->is_counted && !link->topology.peer &&
             strcmp(link->device->kind, "loopback") != 0)
-            begun += fmax(offered_to_device(findings, link, STAT_RX, packets->counts[STAT_RX]), 0);
+            begun += fmax(offered_to_device(index, link, STAT_RX, packets->counts[STAT_RX]), 0);
     }
     struct baseline_view inside = *from;
     do
@@ -195,13 +198,14 @@ static double packets_begun(const struct traffic_cache *cache, const struct find
 }
 
 /* One packet may pass through several namespaces, so theirs are not added. */
-static double most_offered_to_ip(const struct findings *findings, const struct baseline_view *from,
+static double most_offered_to_ip(const struct finding_index *index,
+                                 const struct baseline_view *from,
                                  const struct device_state *device, enum stat_dir dir)
 {
     struct baseline_view inside = device ? view_inside(from, device) : *from;
     double most = NAN;
     do
-        most = fmax(most, offered_to_ip(findings, &inside, dir));
+        most = fmax(most, offered_to_ip(index, &inside, dir));
     while (!device && next_namespace(&inside));
     return most;
 }
@@ -218,15 +222,16 @@ double shares_offered_cached(struct traffic_cache *cache, const struct findings 
         lost[cause_of(finding)->dir] += (double)finding->amount.count;
         in_ip[cause_of(finding)->dir] |= finding->scope != SCOPE_DEVICE;
     }
+    struct finding_index index = finding_index_of(findings);
     bool is_clean = lost[STAT_RX] + lost[STAT_TX] == 0;
     double each[] = {[STAT_RX] = NAN, [STAT_TX] = NAN};
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         if (!is_clean && lost[dir] == 0)
             continue;
-        each[dir] = device ? offered_to_device(findings, device, dir, packets_of(from, device, dir))
-                           : offered_to_all(cache, findings, from, dir);
+        each[dir] = device ? offered_to_device(&index, device, dir, packets_of(from, device, dir))
+                           : offered_to_all(cache, &index, from, dir);
         if (is_clean || in_ip[dir])
-            each[dir] = fmax(each[dir], most_offered_to_ip(findings, from, device, dir));
+            each[dir] = fmax(each[dir], most_offered_to_ip(&index, from, device, dir));
     }
     double offered = fmax(each[STAT_RX], each[STAT_TX]);
     if (lost[STAT_RX] > 0 && lost[STAT_TX] > 0) {
@@ -234,9 +239,10 @@ double shares_offered_cached(struct traffic_cache *cache, const struct findings 
             host_count(from, "IpForwDatagrams") + host_count(from, "Ip6OutForwDatagrams");
         double sum = each[STAT_RX] + each[STAT_TX] - (double)both;
         if (!device && !isnan(sum))
-            sum = fmin(sum, packets_begun(cache, findings, from));
+            sum = fmin(sum, packets_begun(cache, &index, from));
         offered = fmax(offered, sum);
     }
+    finding_index_free(&index);
     return isnan(offered) ? NAN : fmax(offered, lost[STAT_RX] + lost[STAT_TX]);
 }
 

@@ -24,7 +24,7 @@ bool loss_is_outside_traffic(const struct finding *finding);
 /* Sets each loss's share. */
 void shares_set(struct findings *findings, const struct baseline_view *from);
 /* What a loss of that owner, scope and direction would be a share of. */
-double shares_offered_at(const struct findings *findings, const struct baseline_view *from,
+double shares_offered_at(const struct finding_index *index, const struct baseline_view *from,
                          const struct device_state *owner, enum source_scope scope,
                          enum stat_dir dir);
 /*

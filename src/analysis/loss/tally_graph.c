@@ -30,6 +30,9 @@ struct tally_node *tally_graph_add(struct tally_graph *graph, struct tally_node 
 {
     if (node.reading.count == 0)
         return NULL;
+    if (graph->count == 0)
+        index_reset(&graph->by_tally, graph->from->monitor->device_state_count);
+    index_add(&graph->by_tally, tally_key(node.tally, node.device->device->netns_id), graph->count);
     solver_add(&graph->solver, node.reading.count, rank_of(node.tally));
     struct tally_node *added = APPEND(graph->nodes, graph->count, graph->capacity);
     *added = node;
@@ -39,6 +42,7 @@ struct tally_node *tally_graph_add(struct tally_graph *graph, struct tally_node 
 void tally_graph_free(struct tally_graph *graph)
 {
     free(graph->nodes);
+    index_free(&graph->by_tally);
     solver_free(&graph->solver);
 }
 
@@ -85,10 +89,8 @@ static void take_off_members(struct tally_node *bond, const struct tally_graph *
     const struct baseline_view *from = graph->from;
     const struct monitor *monitor = from->monitor;
     struct stat_value *own = &bond->reading;
-    for (size_t i = 0; i < monitor->device_state_count; i++) {
-        const struct device_state *member = &monitor->device_states[i];
-        if (graph->links[i].master != bond->device->topology.ifindex)
-            continue;
+    FOR_EACH_PLACE(link, &graph->links->by_master, (uint32_t)bond->device->topology.ifindex) {
+        const struct device_state *member = &monitor->device_states[link.place];
         struct stat_value held = stat_absent();
         for (const struct loss_match *at = first; at < end; at++)
             held = (first->rule->may_overlap ? larger : add_with_peaks)(

@@ -22,11 +22,17 @@ struct tally_node {
 /* All zeros is empty. */
 struct tally_graph {
     const struct baseline_view *from;
-    struct link_facts *links; /* borrowed */
+    struct link_index *links; /* borrowed */
     struct tally_node *nodes;
     size_t count, capacity;
+    struct index by_tally; /* of the nodes, by tally_key(); not to be searched if there are none */
     struct solver solver;
 };
+
+static inline uint64_t tally_key(enum tally tally, uint32_t netns_id)
+{
+    return (uint64_t)tally << 32 | netns_id;
+}
 
 /* Stands for all links that were removed and then forgotten. */
 extern const struct device_state forgotten_links;

@@ -41,7 +41,7 @@ struct device_cache {
 struct loss_cache {
     struct changes changes;
     unsigned *flags;
-    struct link_facts *links;
+    struct link_index links;
     struct device_cache *devices;
     size_t count;
     struct traffic_cache traffic;
@@ -68,7 +68,7 @@ void loss_cache_free(struct loss_cache *cache)
     }
     free(cache->devices);
     free(cache->flags);
-    free(cache->links);
+    link_index_free(&cache->links);
     traffic_cache_free(&cache->traffic);
     free(cache);
 }
@@ -100,19 +100,20 @@ static void catch_up(struct loss_cache *cache, const struct baseline_view *from)
         traffic_cache_reset(&cache->traffic, count);
     if (count > cache->count) {
         cache->flags = must_have(reallocarray(cache->flags, count, sizeof *cache->flags));
-        cache->links = must_have(reallocarray(cache->links, count, sizeof *cache->links));
         cache->devices = must_have(reallocarray(cache->devices, count, sizeof *cache->devices));
         memset(cache->devices + cache->count, 0, (count - cache->count) * sizeof *cache->devices);
         cache->count = count;
     }
+    link_index_resize(&cache->links, count);
     for (size_t i = 0; changes_next(&cache->changes, &i); i++) {
         const struct device_state *device = &monitor->device_states[i];
         struct loss_matches *matches = &cache->devices[i].matches;
         loss_matches_find(matches, from, device);
         cache->traffic.devices[i].is_known = false;
-        cache->links[i] = link_facts_of(device);
+        link_index_set(&cache->links, i, device);
         cache->flags[i] = flags_of(from, device) | (matches->count ? HAS_MATCHES : 0);
     }
+    link_index_update(&cache->links);
 }
 
 static struct losses select_losses(const struct tally_graph *graph,
@@ -129,7 +130,7 @@ static struct losses select_losses(const struct tally_graph *graph,
 static struct losses solve(struct loss_cache *cache, const struct baseline_view *from,
                            const struct device_state *device, struct findings *of_all)
 {
-    struct tally_graph graph = {.from = from, .links = cache->links};
+    struct tally_graph graph = {.from = from, .links = &cache->links};
     forgotten_add_tallies(&graph);
     for (size_t i = 0; i < from->monitor->device_state_count; i++)
         if (cache->flags[i] & HAS_MATCHES)
@@ -189,12 +190,12 @@ static unsigned add_devices(struct verdict *verdict, struct loss_cache *cache,
         if (!(flags & IS_BRIDGE))
             continue;
         const struct baseline_view inside = view_inside(from, own);
-        size_t unread_ports = bridge_unread_ports(monitor, cache->links, own);
+        size_t unread_ports = bridge_unread_ports(monitor, &cache->links, own);
         if (unread_ports) {
             all |= PLACE(PLACE_BRIDGE);
             bridge_explain_unread(&verdict->gaps, &inside, own, unread_ports);
         } else if (!device && !reasons_cover(&inside)) {
-            bridge_explain(&verdict->gaps, &inside, cache->links, own, &verdict->findings);
+            bridge_explain(&verdict->gaps, &inside, &cache->links, own, &verdict->findings);
         }
     }
     return all;

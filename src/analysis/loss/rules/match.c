@@ -179,12 +179,18 @@ void loss_matches_find(struct loss_matches *matches, const struct baseline_view 
     for (size_t at = 0; at < device_state->track_count; at++) {
         const struct source_track *track = &device_state->tracks[at];
         struct track_rules *rules = NULL;
+        const struct stat_baseline *baseline = track_mark(track, from->mark).baseline;
+        const struct stat_slots *slots = baseline ? stat_baseline_slots(baseline) : NULL;
+        bool shared_is_idle = false;
         for (size_t i = 0, count = track_stat_count(track); i < count; i++) {
-            if (rules && rules->first_fits[i] > loss_rule_count)
+            bool is_shared = stat_slot_is_shared(slots, i);
+            if ((is_shared && shared_is_idle) || (rules && rules->first_fits[i] > loss_rule_count))
                 continue;
             struct row row = row_at(from, device_state, track, i);
-            if (row_is_idle(&row) && !row_is_lower_bound(&row))
+            if (row_is_idle(&row) && !row_is_lower_bound(&row)) {
+                shared_is_idle |= is_shared;
                 continue;
+            }
             if (!rules)
                 rules = rules_of(matches, at, device_state);
             const struct loss_rule *rule = cached_rule(rules, from, &row);
