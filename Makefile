@@ -1,5 +1,8 @@
 VERSION := 0.1.0
 
+# Trying these on every source and header takes make a second.
+MAKEFLAGS += --no-builtin-rules
+
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 JOBS ?= $(shell nproc 2>/dev/null || echo 1)
@@ -18,8 +21,12 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonlitera
 	-Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DNCURSES_WIDECHAR=1 -DVERSION='"$(VERSION)"' -Isrc $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -pthread -MMD -MP
-SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all
+# The tests start thousands of programs. UBSan's messages are megabytes of data, which each would
+# relocate and then search for leaks, so it traps instead.
+SANITIZE ?= -fsanitize=address,undefined -fno-sanitize-recover=all -fsanitize-undefined-trap-on-error
 CHECKED := -O1 -g -fno-omit-frame-pointer $(SANITIZE)
+LINK_CHECKED = $(CC) $(CHECKED) -no-pie
+SANITIZER_OPTIONS := build/checked/tests/programs/sanitizer_options.o
 
 # --reasons is left out without these two, or with `make HAS_BPF=`.
 BPF_CC ?= clang
@@ -43,7 +50,10 @@ SCRIPTS := $(wildcard scripts/*) .ci/run $(addprefix tests/vm/,fetch-kernel init
 # Distributions install pytest for their own python3, which need not be the first on PATH.
 PYTHON ?= $(shell for python in python3 /usr/bin/python3; do \
 	$$python -c 'import pytest' 2>/dev/null && break; done; echo $$python)
-PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m pytest -q -rs -p no:cacheprovider
+RUN_PYTEST := -m pytest -q -rs -p no:cacheprovider
+PYTEST = PYTHONDONTWRITEBYTECODE=1 $(PYTHON) $(RUN_PYTEST)
+# One run compiles the end-to-end tests into this cache, and their six parts only read it.
+CACHED_PYTEST = $(PYTHON) -X pycache_prefix='$(CURDIR)/build/pycache' $(RUN_PYTEST)
 
 .PHONY: all deps deps-lint deps-vm run test test-programs test-losses test-vm vm-images clean
 .DELETE_ON_ERROR:
@@ -77,7 +87,9 @@ test: | $(AFTER_DEPS)
 	@printf '%s\n' $(UNIT_TESTS) | \
 		xargs -P $(JOBS) -I {} sh -c '{} >{}.log 2>&1; status=$$?; cat {}.log; exit $$status'
 ifeq ($(PYTEST_ARGS),)
-	seq 0 5 | xargs -P 6 -I {} env TEST_PART={}/6 $(PYTEST) tests/e2e
+	@PYTHONDONTWRITEBYTECODE= $(CACHED_PYTEST) --collect-only tests/e2e >build/collected.log || \
+		{ cat build/collected.log; exit 1; }
+	seq 0 5 | xargs -P 6 -I {} env TEST_PART={}/6 PYTHONDONTWRITEBYTECODE=1 $(CACHED_PYTEST) tests/e2e
 else
 	$(PYTEST) tests/e2e $(PYTEST_ARGS)
 endif
@@ -119,15 +131,15 @@ build/checked/%.o: %.c Makefile
 	@echo CC $< with sanitizers
 	@$(COMPILE) $(CHECKED) -c -o $@ $<
 
-build/checked/nicstat-tui: $(CHECKED_OBJECTS)
-	@$(CC) $(CHECKED) -o $@ $^ $(LIBS)
+build/checked/nicstat-tui: $(CHECKED_OBJECTS) $(SANITIZER_OPTIONS)
+	@$(LINK_CHECKED) -o $@ $^ $(LIBS)
 
 build/checked/program.a: $(filter-out %/main.o,$(CHECKED_OBJECTS))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) build/checked/program.a
-	@$(CC) $(CHECKED) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(SANITIZER_OPTIONS) build/checked/program.a
+	@$(LINK_CHECKED) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
 build/fake_kernel.so: tests/programs/fake_kernel.c Makefile
 	@mkdir -p $(@D)

@@ -49,11 +49,11 @@ build/fuzz/%.o: %.c Makefile
 test-programs: build/checked/fuzz_rerun build/checked/open_recording
 
 build/checked/fuzz_rerun: $(patsubst %.c,build/checked/%.o,$(FUZZ_HARNESS) tests/fuzz/rerun.c) \
-		build/checked/program.a
-	@$(CC) $(CHECKED) $(FUZZ_WRAPS) -o $@ $^ $(LIBS)
+		$(SANITIZER_OPTIONS) build/checked/program.a
+	@$(LINK_CHECKED) $(FUZZ_WRAPS) -o $@ $^ $(LIBS)
 
 build/checked/open_recording: build/checked/tests/fuzz/open_recording.o $(UNIT_SUPPORT) \
-		build/checked/program.a
-	@$(CC) $(CHECKED) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
+		$(SANITIZER_OPTIONS) build/checked/program.a
+	@$(LINK_CHECKED) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka)
 
 -include $(FUZZ_OBJECTS:.o=.d) $(wildcard build/checked/tests/fuzz/*.d)

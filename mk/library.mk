@@ -55,7 +55,8 @@ $(EXAMPLES) build/bench/updates: build/%: %.c src/lib/nicstat.h build/libnicstat
 	@echo CC $<
 	@$(CLIENT) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) build/libnicstat.a
 
-build/checked/library_writer: tests/programs/library_writer.c $(LIBRARY_SOURCES:%.c=build/checked/%.o)
+build/checked/library_writer: tests/programs/library_writer.c $(SANITIZER_OPTIONS) \
+		$(LIBRARY_SOURCES:%.c=build/checked/%.o)
 	@$(CLIENT) $(CHECKED) -o $@ $^
 
 # Without ThreadSanitizer this leaves no program, and its test skips.
