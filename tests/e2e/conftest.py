@@ -1,4 +1,7 @@
+import gc
+import itertools
 import os
+import re
 
 import pytest
 
@@ -21,10 +24,24 @@ def pytest_collection_modifyitems(items):
     """TEST_PART=0/2 runs every other test. Much of their time is waiting, so parts run at once."""
     part, parts = map(int, os.environ.get("TEST_PART", "0/1").split("/"))
     items[:] = items[part::parts]
+    # Or else the objects of each large report make the collector go through all of pytest's too.
+    gc.freeze()
 
 
 def give_up(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def new_directory(tmp_path_factory):
+    """To find the next number, pytest would list every directory that it has made."""
+    numbers = itertools.count()
+    return lambda name: tmp_path_factory.mktemp(f"{name}-{next(numbers)}", numbered=False)
+
+
+@pytest.fixture
+def tmp_path(request, new_directory):
+    return new_directory(re.sub(r"\W", "_", request.node.name)[:26])
 
 
 @pytest.fixture(autouse=True)
@@ -33,9 +50,9 @@ def own_directory(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def config(tmp_path_factory, monkeypatch):
+def config(new_directory, monkeypatch):
     """The settings file, which does not exist yet. No test sees the user's own."""
-    home = tmp_path_factory.mktemp("settings")
+    home = new_directory("settings")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
     return home / "nicstat-tui/config"
 
@@ -87,8 +104,8 @@ def binary(request):
 
 
 @pytest.fixture
-def kernel(tmp_path_factory):
-    return FakeKernel(tmp_path_factory.mktemp("kernel"))
+def kernel(new_directory):
+    return FakeKernel(new_directory("kernel"))
 
 
 @pytest.fixture

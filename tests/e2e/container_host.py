@@ -19,8 +19,9 @@ exec cat
 # Pod N is 10.9.N.2, and the host's end of its veth is vethN at 10.9.N.1. Nothing else is ever sent.
 FUNCTIONS = f"""
 set -e
-act() {{ {sys.executable} -S {__file__} "$@"; }}
-act_in() {{ where=$1; shift; ip netns exec $where {sys.executable} -S {__file__} "$@"; }}
+python="{sys.executable} -S"
+act() {{ $python {__file__} "$@"; }}
+act_in() {{ where=$1; shift; ip netns exec $where $python {__file__} "$@"; }}
 wire() {{
     ip -batch - <<END
 link add veth$2 address 02:00:00:00:00:01 type veth peer eth0 address 02:00:00:00:00:02 netns $1

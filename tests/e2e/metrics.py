@@ -1,10 +1,23 @@
 """Reading Prometheus's text format, strictly."""
 
+import functools
 import re
 from pathlib import Path
 
 LABEL = r'([a-z_]+)="((?:[^"\\\n]|\\["\\n])+)"'
 SAMPLE = re.compile(rf"nicstat_([a-z0-9_]+)(?:{{({LABEL}(?:,{LABEL})*)}})? (?P<value>\S+)")
+
+
+@functools.lru_cache(maxsize=10000)
+def parse_sample(family, line):
+    """Tests read a log over and over, and few of its lines change."""
+    sample = SAMPLE.fullmatch(line)
+    assert sample and sample[1].startswith(family), line
+    assert sample[1].removeprefix(family) in ("", "_bucket", "_sum", "_count"), line
+    labels = re.findall(LABEL, sample[2] or "")
+    key = sample[1], frozenset((k, re.sub(r"\\(.)", r"\1", v)) for k, v in labels)
+    value = sample["value"]
+    return key, int(value) if value.lstrip("-").isdigit() else float(value)
 
 
 class Metrics(dict):
@@ -19,13 +32,9 @@ class Metrics(dict):
                 assert family not in self.types
                 self.types[family] = kind
             elif not line.startswith("# HELP "):
-                sample = SAMPLE.fullmatch(line)
-                assert sample and re.fullmatch(f"{family}(_bucket|_sum|_count)?", sample[1]), line
-                labels = re.findall(LABEL, sample[2] or "")
-                key = sample[1], frozenset((k, re.sub(r"\\(.)", r"\1", v)) for k, v in labels)
+                key, value = parse_sample(family, line)
                 assert key not in self, line
-                value = sample["value"]
-                self[key] = int(value) if value.lstrip("-").isdigit() else float(value)
+                self[key] = value
 
     @classmethod
     def of_file(cls, path):

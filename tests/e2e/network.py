@@ -45,7 +45,8 @@ def enter_new_namespace():
 
 
 def ip(*commands):
-    subprocess.run(["ip", "-batch", "-"], input="\n".join(commands) + "\n", text=True, check=True)
+    subprocess.run(["ip", "-batch", "-"], input="\n".join(commands) + "\n", text=True,
+                   stdout=subprocess.DEVNULL, check=True)
 
 
 def ethtool(arguments):
@@ -58,10 +59,9 @@ def add_veth(name="va", peer="vb", queues=1):
         f"link add name {name} {sizes} type veth peer name {peer} {sizes}",
         *(f"link set dev {end} addrgenmode none" for end in (name, peer)),
         *(f"link set dev {end} up" for end in (name, peer)),
+        # Until the kernel has seen the carrier it drops what is sent; asking makes it look.
+        *(f"link show dev {end}" for end in (name, peer)),
     )
-    # Until the kernel has seen the carrier it drops what is sent; asking makes it look.
-    for end in (name, peer):
-        subprocess.run(["ip", "link", "show", "dev", end], stdout=subprocess.DEVNULL, check=True)
 
 
 def count_by_queue(name="va", peer="vb"):
@@ -110,7 +110,7 @@ def send(interface, count, size=60, flows=0):
 
 
 def send_command(interface, count):
-    return [sys.executable, __file__, interface, str(count)]
+    return [sys.executable, "-S", __file__, interface, str(count)]
 
 
 class SteadyTraffic:

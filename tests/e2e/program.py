@@ -48,8 +48,8 @@ class Report(dict):
             self["events"] = [event for event in self["events"] if event not in self.pace]
 
     def find(self, name, **fields):
-        wanted = {"name": name, **fields}.items()
-        return [stat for stat in self["stats"] if all(stat.get(k) == v for k, v in wanted)]
+        named = (stat for stat in self["stats"] if stat.get("name") == name)
+        return [stat for stat in named if all(stat.get(k) == v for k, v in fields.items())]
 
     def stat(self, name, **fields):
         [stat] = self.find(name, **fields)

@@ -82,8 +82,7 @@ class Link:
         ip(f"link add {self.name} address {mac(net, NEAR)} up type veth peer name f{net} "
            f"address {mac(net, FAR)} netns {router.far_path}")
         with router.outside():
-            ip(f"link set f{net} up")
-            subprocess.run(["ip", "link", "show", self.far_name], stdout=subprocess.DEVNULL)
+            ip(f"link set f{net} up", f"link show f{net}")
             self.wire = router.keep(network.packet_socket(self.far_name))
         router.configure(self.name, net)
 
@@ -157,8 +156,7 @@ class Router(contextlib.ExitStack):
                     f"addr add {address(6, net, NEAR)}/64 dev {name} nodad"]
         commands += [f"neigh add {address(version, net, FAR)} lladdr {mac(net, FAR)} dev {name}"
                      for version in FAMILY]
-        subprocess.run(["ip", "-batch", "-"], input="\n".join(commands) + "\n", text=True,
-                       stdout=subprocess.DEVNULL, check=True)
+        ip(*commands)
 
     def stacked(self, kind):
         """Adds a link such as `type vxlan ...`, and returns its network."""

@@ -1,6 +1,7 @@
 """scripts/check-layers, on small made-up trees."""
 
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,8 @@ def check(files):
     for name, headers in (SOUND | files).items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("".join(f"#include {header}\n" for header in headers))
-    return subprocess.run([ROOT / "scripts/check-layers", "."], capture_output=True, text=True)
+    command = [sys.executable, "-S", ROOT / "scripts/check-layers", "."]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def filled(folder, count):

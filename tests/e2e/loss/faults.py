@@ -8,7 +8,7 @@ from network import ip
 
 
 def python(script):
-    return [sys.executable, "-c", "import socket, time\n" + script]
+    return [sys.executable, "-Sc", "import socket, time\n" + script]
 
 
 def closed_port(lost, delivered=0):

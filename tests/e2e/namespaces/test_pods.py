@@ -208,7 +208,7 @@ def test_forgotten_links_of_the_host_explain_no_failed_send_in_a_pod(host):
         for n in $(seq 270); do
             echo "link add a$n up group 9 type veth peer b$n"
         done | ip -batch -
-        python3 -c 'if True:
+        $python -c 'if True:
             import contextlib, socket
             sender = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
             for n in range(1, 271):
