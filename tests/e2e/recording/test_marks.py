@@ -63,7 +63,7 @@ def said(seen):
 def test_reports_count_from_the_mark_until_reset(marked, edit):
     edit(uptime=1, monotonic=1)
     uptime = float(Path("/proc/uptime").read_text().split()[0])
-    with Stream("va", "--since", "before", "--sources", "link") as stream:
+    with Stream("va", "--since", "before", "--sources", "link", interval="250ms") as stream:
         first = stream.seen[0]
         assert (first["baseline"], growth(first)) == ("before", "7")
         assert first["elapsed"] == pytest.approx(uptime, abs=5)

@@ -164,7 +164,10 @@ def test_a_dead_writer_is_said_and_its_successor_counts_from_zero():
         seen = stream.until(lambda seen: seen.source("shm", "p")["state"] == "failed")
         assert f"PID {first.process.pid}) has died" in seen.source("shm", "p")["message"]
         assert seen.delta("rx.packets", **TOTAL) == 1
+        # A block that is read before it has registered p says that p was removed.
+        stream.freeze()
         with Writer(BLOCK, "register p x", "add p rx.packets 150") as second:
+            stream.thaw()
             stream.until_delta("rx.packets", 151, **TOTAL)
             second.do("thread-add p rx.packets 120")
             stream.until_delta("rx.packets", 271, **TOTAL)
