@@ -32,6 +32,7 @@ static const struct row {
     {UNSAID, "*dev_kfree_skb*|net_tx_action|napi_consume_skb", ANY,
      NO_LOSS("Freed by a driver, as many free what they have sent. They count their real drops.")},
     {UNSAID, "*recv_error|sock_recv_errqueue|*_icmp_error|*tstamp*|*timestamp*", ANY, NO_LOSS("A report of an error or a time, for a socket.")},
+    {UNSAID, "*getroute*", ANY, NO_LOSS("The kernel's own buffer for a question about a route.")},
     {"NO_SOCKET|INVALID_PROTO|" UNSAID, "ping_rcv|icmp*", "icmp|multicast",
      NO_LOSS("ICMP that the kernel had no further use for, such as a reply that ping has read.")},
     {"SOCKET_FILTER|" UNSAID, "raw*", ANY, NO_LOSS("A copy that a raw socket did not want.")},

@@ -230,6 +230,16 @@ def test_healthy_traffic_and_other_namespaces_are_no_loss(host):
     assert (losses(seen), own_gaps(seen)) == ([], set())
 
 
+def test_a_question_about_a_route_is_no_loss(host):
+    """The kernel routes a buffer to answer it, and drops that buffer if there is no route."""
+    def ask():
+        ip("route add unreachable 203.0.113.0/24")
+        assert subprocess.run(["ip", "route", "get", "203.0.113.1"], capture_output=True).returncode
+    seen, _ = with_reasons(ask)
+    assert seen.find("NOT_SPECIFIED", source="reasons")
+    assert [loss for loss in losses(seen) if loss["reason"] == "kernel_drop"] == []
+
+
 def test_metrics_have_the_reason_and_no_address(host):
     drop("input", "udp dport { 53, 123 } drop")
     with_reasons(to_two_ports(host, 4), "--log", "run.prom")
