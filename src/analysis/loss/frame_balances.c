@@ -88,13 +88,15 @@ static void add_row(struct frames *traffic, struct side *side, const struct base
     bool may_move = counter_may_move(from, row.track, &row.value);
     double top = counter_top_rate(from, row.track, &row.value);
     double rate = may_move && isnan(row.value.rate) ? top : fmax(row.value.rate, 0);
-    traffic->doubt +=
-        (may_lag ? 2 * rate : 0) + top * seconds_from_to(row.track->window, row.track->window);
+    struct read_window at_mark = window_at_mark(from, row.track);
+    double seconds = (may_move ? seconds_from_to(row.track->window, row.track->window) : 0) +
+                     (row.value.raw != row.value.count ? seconds_from_to(at_mark, at_mark) : 0);
+    traffic->doubt += (may_lag ? 2 * rate : 0) + top * seconds;
     side->frames += row.value.count;
     if (row.track->ended || !row.value.count)
         return;
     narrow(&side->now, row.track->window, !side->is_read);
-    narrow(&side->at_mark, window_at_mark(from, row.track), !side->is_read);
+    narrow(&side->at_mark, at_mark, !side->is_read);
     side->is_read = true;
     side->may_move |= may_move;
     side->is_flooded |= counter_is_flooded(&row.value, top);
@@ -117,13 +119,18 @@ static double seconds_ahead(const struct side *in, const struct side *out)
 }
 
 /* 0 unless more came in than reading the counters one after another can explain. */
-static uint64_t missing_of(const struct frames *traffic)
+static uint64_t missing_of(const struct frames *traffic, const struct baseline_view *from,
+                           struct gaps *gaps, const struct device_state *owner)
 {
     const struct side *in = &traffic->in;
     const struct side *out = &traffic->out;
     double doubt = traffic->doubt + fmin(in->top_rate, out->top_rate) * seconds_ahead(in, out);
-    bool is_sure = !traffic->is_short && (double)in->frames > (double)out->frames + doubt;
-    return is_sure ? in->frames - out->frames : 0;
+    uint64_t missing = traffic->is_short || in->frames < out->frames ? 0 : in->frames - out->frames;
+    if ((double)missing > doubt)
+        return missing;
+    if (from->mean_rates && (double)missing > SLIGHT_SHARE * (double)in->frames)
+        gap_add_unsettled(gaps, owner, missing);
+    return 0;
 }
 
 static bool has_uncounted_rules(const struct baseline_view *from)
@@ -191,7 +198,9 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
             traffic.out.frames += finding->amount.count;
     }
     traffic.out.frames += dropped_by_rules(from, findings, "bridge_drops");
-    uint64_t missing = missing_of(&traffic);
+    if (!traffic.suspect && !has_uncounted_rules(from))
+        return;
+    uint64_t missing = missing_of(&traffic, from, gaps, bridge);
     if (missing && traffic.suspect) {
         struct buffer command = {0};
         advice_append_command(&command, from, bridge, "bridge -d link");
@@ -200,7 +209,7 @@ void bridge_explain(struct gaps *gaps, const struct baseline_view *from,
                 "which was down, has a smaller MTU or filters frames. See: %s",
                 missing, missing == 1 ? "" : "s", traffic.suspect->label, buffer_text(&command));
         buffer_free(&command);
-    } else if (missing && has_uncounted_rules(from)) {
+    } else if (missing) {
         gap_add(gaps, GAP_BRIDGE, bridge, 0,
                 "The bridge took in at least %" PRIu64 " frame%s more than left it. Likely: a "
                 "firewall rule of the bridge or of a port that has no counter.",
@@ -257,14 +266,15 @@ void device_hooks_explain(struct gaps *gaps, const struct baseline_view *from,
         tx.out.frames += row_in_role(from, link, SOURCE_ROLE_QDISC, "qlen").value.raw;
         tx.is_short |= !device_state_role_track(link, SOURCE_ROLE_LINK);
     }
-    if (missing_of(&rx))
-        gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), missing_of(&rx),
+    uint64_t unreceived = missing_of(&rx, from, gaps, namespace_state(from));
+    if (unreceived)
+        gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), unreceived,
                 "%" PRIu64 " came in on the links and never reached IP. Likely: a firewall rule "
                 "at a device's ingress that has no counter; frames that are not IP, such as ARP, "
                 "which is harmless.",
-                missing_of(&rx));
+                unreceived);
     /* What the links dropped need not have come from IP, so it may not be the same packets. */
-    uint64_t unsent = missing_of(&tx);
+    uint64_t unsent = missing_of(&tx, from, gaps, namespace_state(from));
     uint64_t lost = lost_below_ip(from, findings, STAT_TX);
     if (unsent > lost)
         gap_add(gaps, GAP_UNEXPLAINED, namespace_state(from), 0,

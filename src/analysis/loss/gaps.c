@@ -1,5 +1,6 @@
 #include "analysis/loss/gaps.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,6 +22,14 @@ void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *o
     va_start(arguments, format);
     vsnprintf(gap->message, sizeof gap->message, format, arguments);
     va_end(arguments);
+}
+
+void gap_add_unsettled(struct gaps *gaps, const struct device_state *owner, uint64_t packets)
+{
+    gap_add(gaps, GAP_UNSETTLED, owner, packets,
+            "%" PRIu64 " more %s in one counter than in another, which was read at a different "
+            "moment. They may be a further loss.",
+            packets, packets == 1 ? "is" : "are");
 }
 
 const char *gap_owner(const struct gap *gap)

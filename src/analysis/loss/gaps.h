@@ -48,6 +48,7 @@ struct gaps {
 /* `owner` is a device or a namespace, or NULL for the whole run. */
 void gap_add(struct gaps *gaps, enum gap_kind kind, const struct device_state *owner,
              uint64_t packets, const char *format, ...) PRINTF_LIKE(5);
+void gap_add_unsettled(struct gaps *gaps, const struct device_state *owner, uint64_t packets);
 /* "eth0", "blue/eth0" or "blue"; NULL for the program's namespace. */
 const char *gap_owner(const struct gap *gap);
 void gaps_free(struct gaps *gaps);

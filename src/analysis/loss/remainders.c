@@ -16,8 +16,6 @@
 #define BURSTINESS 4
 /* The packets a second that one CPU can send and lose. */
 #define FULL_SPEED 2e6
-/* Of a tally, what a summary may leave to `at_most` without a gap. */
-#define SLIGHT_SHARE 0.01
 
 static bool is_moving(const struct tally_node *node)
 {
@@ -142,7 +140,6 @@ struct remainder *remainders_find(struct tally_graph *graph)
             amount->count = confirmed;
         }
         uint64_t whole = result->is_event ? result->reading : result->most;
-        /* No later reading will settle a summary. */
         if (from->mean_rates && !amount->count &&
             (double)result->fewest > graph->nodes[i].doubt + SLIGHT_SHARE * (double)whole)
             remainders[i].unsettled = result->fewest;

@@ -1,6 +1,5 @@
 #include "analysis/loss/verdict.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -334,10 +333,7 @@ struct verdict verdict_cached(struct loss_cache *cache, const struct baseline_vi
     loss_add_wire_remarks(&verdict.findings, from);
     add_up(&verdict);
     if (losses.unsettled && (!verdict.harmful || from->mean_rates))
-        gap_add(&verdict.gaps, GAP_UNSETTLED, NULL, losses.unsettled,
-                "%" PRIu64 " more %s in one counter than in another, which was read at a different "
-                "moment. They may be a further loss.",
-                losses.unsettled, losses.unsettled == 1 ? "is" : "are");
+        gap_add_unsettled(&verdict.gaps, NULL, losses.unsettled);
     if (!(flags & HAS_LOSS_SOURCE))
         gap_add(&verdict.gaps, GAP_NOTHING_WATCHED, NULL, 0,
                 "No source that counts lost packets is being read.");

@@ -4,6 +4,9 @@
 
 #include "query/row.h"
 
+/* No later reading settles a summary. It may put this share of a counter down to timing. */
+#define SLIGHT_SHARE 0.01
+
 /* Of the reading that the track's counts begin at. */
 struct read_window window_at_mark(const struct baseline_view *from,
                                   const struct source_track *track);
