@@ -42,10 +42,12 @@ struct balance_reading balance_read(const struct baseline_view *from, enum ip_ba
     if (!sum.has_all_terms || is_upset(from, balance) ||
         device_state_property(sum.first.device_state, MIXED_MOMENTS_PROPERTY))
         return (struct balance_reading){.missing = stat_absent()};
+    bool is_last = from->mean_rates || !counter_may_move(from, sum.first.track, &sum.first.value);
     /* A term that is short is a gap of its own. The source has waited out any packet in flight. */
-    return (struct balance_reading){true, sum.is_exact ? sum.value : stat_absent(),
-                                    highest_rate(from, &sum.first) * SECONDS_WITHIN_READING,
-                                    sum.first.track};
+    return (struct balance_reading){
+        true, sum.is_exact ? sum.value : stat_absent(),
+        highest_rate(from, &sum.first) * SECONDS_WITHIN_READING,
+        is_last && sum.value.count && balance_has_suspects(from, balance), sum.first.track};
 }
 
 /* IP drops multicast for a group that it has not joined, and counts nothing. */

@@ -10,6 +10,7 @@ struct balance_reading {
     bool is_watched; /* its counters exist, and nothing is in use that upsets it */
     struct stat_value missing;
     double doubt;
+    bool doubt_is_gap; /* something could have dropped them, and no later reading will tell */
     const struct source_track *track;
 };
 

@@ -143,6 +143,8 @@ struct remainder *remainders_find(struct tally_graph *graph)
         if (from->mean_rates && !amount->count &&
             (double)result->fewest > graph->nodes[i].doubt + SLIGHT_SHARE * (double)whole)
             remainders[i].unsettled = result->fewest;
+        if (graph->nodes[i].doubt_is_gap && (double)result->fewest <= graph->nodes[i].doubt)
+            remainders[i].unsettled = result->fewest;
         if (amount->count < result->most)
             amount->flags |= STAT_LOWER_BOUND;
     }

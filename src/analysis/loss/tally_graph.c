@@ -207,7 +207,8 @@ void tally_graph_add_sums(struct tally_graph *graph, const struct baseline_view 
         struct balance_reading read = balance_read(from, balance);
         tally_graph_add(graph,
                         (struct tally_node){T_INPUT_BALANCE4 + balance, host, .track = read.track,
-                                            .reading = read.missing, .doubt = read.doubt});
+                                            .reading = read.missing, .doubt = read.doubt,
+                                            .doubt_is_gap = read.doubt_is_gap});
     }
     int64_t waiting = graph->count > before ? row_level(host_row(from, "nfqueue_waiting")) : 0;
     if (waiting > 0)

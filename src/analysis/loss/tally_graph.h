@@ -16,6 +16,7 @@ struct tally_node {
     size_t view_count;
     struct stat_value reading;
     double doubt;        /* how much may be only from reading its own counters one after another */
+    bool doubt_is_gap;   /* so much is declared, and not passed over */
     uint32_t site_index; /* of its stat, if it is one of the kernel's reasons */
 };
 

@@ -13,7 +13,9 @@ from causes import CAUSES, FULL_QDISC, TC_DROP
 from conftest import give_up
 from network import ip
 from program import RELEASE, Stream, report, run
-from router import FAR, address, found, gap_kinds, repeat, send_udp, shell, summary_of, sysctl
+from router import (
+    FAR, address, drain, found, gap_kinds, repeat, send_udp, shell, summary_of, sysctl,
+)
 
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
 UDP_SEGMENT = 103
@@ -177,7 +179,7 @@ def test_a_heavy_loss_makes_no_false_second_cause_and_hides_no_real_one(router, 
     target = address(4, router.stacked(kind.format(link=link.name, far=link.far(4))), FAR)
     shell(FULL_QDISC.format(link.name))
     lose = losing(router, closed_port=3, narrow_peer_forwarded=4, tunnel_without_entry=5,
-                  uncounted_rule_forward=6)
+                  uncounted_rule_forward=60)  # over 10 us of the flood, which may be in flight
     flood = subprocess.Popen([sys.executable, "-c", FLOOD, target])
     router.callback(flood.wait)
     router.callback(flood.kill)
@@ -189,3 +191,19 @@ def test_a_heavy_loss_makes_no_false_second_cause_and_hides_no_real_one(router, 
         small = {"no_socket": 3, "mtu": 4, "no_route": 5}
         stream.until(lambda seen: found(seen) | {"qdisc": 0} == small | {"qdisc": 0}
                      and gap_kinds(seen) == {"unexplained"})
+
+
+def test_a_burst_does_not_hide_one_uncounted_drop(router):
+    lose = losing(router, uncounted_rule_input=1)
+    port = router.new_port()
+    receiver = router.listen(4, port, 1 << 20)
+
+    def burst_and_lose():
+        for _ in range(200):
+            router.inlet.receive(100, router.inlet.near(4), port=port)
+            drain(receiver)
+        lose()
+    with Stream(binary=RELEASE) as stream:
+        summary, _ = summary_of(burst_and_lose, binary=RELEASE)
+        for seen in summary, stream.until(gap_kinds):
+            assert [gap["packets"] for gap in seen["verdict"]["gaps"]] == [1]
