@@ -20,7 +20,7 @@ SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "1 2").split()]
 
 def test_1000_links_come_and_go_and_leave_no_thread_or_descriptor():
     with storms.watch(interval="500ms") as screen:
-        storms.churn_links(screen, 20)
+        storms.churn_links(screen, 200)  # enough to open the sockets that only many links need
         before = screen.holdings()
         storms.churn_links(screen, 1000)
         screen.wait_for(lambda: all(now <= then for now, then in zip(screen.holdings(), before)))
@@ -124,7 +124,9 @@ def test_a_closed_pipe_leaves_whole_logs():
     command = [CHECKED, "-o", "json", "-i", "20ms", "-s", "1ms", *storms.log_options()]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
-        send("vb", 77)
         process.stdout.close()
+        assert b"the logs go on" in process.stderr.readline()
+        send("vb", 77)
+        process.terminate()
         assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
     storms.assert_logs_hold(77)
