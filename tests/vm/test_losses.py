@@ -52,14 +52,14 @@ def test_a_full_backlog_is_the_hosts_and_not_the_nics(guest, short_backlog):
         # They wait in the tap while QEMU is stopped, and then arrive all at once.
         guest.qemu.send_signal(signal.SIGSTOP)
         try:
-            for _ in range(200):
+            for _ in range(80):  # so few that one frame is over the 1% that makes a gap
                 sender.send(network.frame(100))
         finally:
             guest.qemu.send_signal(signal.SIGCONT)
-        guest.wait_until(nic.counter("rx_dropped"), before + 200)
+        guest.wait_until(nic.counter("rx_dropped"), before + 80)
     found = losses(report)
     # Nothing handles the few that the backlog took. A slow guest may leave those in a gap.
     in_gaps = sum(gap["packets"] or 0 for gap in report["verdict"]["gaps"])
-    assert sum(found.values()) + in_gaps == 200
+    assert sum(found.values()) + in_gaps == 80
     assert found["host", "backlog"] == report.delta("dropped", source="softnet", cpu=None) > 0
     assert "netdev_max_backlog=4" in report["losses"][0]["advice"]
