@@ -1,5 +1,6 @@
 #include "output/exposition.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,13 @@
 enum { MOST_STEPS_BACK = 16 };
 /* Stands in the place of a histogram's value, before a count and that many buckets. */
 enum { BUCKETS_FOLLOW = '\n' };
+enum { PREFETCHED_SERIES = 8 };
+
+/* Text of a known length. A line that is made of these grows its buffer only once. */
+struct piece {
+    const char *text;
+    size_t length;
+};
 
 /* Places in the exposition's text. */
 struct exposed_series {
@@ -20,15 +28,40 @@ struct exposed_series {
 
 struct exposed_family {
     struct metric_family family;
+    struct piece name; /* set when its turn comes to be written */
     struct exposed_series *series;
     size_t count, capacity;
     bool needs_sorting;
 };
 
+static inline struct piece piece(const char *text)
+{
+    return (struct piece){text, strlen(text)};
+}
+
+/* Unrolled, so that a literal is copied without a call. */
+static inline __attribute__((always_inline)) void
+append_pieces(struct buffer *out, const struct piece *pieces, size_t count)
+{
+    size_t length = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        length += pieces[i].length;
+    char *at = buffer_extend(out, length);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; at += pieces[i++].length)
+        memcpy(at, pieces[i].text, pieces[i].length);
+}
+
+#define APPEND_PIECES(out, ...)                                                                    \
+    append_pieces(out, (struct piece[]){__VA_ARGS__}, COUNT_OF(((struct piece[]){__VA_ARGS__})))
+
 void labels_join(struct buffer *labels, const char *more)
 {
-    buffer_puts(labels, labels->length && more[0] ? "," : "");
-    buffer_puts(labels, more);
+    if (labels->length && more[0])
+        APPEND_PIECES(labels, piece(","), piece(more));
+    else
+        buffer_puts(labels, more);
 }
 
 static bool is_plain(const char *text)
@@ -85,7 +118,9 @@ static int compare_labels(const char *left, const char *right)
     size_t same = 0;
     while (left[same] && left[same] == right[same])
         same++;
-    while (same > 0 && left[same - 1] >= '0' && left[same - 1] <= '9')
+    if (!isdigit((unsigned char)left[same]) && !isdigit((unsigned char)right[same]))
+        return (unsigned char)left[same] - (unsigned char)right[same];
+    while (same > 0 && isdigit((unsigned char)left[same - 1]))
         same--;
     return strverscmp(left + same, right + same);
 }
@@ -112,6 +147,16 @@ static uint32_t store_labels(struct exposition *exposition, const char *labels)
     return *place;
 }
 
+/* One family after another asks this of the same two lists of labels. */
+static bool sorts_after(struct exposition *exposition, uint32_t left, uint32_t right)
+{
+    struct recent_order *known = &exposition->recent_orders[right % RECENT_LABELS];
+    const char *text = exposition->text.data;
+    if (known->left != left || known->right != right)
+        *known = (struct recent_order){left, right, compare_labels(text + left, text + right) > 0};
+    return known->is_after;
+}
+
 /* Returns the text that its value or buckets are to be appended to. */
 static struct buffer *begin_series(struct exposition *exposition, struct metric_family family,
                                    const char *labels)
@@ -121,7 +166,7 @@ static struct buffer *begin_series(struct exposition *exposition, struct metric_
     size_t at = exposed->count;
     (void)APPEND(exposed->series, exposed->count, exposed->capacity);
     for (; at > 0 && !exposed->needs_sorting &&
-           compare_labels(exposition->text.data + exposed->series[at - 1].labels, labels) > 0;
+           sorts_after(exposition, exposed->series[at - 1].labels, stored);
          at--) {
         exposed->series[at] = exposed->series[at - 1];
         exposed->needs_sorting = exposed->count - at > MOST_STEPS_BACK;
@@ -130,38 +175,10 @@ static struct buffer *begin_series(struct exposition *exposition, struct metric_
     return &exposition->text;
 }
 
-static void add_line(struct buffer *text, const char *name, const char *suffix, const char *labels,
-                     const char *value)
-{
-    buffer_puts(text, name);
-    if (suffix)
-        buffer_puts(text, suffix);
-    if (labels[0]) {
-        buffer_append(text, "{", 1);
-        buffer_puts(text, labels);
-    }
-    buffer_puts(text, labels[0] ? "} " : " ");
-    buffer_puts(text, value);
-    buffer_append(text, "\n", 1);
-}
-
 void expose(struct exposition *exposition, struct metric_family family, const char *labels,
             const char *value)
 {
     buffer_append(begin_series(exposition, family, labels), value, strlen(value) + 1);
-}
-
-static void add_bucket(struct buffer *text, const char *name, const char *labels, const char *bound,
-                       uint64_t count)
-{
-    buffer_puts(text, name);
-    buffer_puts(text, "_bucket{");
-    buffer_puts(text, labels);
-    buffer_puts(text, labels[0] ? ",le=\"" : "le=\"");
-    buffer_puts(text, bound);
-    buffer_puts(text, "\"} ");
-    buffer_puts(text, format_integer(count).text);
-    buffer_append(text, "\n", 1);
 }
 
 void expose_histogram(struct exposition *exposition, struct metric_family family,
@@ -173,23 +190,44 @@ void expose_histogram(struct exposition *exposition, struct metric_family family
     buffer_append(text, (const char *)buckets, count * sizeof *buckets);
 }
 
-static void write_histogram(struct buffer *out, const char *name, const char *labels,
+static void add_line(struct buffer *out, struct piece name, struct piece suffix,
+                     struct piece labels, struct piece value)
+{
+    if (labels.length)
+        APPEND_PIECES(out, name, suffix, piece("{"), labels, piece("} "), value, piece("\n"));
+    else
+        APPEND_PIECES(out, name, suffix, piece(" "), value, piece("\n"));
+}
+
+static void add_bucket(struct buffer *out, struct piece name, struct piece labels,
+                       const char *bound, struct piece count)
+{
+    APPEND_PIECES(out, name, piece("_bucket{"), labels, piece(labels.length ? "," : ""),
+                  piece("le=\""), piece(bound), piece("\"} "), count, piece("\n"));
+}
+
+static void write_histogram(struct buffer *out, struct piece name, struct piece labels,
                             const char *stored)
 {
     size_t count;
     uint64_t total = 0;
+    struct short_text digits = format_integer(0);
+    struct piece so_far = piece(digits.text);
     memcpy(&count, stored, sizeof count);
     for (size_t i = 0; i < count; i++) {
         struct metric_bucket bucket;
         memcpy(&bucket, stored + sizeof count + i * sizeof bucket, sizeof bucket);
-        total += bucket.count;
+        if (bucket.count) {
+            digits = format_integer(total += bucket.count);
+            so_far = piece(digits.text);
+        }
         if (bucket.high != UINT64_MAX)
-            add_bucket(out, name, labels, format_integer(bucket.high).text, total);
+            add_bucket(out, name, labels, format_integer(bucket.high).text, so_far);
     }
-    add_bucket(out, name, labels, "+Inf", total);
+    add_bucket(out, name, labels, "+Inf", so_far);
     /* No source has the sum, and node_exporter would turn a missing one into 0. */
-    add_line(out, name, "_sum", labels, "NaN");
-    add_line(out, name, "_count", labels, format_integer(total).text);
+    add_line(out, name, piece("_sum"), labels, piece("NaN"));
+    add_line(out, name, piece("_count"), labels, so_far);
 }
 
 static int compare_families(const void *a, const void *b)
@@ -211,6 +249,7 @@ static void begin_family(struct buffer *out, struct exposed_family *exposed, cha
 {
     static const char *const types[] = {"counter", "gauge", "histogram"};
     const struct metric_family *family = &exposed->family;
+    exposed->name = piece(family->name);
     if (exposed->needs_sorting)
         qsort_r(exposed->series, exposed->count, sizeof *exposed->series, compare_series, text);
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help, family->name,
@@ -222,13 +261,18 @@ static void write_series(struct buffer *out, const struct exposed_family *expose
 {
     const char *labels = text + exposed->series[at].labels;
     const char *rest = text + exposed->series[at].value;
+    /* The text is in order of device, so a family's series lie far apart in it. */
+    if (at + PREFETCHED_SERIES < exposed->count) {
+        __builtin_prefetch(text + exposed->series[at + PREFETCHED_SERIES].labels);
+        __builtin_prefetch(text + exposed->series[at + PREFETCHED_SERIES].value);
+    }
     /* Two devices' names can look alike once cut or escaped, and a repeat spoils a scrape. */
     if (at > 0 && strcmp(text + exposed->series[at - 1].labels, labels) == 0)
         return;
     if (rest[0] != BUCKETS_FOLLOW)
-        add_line(out, exposed->family.name, NULL, labels, rest);
+        add_line(out, exposed->name, piece(""), piece(labels), piece(rest));
     else
-        write_histogram(out, exposed->family.name, labels, rest + 1);
+        write_histogram(out, exposed->name, piece(labels), rest + 1);
 }
 
 bool exposition_write_part(struct exposition *exposition, struct buffer *out, size_t size)

@@ -34,6 +34,10 @@ struct exposition {
     struct stat_layout *names;             /* finds a family by its name */
     struct buffer text;                    /* the labels and the values of the series, as strings */
     uint32_t recent_labels[RECENT_LABELS]; /* places in that, by a hash */
+    struct recent_order {
+        uint32_t left, right;
+        bool is_after;
+    } recent_orders[RECENT_LABELS];
     struct recent_name {
         const char *name;
         size_t family;

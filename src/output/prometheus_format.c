@@ -26,6 +26,7 @@ struct metric_writer {
     struct buffer labels;
     size_t first_labels_length; /* those of the namespace and the device, which stay there */
     struct loss_matches learnt;
+    struct account_labels accounts;
 };
 
 struct labelled_device {
@@ -127,7 +128,8 @@ static void write_stat(struct metric_writer *writer, struct exported_track *expo
     if (name->type == METRIC_COUNTER)
         size = exporter_count(writer->report->exporter, exported, row);
     labels_join(begin_labels(writer), name->labels);
-    put(writer, family_of(name), shifted(is_negative, size, name->decimals));
+    expose(writer->exposition, family_of(name), buffer_text(&writer->labels),
+           shifted(is_negative, size, name->decimals).text);
 }
 
 static bool is_pooled(const struct metric_writer *writer, struct exported_track *exported,
@@ -191,7 +193,7 @@ static void write_losses(struct metric_writer *writer)
     if (writer->exported->opened_revision != writer->device_state->revision + 1)
         loss_ledger_open(ledger, &writer->learnt, &writer->from, writer->device_state);
     writer->exported->opened_revision = writer->device_state->revision + 1;
-    verdict_expose_ledger(writer->exposition, buffer_text(begin_labels(writer)), ledger);
+    verdict_expose_ledger(writer->exposition, begin_labels(writer), &writer->accounts, ledger);
 }
 
 static void write_rates(struct metric_writer *writer, const struct row *packets)
@@ -342,6 +344,7 @@ static void gather_metrics(struct exposition *metrics, const struct report *repo
 {
     struct metric_writer writer = {.report = report, .from = report->from, .exposition = metrics};
     writer.from.mark = 0;
+    account_labels_fill(&writer.accounts);
     add_first_labels(&writer.labels, report, NULL);
     writer.first_labels_length = writer.labels.length;
     write_run(&writer);

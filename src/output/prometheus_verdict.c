@@ -1,8 +1,11 @@
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/hash.h"
 #include "output/verdict_parts.h"
+#include "util/alloc.h"
+#include "util/text.h"
 
 static const char *const intended[] = {
     [HARMFUL] = "no", [PERHAPS_INTENDED] = "maybe", [INTENDED] = "yes"};
@@ -154,24 +157,49 @@ static void put_reasons(struct series *series, const struct loss_ledger *ledger)
     }
 }
 
-void verdict_expose_ledger(struct exposition *exposition, const char *labels,
-                           const struct loss_ledger *ledger)
+static int compare_accounts(const void *a, const void *b)
 {
-    struct series series = {exposition, labels, {0}};
+    const struct labelled_account *left = a;
+    const struct labelled_account *right = b;
+    return strverscmp(left->labels, right->labels);
+}
+
+void account_labels_fill(struct account_labels *all)
+{
+    size_t count = 0;
+    struct buffer labels = {0};
     for (enum stat_dir dir = STAT_RX; dir <= STAT_TX; dir++) {
         for (enum loss_stage stage = STAGE_WIRE; stage < STAGE_COUNT; stage++) {
             for (size_t intent = 0; intent < ONLY_A_WARNING; intent++) {
-                const struct loss_account *account = &ledger->accounts[dir][stage][intent];
-                if (!account->is_open)
-                    continue;
-                labels_add(&series.labels, "direction", stat_dir_name(dir));
-                labels_add(&series.labels, "stage", loss_stage_name(stage));
-                labels_add(&series.labels, "intended", intended[intent]);
-                put(&series, COUNTER("lost_packets_total", "Packets lost, each counted once."),
-                    format_integer(account->packets));
+                buffer_clear(&labels);
+                labels_add(&labels, "direction", stat_dir_name(dir));
+                labels_add(&labels, "stage", loss_stage_name(stage));
+                labels_add(&labels, "intended", intended[intent]);
+                struct labelled_account *account = &all->list[count++];
+                *account = (struct labelled_account){dir, stage, intent, ""};
+                text_copy(account->labels, sizeof account->labels, buffer_text(&labels));
             }
         }
     }
+    buffer_free(&labels);
+    qsort(all->list, count, sizeof *all->list, compare_accounts);
+}
+
+void verdict_expose_ledger(struct exposition *exposition, struct buffer *labels,
+                           const struct account_labels *all, const struct loss_ledger *ledger)
+{
+    struct series series = {exposition, buffer_text(labels), {0}};
     put_reasons(&series, ledger);
     buffer_free(&series.labels);
+    size_t first_length = labels->length;
+    for (size_t i = 0; i < COUNT_OF(all->list); i++) {
+        const struct labelled_account *of = &all->list[i];
+        const struct loss_account *account = &ledger->accounts[of->dir][of->stage][of->intent];
+        if (!account->is_open)
+            continue;
+        labels->length = first_length;
+        labels_join(labels, of->labels);
+        expose(exposition, COUNTER("lost_packets_total", "Packets lost, each counted once."),
+               buffer_text(labels), format_integer(account->packets).text);
+    }
 }

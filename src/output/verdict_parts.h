@@ -22,10 +22,22 @@ extern const char *const verdict_csv_headings[VERDICT_CSV_COLUMNS];
 /* Appends it unquoted. */
 void verdict_append_cell(struct buffer *out, const struct verdict *verdict, size_t column);
 
-/* In each of these, every series begins with `labels`. */
+/* The labels of every account of a ledger, in the order of their series. All devices share them. */
+struct account_labels {
+    struct labelled_account {
+        enum stat_dir dir;
+        enum loss_stage stage;
+        size_t intent;
+        char labels[64];
+    } list[2 * STAGE_COUNT * ONLY_A_WARNING];
+};
+
+void account_labels_fill(struct account_labels *all);
+
+/* In each of these, every series begins with `labels`. The second adds to them. */
 void verdict_expose(struct exposition *exposition, const char *labels,
                     const struct verdict *verdict);
-void verdict_expose_ledger(struct exposition *exposition, const char *labels,
-                           const struct loss_ledger *ledger);
+void verdict_expose_ledger(struct exposition *exposition, struct buffer *labels,
+                           const struct account_labels *all, const struct loss_ledger *ledger);
 
 #endif

@@ -27,6 +27,13 @@ static void commit(struct buffer *buffer, size_t size)
     buffer->data[buffer->length] = '\0';
 }
 
+char *buffer_extend(struct buffer *buffer, size_t size)
+{
+    char *room = reserve(buffer, size);
+    commit(buffer, size);
+    return room;
+}
+
 void buffer_append(struct buffer *buffer, const char *data, size_t size)
 {
     memcpy(reserve(buffer, size), data, size);

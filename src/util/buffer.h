@@ -12,6 +12,8 @@ struct buffer {
     size_t length, capacity;
 };
 
+/* Returns `size` more bytes at its end, for the caller to fill. */
+char *buffer_extend(struct buffer *buffer, size_t size);
 void buffer_append(struct buffer *buffer, const char *data, size_t size);
 void buffer_puts(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
