@@ -67,10 +67,14 @@ const struct stat_decl *track_decl(const struct source_track *track, size_t inde
 struct stat_value track_since(const struct source_track *track, size_t mark, size_t index)
 {
     const struct stat_set *set = track->block->set;
-    struct stat_value value = *stat_set_value(set, index);
-    if (track_mark(track, mark).baseline)
-        value = stat_baseline_since(track_mark(track, mark).baseline, set, index);
-    else
+    const struct stat_baseline *baseline = track_mark(track, mark).baseline;
+    /* The usual case, in which the value need not be copied to be corrected. */
+    if (baseline && !track->ended && (stat_set_value(set, index)->flags & STAT_PRESENT) &&
+        set->layout->stats[index].kind != STAT_HIWMARK)
+        return stat_baseline_since(baseline, set, index);
+    struct stat_value value =
+        baseline ? stat_baseline_since(baseline, set, index) : *stat_set_value(set, index);
+    if (!baseline)
         value.flags &= STAT_PRESENT;
     if (track->ended) {
         value.flags &= (uint16_t)~STAT_PRESENT;

@@ -1,6 +1,5 @@
 #include "output/exposition.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,15 +111,20 @@ static struct exposed_family *find_family(struct exposition *exposition,
     return &exposition->families[index];
 }
 
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
 /* As strverscmp(), which is slow to pass over what they have in common. */
 static int compare_labels(const char *left, const char *right)
 {
     size_t same = 0;
     while (left[same] && left[same] == right[same])
         same++;
-    if (!isdigit((unsigned char)left[same]) && !isdigit((unsigned char)right[same]))
+    if (!is_digit(left[same]) && !is_digit(right[same]))
         return (unsigned char)left[same] - (unsigned char)right[same];
-    while (same > 0 && isdigit((unsigned char)left[same - 1]))
+    while (same > 0 && is_digit(left[same - 1]))
         same--;
     return strverscmp(left + same, right + same);
 }
