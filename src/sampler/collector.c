@@ -312,7 +312,7 @@ HOT void collector_absorb(struct collector *collector, struct collector_reader *
     const struct source_call *call = &reader->call;
     enum source_state state = state_of(collector, reader->status);
     collector->has_changes |= state != collector->state;
-    collector->state = state;
+    collector->state = (uint8_t)state;
     collector->answered = true;
     collector->answered_at = call->window.ended;
     collector->gone = reader->status == SOURCE_GONE;

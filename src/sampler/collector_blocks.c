@@ -20,7 +20,7 @@ static void announce_state(struct collector *collector, const struct source_bloc
         event_add(events, EVENT_SOURCE, device_name(device), "%s %s: %s", block->source,
                   source_state_name(block->state), block->remarks->message);
     collector->ever_published = true;
-    collector->published_state = block->state;
+    collector->published_state = (uint8_t)block->state;
 }
 
 static struct source_block *block_to_fill(struct collector *collector)
