@@ -52,9 +52,11 @@ class Shell(Terminal):
     def __init__(self, command):
         self.home = tempfile.TemporaryDirectory(prefix="tmux")
         self.errors = Path(self.home.name) / "errors"
+        # A shell writes its history as it ends, which may be after close() has tidied up.
+        home = Path("home").absolute()
         # With this directory, fish does not start indexing every manual page.
-        Path(self.home.name, "fish/generated_completions").mkdir(parents=True)
-        homes = (f"{name}={self.home.name}" for name in ["HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"])
+        (home / "fish/generated_completions").mkdir(parents=True)
+        homes = (f"{name}={home}" for name in ["HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"])
         path = f"PATH={os.getcwd()}/bin:/usr/bin:/bin"
         self.tmux("new-session", "-d", "-x", 200, "env", *homes, path, *command.split())
 
