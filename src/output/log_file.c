@@ -18,7 +18,7 @@ static void end_recording(struct log_file *file)
 {
     struct buffer records = {0};
     struct error told_by_a_replay;
-    if (file->recorder && file->result == 0 && !file->missed)
+    if (file->recorder && file->result == 0 && !file->missed && !file->is_cut)
         recorder_end(file->recorder, &records);
     if (records.length) {
         sink_look(file->sink);
@@ -96,6 +96,8 @@ void log_file_compose_frame(struct log_file *file, const struct frame_to_write *
     }
     if (!file->recorder)
         file->recorder = recorder_new();
+    if (file->is_cut)
+        recorder_drop_segment(file->recorder);
     struct buffer records = {0};
     file->result = recorder_put(file->recorder, &records, to_write, &file->fault);
     if (file->result == 0)

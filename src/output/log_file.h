@@ -15,6 +15,7 @@ struct log_file {
     bool of_tree;
     int64_t wall;    /* the time to turn to */
     uint64_t missed; /* reports since the last that it took */
+    bool is_cut;     /* the input lacks frames after the last that it took */
 
     struct sink *sink;         /* NULL while logging is off, or its file cannot be opened */
     struct recorder *recorder; /* NULL unless a recording has begun in that sink */

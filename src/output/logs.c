@@ -198,6 +198,7 @@ static bool wait_for_late_step(struct log *log, int64_t timeout_ns)
 static void begin_step(struct log *log, void (*step)(void *))
 {
     log->file->missed = log->gap.reports;
+    log->file->is_cut = log->is_cut;
     log->late_step = step;
     io_thread_start(log->writer, step, log->file);
 }
@@ -351,6 +352,14 @@ void logs_record(struct logs *logs, const struct frame_to_write *to_write,
     const struct frame *frame = to_write->frame;
     write_to_chosen(logs, &(struct log_entry){frame->wall, &frame->events, to_write, compose_frame},
                     events);
+    for (size_t i = 0; i < logs->count; i++)
+        logs->list[i].is_cut = false;
+}
+
+void logs_cut(struct logs *logs)
+{
+    for (size_t i = 0; i < logs->count; i++)
+        logs->list[i].is_cut = true;
 }
 
 /* One that is stuck stays open, until it is next stopped. */

@@ -17,6 +17,7 @@ struct log {
     void (*late_step)(void *); /* not yet seen to end; until then, the file is the writer's */
     struct buffer name;
     bool takes_frames, takes_rows, is_document, failing, lost_its_reader;
+    bool is_cut; /* for its file, at the next step */
     uint64_t lost_reports;
     /* Of the write under way: whether it is for this log, and has gone well so far. */
     bool is_chosen, is_due;
@@ -59,6 +60,8 @@ bool logs_are_over(const struct logs *logs);
 void logs_write(struct logs *logs, const struct report *report, struct event_list *events);
 void logs_record(struct logs *logs, const struct frame_to_write *to_write,
                  struct event_list *events);
+/* Says that the input lacks frames here, so that a recording does not claim to be whole. */
+void logs_cut(struct logs *logs);
 
 void logs_stop(struct logs *logs);
 /* Opens them all again. Returns 0, or -1 and leaves them off. */

@@ -34,7 +34,7 @@ int recorder_put(struct recorder *recorder, struct buffer *out,
                  const struct frame_to_write *to_write, struct error *error);
 /* Appends what closes the present segment, and says that no later frame is missing. */
 void recorder_end(struct recorder *recorder, struct buffer *out);
-/* Says that what was appended last did not reach the file, so nothing may build on it. */
+/* Leaves the present segment without an end, as frames are missing from it or after it. */
 void recorder_drop_segment(struct recorder *recorder);
 
 #endif

@@ -364,8 +364,10 @@ void reporter_take_frame(struct reporter *reporter, struct frame *frame, bool is
 
 void reporter_warn(struct reporter *reporter, struct event_list *warnings)
 {
-    if (warnings->count)
+    if (warnings->count) {
         reporter->cut_short = "part of the recording is missing";
+        logs_cut(&reporter->logs);
+    }
     if (!reporter->on_screen)
         log_events(warnings);
     event_list_append(&reporter->monitor->events, warnings);

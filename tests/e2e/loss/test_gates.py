@@ -141,9 +141,12 @@ def test_a_run_that_was_cut_short_does_not_pass(veth, gate):
 def test_a_recording_that_was_cut_short_does_not_pass(veth, gate):
     run("va", "-q", "-w", "a.nicstat", "--", "true")
     run("va", "-q", "-w", "a.nicstat", "--", "true")
-    run("-r", "a.nicstat", "-q", *gate)
+    run("-r", "a.nicstat", "-q", *gate, "-w", "whole.nicstat")
+    run("-r", "whole.nicstat", "-q", *gate)
     os.truncate("a.nicstat", os.path.getsize("a.nicstat") - 3)
-    assert "recording is missing" in run("-r", "a.nicstat", "-q", *gate, status=4).stderr
+    run("-r", "a.nicstat", "-q", "-w", "copy.nicstat")
+    for name in "a.nicstat", "copy.nicstat":
+        assert "recording is missing" in run("-r", name, "-q", *gate, status=4).stderr
 
 
 def test_a_recording_whose_writer_was_killed_does_not_pass(veth):
@@ -153,11 +156,14 @@ def test_a_recording_whose_writer_was_killed_does_not_pass(veth):
             assert run("-r", "a.nicstat", *gate).stderr == ""
         finally:
             process.kill()
-    said = run("-r", "a.nicstat", "-q", "--fail-if", "rx_errors delta>0", status=4).stderr
-    assert "the recording lacks its end" in said
+    run("-r", "a.nicstat", "-q", "-w", "copy.nicstat")
+    for name in "a.nicstat", "copy.nicstat":
+        said = run("-r", name, "-q", "--fail-if", "rx_errors delta>0", status=4).stderr
+        assert "the recording lacks its end" in said
     run("va", "-q", "-w", "a.nicstat", "--", "true")
     said = run("-r", "a.nicstat", *gate, "-w", "b.nicstat", status=4).stderr
     assert said.count("lacks its end") == 1 and "the run before" in said
+    assert run("-r", "b.nicstat", *gate, status=4).stderr == said
 
 
 def test_only_a_named_settings_file_may_hold_the_limit(config):
