@@ -101,6 +101,12 @@ bool balance_has_suspects(const struct baseline_view *from, enum ip_balance bala
     return suspects.rules > 0 || suspects.routes > 0;
 }
 
+bool balance_may_drop(const struct baseline_view *from, enum ip_balance balance)
+{
+    struct suspects suspects = suspects_of(from, balance);
+    return suspects.rules || suspects.routes || suspects.legacy_tables || !is_input(balance);
+}
+
 static const char *unread_firewall(const struct baseline_view *from)
 {
     const struct source_track *track = device_state_track(namespace_state(from), "firewall");
@@ -157,8 +163,7 @@ static uint64_t explain(struct gaps *gaps, struct gaps *notes, const struct base
         add_unexplained(gaps, from, other, missing, suspects_of(from, other));
         return 0;
     }
-    bool may_drop =
-        suspects.rules || suspects.routes || suspects.legacy_tables || !is_input(balance);
+    bool may_drop = balance_may_drop(from, balance);
     uint64_t harmless = !may_drop ? missing : 0;
     if (may_drop && is_input(balance))
         harmless = unjoined_multicast(from, balance, suspects.rules > 0 || suspects.routes > 0);

@@ -18,6 +18,8 @@ struct balance_reading balance_read(const struct baseline_view *from, enum ip_ba
 
 /* Whether a rule or route is known that drops packets of this balance without counting them. */
 bool balance_has_suspects(const struct baseline_view *from, enum ip_balance balance);
+/* Whether such a rule or route cannot be ruled out, as when the firewall is not read. */
+bool balance_may_drop(const struct baseline_view *from, enum ip_balance balance);
 
 struct balance_rest {
     uint64_t missing;   /* what no finding explains */

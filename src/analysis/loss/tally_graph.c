@@ -196,7 +196,7 @@ void tally_graph_add_sums(struct tally_graph *graph, const struct baseline_view 
     const struct device_state *host = namespace_state(from);
     for (const struct bound *bound = bounds; bound < bounds + COUNT_OF(bounds); bound++) {
         if (!host_count(from, bound->needs) ||
-            (bound->tally == T_MARTIAN && balance_has_suspects(from, IP4_INPUT)))
+            (bound->tally == T_MARTIAN && balance_may_drop(from, IP4_INPUT)))
             continue;
         struct host_sum sum = host_sum_of(from, &bound->sum);
         if (tally_graph_add(graph, (struct tally_node){bound->tally, host, .reading = sum.value}))

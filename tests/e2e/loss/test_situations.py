@@ -14,7 +14,7 @@ from conftest import give_up
 from network import ip
 from program import RELEASE, Stream, report, run
 from router import (
-    FAR, address, drain, found, gap_kinds, repeat, send_udp, shell, summary_of, sysctl,
+    FAR, Router, address, drain, found, gap_kinds, repeat, send_udp, shell, summary_of, sysctl,
 )
 
 POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"]
@@ -112,6 +112,21 @@ def test_a_martian_is_named_unless_a_route_may_have_dropped_it(router):
     seen, _ = summary_of(lose)
     [gap] = seen["verdict"]["gaps"]
     assert found(seen) == {} and gap["packets"] == 30 and "impossible address" in gap["message"]
+
+
+@pytest.mark.parametrize("wrapper", [(), POWERLESS], ids=["rule gone", "rules unread"])
+def test_another_namespaces_martians_do_not_explain_a_firewalls_drops(router, wrapper):
+    with Router() as watched:
+        def lose():
+            shell("iptables-legacy -A INPUT -p udp -j DROP")
+            watched.inlet.receive(30, watched.inlet.near(4))
+            shell("iptables-legacy -D INPUT 1")
+            router.inlet.receive(30, router.outlet.far(4), source="127.0.0.9")
+
+        shell("iptables-legacy -P INPUT ACCEPT")
+        seen, _ = summary_of(lose, "-i", "60s", wrapper=wrapper, binary=RELEASE)
+    assert found(seen) == {}
+    assert [gap["packets"] for gap in seen["verdict"]["gaps"]] == [30]
 
 
 def test_a_tap_with_no_reader(router, tap):
