@@ -56,7 +56,8 @@ def test_the_limit_deletes_the_oldest_of_our_own_files_and_no_others(veth, exten
     os.link(old("log-2002"), "kept")
     others = set(os.listdir()) - {old("log-2001").name}
 
-    run(*QUICK, "-a", "-q", "-n", "150", "--log", old("log-%Y"), "--log-limit", "20k")
+    live = reports(*QUICK, "-a", "-n", "150", "--log", old("log-%Y"), "--log-limit", "20k")
+    assert len(live) == 150
     assert others <= set(os.listdir()) and not old("log-2001").exists()
     new = set(os.listdir()) - others
     assert len(new) > 1 and all(name.startswith(f"log-{time.strftime('%Y')}") for name in new)
@@ -64,7 +65,7 @@ def test_the_limit_deletes_the_oldest_of_our_own_files_and_no_others(veth, exten
     if extension == "nicstat":
         result = run("--replay", "-o", "json", *new)
         assert result.stderr == ""
-        assert parse_json(result.stdout.splitlines()[-1])["sampling"]["taken"] == 150
+        assert parse_json(result.stdout.splitlines()[-1])["time"] == live[-1]["time"]
 
 
 @pytest.mark.usefixtures("as_root")
