@@ -1,5 +1,6 @@
 #include "output/exposition.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,12 +15,6 @@ enum { MOST_STEPS_BACK = 16 };
 enum { BUCKETS_FOLLOW = '\n' };
 enum { PREFETCHED_SERIES = 8 };
 
-/* Text of a known length. A line that is made of these grows its buffer only once. */
-struct piece {
-    const char *text;
-    size_t length;
-};
-
 /* Places in the exposition's text. */
 struct exposed_series {
     uint32_t labels, value;
@@ -27,20 +22,20 @@ struct exposed_series {
 
 struct exposed_family {
     struct metric_family family;
-    struct piece name; /* set when its turn comes to be written */
+    struct span name; /* set when its turn comes to be written */
     struct exposed_series *series;
     size_t count, capacity;
     bool needs_sorting;
 };
 
-static inline struct piece piece(const char *text)
+static inline struct span piece(const char *text)
 {
-    return (struct piece){text, strlen(text)};
+    return (struct span){text, strlen(text)};
 }
 
-/* Unrolled, so that a literal is copied without a call. */
+/* Grows the buffer only once. Unrolled, so that a literal is copied without a call. */
 static inline __attribute__((always_inline)) void
-append_pieces(struct buffer *out, const struct piece *pieces, size_t count)
+append_pieces(struct buffer *out, const struct span *pieces, size_t count)
 {
     size_t length = 0;
 #pragma GCC unroll 16
@@ -49,11 +44,11 @@ append_pieces(struct buffer *out, const struct piece *pieces, size_t count)
     char *at = buffer_extend(out, length);
 #pragma GCC unroll 16
     for (size_t i = 0; i < count; at += pieces[i++].length)
-        memcpy(at, pieces[i].text, pieces[i].length);
+        memcpy(at, pieces[i].start, pieces[i].length);
 }
 
 #define APPEND_PIECES(out, ...)                                                                    \
-    append_pieces(out, (struct piece[]){__VA_ARGS__}, COUNT_OF(((struct piece[]){__VA_ARGS__})))
+    append_pieces(out, (struct span[]){__VA_ARGS__}, COUNT_OF(((struct span[]){__VA_ARGS__})))
 
 void labels_join(struct buffer *labels, const char *more)
 {
@@ -111,20 +106,15 @@ static struct exposed_family *find_family(struct exposition *exposition,
     return &exposition->families[index];
 }
 
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 /* As strverscmp(), which is slow to pass over what they have in common. */
 static int compare_labels(const char *left, const char *right)
 {
     size_t same = 0;
     while (left[same] && left[same] == right[same])
         same++;
-    if (!is_digit(left[same]) && !is_digit(right[same]))
+    if (!isdigit((unsigned char)left[same]) && !isdigit((unsigned char)right[same]))
         return (unsigned char)left[same] - (unsigned char)right[same];
-    while (same > 0 && is_digit(left[same - 1]))
+    while (same > 0 && isdigit((unsigned char)left[same - 1]))
         same--;
     return strverscmp(left + same, right + same);
 }
@@ -194,8 +184,8 @@ void expose_histogram(struct exposition *exposition, struct metric_family family
     buffer_append(text, (const char *)buckets, count * sizeof *buckets);
 }
 
-static void add_line(struct buffer *out, struct piece name, struct piece suffix,
-                     struct piece labels, struct piece value)
+static void add_line(struct buffer *out, struct span name, struct span suffix, struct span labels,
+                     struct span value)
 {
     if (labels.length)
         APPEND_PIECES(out, name, suffix, piece("{"), labels, piece("} "), value, piece("\n"));
@@ -203,20 +193,20 @@ static void add_line(struct buffer *out, struct piece name, struct piece suffix,
         APPEND_PIECES(out, name, suffix, piece(" "), value, piece("\n"));
 }
 
-static void add_bucket(struct buffer *out, struct piece name, struct piece labels,
-                       const char *bound, struct piece count)
+static void add_bucket(struct buffer *out, struct span name, struct span labels, const char *bound,
+                       struct span count)
 {
     APPEND_PIECES(out, name, piece("_bucket{"), labels, piece(labels.length ? "," : ""),
                   piece("le=\""), piece(bound), piece("\"} "), count, piece("\n"));
 }
 
-static void write_histogram(struct buffer *out, struct piece name, struct piece labels,
+static void write_histogram(struct buffer *out, struct span name, struct span labels,
                             const char *stored)
 {
     size_t count;
     uint64_t total = 0;
     struct short_text digits = format_integer(0);
-    struct piece so_far = piece(digits.text);
+    struct span so_far = piece(digits.text);
     memcpy(&count, stored, sizeof count);
     for (size_t i = 0; i < count; i++) {
         struct metric_bucket bucket;

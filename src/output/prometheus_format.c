@@ -128,8 +128,7 @@ static void write_stat(struct metric_writer *writer, struct exported_track *expo
     if (name->type == METRIC_COUNTER)
         size = exporter_count(writer->report->exporter, exported, row);
     labels_join(begin_labels(writer), name->labels);
-    expose(writer->exposition, family_of(name), buffer_text(&writer->labels),
-           shifted(is_negative, size, name->decimals).text);
+    put(writer, family_of(name), shifted(is_negative, size, name->decimals));
 }
 
 static bool is_pooled(const struct metric_writer *writer, struct exported_track *exported,

@@ -12,6 +12,12 @@ struct buffer {
     size_t length, capacity;
 };
 
+/* A stretch of text that is not terminated. */
+struct span {
+    const char *start;
+    size_t length;
+};
+
 /* Returns `size` more bytes at its end, for the caller to fill. */
 char *buffer_extend(struct buffer *buffer, size_t size);
 void buffer_append(struct buffer *buffer, const char *data, size_t size);

@@ -7,12 +7,6 @@
 
 #include "util/buffer.h"
 
-/* A stretch of text that is not terminated. */
-struct span {
-    const char *start;
-    size_t length;
-};
-
 /*
  * /proc/net is the main thread's namespace. After this, which must come before any thread,
  * a path leads to the one that its thread is in when it opens it.
