@@ -101,10 +101,14 @@ bool balance_has_suspects(const struct baseline_view *from, enum ip_balance bala
     return suspects.rules > 0 || suspects.routes > 0;
 }
 
+static bool suspects_may_drop(struct suspects suspects, enum ip_balance balance)
+{
+    return suspects.rules || suspects.routes || suspects.legacy_tables || !is_input(balance);
+}
+
 bool balance_may_drop(const struct baseline_view *from, enum ip_balance balance)
 {
-    struct suspects suspects = suspects_of(from, balance);
-    return suspects.rules || suspects.routes || suspects.legacy_tables || !is_input(balance);
+    return suspects_may_drop(suspects_of(from, balance), balance);
 }
 
 static const char *unread_firewall(const struct baseline_view *from)
@@ -163,7 +167,7 @@ static uint64_t explain(struct gaps *gaps, struct gaps *notes, const struct base
         add_unexplained(gaps, from, other, missing, suspects_of(from, other));
         return 0;
     }
-    bool may_drop = balance_may_drop(from, balance);
+    bool may_drop = suspects_may_drop(suspects, balance);
     uint64_t harmless = !may_drop ? missing : 0;
     if (may_drop && is_input(balance))
         harmless = unjoined_multicast(from, balance, suspects.rules > 0 || suspects.routes > 0);
